@@ -1,0 +1,1 @@
+"""Exact dependences, cost models and checked loop transformations."""

@@ -1,0 +1,1 @@
+"""Dependences, direction vectors, legality and counting."""

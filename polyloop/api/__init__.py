@@ -1,0 +1,1 @@
+"""The public objects, which wrap the inner model."""

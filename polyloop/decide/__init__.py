@@ -1,0 +1,1 @@
+"""Cost-model protocols, the drivers that apply them, and pipelines."""

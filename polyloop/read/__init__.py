@@ -1,0 +1,1 @@
+"""C and LLVM IR to the loop tree."""

@@ -1,0 +1,1 @@
+"""One file per transformation, each a checked function from Nest to Nest."""

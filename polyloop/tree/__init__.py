@@ -1,0 +1,1 @@
+"""The loop tree: typed expressions, statements, loops, jumps and source positions."""

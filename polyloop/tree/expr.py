@@ -1,0 +1,227 @@
+"""Typed expressions without side effects. Every conversion is a `Cast`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from polyloop.tree.types import INT, ULONG, Type, pointee
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol:
+    """A variable. Two symbols with one name are different variables.
+
+    A `temporary` is a local that the source does not declare. `declared` is the type as written,
+    for a parameter such as `double A[n][m]` whose type is a pointer. `typical` is a value that
+    the file suggests, such as a constant argument; it guides costs only.
+    """
+
+    name: str
+    type: Type
+    storage: Literal["parameter", "local", "temporary", "static", "global"] = "temporary"
+    restrict: bool = False
+    const: bool = False
+    declared: Type | None = None
+    typical: int | None = None
+
+
+class Expr:
+    type: Type
+
+
+@dataclass(frozen=True)
+class Const(Expr):
+    """`name` is the macro, enumerator or `sizeof` that gave the value in this build."""
+
+    value: int | float
+    type: Type
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Var(Expr):
+    symbol: Symbol
+    type: Type = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "type", self.symbol.type)
+
+
+@dataclass(frozen=True)
+class Index(Expr):
+    """`base[index]`, for a base that is a pointer or an array. `*p` is `p[0]`."""
+
+    base: Expr
+    index: Expr
+    type: Type
+
+
+@dataclass(frozen=True)
+class Member(Expr):
+    base: Expr
+    name: str
+    offset: int
+    type: Type
+
+
+@dataclass(frozen=True)
+class AddressOf(Expr):
+    place: Expr
+    type: Type
+
+
+@dataclass(frozen=True)
+class Unary(Expr):
+    """`-`, `~` or `!`. Integer overflow is undefined unless `wraps`."""
+
+    op: str
+    operand: Expr
+    type: Type
+    wraps: bool = False
+
+
+@dataclass(frozen=True)
+class Binary(Expr):
+    """A C operator, or `min` or `max`, on operands that are already converted.
+
+    Integer overflow is undefined unless `wraps`. `&&` and `||` evaluate `right` only if needed.
+    In pointer arithmetic the pointer is `left`.
+    """
+
+    op: str
+    left: Expr
+    right: Expr
+    type: Type
+    wraps: bool = False
+
+
+@dataclass(frozen=True)
+class Cast(Expr):
+    """A conversion by C's rules. An `implicit` one is not written in the source."""
+
+    operand: Expr
+    type: Type
+    implicit: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Select(Expr):
+    """`condition ? then : otherwise`; only the chosen side is evaluated."""
+
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+    type: Type
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """A `pure` call touches no memory; any other may touch all that it can reach.
+
+    `meaning` is the callee's result in terms of the arguments, where that is known.
+    """
+
+    name: str
+    arguments: tuple[Expr, ...]
+    type: Type
+    pure: bool = True
+    meaning: Expr | None = None
+
+
+@dataclass(frozen=True)
+class SizeOf(Expr):
+    """The size in bytes of a place, which is not evaluated."""
+
+    place: Expr
+    type: Type = ULONG
+
+
+@dataclass(frozen=True)
+class Verbatim(Expr):
+    """C text that the compiler folds to a constant."""
+
+    text: str
+    type: Type = INT
+
+
+COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+ZERO = Const(0, INT)
+ONE = Const(1, INT)
+
+
+def operands(expr: Expr) -> tuple[Expr, ...]:
+    match expr:
+        case Index(left, right) | Binary(_, left, right):
+            return left, right
+        case Member(only) | AddressOf(only) | Unary(_, only) | Cast(only):
+            return (only,)
+        case Select(condition, then, otherwise):
+            return condition, then, otherwise
+        case Call(_, arguments):
+            return arguments
+    return ()
+
+
+def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
+    """Replace each outermost part for which `rule` gives an expression."""
+    if (result := rule(expr)) is not None:
+        return result
+    parts = [rewrite(part, rule) for part in operands(expr)]
+    match expr:
+        case Index():
+            return replace(expr, base=parts[0], index=parts[1])
+        case Binary():
+            return replace(expr, left=parts[0], right=parts[1])
+        case Member():
+            return replace(expr, base=parts[0])
+        case AddressOf():
+            return replace(expr, place=parts[0])
+        case Unary() | Cast():
+            return replace(expr, operand=parts[0])
+        case Select():
+            return Select(parts[0], parts[1], parts[2], expr.type)
+        case Call():
+            meaning = expr.meaning and rewrite(expr.meaning, rule)
+            return replace(expr, arguments=tuple(parts), meaning=meaning)
+    return expr
+
+
+def substitute(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    return rewrite(expr, lambda part: values.get(part.symbol) if isinstance(part, Var) else None)
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """The expression and all its parts, outermost first and left to right."""
+    stack = [expr]
+    while stack:
+        part = stack.pop()
+        yield part
+        stack.extend(reversed(operands(part)))
+
+
+def symbols(expr: Expr) -> Iterator[Symbol]:
+    return (part.symbol for part in walk(expr) if isinstance(part, Var))
+
+
+def element(base: Expr, index: Expr = ZERO) -> Index:
+    return Index(base, index, pointee(base.type))
+
+
+def converted(expr: Expr, to: Type, implicit: bool = False) -> Expr:
+    return expr if expr.type == to else Cast(expr, to, implicit)
+
+
+def negation(condition: Expr) -> Expr:
+    """An expression that is true exactly where `condition` is false."""
+    if isinstance(condition, Unary) and condition.op == "!":
+        return condition.operand
+    return Unary("!", condition, INT)
+
+
+def conjunction(conditions: list[Expr]) -> Expr:
+    result = conditions[0] if conditions else ONE
+    for condition in conditions[1:]:
+        result = Binary("&&", result, condition, INT)
+    return result

@@ -1,0 +1,234 @@
+"""Statements. Readers reduce all control flow to `Loop`, `If` and forward `Jump`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from polyloop.tree.expr import Expr, Symbol, Var, symbols
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a statement came from: its position, and its bytes from `start` to `end`.
+
+    `text` is set where it means exactly this statement, so that it can be emitted in its place.
+    """
+
+    line: int = 0
+    column: int = 0
+    start: int = 0
+    end: int = 0
+    text: str | None = None
+
+
+NOWHERE = Origin()
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """A jump target. `spelling` is the C that reaches it: `break`, `continue` or `goto done`."""
+
+    spelling: str
+
+
+@dataclass(frozen=True)
+class Declare:
+    """Starts a new lifetime of a variable, with no value."""
+
+    symbol: Symbol
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Assign:
+    """`target = value`, with `value` of the target's type. `x += e` is `x = x + e`."""
+
+    target: Expr
+    value: Expr
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Evaluate:
+    """An expression, usually a call, whose value is dropped."""
+
+    value: Expr
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class If:
+    condition: Expr
+    then: Block
+    otherwise: Block = ()
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """Run `init`, then repeat `body` until a jump leaves it. `after` is placed just behind it.
+
+        for (init; test; step) S    is    init; Loop(if (!test) Jump(after); S; step)
+
+    `name` stands in for the counter's name if the loop has no counter. `form` tells people how
+    the loop was written. `obstacle` is a reason why it must not be rewritten.
+    """
+
+    init: Block
+    body: Block
+    after: Label
+    name: str
+    form: str
+    origin: Origin = NOWHERE
+    obstacle: str | None = None
+
+
+@dataclass(frozen=True)
+class Jump:
+    target: Label
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Place:
+    """The position of a label."""
+
+    label: Label
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Return:
+    value: Expr | None
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Code that is not modelled, and why. It may read and write the variables in `mentions`.
+
+    The statements in `body` may run any number of times, starting anywhere.
+    """
+
+    reason: str
+    mentions: frozenset[Symbol] = frozenset()
+    body: Block = ()
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Scop:
+    """Statements that are to be modelled together, as between `#pragma scop` and `endscop`."""
+
+    body: Block
+    origin: Origin = NOWHERE
+    obstacle: str | None = None
+
+
+@dataclass(frozen=True)
+class For:
+    """A generated loop, which declares its counter: `for (counter = start; test; += step)`.
+
+    `independent`: no iteration depends on another through an array. `threads`: run it with
+    OpenMP, each thread with its own copy of the variables in `private`.
+    """
+
+    counter: Symbol
+    start: Expr
+    test: Expr
+    step: int
+    body: Block
+    independent: bool = False
+    threads: bool = False
+    private: tuple[Symbol, ...] = ()
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Let:
+    """Generated: a scope in which each symbol in turn is a new variable with the given value."""
+
+    bindings: tuple[tuple[Symbol, Expr | None], ...]
+    body: Block
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Original:
+    """Generated: the nest as the user wrote it."""
+
+    origin: Origin = field(default=NOWHERE, compare=False)
+
+
+Stmt = (
+    Declare | Assign | Evaluate | If | Loop | Jump | Place | Return | Opaque | Scop
+    | For | Let | Original
+)  # fmt: skip
+Block = tuple[Stmt, ...]
+
+
+def blocks(stmt: Stmt) -> tuple[Block, ...]:
+    match stmt:
+        case If(_, first, second) | Loop(first, second):
+            return first, second
+        case Opaque(body=body) | Scop(body=body) | For(body=body) | Let(body=body):
+            return (body,)
+    return ()
+
+
+def statements(block: Iterable[Stmt]) -> Iterator[Stmt]:
+    """Every statement at any depth, in source order."""
+    stack = list(block)[::-1]
+    while stack:
+        stmt = stack.pop()
+        yield stmt
+        for inner in reversed(blocks(stmt)):
+            stack.extend(reversed(inner))
+
+
+def expressions(stmt: Stmt) -> tuple[Expr, ...]:
+    """The statement's own expressions, without those of the statements inside it."""
+    match stmt:
+        case Assign(first, second) | For(_, first, second):
+            return first, second
+        case Evaluate(only) | If(only) | Return(Expr() as only):
+            return (only,)
+        case Let(bindings):
+            return tuple(value for _, value in bindings if value is not None)
+    return ()
+
+
+def mentioned(block: Iterable[Stmt]) -> list[Symbol]:
+    """The variables that the block reads or writes, in order of appearance."""
+    found = (s for stmt in statements(block) for e in expressions(stmt) for s in symbols(e))
+    return list(dict.fromkeys(found))
+
+
+def assigned(block: Iterable[Stmt]) -> list[Symbol]:
+    """The variables that the block may assign to by name, in order of appearance."""
+    found: dict[Symbol, None] = {}
+    for stmt in statements(block):
+        match stmt:
+            case Assign(Var(symbol)) | Declare(symbol):
+                found[symbol] = None
+            case Opaque(_, mentions):
+                found.update(dict.fromkeys(mentions))
+    return list(found)
+
+
+def map_expressions(block: Block, change: Callable[[Expr], Expr]) -> Block:
+    """Apply `change` throughout loop-free code. An altered statement loses its source text."""
+    result: list[Stmt] = []
+    for stmt in block:
+        new = stmt
+        match stmt:
+            case Assign(target, value):
+                new = Assign(change(target), change(value))
+            case Evaluate(value):
+                new = Evaluate(change(value))
+            case If(condition, then, otherwise):
+                inner = map_expressions(then, change), map_expressions(otherwise, change)
+                new = If(change(condition), *inner)
+        result.append(stmt if new == stmt else replace(new, origin=replace(stmt.origin, text=None)))
+    return tuple(result)
