@@ -1,0 +1,1 @@
+"""Control-flow graphs: natural loops, their forms, rotation, the exit hub and structuring."""

@@ -1,0 +1,1 @@
+"""LLVM IR as text with just enough structure to analyse and edit it."""

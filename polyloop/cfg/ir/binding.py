@@ -1,0 +1,61 @@
+"""How a loop tree that was read from IR refers back to it: what the reader tells the emitter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from polyloop.cfg.ir.code import Instruction, Routine
+from polyloop.cfg.ir.module import Module
+from polyloop.tree.expr import Binary, Call, Expr, Symbol
+from polyloop.tree.program import Program
+from polyloop.tree.stmt import Label, Loop
+
+GENERATED = "polyloop"
+"""The name of every block that the emitter makes starts with this."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Foreign(Call):
+    """An instruction that the tree has no operator for, calls included.
+
+    Each argument stands for the operand of `template` that is at the same place in `holes`.
+    """
+
+    template: Instruction = field(repr=False)
+    holes: tuple[str, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Fused(Binary):
+    """`left + right`, where `right` is a product that need not be rounded: `llvm.fmuladd`."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    """An exit block, and the values that it and later blocks need from the loop."""
+
+    block: str
+    phis: Mapping[str, Expr]
+    values: Mapping[str, Expr]
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """Where a `Loop` lies in `routine`.
+
+    At the end of its preheader each scalar is in the SSA value that `entering` gives, and each
+    variable in memory is at the address that `addresses` gives.
+    """
+
+    routine: Routine
+    header: str
+    entering: Mapping[Symbol, str]
+    addresses: Mapping[Symbol, str]
+    exits: Mapping[Label, Exit]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IRProgram(Program):
+    module: Module
+    sites: Mapping[Loop, Site]

@@ -1,0 +1,187 @@
+"""From bytes to a `Module`.
+
+The user's own text is what gets edited, so that the rest of the file, and the dialect of the LLVM
+release that wrote it, survive. It is split at line ends, and the result is held against LLVM's
+account of each function. Bitcode, and text with another layout, is read as LLVM prints it.
+"""
+
+from __future__ import annotations
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import replace
+
+from polyloop.cfg.ir import syntax
+from polyloop.cfg.ir.check import Outline, check, is_bitcode
+from polyloop.cfg.ir.code import BasicBlock, Instruction, Parameter, Phi, Routine
+from polyloop.cfg.ir.module import Module
+
+_LABEL = re.compile(rf"({syntax.NAME}):\s*(.*)")
+_RESULT = re.compile(rf"(%{syntax.NAME})\s*=\s*(.*)", re.DOTALL)
+_CONTINUATION = re.compile(r"(?:to|unwind|cleanup|catch|filter)(?:\s|$)|[,\[]")
+_DEBUG = re.compile(r"#dbg_|(?:tail )?call void @llvm\.dbg\.")
+_UNEDITABLE = frozenset({"indirectbr", "callbr", "catchswitch", "catchpad", "cleanuppad"})
+
+_Line = tuple[int, str]
+
+
+class _LayoutError(Exception):
+    """The text is not laid out with one instruction to a line."""
+
+
+def parse_module(source: bytes, name: str) -> Module:
+    source = source.removeprefix(BOM_UTF8)
+    checked = check(source, name)
+    if not is_bitcode(source) and not checked.renamed:
+        try:
+            return _module(source.decode(errors="surrogateescape"), checked.functions)
+        except _LayoutError:
+            pass
+    return _module(checked.text, checked.functions)
+
+
+def _module(text: str, outlines: list[Outline]) -> Module:
+    lines = text.split("\n")
+    code = [syntax.without_comment(line) for line in lines]
+    starts = [number for number, line in enumerate(code) if re.match(r"define\s", line)]
+    if len(starts) != len(outlines):
+        raise _LayoutError
+    spans = []
+    for start, limit in zip(starts, [*starts[1:], len(code)], strict=False):
+        depth, end = 0, start
+        while end < limit and (depth > 0 or end == start or code[end - 1] != "}"):
+            depth += _depth(code[end])
+            end += 1
+        if code[end - 1] != "}":
+            raise _LayoutError
+        spans.append(range(start, end))
+    inside = {number for span in spans for number in span}
+    outside = ((number, line) for number, line in enumerate(code) if number not in inside)
+    module = Module(tuple(lines), tuple(line for _, line in _statements(outside)), ())
+    reserved = frozenset(module.types)
+    routines = []
+    for span, outline in zip(spans, outlines, strict=True):
+        routine = _routine(code, span, outline, reserved)
+        routines.append(replace(routine, obstacle=_obstacle(routine, text)))
+    return replace(module, routines=tuple(routines))
+
+
+def _depth(line: str) -> int:
+    return syntax.depth_change(syntax.tokens(line))
+
+
+def _statements(lines: Iterator[_Line]) -> list[_Line]:
+    """Join the lines that continue a statement to its first."""
+    joined: list[_Line] = []
+    depth = 0
+    for number, line in lines:
+        if not line:
+            continue
+        if joined and (depth or joined[-1][1][-1] in ",=" or _CONTINUATION.match(line)):
+            joined[-1] = joined[-1][0], f"{joined[-1][1]}\n    {line}"
+        else:
+            joined.append((number, line))
+        depth += _depth(line)
+    return joined
+
+
+def _routine(code: list[str], span: range, outline: Outline, reserved: frozenset[str]) -> Routine:
+    brace = next((number for number in span if code[number].endswith("{")), None)
+    if brace is None:
+        raise _LayoutError
+    header = " ".join(code[span.start : brace + 1])[:-1].strip()
+    named = re.search(rf"@{syntax.NAME}", header)
+    assert named is not None
+    start, end = syntax.bracketed(header, named.end())
+    parameters: list[Parameter] = []
+    unnamed = 0
+    for part in syntax.fields(header[start:end]):
+        if part != "...":
+            _, kind, rest = syntax.split_type(part)
+            words = syntax.tokens(rest)
+            name = words[-1] if words and words[-1][0] == "%" else f"%{unnamed}"
+            unnamed = int(name[1:]) + 1 if syntax.is_numbered(name) else unnamed
+            parameters.append(Parameter(name, kind, frozenset(words)))
+    returned = re.sub(r"\b(range|dereferenceable\w*)\(.*?\)", "", header[: named.start()])
+    body = _statements((number + 1, code[number]) for number in range(brace + 1, span.stop - 1))
+    routine = Routine(
+        syntax.bare(named[0]),
+        header,
+        syntax.split_type(returned)[1],
+        tuple(parameters),
+        _blocks(body[::-1], outline, unnamed),
+        span,
+        reserved,
+    )
+    known = {*routine.types, *routine.blocks, *reserved}
+    for instruction in routine.instructions():
+        mentioned = [*instruction.uses, *instruction.targets]
+        if not known.issuperset(mentioned) and "blockaddress" not in instruction.text:
+            raise _LayoutError
+    return routine
+
+
+def _blocks(pending: list[_Line], outline: Outline, unnamed: int) -> dict[str, BasicBlock]:
+    """Take the statements off the end of `pending`. `unnamed` is the next implicit number."""
+
+    def define(name: str | None) -> str:
+        nonlocal unnamed
+        name = name or f"%{unnamed}"
+        if syntax.is_numbered(name):
+            unnamed = int(name[1:]) + 1
+        return name
+
+    def take() -> _Line:
+        if not pending:
+            raise _LayoutError
+        return pending.pop()
+
+    blocks = {}
+    for expected in outline:
+        first, text = take()
+        label = _LABEL.fullmatch(text.replace("\n", " "))
+        name = define(label and f"%{label[1]}")
+        if rest := label[2] if label else text:
+            pending.append((first, rest))
+        phis, instructions = [], []
+        for opcode, kind in expected:
+            line, text = take()
+            while _DEBUG.match(text):
+                instructions.append(Instruction(None, "debug", text, line=line))
+                line, text = take()
+            assigned = _RESULT.fullmatch(text)
+            result = None if kind == "void" else define(assigned and assigned[1])
+            parts = syntax.fields(assigned[2] if assigned else text)
+            if opcode not in syntax.tokens(parts[0])[:2]:
+                raise _LayoutError
+            operands = [part for part in parts if part[0] != "!"]
+            if opcode == "phi" and result:
+                phis.append(_phi(result, kind, operands, line))
+            else:
+                attachments = tuple(parts[len(operands) :])
+                text = ", ".join(operands)
+                instructions.append(Instruction(result, opcode, text, kind, attachments, line))
+        blocks[name] = BasicBlock(tuple(phis), tuple(instructions), first)
+    if pending:
+        raise _LayoutError
+    return blocks
+
+
+def _phi(result: str, kind: str, parts: list[str], line: int) -> Phi:
+    keywords, _, first = syntax.split_type(parts[0])
+    pairs = (syntax.fields(pair[1:-1]) for pair in [first, *parts[1:]] if pair)
+    return Phi(result, kind, {block: value for value, block in pairs}, tuple(keywords[1:]), line)
+
+
+def _obstacle(routine: Routine, module_text: str) -> str | None:
+    for instruction in routine.instructions():
+        if instruction.opcode in _UNEDITABLE:
+            return f"the function uses {instruction.opcode}, whose edges cannot be moved"
+        if instruction.type == "token":
+            return "the function has a token value, which cannot pass through a phi"
+        if instruction.callee in ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"):
+            return f"the function calls {instruction.callee}, which returns twice"
+    if f"blockaddress(@{routine.name}," in module_text:
+        return "the address of one of the function's blocks is taken"
+    return None

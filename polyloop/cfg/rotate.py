@@ -1,0 +1,86 @@
+"""Loop rotation: the exit test moves to the latch."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from polyloop.cfg.hub import can_route, route
+from polyloop.cfg.ir.code import BasicBlock, Namer, Routine, inserted
+from polyloop.cfg.ir.module import Module
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.cfg.outcome import Outcome, refusal
+from polyloop.cfg.simplify import simplify_loop, with_hints_on_latch
+from polyloop.cfg.ssa import restore_ssa, without_trivial_phis, without_unreachable
+
+
+def rotate_loops(
+    module: Module, routine: Routine, headers: Collection[str] | None = None
+) -> tuple[Routine, list[Outcome]]:
+    """Rotate each loop, or each of those named.
+
+        while (c) S    ->    if (c) do S while (c)
+
+    Where the header is not the test, or must not be copied, an exit is led through the latch.
+    """
+    outcomes = []
+    for header in [loop.header for loop in routine.graph.loops]:
+        if headers is None or header in headers:
+            routine, outcome = _rotate(module, routine, header)
+            outcomes.append(outcome)
+    return routine, outcomes
+
+
+def _rotate(module: Module, original: Routine, header: str) -> tuple[Routine, Outcome]:
+    loop = original.graph.loop(header)
+    if loop.is_rotated and original.graph.innermost[loop.latches[0]] is loop:
+        return original, Outcome(header, "it is already rotated")
+    if refused := refusal(original, loop):
+        return original, refused
+    if not any(can_route(original, [edge]) for edge in loop.exit_edges):
+        return original, Outcome(header, "it has no exit test to move", refused=True)
+    if original.blocks[header].is_landing_pad:
+        return original, Outcome(header, "its header is a landing pad", refused=True)
+    routine = simplify_loop(without_unreachable(original), header)
+    loop = routine.graph.loop(header)
+    latches = loop.latches
+    inside = [block for block in routine.graph.successors(header) if block in loop]
+    if loop.is_exiting(header) and len(inside) == 1 and _may_copy(module, routine.blocks[header]):
+        routine, top = _copy_test(routine, loop, inside[0])
+        message = "its test now guards the loop and ends each iteration"
+    else:
+        leaving = next(edge for edge in loop.exit_edges if can_route(routine, [edge]))
+        routine, top = route(routine, [leaving, (latches[0], header)], header, ".latch"), header
+        message = f"its exit to {leaving[1]} now passes through the latch"
+    routine = simplify_loop(with_hints_on_latch(routine, top, latches), top)
+    return routine, Outcome(header, message, changed=True)
+
+
+def _may_copy(module: Module, block: BasicBlock) -> bool:
+    calls = (i for i in block.instructions if i.opcode == "call")
+    attributes = {word for call in calls for word in module.attributes(call).split()}
+    return block.terminator.opcode != "invoke" and not attributes & {"noduplicate", "convergent"}
+
+
+def _copy_test(routine: Routine, loop: NaturalLoop, top: str) -> tuple[Routine, str]:
+    """Enter through a copy of the header, which makes `top` the header and the header the latch."""
+    header, [preheader] = loop.header, loop.entering
+    if len(routine.graph.predecessors(top)) > 1:  # or this loop would merge with the one at `top`
+        routine = route(routine, [(header, top)], header, ".body")
+        [top] = [b for b in routine.graph.successors(header) if b in routine.graph.loop(header)]
+    guard = Namer(routine).fresh(header, ".guard")
+    routine = with_copy_of(routine, header, preheader, guard)
+    routine = restore_ssa(routine)
+    lone = {phi.result for name in (guard, header) for phi in routine.blocks[name].phis}
+    return without_trivial_phis(routine, lone), top
+
+
+def with_copy_of(routine: Routine, block: str, source: str, name: str) -> Routine:
+    """Give `source` its own copy of `block`. The result awaits `restore_ssa`."""
+    blocks = inserted(routine.blocks, block, {name: routine.blocks[block]})
+    blocks[source] = blocks[source].ending(blocks[source].terminator.renamed({block: name}))
+    for target in routine.graph.successors(block):
+        phis = blocks[target].phis
+        more = (replace(p, incoming={**p.incoming, name: p.incoming[block]}) for p in phis)
+        blocks[target] = replace(blocks[target], phis=tuple(more))
+    return routine.with_blocks(blocks)

@@ -1,0 +1,260 @@
+"""Instructions that compute the tree's expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from polyloop.cfg.ir import syntax
+from polyloop.cfg.ir.binding import Foreign, Fused, Site
+from polyloop.cfg.ir.code import branch, copy, jump
+from polyloop.cfg.ir.layout import size_of, spelling_of
+from polyloop.emit.llvm import operators
+from polyloop.emit.llvm.annotations import Annotations
+from polyloop.emit.llvm.builder import Builder
+from polyloop.errors import Refused
+from polyloop.tree.expr import (
+    COMPARISONS,
+    AddressOf,
+    Binary,
+    Call,
+    Cast,
+    Const,
+    Expr,
+    Index,
+    Member,
+    Select,
+    SizeOf,
+    Symbol,
+    Unary,
+    Var,
+    converted,
+    symbols,
+    walk,
+)
+from polyloop.tree.types import BOOL, LONG, ULONG, ArrayOf, Float, Int, Pointer, Type, pointee
+
+
+class Expressions:
+    """A scalar is a name in `variables`, which is assigned by `copy` until SSA form is restored.
+    Any other variable is at an address in `addresses`. Those in `fixed` never change.
+    """
+
+    def __init__(self, builder: Builder, site: Site, fixed: Collection[Symbol]) -> None:
+        self.builder, self.annotations = builder, Annotations(site)
+        self.variables: dict[Symbol, str] = {}
+        self.addresses = dict(site.addresses)
+        self._fixed = fixed
+        self._hoisted: dict[Expr, str] = {}
+
+    def variable(self, symbol: Symbol) -> str:
+        if symbol not in self.variables:
+            self.variables[symbol] = self.builder.namer.fresh(f"%{symbol.name}")
+            with self.builder.hoisted():
+                self.builder.add(copy(self.variables[symbol], spelling_of(symbol.type), "undef"))
+        return self.variables[symbol]
+
+    def assign(self, target: Expr, source: Expr) -> None:
+        kind, value = spelling_of(target.type), self.value(converted(source, target.type))
+        if isinstance(target, Var) and target.symbol not in self.addresses:
+            self.builder.add(copy(self.variable(target.symbol), kind, value))
+        else:
+            self._access(f"store {kind} {value}", target, "void")
+
+    def typed(self, expr: Expr) -> str:
+        kind = "ptr" if isinstance(expr.type, ArrayOf) else spelling_of(expr.type)
+        return f"{kind} {self.value(expr)}"
+
+    def value(self, expr: Expr) -> str:
+        if expr in self._hoisted:
+            return self._hoisted[expr]
+        if self._is_speculable(expr) and all(s in self._fixed for s in symbols(expr)):
+            with self.builder.hoisted():
+                self._hoisted[expr] = self._computed(expr)
+            return self._hoisted[expr]
+        return self._computed(expr)
+
+    def _is_speculable(self, expr: Expr) -> bool:
+        """Whether evaluating it where the source does not can at worst give poison."""
+        for part in walk(expr):
+            match part:
+                case Index() | Member() | Call() | SizeOf():
+                    return False
+                case Var(symbol) if symbol in self.addresses:
+                    return False
+                case Binary("/" | "%", _, divisor, Int()):
+                    if not isinstance(divisor, Const) or divisor.value <= 0:
+                        return False
+        return True
+
+    def _computed(self, expr: Expr) -> str:
+        match expr:
+            case Const():
+                return operators.constant(expr)
+            case Var(symbol) if symbol not in self.addresses:
+                return self.variable(symbol)
+            case Var() | Index() | Member() if isinstance(expr.type, ArrayOf):
+                return self._address(expr)
+            case Var() | Index() | Member():
+                return self._access(f"load {spelling_of(expr.type)}", expr, spelling_of(expr.type))
+            case AddressOf(place):
+                return self._address(place)
+            case SizeOf(place):
+                return self.value(converted(_bytes(place.type), expr.type))
+            case Cast(operand, kind):
+                if kind == BOOL:
+                    return self.condition(operand)
+                return self._converted(self.value(operand), operand.type, kind)
+            case Unary("!") | Binary("&&" | "||"):
+                return self._converted(self.condition(expr), BOOL, expr.type)
+            case Binary(op) if op in COMPARISONS:
+                return self._converted(self.condition(expr), BOOL, expr.type)
+            case Unary():
+                return self._unary(expr)
+            case Binary():
+                return self._binary(expr)
+            case Select(test, then, otherwise, kind):
+                return self._choice(test, converted(then, kind), converted(otherwise, kind))
+            case Call():
+                return self._call(expr)
+        raise Refused(f"LLVM IR cannot express {expr}")
+
+    def condition(self, expr: Expr) -> str:
+        """An `i1` that is true where the expression is not zero."""
+        match expr:
+            case Const(value):
+                return "true" if value else "false"
+            case Unary("!", operand):
+                return self.builder.compute(f"xor i1 {self.condition(operand)}, true", "i1")
+            case Binary("&&", left, right):
+                return self._choice(left, Cast(right, BOOL), Const(0, BOOL))
+            case Binary("||", left, right):
+                return self._choice(left, Const(1, BOOL), Cast(right, BOOL))
+            case Binary(op, left, right) if op in COMPARISONS:
+                return self._compare(op, left.type, self.typed(left), self.value(right))
+            case _ if expr.type == BOOL:
+                return self.value(expr)
+        return self.condition(Binary("!=", expr, Const(0, expr.type), BOOL))
+
+    def _compare(self, op: str, kind: Type, typed_left: str, right: str) -> str:
+        opcode = self.annotations.flagged("fcmp") if isinstance(kind, Float) else "icmp"
+        text = f"{opcode} {operators.predicate(op, kind)} {typed_left}, {right}"
+        return self.builder.compute(text, "i1")
+
+    def _converted(self, value: str, source: Type, target: Type) -> str:
+        if (opcode := operators.conversion(source, target)) is None:
+            return value
+        old = "ptr" if isinstance(source, ArrayOf) else spelling_of(source)
+        new = spelling_of(target)
+        return self.builder.compute(f"{opcode} {old} {value} to {new}", new)
+
+    def _unary(self, expr: Unary) -> str:
+        if isinstance(expr.type, Float):
+            text = f"{self.annotations.flagged('fneg')} {self.typed(expr.operand)}"
+            return self.builder.compute(text, spelling_of(expr.type))
+        op, left = ("-", 0) if expr.op == "-" else ("^", -1)
+        return self._binary(Binary(op, Const(left, expr.type), expr.operand, expr.type, expr.wraps))
+
+    def _binary(self, expr: Binary) -> str:
+        kind, compute = spelling_of(expr.type), self.builder.compute
+        match expr:
+            case Fused("+", addend, Binary("*", left, right), Float(bits)):
+                operands = ", ".join(map(self.typed, (left, right, addend)))
+                call = self.annotations.flagged("call", "fmuladd")
+                return compute(f"{call} {kind} @llvm.fmuladd.f{bits}({operands})", kind)
+            case Binary(op, left, right, Pointer(target)):
+                step = converted(right, LONG)
+                step = step if op == "+" else Unary("-", step, LONG)
+                return self._address(Index(left, step, target))
+            case Binary("min" | "max" as op, left, right):
+                first, second = self.typed(left), self.value(right)
+                test = self._compare("<" if op == "min" else ">", expr.type, first, second)
+                return compute(f"select i1 {test}, {first}, {kind} {second}", kind)
+        opcode = self.annotations.flagged(operators.arithmetic(expr.op, expr.type, expr.wraps))
+        operands = f"{self.typed(expr.left)}, {self.value(converted(expr.right, expr.type))}"
+        return compute(f"{opcode} {operands}", kind)
+
+    def _choice(self, test: Expr, then: Expr, otherwise: Expr) -> str:
+        builder, kind, condition = self.builder, spelling_of(then.type), self.condition(test)
+        if self._is_speculable(then) and self._is_speculable(otherwise):
+            text = f"select i1 {condition}, {self.typed(then)}, {self.typed(otherwise)}"
+            return builder.compute(text, kind)
+        result = builder.namer.fresh()
+        self.either(
+            condition,
+            lambda: builder.add(copy(result, kind, self.value(then))),
+            lambda: builder.add(copy(result, kind, self.value(otherwise))),
+        )
+        return result
+
+    def either(self, test: str, then: Callable[[], None], otherwise: Callable[[], None]) -> None:
+        """Write two alternatives, and go on where they join."""
+        first, second, join = map(self.builder.label, ("then", "else", "join"))
+        self.builder.end(branch(test, first, second), first)
+        then()
+        self.builder.end(jump(join), second)
+        otherwise()
+        self.builder.fall_into(join)
+
+    def _call(self, call: Call) -> str:
+        compute = self.builder.compute
+        match call:
+            case Foreign(template=template) if template.opcode == "copy":
+                return template.text
+            case Foreign(template=template, holes=holes):
+                pairs = zip(holes, call.arguments, strict=True)
+                names = {hole: self.value(argument) for hole, argument in pairs if hole[0] == "%"}
+                location = template.attachment("!dbg")
+                new = replace(
+                    template,
+                    result=template.result and self.builder.namer.fresh(template.result),
+                    text=syntax.renamed(template.text, names),
+                    attachments=(location,) if location else (),
+                )
+                self.builder.add(new)
+                return new.result or ""
+            case Call("__builtin_malloc", (size,)):
+                return compute(f"call ptr @malloc({self.typed(converted(size, ULONG))})", "ptr")
+            case Call("__builtin_free", (pointer,)):
+                return compute(f"call void @free({self.typed(pointer)})")
+        raise Refused(f"LLVM IR cannot express a new call of {call.name}")
+
+    def _access(self, start: str, place: Expr, result: str) -> str:
+        text = f"{start}, ptr {self._address(place, True)}{self.annotations.alignment(place.type)}"
+        return self.builder.compute(text, result, *self.annotations.alias_tags(place.type))
+
+    def _address(self, place: Expr, accessed: bool = False) -> str:
+        """Only the last step to a cell that is accessed is certain to stay inside its object."""
+        match place:
+            case Var(symbol):
+                return self.addresses[symbol]
+            case Member(base, _, offset):
+                return self.builder.compute(
+                    f"getelementptr i8, ptr {self._address(base)}, i64 {offset}", "ptr"
+                )
+            case Index(base, index):
+                count, row = converted(index, LONG), pointee(base.type)
+                while isinstance(row, ArrayOf) and not _is_constant(row):
+                    count, row = Binary("*", count, _extent(row), LONG), row.element
+                opcode = "getelementptr inbounds" if accessed and isinstance(base, Var) else None
+                text = f"{spelling_of(row)}, ptr {self.value(base)}, {self.typed(count)}"
+                return self.builder.compute(f"{opcode or 'getelementptr'} {text}", "ptr")
+        raise Refused(f"{place} has no address")
+
+
+def _is_constant(kind: Type) -> bool:
+    if isinstance(kind, ArrayOf):
+        return isinstance(kind.extent, Const) and _is_constant(kind.element)
+    return True
+
+
+def _extent(kind: ArrayOf) -> Expr:
+    if kind.extent is None:
+        raise Refused("the size of an array is not known")
+    return converted(kind.extent, LONG)
+
+
+def _bytes(kind: Type) -> Expr:
+    if isinstance(kind, ArrayOf) and not _is_constant(kind):
+        return Binary("*", _extent(kind), _bytes(kind.element), LONG)
+    return Const(size_of(kind), LONG)

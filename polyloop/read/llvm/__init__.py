@@ -1,0 +1,1 @@
+"""LLVM IR to the loop tree."""

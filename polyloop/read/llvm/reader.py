@@ -1,0 +1,53 @@
+"""Read a file of LLVM assembly or bitcode."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from polyloop.cfg.ir.binding import IRProgram, Site
+from polyloop.cfg.ir.code import Routine
+from polyloop.cfg.ir.layout import Layout
+from polyloop.cfg.ir.operands import arguments, integer_value
+from polyloop.cfg.ir.parse import parse_module
+from polyloop.errors import InputError
+from polyloop.read.llvm.effects import Effects
+from polyloop.read.llvm.function import FunctionReader
+from polyloop.read.llvm.normalize import normalize
+from polyloop.read.llvm.values import Values
+from polyloop.tree.stmt import Loop
+
+
+def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> IRProgram:
+    """`source`, if given, stands in for the file's contents. `flags` are for a later compiler."""
+    try:
+        source = path.read_bytes() if source is None else source
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    module = parse_module(source, str(path))
+    layout, effects = Layout(module), Effects(module)
+    routines = [normalize(routine) for routine in module.routines]
+    typical = _constant_arguments(routines)
+    functions = []
+    sites: dict[Loop, Site] = {}
+    for routine in routines:
+        values = Values(module, routine, layout, effects, typical[routine.name])
+        reader = FunctionReader(routine, layout, values)
+        functions.append(reader.function())
+        sites |= reader.sites
+    return IRProgram(
+        path, source, "llvm", tuple(functions), tuple(flags), module=module, sites=sites
+    )
+
+
+def _constant_arguments(routines: list[Routine]) -> dict[str, dict[str, int]]:
+    """For each function, the largest constant that the module passes for each parameter."""
+    parameters = {routine.name: routine.parameters for routine in routines}
+    found: dict[str, dict[str, int]] = {name: {} for name in parameters}
+    for call in (i for routine in routines for i in routine.instructions()):
+        if call.callee in found:
+            known = found[call.callee]
+            for parameter, argument in zip(parameters[call.callee], arguments(call), strict=False):
+                if (number := integer_value(argument.value)) is not None:
+                    known[parameter.name] = max(number, known.get(parameter.name, number))
+    return found

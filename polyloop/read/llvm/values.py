@@ -1,0 +1,197 @@
+"""The variable or the expression behind each value of a function."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from polyloop.cfg.ir import syntax
+from polyloop.cfg.ir.binding import Foreign
+from polyloop.cfg.ir.code import Instruction, Routine, copy
+from polyloop.cfg.ir.layout import Layout, is_sized
+from polyloop.cfg.ir.module import Module
+from polyloop.cfg.ir.operands import (
+    BINARY,
+    CASTS,
+    Operand,
+    access,
+    allocated,
+    arguments,
+    integer_value,
+    operation,
+)
+from polyloop.read.llvm import arithmetic, subscripts
+from polyloop.read.llvm.addresses import Address, Addresses
+from polyloop.read.llvm.effects import Effects
+from polyloop.read.llvm.folding import folded_values
+from polyloop.read.llvm.liveness import Liveness, coalesce
+from polyloop.read.llvm.naming import Names, identifier
+from polyloop.read.llvm.shapes import Shapes
+from polyloop.read.llvm.signs import Signs, with_sign
+from polyloop.tree.expr import Const, Expr, Index, Member, Symbol, Var, converted
+from polyloop.tree.types import LONG, ArrayOf, Int, Pointer, Type, integer
+
+_OPERATORS = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select"}
+
+
+class Values:
+    """`scalars` gives the variable of each value that is not folded, and `objects` the variable
+    at each address that is a global or a fixed stack slot.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        routine: Routine,
+        layout: Layout,
+        effects: Effects,
+        typical: Mapping[str, int],
+    ) -> None:
+        self._routine, self._layout, self._effects = routine, layout, effects
+        self.folded = folded_values(routine, effects)
+        self.liveness = Liveness(routine, self.folded)
+        self.addresses = Addresses(routine, layout, self.folded)
+        self._shapes, self._signs = Shapes(routine, layout, self.addresses), Signs(routine)
+        self._expressions: dict[str, Expr] = {}
+        names = Names(module, routine)
+        self.objects = self._globals(module) | self._slots(names)
+        self.scalars = {
+            p.name: Symbol(
+                names.of([p.name]),
+                self._type([p.name]),
+                "parameter",
+                restrict="noalias" in p.attributes,
+                typical=typical.get(p.name),
+            )
+            for p in routine.parameters
+        }
+        for group in coalesce(routine, self.liveness):
+            if group[0] not in self.objects:
+                merged = any(value in routine.phis for value in group)
+                symbol = Symbol(
+                    names.of(group), self._type(group), "local" if merged else "temporary"
+                )
+                self.scalars.update(dict.fromkeys(group, symbol))
+
+    def _globals(self, module: Module) -> dict[str, Symbol]:
+        texts = [i.text for i in self._routine.instructions() if i.opcode != "debug"]
+        texts += [value for phi in self._routine.phis.values() for value in phi.incoming.values()]
+        found = {}
+        for name in (word for text in texts if "@" in text for word in syntax.tokens(text)):
+            if name not in found and (declared := module.globals.get(name)):
+                kind = self._shapes.object(name, self._layout.type(declared.type))
+                if isinstance(kind, ArrayOf) and kind.extent == Const(0, LONG):
+                    kind = replace(kind, extent=None)
+                found[name] = Symbol(identifier(name, "g"), kind, "global", const=declared.constant)
+        return found
+
+    def _slots(self, names: Names) -> dict[str, Symbol]:
+        found = {}
+        for instruction in self._routine.instructions([self._routine.graph.entry]):
+            if instruction.opcode == "alloca" and instruction.type == "ptr" and instruction.result:
+                spelling, count = allocated(instruction)
+                kind, number = self._layout.type(spelling), count and integer_value(count.value)
+                if is_sized(kind) and (count is None or number):
+                    kind = ArrayOf(kind, Const(number, LONG)) if number else kind
+                    kind = self._shapes.object(instruction.result, kind)
+                    found[instruction.result] = Symbol(
+                        names.of([instruction.result]), kind, "local"
+                    )
+        return found
+
+    def _type(self, values: Sequence[str]) -> Type:
+        kind = self._layout.type(self._routine.types[values[0]])
+        match kind:
+            case Int(bits):
+                return integer(bits, self._signs.is_signed(values))
+            case Pointer():
+                return Pointer(self._shapes.pointee(values[0]))
+        return kind
+
+    def operand(self, operand: Operand, kind: Type | None = None) -> Expr:
+        """The operand's value, as a `kind` if that is given."""
+        value = operand.value
+        if isinstance(kind, Pointer):
+            return self._pointer(self.addresses.of(value), kind)
+        if value in self.scalars:
+            expr: Expr = Var(self.scalars[value])
+        elif value in self.folded:
+            if value not in self._expressions:
+                self._expressions[value] = self.computed(self._routine.defining[value])
+            expr = self._expressions[value]
+        elif operand.type == "ptr":
+            expr = self._pointer(self.addresses.of(value), None)
+        else:
+            expr = self._constant(operand)
+        return expr if kind is None else arithmetic.retyped(expr, kind)
+
+    def local(self, value: str) -> Expr:
+        return self.operand(Operand(self._routine.types[value], value))
+
+    def _constant(self, operand: Operand) -> Expr:
+        kind = self._layout.type(operand.type)
+        template = copy("%constant", operand.type, operand.value)
+        known = arithmetic.literal(operand.value, kind)
+        return known or Foreign(operand.value, (), kind, template=template, holes=())
+
+    def computed(self, instruction: Instruction) -> Expr:
+        """What the instruction computes, or does."""
+        kind, found = self._layout.type(instruction.type), None
+        memory, result = access(instruction), instruction.result
+        if memory and memory.plain and result:
+            kind = self._type([result]) if isinstance(kind, Pointer) else kind
+            return converted(self.place(memory.address, kind), kind)
+        if result and (address := self.addresses.computed(result)):
+            return self._pointer(address, None)
+        if instruction.opcode in _OPERATORS:
+            words, operands = operation(instruction.text)
+            found = arithmetic.operator(
+                instruction.opcode, words, [self.operand(o) for o in operands], kind
+            )
+        elif instruction.callee and instruction.callee.startswith("llvm."):
+            args = [self.operand(o) for o in arguments(instruction) if o.type != "metadata"]
+            found = arithmetic.intrinsic(instruction.callee, args, kind)
+        return found or self._foreign(instruction, self._type([result]) if result else kind)
+
+    def _foreign(self, instruction: Instruction, kind: Type) -> Foreign:
+        listed = arguments(instruction) if instruction.callee else []
+        operands = [operand for operand in listed if operand.type != "metadata"]
+        types, seen = self._routine.types, {operand.value for operand in operands}
+        others = (v for v in dict.fromkeys(instruction.uses) if v in types and v not in seen)
+        operands += [Operand(types[value], value) for value in others]
+        volatile = "volatile " if "volatile" in instruction.text.split()[:3] else ""
+        return Foreign(
+            instruction.callee or volatile + instruction.opcode,
+            tuple(map(self.operand, operands)),
+            kind,
+            self._effects.is_pure(instruction),
+            template=instruction,
+            holes=tuple(operand.value for operand in operands),
+        )
+
+    def place(self, pointer: str, kind: Type) -> Expr:
+        """The memory at `pointer`. Its type is `kind`, but a pointer's target may differ."""
+        found = self._place(self.addresses.of(pointer), kind)
+        return replace(found, type=kind) if isinstance(found, Index | Member) else found
+
+    def _place(self, address: Address, kind: Type) -> Expr:
+        terms = [(with_sign(self.operand(index), True), stride) for index, stride in address.terms]
+        inside = address.base in self.objects
+        return subscripts.place(self._base(address.base), inside, terms, address.offset, kind)
+
+    def _base(self, base: str) -> Expr:
+        if base in self.objects:
+            return Var(self.objects[base])
+        return self.local(base) if base[0] == "%" else self._constant(Operand("ptr", base))
+
+    def _pointer(self, address: Address, kind: Pointer | None) -> Expr:
+        base = self._base(address.base)
+        if address == Address(address.base) and address.base not in self.objects:
+            return converted(base, kind or base.type)
+        target = kind.target if kind else base.type
+        if kind is None:
+            if address.base not in self.objects and isinstance(target, Pointer):
+                target = target.target
+            while isinstance(target, ArrayOf):
+                target = target.element
+        return converted(subscripts.pointer_to(self._place(address, target)), Pointer(target))
