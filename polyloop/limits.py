@@ -1,0 +1,16 @@
+"""The stated size limits. Input past one is refused, or left alone with a remark."""
+
+FILE_BYTES = 16 << 20
+NEST_DEPTH = 12
+NEST_STATEMENTS = 200
+EXPRESSION_DEPTH = 250
+BLOCK_DEPTH = 100
+RANKED_DEPTH = 7
+UNROLLED_STATEMENTS = 1024
+
+# One nest's budget for one step, such as lifting it or running a pipeline on it.
+ISL_OPERATIONS = 60_000_000
+SECONDS = 15.0
+
+# Python frames that the deepest accepted input needs, with room to spare.
+RECURSION = 5000

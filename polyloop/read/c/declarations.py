@@ -1,0 +1,158 @@
+"""C types and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from polyloop.read.c.libclang import CType, Node
+from polyloop.read.c.macros import Macros
+from polyloop.tree.expr import Const, Expr, Symbol, walk
+from polyloop.tree.types import BOOL, LONG, ArrayOf, Field, Float, Int, Other, Pointer, Record, Type
+
+_SIGNED = {"CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
+_UNSIGNED = {"CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"}
+_FLOATS = {"FLOAT", "DOUBLE", "LONGDOUBLE"}
+_ARRAYS = {"CONSTANTARRAY", "VARIABLEARRAY", "INCOMPLETEARRAY"}
+
+
+def _plain(ctype: CType) -> str:
+    return " ".join(w for w in ctype.spelling.split() if w not in ("const", "volatile"))
+
+
+class Declarations:
+    """Converts types, and gives each variable one `Symbol`.
+
+    `extent` reads an array size, or gives None where it cannot. `typical` holds values by
+    declaration.
+    """
+
+    def __init__(
+        self, macros: Macros, extent: Callable[[Node], Expr | None], typical: Mapping[Node, int]
+    ) -> None:
+        self._macros, self._extent, self._typical = macros, extent, typical
+        self._symbols: dict[Node, Symbol] = {}
+        self._records: dict[Node, Record] = {}
+
+    def type(self, ctype: CType, sizes: list[Node] | None = None) -> Type:
+        """`sizes` are the expressions in the declarator's brackets, outermost first."""
+        ctype = ctype.get_canonical()
+        kind, sizes = ctype.kind.name, sizes or []
+        if kind in _SIGNED or kind in _UNSIGNED:
+            return Int(ctype.get_size() * 8, kind in _SIGNED, _plain(ctype))
+        if kind in _FLOATS:
+            return Float(ctype.get_size() * 8, _plain(ctype))
+        if kind in _ARRAYS:
+            return self._array(ctype, sizes)
+        match kind:
+            case "BOOL":
+                return BOOL
+            case "ENUM":
+                return self.type(ctype.get_declaration().enum_type)
+            case "POINTER":
+                return Pointer(self.type(ctype.get_pointee(), sizes))
+            case "RECORD" if Node(ctype.get_declaration()).kind == "STRUCT_DECL":
+                return self._record(ctype)
+        return Other(_plain(ctype), max(ctype.get_size(), 1))
+
+    def _array(self, ctype: CType, sizes: list[Node]) -> ArrayOf:
+        levels, inner = 0, ctype
+        while inner.kind.name in _ARRAYS or inner.kind.name == "POINTER":
+            levels += inner.kind.name in ("CONSTANTARRAY", "VARIABLEARRAY")
+            is_array = inner.kind.name in _ARRAYS
+            inner = inner.element_type if is_array else inner.get_pointee()
+        if len(sizes) > levels:
+            sizes = []
+        written = bool(sizes) and len(sizes) == levels and ctype.kind.name != "INCOMPLETEARRAY"
+        element = self.type(ctype.element_type, sizes[written:])
+        extent = self._extent(sizes[0]) if written else None
+        if ctype.kind.name == "CONSTANTARRAY":
+            count = ctype.element_count
+            if extent is None or sizes[0].evaluate() != count or self._is_redefined(extent):
+                return ArrayOf(element, Const(count, LONG), stable=False)
+        return ArrayOf(element, extent, stable=extent is not None)
+
+    def _is_redefined(self, extent: Expr) -> bool:
+        names = (part.name for part in walk(extent) if isinstance(part, Const) and part.name)
+        return any(len(self._macros.definitions.get(name, [])) > 1 for name in names)
+
+    def _record(self, ctype: CType) -> Record:
+        declaration = Node(ctype.get_declaration())
+        if declaration not in self._records:
+            name, size = _plain(ctype), max(ctype.get_size(), 1)
+            self._records[declaration] = Record(name, size)
+            fields = [self.field(Node(cursor)) for cursor in ctype.get_fields()]
+            self._records[declaration] = Record(name, size, tuple(fields))
+        return self._records[declaration]
+
+    def field(self, declaration: Node) -> Field:
+        cursor = declaration.cursor
+        kind = Other("bit-field") if cursor.is_bitfield() else self._declared(declaration)
+        return Field(declaration.name, kind, cursor.get_field_offsetof() // 8)
+
+    def _declared(self, declaration: Node) -> Type:
+        return self.type(declaration.type, _sizes(declaration))
+
+    def symbol(self, declaration: Node) -> Symbol:
+        key = declaration.first_declaration
+        if key not in self._symbols:
+            self._symbols[key] = self._new_symbol(declaration.definition or declaration)
+        return self._symbols[key]
+
+    def _new_symbol(self, declaration: Node) -> Symbol:
+        kind = declared = self._declared(declaration)
+        ctype = declaration.type.get_canonical()
+        restrict, const = ctype.is_restrict_qualified(), ctype.is_const_qualified()
+        storage: Literal["parameter", "local", "static", "global"] = "local"
+        if declaration.kind == "PARM_DECL":
+            storage = "parameter"
+            if isinstance(declared, ArrayOf):
+                kind = Pointer(declared.element)
+                restrict = "restrict" in declaration.type.spelling.partition("[")[2].split("]")[0].split()
+        elif declaration.lives_forever:
+            storage = "static" if declaration.is_local else "global"
+        typical = self._typical.get(declaration)
+        return Symbol(declaration.name, kind, storage, restrict, const, declared, typical)
+
+    def relied_on(self, declaration: Node, use: int) -> tuple[list[str], list[str]]:
+        """What could give the declaration another type: macro calls to pin, and finished pins."""
+        calls, pins = [], []
+        pending, seen = [declaration], {declaration}
+        while pending:
+            node = pending.pop()
+            value = node.initializer if node.kind == "VAR_DECL" else None
+            end = value.start if value else self._macros.end(node)
+            calls += self._macros.to_pin(node.file, node.start, end, use)
+            if self._macros.is_conditional(node, use) and (pin := _type_pin(node)):
+                pins.append(pin)
+            for child in (part for c in node.children if c is not value for part in c.descendants()):
+                target = child.referenced if child.kind == "TYPE_REF" else None
+                if target and target not in seen and not target.is_system:
+                    seen.add(target)
+                    pending.append(target)
+        return calls, pins
+
+
+def _sizes(declaration: Node) -> list[Node]:
+    """libclang lists a declarator's sizes innermost first, after a reference to its typedef."""
+    value = declaration.initializer if declaration.kind == "VAR_DECL" else None
+    sizes: list[Node] = []
+    for child in declaration.children:
+        target = child.referenced if child.kind == "TYPE_REF" else None
+        if target and target.kind == "TYPEDEF_DECL":
+            sizes = _sizes(target)
+        elif child.is_expression and child is not value:
+            sizes.insert(0, child)
+    return sizes
+
+
+def _type_pin(declaration: Node) -> str | None:
+    ctype = declaration.type.get_canonical()
+    if "(unnamed" in ctype.spelling or "(anonymous" in ctype.spelling:
+        return None
+    if declaration.kind == "TYPEDEF_DECL" and ctype.spelling != declaration.name:
+        return f"__builtin_types_compatible_p({declaration.name}, {ctype.spelling})"
+    is_array = ctype.kind.name in _ARRAYS
+    if declaration.kind == "VAR_DECL" or (declaration.kind == "PARM_DECL" and not is_array):
+        return f"__builtin_types_compatible_p(__typeof__({declaration.name}), {ctype.spelling})"
+    return None

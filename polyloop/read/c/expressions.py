@@ -1,0 +1,323 @@
+"""C expressions. Their side effects are hoisted into statements that run first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from polyloop import limits
+from polyloop.read.c.declarations import Declarations
+from polyloop.read.c.libclang import Node
+from polyloop.read.c.macros import Macros
+from polyloop.tree.expr import (
+    AddressOf,
+    Binary,
+    Call,
+    Const,
+    Expr,
+    Index,
+    Member,
+    Select,
+    Symbol,
+    Unary,
+    Var,
+    converted,
+    element,
+    substitute,
+    symbols,
+    walk,
+)
+from polyloop.tree.stmt import NOWHERE, Assign, Block, Declare, Evaluate, Origin, Stmt
+from polyloop.tree.types import INT, ArrayOf, Float, Int, Other, Pointer, Record, Type, pointee
+
+_MATH = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2
+    expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb ldexp llrint llround log log10 log1p log2
+    logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh
+    tgamma trunc huge_val inf"""
+_BITS = "clz ctz popcount parity ffs"
+_PURE = (
+    {name + suffix for name in _MATH.split() for suffix in ("", "f", "l")}
+    | {name + suffix for name in _BITS.split() for suffix in ("", "l", "ll")}
+    | {"abs", "labs", "llabs", "isnan", "isinf", "isinf_sign", "isfinite", "signbit", "expect"}
+)
+_LITERALS = {"INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL"}
+
+
+class Unsupported(Exception):
+    """Code that the tree cannot express. The message completes "the loop ..."."""
+
+
+def _is_address(kind: Type) -> bool:
+    return isinstance(kind, Pointer | ArrayOf)
+
+
+class Expressions:
+    """`block` reads the statements of a GNU statement expression."""
+
+    def __init__(self, macros: Macros, typical: Mapping[Node, int], signed_wraps: bool) -> None:
+        self.macros, self._signed_wraps = macros, signed_wraps
+        self.declarations = Declarations(macros, self._without_effects, typical)
+        self.block: Callable[[list[Node]], Block] = lambda nodes: ()
+        self.origin = NOWHERE
+        self._effects: list[Stmt] | None = None
+        self._depth = 0
+
+    @contextmanager
+    def hoisting(self, effects: list[Stmt] | None, origin: Origin) -> Iterator[None]:
+        """Append side effects to `effects`; with None, refuse them."""
+        saved = self._effects, self.origin
+        self._effects, self.origin = effects, origin
+        try:
+            yield
+        finally:
+            self._effects, self.origin = saved
+
+    def _hoist(self, *statements: Stmt) -> None:
+        if self._effects is None:
+            raise Unsupported("has a side effect under `&&`, `||` or `?:`")
+        self._effects.extend(statements)
+
+    def _conditional(self, node: Node) -> Expr:
+        with self.hoisting(None, self.origin):
+            return self.value(node)
+
+    def _without_effects(self, node: Node) -> Expr | None:
+        try:
+            return self._conditional(node)
+        except Unsupported:
+            return None
+
+    def saved(self, value: Expr, name: str) -> Expr:
+        """A variable that keeps the present value."""
+        kind = Pointer(pointee(value.type)) if _is_address(value.type) else value.type
+        copy = Symbol(name, kind)
+        self._hoist(Declare(copy, self.origin), Assign(Var(copy), value, self.origin))
+        return Var(copy)
+
+    def discard(self, node: Node) -> None:
+        """Read an expression whose value is not used."""
+        while node.kind == "PAREN_EXPR" or (
+            node.kind == "CSTYLE_CAST_EXPR" and node.type.spelling == "void"
+        ):
+            node = node.children[-1]
+        if node.operator == ",":
+            for part in node.children:
+                self.discard(part)
+        elif _assigns(node):
+            self._hoist(self._assignment(node))
+        elif not isinstance(value := self.value(node), Const | Var):
+            self._hoist(Evaluate(value, self.origin))
+
+    def _assignment(self, node: Node) -> Assign:
+        op, target = str(node.operator), self.value(node.children[0])
+        if op == "=":
+            return self._store(target, self.value(node.children[1]))
+        promoted = INT if isinstance(target.type, Int) and target.type.bits < 32 else target.type
+        if node.kind == "UNARY_OPERATOR":
+            op, kind = op[1], promoted
+            amount: Expr = Const(1, kind if isinstance(kind, Int) else INT)
+            if isinstance(kind, Float):
+                amount = converted(amount, kind, implicit=True)
+        else:
+            op, amount = op[:-1], self.value(node.children[1])
+            kind = promoted if op in ("<<", ">>") or _is_address(target.type) else amount.type
+        left = converted(target, kind, implicit=True)
+        return self._store(target, Binary(op, left, amount, kind, self._wraps(kind)))
+
+    def assign(self, target: Expr, value: Expr) -> None:
+        self._hoist(self._store(target, value))
+
+    def _store(self, target: Expr, value: Expr) -> Assign:
+        if isinstance(target.type, Record | Other | ArrayOf):
+            raise Unsupported(f"assigns a whole {_describe(target.type)}")
+        if not _is_address(value.type) or not _is_address(target.type):
+            value = converted(value, target.type, implicit=True)
+        return Assign(target, value, self.origin)
+
+    def _wraps(self, kind: Type) -> bool:
+        return isinstance(kind, Int) and (self._signed_wraps or not kind.signed)
+
+    def value(self, node: Node) -> Expr:
+        self._depth += 1
+        try:
+            if self._depth > limits.EXPRESSION_DEPTH:
+                raise Unsupported(f"has an expression over {limits.EXPRESSION_DEPTH} levels deep")
+            if node.type.get_canonical().is_volatile_qualified():
+                raise Unsupported("accesses a volatile object, whose order is observable")
+            return self._value(node)
+        finally:
+            self._depth -= 1
+
+    def _value(self, node: Node) -> Expr:
+        kind = self.declarations.type(node.type)
+        if node.kind in _LITERALS or node.kind == "PAREN_EXPR":
+            named = self.macros.constant(node) if isinstance(kind, Int | Float) else None
+            if named:
+                return Const(named[1], kind, named[0])
+        match node.kind, node.children:
+            case "PAREN_EXPR", [inner]:
+                return self.value(inner)
+            case literal, _ if literal in _LITERALS:
+                return self._literal(node, kind)
+            case "CXX_UNARY_EXPR", _:
+                return self._size(node, kind)
+            case "DECL_REF_EXPR", _:
+                return self._name(node, kind)
+            case ("UNEXPOSED_EXPR", [inner]) | ("CSTYLE_CAST_EXPR", [*_, inner]):
+                return self._conversion(node, inner, kind)
+            case "ARRAY_SUBSCRIPT_EXPR", [first, second]:
+                return self._element(self.value(first), self.value(second))
+            case "MEMBER_REF_EXPR", [base]:
+                return self._member(node, self.value(base))
+            case "CONDITIONAL_OPERATOR", [condition, then, otherwise]:
+                test = self.value(condition)
+                return Select(test, self._conditional(then), self._conditional(otherwise), kind)
+            case "CALL_EXPR", [_, *arguments]:
+                return self._call(node, arguments, kind)
+            case "StmtExpr", [body] if body.children and body.children[-1].is_expression:
+                self._hoist(*self.block(body.children[:-1]))
+                return self.value(body.children[-1])
+        if node.operator:
+            return self._operation(node, node.operator, kind)
+        raise Unsupported(f"has a {node.kind.lower().replace('_', ' ')}, which is not modelled")
+
+    def _literal(self, node: Node, kind: Type) -> Expr:
+        value = node.evaluate()
+        if isinstance(kind, Float) and kind.bits > 64:
+            raise Unsupported("has a `long double` constant")
+        if not isinstance(value, int | float):
+            raise Unsupported("has a constant of a type that is not modelled")
+        return Const(value, kind)
+
+    def _size(self, node: Node, kind: Type) -> Expr:
+        """`sizeof`, kept by name where its operand's size could depend on a macro."""
+        value = node.evaluate()
+        if not isinstance(value, int):
+            raise Unsupported("takes the size of a variable-length array")
+        for inner in node.children[-1:]:
+            rows, operand = 0, inner.stripped()
+            while operand.kind == "ARRAY_SUBSCRIPT_EXPR" or operand.operator == "*":
+                rows, operand = rows + 1, operand.children[0].stripped()
+            if operand.kind in ("DECL_REF_EXPR", "TYPE_REF") and inner.type.get_size() == value:
+                is_scalar = isinstance(self.declarations.type(inner.type), Int | Float | Pointer)
+                if not is_scalar:
+                    return Const(value, kind, f"sizeof({operand.name}{'[0]' * rows})")
+        return Const(value, kind)
+
+    def _name(self, node: Node, kind: Type) -> Expr:
+        declaration = node.referenced
+        if declaration is None or declaration.kind == "FUNCTION_DECL":
+            raise Unsupported(f"uses the function `{node.name}` as a value")
+        if declaration.kind == "ENUM_CONSTANT_DECL":
+            return Const(declaration.cursor.enum_value, kind, node.name)
+        symbol = self.declarations.symbol(declaration)
+        constant = symbol.const and symbol.storage == "global" and isinstance(kind, Int)
+        if constant and isinstance(value := node.evaluate(), int):
+            return Const(value, kind, node.name)
+        return Var(symbol)
+
+    def _conversion(self, node: Node, inner: Node, kind: Type) -> Expr:
+        operand, implicit = self.value(inner), node.kind == "UNEXPOSED_EXPR"
+        if implicit and _is_address(kind) and _is_address(operand.type):
+            same = self.declarations.type(inner.type)
+            if _is_address(same) and pointee(same) == pointee(kind):
+                return operand
+        if isinstance(kind, Other | Record):
+            raise Unsupported(f"uses a whole {_describe(kind)} as a value")
+        if isinstance(kind, Pointer) and isinstance(kind.target, ArrayOf) and not kind.target.extent:
+            raise Unsupported("casts to a pointer to rows of run-time length; cast before the loop")
+        return converted(operand, kind, implicit)
+
+    def _element(self, base: Expr, index: Expr) -> Index:
+        base, index = (base, index) if _is_address(base.type) else (index, base)
+        if not _is_address(base.type):
+            raise Unsupported(f"subscripts a {_describe(base.type)}")
+        return element(base, index)
+
+    def _member(self, node: Node, base: Expr) -> Expr:
+        base = element(base) if _is_address(base.type) else base
+        declaration = node.referenced
+        assert declaration
+        if not isinstance(base.type, Record) or declaration.cursor.semantic_parent.is_anonymous_record_decl():
+            raise Unsupported("accesses a union or an anonymous struct")
+        field = self.declarations.field(declaration)
+        if isinstance(field.type, Other):
+            raise Unsupported(f"accesses the {field.type.name} `{field.name}`")
+        return Member(base, field.name, field.offset, field.type)
+
+    def _operation(self, node: Node, op: str, kind: Type) -> Expr:
+        if op == ",":
+            self.discard(node.children[0])
+            return self.value(node.children[1])
+        if _assigns(node):
+            store = self._assignment(node)
+            if op in ("x++", "x--"):
+                before = self.saved(store.target, "before")
+                self._hoist(store)
+                return before
+            if any(isinstance(part, Index) for part in list(walk(store.target))[1:]):
+                # The store might change the cells that its own subscripts read.
+                result = self.saved(store.value, "stored")
+                self._hoist(Assign(store.target, result, self.origin))
+                return result
+            self._hoist(store)
+            return store.target
+        if isinstance(kind, Other):
+            raise Unsupported(f"computes with `{kind.name}`")
+        left = self.value(node.children[0])
+        if node.kind == "UNARY_OPERATOR":
+            match op:
+                case "+":
+                    return left
+                case "*":
+                    return element(left)
+                case "&":
+                    return AddressOf(left, Pointer(left.type))
+            return Unary(op, left, kind, self._wraps(kind))
+        lazy = op in ("&&", "||")
+        right = self._conditional(node.children[1]) if lazy else self.value(node.children[1])
+        if _is_address(kind):
+            left, right = (left, right) if _is_address(left.type) else (right, left)
+            kind = Pointer(pointee(left.type))
+        return Binary(op, left, right, kind, self._wraps(kind))
+
+    def _call(self, node: Node, arguments: list[Node], kind: Type) -> Expr:
+        callee = node.children[0].stripped().referenced
+        if callee is None or callee.kind != "FUNCTION_DECL":
+            raise Unsupported("calls through a function pointer")
+        definition, name = callee.definition, callee.name.removeprefix("__builtin_")
+        if name in _PURE and (definition is None or definition.is_system):
+            values = tuple(self.value(argument) for argument in arguments)
+            return Call(callee.name, values, kind, meaning=values[0] if name == "expect" else None)
+        if definition and (formula := self._formula(definition)):
+            values = tuple(self.value(argument) for argument in arguments)
+            parameters, result = formula
+            if [p.type for p in parameters] == [value.type for value in values]:
+                meaning = substitute(result, dict(zip(parameters, values, strict=True)))
+                return Call(callee.name, values, kind, meaning=meaning)
+        raise Unsupported(f"calls `{callee.name}`, whose effects are not known")
+
+    def _formula(self, function: Node) -> tuple[list[Symbol], Expr] | None:
+        """The parameters and result of a function that only returns a formula in them."""
+        body = function.children[-1].children
+        if len(body) != 1 or body[0].kind != "RETURN_STMT" or not body[0].children:
+            return None
+        if self.macros.can_change(function) or self._depth > limits.EXPRESSION_DEPTH // 10:
+            return None
+        found = [c for c in function.children if c.kind == "PARM_DECL"]
+        parameters = [self.declarations.symbol(parameter) for parameter in found]
+        result = self._without_effects(body[0].children[0])
+        if result is None or any(not isinstance(p.type, Int | Float) for p in parameters):
+            return None
+        touches_memory = any(isinstance(part, Index | AddressOf) for part in walk(result))
+        closed = set(symbols(result)) <= set(parameters)
+        return (parameters, result) if closed and not touches_memory else None
+
+
+def _assigns(node: Node) -> bool:
+    increments = node.operator in ("=", "x++", "x--", "++x", "--x")
+    return increments or node.kind == "COMPOUND_ASSIGNMENT_OPERATOR"
+
+
+def _describe(kind: Type) -> str:
+    return f"`{kind.name}`" if isinstance(kind, Int | Float | Record | Other) else "array"

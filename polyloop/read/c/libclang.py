@@ -1,0 +1,253 @@
+"""The only module that talks to libclang."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from clang import cindex
+
+from polyloop.errors import InputError
+
+CType = Any
+"""A `cindex.Type`."""
+
+# gcc accepts these old habits with a warning, so files that people compile contain them.
+_TOLERATED = (
+    "implicit-function-declaration", "implicit-int", "int-conversion",
+    "incompatible-pointer-types", "incompatible-function-pointer-types", "return-mismatch",
+)  # fmt: skip
+_UNARY = (None, "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!", None, None, "+")
+_BINARY = (
+    None, None, None, "*", "/", "%", "+", "-", "<<", ">>", None, "<", ">", "<=", ">=", "==", "!=",
+    "&", "^", "|", "&&", "||", "=", "*=", "/=", "%=", "+=", "-=", "<<=", ">>=", "&=", "^=", "|=",
+    ",",
+)  # fmt: skip
+
+
+@cache
+def _native(name: str, result: Any, *arguments: Any) -> Any:
+    """A libclang function that the Python bindings do not declare."""
+    return ctypes.CFUNCTYPE(result, *arguments)((name, cindex.conf.lib))
+
+
+@dataclass(frozen=True)
+class Token:
+    kind: str
+    start: int
+    end: int
+
+
+def _written_at(location: Any) -> int:
+    """The offset of a location; inside a macro argument, where the argument is written."""
+    offset = ctypes.c_uint()
+    pointers = [ctypes.c_void_p] * 4
+    _native("clang_getFileLocation", None, cindex.SourceLocation, *pointers)(
+        location, None, None, None, ctypes.addressof(offset)
+    )
+    return offset.value
+
+
+class Node:
+    """A syntax node. Offsets count bytes; code from a macro lies where the macro is used."""
+
+    def __init__(self, cursor: Any) -> None:
+        self.cursor = cursor
+        self.kind: str = cursor.kind.name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and bool(self.cursor == other.cursor)
+
+    def __hash__(self) -> int:
+        return int(self.cursor.hash)
+
+    @cached_property
+    def children(self) -> list[Node]:
+        return [Node(child) for child in self.cursor.get_children()]
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.cursor.spelling)
+
+    @property
+    def type(self) -> CType:
+        return self.cursor.type
+
+    @cached_property
+    def _start(self) -> Any:
+        return self.cursor.extent.start
+
+    @cached_property
+    def file(self) -> str | None:
+        return self._start.file and str(self._start.file.name)
+
+    @property
+    def start(self) -> int:
+        return int(self._start.offset)
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self._start.line, self._start.column
+
+    @property
+    def written_at(self) -> int:
+        return _written_at(self._start)
+
+    @property
+    def end(self) -> int:
+        """Where `ends_in_argument`, this is the start of that macro's use instead."""
+        return int(self.cursor.extent.end.offset)
+
+    @property
+    def ends_in_argument(self) -> bool:
+        return _written_at(self.cursor.extent.end) != self.end
+
+    @property
+    def name_at(self) -> int:
+        return int(self.cursor.location.offset)
+
+    @property
+    def is_system(self) -> bool:
+        return bool(self.cursor.location.is_in_system_header)
+
+    @property
+    def is_expression(self) -> bool:
+        return bool(self.cursor.kind.is_expression())
+
+    @property
+    def is_function_like(self) -> bool:
+        return bool(_native("clang_Cursor_isMacroFunctionLike", ctypes.c_uint, cindex.Cursor)(
+            self.cursor
+        ))  # fmt: skip
+
+    @property
+    def lives_forever(self) -> bool:
+        test = _native("clang_Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
+        return bool(test(self.cursor) == 1)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the declaration has no linkage, as parameters and static locals have none."""
+        return bool(self.cursor.linkage.name == "NO_LINKAGE")
+
+    @cached_property
+    def referenced(self) -> Node | None:
+        cursor = self.cursor.referenced
+        return None if cursor is None else Node(cursor)
+
+    @property
+    def definition(self) -> Node | None:
+        cursor = self.cursor.get_definition()
+        return None if cursor is None else Node(cursor)
+
+    @property
+    def first_declaration(self) -> Node:
+        return Node(self.cursor.canonical)
+
+    @cached_property
+    def initializer(self) -> Node | None:
+        find = _native("clang_Cursor_getVarDeclInitializer", cindex.Cursor, cindex.Cursor)
+        return None if find(self.cursor).is_null() else self.children[-1]
+
+    @cached_property
+    def operator(self) -> str | None:
+        """The operator's spelling; increments are `x++` and `++x`."""
+        if self.kind == "UNARY_OPERATOR":
+            find = _native("clang_getCursorUnaryOperatorKind", ctypes.c_int, cindex.Cursor)
+            return _UNARY[int(find(self.cursor))]
+        if self.kind in ("BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR"):
+            return _BINARY[int(self.cursor.binary_operator.value)]
+        return None
+
+    def evaluate(self) -> int | float | str | None:
+        """The value of a constant expression."""
+        handle = ctypes.c_void_p
+        result = _native("clang_Cursor_Evaluate", handle, cindex.Cursor)(self.cursor)
+        if not result:
+            return None
+
+        def ask(name: str, kind: Any) -> Any:
+            return _native(f"clang_EvalResult_{name}", kind, handle)(result)
+
+        value: int | float | str | None = None
+        match ask("getKind", ctypes.c_int):
+            case 1 if ask("isUnsignedInt", ctypes.c_uint):
+                value = ask("getAsUnsigned", ctypes.c_ulonglong)
+            case 1:
+                value = ask("getAsLongLong", ctypes.c_longlong)
+            case 2:
+                value = ask("getAsDouble", ctypes.c_double)
+            case 4:
+                value = ask("getAsStr", ctypes.c_char_p).decode(errors="replace")
+        ask("dispose", None)
+        return value
+
+    def words(self) -> list[str]:
+        """The spellings of the node's tokens."""
+        return [t.spelling for t in self.cursor.get_tokens() if t.kind.name != "COMMENT"]
+
+    def descendants(self) -> Iterator[Node]:
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(node.children))
+
+    def stripped(self) -> Node:
+        """The expression inside parentheses and implicit conversions."""
+        node = self
+        while node.kind in ("PAREN_EXPR", "UNEXPOSED_EXPR") and len(node.children) == 1:
+            node = node.children[0]
+        return node
+
+
+class Unit:
+    """A parsed file."""
+
+    def __init__(self, path: Path, source: bytes, flags: Sequence[str]) -> None:
+        self.file, self.source, self.flags = str(path), source, tuple(flags)
+        arguments = ["-x", "c", *flags, "-w", *(f"-Wno-{name}" for name in _TOLERATED)]
+        try:
+            self._unit = cindex.Index.create().parse(
+                self.file,
+                arguments,
+                [(self.file, source)],
+                cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,
+            )
+        except cindex.TranslationUnitLoadError:
+            raise InputError(
+                f"{path}: the C reader does not accept the flags: {' '.join(flags)}"
+            ) from None
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Declarations at file scope, with macro definitions and uses, headers included."""
+        return Node(self._unit.cursor).children
+
+    def first_error(self) -> tuple[str, str] | None:
+        """The place and the message of the first error."""
+        for note in self._unit.diagnostics:
+            if note.severity >= cindex.Diagnostic.Error:
+                at = note.location
+                place = f"{at.file.name}:{at.line}:{at.column}" if at.file else self.file
+                return place, note.spelling
+        return None
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """The tokens of the main file, comments and directives included."""
+        extent = self._unit.get_extent(self.file, (0, len(self.source)))
+        return [
+            Token(token.kind.name, (span := token.extent).start.offset, span.end.offset)
+            for token in self._unit.get_tokens(extent=extent)
+        ]
+
+    @cached_property
+    def includers(self) -> dict[str, tuple[str, int]]:
+        """For each header, the file and the offset that include it."""
+        found = (i for i in self._unit.get_includes() if i.location.file)
+        return {i.include.name: (i.location.file.name, i.location.offset) for i in found}
