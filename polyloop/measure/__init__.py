@@ -1,0 +1,1 @@
+"""Compile, compare and time programs, and simulate a cache."""

@@ -1,0 +1,197 @@
+/* Loads a memory image, calls one function on it, and writes the memory back.
+ *
+ * The image is the file named by POLYLOOP_INPUT, in 64-bit words:
+ *
+ *   function, nanoseconds, arguments, blocks,
+ *   then for each block: global, bytes, loaded, pointers, the pointers' offsets, the contents
+ *
+ * The first blocks hold the arguments and the next one the result. `global` is one more than an
+ * index into polyloop_globals, or 0. A stored pointer is (block + 1) << 40 | offset.
+ *
+ * The call is repeated on a fresh copy of the image until `nanoseconds` have passed. The file
+ * named by POLYLOOP_OUTPUT gets the shortest time and, if POLYLOOP_DUMP is set, every block.
+ */
+#define _GNU_SOURCE
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+extern void (*const polyloop_calls[])(void **);
+extern void *const polyloop_globals[];
+extern const unsigned long polyloop_global_bytes[];
+
+void __asan_poison_memory_region(const volatile void *, size_t) __attribute__((weak));
+void *__asan_get_report_address(void) __attribute__((weak));
+
+enum { OFFSET_BITS = 40, LINE = 64, BROKEN = 97 };
+
+struct block {
+  uint64_t global, bytes, loaded, pointers;
+  uint64_t *offsets;
+  char *start;
+};
+
+static struct block *blocks;
+static uint64_t count, shortest = UINT64_MAX;
+
+/* Block k lies in the middle of the k-th stride of the arena, whose rest is inaccessible. */
+static char *arena;
+static uint64_t stride = 1ull << 34;
+
+static void require(int condition, const char *otherwise) {
+  if (!condition) {
+    fprintf(stderr, "polyloop: %s\n", otherwise);
+    _exit(BROKEN);
+  }
+}
+
+void polyloop_missing(void) { require(0, "missing function"); }
+
+static void take(void *to, size_t bytes, FILE *image) {
+  require(fread(to, 1, bytes, image) == bytes, "the input is cut short");
+}
+
+static uint64_t now(void) {
+  struct timespec t;
+  clock_gettime(CLOCK_MONOTONIC, &t);
+  return t.tv_sec * 1000000000ull + t.tv_nsec;
+}
+
+static void blame(const char *address) {
+  uint64_t k = ((uintptr_t)address - (uintptr_t)arena) / stride;
+  if (k < count && !blocks[k].global)
+    fprintf(stderr, "polyloop: outside block %llu at %lld\n", (unsigned long long)k,
+            (long long)(address - blocks[k].start));
+}
+
+void __asan_on_error(void) { blame(__asan_get_report_address()); }
+
+static void on_fault(int signal, siginfo_t *info, void *context) {
+  (void)signal, (void)context;
+  blame(info->si_addr);
+}
+
+static void reserve(void) {
+  for (;; stride /= 2) {
+    require(stride >= 1 << 20, "out of address space");
+    arena = mmap(0, stride * count, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (arena != MAP_FAILED)
+      return;
+  }
+}
+
+static char *place(uint64_t k) {
+  const struct block *b = &blocks[k];
+  if (b->global) {
+    uint64_t bytes = polyloop_global_bytes[b->global - 1];
+    require(!bytes || bytes == b->bytes, "a global variable has another size");
+    return polyloop_globals[b->global - 1];
+  }
+  /* Staggered, so that equal subscripts of different arrays do not share a cache set. */
+  uint64_t page = sysconf(_SC_PAGESIZE), before = k * 9 * LINE % page;
+  uint64_t span = (before + b->bytes + page - 1) / page * page;
+  char *first = arena + k * stride + stride / 2;
+  require(span < stride / 2 && !mprotect(first, span, PROT_READ | PROT_WRITE), "out of memory");
+  if (__asan_poison_memory_region) {
+    __asan_poison_memory_region(first, before);
+    __asan_poison_memory_region(first + before + b->bytes, span - before - b->bytes);
+  }
+  return first + before;
+}
+
+static uint64_t decode(uint64_t code) {
+  uint64_t offset = code & ((1ull << OFFSET_BITS) - 1);
+  return code ? (uintptr_t)blocks[(code >> OFFSET_BITS) - 1].start + offset : 0;
+}
+
+/* A pointer to memory outside the image has no portable value: it becomes all ones. */
+static uint64_t encode(uint64_t address) {
+  uint64_t k = (address - (uintptr_t)arena) / stride;
+  if (k >= count)
+    for (k = 0; k < count && address - (uintptr_t)blocks[k].start > blocks[k].bytes;)
+      k++;
+  if (k == count)
+    return address ? UINT64_MAX : 0;
+  return ((k + 1) << OFFSET_BITS) + (address - (uintptr_t)blocks[k].start);
+}
+
+static void convert_pointers(const struct block *b, uint64_t (*convert)(uint64_t)) {
+  for (uint64_t p = 0; p < b->pointers; p++) {
+    uint64_t value;
+    memcpy(&value, b->start + b->offsets[p], sizeof value);
+    value = convert(value);
+    memcpy(b->start + b->offsets[p], &value, sizeof value);
+  }
+}
+
+static void load(FILE *image) {
+  for (uint64_t k = 0; k < count; k++) {
+    struct block *b = &blocks[k];
+    take(b, 4 * sizeof(uint64_t), image);
+    if (!b->start) {
+      b->offsets = calloc(b->pointers + 1, sizeof *b->offsets);
+      b->start = place(k);
+    }
+    take(b->offsets, b->pointers * sizeof *b->offsets, image);
+    if (b->loaded)
+      take(b->start, b->bytes, image);
+  }
+  for (uint64_t k = 0; k < count; k++)
+    if (blocks[k].loaded)
+      convert_pointers(&blocks[k], decode);
+}
+
+/* Runs at exit, so that a function which calls exit() is observed too. */
+static void report(void) {
+  FILE *out = fopen(getenv("POLYLOOP_OUTPUT"), "wb");
+  require(out != 0, "cannot write the output");
+  fwrite(&shortest, sizeof shortest, 1, out);
+  if (getenv("POLYLOOP_DUMP"))
+    for (uint64_t k = 0; k < count; k++) {
+      convert_pointers(&blocks[k], encode);
+      fwrite(blocks[k].start, 1, blocks[k].bytes, out);
+    }
+  require(!ferror(out) && !fclose(out), "cannot write the output");
+}
+
+/* A constructor rather than main, which the file under test may define itself. */
+__attribute__((constructor)) static void run(void) {
+  struct { uint64_t function, nanoseconds, arguments, blocks; } header;
+  FILE *image = fopen(getenv("POLYLOOP_INPUT"), "rb");
+  require(image != 0, "cannot read the input");
+  take(&header, sizeof header, image);
+  count = header.blocks;
+  blocks = calloc(count, sizeof *blocks);
+  void **arguments = calloc(header.arguments + 1, sizeof *arguments);
+  reserve();
+
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_RESETHAND};
+  sigaction(SIGSEGV, &action, 0);
+  sigaction(SIGBUS, &action, 0);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  /* An endless loop that prints must not fill the disk. */
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){1ull << 31, 1ull << 31});
+  atexit(report);
+
+  uint64_t begin = 0;
+  do {
+    fseek(image, sizeof header, SEEK_SET);
+    load(image);
+    for (uint64_t k = 0; k <= header.arguments; k++)
+      arguments[k] = blocks[k].start;
+    uint64_t start = now();
+    polyloop_calls[header.function](arguments);
+    uint64_t taken = now() - start;
+    shortest = taken < shortest ? taken : shortest;
+    begin = begin ? begin : start;
+  } while (now() - begin < header.nanoseconds);
+  exit(0);
+}
+
+__attribute__((weak)) int main(void) { return BROKEN; }

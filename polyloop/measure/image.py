@@ -1,0 +1,284 @@
+"""One input of a function, as the memory that its arguments and globals reach."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyloop.measure.layout import (
+    Leaf,
+    NoSuchInput,
+    extent_of,
+    is_descriptor,
+    is_function_pointer,
+    leaves,
+    parts,
+    size_of,
+)
+from polyloop.measure.signature import Signature, shared_globals
+from polyloop.measure.values import Recipe, fill
+from polyloop.tree.expr import Const, Symbol
+from polyloop.tree.types import VOID, ArrayOf, Int, Pointer, Record, Type
+
+OFFSET_BITS = 40
+MAX_BYTES = 1 << 30
+MAX_BLOCKS = 25_000  # Each takes two of the 65,530 mappings that Linux allows a process.
+RESULT = "the result"
+
+Reach = Mapping[str, tuple[int, int]]
+"""For a pointer, how many elements lie before the one it points to, and from that one on."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The pointer `guest` points `shift` bytes into the memory of `host`."""
+
+    guest: str
+    host: str
+    shift: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How to make an input. With `initial`, globals keep the values that the file gives them."""
+
+    sizes: Mapping[str, int]
+    recipe: Recipe = "positive"
+    overlap: Overlap | None = None
+    initial: bool = False
+    seed: int = 0
+
+    def __str__(self) -> str:
+        words = [f"{name}={value}" for name, value in self.sizes.items()]
+        if overlap := self.overlap:
+            words.append(f"{overlap.guest} pointing {overlap.shift} bytes into {overlap.host}")
+        if self.initial:
+            words.append("globals as initialized")
+        return ", ".join(words) or "generated data"
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A variable, or the blocks that one pointer (or each of an array of pointers) points to.
+
+    `raw` has a row of bytes for each block; the first is block number `first` of the image.
+    """
+
+    path: str
+    element: Type
+    step: int
+    leaves: tuple[Leaf, ...]
+    before: int
+    length: int
+    first: int
+    raw: NDArray[np.uint8]
+    pointer: tuple[Region, Leaf] | None = None
+    symbol: Symbol | None = None
+    loaded: bool = True
+
+    def cells(self, leaf: Leaf, raw: NDArray[np.uint8] | None = None) -> NDArray[Any]:
+        """A view of the leaf's scalars, indexed by block, element and the leaf's own axes."""
+        raw = self.raw if raw is None else raw
+        shape = (len(raw), self.length, *leaf.shape)
+        if not raw.size:
+            return np.zeros(shape, leaf.dtype)
+        strides = (raw.shape[1], self.step, *leaf.strides)
+        return np.ndarray(shape, leaf.dtype, raw.data, leaf.offset, strides)
+
+    def name(self, leaf: Leaf, position: int) -> str:
+        """The C name of the scalar at this position in the flattened `cells(leaf)`."""
+        block, element, *inner = np.unravel_index(position, self.cells(leaf).shape)
+        if self.pointer is None:
+            return self.path + leaf.suffix.format(*inner)
+        owner, pointer = self.pointer
+        base = owner.name(pointer, int(block))
+        return f"{base}[{int(element) - self.before}]{leaf.suffix.format(*inner)}"
+
+    def addresses(self) -> NDArray[np.uint64]:
+        blocks = np.arange(len(self.raw), dtype=np.uint64) + np.uint64(self.first + 1)
+        return (blocks << np.uint64(OFFSET_BITS)) + np.uint64(self.before * self.step)
+
+
+@dataclass(eq=False)
+class Image:
+    """The arguments come first in `regions`, then the result, the globals and the pointees."""
+
+    signature: Signature
+    trial: Trial
+    reach: Reach
+    regions: list[Region] = field(default_factory=list)
+
+    @property
+    def blocks(self) -> int:
+        return sum(len(region.raw) for region in self.regions)
+
+    @property
+    def bytes(self) -> int:
+        return sum(region.raw.size for region in self.regions)
+
+    def region_of(self, block: int) -> Region:
+        return next(region for region in reversed(self.regions) if region.first <= block)
+
+    def write(self, path: Path, signatures: Sequence[Signature], seconds: float = 0) -> None:
+        """Store the image as `harness.c` reads it, for an executable with these functions."""
+        function = [signature.name for signature in signatures].index(self.signature.name)
+        variables = shared_globals(signatures)
+        header = [function, int(seconds * 1e9), len(self.signature.parameters), self.blocks]
+        with path.open("wb") as file:
+            file.write(np.array(header, np.uint64).data)
+            for region in self.regions:
+                is_global = region.symbol in self.signature.globals
+                number = variables.index(region.path) + 1 if is_global else 0
+                offsets = list(_pointer_offsets(region))
+                words = [number, region.raw.shape[1], region.loaded, len(offsets), *offsets]
+                for block in region.raw:
+                    file.write(np.array(words, np.uint64).data)
+                    file.write(block.data if region.loaded else b"")
+
+    def split(self, dump: NDArray[np.uint8]) -> Iterator[tuple[Region, NDArray[np.uint8]]]:
+        """Each region with its bytes in what the harness wrote back."""
+        start = 0
+        for region in self.regions:
+            yield region, dump[start : start + region.raw.size].reshape(region.raw.shape)
+            start += region.raw.size
+
+
+def size_parameters(signature: Signature) -> dict[str, Int]:
+    """The integers that may steer loops: parameters, globals, and fields beside arrays."""
+    found: dict[str, Int] = {}
+    for symbol in _variables(signature):
+        if isinstance(symbol.type, Int):
+            found.setdefault(symbol.name, symbol.type)
+        for part in parts(symbol.type):
+            if isinstance(part, Record) and (part is symbol.type or is_descriptor(part)):
+                found |= {f.name: f.type for f in part.fields if isinstance(f.type, Int)}
+    return found
+
+
+def fixed_extents(signature: Signature) -> list[int]:
+    """The constant extents of the function's arrays, in ascending order."""
+    kinds = (part for s in _variables(signature) for part in parts(s.declared or s.type))
+    extents = (kind.extent for kind in kinds if isinstance(kind, ArrayOf))
+    return sorted({int(extent.value) for extent in extents if isinstance(extent, Const)})
+
+
+def make_image(signature: Signature, trial: Trial, reach: Reach, limit: int = MAX_BYTES) -> Image:
+    """Raises `NoSuchInput` if the sizes fit no input, or none within `limit` bytes."""
+    image = Image(signature, trial, reach)
+    for symbol in signature.parameters:
+        if is_function_pointer(symbol.type):
+            raise NoSuchInput(f"{symbol.name} is a function pointer")
+        _add(image, limit, symbol.name, symbol.type, symbol=symbol)
+    _add(image, limit, RESULT, signature.result)
+    for symbol in signature.globals:
+        loaded = signature.name != "main" and not _is_kept(symbol, trial)
+        _add(image, limit, symbol.name, symbol.type, symbol=symbol, loaded=loaded)
+    subscripts = min((v for v in trial.sizes.values() if v > 0), default=64)
+    subscripts = min([subscripts, *fixed_extents(signature)])
+    for number, region in enumerate(image.regions):  # The list grows as pointers are followed.
+        if not region.loaded or region.path == RESULT:
+            continue
+        for index, leaf in enumerate(region.leaves):
+            cells = region.cells(leaf)
+            if isinstance(leaf.kind, Pointer):
+                _follow(image, limit, region, leaf, leaf.kind.target)
+            elif isinstance(leaf.kind, Int) and (size := _size_in(region, leaf)) in trial.sizes:
+                cells[...] = leaf.kind.wrap(trial.sizes[size])
+            else:
+                fill(cells, leaf.kind, trial.recipe, subscripts, [trial.seed, number, index])
+    if trial.overlap:
+        _redirect(image, trial.overlap)
+    return image
+
+
+def _variables(signature: Signature) -> tuple[Symbol, ...]:
+    return () if signature.name == "main" else (*signature.parameters, *signature.globals)
+
+
+def _is_kept(variable: Symbol, trial: Trial) -> bool:
+    """Whether a global keeps its initial value. A data pointer never does: it may be null."""
+    pointers = [part for part in parts(variable.type) if isinstance(part, Pointer)]
+    return any(map(is_function_pointer, pointers)) if pointers else trial.initial
+
+
+def _size_in(region: Region, leaf: Leaf) -> str:
+    """The name under which the leaf may be a size parameter."""
+    if leaf.shape or (region.pointer and not is_descriptor(region.element)):
+        return ""
+    return (region.path + leaf.suffix).rpartition(".")[2]
+
+
+def _add(
+    image: Image,
+    limit: int,
+    path: str,
+    element: Type,
+    reach: tuple[int, int] = (0, 1),
+    pointer: tuple[Region, Leaf] | None = None,
+    symbol: Symbol | None = None,
+    loaded: bool = True,
+) -> Region:
+    sizes = image.trial.sizes
+    blocks = pointer[0].cells(pointer[1]).size if pointer else 1
+    step, length = size_of(element, sizes), sum(reach)
+    if image.bytes + blocks * length * step > limit or image.blocks + blocks > MAX_BLOCKS:
+        raise NoSuchInput(f"{path} needs too much memory")
+    raw = np.zeros((blocks, length * step), np.uint8)
+    scalars = () if path == RESULT and element == VOID else tuple(leaves(element, sizes))
+    region = Region(
+        path, element, step, scalars, reach[0], length, image.blocks, raw, pointer, symbol, loaded
+    )
+    image.regions.append(region)
+    return region
+
+
+def _follow(image: Image, limit: int, owner: Region, leaf: Leaf, target: Type) -> None:
+    """Give the leaf's pointers something to point to. A linked structure ends in null."""
+    if (isinstance(target, Record) and not target.fields) or is_function_pointer(leaf.kind):
+        return
+    path = owner.path + "[]" * bool(owner.pointer) + leaf.suffix.replace("{}", "")
+    pointers = owner.cells(leaf)
+    declared = owner.symbol.declared if owner.symbol else None
+    if path in image.reach:
+        reach = image.reach[path]
+    elif isinstance(declared, ArrayOf) and declared.extent is not None:
+        reach = 0, extent_of(declared, image.trial.sizes)
+    else:
+        reach = 0, _guess_length(target, image.trial.sizes, flat=pointers.size == 1)
+    region = _add(image, limit, path, target, reach, (owner, leaf))
+    pointers[...] = region.addresses().reshape(pointers.shape)
+
+
+def _guess_length(element: Type, sizes: Mapping[str, int], flat: bool) -> int:
+    """A first guess, which grows if the original reaches further."""
+    if is_descriptor(element):
+        return 1
+    longest = max([1, *sizes.values()]) + 2
+    if flat and not isinstance(element, Pointer | ArrayOf):
+        return max(longest, min(longest**2, 1 << 16))
+    return longest
+
+
+def _redirect(image: Image, overlap: Overlap) -> None:
+    regions = {region.path: region for region in image.regions}
+    guest, host = regions[overlap.guest], regions[overlap.host]
+    assert guest.pointer is not None
+    pointers = guest.pointer[0].cells(guest.pointer[1])
+    addresses = host.addresses()
+    if guest is host:
+        addresses = addresses[: math.ceil(len(addresses) / 2)]
+    pointers[...] = np.resize(addresses, pointers.shape) + np.uint64(overlap.shift)
+
+
+def _pointer_offsets(region: Region) -> Iterator[int]:
+    for leaf in region.leaves:
+        if isinstance(leaf.kind, Pointer):
+            strides = (region.step, *leaf.strides)
+            for index in np.ndindex(region.length, *leaf.shape):
+                yield leaf.offset + sum(i * s for i, s in zip(index, strides, strict=True))

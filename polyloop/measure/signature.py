@@ -1,0 +1,118 @@
+"""What a caller of a function must supply and can observe."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from polyloop.errors import InputError
+from polyloop.tree.expr import Symbol
+from polyloop.tree.program import Function, Program
+from polyloop.tree.stmt import Block, For, Loop, blocks, mentioned
+from polyloop.tree.types import Type
+
+_STREAMS = frozenset({"stdin", "stdout", "stderr"})
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`globals` and `callees` include those of the functions that this one reaches.
+
+    `depth` bounds how deep its loops nest, through calls too. `restricted` holds the names
+    declared `restrict`, and `promises` says that a local or a callee's parameter is among them.
+    `constants` are the globals that cannot be set.
+    """
+
+    name: str
+    parameters: tuple[Symbol, ...]
+    result: Type
+    globals: tuple[Symbol, ...]
+    callees: frozenset[str]
+    depth: int
+    restricted: frozenset[str]
+    promises: bool
+    constants: tuple[Symbol, ...]
+
+
+def find_function(program: Program, name: str) -> Function:
+    for function in program.functions:
+        if function.name == name:
+            return function
+    defined = ", ".join(function.name for function in program.functions) or "none"
+    raise InputError(f"{program.path} defines no function {name}; it defines: {defined}")
+
+
+def reached(program: Program, function: Function) -> list[Function]:
+    """The function, then those of the file that it may call, directly or not."""
+    found = [function]
+    for caller in found:
+        found += [f for f in program.functions if f.name in caller.callees and f not in found]
+    return found
+
+
+def signature_of(program: Program, name: str, other: Program | None = None) -> Signature:
+    """The function's signature, with any variable of `program` that only `other` touches."""
+    function = find_function(program, name)
+    functions = reached(program, function)
+    variables = {symbol.name: symbol for f in functions for symbol in f.globals}
+    if other is not None:
+        for symbol in (s for f in reached(other, find_function(other, name)) for s in f.globals):
+            if symbol.name in program.names:
+                variables.setdefault(symbol.name, symbol)
+    inner = [s for f in functions for s in mentioned(f.body) if s not in function.parameters]
+    # The tree does not say which fields of a struct are `restrict`.
+    spelled = re.findall(rb"restrict_*\s+(\w+)\s*[;,]", program.source)
+    return Signature(
+        name,
+        function.parameters,
+        function.result,
+        tuple(s for s in variables.values() if not s.const and s.name not in _STREAMS),
+        frozenset(callee for f in functions for callee in f.callees),
+        _depth(function.body) + max((_depth(f.body) for f in functions[1:]), default=0),
+        frozenset(s.name for s in (*function.parameters, *variables.values()) if s.restrict)
+        | {field.decode() for field in spelled},
+        any(symbol.restrict and symbol.storage != "global" for symbol in inner),
+        tuple(symbol for symbol in variables.values() if symbol.const),
+    )
+
+
+def shared_globals(signatures: Iterable[Signature]) -> list[str]:
+    """The order in which a driver lists the variables of these functions."""
+    return list(dict.fromkeys(symbol.name for s in signatures for symbol in s.globals))
+
+
+def edited(first: Program, second: Program) -> set[str]:
+    """The functions of `first` whose text is not the same in `second`."""
+    after = {function.name: _text(second, function) for function in second.functions}
+    return {f.name for f in first.functions if _text(first, f) != after.get(f.name)}
+
+
+def same_surroundings(first: Program, second: Program) -> bool:
+    """Whether equal text means the same in both: all outside their functions is equal."""
+    return (
+        first.language == second.language == "c"
+        and first.flags == second.flags
+        and first.path.parent == second.path.parent
+        and _surroundings(first) == _surroundings(second)
+    )
+
+
+def _text(program: Program, function: Function) -> bytes:
+    return program.source[function.origin.start : function.origin.end]
+
+
+def _surroundings(program: Program) -> bytes:
+    rest = program.source
+    for function in program.functions:
+        text = _text(program, function)
+        if not re.search(rb"#\s*(define|undef|include)", text):
+            rest = rest.replace(text, b"", 1)
+    return rest
+
+
+def _depth(block: Block) -> int:
+    depths = (
+        isinstance(stmt, Loop | For) + _depth(inner) for stmt in block for inner in blocks(stmt)
+    )
+    return max(depths, default=0)

@@ -1,0 +1,183 @@
+"""Time executables against each other, in fresh processes that take turns."""
+
+from __future__ import annotations
+
+import fcntl
+import math
+import os
+import random
+import statistics
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from polyloop.errors import InputError
+from polyloop.measure.build import OPTIMIZED, Executable, build, find_compiler
+from polyloop.measure.compare import is_finite
+from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
+from polyloop.measure.layout import NoSuchInput
+from polyloop.measure.process import execute, run_growing
+from polyloop.measure.signature import Signature, edited, signature_of
+from polyloop.measure.values import Recipe
+from polyloop.measure.verify import check_same_parameters, check_sizes
+from polyloop.tree.program import Program
+
+SAMPLE_SECONDS = 0.01  # A shorter call is repeated for this long, and its best time counts.
+TIMEOUT = 60.0
+# Not under TMPDIR, which batch systems set for each job.
+_LOCK = Path("/var/tmp/polyloop-timing.lock")
+_RECIPES: tuple[Recipe, ...] = ("dominant", "small", "positive", "ties")
+
+
+@dataclass(frozen=True)
+class Speedup:
+    """Median times of two versions. `noise` is the ratio that chance alone can explain."""
+
+    function: str
+    sizes: Mapping[str, int]
+    command: str
+    first: float
+    second: float
+    noise: float
+    samples: int
+
+    @property
+    def ratio(self) -> float:
+        return self.first / self.second
+
+    @property
+    def conclusive(self) -> bool:
+        return max(self.ratio, 1 / self.ratio) > self.noise
+
+    def __str__(self) -> str:
+        where = f" with {Trial(self.sizes)}" if self.sizes else ""
+        doubt = "" if self.conclusive else ", inconclusive"
+        return (
+            f"speed-up of {self.function}{where}: {self.ratio:.2f}x{doubt} "
+            f"({self.first * 1e3:.4g} ms -> {self.second * 1e3:.4g} ms; {self.command}; "
+            f"medians of {self.samples} processes, noise {self.noise - 1:.0%})"
+        )
+
+
+def speedup(
+    first: Program,
+    second: Program,
+    function: str | None = None,
+    *,
+    sizes: Mapping[str, int] | None = None,
+    compiler: str | None = None,
+    flags: Sequence[str] = OPTIMIZED,
+    samples: int = 5,
+) -> Speedup:
+    """How many times faster `second` is than `first`. This does not compare their results.
+
+    By default the function is the edited one with the deepest loops. A size that is not given
+    is the value that the file suggests, else as large as a short run and the arrays allow.
+    """
+    name = function or main_kernel(first, edited(first, second))
+    check_same_parameters(first, second, name)
+    signature = signature_of(first, name)
+    check_sizes([signature], sizes or {})
+    compiler = find_compiler(compiler, first, second)
+    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
+        original = build(first, [signature], compiler, flags, Path(folder, "first"))
+        candidate = build(second, [signature], compiler, flags, Path(folder, "second"))
+        stored = Path(folder, "input")
+        # The original runs twice over, as a control.
+        times: list[tuple[Executable, list[float]]]
+        times = [(original, []), (candidate, []), (original, [])]
+        with timing_lock():
+            image = _sized_input(original, signature, sizes or {})
+            image.write(stored, [signature], SAMPLE_SECONDS)
+            for turn in turns(len(times), samples, seed=0):
+                executable, taken = times[turn]
+                run = execute(executable, stored, TIMEOUT, observe=False)
+                if run.status != "finished":
+                    path = second.path if executable is candidate else first.path
+                    raise InputError(f"{path}: with {image.trial}, {name} {run.problem}")
+                taken.append(max(run.seconds, 1e-9))
+    before, after, control = (taken for _, taken in times)
+    return Speedup(
+        name,
+        image.trial.sizes,
+        " ".join([compiler, *flags]),
+        statistics.median(before),
+        statistics.median(after),
+        noise_between(before, control),
+        samples,
+    )
+
+
+def main_kernel(program: Program, preferred: Collection[str] = ()) -> str:
+    """The function with the deepest loops, among the `preferred` if any; `main` comes last."""
+    if not program.functions:
+        raise InputError(f"{program.path} defines no function")
+    return max(
+        (function.name for function in program.functions),
+        key=lambda name: (name != "main", name in preferred, signature_of(program, name).depth),
+    )
+
+
+def turns(contestants: int, rounds: int, seed: int) -> Iterator[int]:
+    """Each contestant once in every round, in a new order each time."""
+    shuffler = random.Random(seed)
+    for _ in range(rounds):
+        yield from shuffler.sample(range(contestants), contestants)
+
+
+def noise_between(times: Sequence[float], control: Sequence[float]) -> float:
+    """The typical ratio, at least 1, between two timings of one executable in one round."""
+    ratios = [max(a / b, b / a) for a, b in zip(times, control, strict=True)]
+    medians = statistics.median(times) / statistics.median(control)
+    return max(statistics.median(ratios), medians, 1 / medians)
+
+
+@contextmanager
+def timing_lock() -> Iterator[None]:
+    """Keeps the timings of all polyloop processes on this host apart."""
+    lock = os.open(_LOCK, os.O_RDONLY | os.O_NOFOLLOW | os.O_CREAT * (not _LOCK.exists()), 0o444)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+def finite_input(
+    executable: Executable, signature: Signature, trial: Trial, timeout: float
+) -> tuple[Image, float]:
+    """An input of the trial's sizes on which results stay finite, and the call's seconds."""
+    problem = "overflows or underflows on every kind of generated data"
+    for recipe in _RECIPES:
+        try:
+            image, run = run_growing(executable, signature, replace(trial, recipe=recipe), timeout)
+        except NoSuchInput as error:
+            problem = f"has no input: {error}"
+            break
+        if run.status == "finished" and is_finite(image, run):
+            return image, run.seconds
+        problem = run.problem or problem
+        if run.status == "timeout":
+            break
+    raise InputError(f"with {trial}, {signature.name} {problem}; give other sizes")
+
+
+def _sized_input(executable: Executable, signature: Signature, given: Mapping[str, int]) -> Image:
+    typical = {s.name: s.typical for s in signature.parameters if s.typical is not None}
+    known = {**typical, **given}
+    kinds = size_parameters(signature)
+    # The smallest extents are often those of a stencil's weights, which no size runs over.
+    ceiling = min((extent for extent in fixed_extents(signature) if extent > 16), default=1 << 24)
+    growth = 4 ** (1 / max(signature.depth, 1))
+    free = min(8, ceiling)
+    while True:
+        sizes = {name: known.get(name, min(free, kind.high)) for name, kind in kinds.items()}
+        trial = Trial(sizes, initial=signature.name == "main")
+        image, seconds = finite_input(executable, signature, trial, TIMEOUT)
+        if kinds.keys() <= known.keys() or free == ceiling:
+            return image
+        if seconds > 4 * SAMPLE_SECONDS or image.bytes > 1 << 25:
+            return image
+        free = min(math.ceil(free * growth), ceiling)
