@@ -1,0 +1,8 @@
+// Power-of-two strides: C += A transpose(B).
+void matmul_nt_pow2(int n, int m, int p, double C[restrict n][m], const double A[restrict n][p],
+                    const double B[restrict m][p]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      for (int k = 0; k < p; k++)
+        C[i][j] += A[i][k] * B[j][k];
+}
