@@ -17,7 +17,9 @@ def without_needless_blocks(routine: Routine, prefix: str) -> Routine:
             continue
         [source], targets = sources[name], block.terminator.targets
         before = blocks[source]
-        if source.startswith(prefix) and len(before.terminator.targets) == 1:
+        if not source.startswith(prefix):
+            continue
+        if len(before.terminator.targets) == 1:
             blocks[source] = before.ending(*block.instructions)
         elif (
             len(block.instructions) == len(targets) == 1

@@ -10,7 +10,10 @@ from polyloop.cfg.loops import NaturalLoop
 
 @dataclass(frozen=True)
 class Outcome:
-    """`header` is the loop's header before the pass. A `refused` loop needed the pass."""
+    """`header` is the loop's header before the pass, and `message` completes "the loop ...".
+
+    A `refused` loop needed the pass.
+    """
 
     header: str
     message: str
@@ -21,10 +24,10 @@ class Outcome:
 def refusal(routine: Routine, loop: NaturalLoop) -> Outcome | None:
     """The outcome for a loop whose edges must not be moved."""
     if routine.obstacle:
-        return Outcome(loop.header, routine.obstacle, refused=True)
+        return Outcome(loop.header, f"is in a function that {routine.obstacle}", refused=True)
     for region in routine.graph.irreducible:
         if any(block in loop for block in region):
-            return Outcome(loop.header, f"it overlaps {irreducible(region)}", refused=True)
+            return Outcome(loop.header, f"overlaps {irreducible(region)}", refused=True)
     return None
 
 

@@ -34,24 +34,24 @@ def rotate_loops(
 def _rotate(module: Module, original: Routine, header: str) -> tuple[Routine, Outcome]:
     loop = original.graph.loop(header)
     if loop.is_rotated and original.graph.innermost[loop.latches[0]] is loop:
-        return original, Outcome(header, "it is already rotated")
+        return original, Outcome(header, "is already rotated")
     if refused := refusal(original, loop):
         return original, refused
     if not any(can_route(original, [edge]) for edge in loop.exit_edges):
-        return original, Outcome(header, "it has no exit test to move", refused=True)
+        return original, Outcome(header, "has no exit test to move", refused=True)
     if original.blocks[header].is_landing_pad:
-        return original, Outcome(header, "its header is a landing pad", refused=True)
+        return original, Outcome(header, "has a landing pad as its header", refused=True)
     routine = simplify_loop(without_unreachable(original), header)
     loop = routine.graph.loop(header)
     latches = loop.latches
     inside = [block for block in routine.graph.successors(header) if block in loop]
     if loop.is_exiting(header) and len(inside) == 1 and _may_copy(module, routine.blocks[header]):
         routine, top = _copy_test(routine, loop, inside[0])
-        message = "its test now guards the loop and ends each iteration"
+        message = "is now tested once before it starts, and then at the bottom"
     else:
         leaving = next(edge for edge in loop.exit_edges if can_route(routine, [edge]))
         routine, top = route(routine, [leaving, (latches[0], header)], header, ".latch"), header
-        message = f"its exit to {leaving[1]} now passes through the latch"
+        message = f"now reaches its exit {leaving[1]} through the latch"
     routine = simplify_loop(with_hints_on_latch(routine, top, latches), top)
     return routine, Outcome(header, message, changed=True)
 

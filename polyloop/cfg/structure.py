@@ -15,6 +15,10 @@ from polyloop.cfg.loops import Graph, NaturalLoop
 from polyloop.tree.expr import Expr, negation
 from polyloop.tree.stmt import Block, If, Jump, Label, Loop, Opaque, Origin, Place, Stmt, statements
 
+# Past these, code is written flat, with jumps, so that the tree's depth is bounded.
+_DEEPEST_BRANCH = 40
+_LONGEST_CHAIN = 4
+
 
 @dataclass(frozen=True)
 class Arm:
@@ -52,15 +56,18 @@ class _Structurer:
         self.main_exits = {loop: _main_exit(loop) for loop in graph.loops}
         self.inlined: set[str] = set()
         self.followers: dict[tuple[str, NaturalLoop | None], list[str]] = defaultdict(list)
+        depths = {graph.entry: 0}
         for block, dominator in graph.idom.items():
             own = graph.innermost.get(block)
             heads = own is not None and own.header == block
             level = own.parent if own and heads else own
             sources = own.entering if own and heads else graph.predecessors(block)
             inner = self._child(level, dominator)
-            if sources == [dominator] and inner is None:
+            depths[block] = depths[dominator] + (len(nodes[dominator].arms) > 1)
+            if sources == [dominator] and inner is None and depths[block] <= _DEEPEST_BRANCH:
                 self.inlined.add(block)
             else:
+                depths[block] = depths[dominator]
                 self.followers[inner.header if inner else dominator, level].append(block)
 
     def _child(self, level: NaturalLoop | None, block: str) -> NaturalLoop | None:
@@ -102,7 +109,7 @@ class _Structurer:
             flipped = replace(last, condition=negation(tested[0].condition))
             tested, last = [flipped], tested[0]
         arms = [(a.condition, self._follow(block, a, level)) for a in tested if a.condition]
-        if all(self._leaves(arm, level) for arm in tested):
+        if len(tested) > _LONGEST_CHAIN or all(self._leaves(arm, level) for arm in tested):
             return tuple(If(test, code, (), node.origin) for test, code in arms), last
         chain = self._follow(block, last, level)
         for test, code in reversed(arms):

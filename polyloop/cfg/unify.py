@@ -26,13 +26,13 @@ def unify_exits(
             continue
         loop = routine.graph.loop(header)
         if len(loop.exits) < 2:
-            outcomes.append(Outcome(header, f"it has {'one' if loop.exits else 'no'} exit block"))
+            outcomes.append(Outcome(header, f"has {'one' if loop.exits else 'no'} exit block"))
         elif refused := refusal(routine, loop):
             outcomes.append(refused)
         elif not can_route(routine, loop.exit_edges):
-            outcomes.append(Outcome(header, "one of its exits is a landing pad", refused=True))
+            outcomes.append(Outcome(header, "has a landing pad among its exits", refused=True))
         else:
             routine = route(without_unreachable(routine), loop.exit_edges, header, ".guard")
-            message = f"its exits to {', '.join(loop.exits)} now pass through one hub"
+            message = f"now reaches its exits {', '.join(loop.exits)} through one hub"
             outcomes.append(Outcome(header, message, changed=True))
     return routine, outcomes

@@ -11,7 +11,7 @@ from polyloop.tree.expr import Binary, Call, Expr, Symbol
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import Label, Loop
 
-GENERATED = "polyloop"
+BLOCK_PREFIX = "%polyloop."
 """The name of every block that the emitter makes starts with this."""
 
 

@@ -19,7 +19,8 @@ from polyloop.cfg.ir.module import Module
 
 _LABEL = re.compile(rf"({syntax.NAME}):\s*(.*)")
 _RESULT = re.compile(rf"(%{syntax.NAME})\s*=\s*(.*)", re.DOTALL)
-_CONTINUATION = re.compile(r"(?:to|unwind|cleanup|catch|filter)(?:\s|$)|[,\[]")
+_CONTINUATION = re.compile(r"(?:to|unwind|cleanup|catch|filter)(?:[\s,]|$)|[,\[]")
+_NEEDLESS_QUOTES = re.compile(r'(^|[%@])"([-A-Za-z_.$][-\w.$]*)"', re.ASCII)
 _DEBUG = re.compile(r"#dbg_|(?:tail )?call void @llvm\.dbg\.")
 _UNEDITABLE = frozenset({"indirectbr", "callbr", "catchswitch", "catchpad", "cleanuppad"})
 
@@ -43,7 +44,7 @@ def parse_module(source: bytes, name: str) -> Module:
 
 def _module(text: str, outlines: list[Outline]) -> Module:
     lines = text.split("\n")
-    code = [syntax.without_comment(line) for line in lines]
+    code = [_NEEDLESS_QUOTES.sub(r"\1\2", syntax.without_comment(line)) for line in lines]
     starts = [number for number, line in enumerate(code) if re.match(r"define\s", line)]
     if len(starts) != len(outlines):
         raise _LayoutError
@@ -177,11 +178,11 @@ def _phi(result: str, kind: str, parts: list[str], line: int) -> Phi:
 def _obstacle(routine: Routine, module_text: str) -> str | None:
     for instruction in routine.instructions():
         if instruction.opcode in _UNEDITABLE:
-            return f"the function uses {instruction.opcode}, whose edges cannot be moved"
+            return f"uses {instruction.opcode}, whose edges cannot be moved"
         if instruction.type == "token":
-            return "the function has a token value, which cannot pass through a phi"
+            return "has a token value, which cannot pass through a phi"
         if instruction.callee in ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"):
-            return f"the function calls {instruction.callee}, which returns twice"
+            return f"calls {instruction.callee}, which returns twice"
     if f"blockaddress(@{routine.name}," in module_text:
-        return "the address of one of the function's blocks is taken"
+        return "has a block whose address is taken"
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from polyloop.cfg.ir.binding import GENERATED
+from polyloop.cfg.ir.binding import BLOCK_PREFIX
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, jump
 
 
@@ -24,7 +24,7 @@ class Builder:
         self._code: dict[str, list[Instruction]] = {self.entry: [], self.block: []}
 
     def label(self, role: str) -> str:
-        return self.namer.fresh(f"%{GENERATED}.{role}")
+        return self.namer.fresh(BLOCK_PREFIX + role)
 
     def add(self, instruction: Instruction) -> None:
         self._code[self.block].append(instruction)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from polyloop.cfg.ir.binding import GENERATED, IRProgram, Site
+from polyloop.cfg.ir.binding import BLOCK_PREFIX, IRProgram, Site
 from polyloop.cfg.ir.check import check
 from polyloop.cfg.ir.code import BasicBlock, Namer, Routine, inserted
 from polyloop.cfg.ir.module import Module
@@ -30,7 +30,7 @@ def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes
                     blocks, site, fragment(site, loop.after, replacements[loop], namer)
                 )
         rewritten = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
-        changed.append(without_needless_blocks(rewritten, f"%{GENERATED}."))
+        changed.append(without_needless_blocks(rewritten, BLOCK_PREFIX))
     return written(program.module, changed)
 
 

@@ -49,7 +49,9 @@ class Names:
                 return own[1]
         if home and carried and any(_steps_by_constant(routine, first, step) for step in steps):
             return syntax.bare(home)
-        return identifier(first, "v" if home else "arg")
+        if syntax.is_numbered(first):
+            return ("v" if home else "arg") + syntax.bare(first)
+        return re.sub(r"\W|^(?=\d)", "_", syntax.bare(first))
 
 
 def _steps_by_constant(routine: Routine, phi: str, step: str) -> bool:
@@ -57,8 +59,3 @@ def _steps_by_constant(routine: Routine, phi: str, step: str) -> bool:
     if instruction is None or instruction.opcode not in ("add", "sub", "getelementptr"):
         return False
     return [value for value in instruction.uses if value in routine.types] == [phi]
-
-
-def identifier(name: str, prefix: str) -> str:
-    """A C identifier like this name, with `prefix` before it if it starts with a digit."""
-    return re.sub(r"^(?=\d)", prefix, re.sub(r"\W", "_", syntax.bare(name)))

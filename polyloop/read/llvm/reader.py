@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from polyloop import limits
 from polyloop.cfg.ir.binding import IRProgram, Site
 from polyloop.cfg.ir.code import Routine
 from polyloop.cfg.ir.layout import Layout
 from polyloop.cfg.ir.operands import arguments, integer_value
 from polyloop.cfg.ir.parse import parse_module
-from polyloop.errors import InputError
+from polyloop.read.file import read_source
 from polyloop.read.llvm.effects import Effects
 from polyloop.read.llvm.function import FunctionReader
 from polyloop.read.llvm.normalize import normalize
@@ -20,10 +22,8 @@ from polyloop.tree.stmt import Loop
 
 def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> IRProgram:
     """`source`, if given, stands in for the file's contents. `flags` are for a later compiler."""
-    try:
-        source = path.read_bytes() if source is None else source
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
+    source = read_source(path) if source is None else source
     module = parse_module(source, str(path))
     layout, effects = Layout(module), Effects(module)
     routines = [normalize(routine) for routine in module.routines]

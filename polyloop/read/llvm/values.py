@@ -25,7 +25,7 @@ from polyloop.read.llvm.addresses import Address, Addresses
 from polyloop.read.llvm.effects import Effects
 from polyloop.read.llvm.folding import folded_values
 from polyloop.read.llvm.liveness import Liveness, coalesce
-from polyloop.read.llvm.naming import Names, identifier
+from polyloop.read.llvm.naming import Names
 from polyloop.read.llvm.shapes import Shapes
 from polyloop.read.llvm.signs import Signs, with_sign
 from polyloop.tree.expr import Const, Expr, Index, Member, Symbol, Var, converted
@@ -82,7 +82,7 @@ class Values:
                 kind = self._shapes.object(name, self._layout.type(declared.type))
                 if isinstance(kind, ArrayOf) and kind.extent == Const(0, LONG):
                     kind = replace(kind, extent=None)
-                found[name] = Symbol(identifier(name, "g"), kind, "global", const=declared.constant)
+                found[name] = Symbol(syntax.bare(name), kind, "global", const=declared.constant)
         return found
 
     def _slots(self, names: Names) -> dict[str, Symbol]:

@@ -1,0 +1,48 @@
+"""C to IR in each of the accepted ways, and IR to what it prints."""
+
+import subprocess
+from pathlib import Path
+
+from cfg.generated_graphs import run_tool
+
+from polyloop.read.llvm.reader import read_llvm
+from polyloop.tree.stmt import Loop, blocks
+
+ROOT = Path(__file__).parents[2]
+CASES = Path(__file__).parent / "cases"
+_SCALAR = "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops"
+COMMANDS = {
+    "O0": "clang-22 -O0 -fno-discard-value-names",
+    "front-end": "clang-22 -O1 -Xclang -disable-llvm-passes -g",
+    "O1": "clang-22 -O1 -g",
+    "O2": f"clang-22 -O2 -g {_SCALAR}",
+    "O3": "clang-22 -O3",
+    "15-O0": "clang-15 -O0 -g",
+    "15-typed": "clang-15 -O1 -Xclang -no-opaque-pointers -Xclang -disable-llvm-passes",
+    "15-O2": f"clang-15 -O2 -g {_SCALAR}",
+}
+
+
+def to_ir(source, level, *flags, language="c"):
+    command = [*COMMANDS[level].split(), *flags, "-w", "-S", "-emit-llvm", "-x", language]
+    return run_tool(*command, "-", "-o", "-", text=source).stdout
+
+
+def printed(ir, folder, compiler="clang-22"):
+    program = folder / "program"
+    run_tool(compiler, "-w", "-x", "ir", "-", "-o", program, "-lm", text=ir)
+    return subprocess.run([program], capture_output=True, check=True, timeout=20).stdout
+
+
+def read(ir):
+    return read_llvm(Path("input.ll"), source=ir.encode())
+
+
+def outermost_loops(block):
+    """The largest loops that may be rewritten."""
+    for stmt in block:
+        if isinstance(stmt, Loop) and not stmt.obstacle:
+            yield stmt
+        else:
+            for inner in blocks(stmt):
+                yield from outermost_loops(inner)

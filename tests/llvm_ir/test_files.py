@@ -1,0 +1,107 @@
+"""Files as people save and type them, and files that are wrong."""
+
+from pathlib import Path
+
+import pytest
+from llvm_ir.compiling import CASES, outermost_loops, read
+
+from polyloop.api.llvm import encoded, loop_facts, run_cfg_pass
+from polyloop.cfg.ir import check
+from polyloop.emit.llvm.splice import splice
+from polyloop.errors import InputError
+from polyloop.read.llvm.reader import read_llvm
+
+HEAD = """; Größe
+%pair = type {
+  i32, i32 }
+@"odd name" = global %pair zeroinitializer ; stays
+define void @other() { ; stays too
+  ret void
+}
+"""
+LOOP = """define i32 @count(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %more = icmp slt i32 %i, %n
+  br i1 %more, label %body, label %done
+body:
+  %next = add nsw i32 %i, 1
+  br label %loop
+done:
+  ret i32 %i
+}
+"""
+SPELLINGS = {
+    "plain": LOOP,
+    "Windows": "\ufeff" + LOOP.replace("\n", "\r\n"),
+    "one line": LOOP.replace("\n", " "),
+    "no final newline": LOOP.strip(),
+    "split instruction": LOOP.replace("nsw i32", "nsw\n i32").replace("], [", "],\n ["),
+    "brace below": LOOP.replace(" {", "\n{"),
+    "code after label": LOOP.replace(":\n", ": "),
+    "needless quotes": LOOP.replace("%next = ", '%"next" = '),
+    "odd names": LOOP.replace("%next", '%"a; %i, b"').replace("%i ", "%i\t"),
+    "implicit names": LOOP.replace("entry:\n", "")
+    .replace("%entry", "%1")
+    .replace("(i32 %n)", "(i32)")
+    .replace("%n\n", "%0\n"),
+    "value named like a type": "%next = type { i8 }\n@g = global %next zeroinitializer\n" + LOOP,
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_is_read_and_rewritten(spelling):
+    program = read(SPELLINGS[spelling])
+    [before], [after] = loop_facts(program), loop_facts(run_cfg_pass(program, "rotate")[0])
+    assert (before.header, before.rotated, after.rotated) == ("loop", False, True)
+    [loop] = outermost_loops(program.functions[0].body)
+    assert b"add nsw i32" in splice(program, {loop: (loop,)})
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_rest_of_the_file_keeps_its_bytes(ending):
+    head, tail = HEAD.replace("\n", ending).encode(), b"; Latin-1: \xe9"
+    program = read_llvm(Path("a.ll"), source=head + LOOP.replace("\n", ending).encode() + tail)
+    assert splice(program, {}) == program.source
+    after = run_cfg_pass(program, "rotate")[0].source
+    assert after != program.source and after.startswith(head) and after.endswith(tail)
+    assert after.count(b"\n") == after.count(ending.encode())
+
+
+def test_bitcode_is_read_and_written():
+    bitcode = encoded((CASES / "exits.ll").read_bytes(), Path("exits.bc"))
+    assert bitcode.startswith(b"BC")
+    facts = loop_facts(read_llvm(Path("exits.bc"), source=bitcode))
+    assert [loop.header for loop in facts] == ["outer", "inner"]
+    with pytest.raises(InputError, match=r"^cut\.bc: error"):
+        read_llvm(Path("cut.bc"), source=bitcode[:200])
+
+
+def test_a_syntax_error_has_llvms_message_and_position():
+    with pytest.raises(InputError, match=r"^input\.ll:9:11: error: expected instruction opcode"):
+        read(LOOP.replace("add nsw", "plus"))
+
+
+@pytest.mark.parametrize(
+    "flags", ["", '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}']
+)
+def test_a_verifier_error_has_its_line_even_where_llvm_aborts(flags):
+    with pytest.raises(InputError, match=r"^input\.ll:12: .*does not dominate all uses"):
+        read(LOOP.replace("ret i32 %i", "ret i32 %next") + flags)
+
+
+def test_utf16_is_named():
+    with pytest.raises(InputError, match="UTF-8"):
+        read_llvm(Path("a.ll"), source=LOOP.encode("utf-16"))
+
+
+def test_an_empty_file_has_no_functions():
+    assert read("").functions == ()
+
+
+def test_without_llvmlite_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setattr(check, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"polyloop\[llvm\]"):
+        read(LOOP)
