@@ -249,6 +249,9 @@ def _follow(image: Image, limit: int, owner: Region, leaf: Leaf, target: Type) -
         reach = image.reach[path]
     elif isinstance(declared, ArrayOf) and declared.extent is not None:
         reach = 0, extent_of(declared, image.trial.sizes)
+        if isinstance(declared.extent, Const) and isinstance(target, ArrayOf) and image.trial.sizes:
+            # Small sizes leave most rows of a large fixed array unused.
+            reach = 0, min(reach[1], _guess_length(target, image.trial.sizes, flat=False))
     else:
         reach = 0, _guess_length(target, image.trial.sizes, flat=pointers.size == 1)
     region = _add(image, limit, path, target, reach, (owner, leaf))

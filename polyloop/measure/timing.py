@@ -15,9 +15,9 @@ from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.measure.build import OPTIMIZED, Executable, build, find_compiler
-from polyloop.measure.compare import is_finite
 from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
 from polyloop.measure.layout import NoSuchInput
+from polyloop.measure.outputs import is_finite
 from polyloop.measure.process import execute, run_growing
 from polyloop.measure.signature import Signature, edited, signature_of
 from polyloop.measure.values import Recipe

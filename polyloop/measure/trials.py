@@ -17,6 +17,7 @@ LARGE = 139  # Past two tiles of 64, and a multiple of no unroll factor.
 LONG = 1031
 MAX_VARIED = 6
 MAX_OVERLAPS = 48
+OVERLAP_BYTES = 1 << 27
 
 
 def ordinary_trials(signature: Signature) -> Iterator[Trial]:
@@ -90,7 +91,8 @@ def overlapping_trials(image: Image, written: Collection[str]) -> list[Trial]:
         for choice in range(4)
         for guest, host in pairs
     }
-    return [replace(image.trial, overlap=overlap) for overlap in overlaps][:MAX_OVERLAPS]
+    affordable = min(max(OVERLAP_BYTES // image.bytes, 4), MAX_OVERLAPS)
+    return [replace(image.trial, overlap=overlap) for overlap in overlaps][:affordable]
 
 
 def gentler_trials(signature: Signature, trial: Trial) -> Iterator[Trial]:
@@ -99,11 +101,11 @@ def gentler_trials(signature: Signature, trial: Trial) -> Iterator[Trial]:
     extents = [extent for extent in fixed_extents(signature) if extent <= largest]
     bounds = [bound for extent in extents[::-1][:3] for bound in (extent, extent - 2)]
     for bound in bounds:
-        yield _clamped(trial, bound)
-    tame = _clamped(trial, min([largest, *bounds]))
+        yield clamped(trial, bound)
+    tame = clamped(trial, min([largest, *bounds]))
     yield replace(tame, recipe="positive" if trial.recipe == "dominant" else "dominant")
     for divisor in (2, 4):
-        yield replace(_clamped(tame, max(tame.sizes.values(), default=0) // divisor), recipe="ties")
+        yield replace(clamped(tame, max(tame.sizes.values(), default=0) // divisor), recipe="ties")
 
 
 def _trial(
@@ -117,7 +119,7 @@ def _trial(
     return Trial(sizes, recipe, seed=seed)
 
 
-def _clamped(trial: Trial, bound: int) -> Trial:
+def clamped(trial: Trial, bound: int) -> Trial:
     return replace(trial, sizes={n: min(value, max(bound, 2)) for n, value in trial.sizes.items()})
 
 
