@@ -16,6 +16,7 @@ from polyloop.measure.layout import (
     NoSuchInput,
     extent_of,
     is_descriptor,
+    is_fixed,
     is_function_pointer,
     leaves,
     parts,
@@ -23,7 +24,7 @@ from polyloop.measure.layout import (
 )
 from polyloop.measure.signature import Signature, shared_globals
 from polyloop.measure.values import Recipe, fill
-from polyloop.tree.expr import Const, Symbol
+from polyloop.tree.expr import Symbol
 from polyloop.tree.types import VOID, ArrayOf, Int, Pointer, Record, Type
 
 OFFSET_BITS = 40
@@ -164,8 +165,7 @@ def size_parameters(signature: Signature) -> dict[str, Int]:
 def fixed_extents(signature: Signature) -> list[int]:
     """The constant extents of the function's arrays, in ascending order."""
     kinds = (part for s in _variables(signature) for part in parts(s.declared or s.type))
-    extents = (kind.extent for kind in kinds if isinstance(kind, ArrayOf))
-    return sorted({int(extent.value) for extent in extents if isinstance(extent, Const)})
+    return sorted({extent_of(k, {}) for k in kinds if isinstance(k, ArrayOf) and is_fixed(k)})
 
 
 def make_image(signature: Signature, trial: Trial, reach: Reach, limit: int = MAX_BYTES) -> Image:
@@ -249,7 +249,7 @@ def _follow(image: Image, limit: int, owner: Region, leaf: Leaf, target: Type) -
         reach = image.reach[path]
     elif isinstance(declared, ArrayOf) and declared.extent is not None:
         reach = 0, extent_of(declared, image.trial.sizes)
-        if isinstance(declared.extent, Const) and isinstance(target, ArrayOf) and image.trial.sizes:
+        if is_fixed(declared) and isinstance(target, ArrayOf) and image.trial.sizes:
             # Small sizes leave most rows of a large fixed array unused.
             reach = 0, min(reach[1], _guess_length(target, image.trial.sizes, flat=False))
     else:

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from polyloop.tree.expr import Binary, Cast, Const, Expr, Unary, Var
+from polyloop.tree.expr import Binary, Cast, Const, Expr, Select, Unary, Var
 from polyloop.tree.types import ArrayOf, Float, Int, Other, Pointer, Record, Type, scalar_bytes
 
 _BYTE = Int(8, False, "unsigned char")
@@ -20,6 +20,12 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "%": lambda a, b: a - b * int(a / b),
     "<<": operator.lshift,
     ">>": operator.rshift,
+    "&": operator.and_,
+    "|": operator.or_,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
     "min": min,
     "max": max,
 }
@@ -59,6 +65,14 @@ def extent_of(kind: ArrayOf, sizes: Mapping[str, int]) -> int:
     if extent < 0:
         raise NoSuchInput("an array's extent is negative")
     return extent
+
+
+def is_fixed(kind: ArrayOf) -> bool:
+    try:
+        extent_of(kind, {})
+    except NoSuchInput:
+        return False
+    return True
 
 
 def size_of(kind: Type, sizes: Mapping[str, int]) -> int:
@@ -135,4 +149,8 @@ def _evaluate(expr: Expr, sizes: Mapping[str, int]) -> int:
             return -_evaluate(operand, sizes)
         case Binary(op, left, right) if op in _OPERATORS:
             return _OPERATORS[op](_evaluate(left, sizes), _evaluate(right, sizes))
+        case Unary("~", operand):
+            return ~_evaluate(operand, sizes)
+        case Select(condition, then, otherwise):
+            return _evaluate(then if _evaluate(condition, sizes) else otherwise, sizes)
     raise NoSuchInput("an array's extent is not arithmetic on the integer parameters")
