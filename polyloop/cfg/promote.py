@@ -21,7 +21,7 @@ def promote_slots(routine: Routine) -> Routine:
         if i.uses[-1] in routine.homes
     }
     routine = without_values(routine, {k: v for k, v in aliases.items() if v not in aliases})
-    slots = _promotable(routine)
+    slots = promotable_slots(routine)
     if not slots:
         return routine
     declares = {
@@ -52,7 +52,7 @@ def promote_slots(routine: Routine) -> Routine:
     return restore_ssa(routine.with_blocks(blocks))
 
 
-def _promotable(routine: Routine) -> dict[str, str]:
+def promotable_slots(routine: Routine) -> dict[str, str]:
     slots = {}
     for instruction in routine.instructions([routine.graph.entry]):
         if instruction.opcode == "alloca" and instruction.result:

@@ -3,6 +3,7 @@
 import pytest
 from cfg.generated_graphs import random_module, traces
 from llvm_ir.compiling import CASES, COMMANDS, outermost_loops, printed, read, to_ir
+from llvm_ir.generated_nests import random_program
 
 from polyloop.emit.llvm.splice import splice
 from polyloop.tree.expr import Const
@@ -72,3 +73,9 @@ def test_fast_math_flags_and_low_alignment_survive():
     body = regenerated(ir).split("polyloop.entry:")[1].split("}")[0]
     assert "fdiv fast double" in body
     assert body.count("align 2") == 3 == body.count("align")
+
+
+@pytest.mark.parametrize(("level", "element"), [("O2", "double"), ("15-O2", "unsigned")])
+def test_undoing_the_optimiser_computes_the_same(level, element, tmp_path):
+    ir = to_ir(random_program(1, 40, element), level, "-g0")
+    assert printed(regenerated(ir), tmp_path) == printed(ir, tmp_path)

@@ -22,14 +22,14 @@ class Effects:
     """As for C, `<math.h>` counts as pure although it may set `errno`."""
 
     def __init__(self, module: Module) -> None:
-        self._module = module
+        self.module = module
         self._routines = {routine.name: routine for routine in module.routines}
         self._verdicts: dict[str, bool] = {}
 
     def is_pure(self, instruction: Instruction) -> bool:
         if instruction.opcode != "call" or instruction.callee is None:
             return instruction.opcode in PURE
-        name, attributes = instruction.callee, self._module.attributes(instruction)
+        name, attributes = instruction.callee, self.module.attributes(instruction)
         if re.search(r"\b(convergent|noduplicate|strictfp)\b", attributes):
             return False
         if re.search(r"\breadnone\b|memory\(none\)", attributes) and "willreturn" in attributes:

@@ -134,38 +134,26 @@ class FunctionReader:
     def _private_variables(self) -> dict[NaturalLoop | None, list[Symbol]]:
         """Each variable under the innermost loop that neither carries it nor lets it out."""
         graph, values = self.routine.graph, self.values
-        variables = {**values.scalars, **values.objects}
-        blocks: dict[Symbol, set[str]] = defaultdict(set)
+        blocks: dict[Symbol, list[str]] = defaultdict(list)
         for name in graph.order:
-            for value in sorted(values.liveness.mentioned[name]):
-                if value not in values.objects or name != graph.entry or self._used_in_entry(value):
-                    blocks[variables[value]].add(name)
-        restarts = {
-            (graph.innermost.get(name), variables.get(instruction.uses[-1]))
-            for name in graph.order
-            for instruction in self.routine.blocks[name].instructions
-            if instruction.calls("llvm.lifetime.start") and instruction.uses
-        }
+            for value in sorted(values.liveness.mentioned[name] & values.scalars.keys()):
+                blocks[values.scalars[value]].append(name)
         carried = {
-            loop: {variables[value] for value in values.liveness.entering[loop.header]}
+            loop: {values.scalars.get(value) for value in values.liveness.entering[loop.header]}
             for loop in graph.loops
         }
         found: dict[NaturalLoop | None, list[Symbol]] = defaultdict(list)
+        found[None] += (symbol for symbol in values.objects.values() if symbol.storage == "local")
         for symbol, mentions in blocks.items():
-            first = graph.innermost.get(min(mentions, key=graph.position.__getitem__))
+            first = graph.innermost.get(mentions[0])
             loops = (
                 loop
                 for loop in (first.outwards() if first else ())
-                if all(block in loop for block in mentions)
-                if symbol not in carried[loop] or (loop, symbol) in restarts
+                if symbol not in carried[loop] and all(block in loop for block in mentions)
             )
             if symbol.storage != "parameter":
                 found[next(loops, None)].append(symbol)
         return found
-
-    def _used_in_entry(self, slot: str) -> bool:
-        entry = self.routine.instructions([self.routine.graph.entry])
-        return any(slot in i.uses for i in entry if not is_marker(i))
 
     def _declarations(self, loop: NaturalLoop | None, origin: Origin) -> Block:
         return tuple(Declare(symbol, origin) for symbol in self._private[loop])

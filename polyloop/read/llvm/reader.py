@@ -12,9 +12,12 @@ from polyloop.cfg.ir.code import Routine
 from polyloop.cfg.ir.layout import Layout
 from polyloop.cfg.ir.operands import arguments, integer_value
 from polyloop.cfg.ir.parse import parse_module
+from polyloop.cfg.promote import promotable_slots
 from polyloop.read.file import read_source
+from polyloop.read.llvm.demote import demote_scalars
 from polyloop.read.llvm.effects import Effects
 from polyloop.read.llvm.function import FunctionReader
+from polyloop.read.llvm.idioms import expand_idioms
 from polyloop.read.llvm.normalize import normalize
 from polyloop.read.llvm.values import Values
 from polyloop.tree.stmt import Loop
@@ -26,7 +29,7 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
     source = read_source(path) if source is None else source
     module = parse_module(source, str(path))
     layout, effects = Layout(module), Effects(module)
-    routines = [normalize(routine) for routine in module.routines]
+    routines = [_prepared(routine, layout, effects) for routine in module.routines]
     typical = _constant_arguments(routines)
     functions = []
     sites: dict[Loop, Site] = {}
@@ -38,6 +41,14 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
     return IRProgram(
         path, source, "llvm", tuple(functions), tuple(flags), module=module, sites=sites
     )
+
+
+def _prepared(routine: Routine, layout: Layout, effects: Effects) -> Routine:
+    """Where variables still have stack slots, no optimiser has made scalars of its own."""
+    normal = normalize(routine)
+    if routine.obstacle or promotable_slots(routine):
+        return normal
+    return demote_scalars(expand_idioms(normal, layout), layout, effects)
 
 
 def _constant_arguments(routines: list[Routine]) -> dict[str, dict[str, int]]:

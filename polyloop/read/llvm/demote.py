@@ -1,0 +1,172 @@
+"""Putting back in memory what LLVM's optimiser kept in registers.
+
+LICM and GVN turn `C[i][j] += x` into a phi between one load and one store, carry `A[j - 1]` from
+iteration to iteration, and hoist `A[i][k]` out of the inner loop. Each leaves a scalar that ties
+the nest to its present order and hides the array's dependences. Wherever a cell provably holds
+the scalar's value, the scalar is loaded from it again. LLVM redoes its work on the new nest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, Phi, Routine
+from polyloop.cfg.ir.layout import Layout
+from polyloop.cfg.ir.operands import Access, access
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.cfg.ssa import without_dead_code
+from polyloop.read.llvm.contents import Contents
+from polyloop.read.llvm.effects import Effects
+from polyloop.read.llvm.polynomials import atom, number
+from polyloop.read.llvm.recompute import Recomputation
+
+_FARTHEST_REUSE = 3
+_CHEAP = frozenset({"fadd", "fsub", "fmul", "fneg", "fpext", "fptrunc", "sitofp", "uitofp"})
+_ADDRESSING = frozenset({"icmp", "getelementptr", "sext", "zext", "switch"})
+
+
+def demote_scalars(routine: Routine, layout: Layout, effects: Effects) -> Routine:
+    if routine.graph.irreducible or not all(loop.is_simplified for loop in routine.graph.loops):
+        return routine
+    demoter = _Demoter(routine, layout, effects)
+    for loop in routine.graph.loops:
+        for name in [phi.result for phi in routine.blocks[loop.header].phis]:
+            phi = demoter.routine.phis.get(name)
+            if phi and phi.type != "ptr" and demoter.contents.polynomials.step(phi) is None:
+                demoter = demoter.reloading(phi, loop) or demoter.storing(phi, loop) or demoter
+    for value in reversed([i.result for i in demoter.routine.instructions(routine.graph.order)]):
+        demoter = (demoter.sinking(value) if value else None) or demoter
+    return without_dead_code(demoter.routine)
+
+
+class _Demoter:
+    """Each step gives the demoter of the changed routine, or None. None changes an edge."""
+
+    def __init__(self, routine: Routine, layout: Layout, effects: Effects) -> None:
+        self.routine, self._layout, self._effects = routine, layout, effects
+        self.contents = Contents(routine, layout, effects)
+
+    def _with(self, blocks: Mapping[str, BasicBlock]) -> _Demoter:
+        routine = self.routine.with_blocks({**self.routine.blocks, **blocks})
+        return _Demoter(routine, self._layout, self._effects)
+
+    def _web(self, phi: Phi) -> set[str]:
+        """The values that flow into a phi, through any number of others."""
+        found, pending = set(), [phi.result]
+        while pending:
+            if (value := pending.pop()) not in found:
+                found.add(value)
+                if value in self.routine.phis:
+                    pending += self.routine.phis[value].incoming.values()
+        return found
+
+    def _accesses(self, values: set[str]) -> Iterator[tuple[Instruction, Access]]:
+        for instruction in self.routine.instructions():
+            memory = access(instruction)
+            if memory and memory.plain and (instruction.result or memory.value) in values:
+                yield instruction, memory
+
+    def reloading(self, phi: Phi, loop: NaturalLoop) -> _Demoter | None:
+        """Load the phi from a cell that this iteration, or a recent one, accesses."""
+        routine, header = self.routine, self.routine.blocks[loop.header]
+        others = tuple(other for other in header.phis if other is not phi)
+        steps = {other.result: self.contents.polynomials.step(other) or 0 for other in others}
+        for model, memory in self._accesses(self._web(phi)):
+            cell = self.contents.cell(memory)
+            homes = (routine.homes.get(name, "") for name in cell.address.atoms - steps.keys())
+            if cell.type != phi.type or any(home in loop for home in homes):
+                continue
+            for back in range(_FARTHEST_REUSE + 1):
+                shifts = {name: -back * step for name, step in steps.items() if back * step}
+                moved = {name: atom(name) + number(shift) for name, shift in shifts.items()}
+                earlier = replace(cell, address=cell.address.at(moved))
+                if not self.contents.holds(earlier, phi.result, loop.header, 0):
+                    continue
+                copier = Recomputation(routine, loop.header, shifts)
+                if address := copier.of(memory.address):
+                    load = _like(model, memory, phi.result, f"load {phi.type}", address)
+                    code = (*copier.code, load, *header.instructions)
+                    return self._with({loop.header: BasicBlock(others, code, header.line)})
+        return None
+
+    def storing(self, phi: Phi, loop: NaturalLoop) -> _Demoter | None:
+        """Move the store that follows the loop into it, if nothing there can see the difference."""
+        routine, web, [preheader] = self.routine, self._web(phi), loop.entering
+        for name, index, memory in self._stores_behind(loop):
+            store, cell = routine.blocks[name].instructions[index], self.contents.cell(memory)
+            copier = Recomputation(routine, loop.header, {}, before_phis=True)
+            address = copier.of(memory.address)
+            seen = any(self.contents.may_touch(i, cell) for i in routine.instructions(loop.blocks))
+            if cell.type != phi.type or address is None or seen:
+                continue
+            before = routine.blocks[preheader]
+            blocks = {preheader: before.ending(*copier.code, before.terminator)}
+            for inner in loop.blocks:
+                code = []
+                for made in routine.blocks[inner].instructions:
+                    code.append(made)
+                    if made.result in web:
+                        start = f"store {phi.type} {made.result}"
+                        code.append(_like(store, memory, None, start, address))
+                blocks[inner] = replace(routine.blocks[inner], instructions=tuple(code))
+            result = self._with(blocks).reloading(phi, loop)
+            if result and memory.value and result.contents.holds(cell, memory.value, name, index):
+                kept = tuple(i for i in routine.blocks[name].instructions if i is not store)
+                return result._with({name: replace(routine.blocks[name], instructions=kept)})
+        return None
+
+    def _stores_behind(self, loop: NaturalLoop) -> Iterator[tuple[str, int, Access]]:
+        """The stores that surely follow the loop, each the first thing to touch its cell."""
+        passed: list[Instruction] = []
+        onwards, graph = loop.exits, self.routine.graph
+        level = graph.innermost.get(loop.entering[0])
+        while len(onwards) == 1 and graph.innermost.get(onwards[0]) is level:
+            [name] = onwards
+            for index, instruction in enumerate(self.routine.blocks[name].instructions):
+                memory = access(instruction)
+                if memory and memory.plain and memory.value:
+                    cell = self.contents.cell(memory)
+                    if not any(self.contents.may_touch(other, cell) for other in passed):
+                        yield name, index, memory
+                passed.append(instruction)
+            onwards = graph.successors(name)
+            if any(graph.position[block] <= graph.position[name] for block in onwards):
+                return
+
+    def sinking(self, value: str) -> _Demoter | None:
+        """Repeat a load, or cheap arithmetic, in each deeper loop that uses it as data."""
+        routine, graph = self.routine, self.routine.graph
+        made, home = routine.defining[value], graph.innermost.get(routine.homes[value])
+        memory = access(made)
+        if (
+            home is None
+            or not (made.opcode in _CHEAP or (memory and memory.plain))
+            or made.type == "ptr"
+        ):
+            return None
+        blocks, namer = {}, None
+        for name in (name for name in home.blocks if graph.innermost[name].depth > home.depth):
+            code = routine.blocks[name].instructions
+            users = [at for at, i in enumerate(code) if i.opcode != "debug" and value in i.uses]
+            if not users or any(code[at].opcode in _ADDRESSING for at in users):
+                continue
+            if memory is None or self.contents.holds(
+                self.contents.cell(memory), value, name, users[0]
+            ):
+                namer = namer or Namer(routine)
+                again = namer.fresh(value)
+                later = (instruction.renamed({value: again}) for instruction in code[users[0] :])
+                code = (*code[: users[0]], replace(made, result=again), *later)
+                blocks[name] = replace(routine.blocks[name], instructions=code)
+        return self._with(blocks) if blocks else None
+
+
+def _like(
+    model: Instruction, memory: Access, result: str | None, start: str, address: str
+) -> Instruction:
+    """A load or store with the alignment, alias tag and position of another access."""
+    text = f"{start}, ptr {address}" + (f", align {memory.align}" if memory.align else "")
+    kept = tuple(a for a in model.attachments if a.split()[0] in ("!dbg", "!tbaa"))
+    kind = memory.type if result else "void"
+    return Instruction(result, start.split()[0], text, kind, kept, model.line)
