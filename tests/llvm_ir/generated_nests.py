@@ -5,6 +5,7 @@ import random
 _MAIN = """
 #include <stdio.h>
 static T data[3][24][24];
+__attribute__((noinline))
 static void run(void f(int, int, T (*)[24], T (*)[24], T (*)[24]), int overlap) {
   for (int n = 0; n < 12; n += 1 + n / 2) {
     T *cells = &data[0][0][0];

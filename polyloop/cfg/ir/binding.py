@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from polyloop.cfg.ir.code import Instruction, Routine
@@ -57,5 +57,7 @@ class Site:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class IRProgram(Program):
+    """Each loop's site is worked out only if the loop is to be replaced."""
+
     module: Module
-    sites: Mapping[Loop, Site]
+    sites: Mapping[Loop, Callable[[], Site]]

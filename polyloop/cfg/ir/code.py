@@ -50,8 +50,9 @@ class Instruction:
 
     def renamed(self, names: Mapping[str, str]) -> Instruction:
         """With other operands and targets, and the same result."""
-        text = syntax.renamed(self.text, names)
-        return self if text == self.text else replace(self, text=text)
+        if names.keys().isdisjoint(self.uses) and names.keys().isdisjoint(self.targets):
+            return self
+        return replace(self, text=syntax.renamed(self.text, names))
 
 
 def copy(result: str, kind: str, value: str) -> Instruction:

@@ -68,9 +68,12 @@ PURE = (
 
 
 def access(instruction: Instruction) -> Access | None:
-    if instruction.opcode not in ("load", "store"):
-        return None
-    first, second, *rest = syntax.fields(instruction.text)
+    return _access(instruction.text) if instruction.opcode in ("load", "store") else None
+
+
+@lru_cache(maxsize=4096)
+def _access(text: str) -> Access:
+    first, second, *rest = syntax.fields(text)
     keywords, kind, value = syntax.split_type(first)
     address = typed(second)
     align = next((int(part.split()[1]) for part in rest if part.startswith("align")), None)

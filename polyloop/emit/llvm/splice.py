@@ -20,7 +20,7 @@ from polyloop.tree.stmt import Block, Loop, Scop
 def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes:
     """The module as assembly, with each of these loops replaced."""
     assert isinstance(program, IRProgram)
-    chosen = {loop: site for loop, site in program.sites.items() if loop in replacements}
+    chosen = {loop: site() for loop, site in program.sites.items() if loop in replacements}
     changed = []
     for routine in dict.fromkeys(site.routine for site in chosen.values()):
         namer, blocks = Namer(routine), dict(routine.blocks)

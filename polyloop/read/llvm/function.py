@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from polyloop.cfg.ir import syntax
 from polyloop.cfg.ir.binding import Exit, Site
@@ -38,7 +38,7 @@ from polyloop.tree.types import BOOL
 class FunctionReader:
     def __init__(self, routine: Routine, layout: Layout, values: Values) -> None:
         self.routine, self.layout, self.values = routine, layout, values
-        self.sites: dict[Loop, Site] = {}
+        self.sites: dict[Loop, Callable[[], Site]] = {}
         self._addresses = {symbol: address for address, symbol in values.objects.items()}
         self._private = self._private_variables()
 
@@ -185,13 +185,15 @@ class FunctionReader:
             origin,
             obstacle(self.routine, loop, self.layout),
         )
+        self.sites[made] = lambda: self._site(loop, exits)
+        return made
+
+    def _site(self, loop: NaturalLoop, exits: Mapping[Label, str]) -> Site:
         scalars = self.values.scalars
         live = self.values.liveness.leaving(loop.entering[0])
         entering = {scalars[value]: value for value in sorted(live) if value in scalars}
         entering |= {scalars[p.name]: p.name for p in self.routine.parameters}
-        leaving = self._exits(loop, exits)
-        self.sites[made] = Site(self.routine, loop.header, entering, self._addresses, leaving)
-        return made
+        return Site(self.routine, loop.header, entering, self._addresses, self._exits(loop, exits))
 
     def _exits(self, loop: NaturalLoop, labels: Mapping[Label, str]) -> dict[Label, Exit]:
         """Later code needs the values that it uses, and a later nest those that they fold to."""

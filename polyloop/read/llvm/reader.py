@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from polyloop import limits
@@ -32,7 +32,7 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
     routines = [_prepared(routine, layout, effects) for routine in module.routines]
     typical = _constant_arguments(routines)
     functions = []
-    sites: dict[Loop, Site] = {}
+    sites: dict[Loop, Callable[[], Site]] = {}
     for routine in routines:
         values = Values(module, routine, layout, effects, typical[routine.name])
         reader = FunctionReader(routine, layout, values)
