@@ -29,6 +29,7 @@ SANITIZERS = (
     "-fno-sanitize-recover=all",
     "-fsanitize-recover=vla-bound",
 )
+BOUNDED = ("-O2", "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error")
 COMPILE_SECONDS = 120
 _HARNESS = Path(__file__).with_name("harness.c")
 
@@ -83,8 +84,7 @@ def build(
 ) -> Executable:
     """Build `target`, which can call each of the functions. Its folder holds the by-products."""
     common = [*flags, *_openmp(program), "-w", "-no-pie", str(_harness(compiler, target.parent))]
-    # The program's flags come last for the linker, and so must not override `flags`.
-    own = [f for f in program.flags if not re.match(r"-O|-Werror|-ffp-contract|-fsyntax-only", f)]
+    own = _own_flags(program)
     variables: list[str] = []
     missing: list[str] = []
     for _ in range(2):
@@ -101,6 +101,17 @@ def build(
     lines = done.stderr.strip().splitlines()
     errors = [line for line in lines if "error" in line] or lines
     raise BuildError("\n  ".join([f"{compiler} cannot build {program.path}:", *errors[:4]]))
+
+
+def preprocessed(program: Program, compiler: str) -> str:
+    """The file on disk with its headers, and without any file names."""
+    done = _compile(compiler, ["-E", "-P", "-xc", str(program.path), *_own_flags(program)])
+    return done.stdout.replace(str(program.path.parent), "")
+
+
+def _own_flags(program: Program) -> list[str]:
+    """These come last for the linker's sake, so they must not override the build's choices."""
+    return [f for f in program.flags if not re.match(r"-O|-Werror|-ffp-contract|-fsyntax-only", f)]
 
 
 def _sources(

@@ -18,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -177,6 +178,7 @@ __attribute__((constructor)) static void run(void) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   /* An endless loop that prints must not fill the disk. */
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){1ull << 31, 1ull << 31});
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   atexit(report);
 
   uint64_t begin = 0;

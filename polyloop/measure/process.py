@@ -142,6 +142,8 @@ def _failure(executable: Executable, status: int, errors: str) -> Run:
         problem = f"calls a function that the file does not define: {', '.join(executable.missing)}"
     elif found := re.search(r"polyloop: (.*)", errors):
         problem = f"cannot be run: {found[1]}"
+    elif -status in (signal.SIGILL, signal.SIGTRAP):
+        problem = "traps, as it does on a subscript outside its array"
     elif status < 0:
         problem = f"is killed: {signal.strsignal(-status)}"
     else:

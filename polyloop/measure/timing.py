@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import math
 import os
 import random
 import statistics
@@ -14,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.measure.build import OPTIMIZED, Executable, build, find_compiler
+from polyloop.measure.build import BOUNDED, OPTIMIZED, Executable, build, find_compiler
 from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
 from polyloop.measure.layout import NoSuchInput
 from polyloop.measure.outputs import is_finite
@@ -22,7 +21,8 @@ from polyloop.measure.process import execute, run_growing
 from polyloop.measure.signature import Signature, edited, signature_of
 from polyloop.measure.values import Recipe
 from polyloop.measure.verify import check_same_parameters, check_sizes
-from polyloop.tree.program import Program
+from polyloop.tree.program import Function, Program
+from polyloop.tree.stmt import Scop, statements
 
 SAMPLE_SECONDS = 0.01  # A shorter call is repeated for this long, and its best time counts.
 TIMEOUT = 60.0
@@ -84,12 +84,13 @@ def speedup(
     with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
         original = build(first, [signature], compiler, flags, Path(folder, "first"))
         candidate = build(second, [signature], compiler, flags, Path(folder, "second"))
+        prober = input_prober(first, original, compiler, Path(folder, "bounded"))
         stored = Path(folder, "input")
         # The original runs twice over, as a control.
         times: list[tuple[Executable, list[float]]]
         times = [(original, []), (candidate, []), (original, [])]
         with timing_lock():
-            image = _sized_input(original, signature, sizes or {})
+            image = _sized_input(prober, signature, sizes or {})
             image.write(stored, [signature], SAMPLE_SECONDS)
             for turn in turns(len(times), samples, seed=0):
                 executable, taken = times[turn]
@@ -111,13 +112,17 @@ def speedup(
 
 
 def main_kernel(program: Program, preferred: Collection[str] = ()) -> str:
-    """The function with the deepest loops, among the `preferred` if any; `main` comes last."""
+    """The function most worth timing: `preferred`, with `#pragma scop`, with the deepest loops."""
     if not program.functions:
         raise InputError(f"{program.path} defines no function")
-    return max(
-        (function.name for function in program.functions),
-        key=lambda name: (name != "main", name in preferred, signature_of(program, name).depth),
-    )
+
+    def merit(function: Function) -> tuple[int, ...]:
+        marked = any(isinstance(stmt, Scop) for stmt in statements(function.body))
+        depth = signature_of(program, function.name).depth
+        return function.name != "main", function.name in preferred, marked, depth
+
+    # Of equals, the last: set-up code tends to come first.
+    return max(reversed(program.functions), key=merit).name
 
 
 def turns(contestants: int, rounds: int, seed: int) -> Iterator[int]:
@@ -135,11 +140,11 @@ def noise_between(times: Sequence[float], control: Sequence[float]) -> float:
 
 
 @contextmanager
-def timing_lock() -> Iterator[None]:
-    """Keeps the timings of all polyloop processes on this host apart."""
+def timing_lock(shared: bool = False) -> Iterator[None]:
+    """Keeps each timing on this host apart from all others, and from `shared` work."""
     lock = os.open(_LOCK, os.O_RDONLY | os.O_NOFOLLOW | os.O_CREAT * (not _LOCK.exists()), 0o444)
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield
     finally:
         os.close(lock)
@@ -164,20 +169,31 @@ def finite_input(
     raise InputError(f"with {trial}, {signature.name} {problem}; give other sizes")
 
 
+def input_prober(program: Program, original: Executable, compiler: str, target: Path) -> Executable:
+    """The build on which to try out sizes. Only compiled-in checks see a fixed array overrun."""
+    (signature,) = original.signatures
+    if fixed_extents(signature) and size_parameters(signature):
+        return build(program, [signature], compiler, BOUNDED, target)
+    return original
+
+
 def _sized_input(executable: Executable, signature: Signature, given: Mapping[str, int]) -> Image:
     typical = {s.name: s.typical for s in signature.parameters if s.typical is not None}
     known = {**typical, **given}
     kinds = size_parameters(signature)
-    # The smallest extents are often those of a stencil's weights, which no size runs over.
-    ceiling = min((extent for extent in fixed_extents(signature) if extent > 16), default=1 << 24)
-    growth = 4 ** (1 / max(signature.depth, 1))
-    free = min(8, ceiling)
-    while True:
+
+    def attempt(free: int) -> tuple[Image, float]:
         sizes = {name: known.get(name, min(free, kind.high)) for name, kind in kinds.items()}
-        trial = Trial(sizes, initial=signature.name == "main")
-        image, seconds = finite_input(executable, signature, trial, TIMEOUT)
-        if kinds.keys() <= known.keys() or free == ceiling:
-            return image
-        if seconds > 4 * SAMPLE_SECONDS or image.bytes > 1 << 25:
-            return image
-        free = min(math.ceil(free * growth), ceiling)
+        return finite_input(executable, signature, Trial(sizes), TIMEOUT)
+
+    growth = 4 ** (1 / max(signature.depth, 1))
+    ladder = {round(4 * growth**step) for step in range(1, 11 * max(signature.depth, 1))}
+    image, seconds = attempt(4)
+    for free in sorted(ladder.union(extent for extent in fixed_extents(signature) if extent > 4)):
+        if kinds.keys() <= known.keys() or seconds > 4 * SAMPLE_SECONDS or image.bytes > 1 << 25:
+            break
+        try:
+            image, seconds = attempt(free)
+        except InputError:
+            break
+    return image
