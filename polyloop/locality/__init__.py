@@ -1,0 +1,1 @@
+"""The machine description, footprints and predicted misses."""
