@@ -106,15 +106,20 @@ class Return:
 
 @dataclass(frozen=True)
 class Opaque:
-    """Code that is not modelled, and why. It may read and write the variables in `mentions`.
+    """Code that is not modelled, and why. It may read the variables in `mentions`.
 
-    The statements in `body` may run any number of times, starting anywhere.
+    It may assign to them too, or only to those in `targets` if that is given. The statements in `body` may run any number of times, starting anywhere.
     """
 
     reason: str
     mentions: frozenset[Symbol] = frozenset()
     body: Block = ()
     origin: Origin = field(default=NOWHERE, compare=False)
+    targets: frozenset[Symbol] | None = None
+
+    @property
+    def assigns(self) -> frozenset[Symbol]:
+        return self.mentions if self.targets is None else self.targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,8 +217,8 @@ def assigned(block: Iterable[Stmt]) -> list[Symbol]:
         match stmt:
             case Assign(Var(symbol)) | Declare(symbol):
                 found[symbol] = None
-            case Opaque(_, mentions):
-                found.update(dict.fromkeys(mentions))
+            case Opaque():
+                found.update(dict.fromkeys(stmt.assigns))
     return list(found)
 
 

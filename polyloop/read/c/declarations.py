@@ -108,7 +108,9 @@ class Declarations:
             storage = "parameter"
             if isinstance(declared, ArrayOf):
                 kind = Pointer(declared.element)
-                restrict = "restrict" in declaration.type.spelling.partition("[")[2].split("]")[0].split()
+                restrict = (
+                    "restrict" in declaration.type.spelling.partition("[")[2].split("]")[0].split()
+                )
         elif declaration.lives_forever:
             storage = "static" if declaration.is_local else "global"
         typical = self._typical.get(declaration)
@@ -125,7 +127,9 @@ class Declarations:
             calls += self._macros.to_pin(node.file, node.start, end, use)
             if self._macros.is_conditional(node, use) and (pin := _type_pin(node)):
                 pins.append(pin)
-            for child in (part for c in node.children if c is not value for part in c.descendants()):
+            for child in (
+                part for c in node.children if c is not value for part in c.descendants()
+            ):
                 target = child.referenced if child.kind == "TYPE_REF" else None
                 if target and target not in seen and not target.is_system:
                     seen.add(target)

@@ -103,7 +103,7 @@ class Expressions:
         if node.operator == ",":
             for part in node.children:
                 self.discard(part)
-        elif _assigns(node):
+        elif is_assignment(node):
             self._hoist(self._assignment(node))
         elif not isinstance(value := self.value(node), Const | Var):
             self._hoist(Evaluate(value, self.origin))
@@ -224,7 +224,11 @@ class Expressions:
                 return operand
         if isinstance(kind, Other | Record):
             raise Unsupported(f"uses a whole {_describe(kind)} as a value")
-        if isinstance(kind, Pointer) and isinstance(kind.target, ArrayOf) and not kind.target.extent:
+        if (
+            isinstance(kind, Pointer)
+            and isinstance(kind.target, ArrayOf)
+            and not kind.target.extent
+        ):
             raise Unsupported("casts to a pointer to rows of run-time length; cast before the loop")
         return converted(operand, kind, implicit)
 
@@ -238,7 +242,10 @@ class Expressions:
         base = element(base) if _is_address(base.type) else base
         declaration = node.referenced
         assert declaration
-        if not isinstance(base.type, Record) or declaration.cursor.semantic_parent.is_anonymous_record_decl():
+        if (
+            not isinstance(base.type, Record)
+            or declaration.cursor.semantic_parent.is_anonymous_record_decl()
+        ):
             raise Unsupported("accesses a union or an anonymous struct")
         field = self.declarations.field(declaration)
         if isinstance(field.type, Other):
@@ -249,7 +256,7 @@ class Expressions:
         if op == ",":
             self.discard(node.children[0])
             return self.value(node.children[1])
-        if _assigns(node):
+        if is_assignment(node):
             store = self._assignment(node)
             if op in ("x++", "x--"):
                 before = self.saved(store.target, "before")
@@ -314,7 +321,7 @@ class Expressions:
         return (parameters, result) if closed and not touches_memory else None
 
 
-def _assigns(node: Node) -> bool:
+def is_assignment(node: Node) -> bool:
     increments = node.operator in ("=", "x++", "x--", "++x", "--x")
     return increments or node.kind == "COMPOUND_ASSIGNMENT_OPERATOR"
 

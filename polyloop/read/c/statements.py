@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from polyloop import limits
-from polyloop.read.c.expressions import Expressions, Unsupported
+from polyloop.read.c.expressions import Expressions, Unsupported, is_assignment
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.text import Text
-from polyloop.tree.expr import Binary, Expr, Var, converted, negation
+from polyloop.tree.expr import Binary, Expr, Symbol, Var, converted, negation
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import (
     Assign,
@@ -174,16 +174,22 @@ class Statements:
         return block, values[0] if values else None
 
     def _opaque(self, node: Node, reason: str) -> Opaque:
-        mentions, jumps = set(), []
+        jumps, targets = [], frozenset[Symbol]()
         for part in node.descendants():
-            target = part.referenced if part.kind in ("DECL_REF_EXPR", "VAR_DECL") else None
-            if target and target.kind in ("VAR_DECL", "PARM_DECL"):
-                mentions.add(self._expressions.declarations.symbol(target))
-            elif part.kind == "GOTO_STMT":
+            if part.kind == "GOTO_STMT":
                 jumps.append(Jump(self._label(part.children[0].name)))
             elif part.kind in self._targets:
                 jumps.append(Jump(self._targets[part.kind]))
-        return Opaque(reason, frozenset(mentions), tuple(jumps), self._origin(node))
+            elif part.kind == "ASM_STMT":
+                targets |= self._variables(part)
+            elif is_assignment(part) and not part.children[0].stripped().children:
+                targets |= self._variables(part.children[0])
+        return Opaque(reason, self._variables(node), tuple(jumps), self._origin(node), targets)
+
+    def _variables(self, node: Node) -> frozenset[Symbol]:
+        named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
+        found = (target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL"))
+        return frozenset(map(self._expressions.declarations.symbol, found))
 
     def _label(self, name: str) -> Label:
         return self._labels.setdefault(name, Label(f"goto {name}"))

@@ -79,7 +79,9 @@ class Text:
     def is_generated(self, origin: Origin) -> bool:
         """Whether the range holds code that polyloop wrote, or lies in such code."""
         marks = self._marks
-        first, last = (bisect_left(marks, at, key=lambda m: m.start) for at in (origin.start, origin.end))
+        first, last = (
+            bisect_left(marks, at, key=lambda m: m.start) for at in (origin.start, origin.end)
+        )
         return first < last or (first > 0 and marks[first - 1].text == BEGIN_MARK)
 
     def directives(self, start: int, end: int) -> list[Directive]:

@@ -1,0 +1,49 @@
+"""One budget for a step on one nest, covering isl and Python alike."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import islpy as isl
+
+from polyloop import limits
+from polyloop.errors import Unknown
+
+_deadline: float | None = None
+
+
+class OverBudget(Unknown):
+    def __init__(self) -> None:
+        super().__init__("the analysis went over its budget; split the nest into smaller ones")
+
+
+def tick() -> None:
+    """Call this in every loop whose length depends on the input."""
+    if _deadline is not None and time.process_time() > _deadline:
+        raise OverBudget
+
+
+@contextmanager
+def budget() -> Iterator[None]:
+    """Turn running out of work or time, or any other failure of isl, into `Unknown`.
+
+    Inside another budget, this one shares it.
+    """
+    global _deadline
+    outermost, context = _deadline is None, isl.DEFAULT_CONTEXT
+    if outermost:
+        _deadline = time.process_time() + limits.SECONDS
+        context.reset_operations()
+        context.set_max_operations(limits.ISL_OPERATIONS)
+    try:
+        yield
+    except isl.Error as error:
+        if "maximal number of operations" in str(error):
+            raise OverBudget from None
+        raise Unknown(f"isl could not finish the analysis ({error})") from error
+    finally:
+        if outermost:
+            _deadline = None
+            context.set_max_operations(0)

@@ -1,0 +1,41 @@
+"""What lifting has learnt that it must treat cautiously.
+
+Lifting starts from the most precise view of a nest. Each finding that contradicts the view is
+added here, and lifting starts again. The sets only grow, so this ends.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from polyloop.tree.expr import Expr, Symbol
+from polyloop.tree.stmt import Label, Origin
+
+
+class Unmodelled(Exception):
+    """The nest cannot be modelled. `reason` completes "the loop ..."."""
+
+    def __init__(self, reason: str, origin: Origin) -> None:
+        super().__init__(reason)
+        self.reason, self.origin = reason, origin
+
+
+@dataclass
+class Choices:
+    stored: set[Symbol] = field(default_factory=set)
+    """Variables that keep their storage and their assignments, as a closed form is not enough."""
+
+    varying: set[Expr] = field(default_factory=set)
+    """Expressions that cannot serve as parameters, and variables whose value is never known."""
+
+    flagged: set[Label] = field(default_factory=set)
+    """Labels that are reached by a jump that depends on data."""
+
+    modular: set[Origin] = field(default_factory=set)
+    """Statements in which integers really wrap, so that assuming otherwise is useless."""
+
+    loose: set[tuple[Origin, Expr]] = field(default_factory=set)
+    """Accesses that may leave their row."""
+
+    def count(self) -> int:
+        return sum(map(len, (self.stored, self.varying, self.flagged, self.modular, self.loose)))

@@ -1,0 +1,358 @@
+"""Symbolic execution of a nest: which statements run, at which values of the counters.
+
+Control that is affine shapes the sets. A loop is first taken to run for ever; its exits, the
+loop's own test among them, then cut every set inside it off at the first one taken.
+
+Control that depends on data sets a flag, and the statements that it would skip are guarded by
+that flag. All jumps of this kind out of the nest share one flag, the selector.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import islpy as isl
+
+from polyloop.nest import sets, values
+from polyloop.nest.affine import Converter, Note, Site
+from polyloop.nest.budget import tick
+from polyloop.nest.control import Control, is_simple, targets
+from polyloop.nest.induction import inductions
+from polyloop.nest.model import Affine, Counter
+from polyloop.nest.values import Value, Values
+from polyloop.nest.variables import Variables, iterations
+from polyloop.tree.expr import ZERO, Binary, Const, Expr, Symbol, Unary, Var, negation
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Declare,
+    Evaluate,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Origin,
+    Place,
+    Stmt,
+    assigned,
+    mentioned,
+    statements,
+)
+from polyloop.tree.types import INT
+
+
+@dataclass(eq=False)
+class Draft:
+    """A statement before its accesses are known. `forms` holds its variables' closed forms."""
+
+    where: isl.Set
+    counters: tuple[Counter, ...]
+    body: Stmt
+    guards: tuple[Expr, ...]
+    forms: dict[Symbol, Expr]
+
+
+@dataclass(frozen=True)
+class Path:
+    """An affine jump that has not yet reached its label."""
+
+    target: Label
+    where: isl.Set
+    values: Values
+
+
+@dataclass(eq=False)
+class _Guard:
+    """A test on a flag that governs all code up to `until`, and what was assigned under it."""
+
+    test: Expr
+    until: float
+    written: set[Symbol] = field(default_factory=set)
+
+
+class Execution:
+    """`live` gives the variables that may be read at a label."""
+
+    def __init__(
+        self,
+        control: Control,
+        converter: Converter,
+        variables: Variables,
+        live: Callable[[Label], frozenset[Symbol]],
+    ) -> None:
+        self._control, self._converter, self._live = control, converter, live
+        self._choices, self.variables = converter.choices, variables
+        self.reach = sets.EVERYWHERE
+        self.drafts: list[Draft] = []
+        self.paths: list[Path] = []
+        self.private: dict[Symbol, tuple[Counter, ...]] = {}
+        """The loops around each declaration."""
+        self.selector = Symbol("exit_taken", INT)
+        self.codes = {label: code for code, label in enumerate(control.leaving, 1)}
+        self.counters: dict[Label, Counter] = {}
+        self._flags: dict[Label, Symbol] = dict.fromkeys(control.leaving, self.selector)
+        self._guards: list[_Guard] = []
+        self._around: tuple[Counter, ...] = ()
+        self._endless = False
+        self.early_exits = 0
+        """How many jumps leave loops other than by their tests."""
+        self._block(control.body)
+
+    @property
+    def ends(self) -> bool:
+        """Whether control can run off the end of the nest."""
+        return not self.reach.is_empty() and not self._endless
+
+    def unguarded(self) -> set[Symbol]:
+        """The variables whose closed forms hold only if the selector stayed unset."""
+        return {symbol for guard in self._guards for symbol in guard.written}
+
+    def _site(self, origin: Origin) -> Site:
+        return Site(self.reach, origin, certain=not self._guards)
+
+    def _emit(self, body: Stmt, where: isl.Set | None = None, until: float = 0) -> None:
+        where = self.reach if where is None else where
+        forms = self.variables.closed_forms(_read_in(body), where)
+        guards = tuple(guard.test for guard in self._guards if guard.until >= until)
+        self.drafts.append(Draft(where, self._around, body, guards, forms))
+
+    def _written(self, symbols: list[Symbol]) -> None:
+        for guard in self._guards:
+            guard.written.update(symbols)
+
+    def _block(self, block: Block) -> None:
+        placed = {stmt.label for stmt in block if isinstance(stmt, Place)} & self._choices.flagged
+        for stmt in block:
+            tick()
+            for label in targets((stmt,)) if placed else ():
+                if label in placed:
+                    placed.remove(label)
+                    self._new_flag(label, "skip", stmt.origin)
+            if isinstance(stmt, Place):
+                self._arrive(stmt.label)
+            elif not self.reach.is_empty():
+                self._statement(stmt)
+
+    def _statement(self, stmt: Stmt) -> None:
+        match stmt:
+            case Declare(symbol):
+                self.private[symbol] = self._around
+                self.variables.forget({symbol})
+            case Assign(Var(symbol), value) if symbol in self.variables.values:
+                if self.variables.is_stored(symbol):
+                    self._emit(stmt)
+                self.variables.assign(symbol, value, self._site(stmt.origin))
+                self._written([symbol])
+            case Assign() | Evaluate():
+                self._emit(stmt)
+            case If():
+                self._branch(stmt)
+            case Jump(target):
+                self._jump(stmt, target)
+            case Loop():
+                self._loop(stmt)
+
+    def _branch(self, stmt: If) -> None:
+        closed, site = self.variables.closed(stmt.condition, self.reach), self._site(stmt.origin)
+        taken = self._converter.attempt(lambda: self._converter.condition(closed, site))
+        if taken is not None:
+            self._affine_branch(stmt, taken)
+        elif is_simple((stmt,)):
+            changed = assigned([stmt])
+            for symbol in changed:
+                self.variables.store(symbol)
+            self._emit(self._with_flags(stmt))
+            self._written(changed)
+            for label in targets((stmt,)):
+                self._guard_until(label)
+        else:
+            self._flagged_branch(stmt, self._control.ends[id(stmt)])
+
+    def _affine_branch(self, stmt: If, taken: isl.Set) -> None:
+        before, reach, outcomes = self.variables.values, self.reach, []
+        for block, where in ((stmt.then, reach & taken), (stmt.otherwise, reach - taken)):
+            self.reach, self.variables.values = where.coalesce(), dict(before)
+            self._block(block)
+            outcomes.append((self.reach, self.variables.values))
+        jumps = targets((stmt,)) or any(isinstance(s, Loop) for s in stmt.then + stmt.otherwise)
+        self.reach = sets.union(where for where, _ in outcomes) if jumps else reach
+        self.variables.values = values.merged(outcomes)
+
+    def _flagged_branch(self, stmt: If, end: int) -> None:
+        flag = Symbol("taken", INT)
+        self.private[flag] = self._around
+        test = (
+            stmt.condition
+            if _is_truth(stmt.condition)
+            else Unary("!", Unary("!", stmt.condition, INT), INT)
+        )
+        self._emit(Assign(Var(flag), test, replace(stmt.origin, end=stmt.origin.start, text=None)))
+        before, reach = self.variables.values, self.reach
+        for block, holds in ((stmt.then, Var(flag)), (stmt.otherwise, negation(Var(flag)))):
+            self.reach, self.variables.values = reach, dict(before)
+            self._guards.append(guard := _Guard(holds, end))
+            self._block(block)
+            self._guards.remove(guard)
+        self.reach, self.variables.values = reach, before
+        self.variables.forget(set(assigned([stmt])))
+
+    def _new_flag(self, label: Label, name: str, origin: Origin) -> None:
+        flag = self._flags[label] = Symbol(name, INT)
+        self.private[flag] = self._around
+        # Paths that are in flight may land before the label, and then they test the flag too.
+        until = self._control.position(label)
+        landing = (path.where for path in self.paths if self._control.position(path.target) < until)
+        where = sets.union([self.reach, *landing])
+        origin = replace(origin, end=origin.start, text=None)
+        self._emit(Assign(Var(flag), ZERO, origin), where, until)
+
+    def _with_flags(self, stmt: Stmt) -> Stmt:
+        """The statement with each jump replaced by the setting of its flag."""
+        if isinstance(stmt, Jump):
+            self._choices.flagged.add(stmt.target)
+            flag = self._flags.setdefault(stmt.target, Symbol("unset", INT))
+            return Assign(Var(flag), Const(self.codes.get(stmt.target, 1), INT), stmt.origin)
+        if isinstance(stmt, If) and targets((stmt,)):
+            then, otherwise = (tuple(map(self._with_flags, b)) for b in (stmt.then, stmt.otherwise))
+            return If(stmt.condition, then, otherwise, replace(stmt.origin, text=None))
+        return stmt
+
+    def _guard_until(self, label: Label) -> None:
+        test = negation(Var(self._flags[label]))
+        if all(guard.test != test for guard in self._guards):
+            self._guards.append(_Guard(test, self._control.position(label)))
+
+    def _jump(self, stmt: Jump, target: Label) -> None:
+        # The jump is affine if, whenever a guard fails, the code up to the label is skipped anyway.
+        if all(guard.until >= self._control.position(target) for guard in self._guards):
+            self.paths.append(Path(target, self.reach, dict(self.variables.values)))
+            self.reach = sets.NOWHERE
+        else:
+            self._emit(self._with_flags(stmt))
+            self._guard_until(target)
+
+    def _arrive(self, label: Label) -> None:
+        arriving = [(path.where, path.values) for path in self.paths if path.target is label]
+        if arriving:
+            self.paths = [path for path in self.paths if path.target is not label]
+            self.variables.values = values.merged([(self.reach, self.variables.values), *arriving])
+            self.reach = sets.union([self.reach, *(where for where, _ in arriving)])
+        for guard in [g for g in self._guards if g.until == self._control.position(label)]:
+            self._guards.remove(guard)
+            self.variables.forget(guard.written)
+
+    def _enter(self, loop: Loop, changed: list[Symbol]) -> tuple[Counter, set[Symbol]]:
+        """Choose the counter, and set the variables to their values at the top of an iteration."""
+        site, variables = self._site(loop.origin), self.variables
+        key = f"@{len(self.counters)}"
+        steps = {s: step for s, step in inductions(loop).items() if s in variables.values}
+        counter, start = Counter(loop.name, key, 1, loop.origin), sets.constant(0)
+        for symbol, step in steps.items():
+            if found := variables.progression(symbol, step, site):
+                value = Affine(sets.variable(key), symbol.type, step.wraps)
+                counter = Counter(symbol.name, key, found[1], loop.origin, symbol, value)
+                start = found[0]
+                break
+        candidates, count = iterations(counter, start)
+        top: dict[Symbol, Value] = {s: () for s in changed if s in variables.values}
+        for symbol, step in steps.items():
+            if symbol is counter.symbol and counter.value:
+                top[symbol] = values.everywhere(counter.value)
+            else:
+                top[symbol] = variables.induction_value(symbol, step, count, site)
+        variables.values = variables.values | top
+        self.reach = (self.reach & candidates).coalesce()
+        self.counters[loop.after] = counter
+        return counter, set(steps)
+
+    def _loop(self, loop: Loop) -> None:
+        self._block(loop.init)
+        if loop.after in self._choices.flagged:
+            self._new_flag(loop.after, "done", loop.origin)
+        end, changed = self._control.position(loop.after), assigned(loop.body)
+        flagged = [
+            label
+            for label in targets(loop.body)
+            if label in self._choices.flagged
+            and label in self._flags
+            and self._control.position(label) >= end
+        ]
+        outer = self.reach, self.variables.values, self.paths, self._around, self.variables.carried
+        reach, before = outer[:2]
+        counter, stepped = self._enter(loop, changed)
+        for label in flagged:
+            self._guard_until(label)
+        self._written(changed)
+        drafts, notes = len(self.drafts), len(self._converter.notes)
+        self.paths, self._around = [], (*self._around, counter)
+        self.variables.carried |= set(changed)
+        self._block(loop.body)
+        exits, latch = self.paths, (self.reach, self.variables.values)
+        self.paths, self._around, self.variables.carried = outer[2:]
+
+        taken = sets.union(path.where for path in exits)
+        first = sets.extreme(taken, counter.key, largest=counter.step < 0).coalesce()
+        endless = (reach - first.domain()).coalesce()
+        later = isl.PwAff.gt_set if counter.step > 0 else isl.PwAff.lt_set
+        beyond = later(sets.variable(counter.key), first)
+        beyond = beyond if flagged else beyond | endless
+        _cut([*self.drafts[drafts:], *self._converter.notes[notes:]], beyond)
+        if not flagged and not endless.is_empty():
+            self._converter.notes.append(Note("endless", endless, loop.origin))
+
+        for path in exits:
+            where = sets.set_at(path.where, counter.key, first).coalesce()
+            after = dict(before)
+            for symbol in (s for s in changed if s in before):
+                after[symbol] = None
+                if symbol in self._live(path.target):
+                    value = values.at_iteration(path.values[symbol], counter.key, first)
+                    if symbol not in stepped:
+                        earlier = values.restricted(latch[1][symbol], latch[0] - beyond)
+                        value = values.over(value, _last(earlier, counter, where), where)
+                    after[symbol] = values.over(value, before[symbol], where)
+            self.paths.append(Path(path.target, where, after))
+        self.reach = endless if flagged else sets.NOWHERE
+        self.variables.values = dict(before)
+        self.variables.forget(set(changed))
+        self._arrive(loop.after)
+        jumps = [s for s in statements(loop.body) if isinstance(s, Jump)]
+        leaving = [jump for jump in jumps if self._control.position(jump.target) >= end]
+        self.early_exits += sum(jump.origin != loop.origin for jump in leaving)
+        if not self._around and all(jump.target in self.codes for jump in leaving):
+            self._endless = self._control.body[-1] is loop
+        if self.reach.is_equal(reach):
+            self.reach = reach
+
+
+def _cut(records: list[Draft | Note], beyond: isl.Set) -> None:
+    """Remove the iterations that come after the loop has been left."""
+    done: dict[int, tuple[isl.Set, isl.Set]] = {}
+    for record in records:
+        tick()
+        where = record.where
+        if id(where) not in done:
+            kept = where if where.is_disjoint(beyond) else (where - beyond).coalesce()
+            done[id(where)] = where, kept
+        record.where = done[id(where)][1]
+
+
+def _last(value: Value, counter: Counter, where: isl.Set) -> Value:
+    """The value from the last iteration that assigns one."""
+    value = values.restricted(value, where)
+    if not value:
+        return value
+    last = sets.extreme(values.covered(value), counter.key, largest=counter.step > 0)
+    return values.at_iteration(value, counter.key, last)
+
+
+def _read_in(stmt: Stmt) -> list[Symbol]:
+    if isinstance(stmt, Assign) and isinstance(stmt.target, Var):
+        return mentioned([Evaluate(stmt.value)])
+    return mentioned([stmt])
+
+
+def _is_truth(expr: Expr) -> bool:
+    logical = isinstance(expr, Binary) and expr.op in ("&&", "||", "<", "<=", ">", ">=", "==", "!=")
+    return expr.type == INT and (logical or (isinstance(expr, Unary) and expr.op == "!"))

@@ -1,0 +1,212 @@
+"""From a loop of the tree to a `Nest`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from polyloop import limits
+from polyloop.nest import assume, schedule, sets, values
+from polyloop.nest.affine import Converter
+from polyloop.nest.aliasing import Provenance
+from polyloop.nest.choices import Choices, Unmodelled
+from polyloop.nest.control import Control
+from polyloop.nest.execute import Draft, Execution
+from polyloop.nest.memory import Memory, has_effects
+from polyloop.nest.model import Assumptions, Exit, Final, Nest, Statement
+from polyloop.nest.surroundings import Surroundings
+from polyloop.nest.variables import Variables
+from polyloop.tree.expr import Const, Symbol, Var
+from polyloop.tree.stmt import (
+    Assign,
+    Declare,
+    Evaluate,
+    Label,
+    Loop,
+    Scop,
+    Stmt,
+    assigned,
+    blocks,
+    expressions,
+    statements,
+)
+from polyloop.tree.types import ArrayOf, Float, Int, Pointer
+
+
+def lift(region: Loop | Scop, around: Surroundings, constants: Mapping[Symbol, Const]) -> Nest:
+    """Model the region, before which variables have the values in `constants`.
+
+    Raises `Unmodelled`.
+    """
+    _check_size(region)
+    control, choices = Control(region, around.function.result), Choices()
+    while True:
+        count = choices.count()
+        nest = _Attempt(region, control, around, constants, choices).nest()
+        if nest and choices.count() == count:
+            return nest
+
+
+def _depth(stmt: Stmt) -> int:
+    inner = max((_depth(s) for block in blocks(stmt) for s in block), default=0)
+    return inner + isinstance(stmt, Loop)
+
+
+def _check_size(region: Loop | Scop) -> None:
+    if (depth := _depth(region)) > limits.NEST_DEPTH:
+        raise Unmodelled(f"is {depth} deep, over the limit of {limits.NEST_DEPTH}", region.origin)
+    count = sum(isinstance(stmt, Assign | Evaluate) for stmt in statements([region]))
+    if count > limits.NEST_STATEMENTS:
+        reason = f"has {count} statements, over the limit of {limits.NEST_STATEMENTS}"
+        raise Unmodelled(reason, region.origin)
+
+
+class _Attempt:
+    """One try at lifting, which is void if it adds to the choices."""
+
+    def __init__(
+        self,
+        region: Loop | Scop,
+        control: Control,
+        around: Surroundings,
+        constants: Mapping[Symbol, Const],
+        choices: Choices,
+    ) -> None:
+        self._region, self._control, self._around = region, control, around
+        self._choices, self._count = choices, choices.count()
+        self._changed = assigned(control.body)
+        effects = has_effects([e for s in statements(control.body) for e in expressions(s)])
+
+        def can_track(symbol: Symbol) -> bool:
+            return not (effects and around.is_reachable(symbol))
+
+        def changes(symbol: Symbol) -> bool:
+            if isinstance(symbol.type, ArrayOf):
+                return False
+            changed = symbol in self._changed or Var(symbol) in choices.varying
+            return changed or not can_track(symbol)
+
+        known = {s: int(c.value) for s, c in constants.items() if s not in self._changed}
+        self._converter = Converter(choices, changes, known, loads_are_invariant=not effects)
+        literal = {s: c for s, c in constants.items() if c.name is None}
+        self._variables = Variables(control.body, self._converter, literal, can_track)
+        for stmt in (s for s in statements(control.body) if isinstance(s, Declare)):
+            if around.is_reachable(stmt.symbol) or not isinstance(
+                stmt.symbol.type, Int | Float | Pointer
+            ):
+                name = stmt.symbol.name
+                reason = f"declares `{name}`, a struct or a variable whose address is taken"
+                raise Unmodelled(reason, stmt.origin)
+
+    def _void(self) -> bool:
+        return self._choices.count() > self._count
+
+    @cached_property
+    def _always_live(self) -> frozenset[Symbol]:
+        origin, function = self._region.origin, self._around.function
+        hidden = {name for at, name in function.hidden if not origin.start <= at < origin.end}
+        outer = (s for s in self._changed if s not in self._variables.declared)
+        found = (s for s in outer if s.name in hidden or self._around.is_reachable(s))
+        return frozenset({*found, self._control.result})
+
+    def _live_at(self, label: Label) -> frozenset[Symbol]:
+        return self._around.liveness.at[label] | self._always_live
+
+    def nest(self) -> Nest | None:
+        converter, around = self._converter, self._around
+        run = Execution(self._control, converter, self._variables, self._live_at)
+        live = (
+            around.liveness.behind[self._region].union(
+                self._always_live, *map(self._live_at, self._control.leaving)
+            )
+            - self._variables.declared
+        )
+        finals = self._finals(run, live)
+        if self._void():
+            return None
+        self._changed += [run.selector, *run.private]
+        provenance = Provenance(around.function.escaping, around.is_steady)
+        memory = Memory(run, converter, provenance, around.no_alias)
+        parameters = assume.with_safety(converter)
+        types = assume.type_ranges(parameters)
+        holds, reasons = assume.assumptions(converter, run.drafts, types)
+        apart, loads = memory.separate(holds, {p.name for p in parameters})
+        if self._void():
+            return None
+
+        drafts = [
+            draft for draft in run.drafts if not draft.where.intersect_params(types).is_empty()
+        ]
+        found = tuple(self._statement(draft, at, memory) for at, draft in enumerate(drafts))
+        origin, exits = self._region.origin, self._exits(run)
+        pins = (pin for at, pin in around.function.pins if origin.start <= at < origin.end)
+        snapshots = self._variables.snapshots
+        returns = self._control.result in self._changed
+        return Nest(
+            found,
+            schedule.source_order(found),
+            tuple(parameters),
+            types,
+            Assumptions(
+                holds,
+                reasons,
+                tuple(apart),
+                frozenset(converter.pinned),
+                tuple(dict.fromkeys(pins)),
+                tuple(loads),
+            ),
+            finals,
+            exits,
+            selector=run.selector if any(way.code for way in exits) else None,
+            ends=run.ends,
+            jumps=run.early_exits,
+            snapshots=tuple((copy, Var(symbol)) for symbol, copy in snapshots.items()),
+            locals=(self._control.result,) if returns else (),
+            live=live,
+            reassociate=around.reassociate,
+        )
+
+    def _statement(self, draft: Draft, position: int, memory: Memory) -> Statement:
+        name = sets.fresh(f"S{position}", self._converter.taken)
+        domain = sets.domain_of(draft.where, name, draft.counters)
+        indices = [sets.dimension(domain, at) for at in range(len(draft.counters))]
+        source = tuple(
+            (counter, index if counter.step > 0 else index.neg())
+            for counter, index in zip(draft.counters, indices, strict=True)
+        )
+        bindings = {s: form for s, form in draft.forms.items() if not self._variables.is_stored(s)}
+        accesses = memory.accesses(draft, name)
+        body = (draft.body,)
+        return Statement(
+            name,
+            draft.counters,
+            domain,
+            accesses,
+            source,
+            position,
+            body,
+            draft.guards,
+            bindings,
+            draft.body.origin,
+        )
+
+    def _finals(self, run: Execution, live: frozenset[Symbol]) -> tuple[Final, ...]:
+        paths = [(run.reach, self._variables.values), *((p.where, p.values) for p in run.paths)]
+        merged, unsure = values.merged(paths), run.unguarded()
+        finals = []
+        for symbol in (s for s in self._variables.values if s in live):
+            value = merged[symbol]
+            if value is None or symbol in unsure:
+                self._choices.stored.add(symbol)
+            elif value and not self._variables.is_stored(symbol):
+                finals.append(Final(symbol, values.covered(value), values.as_expression(value)))
+        return tuple(finals)
+
+    def _exits(self, run: Execution) -> tuple[Exit, ...]:
+        exits = []
+        for label, leave in self._control.leaving.items():
+            where = sets.union(path.where for path in run.paths if path.target is label)
+            code = run.codes[label] if label in self._choices.flagged else None
+            if code or not where.is_empty():
+                exits.append(Exit(leave, code, where))
+        return tuple(exits)

@@ -1,0 +1,1 @@
+"""From a `Nest` back to the loop tree."""

@@ -1,0 +1,142 @@
+"""The run-time guard: one test of all assumptions, which cannot overflow or fault."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import islpy as isl
+
+from polyloop.nest import sets
+from polyloop.nest.arrays import root_name
+from polyloop.nest.lower.arithmetic import Linear, Scope, as_type
+from polyloop.nest.lower.evaluate import Evaluator
+from polyloop.nest.model import Nest, Parameter, Region
+from polyloop.tree.expr import (
+    AddressOf,
+    Binary,
+    Cast,
+    Const,
+    Expr,
+    SizeOf,
+    Symbol,
+    Var,
+    Verbatim,
+    element,
+)
+from polyloop.tree.types import INT, ULONG, Int, Pointer
+
+# Where 64-bit parameters could overflow a bound, the guard confines them to this magnitude.
+NARROW = 1 << 40
+
+
+@dataclass(frozen=True)
+class Guard:
+    """`tests` go first and in order. `addresses` are then computed, and `apart` compares them.
+
+    `scope` holds the parameters, with the intervals that the tests establish.
+    """
+
+    tests: list[Expr]
+    addresses: list[tuple[Symbol, Expr]]
+    apart: list[Expr]
+    scope: Scope
+    staged: bool
+    """Whether the addresses may be computed only after the tests have passed."""
+
+
+def build_guard(nest: Nest, narrow: bool) -> Guard:
+    assumptions, scope = nest.assumptions, Scope()
+    evaluator = Evaluator(nest.types)
+    tests: list[Expr] = [Verbatim(pin) for pin in assumptions.pins]
+
+    def require(where: isl.Set) -> None:
+        nonlocal evaluator
+        if test := evaluator.test(where, scope):
+            tests.append(test)
+            evaluator = Evaluator(evaluator.context & where)
+
+    used = _used(nest)
+    for parameter in nest.parameters:
+        kind = parameter.value.type
+        assert isinstance(kind, Int)
+        if parameter.safe is not None:
+            require(parameter.safe)
+        low, high = sets.value_range(
+            sets.variable(parameter.name), sets.EVERYWHERE.intersect_params(nest.types)
+        )
+        value = scope.atom(parameter.value, (kind.low if low is None else low, high or kind.high))
+        scope.names[parameter.name] = value
+        if narrow and kind.bits > 32 and parameter.name in used:
+            tests += _confine(parameter, value, scope)
+    for where in assumptions.loads:
+        require(where)
+    staged = len(tests) > len(assumptions.pins)
+    for name, known in sets.known_values(nest).items():
+        if name in assumptions.pinned:
+            require(sets.fixing({name: known}))
+    require(assumptions.holds)
+
+    spans: dict[Expr, tuple[Var, Var]] = {}
+    addresses: list[tuple[Symbol, Expr]] = []
+    for region in (region for pair in assumptions.apart for region in pair):
+        if region.root not in spans:
+            name = sets.isl_name(root_name(region.root))
+            start, size = Symbol(f"{name}_at", ULONG), Symbol(f"{name}_bytes", ULONG)
+            addresses += zip((start, size), _span(region, evaluator.context, scope), strict=True)
+            spans[region.root] = Var(start), Var(size)
+    # Modulo 2^64, two ranges are disjoint if neither starts inside the other.
+    apart: list[Expr] = [
+        Binary(
+            ">=",
+            Binary("-", spans[b.root][0], spans[a.root][0], ULONG, True),
+            spans[a.root][1],
+            INT,
+        )
+        for pair in assumptions.apart
+        for a, b in (pair, pair[::-1])
+    ]
+    return Guard(tests, addresses, apart, scope, staged)
+
+
+def _used(nest: Nest) -> set[str]:
+    spaces = [nest.assumptions.holds, *(a.relation for s in nest.statements for a in s.accesses)]
+    spaces += [
+        *(s.domain for s in nest.statements),
+        *(way.where for way in (*nest.finals, *nest.exits)),
+    ]
+    return {name for space in spaces for name in space.get_var_dict(sets.PARAM)}
+
+
+def _confine(parameter: Parameter, value: Linear, scope: Scope) -> list[Expr]:
+    low, high = scope.ranges[parameter.value]
+    tests = [scope.compare(">=", value, Linear((), -NARROW))] if low < -NARROW else []
+    tests += [scope.compare("<=", value, Linear((), NARROW))] if high > NARROW else []
+    scope.ranges[parameter.value] = max(low, -NARROW), min(high, NARROW)
+    return tests
+
+
+def _span(region: Region, context: isl.Set, scope: Scope) -> tuple[Expr, Expr]:
+    """The first address and the size in bytes. Either is arbitrary if the nest touches nothing."""
+    root = region.root
+    if region.cells is None:
+        return Cast(AddressOf(root, Pointer(root.type)), ULONG), SizeOf(root)
+    cells = region.cells.intersect_params(context)
+    if cells.is_empty():
+        return Cast(root, ULONG), Const(0, ULONG)
+    evaluator = Evaluator(cells.params())
+
+    def unsigned(value: isl.PwAff) -> Expr:
+        return as_type(scope.expr(evaluator.value(value, scope)), ULONG)
+
+    def times(first: Expr, second: Expr) -> Expr:
+        return second if first == Const(1, ULONG) else Binary("*", first, second, ULONG, True)
+
+    row: Expr = SizeOf(element(root))
+    for length in region.array.extents[1 : 1 + region.array.split]:
+        assert length
+        row = times(unsigned(length), row)
+    low, high = cells.dim_min(0).coalesce(), cells.dim_max(0).coalesce()
+    start: Expr = Cast(root, ULONG)
+    if (first := unsigned(low)) != Const(0, ULONG):
+        start = Binary("+", start, times(first, row), ULONG, True)
+    return start, times(unsigned(sets.shifted(high.sub(low), 1).coalesce()), row)

@@ -1,0 +1,73 @@
+"""One statement at given values of its counters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import islpy as isl
+
+from polyloop.nest import sets, values
+from polyloop.nest.lower.arithmetic import Linear, Scope
+from polyloop.nest.lower.evaluate import Evaluator
+from polyloop.nest.lower.flags import Guarded
+from polyloop.nest.lower.storage import Storage
+from polyloop.nest.model import Array, Statement
+from polyloop.tree.expr import Expr, conjunction, rewrite
+from polyloop.tree.stmt import Assign, Block, If, Let, map_expressions, mentioned
+
+
+@dataclass(frozen=True)
+class Instance:
+    statement: Statement
+    counters: tuple[Linear, ...]
+
+    def scope(self, outer: Scope) -> Scope:
+        keys = (counter.key for counter in self.statement.counters)
+        return outer.naming(dict(zip(keys, self.counters, strict=True)))
+
+
+class Instances:
+    def __init__(self, admitted: isl.Set, storage: Mapping[Array, Storage]) -> None:
+        self._admitted, self._storage = admitted, storage
+        self._evaluators: dict[Statement, Evaluator] = {}
+
+    def evaluator(self, statement: Statement) -> Evaluator:
+        if statement not in self._evaluators:
+            where = sets.in_counters(statement.domain, statement.counters)
+            self._evaluators[statement] = Evaluator(where.params() & self._admitted)
+        return self._evaluators[statement]
+
+    def lower(
+        self, instance: Instance, outer: Scope, places: Mapping[Expr, Expr] | None = None
+    ) -> Guarded:
+        """`places` holds stand-ins for some of the places that the statement touches."""
+        statement, scope = instance.statement, instance.scope(outer)
+        evaluator = self.evaluator(statement)
+        stored = {
+            a.array: self._storage[a.array] for a in statement.accesses if a.array in self._storage
+        }
+        moved = {array.root: storage.place for array, storage in stored.items() if array.root}
+        moved |= places or {}
+
+        def lowered(expr: Expr) -> Expr:
+            return evaluator.expression(rewrite(expr, moved.get), scope)
+
+        body: Block = map_expressions(statement.body, lowered)
+        for array, storage in stored.items():
+            if storage.copies_out and statement.name in array.last and array.root:
+                last = values.indicator(
+                    sets.in_counters(array.last[statement.name], statement.counters)
+                )
+                body += (If(lowered(last), (Assign(array.root, lowered(array.root)),)),)
+        bindings = tuple(
+            (s, lowered(statement.bindings[s])) for s in mentioned(body) if s in statement.bindings
+        )
+        if bindings:
+            body = (Let(bindings, body),)
+        # A flag with a cell for each iteration can only be tested here.
+        guards = [lowered(guard) for guard in statement.guards]
+        local = [new for new, old in zip(guards, statement.guards, strict=True) if new != old]
+        if local:
+            body = (If(conjunction(local), body),)
+        return Guarded(tuple(guard for guard in guards if guard not in local), body)

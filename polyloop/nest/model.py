@@ -1,0 +1,262 @@
+"""The polyhedral model of one nest. Everything reads it, and nothing mutates it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import islpy as isl
+
+from polyloop.tree.expr import Expr, Symbol
+from polyloop.tree.stmt import NOWHERE, Block, Jump, Origin, Return
+from polyloop.tree.types import Type
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Expr):
+    """A piecewise affine value. Counters appear in it as isl parameters, named by their `key`.
+
+    If `wraps`, the value is to be reduced to the range of the type; otherwise it lies in it.
+    """
+
+    value: isl.PwAff
+    type: Type
+    wraps: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Counter:
+    """The identity of a loop, which survives transformations.
+
+    For a source loop, `symbol` is its variable and `value` that variable's closed form; a loop
+    without a counter counts its iterations. `part_of` is the loop that a tile or strip loop cuts.
+    """
+
+    name: str
+    key: str = ""
+    step: int = 1
+    origin: Origin = NOWHERE
+    symbol: Symbol | None = None
+    value: Affine | None = None
+    part_of: Counter | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """An integer that does not change in the nest.
+
+    `known` is its value in this build, as for a macro. `typical` guides costs only. Where
+    evaluating `value` could fail, `safe` holds the parameter values at which the source does so.
+    """
+
+    name: str
+    value: Expr
+    known: int | None = None
+    typical: int | None = None
+    safe: isl.Set | None = None
+
+
+@dataclass(frozen=True)
+class Stride:
+    """`bytes` times the product of `factors`. A factor is None where nothing tells it."""
+
+    bytes: int
+    factors: tuple[isl.PwAff | None, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """The cells that accesses with one `root` and one path of fields reach. Scalars have rank 0.
+
+    `pattern` prints a cell, as in `s[{}].a[{}]`. `offset` is the sum of the fields' offsets. In a
+    delinearized array, the first `split` + 1 subscripts come from one flat subscript.
+
+    A scalar with `private` counters has a cell for each of their iterations, and gets real
+    storage when the nest is lowered. `last` then maps statements to the instances whose value
+    the source variable must end up with.
+    """
+
+    name: str
+    root: Expr | None
+    element: Type
+    pattern: str
+    strides: tuple[Stride, ...] = ()
+    extents: tuple[isl.PwAff | None, ...] = ()
+    offset: int = 0
+    split: int = 0
+    private: tuple[Counter, ...] | None = None
+    last: Mapping[str, isl.Set] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """`relation` maps the instances that may make the access to the cells that they may touch.
+
+    `subscripts` has None where a subscript is not affine. The access is `certain` if all those
+    instances make it. `place` is the source expression, or None for an access that only stands
+    for a possible overlap. Dependences between accesses with the same `relaxed` operator are
+    dropped, as the reduction may run in any order.
+    """
+
+    array: Array
+    write: bool
+    relation: isl.Map
+    subscripts: tuple[isl.PwAff | None, ...]
+    certain: bool = True
+    place: Expr | None = None
+    relaxed: str | None = None
+
+    @property
+    def exact(self) -> bool:
+        """Whether this is a must-access."""
+        return self.certain and all(index is not None for index in self.subscripts)
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """Loop-free code with its instances, one for each value of the `counters` in `domain`.
+
+    `body` runs only where all `guards`, which test flags set from data, hold. `bindings` gives
+    the closed forms of the variables in it that have no storage. `source` and `position` give the
+    source order: by the indices of the common loops, and then by position.
+    """
+
+    name: str
+    counters: tuple[Counter, ...]
+    domain: isl.Set
+    accesses: tuple[Access, ...]
+    source: tuple[tuple[Counter, isl.PwAff], ...]
+    position: int
+    body: Block = ()
+    guards: tuple[Expr, ...] = ()
+    bindings: Mapping[Symbol, Expr] = field(default_factory=dict)
+    origin: Origin = NOWHERE
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    """A statement's instances in `part`, or all of them."""
+
+    statement: str
+    part: isl.Set | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """A loop of the schedule: it runs `body` for rising values of each statement's `index`.
+
+    The other fields choose among ways to emit the same order. `unrolled`: one copy of the body
+    for each iteration. `tile`: the index moves by this much from tile to tile, and full tiles
+    get their own code. `threads`: OpenMP. `independent`: tell the compiler that no iteration
+    depends on another. `scalars`: keep cells in variables. `packed`: copy the cells of these
+    arrays that each iteration reads into a buffer.
+    """
+
+    counter: Counter
+    index: Mapping[str, isl.PwAff]
+    body: tuple[Band | Leaf, ...]
+    unrolled: bool = False
+    tile: int | None = None
+    threads: bool = False
+    independent: bool = False
+    scalars: bool = False
+    packed: tuple[str, ...] = ()
+
+
+Tree = tuple[Band | Leaf, ...]
+
+
+@dataclass(frozen=True)
+class Final:
+    """The value that a variable without storage has after the nest, where the nest sets it."""
+
+    symbol: Symbol
+    where: isl.Set
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Exit:
+    """A way out of the nest other than its end.
+
+    It is taken if the selector holds `code`; or, with the selector unset, for the parameter
+    values in `where`.
+    """
+
+    leave: Jump | Return
+    code: int | None
+    where: isl.Set
+
+
+@dataclass(frozen=True)
+class Region:
+    """The memory that the nest reaches from one root: `cells` of `array`, or the whole object."""
+
+    root: Expr
+    array: Array
+    cells: isl.Set | None
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What the model takes for granted, which the run-time guard tests.
+
+    `holds` restricts the parameters, for the `reasons` given. The regions in each pair of `apart`
+    do not overlap. `pinned` parameters have their known values. `pins` are conditions on the
+    build, and `loads` the parameter values at which the guard may read pointers from memory.
+    """
+
+    holds: isl.Set
+    reasons: tuple[str, ...] = ()
+    apart: tuple[tuple[Region, Region], ...] = ()
+    pinned: frozenset[str] = frozenset()
+    pins: tuple[str, ...] = ()
+    loads: tuple[isl.Set, ...] = ()
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What a pass did, or why it did nothing. `name` is LLVM's remark name where it has one."""
+
+    pass_name: str
+    name: str
+    message: str
+    applied: bool = False
+    line: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Nest:
+    """`snapshots` are variables that hold values from before the nest, and `locals` those that it
+    declares. `live` are the variables that may be read afterwards. `ends` tells whether control
+    can reach the nest's end. A nest is emitted only if it was `changed`.
+    """
+
+    statements: tuple[Statement, ...]
+    schedule: Tree
+    parameters: tuple[Parameter, ...]
+    types: isl.Set
+    assumptions: Assumptions
+    finals: tuple[Final, ...] = ()
+    exits: tuple[Exit, ...] = ()
+    selector: Symbol | None = None
+    ends: bool = True
+    jumps: int = 0
+    snapshots: tuple[tuple[Symbol, Expr], ...] = ()
+    locals: tuple[Symbol, ...] = ()
+    live: frozenset[Symbol] = frozenset()
+    reassociate: bool = False
+    wide: bool = False
+    changed: bool = False
+    remarks: tuple[Remark, ...] = ()
+
+    @cached_property
+    def by_name(self) -> dict[str, Statement]:
+        return {statement.name: statement for statement in self.statements}
+
+    @property
+    def arrays(self) -> list[Array]:
+        return list(dict.fromkeys(a.array for s in self.statements for a in s.accesses))

@@ -1,0 +1,170 @@
+"""Reading and rebuilding schedule trees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import groupby, takewhile
+
+import islpy as isl
+
+from polyloop.nest import sets
+from polyloop.nest.model import Band, Leaf, Nest, Statement, Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """A leaf with the loops around it. `path` holds the child's index at each level."""
+
+    statement: Statement
+    leaf: Leaf
+    bands: tuple[Band, ...]
+    path: tuple[int, ...]
+
+    @property
+    def domain(self) -> isl.Set:
+        return self.statement.domain if self.leaf.part is None else self.leaf.part
+
+    @property
+    def indices(self) -> list[isl.PwAff]:
+        return [band.index[self.statement.name] for band in self.bands]
+
+    @property
+    def order(self) -> list[str]:
+        """The names of the loops that are emitted as loops."""
+        return [band.counter.name for band in self.bands if not band.unrolled]
+
+    def shared(self, other: Placement) -> tuple[Band, ...]:
+        pairs = takewhile(
+            lambda pair: pair[0] is pair[1], zip(self.bands, other.bands, strict=False)
+        )
+        return tuple(band for band, _ in pairs)
+
+
+def source_order(statements: Sequence[Statement], depth: int = 0) -> Tree:
+    """The tree that runs the statements as their `source` fields say."""
+    tree: list[Band | Leaf] = []
+    for counter, group in groupby(
+        statements, lambda s: s.source[depth][0] if depth < len(s.source) else None
+    ):
+        members = list(group)
+        if counter is None:
+            tree += [Leaf(statement.name) for statement in members]
+        else:
+            index = {statement.name: statement.source[depth][1] for statement in members}
+            tree.append(Band(counter, index, source_order(members, depth + 1)))
+    return tuple(tree)
+
+
+def placements(nest: Nest, tree: Tree | None = None) -> list[Placement]:
+    def visit(nodes: Tree, bands: tuple[Band, ...], path: tuple[int, ...]) -> Iterator[Placement]:
+        for at, node in enumerate(nodes):
+            if isinstance(node, Leaf):
+                yield Placement(nest.by_name[node.statement], node, bands, (*path, at))
+            else:
+                yield from visit(node.body, (*bands, node), (*path, at))
+
+    return list(visit(nest.schedule if tree is None else tree, (), ()))
+
+
+def inside(nest: Nest, band: Band) -> list[Placement]:
+    return [placement for placement in placements(nest) if band in placement.bands]
+
+
+def deepest(nest: Nest) -> Placement | None:
+    """The first statement in the most source loops, one that touches an array if any does."""
+
+    def weight(placement: Placement) -> tuple[int, bool]:
+        statement = placement.statement
+        return len(statement.source), any(access.array.strides for access in statement.accesses)
+
+    return max(placements(nest), key=weight, default=None)
+
+
+def bands(tree: Tree) -> Iterator[Band]:
+    for node in tree:
+        if isinstance(node, Band):
+            yield node
+            yield from bands(node.body)
+
+
+def leaves(tree: Tree) -> Iterator[Leaf]:
+    for node in tree:
+        yield from leaves(node.body) if isinstance(node, Band) else (node,)
+
+
+def replaced(tree: Tree, old: Band | Leaf, new: Tree) -> Tree:
+    """The tree with `new` in place of one node. Bands that do not hold it stay the same objects."""
+    result: list[Band | Leaf] = []
+    for node in tree:
+        if node is old:
+            result += new
+        elif isinstance(node, Band) and (body := replaced(node.body, old, new)) != node.body:
+            result.append(replace(node, body=body))
+        else:
+            result.append(node)
+    return tuple(result)
+
+
+def map_leaves(tree: Tree, change: Callable[[Leaf], Tree]) -> Tree:
+    """The tree with each leaf replaced, and without the bands that this empties."""
+    result: list[Band | Leaf] = []
+    for node in tree:
+        if isinstance(node, Leaf):
+            result += change(node)
+        elif body := map_leaves(node.body, change):
+            result.append(replace(node, body=body))
+    return tuple(result)
+
+
+def timestamps(placement: Placement, depth: int) -> isl.Map:
+    """Instances to vectors of length 2 * depth + 1 whose lexicographic order is their order."""
+    universe = isl.Set.universe(placement.domain.get_space())
+    coordinates = []
+    for at, index in zip(placement.path, placement.indices, strict=False):
+        coordinates += [sets.constant(at, universe), index]
+    coordinates.append(sets.constant(placement.path[-1], universe))
+    coordinates += [sets.constant(0, universe)] * (2 * depth + 1 - len(coordinates))
+    return sets.relation(placement.domain, coordinates)
+
+
+def as_map(nest: Nest, tree: Tree | None = None) -> isl.UnionMap:
+    found = placements(nest, tree)
+    depth = max((len(placement.bands) for placement in found), default=0)
+    maps = (isl.UnionMap.from_map(timestamps(placement, depth)) for placement in found)
+    return reduce(isl.UnionMap.union, maps, isl.UnionMap("{}"))
+
+
+def as_isl(
+    nest: Nest,
+    mark: Callable[[Band], str] = lambda band: band.counter.name,
+    configure: Callable[[isl.ScheduleNode, Band], isl.ScheduleNode] = lambda node, _: node,
+) -> isl.Schedule:
+    """The isl schedule tree, with a mark above each loop. `configure` may set a band's options."""
+
+    def instances(tree: Tree) -> isl.UnionSet:
+        parts = (isl.UnionSet.from_set(p.domain) for p in placements(nest, tree))
+        return reduce(isl.UnionSet.union, parts, isl.UnionSet("{}"))
+
+    def build(node: isl.ScheduleNode, tree: Tree) -> isl.ScheduleNode:
+        if len(tree) > 1:
+            filters = isl.UnionSetList.alloc(isl.DEFAULT_CONTEXT, len(tree))
+            for child in tree:
+                filters = filters.add(instances((child,)))
+            node = node.insert_sequence(filters)
+            for at, child in enumerate(tree):
+                node = build(node.child(at).child(0), (child,)).parent().parent()
+        elif tree and isinstance(band := tree[0], Band):
+            names = dict.fromkeys(leaf.statement for leaf in leaves(band.body))
+            parts = (isl.UnionPwAff.from_pw_aff(band.index[name]) for name in names)
+            index = isl.MultiUnionPwAff.from_union_pw_aff(reduce(isl.UnionPwAff.union_add, parts))
+            node = configure(node.insert_partial_schedule(index), band)
+            node = build(node.child(0), band.body).parent().insert_mark(isl.Id(mark(band)))
+        return node
+
+    domain = instances(nest.schedule)
+    for band in bands(nest.schedule):
+        for index in band.index.values():
+            domain = domain.align_params(index.get_space())
+    return build(isl.ScheduleNode.from_domain(domain).child(0), nest.schedule).get_schedule()

@@ -1,0 +1,66 @@
+"""The door through which every new schedule passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from polyloop.analysis.legality import Violation, violations
+from polyloop.analysis.reductions import within_reduction
+from polyloop.analysis.witness import Illegal
+from polyloop.errors import Unknown
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Nest, Remark, Tree
+from polyloop.transform.privatize import privatize
+from polyloop.transform.relax import relax
+
+
+def rescheduled(
+    nest: Nest, tree: Tree, action: str, advise: Callable[[Violation], str] = lambda _: ""
+) -> Nest:
+    """The nest with a new schedule, after any privatizing and relaxing that makes it legal.
+
+    `action` completes "cannot ...". Raises `Illegal`, with a witness, or `Unknown`.
+    """
+    nest = replace(nest, schedule=tree, changed=True)
+    _keep_unbounded_loops(nest, action)
+    while violation := next(violations(nest), None):
+        array = violation.link.dependence.array
+        if violation.other_builds:
+            pinned = nest.assumptions.pinned | sets.known_values(nest).keys()
+            nest = replace(nest, assumptions=replace(nest.assumptions, pinned=pinned))
+        elif freed := privatize(nest, array) or relax(nest, violation.link.dependence):
+            nest = freed
+        else:
+            raise Illegal(action, nest, violation, lambda v: _advice(v) or advise(v))
+    return nest
+
+
+def remarked(nest: Nest, pass_name: str, name: str, message: str, applied: bool = True) -> Nest:
+    return replace(nest, remarks=(*nest.remarks, Remark(pass_name, name, message, applied)))
+
+
+def _advice(violation: Violation) -> str:
+    dependence = violation.link.dependence
+    if within_reduction(dependence):
+        return "floating-point results depend on their order; --reassociate allows another"
+    if any(a.place is None or b.place is None for a, b in dependence.accesses):
+        return "the arrays may overlap; declare the pointers `restrict`, or pass --no-alias"
+    return ""
+
+
+def _keep_unbounded_loops(nest: Nest, action: str) -> None:
+    """A loop that only a test on data ends must stay inside the loops whose iteration it ends."""
+    for placement in schedule.placements(nest):
+        statement = placement.statement
+        if not statement.guards or statement.domain.is_bounded():
+            continue
+        cut = [band.counter.part_of or band.counter for band in placement.bands]
+        for depth, counter in enumerate(statement.counters):
+            inner = statement.domain.project_out(
+                sets.SET, depth + 1, len(statement.counters) - depth - 1
+            )
+            if not inner.move_dims(sets.PARAM, 0, sets.SET, 0, depth).is_bounded():
+                before = cut[: cut.index(counter)] if counter in cut else []
+                if set(before) != set(statement.counters[:depth]):
+                    raise Unknown(f"cannot {action}: only a test on data ends loop {counter.name}")

@@ -1,0 +1,51 @@
+"""Privatizing and expanding scalars."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polyloop.analysis.scalars import Web, webs
+from polyloop.nest import sets
+from polyloop.nest.model import Array, Nest, Remark, Statement
+
+
+def privatize(nest: Nest, array: Array) -> Nest | None:
+    """Give each iteration its own copy of a scalar, which keeps every flow of values.
+
+        for i: t = f(i); g(t)   ->   for i: t[i] = f(i); g(t[i])
+
+    Lowering shrinks the copies to what the schedule needs, and keeps the variable's last value.
+    None if values flow between all iterations, or into the nest.
+    """
+    found = webs(nest, array)
+    if not found or (len(found) == 1 and not found[0].counters):
+        return None
+    key = "privatized", array, tuple(web.statements for web in found)
+    memo = found[0].statements[0].memo
+    if key not in memo:
+        taken = {other.name for other in nest.arrays} - {array.name}
+        memo[key] = {}
+        for web in found:
+            name = sets.fresh(array.name, taken)
+            cells = replace(array, name=name, private=web.counters, last=web.last)
+            memo[key] |= {s: _redirected(s, array, cells, web) for s in web.statements}
+    statements = tuple(memo[key].get(statement, statement) for statement in nest.statements)
+    remark = Remark(
+        "privatize", "Privatized", f"each iteration gets its own `{array.pattern}`", True
+    )
+    return replace(nest, statements=statements, remarks=(*nest.remarks, remark))
+
+
+def _redirected(statement: Statement, old: Array, new: Array, web: Web) -> Statement:
+    subscripts = tuple(
+        sets.dimension(statement.domain, statement.counters.index(c)) for c in web.counters
+    )
+    accesses = []
+    for access in statement.accesses:
+        if access.array is old:
+            cells = sets.relation(access.relation.domain(), subscripts).set_tuple_name(
+                sets.OUT, new.name
+            )
+            access = replace(access, array=new, relation=cells, subscripts=subscripts)
+        accesses.append(access)
+    return replace(statement, accesses=tuple(accesses))
