@@ -1,0 +1,106 @@
+"""Which lines of a footprint survive in a set-associative LRU cache.
+
+A line is still there at its next use if at most `ways` lines of the footprint in between, itself
+included, fall in its set. Where the lines of one pattern fall follows from its strides. Different
+patterns are taken to lie at independent random offsets.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from math import gcd
+from typing import NamedTuple
+
+from polyloop.locality.pattern import Pattern
+
+# A pattern with more rows is taken to spread evenly over the sets that its strides can reach.
+_ENUMERATED_ROWS = 1200
+
+Load = dict[int, float]
+"""The share of the sets that get each number of lines."""
+
+
+class Geometry(NamedTuple):
+    """A cache or a TLB."""
+
+    line: int
+    sets: int
+    ways: int
+
+
+@lru_cache(maxsize=1 << 14)
+def survival(parts: tuple[tuple[Pattern, float], ...], cache: Geometry) -> tuple[float, ...]:
+    """The share of each pattern's lines that survive. Each comes with the share of it that is new."""
+    whole = [_load(pattern, cache.sets) for pattern, _ in parts]
+    if sum(max(load) for load in whole) <= cache.ways:
+        return (1.0,) * len(parts)
+    loads = [_thinned(load, *part) for load, part in zip(whole, parts, strict=True)]
+
+    def add(first: Load, second: Load) -> Load:
+        total: Load = {}
+        for a, p in first.items():
+            for b, q in second.items():
+                if a + b <= cache.ways:
+                    total[a + b] = total.get(a + b, 0.0) + p * q
+        return total
+
+    before = list(accumulate(loads[:-1], add, initial={0: 1.0}))
+    after = list(accumulate(reversed(loads[1:]), add, initial={0: 1.0}))[::-1]
+    found = []
+    for load, earlier, later in zip(loads, before, after, strict=True):
+        # A line is in a set with a probability in proportion to that set's load.
+        lines = sum(count * share for count, share in load.items())
+        seen = {count: count * share / lines for count, share in load.items() if count}
+        found.append(min(1.0, sum(add(add(seen, earlier), later).values())))
+    return tuple(found)
+
+
+def _even(mean: float, reached: float = 1.0) -> Load:
+    """`mean` lines in each of a share of the sets."""
+    low = int(mean)
+    load = {low: reached * (low + 1 - mean), low + 1: reached * (mean - low)}
+    load[0] = load.get(0, 0.0) + 1 - reached
+    return load
+
+
+def _thinned(load: Load, pattern: Pattern, new: float) -> Load:
+    if new == 1:
+        return load
+    found: Load = {}
+    for count, share in load.items():
+        # Neighbouring columns share all their lines or none, while rows overlap in part.
+        outcomes = _even(count, new) if pattern.reach < pattern.line else _even(count * new)
+        for kept, chance in outcomes.items():
+            found[kept] = found.get(kept, 0.0) + share * chance
+    return found
+
+
+@lru_cache(maxsize=1 << 14)
+def _load(pattern: Pattern, sets: int) -> Load:
+    way = sets * pattern.line
+    span = pattern.reach + sum(stride * (count - 1) for stride, count in pattern.repeats)
+    if not pattern.repeats or span < way:
+        return _even(pattern.lines / sets)
+    if pattern.rows > _ENUMERATED_ROWS:
+        period = gcd(way, *(stride for stride, _ in pattern.repeats))
+        reached = min(1.0, pattern.row_lines * pattern.line / period)
+        return _even(pattern.lines / sets / reached, reached)
+    starts = [pattern.start]
+    for stride, count in pattern.repeats:
+        starts = [
+            at for start in starts for at in range(start, start + stride * round(count), stride)
+        ]
+    # Windows differ in alignment, which `row_lines` has averaged over.
+    line, reach = pattern.line, round((pattern.row_lines - 1) * pattern.line)
+    firsts = [start // line for start in starts]
+    ends = [(start + reach) // line + 1 for start in starts]
+    changes = Counter([first % sets for first in firsts])
+    changes.subtract(Counter([end % sets for end in ends]))
+    level = sum([end // sets for end in ends]) - sum([first // sets for first in firsts])
+    load: Load = {}
+    for at, following in pairwise(sorted({0, sets, *changes})):
+        level += changes.get(at, 0)
+        load[level] = load.get(level, 0.0) + (following - at) / sets
+    return load

@@ -1,0 +1,200 @@
+"""Predicted misses.
+
+Let L(s) be the distinct lines of a reference within one window of scope s, summed over all
+windows. Going outwards from scope s to the next scope t, L(s) - L(t) touches turn out to be
+reuses. They miss unless the lines outlast the footprint in between, which a share h does:
+
+    misses = L(whole nest) + sum over scopes of (L(s) - L(t)) * (1 - h)
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+from polyloop.locality.conflicts import Geometry
+from polyloop.locality.footprint import Footprint, footprint
+from polyloop.locality.machine import Machine
+from polyloop.locality.shape import Address, Shape, shape_of
+from polyloop.nest import schedule
+from polyloop.nest.model import Array, Band, Counter, Leaf, Nest
+from polyloop.nest.schedule import Placement
+
+# How many interleaved runs of lines a hardware prefetcher follows.
+_STREAMS = 16
+_TLB_WAYS = 8
+
+
+@dataclass(frozen=True)
+class Misses:
+    """A `streaming` miss continues a run of consecutive lines, so a prefetcher can foresee it."""
+
+    streaming: float = 0.0
+    scattered: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.streaming + self.scattered
+
+    def __add__(self, other: Misses) -> Misses:
+        return Misses(self.streaming + other.streaming, self.scattered + other.scattered)
+
+
+def caches(machine: Machine) -> dict[str, Geometry]:
+    line = machine.line_bytes
+    return {c.name: Geometry(line, c.bytes // c.ways // line, c.ways) for c in machine.cache}
+
+
+def tlb(machine: Machine) -> Geometry:
+    """A cache whose lines are pages."""
+    ways = min(_TLB_WAYS, machine.tlb_entries)
+    return Geometry(machine.page_bytes, machine.tlb_entries // ways, ways)
+
+
+class _Reuse(NamedTuple):
+    """The step from one scope to the next, with the footprint between the two uses of a line."""
+
+    inner: Footprint
+    outer: Footprint
+    between: Footprint
+
+
+class _Chain(NamedTuple):
+    """All steps from an address's statement outwards, and the scope whose lines all miss."""
+
+    steps: list[_Reuse]
+    last: Footprint
+
+
+class Traffic:
+    """The memory traffic of a nest at fixed sizes. Use `traffic` to get one."""
+
+    def __init__(self, nest: Nest, values: Mapping[str, int]) -> None:
+        self.placements = schedule.placements(nest)
+        self.stored = _stored_counters(self.placements)
+        self.shapes = {p.path: shape_of(p, values, self.stored) for p in self.placements}
+        self._scopes: dict[object, Footprint] = {}
+        self._chains: dict[object, list[_Chain]] = {}
+
+    def scope(
+        self, placement: Placement, depth: int, children: range | None = None, copy: bool = False
+    ) -> Footprint:
+        """One iteration of the leaf's outer `depth` loops, or of some `children` of their body.
+
+        With `copy`, arrays that the last of those loops packs are seen in their own layout.
+        """
+        prefix, outer = placement.path[:depth], placement.bands[:depth]
+        key = prefix, children, copy
+        if key not in self._scopes:
+            shapes = [
+                shape
+                for path, shape in self.shapes.items()
+                if path[:depth] == prefix and (children is None or path[depth] in children)
+            ]
+            packed = frozenset(name for b in outer[: depth - copy] for name in b.packed)
+            self._scopes[key] = footprint(shapes, outer, packed)
+        return self._scopes[key]
+
+    def loop(self, placement: Placement, depth: int) -> Footprint:
+        """One run of the leaf's loop at this depth."""
+        at = placement.path[depth]
+        return self.scope(placement, depth, range(at, at + 1))
+
+    def misses(
+        self, placement: Placement, address: Address, cache: Geometry, warm: bool = False
+    ) -> Misses:
+        """If `warm`, the cache holds what an earlier run of the nest would have left in it."""
+        key = placement.path, address
+        if key not in self._chains:
+            self._chains[key] = self._chain(placement, address)
+        found, line = Misses(), cache.line
+        for steps, last in self._chains[key]:
+            count = last.lines(line).total[address]
+            if warm or last is not self.scope(placement, 0):
+                count *= 1 - last.hits(cache)[address]
+            for inner, outer, between in steps:
+                reused = inner.lines(line).total[address] - outer.lines(line).total[address]
+                if reused:
+                    count += reused * (1 - between.hits(cache)[address])
+            count = max(0.0, count)
+            jumps = count / _run_length(steps, address, line)
+            found += Misses(count - jumps, jumps)
+        return found
+
+    def _chain(self, placement: Placement, address: Address) -> list[_Chain]:
+        """A packed array has two chains: the buffer's, and then that of the copy into it."""
+        shape, chains, steps = self.shapes[placement.path], [], []
+        inner = between = self.scope(placement, len(placement.bands))
+        for depth, band in reversed(list(enumerate(placement.bands))):
+            if address.array.name in band.packed:
+                chains.append(_Chain(steps, inner))
+                steps, inner = [], self.scope(placement, depth + 1, copy=True)
+            whole = self.loop(placement, depth)
+            steps.append(_Reuse(inner, whole, between))
+            inner = self.scope(placement, depth)
+            if inner is not whole:
+                users = self.scope(placement, depth, self._users(placement, depth, address))
+                steps.append(_Reuse(whole, inner, users))
+            # A line that a loop touches in every iteration is fresh when that loop ends.
+            siblings = placement.bands[depth - 1].body if depth else ()
+            alone = all(node is band or isinstance(node, Leaf) for node in siblings)
+            if not alone or shape.axis(band) in address.axes:
+                between = inner
+        return [*chains, _Chain(steps, inner)]
+
+    def _users(self, placement: Placement, depth: int, address: Address) -> range:
+        """The children of a body from the first to the last that touches the address's array."""
+        found = [
+            path[depth]
+            for path, shape in self.shapes.items()
+            if path[:depth] == placement.path[:depth]
+            and any(other.memory == address.memory for other in shape.in_memory)
+        ]
+        return range(min(found), max(found) + 1)
+
+    def by_array(self, cache: Geometry) -> dict[str, float]:
+        """The misses of the whole nest, from an empty cache."""
+        found: dict[str, float] = defaultdict(float)
+        for placement in self.placements:
+            shape: Shape = self.shapes[placement.path]
+            for address in shape.in_memory:
+                found[address.array.name] += self.misses(placement, address, cache).total
+        return dict(found)
+
+
+def traffic(nest: Nest, values: Mapping[str, int]) -> Traffic:
+    return _traffic(nest, tuple(values.items()))
+
+
+@lru_cache(maxsize=8)
+def _traffic(nest: Nest, values: tuple[tuple[str, int], ...]) -> Traffic:
+    return Traffic(nest, dict(values))
+
+
+def _run_length(steps: list[_Reuse], address: Address, line: int) -> float:
+    """The lines of the longest runs that are walked with few enough others at a time."""
+    length = 1.0
+    for step in steps:
+        pattern = step.outer.lines(line).typical.get(address)
+        if pattern is None or pattern.rows > _STREAMS:
+            break
+        length = pattern.row_lines
+    return length
+
+
+def _stored_counters(placements: list[Placement]) -> dict[Array, tuple[Counter, ...]]:
+    """A private scalar needs cells for the loops that are not around all its uses."""
+    around: dict[Array, list[set[Band]]] = defaultdict(list)
+    unrolled = {b.counter for placement in placements for b in placement.bands if b.unrolled}
+    for placement in placements:
+        for access in placement.statement.accesses:
+            if access.array.private:
+                around[access.array].append(set(placement.bands))
+    found = {}
+    for array, loops in around.items():
+        shared = unrolled | {band.counter for band in reduce(set.intersection, loops)}
+        found[array] = tuple(c for c in array.private or () if c not in shared)
+    return found

@@ -1,0 +1,288 @@
+"""A leaf of the schedule in plain numbers: a polytope of instances, and linear addresses.
+
+The axes are the indices of its loops, tile loops aside, scaled to a step of one and sorted by
+name. So all permutations and tilings of a leaf have one shape, and share what is cached in it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import islpy as isl
+
+from polyloop.locality.polytope import Constraint, Polytope
+from polyloop.locality.sizes import DEFAULT
+from polyloop.nest import sets
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Access, Array, Band, Counter, Statement
+from polyloop.nest.schedule import Placement
+from polyloop.tree.expr import Index, symbols, walk
+from polyloop.tree.types import ArrayOf, Pointer, scalar_bytes
+
+
+@dataclass(frozen=True)
+class Subscript:
+    """`constant` plus `slopes` times the axes, between `low` and `high`, in units of `stride`.
+
+    One that is not `affine` has slopes that reach a new cache line on each step.
+    """
+
+    slopes: tuple[float, ...]
+    constant: float
+    low: int
+    high: int
+    stride: int
+    affine: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Address:
+    """The accesses of a statement to one cell. A scalar in a register has no subscripts."""
+
+    array: Array
+    subscripts: tuple[Subscript, ...]
+    accesses: tuple[Access, ...]
+    strides: tuple[float, ...]
+
+    @cached_property
+    def element_bytes(self) -> int:
+        return scalar_bytes(self.array.element)
+
+    @cached_property
+    def start(self) -> float:
+        """The byte offset from the root where all axes are zero."""
+        return self.array.offset + sum(s.constant * s.stride for s in self.subscripts)
+
+    @cached_property
+    def memory(self) -> object:
+        """Equal for arrays that can share a line, as the fields in an array of structs do."""
+        return self.array if self.array.private else self.array.root
+
+    @cached_property
+    def axes(self) -> list[int]:
+        """Those that it moves along, by falling stride."""
+        moving = {axis for s in self.subscripts for axis, slope in enumerate(s.slopes) if slope}
+        return sorted(moving, key=lambda axis: (-abs(self.strides[axis]), axis))
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """`space` is the hull of the instances, which fill a `share` of it."""
+
+    counters: tuple[Counter, ...]
+    steps: tuple[int, ...]
+    space: Polytope
+    share: float
+    addresses: tuple[Address, ...]
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def instances(self) -> float:
+        return self.share * self.space.volume(range(len(self.counters)))
+
+    @cached_property
+    def in_memory(self) -> list[Address]:
+        return [address for address in self.addresses if address.subscripts]
+
+    def axis(self, band: Band) -> int | None:
+        """The axis that a loop runs along, or that a tile loop cuts."""
+        counter: Counter | None = band.counter
+        while counter and counter not in self.counters:
+            counter = counter.part_of
+        return self.counters.index(counter) if counter else None
+
+    def widths(self, outer: Sequence[Band]) -> dict[int, int]:
+        """How many values each axis can take within one iteration of these loops."""
+        found: dict[int, int] = {}
+        for band in outer:
+            if (axis := self.axis(band)) is not None:
+                is_point = band.counter is self.counters[axis]
+                width = 1 if is_point else max(1, (band.tile or 1) // self.steps[axis])
+                found[axis] = min(width, found.get(axis, width))
+        return found
+
+
+def shape_of(
+    placement: Placement, values: Mapping[str, int], stored: Mapping[Array, tuple[Counter, ...]]
+) -> Shape:
+    """`stored` gives the counters that each private scalar needs cells for."""
+    statement, part = placement.statement, placement.leaf.part
+    points = (b for b in placement.bands if not (b.tile and b.counter.part_of))
+    bands = sorted(points, key=lambda band: (band.counter.name, band.counter.key))
+    indices = [band.index[statement.name] for band in bands]
+    counters = tuple(band.counter for band in bands)
+    private = tuple(stored.get(access.array) for access in statement.accesses)
+    key = "shape", counters, str(part), private, *map(str, indices), *values.items()
+    if key not in statement.memo:
+        tick()
+        statement.memo[key] = _Builder(placement, indices, values).shape(counters, stored)
+    found: Shape = statement.memo[key]
+    return found
+
+
+def number(value: isl.PwAff | None, values: Mapping[str, int]) -> int | None:
+    """A function of the parameters at these values."""
+    return None if value is None else sets.as_constant(sets.specialised(value, values))
+
+
+def byte_strides(array: Array, values: Mapping[str, int]) -> list[int]:
+    """A row that is reached through a pointer is taken to have the default length."""
+    strides: list[int] = []
+    for stride in reversed(array.strides):
+        size = stride.bytes * prod(number(f, values) or DEFAULT for f in stride.factors)
+        strides.insert(0, size)
+    for at in reversed(range(len(strides) - 1)):
+        if _holds_pointers(array, at):
+            strides[at] = strides[at + 1] * DEFAULT
+    return strides
+
+
+def _holds_pointers(array: Array, at: int) -> bool:
+    kind = array.root.type if array.root else None
+    for _ in range(at + 1):
+        match kind:
+            case Pointer(kind) | ArrayOf(kind):
+                pass
+    return isinstance(kind, Pointer) and not array.strides[at].factors and "." not in array.pattern
+
+
+class _Builder:
+    def __init__(
+        self, placement: Placement, indices: Sequence[isl.PwAff], values: Mapping[str, int]
+    ) -> None:
+        self._statement, self._values, self._rank = placement.statement, values, len(indices)
+        self._domain = sets.specialised(placement.domain, values)
+        forward = sets.relation(isl.Set.universe(placement.domain.get_space()), indices)
+        forward = sets.specialised(forward, values)
+        self._image = self._domain.apply(forward).coalesce()
+        # Inverting on the universe keeps the slopes along a loop that has a single iteration.
+        if not forward.is_injective():
+            forward = forward.intersect_domain(self._domain)
+        self._back = forward.reverse().lexmin_pw_multi_aff()
+        self._steps = [max(1, self._image.get_stride(at).to_python()) for at in range(self._rank)]
+        ranges = [_range(self._image, at) for at in range(self._rank)]
+        self._phases = [low % step for (low, _), step in zip(ranges, self._steps, strict=True)]
+
+    def shape(
+        self, counters: tuple[Counter, ...], stored: Mapping[Array, tuple[Counter, ...]]
+    ) -> Shape:
+        steps, every = tuple(self._steps), range(self._rank)
+        if self._image.is_empty():
+            return Shape(counters, steps, Polytope(((0, 0),) * self._rank), 0.0, ())
+        space, share = self._polytope(self._image), 1.0
+        if self._image.n_basic_set() > 1:
+            pieces = map(isl.Set.from_basic_set, self._image.make_disjoint().get_basic_sets())
+            volumes = (self._polytope(p).volume(every) for p in pieces if not p.is_empty())
+            share = min(1.0, sum(volumes) / space.volume(every))
+        cells: dict[tuple[Array, tuple[Subscript, ...]], list[Access]] = {}
+        for access in self._statement.accesses:
+            if access.place is not None:
+                subscripts = self._subscripts(access, stored.get(access.array, ()))
+                cells.setdefault((access.array, subscripts), []).append(access)
+        addresses = []
+        for (array, subscripts), accesses in cells.items():
+            strides = tuple(sum(s.slopes[axis] * s.stride for s in subscripts) for axis in every)
+            addresses.append(Address(array, subscripts, tuple(accesses), strides))
+        return Shape(counters, steps, space, share, tuple(addresses))
+
+    def _polytope(self, points: isl.Set) -> Polytope:
+        ranges = (_range(points, at) for at in range(self._rank))
+        box = tuple((a // s, b // s) for (a, b), s in zip(ranges, self._steps, strict=True))
+        constraints: list[Constraint] = []
+        for constraint in points.remove_divs().simple_hull().get_constraints():
+            slopes, constant = self._linear(constraint.get_aff())
+            terms = tuple((axis, int(slope)) for axis, slope in enumerate(slopes) if slope)
+            if len(terms) > 1:
+                constraints.append((terms, int(constant)))
+                if constraint.is_equality():
+                    constraints.append((tuple((axis, -c) for axis, c in terms), -int(constant)))
+        return Polytope(box, tuple(sorted(constraints))).within({}) or Polytope(box)
+
+    def _linear(self, aff: isl.Aff) -> tuple[tuple[float, ...], float]:
+        slopes, constant = _without_floors(aff)
+        constant += sum(slope * phase for slope, phase in zip(slopes, self._phases, strict=True))
+        return tuple(a * step for a, step in zip(slopes, self._steps, strict=True)), constant
+
+    def _subscripts(self, access: Access, stored: tuple[Counter, ...]) -> tuple[Subscript, ...]:
+        array, found = access.array, list[Subscript]()
+        if array.private is not None:
+            stride = scalar_bytes(array.element)
+            for counter, index in reversed(
+                list(zip(array.private, access.subscripts, strict=True))
+            ):
+                if counter in stored and index is not None:
+                    found.insert(0, last := self._affine(index, stride))
+                    stride *= last.high - last.low + 1
+            return tuple(found)
+        key = "strides", array, *self._values.items()
+        if key not in self._statement.memo:
+            self._statement.memo[key] = byte_strides(array, self._values)
+        for at, stride in enumerate(self._statement.memo[key]):
+            index = access.subscripts[at]
+            found.append(self._affine(index, stride) if index else self._opaque(access, at, stride))
+        return tuple(found)
+
+    def _affine(self, index: isl.PwAff, stride: int) -> Subscript:
+        index = sets.specialised(index, self._values)
+        low, high = _range(self._domain.apply(index.as_map()), 0)
+        pieces = index.pullback_pw_multi_aff(self._back).get_pieces()
+        # Of the pieces of a clamped or periodic subscript, the one that moves is the usual one.
+        forms = [self._linear(aff) for _, aff in pieces] or [((0.0,) * self._rank, 0.0)]
+        slopes, constant = max(forms, key=lambda form: (sum(map(bool, form[0])), -abs(form[1])))
+        return Subscript(slopes, constant, low, high, stride)
+
+    def _opaque(self, access: Access, at: int, stride: int) -> Subscript:
+        """It is taken to jump whenever a counter changes that it may depend on."""
+        slopes, jump = [0.0] * self._rank, max(1, 64 // stride)
+        for position in _depends_on(self._statement, access, at):
+            moving = self._affine(sets.dimension(self._statement.domain, position), stride)
+            slopes = [
+                old or jump * bool(new) for old, new in zip(slopes, moving.slopes, strict=True)
+            ]
+            jump *= moving.high - moving.low + 1
+        extent = number(access.array.extents[at], self._values)
+        return Subscript(tuple(slopes), 0, 0, (extent or max(DEFAULT, jump)) - 1, stride, False)
+
+
+def _depends_on(statement: Statement, access: Access, at: int) -> list[int]:
+    """The positions of the counters in a subscript, or of all if it uses a scalar that changes."""
+    place, indices = access.place, []
+    for part in walk(place) if place else ():
+        if isinstance(part, Index) and part is place:
+            indices.insert(0, part.index)
+            place = part.base
+    if len(indices) == len(access.subscripts):
+        indices = [indices[at]]
+    used = {symbol for index in indices for symbol in symbols(index)}
+    scalars = (a.place for a in statement.accesses if a.place and not a.array.strides)
+    unsure = not used or any(used.intersection(symbols(scalar)) for scalar in scalars)
+    return [k for k, c in enumerate(statement.counters) if unsure or c.symbol in used]
+
+
+def _range(points: isl.Set, axis: int) -> tuple[int, int]:
+    """A loop that only a test on data ends is taken to have the default length."""
+    low, high = points.dim_min_val(axis), points.dim_max_val(axis)
+    if low.is_int():
+        return low.to_python(), high.to_python() if high.is_int() else low.to_python() + DEFAULT - 1
+    last = high.to_python() if high.is_int() else DEFAULT - 1
+    return last - DEFAULT + 1, last
+
+
+def _without_floors(aff: isl.Aff) -> tuple[list[float], float]:
+    """Slopes and constant, with floor(e) read as e. A remainder keeps its operand's slopes."""
+    direct = [_real(aff.get_coefficient_val(sets.IN, at)) for at in range(aff.dim(sets.IN))]
+    slopes, constant = direct, _real(aff.get_constant_val())
+    for at in range(aff.dim(isl.dim_type.div)):
+        if factor := _real(aff.get_coefficient_val(isl.dim_type.div, at)):
+            inner, offset = _without_floors(aff.get_div(at))
+            slopes = [a + factor * b for a, b in zip(slopes, inner, strict=True)]
+            constant += factor * offset
+    return [a if abs(a) > 1e-9 else b for a, b in zip(slopes, direct, strict=True)], constant
+
+
+def _real(value: isl.Val) -> float:
+    return value.to_python() if value.is_int() else value.get_num_si() / value.get_den_si()

@@ -1,0 +1,124 @@
+"""A typical value for each parameter of a nest. It guides costs and never affects correctness."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import islpy as isl
+
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Nest
+
+DEFAULT = 1000
+# While one size is pushed to the edge of an array, the others keep their loops running.
+_SMALL = 4
+# A limit above this comes from a type, not from an array.
+_HUGE = 1 << 28
+
+Source = Literal["--size", "constant", "constant call arguments", "declared extents", "default"]
+
+
+@dataclass(frozen=True)
+class Size:
+    """A parameter's typical value, and where that came from."""
+
+    value: int
+    source: Source
+
+
+def resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
+    """Each parameter's value from the first source that has one, in the order of `Source`."""
+    memo = nest.statements[0].memo if nest.statements else {}
+    key = "sizes", nest.parameters, frozenset(given.items())
+    if key not in memo:
+        memo[key] = _resolve(nest, given)
+    return dict(memo[key])
+
+
+def describe(sizes: Mapping[str, Size]) -> str:
+    """As in `n=1000 (default), m=80 (declared extents)`. The program's constants are left out."""
+    shown = ((name, size) for name, size in sizes.items() if size.source != "constant")
+    return ", ".join(f"{name}={size.value} ({size.source})" for name, size in shown)
+
+
+def _resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
+    found = {}
+    for parameter in nest.parameters:
+        if parameter.name in given:
+            found[parameter.name] = Size(given[parameter.name], "--size")
+        elif parameter.known is not None:
+            found[parameter.name] = Size(parameter.known, "constant")
+        elif parameter.typical is not None:
+            found[parameter.name] = Size(parameter.typical, "constant call arguments")
+    if unknown := [p.name for p in nest.parameters if p.name not in found]:
+        found |= _guess(nest, {name: size.value for name, size in found.items()}, unknown)
+    return {parameter.name: found[parameter.name] for parameter in nest.parameters}
+
+
+def _guess(nest: Nest, values: Mapping[str, int], unknown: list[str]) -> dict[str, Size]:
+    main = schedule.deepest(nest)
+    runs = main.statement.domain.params() if main else nest.types
+    possible = sets.fixing(values)
+    for wish in (nest.types, runs, nest.assumptions.holds):
+        possible = _if_possible(possible, wish)
+    inside = _if_possible(possible, _overruns(nest, values).complement())
+    starts = _starts(nest)
+    for name in unknown:
+        wish = (0, 0) if name in starts else (_SMALL, _HUGE)
+        inside = _if_possible(inside, sets.between(sets.variable(name), *wish).params())
+
+    def limit(name: str) -> int | None:
+        largest = _nearest(inside, name, _HUGE)
+        is_extent = largest < min(_HUGE, _nearest(nest.types, name, _HUGE + 1) - 1)
+        return largest if is_extent and name not in starts else None
+
+    found = {}
+    for name in sorted(unknown, key=lambda name: limit(name) is None):
+        if (largest := limit(name)) is not None:
+            found[name] = Size(largest, "declared extents")
+        else:
+            found[name] = Size(_nearest(inside, name, 0 if name in starts else DEFAULT), "default")
+        inside &= sets.fixing({name: found[name].value})
+    return found
+
+
+def _if_possible(values: isl.Set, wish: isl.Set) -> isl.Set:
+    return values if (both := values & wish).is_empty() else both
+
+
+def _overruns(nest: Nest, values: Mapping[str, int]) -> isl.Set:
+    """The parameter values at which a subscript passes an extent that is already known."""
+    found = []
+    for access in (a for statement in nest.statements for a in statement.accesses if a.certain):
+        for index, extent in zip(access.subscripts, access.array.extents, strict=False):
+            if index is None or extent is None or not set(sets.names(extent)) <= values.keys():
+                continue
+            if (cells := sets.as_constant(sets.specialised(extent, values))) is not None:
+                beyond = sets.shifted(index, -cells).nonneg_set() & access.relation.domain()
+                found.append(beyond.params())
+    return sets.union(found, sets.NOWHERE.params())
+
+
+def _starts(nest: Nest) -> set[str]:
+    """The parameters whose growth adds no iteration: lower bounds, and offsets in subscripts."""
+    sizes: set[str] = set()
+    for statement in nest.statements:
+        for piece in statement.domain.remove_divs().get_basic_sets():
+            for constraint in piece.get_constraints():
+                if constraint.involves_dims(sets.SET, 0, len(statement.counters)):
+                    for at in range(piece.dim(sets.PARAM)):
+                        if constraint.get_coefficient_val(sets.PARAM, at).is_pos():
+                            sizes.add(str(piece.get_dim_name(sets.PARAM, at)))
+    for array in nest.arrays:
+        lengths = (*array.extents, *(f for stride in array.strides for f in stride.factors))
+        sizes.update(name for length in lengths if length for name in sets.names(length))
+    return {parameter.name for parameter in nest.parameters} - sizes
+
+
+def _nearest(values: isl.Set, name: str, target: int) -> int:
+    """The parameter's largest value up to `target`, or else its least."""
+    line = sets.as_dimensions(values.from_params(), [name])
+    below = sets.bound(line.upper_bound_val(sets.SET, 0, sets.val(target)), largest=True)
+    return below if below is not None else sets.bound(line, largest=False) or 0
