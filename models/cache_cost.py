@@ -1,0 +1,127 @@
+"""LLVM's CacheCost: the cache lines that the nest would touch with each loop innermost."""
+
+from math import prod
+
+from polyloop import Linear, Operation, Pair
+
+from .llvm_dependence_test import depends
+from .llvm_subscripts import Version, delinearized, owner
+
+_Reference = tuple[Operation, tuple[Linear, ...]]
+
+
+def cache(
+    pair: Pair,
+    version: Version = 22,
+    line_size: int = 0,
+    default_trip_count: int = 100,
+    temporal_reuse_threshold: int = 2,
+) -> tuple[bool | None, str]:
+    """LLVM's CacheCost rule: the dearer loop belongs outside."""
+    if "costs" not in pair.memo:
+        # 22 computes them when first asked, and fails if the outermost loop has moved by then.
+        loops = pair.loops if version == 22 else pair.start
+        options = version, line_size, default_trip_count, temporal_reuse_threshold
+        pair.memo["costs"] = loop_costs(pair, loops, *options) if loops[0] == pair.start[0] else {}
+    if not (costs := pair.memo["costs"]):
+        return None, "no costs"
+    outer, inner, ranks = costs[pair.outer], costs[pair.inner], list(costs)
+    reason = "costs " + " ".join(f"{loop}={cost}" for loop, cost in costs.items())
+    if outer == inner and version == 22:
+        return None, reason
+    if ranks.index(pair.inner) < ranks.index(pair.outer):
+        return True, reason
+    # 15 never says no, so the next rule can overrule it.
+    return (None if outer == inner or version == 15 else False), reason
+
+
+def innermost_cost(
+    pair: Pair,
+    version: Version = 22,
+    line_size: int = 0,
+    default_trip_count: int = 100,
+    temporal_reuse_threshold: int = 2,
+) -> int | None:
+    options = version, line_size, default_trip_count, temporal_reuse_threshold
+    if "costs" not in pair.memo:
+        pair.memo["costs"] = loop_costs(pair, pair.start, *options)
+    costs: dict[str, int] = pair.memo["costs"]
+    return costs.get(pair.loops[-1])
+
+
+def loop_costs(
+    pair: Pair, loops: tuple[str, ...], version: Version, line: int, default_trips: int, reuse: int
+) -> dict[str, int]:
+    """By rank: dearest first, and ties in the order of `loops`. Empty if no reference is understood."""
+    trips = {loop: pair.bounds[loop].trips or default_trips for loop in loops}
+    leaders: list[_Reference] = []
+    for reference in references(pair, version):
+        shared = (
+            _reuses(reference, leader, pair, loops, version, line, reuse) for leader in leaders
+        )
+        if not any(shared):
+            leaders.append(reference)
+    costs = {
+        loop: sum(_reference_cost(leader, loop, trips, version, line) for leader in leaders)
+        * prod(count for other, count in trips.items() if other != loop)
+        for loop in (loops if leaders else ())
+    }
+    return dict(sorted(costs.items(), key=lambda entry: -entry[1]))
+
+
+def references(pair: Pair, version: Version) -> list[_Reference]:
+    """The innermost loop's loads and stores whose subscripts are all recurrences."""
+    found = []
+    for access in pair.operations:
+        shape = delinearized(access, pair, version)
+        if not shape or not shape[0] or len(access.loops) < len(pair.loops):
+            continue
+        first, *others = subscripts = shape[0]
+        steps = [abs(step) for step in first.loops.values()]
+        if all(index.loops for index in subscripts) and (others or version == 22 or steps == [1]):
+            found.append((access, subscripts))
+    return found
+
+
+def _reuses(
+    reference: _Reference,
+    leader: _Reference,
+    pair: Pair,
+    loops: tuple[str, ...],
+    version: Version,
+    line: int,
+    reuse: int,
+) -> bool:
+    """Both comparisons are signed, and the spatial one sets elements against bytes."""
+    (access, own), (first, theirs) = reference, leader
+    if access.array != first.array:
+        return False
+    gap = own[-1].plus(theirs[-1], -1).number
+    if own[:-1] == theirs[:-1] and gap is not None and gap < line:
+        return True
+    if (levels := depends(access, first, pair, version)) is None:
+        return False
+    *around, innermost = (levels[loop].distance for loop in loops)
+    near = (
+        all(distance == 0 for distance in around) and innermost is not None and innermost <= reuse
+    )
+    return near or all("=" in level.directions for level in levels.values())
+
+
+def _reference_cost(
+    reference: _Reference, loop: str, trips: dict[str, int], version: Version, line: int
+) -> int:
+    access, subscripts = reference
+    owners = [owner(index, list(trips)) for index in subscripts]
+    if loop not in owners:
+        return 1
+    last, at = subscripts[-1], owners.index(loop)
+    others = [
+        i
+        for i, o in zip(subscripts[:-1], owners, strict=False)
+        if o == loop and (version == 22 or i != last)
+    ]
+    stride = abs(last.loops.get(loop, 0)) * access.element_bytes
+    if not others and stride < line:
+        return (trips[loop] * stride + (line - 1 if version == 22 else 0)) // line
+    return trips[loop] * prod(trips[between] for between in owners[at + 1 : -1] if between)

@@ -1,0 +1,49 @@
+"""What a driver decided, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from polyloop.analysis.witness import Illegal
+from polyloop.errors import Refused
+from polyloop.nest.model import Remark
+
+INTERCHANGED = "Interchanged"
+NOT_PROFITABLE = "InterchangeNotProfitable"
+DEPENDENCE = "Dependence"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Whether loops in the order `before` are put in the order `after`.
+
+    `name` is the remark's, and `rule` the part of the model that decided. `unsound` is the exact
+    check's refusal of a swap that the model's own legality rule allows.
+    """
+
+    name: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    rule: str
+    reason: str
+    line: int
+    unsound: str = ""
+
+    @property
+    def applied(self) -> bool:
+        return self.name == INTERCHANGED
+
+    def __str__(self) -> str:
+        before, after = ", ".join(self.before), ", ".join(self.after)
+        if self.applied:
+            action = f"({before}) becomes ({after})"
+        else:
+            action = f"({before}) is kept" + (f", not ({after})" if after != before else "")
+        return f"{action}: {self.reason}" + (f"\n{self.unsound}" if self.unsound else "")
+
+    def remark(self) -> Remark:
+        return Remark("interchange", self.name, str(self), self.applied, self.line)
+
+
+def refusal_name(refusal: Refused) -> str:
+    return DEPENDENCE if isinstance(refusal, Illegal) else "UnsupportedExit"

@@ -1,0 +1,111 @@
+"""Applying a model to a nest: choosing the loop orders, and ranking them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from polyloop import limits
+from polyloop.decide.bubble import bubble, outcome
+from polyloop.decide.cheapest import Costs, cheapest
+from polyloop.decide.decision import Decision
+from polyloop.decide.models import Model, Score
+from polyloop.decide.pair import Pair, Run
+from polyloop.decide.permutations import Permutation, Permutations, layout
+from polyloop.decide.setting import Setting
+from polyloop.errors import Refused, Unknown
+from polyloop.nest import schedule
+from polyloop.nest.model import Nest, Remark
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """One loop order. Legal orders that tie share a `rank`, from 1; an illegal one has none.
+
+    In an imperfect nest, `cost` covers all the statements in the outermost loop.
+    """
+
+    order: tuple[str, ...]
+    legal: bool
+    cost: float | None
+    terms: Mapping[str, float]
+    rank: int | None
+    refusal: Refused | None
+
+
+def choose_order(nest: Nest, setting: Setting) -> Nest:
+    """Put the loops in the legal orders that the model chooses, with a remark on each decision."""
+    result, decisions = run_once(nest, setting, emitting=True)
+    remarks = [decision.remark() for decision in decisions] or [
+        Remark(
+            "interchange", "UnsupportedLoopNestDepth", "no loop with work in it is inside another"
+        )
+    ]
+    if layout(result) == layout(nest):
+        result = nest
+    return replace(result, remarks=(*nest.remarks, *remarks, *result.remarks[len(nest.remarks) :]))
+
+
+def run_once(nest: Nest, setting: Setting, emitting: bool) -> tuple[Nest, list[Decision]]:
+    """Unless `emitting`, the result is illegal if the model's own legality rule is unsound."""
+    if _takes_cheapest(setting.model):
+        return cheapest(nest, setting)
+    return bubble(nest, setting, emitting)
+
+
+def rank(nest: Nest, setting: Setting) -> list[Ranked]:
+    """Every order of the deepest statement's loops, best legal order first.
+
+    Rules give no order of merit, so the order that they choose comes first, and the others follow
+    by the chain's cost, if it has one.
+    """
+    placement = schedule.deepest(nest)
+    if placement is None or not placement.order:
+        return []
+    if (depth := len(placement.order)) > limits.RANKED_DEPTH:
+        raise Unknown(
+            f"{depth} loops have too many orders to rank; the limit is {limits.RANKED_DEPTH} loops"
+        )
+    choices, model = Permutations(nest, placement, setting), setting.model
+    scores: dict[Permutation, Score | None]
+    if model.is_cost:
+        costs = Costs(setting)
+        chosen, scores = None, {order: costs.of(choices, order) for order in choices.every(depth)}
+    else:
+        run = Run(choices)
+        chosen = outcome(choices, emitting=True)[0]
+        scores = {
+            order: model.estimate(Pair(run, order, depth - 2)) for order in choices.every(depth)
+        }
+
+    ranked = []
+    for tied in _ties(scores, chosen):
+        place = 1 + sum(entry.legal for entry in ranked)
+        for order in tied:
+            score, refusal = scores[order], choices.refusal(order)
+            cost, terms = (score.total, score.terms) if score else (None, {})
+            names = choices.names(order)
+            ranked.append(
+                Ranked(names, not refusal, cost, terms, None if refusal else place, refusal)
+            )
+    return sorted(ranked, key=lambda entry: not entry.legal)
+
+
+def _ties(
+    scores: Mapping[Permutation, Score | None], first: Permutation | None
+) -> list[list[Permutation]]:
+    """Groups of equal cost, cheapest first, each in the order of `scores`."""
+    groups: list[tuple[Score, list[Permutation]]] = []
+    known = ((score or Score(0, {}), order) for order, score in scores.items() if order != first)
+    for score, order in sorted(known, key=lambda entry: entry[0].total):
+        if not groups or not score.ties(groups[-1][0]):
+            groups.append((score, []))
+        groups[-1][1].append(order)
+    position = {order: at for at, order in enumerate(scores)}
+    return [[first]] * (first is not None) + [
+        sorted(g, key=position.__getitem__) for _, g in groups
+    ]
+
+
+def _takes_cheapest(model: Model) -> bool:
+    return model.is_cost and model.options["driver"] == "best"

@@ -1,0 +1,212 @@
+"""A nest as a compiler sees it: loop bounds, and loads and stores with linear subscripts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import islpy as isl
+
+from polyloop.analysis.dependences import between
+from polyloop.analysis.directions import differences, vectors
+from polyloop.analysis.reductions import reduction
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Access, Array, Nest, Statement
+from polyloop.nest.schedule import Placement
+from polyloop.tree.expr import Var
+from polyloop.tree.types import scalar_bytes
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A constant, plus multiples of loop counters and of parameters. No coefficient is 0."""
+
+    constant: int
+    loops: Mapping[str, int] = field(default_factory=dict)
+    parameters: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def number(self) -> int | None:
+        return None if self.loops or self.parameters else self.constant
+
+    def plus(self, other: Linear, times: int = 1) -> Linear:
+        def added(own: Mapping[str, int], more: Mapping[str, int]) -> dict[str, int]:
+            sums = {name: own.get(name, 0) + times * more.get(name, 0) for name in {**own, **more}}
+            return {name: coefficient for name, coefficient in sums.items() if coefficient}
+
+        loops, parameters = added(self.loops, other.loops), added(self.parameters, other.parameters)
+        return Linear(self.constant + times * other.constant, loops, parameters)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A counter's first and last value. Either is None where no one formula gives it."""
+
+    first: Linear | None
+    last: Linear | None
+    step: int
+
+    @property
+    def trips(self) -> int | None:
+        """The trip count, if it is a constant."""
+        span = self.last.plus(self.first, -1).number if self.first and self.last else None
+        return None if span is None else span // self.step + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """A load or a store, or a use of a local scalar if not `in_memory`.
+
+    `loops` are those around it in the source. A subscript or an extent is None if it is not
+    linear. `overlaps` names the other arrays that its own may overlap. `in_place` marks
+    both halves of `x += e`, and `reduces` those of a reduction that may run in any order.
+    """
+
+    array: str
+    write: bool
+    subscripts: tuple[Linear | None, ...]
+    extents: tuple[Linear | None, ...]
+    element_bytes: int
+    loops: tuple[str, ...]
+    statement: str
+    in_memory: bool
+    overlaps: frozenset[str]
+    conditional: bool
+    in_place: bool
+    reduces: bool
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """`sink` touches a cell after `source` does, with one of these exact direction vectors.
+
+    Each vector maps the loops around both to `<`, `=` or `>`.
+    """
+
+    source: Operation
+    sink: Operation
+    directions: tuple[Mapping[str, str], ...]
+
+
+class Listing:
+    """The statements directly inside the loops around one leaf, in program order."""
+
+    def __init__(self, nest: Nest, placement: Placement) -> None:
+        self._nest, self._placement, self._known = nest, placement, sets.known_values(nest)
+        everything = schedule.inside(nest, placement.bands[0])
+        own = [p for p in everything if p.shared(placement) == p.bands]
+        self.has_siblings = len(own) < len(everything)
+        self._origins = {self._operation(p, a): (p, a) for p in own for a in _in_order(p.statement)}
+        self.operations = tuple(self._origins)
+
+    def bounds(self) -> dict[str, Bounds]:
+        statement = self._placement.statement
+        domain = sets.specialised(statement.domain, self._known)
+        found = dict.fromkeys(self._placement.order, Bounds(None, None, 1))
+        for depth, counter in enumerate(statement.counters):
+            points = domain.project_out(sets.SET, depth + 1, len(statement.counters) - depth - 1)
+            values = isl.Map.from_range(points.remove_divs()).move_dims(
+                sets.IN, 0, sets.OUT, 0, depth
+            )
+            if points.is_bounded():
+                ends = [_linear(end, statement) for end in (values.dim_min(0), values.dim_max(0))]
+                first, last = ends if counter.step > 0 else ends[::-1]
+                found[counter.name] = Bounds(first, last, counter.step)
+        return found
+
+    def conflicts(self) -> Iterator[Conflict]:
+        valid = sets.in_this_build(self._nest)
+        for source, (first, a) in self._origins.items():
+            for sink, (second, b) in self._origins.items():
+                for dependence in between(first.statement, second.statement):
+                    if (a, b) not in dependence.accesses:
+                        continue
+                    pairs = dependence.relation & a.relation.apply_range(b.relation.reverse())
+                    bands = first.shared(second)
+                    deltas = differences(
+                        pairs.intersect_params(valid), source.statement, sink.statement, bands
+                    )
+                    names = [band.counter.name for band in bands]
+                    if found := tuple(dict(zip(names, v, strict=True)) for v in vectors(deltas)):
+                        yield Conflict(source, sink, found)
+
+    def _operation(self, placement: Placement, access: Access) -> Operation:
+        statement, array = placement.statement, access.array
+        subscripts = tuple(self._specialised(index, statement) for index in access.subscripts)
+        extents = (self._specialised(extent, statement) for extent in array.extents)
+        found = reduction(statement)
+        reduces = (
+            found and found.target == access.place and (found.is_exact or self._nest.reassociate)
+        )
+        return Operation(
+            array.name,
+            access.write,
+            subscripts if array.strides else (),
+            tuple(extents),
+            scalar_bytes(array.element),
+            tuple(counter.name for counter in statement.counters),
+            statement.name,
+            _in_memory(array),
+            frozenset(self._overlapping(statement, array)),
+            conditional=not access.certain,
+            in_place=_in_place(statement, access),
+            reduces=bool(reduces),
+        )
+
+    def _specialised(self, value: isl.PwAff | None, statement: Statement) -> Linear | None:
+        return value and _linear(value, statement, self._known)
+
+    def _overlapping(self, statement: Statement, array: Array) -> Iterator[str]:
+        """Those that the guard tells apart from it, and those for which the model has may-accesses."""
+        for pair in self._nest.assumptions.apart:
+            for own, other in (pair, pair[::-1]):
+                if own.root == array.root:
+                    yield from (a.name for a in self._nest.arrays if a.root == other.root)
+        yield from (
+            a.array.name for a in statement.accesses if a.place is None and a.array is not array
+        )
+
+
+def _in_memory(array: Array) -> bool:
+    match array.root:
+        case Var(symbol) if not array.strides and symbol.type == array.element:
+            return symbol.storage in ("global", "static")
+    return True
+
+
+def _in_place(statement: Statement, access: Access) -> bool:
+    """`x += e` is read as `x = x + e` with one object for both `x`."""
+    return any(a.place is access.place and a.write != access.write for a in statement.accesses)
+
+
+def _in_order(statement: Statement) -> Sequence[Access]:
+    """As clang evaluates them: in `x += e`, `x` is loaded after `e`."""
+    written = [access for access in statement.accesses if access.place is not None]
+    return sorted(written, key=lambda access: (access.write, _in_place(statement, access)))
+
+
+def _linear(value: isl.PwAff, statement: Statement, known: Mapping[str, int] = {}) -> Linear | None:
+    pieces = value.coalesce().get_pieces()
+    if len(pieces) != 1:
+        return None
+    aff = pieces[0][1]
+    if (
+        aff.involves_dims(isl.dim_type.div, 0, aff.dim(isl.dim_type.div))
+        or not aff.get_denominator_val().is_one()
+    ):
+        return None
+
+    def terms(kind: isl.dim_type, names: Sequence[str]) -> dict[str, int]:
+        found = (
+            (name, int(aff.get_coefficient_val(kind, at).to_python()))
+            for at, name in enumerate(names)
+        )
+        return {name: coefficient for name, coefficient in found if coefficient}
+
+    loops = terms(sets.IN, [counter.name for counter in statement.counters[: aff.dim(sets.IN)]])
+    parameters = terms(
+        sets.PARAM, [str(aff.get_dim_name(sets.PARAM, at)) for at in range(aff.dim(sets.PARAM))]
+    )
+    constant = int(aff.get_constant_val().to_python())
+    constant += sum(parameters.pop(name, 0) * number for name, number in known.items())
+    return Linear(constant, loops, parameters)
