@@ -10,8 +10,21 @@ class InputError(PolyloopError):
 
 
 class Refused(PolyloopError):
-    """A transformation was not applied."""
+    """A transformation was not applied. `where` is the nest's `file:line:column`, if known."""
+
+    where = ""
+
+    @property
+    def message(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}" if self.where else self.message
 
 
 class Unknown(Refused):
     """Neither legality nor illegality could be shown. This never permits a rewrite."""
+
+
+class Differs(PolyloopError):
+    """Running a rewritten function did not show that it computes the same as the original."""

@@ -97,7 +97,7 @@ def violations(nest: Nest) -> Iterator[Violation]:
 
 
 def carried(nest: Nest, band: Band) -> Iterator[tuple[Link, isl.Map]]:
-    """The dependences between different iterations of a loop, in any build that passes the guard."""
+    """The dependences between different iterations of a loop, in any build."""
     admitted = sets.admitted(nest)
     for link in links(schedule.inside(nest, band)):
         outer = link.source.bands[: link.source.bands.index(band)]

@@ -60,7 +60,8 @@ class Illegal(Refused):
     def witness(self) -> Witness:
         return _witness(self._nest, self.violation)
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         dependence = self.violation.link.dependence
         name = dependence.array.pattern.replace("[{}]", "")
         lines = [f"cannot {self._action}: a dependence on {name} would be reversed"]

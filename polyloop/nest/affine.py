@@ -276,6 +276,14 @@ class Converter:
             return value.sub(quotient.scale_val(sets.val(abs(number))))
         return quotient if number > 0 else quotient.neg()
 
+    def unconditionally(self, expr: Expr, site: Site) -> isl.Set:
+        """As `condition`, for one that holds no conversion which could change a value."""
+        count = len(self.notes)
+        holds = self.condition(expr, site)
+        if any(note.kind == "wrap" for note in self.notes[count:]):
+            raise NotAffine
+        return holds
+
     def condition(self, expr: Expr, site: Site) -> isl.Set:
         """A set that, within the site, holds exactly the points where `expr` is true."""
         match expr:

@@ -8,10 +8,11 @@ import islpy as isl
 
 from polyloop.nest import sets
 from polyloop.nest.affine import Converter, Note, can_fail
+from polyloop.nest.arrays import root_name
 from polyloop.nest.budget import tick
 from polyloop.nest.choices import Unmodelled
 from polyloop.nest.execute import Draft
-from polyloop.nest.model import Parameter
+from polyloop.nest.model import Nest, Parameter
 from polyloop.tree.expr import Expr, Member, SizeOf, walk
 from polyloop.tree.types import Int
 
@@ -128,3 +129,20 @@ def with_safety(converter: Converter) -> list[Parameter]:
             converter.choices.varying.add(parameter.value)
         parameters.append(replace(parameter, safe=safe))
     return parameters
+
+
+def described(nest: Nest) -> list[str]:
+    """The assumptions that can fail in this build, in words."""
+    known, found = sets.known_values(nest), []
+    holds = sets.specialised(nest.assumptions.holds, known).gist(
+        sets.specialised(nest.types, known)
+    )
+    if not holds.plain_is_universe():
+        condition = str(holds).partition(":")[2].rstrip(" }").strip()
+        found.append(f"{' and '.join(nest.assumptions.reasons)}: {condition}")
+    pairs = (
+        " and ".join(root_name(region.root) for region in pair) for pair in nest.assumptions.apart
+    )
+    if listed := ", ".join(pairs):
+        found.append(f"no overlap of {listed}")
+    return found

@@ -80,10 +80,11 @@ class Execution:
         converter: Converter,
         variables: Variables,
         live: Callable[[Label], frozenset[Symbol]],
+        context: isl.Set,
     ) -> None:
         self._control, self._converter, self._live = control, converter, live
         self._choices, self.variables = converter.choices, variables
-        self.reach = sets.EVERYWHERE
+        self.reach = context
         self.drafts: list[Draft] = []
         self.paths: list[Path] = []
         self.private: dict[Symbol, tuple[Counter, ...]] = {}

@@ -13,15 +13,17 @@ from polyloop.nest.choices import Unmodelled
 from polyloop.nest.lift import lift
 from polyloop.nest.model import Nest
 from polyloop.nest.surroundings import Surroundings
-from polyloop.tree.expr import Cast, Const, Symbol, Var
+from polyloop.tree.expr import Cast, Const, Expr, Symbol, Var, negation, symbols
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import (
     Assign,
     Block,
+    If,
     Jump,
     Label,
     Loop,
     Place,
+    Return,
     Scop,
     Stmt,
     assigned,
@@ -44,11 +46,33 @@ class Found:
 
 def find_nests(around: Surroundings) -> list[Found]:
     """In source order. The nests inside an unmodelled loop follow it."""
-    return list(_Finder(around).block(around.function.body, {}))
+    return list(_Finder(around).block(around.function.body, _Known({})))
 
 
 def _jumps(block: Block) -> Counter[Label]:
     return Counter(stmt.target for stmt in statements(block) if isinstance(stmt, Jump))
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What holds at a point: variables with constant values, and conditions that were tested."""
+
+    constants: dict[Symbol, Const]
+    facts: tuple[Expr, ...] = ()
+
+    def despite(self, stmt: Stmt) -> _Known:
+        """What still holds inside the statement, and after it."""
+        inner = (s for s in statements([stmt]) if isinstance(s, Place))
+        if isinstance(stmt, Place) or any(
+            s.label.spelling.startswith(("goto", "case")) for s in inner
+        ):
+            return _Known({})
+        changed = set(assigned([stmt]))
+        constants = {s: value for s, value in self.constants.items() if s not in changed}
+        return _Known(constants, tuple(f for f in self.facts if changed.isdisjoint(symbols(f))))
+
+    def given(self, fact: Expr, stmt: Stmt) -> _Known:
+        return _Known(self.constants, (*self.facts, fact)).despite(stmt)
 
 
 class _Finder:
@@ -57,41 +81,38 @@ class _Finder:
         self._jumps = _jumps(body)
         self._unmarked = any(isinstance(stmt, Scop) for stmt in statements(body))
 
-    def block(self, block: Block, constants: dict[Symbol, Const]) -> Iterator[Found]:
-        """`constants` holds the values that private variables are known to have."""
+    def block(self, block: Block, known: _Known) -> Iterator[Found]:
         for stmt in block:
-            changed = set(assigned([stmt]))
-            kept = {s: value for s, value in constants.items() if s not in changed}
-            if any(
-                isinstance(s, Place) and s.label.spelling not in ("break", "continue")
-                for s in statements([stmt])
-            ):
-                kept = {}
+            kept = known.despite(stmt)
             if isinstance(stmt, Loop | Scop):
-                yield from self._region(stmt, constants, kept)
+                yield from self._region(stmt, known, kept)
+            elif isinstance(stmt, If):
+                yield from self._branch(stmt, known)
+                if stmt.then and isinstance(stmt.then[-1], Jump | Return):
+                    kept = known.given(negation(stmt.condition), stmt)
             else:
                 for inner in blocks(stmt):
                     yield from self.block(inner, kept)
-            constants = {} if isinstance(stmt, Place) else kept | self._constant(stmt)
+            known = _Known(kept.constants | self._constant(stmt), kept.facts)
+
+    def _branch(self, stmt: If, known: _Known) -> Iterator[Found]:
+        for arm, fact in ((stmt.then, stmt.condition), (stmt.otherwise, negation(stmt.condition))):
+            yield from self.block(arm, _Known(known.constants, (*known.facts, fact)))
 
     def _constant(self, stmt: Stmt) -> dict[Symbol, Const]:
+        """A value that another build could change gets a name, so that it is not relied on."""
         match stmt:
             case Assign(Var(symbol), Const(int(value), _, name) | Cast(Const(int(value), _, name))):
-                around, text = self._around, stmt.origin.text
-                if isinstance(symbol.type, Int) and symbol.type.bits > 1:
-                    if not around.is_reachable(symbol) and symbol.name not in around.hidden:
-                        plain = text is None or _PLAIN_NUMBER.fullmatch(text)
-                        name = name if plain else symbol.name
-                        return {symbol: Const(symbol.type.wrap(value), symbol.type, name)}
+                shared = self._around.is_reachable(symbol) or symbol.name in self._around.hidden
+                if isinstance(symbol.type, Int) and symbol.type.bits > 1 and not shared:
+                    if stmt.origin.text and not _PLAIN_NUMBER.fullmatch(stmt.origin.text):
+                        name = symbol.name
+                    return {symbol: Const(symbol.type.wrap(value), symbol.type, name)}
         return {}
 
-    def _region(
-        self, region: Loop | Scop, before: dict[Symbol, Const], inside: dict[Symbol, Const]
-    ) -> Iterator[Found]:
+    def _region(self, region: Loop | Scop, before: _Known, inside: _Known) -> Iterator[Found]:
         found = self._model(region, before)
-        holds_scop = isinstance(region, Loop) and any(
-            isinstance(s, Scop) for s in statements(region.body)
-        )
+        holds_scop = any(isinstance(stmt, Scop) for stmt in statements(region.body))
         if found.nest or (isinstance(region, Loop) and not holds_scop):
             yield found
         if found.nest is None and not (isinstance(region, Loop) and _is_sealed(region)):
@@ -100,17 +121,14 @@ class _Finder:
             yield from self.block(region.body, inside)
             self._unmarked = unmarked
 
-    def _model(self, region: Loop | Scop, constants: dict[Symbol, Const]) -> Found:
+    def _model(self, region: Loop | Scop, known: _Known) -> Found:
         try:
             self._check(region)
             with budget():
-                return Found(region, lift(region, self._around, constants))
+                return Found(region, lift(region, self._around, known.constants, known.facts))
         except Unmodelled as error:
-            at = (
-                f" (line {error.origin.line})"
-                if error.origin.line not in (0, region.origin.line)
-                else ""
-            )
+            line = error.origin.line
+            at = "" if line in (0, region.origin.line) else f" (line {line})"
             return Found(region, None, f"the loop {error.reason}{at}")
         except Unknown as error:
             return Found(region, None, str(error))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+
+import islpy as isl
 
 from polyloop import limits
 from polyloop.nest import assume, schedule, sets, values
-from polyloop.nest.affine import Converter
+from polyloop.nest.affine import Converter, Site, can_fail
 from polyloop.nest.aliasing import Provenance
 from polyloop.nest.choices import Choices, Unmodelled
 from polyloop.nest.control import Control
@@ -16,7 +18,7 @@ from polyloop.nest.memory import Memory, has_effects
 from polyloop.nest.model import Assumptions, Exit, Final, Nest, Statement
 from polyloop.nest.surroundings import Surroundings
 from polyloop.nest.variables import Variables
-from polyloop.tree.expr import Const, Symbol, Var
+from polyloop.tree.expr import Const, Expr, Symbol, Var, symbols
 from polyloop.tree.stmt import (
     Assign,
     Declare,
@@ -28,13 +30,19 @@ from polyloop.tree.stmt import (
     assigned,
     blocks,
     expressions,
+    mentioned,
     statements,
 )
 from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 
 
-def lift(region: Loop | Scop, around: Surroundings, constants: Mapping[Symbol, Const]) -> Nest:
-    """Model the region, before which variables have the values in `constants`.
+def lift(
+    region: Loop | Scop,
+    around: Surroundings,
+    constants: Mapping[Symbol, Const],
+    facts: Sequence[Expr] = (),
+) -> Nest:
+    """Model the region, before which variables have the values in `constants` and `facts` hold.
 
     Raises `Unmodelled`.
     """
@@ -42,7 +50,7 @@ def lift(region: Loop | Scop, around: Surroundings, constants: Mapping[Symbol, C
     control, choices = Control(region, around.function.result), Choices()
     while True:
         count = choices.count()
-        nest = _Attempt(region, control, around, constants, choices).nest()
+        nest = _Attempt(region, control, around, constants, choices).nest(facts)
         if nest and choices.count() == count:
             return nest
 
@@ -112,9 +120,27 @@ class _Attempt:
     def _live_at(self, label: Label) -> frozenset[Symbol]:
         return self._around.liveness.at[label] | self._always_live
 
-    def nest(self) -> Nest | None:
+    def _context(self, facts: Sequence[Expr]) -> isl.Set:
+        """The facts that need no assumption, and that no macro or pointer could make untrue."""
+        context, converter = sets.EVERYWHERE, self._converter
+        used = set(mentioned(self._control.body))
+        for fact in facts if self._around.language == "llvm" else ():
+            variables = set(symbols(fact))
+            if (
+                variables <= used
+                and not can_fail(fact)
+                and not any(map(self._around.is_reachable, variables))
+            ):
+                holds = converter.attempt(
+                    partial(converter.unconditionally, fact, Site(context, self._region.origin))
+                )
+                context = context if holds is None else context & holds
+        return context.coalesce()
+
+    def nest(self, facts: Sequence[Expr]) -> Nest | None:
         converter, around = self._converter, self._around
-        run = Execution(self._control, converter, self._variables, self._live_at)
+        context = self._context(facts)
+        run = Execution(self._control, converter, self._variables, self._live_at, context)
         live = (
             around.liveness.behind[self._region].union(
                 self._always_live, *map(self._live_at, self._control.leaving)
@@ -128,7 +154,7 @@ class _Attempt:
         provenance = Provenance(around.function.escaping, around.is_steady)
         memory = Memory(run, converter, provenance, around.no_alias)
         parameters = assume.with_safety(converter)
-        types = assume.type_ranges(parameters)
+        types = assume.type_ranges(parameters) & context.params()
         holds, reasons = assume.assumptions(converter, run.drafts, types)
         apart, loads = memory.separate(holds, {p.name for p in parameters})
         if self._void():
@@ -163,6 +189,7 @@ class _Attempt:
             snapshots=tuple((copy, Var(symbol)) for symbol, copy in snapshots.items()),
             locals=(self._control.result,) if returns else (),
             live=live,
+            counters=run.counters,
             reassociate=around.reassociate,
         )
 

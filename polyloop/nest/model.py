@@ -10,7 +10,7 @@ from typing import Any
 import islpy as isl
 
 from polyloop.tree.expr import Expr, Symbol
-from polyloop.tree.stmt import NOWHERE, Block, Jump, Origin, Return
+from polyloop.tree.stmt import NOWHERE, Block, Jump, Label, Origin, Return
 from polyloop.tree.types import Type
 
 
@@ -251,6 +251,8 @@ class Nest:
     reassociate: bool = False
     wide: bool = False
     changed: bool = False
+    counters: Mapping[Label, Counter] = field(default_factory=dict)
+    """The counter of each source loop, by the label behind that loop."""
     remarks: tuple[Remark, ...] = ()
 
     @cached_property

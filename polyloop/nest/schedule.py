@@ -168,3 +168,18 @@ def as_isl(
         for index in band.index.values():
             domain = domain.align_params(index.get_space())
     return build(isl.ScheduleNode.from_domain(domain).child(0), nest.schedule).get_schedule()
+
+
+def in_this_build(nest: Nest) -> Nest:
+    """The nest with its macros' values in its domains, for showing to users."""
+    known = sets.known_values(nest)
+    statements = tuple(
+        replace(s, domain=sets.specialised(s.domain, known)) for s in nest.statements
+    )
+
+    def specialised(leaf: Leaf) -> Tree:
+        return (
+            leaf if leaf.part is None else Leaf(leaf.statement, sets.specialised(leaf.part, known)),
+        )
+
+    return replace(nest, statements=statements, schedule=map_leaves(nest.schedule, specialised))

@@ -16,6 +16,7 @@ class Surroundings:
     """What the nests of one function share, with the user's permissions."""
 
     function: Function
+    language: str = "c"
     no_alias: bool = False
     reassociate: bool = False
 

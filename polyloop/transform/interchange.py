@@ -38,6 +38,22 @@ def interchange(nest: Nest, outer: str, inner: str) -> Nest:
     return remarked(nest, "interchange", "Interchanged", f"interchanged {outer} and {inner}")
 
 
+def reorder(nest: Nest, *loops: str) -> Nest:
+    """Put these loops in this order, outermost first, around the deepest statement in them all.
+
+    for i: for j: for k: S   ->   for k: for i: for j: S      (k, i, j)
+    """
+    placement = names.nested(nest, list(loops))[0]
+    depths = [names.depth_of(placement, name) or 0 for name in loops]
+    order = list(range(len(placement.bands)))
+    for slot, depth in zip(sorted(depths), depths, strict=True):
+        order[slot] = depth
+    if depths == sorted(depths):
+        return nest
+    message = f"ordered the loops as {', '.join(loops)}"
+    return remarked(permute(nest, placement, order), "interchange", "Interchanged", message)
+
+
 def permute(nest: Nest, placement: Placement, order: Sequence[int], action: str = "") -> Nest:
     """Reorder the loops around a leaf; `order` lists their present depths, outermost first.
 
@@ -168,4 +184,5 @@ def _skew_advice(chain: Sequence[Band], violation: Violation) -> str:
     ):
         return ""
     first, second = (band.counter.name for band in chain)
-    return f"skewing {second} by {first}, with skew({second},{first},{-(inner // outer)}), keeps this dependence in order"
+    step = f"skew({second},{first},{-(inner // outer)})"
+    return f"skewing {second} by {first}, with {step}, keeps this dependence in order"

@@ -108,7 +108,8 @@ class Return:
 class Opaque:
     """Code that is not modelled, and why. It may read the variables in `mentions`.
 
-    It may assign to them too, or only to those in `targets` if that is given. The statements in `body` may run any number of times, starting anywhere.
+    It may assign to them too, or only to those in `targets` if that is given. The statements in
+    `body` may run any number of times, starting anywhere.
     """
 
     reason: str

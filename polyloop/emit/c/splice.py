@@ -56,6 +56,17 @@ def render(program: Program, region: Loop | Scop, block: Block) -> str:
     return source.newline.join([f"{{ {BEGIN_MARK}", *body, f"{source.margin}{END_MARK} }}"])
 
 
+def excerpt(block: Block) -> str:
+    """Generated code on its own, for reading."""
+
+    def source(origin: Origin | None) -> list[str]:
+        return (origin.text or "").splitlines() if origin else ["/* the nest as it was */"]
+
+    printer = StatementPrinter(frozenset(), "  ", source, lambda _: [])
+    lines = printer.block(block)
+    return "\n".join([*printer.macros, *lines]) + "\n"
+
+
 def _unused(region: Loop | Scop, block: Block) -> list[str]:
     """Uses for the variables that only the old code used, which would otherwise draw warnings."""
     if any(isinstance(stmt, Original) for stmt in statements(block)):

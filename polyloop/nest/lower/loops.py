@@ -100,7 +100,7 @@ class Loops:
                 node.for_get_body(), scope.naming({name: scope.linear(node.for_get_init())}), bands
             )
         band = bands[int(name[1:])]
-        # isl's loops all count up, so the index of a loop that counts down is its negated counter.
+        # isl's loops count up, so the index of a loop that counts down is its negated counter.
         sign = 1 if band.counter.step > 0 else -1
         step = int(node.for_get_inc().int_get_val().to_python())
         start, test = scope.linear(node.for_get_init(), sign), node.for_get_cond()

@@ -81,9 +81,7 @@ def _storage(nest: Nest, array: Array, alone: bool) -> Storage:
                 sets.shifted(high.sub(low), 1).union_max(sets.constant(1)),
             )
         else:
-            raise Unknown(
-                f"the copies of `{array.pattern}` would need memory without bound, or for each thread"
-            )
+            raise Unknown(f"the copies of `{array.pattern}` would need too much memory")
         extents.append(Affine(extent.coalesce(), LONG))
         row = index and Binary("*", index, extents[-1], LONG)
         index = Binary("+", row, Affine(value, LONG), LONG) if row else Affine(value, LONG)

@@ -1,0 +1,3 @@
+from polyloop.cli.main import main
+
+main()

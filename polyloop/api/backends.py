@@ -1,0 +1,29 @@
+"""The reader and the emitter for each language. LLVM's are imported only for IR."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from polyloop.tree.program import Program
+from polyloop.tree.stmt import Block, Loop, Scop
+
+IR_SUFFIXES = (".ll", ".bc")
+
+
+def read_program(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:
+    if path.suffix in IR_SUFFIXES:
+        from polyloop.read.llvm.reader import read_llvm
+
+        return read_llvm(path, flags, source)
+    from polyloop.read.c.reader import read_c
+
+    return read_c(path, flags, source)
+
+
+def spliced(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes:
+    if program.language == "llvm":
+        from polyloop.emit.llvm.splice import splice
+    else:
+        from polyloop.emit.c.splice import splice
+    return splice(program, replacements)

@@ -1,0 +1,51 @@
+"""The options that users give, checked and made into a `Setting`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyloop.decide.setting import Setting
+from polyloop.errors import InputError
+from polyloop.nest.model import Nest
+
+if TYPE_CHECKING:
+    from polyloop.decide.models import Spec
+    from polyloop.locality.machine import Machine
+
+    MachineSpec = Machine | str | os.PathLike[str] | None
+
+Sizes = Mapping[str, int] | None
+Options = Mapping[str, object] | None
+
+
+def setting(
+    model: Spec, options: Options, machine: MachineSpec, sizes: Sizes, parallel: bool = False
+) -> Setting:
+    from polyloop.decide.models import load_model
+
+    return Setting(load_model(model, options), described(machine), checked_sizes(sizes), parallel)
+
+
+def described(machine: MachineSpec) -> Machine:
+    from polyloop.locality.machine import host, load
+
+    if isinstance(machine, str | os.PathLike):
+        return load(Path(machine))
+    return machine or host()
+
+
+def checked_sizes(sizes: Sizes) -> dict[str, int]:
+    for name, value in (sizes or {}).items():
+        if isinstance(value, bool) or not hasattr(value, "__index__") or abs(value) >= 1 << 63:
+            raise InputError(f"the size of {name} must be a whole number of 64 bits, not {value!r}")
+    return {name: int(value) for name, value in (sizes or {}).items()}
+
+
+def sizes_used(nest: Nest, sizes: Mapping[str, int]) -> str:
+    """Each parameter's value for costing, and where it came from."""
+    from polyloop.locality.sizes import describe, resolve
+
+    return describe(resolve(nest, sizes))

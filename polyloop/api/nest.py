@@ -1,0 +1,279 @@
+"""The public face of one loop nest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import islpy as isl
+
+from polyloop.analysis.dependences import dependences
+from polyloop.analysis.directions import summaries
+from polyloop.analysis.loops import loop_facts
+from polyloop.api import inputs, results
+from polyloop.api.backends import read_program
+from polyloop.api.site import Site, counter_name, exit_count, lowered, working_on
+from polyloop.api.table import Table
+from polyloop.errors import InputError, Unknown
+from polyloop.nest import model, schedule
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.decide.drivers import Ranked
+    from polyloop.decide.models import Spec
+    from polyloop.measure.comparison import Verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Nest:
+    """A loop nest. Transformations return a new one.
+
+    If it is not `modelled`, `reason` says why, and analyses and transformations raise `Unknown`.
+    """
+
+    _site: Site | None
+    _inner: model.Nest | None
+    reason: str | None = None
+
+    def __repr__(self) -> str:
+        place = f" in {self.function}, line {self.line}" if self._site else ""
+        state = f"order {' '.join(self.order)}" if self.modelled else f"not modelled: {self.reason}"
+        return f"<Nest{place}: {state}>"
+
+    @property
+    def _model(self) -> model.Nest:
+        if self._inner is None:
+            with working_on(self._site):
+                raise Unknown(self.reason)
+        return self._inner
+
+    @property
+    def _source(self) -> Site:
+        if self._site is None:
+            raise InputError("a nest that was built from isl text has no code")
+        return self._site
+
+    @property
+    def file(self) -> str:
+        return str(self._site.program.path) if self._site else ""
+
+    @property
+    def parameters(self) -> list[str]:
+        """The names that `sizes` can give values to."""
+        return [parameter.name for parameter in self._model.parameters]
+
+    @property
+    def function(self) -> str:
+        return self._site.around.function.name if self._site else ""
+
+    @property
+    def line(self) -> int:
+        """The line of its first loop."""
+        return self._site.loops()[0][0].origin.line if self._site else 0
+
+    @property
+    def modelled(self) -> bool:
+        return self._inner is not None
+
+    @property
+    def changed(self) -> bool:
+        return self._inner is not None and self._inner.changed
+
+    @property
+    def remarks(self) -> tuple[model.Remark, ...]:
+        if self._inner is None:
+            return (model.Remark("model", "NotModelled", str(self.reason)),)
+        return self._inner.remarks
+
+    @property
+    def loops(self) -> list[str]:
+        """The names of all its loops, as the source has them."""
+        if self._site is None:
+            tree = schedule.source_order(self._model.statements)
+            return [band.counter.name for band in schedule.bands(tree)]
+        known = self._inner.counters if self._inner else {}
+        found = (loop for loop, _ in self._site.loops())
+        return [
+            known[loop.after].name if loop.after in known else counter_name(loop) for loop in found
+        ]
+
+    @property
+    def order(self) -> list[str]:
+        """The loops around the deepest statement, outermost first."""
+        placement = self._inner and schedule.deepest(self._inner)
+        return placement.order if placement else self.loops
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What the results take for granted, and emitted code tests at run time."""
+        from polyloop.nest.assume import described
+
+        return described(self._model)
+
+    @property
+    def statements(self) -> Table[results.Statement]:
+        """With this build's macro values, as are all isl objects that a nest hands out."""
+        nest, site = self._model, self._site
+        found = (results.statement(nest, s, site.text(s) if site else "") for s in nest.statements)
+        return results.statement_table(found)
+
+    @property
+    def domain(self) -> isl.UnionSet:
+        parts = (isl.UnionSet.from_set(statement.domain) for statement in self.statements)
+        return reduce(isl.UnionSet.union, parts, isl.UnionSet("{}"))
+
+    @property
+    def reads(self) -> isl.UnionMap:
+        return reduce(isl.UnionMap.union, (s.reads for s in self.statements), isl.UnionMap("{}"))
+
+    @property
+    def writes(self) -> isl.UnionMap:
+        return reduce(isl.UnionMap.union, (s.writes for s in self.statements), isl.UnionMap("{}"))
+
+    @property
+    def schedule(self) -> isl.Schedule:
+        """A schedule tree with a mark that names each loop."""
+        return schedule.as_isl(schedule.in_this_build(self._model))
+
+    def dependences(self, value_based: bool = False) -> Table[results.Dependence]:
+        from polyloop.analysis import flow
+
+        nest = self._model
+        with working_on(self._site):
+            found = flow.value_based(nest) if value_based else dependences(nest)
+            return results.dependence_table([results.dependence(s) for s in summaries(nest, found)])
+
+    def dependence_graph(self, value_based: bool = False) -> nx.MultiDiGraph[str]:
+        """Statements as nodes. Each edge has a dependence's fields as its attributes."""
+        import networkx as nx
+
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+        graph.add_nodes_from((s.name, {"text": s.text, "line": s.line}) for s in self.statements)
+        graph.add_edges_from((d.source, d.sink, vars(d)) for d in self.dependences(value_based))
+        return graph
+
+    def parallelism(self) -> Table[results.LoopProperties]:
+        """For each loop: whether it is parallel, vectorizable, or a reduction."""
+        nest = self._model
+        with working_on(self._site):
+            bands = [band for band in schedule.bands(nest.schedule) if not band.unrolled]
+            return results.property_table(
+                [results.properties(b, loop_facts(nest, b)) for b in bands]
+            )
+
+    def trip_counts(self) -> Table[results.Loop]:
+        """Each loop of the source with its form, its exits, and its trips as a sympy expression."""
+        from polyloop.analysis.counting import trip_count
+
+        nest = self._inner and replace(
+            self._inner, schedule=schedule.source_order(self._inner.statements)
+        )
+        with working_on(self._site):
+            bands = list(schedule.bands(nest.schedule)) if nest else []
+            trips = {band.counter: trip_count(nest, band) for band in bands if nest}
+        if self._site is None:
+            depths = {c: at for s in self._model.statements for at, (c, _) in enumerate(s.source)}
+            return results.loop_table(
+                results.Loop(c.name, 0, depths[c], "", 1, n) for c, n in trips.items()
+            )
+        counters = nest.counters if nest else {}
+        counts = {label: trips.get(counter) for label, counter in counters.items()}
+        return results.loop_table(
+            results.Loop(
+                name, loop.origin.line, depth, loop.form, exit_count(loop), counts.get(loop.after)
+            )
+            for name, (loop, depth) in zip(self.loops, self._site.loops(), strict=True)
+        )
+
+    def rank(
+        self,
+        model: Spec = "locality",
+        *,
+        sizes: Sizes = None,
+        machine: MachineSpec = None,
+        options: Options = None,
+    ) -> Table[Ranked]:
+        """Every order of the deepest statement's loops, best legal order first."""
+        from polyloop.decide.drivers import rank
+
+        setting, nest = inputs.setting(model, options, machine, sizes), self._model
+        with working_on(self._site):
+            return results.rank_table(rank(nest, setting))
+
+    def optimize(
+        self,
+        passes: str | None = None,
+        *,
+        model: Spec = "locality",
+        sizes: Sizes = None,
+        machine: MachineSpec = None,
+        options: Options = None,
+        parallel: bool = False,
+    ) -> Nest:
+        """Run a pipeline such as `"interchange,unroll(j,4)"`, or the default one."""
+        from polyloop.decide import pipeline, pipeline_text
+
+        setting = inputs.setting(model, options, machine, sizes, parallel)
+        steps = (
+            pipeline.default_pipeline(setting) if passes is None else pipeline_text.parse(passes)
+        )
+        return self._then(lambda nest: pipeline.run(nest, steps, setting))
+
+    def _then(self, transform: Callable[[model.Nest], model.Nest]) -> Nest:
+        nest = self._model
+        with working_on(self._site):
+            return replace(self, _inner=transform(nest))
+
+    def _pass(self, name: str, *arguments: object) -> Nest:
+        from polyloop.decide.pipeline import run_given
+        from polyloop.decide.pipeline_text import Step
+
+        step = Step(name, tuple(str(value) for value in arguments if value is not None))
+        return self._then(lambda nest: run_given(nest, step))
+
+    def interchange(self, outer: str, inner: str) -> Nest:
+        """Exchange two loops. Raises `Illegal`, with a witness, if that reverses a dependence."""
+        return self._pass("interchange", outer, inner)
+
+    def permute(self, *loops: str) -> Nest:
+        """Put these loops in this order, outermost first."""
+        return self._pass("permute", *loops)
+
+    def code(self) -> bytes:
+        """The whole file, in its own language, with this nest rewritten."""
+        with working_on(self._site):
+            return self._source.with_code(self._model).source
+
+    def to_c(self) -> str:
+        """The whole C file with this nest rewritten; for LLVM IR, just the nest, for reading."""
+        from polyloop.emit.c.splice import excerpt
+
+        if self._source.program.language == "c":
+            return self.code().decode(errors="replace")
+        with working_on(self._site):
+            return excerpt(lowered(self._model))
+
+    def verify(self, *, sizes: Sizes = None, compiler: str | None = None) -> Verdict:
+        """Build and run the function before and after. Raises `Differs` unless they agree."""
+        from polyloop.api.compare import require_same
+
+        site = self._source
+        after = read_program(site.program.path, site.program.flags, self.code())
+        return require_same(site.program, after, site.around, inputs.checked_sizes(sizes), compiler)
+
+
+def from_isl(
+    domain: object, reads: object = "{}", writes: object = "{}", schedule: object = None
+) -> Nest:
+    """A nest from isl text or objects. It has no code, so it cannot be emitted.
+
+    Without a schedule, statements run in the order written and share the loops they name alike.
+    """
+    from polyloop.nest.from_isl import from_isl
+
+    with working_on(None):
+        return Nest(None, from_isl(domain, reads, writes, schedule))

@@ -1,0 +1,129 @@
+"""A pipeline over all the nests of a file."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import diff_bytes, unified_diff
+from pathlib import Path
+
+from polyloop.api.backends import read_program, spliced
+from polyloop.api.files import write_atomically
+from polyloop.api.nest import Nest
+from polyloop.api.program import Program
+from polyloop.api.site import lowered, working_on
+from polyloop.decide import pipeline
+from polyloop.decide.pipeline_text import Step, parse
+from polyloop.decide.setting import Setting
+from polyloop.errors import InputError, Unknown
+from polyloop.nest.model import Remark
+from polyloop.transform.names import NoSuchLoop
+from polyloop.tree.program import GENERATED
+from polyloop.tree.stmt import Block, Loop, Scop
+
+
+@dataclass(frozen=True, eq=False)
+class Optimized:
+    """The rewritten file, and every nest as it now is, with its remarks."""
+
+    code: bytes
+    nests: tuple[Nest, ...]
+    _before: Program
+
+    @property
+    def changed(self) -> bool:
+        return self.code != self._before._tree.source
+
+    def program(self) -> Program:
+        """The rewritten file, read again."""
+        before = self._before
+        return replace(before, _tree=read_program(before.path, before._tree.flags, self.code))
+
+    def diff(self) -> bytes:
+        """A patch for `patch -p1` or `git apply`, run in the present folder."""
+        old = self._before._tree
+        name = os.fsencode(os.path.relpath(old.path))
+        versions = (io.BytesIO(code).readlines() for code in (old.source, self.code))
+        lines = diff_bytes(unified_diff, *versions, b"a/" + name + b"\t", b"b/" + name + b"\t")
+        unended = b"\n\\ No newline at end of file\n"
+        return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+
+    def remarks_yaml(self) -> str:
+        """The remarks as LLVM's optimization records."""
+        from polyloop.api.remarks import as_yaml
+
+        return as_yaml(self.nests)
+
+    def write(self, path: str | os.PathLike[str], parents: bool = False) -> None:
+        """Replace the file atomically. With `parents`, make its folders if they are missing."""
+        code = self.code
+        if self._before._tree.language == "llvm":
+            from polyloop.api.llvm import encoded
+
+            code = encoded(code, Path(path))
+        write_atomically(Path(path), code, parents)
+
+
+def optimize(
+    program: Program, passes: str | None, function: str | None, setting: Setting
+) -> Optimized:
+    steps = pipeline.default_pipeline(setting) if passes is None else parse(passes)
+    unused = [step for step in steps if pipeline.loops_named(step)]
+    nests, replacements = [], dict[Loop | Scop, Block]()
+    for nest in program.nests(function):
+        if nest.modelled:
+            nest, block, used = _run(nest, steps, setting)
+            replacements |= {nest._source.region: block} if nest.changed else {}
+            unused = [step for step in unused if step not in used]
+        else:
+            _refuse_if_named(nest, steps)
+        nests.append(nest)
+    if unused:
+        raise _no_such_loops(program, nests, unused[0])
+    code = spliced(program._tree, replacements) if replacements else program._tree.source
+    return Optimized(code, tuple(nests), program)
+
+
+def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Block, list[Step]]:
+    """The new nest, its code, and the steps with arguments that applied to it."""
+    inner, used = nest._model, []
+    try:
+        with working_on(nest._site):
+            for step in steps:
+                used += [step] if step.arguments else []
+                try:
+                    inner = pipeline.run_step(inner, step, setting)
+                except NoSuchLoop as absent:
+                    used.pop()
+                    remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
+                    inner = replace(inner, remarks=(*inner.remarks, remark))
+        with working_on(nest._site):
+            block = lowered(inner) if inner.changed else ()
+    except Unknown as unknown:
+        if used:
+            raise
+        inner = replace(nest._model, remarks=(Remark("emit", "NotApplied", unknown.message),))
+        block = ()
+    return replace(nest, _inner=inner), block, used
+
+
+def _refuse_if_named(nest: Nest, steps: Sequence[Step]) -> None:
+    """A step that names an unmodelled loop cannot be carried out."""
+    loops = [loop for loop, _ in nest._source.loops()]
+    names = [
+        {name, f"{name}@{loop.origin.line}"} for name, loop in zip(nest.loops, loops, strict=True)
+    ]
+    for step in steps:
+        wanted = set(pipeline.loops_named(step))
+        if wanted & names[0] and wanted <= set().union(*names) and loops[0].obstacle != GENERATED:
+            with working_on(nest._site):
+                raise Unknown(f"cannot {step}: {nest.reason}")
+
+
+def _no_such_loops(program: Program, nests: Sequence[Nest], step: Step) -> InputError:
+    where = nests[0]._source.where if nests else f"{program.path}:1:1"
+    listed = "; ".join(f"{', '.join(nest.loops)} (line {nest.line})" for nest in nests[:12])
+    advice = f"the nests have the loops {listed}" if nests else "there are no loops here"
+    return InputError(f"{where}: no nest has the loops that {step} names\n  help: {advice}")

@@ -1,0 +1,133 @@
+"""The public face of one source file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyloop.api import inputs
+from polyloop.api.backends import read_program
+from polyloop.api.nest import Nest
+from polyloop.api.site import Site
+from polyloop.errors import InputError
+from polyloop.nest.find import find_nests
+from polyloop.nest.surroundings import Surroundings
+from polyloop.tree import program as tree
+
+if TYPE_CHECKING:
+    from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.api.optimized import Optimized
+    from polyloop.decide.models import Spec
+    from polyloop.measure.comparison import Verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    """A file of C or LLVM IR, with the permissions under which its nests are modelled."""
+
+    _tree: tree.Program
+    no_alias: bool = False
+    reassociate: bool = False
+    _nests: dict[str, list[Nest]] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"<Program {self.path}: {', '.join(self.functions)}>"
+
+    @property
+    def path(self) -> Path:
+        return self._tree.path
+
+    @property
+    def functions(self) -> list[str]:
+        return [function.name for function in self._tree.functions]
+
+    def nests(self, function: str | None = None) -> list[Nest]:
+        """Every nest in source order, modelled or not. Those inside an unmodelled loop follow it."""
+        if function is not None and function not in self.functions:
+            defined = ", ".join(self.functions) or "none"
+            raise InputError(
+                f"{self.path}:1:1: no function is named {function}\n  help: the file defines {defined}"
+            )
+        chosen = (f for f in self._tree.functions if function in (None, f.name))
+        return [nest for found in chosen for nest in self._nests_of(found)]
+
+    def _nests_of(self, function: tree.Function) -> list[Nest]:
+        if function.name not in self._nests:
+            around = Surroundings(function, self._tree.language, self.no_alias, self.reassociate)
+            self._nests[function.name] = [
+                Nest(Site(self._tree, around, found.region), found.nest, found.reason)
+                for found in find_nests(around)
+            ]
+        return self._nests[function.name]
+
+    def nest(self, function: str | None = None, line: int | None = None) -> Nest:
+        """The nest whose first loop is on `line`; or else the first of the deepest modelled ones."""
+        nests = self.nests(function)
+        found = [nest for nest in nests if line in (None, nest.line)]
+        if not found:
+            lines = ", ".join(str(nest.line) for nest in nests)
+            advice = f"\n  help: nests start on lines {lines}" if nests else ""
+            where = f" on line {line}" if line else f" in {function}" if function else ""
+            raise InputError(f"{self.path}:{line or 1}:1: there is no loop nest{where}{advice}")
+        return max(found, key=lambda nest: (nest.modelled, len(nest.order)))
+
+    def optimize(
+        self,
+        passes: str | None = None,
+        *,
+        function: str | None = None,
+        model: Spec = "locality",
+        sizes: Sizes = None,
+        machine: MachineSpec = None,
+        options: Options = None,
+        parallel: bool = False,
+    ) -> Optimized:
+        """Run a pipeline on every nest, as `polyloop opt` does."""
+        from polyloop.api.optimized import optimize
+
+        return optimize(
+            self, passes, function, inputs.setting(model, options, machine, sizes, parallel)
+        )
+
+    def verify(
+        self,
+        other: Program,
+        function: str | None = None,
+        *,
+        sizes: Sizes = None,
+        compiler: str | None = None,
+    ) -> Verdict:
+        """Build and run both versions. The verdict is true only if they compute the same."""
+        from polyloop.measure.verify import verify
+
+        return verify(
+            self._tree,
+            other._tree,
+            function,
+            sizes=inputs.checked_sizes(sizes),
+            compiler=compiler,
+            no_alias=self.no_alias,
+            reassociate=self.reassociate,
+        )
+
+
+def read(
+    path: str | os.PathLike[str],
+    flags: Sequence[str] = (),
+    *,
+    source: str | bytes | None = None,
+    no_alias: bool = False,
+    reassociate: bool = False,
+) -> Program:
+    """Read C, or LLVM IR (`.ll`, `.bc`). `flags` are a compiler's, such as `-I` and `-D`.
+
+    `source` stands in for the file's contents. `no_alias` promises that arrays do not overlap,
+    and `reassociate` allows floating-point reductions to be reordered.
+    """
+    if isinstance(flags, str):
+        raise InputError(f"give the flags as a list, such as {flags.split()}")
+    content = source.encode() if isinstance(source, str) else source
+    return Program(read_program(Path(path), flags, content), no_alias, reassociate)

@@ -1,0 +1,73 @@
+"""The files of a source tree: named ones, those under a folder, or a compilation database's."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from polyloop.api.backends import IR_SUFFIXES
+from polyloop.errors import InputError
+
+# The flags that change how a file reads. Those in the first group take a path.
+_PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
+_VALUE_FLAGS = ("-D", "-U")
+_PLAIN_FLAGS = ("-std=", "-O", "-march=", "-fopenmp", "-fwrapv", "-fno-strict-overflow", "-m32")
+_CHAR_FLAGS = ("-funsigned-char", "-fsigned-char", "-ansi", "-pthread")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    flags: tuple[str, ...] = ()
+
+
+def sources(paths: Iterable[Path]) -> list[Source]:
+    """Each file once, in order."""
+    found: dict[Path, Source] = {}
+    for path in paths:
+        listed = list(_under(path))
+        if not listed:
+            raise InputError(f"{path}: there are no C or LLVM IR files in it")
+        for source in listed:
+            found.setdefault(source.path.resolve(), source)
+    return list(found.values())
+
+
+def _under(path: Path) -> Iterator[Source]:
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            if file.suffix in (".c", *IR_SUFFIXES) and file.is_file() and not hidden:
+                yield Source(file)
+    elif path.suffix == ".json":
+        yield from _database(path)
+    else:
+        yield Source(path)
+
+
+def _database(path: Path) -> Iterator[Source]:
+    try:
+        for entry in json.loads(path.read_bytes()):
+            folder = path.parent / entry["directory"]
+            words = entry.get("arguments") or shlex.split(entry["command"])
+            if (file := folder / entry["file"]).suffix == ".c":
+                yield Source(file, tuple(_reading_flags(iter(words[1:]), folder)))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        wanted = 'a list of entries with "directory", "file", and "command" or "arguments"'
+        raise InputError(f"{path}: a compilation database must be {wanted}") from None
+
+
+def _reading_flags(words: Iterator[str], folder: Path) -> Iterator[str]:
+    for word in words:
+        if flag := next((f for f in (*_PATH_FLAGS, *_VALUE_FLAGS) if word.startswith(f)), None):
+            value = word.removeprefix(flag) or next(words, "")
+            yield from (flag, str(folder / value) if flag in _PATH_FLAGS else value)
+        elif word.startswith(_PLAIN_FLAGS + _CHAR_FLAGS):
+            yield word

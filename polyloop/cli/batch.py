@@ -1,0 +1,167 @@
+"""Running a command on one file, or on many in parallel, where one bad file stops no other."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import click
+
+from polyloop.api.program import Program
+from polyloop.api.sources import Source, sources
+from polyloop.cli.options import Reading
+from polyloop.cli.output import Record, print_json, status_of
+from polyloop.errors import InputError, PolyloopError
+
+
+@dataclass(frozen=True)
+class Report:
+    """One file's answer. `fields` go at the top of the JSON, and `code` to standard output."""
+
+    records: list[Record] = field(default_factory=list)
+    text: str = ""
+    status: int = 0
+    error: str = ""
+    fields: Record = field(default_factory=dict)
+    code: bytes | None = None
+    remarks: str = ""
+
+
+Work = Callable[[Program], Report]
+
+
+def is_batch(files: Sequence[Path]) -> bool:
+    return len(files) > 1 or files[0].is_dir() or files[0].suffix == ".json"
+
+
+def run(files: Sequence[Path], reading: Reading, work: Work) -> list[Report]:
+    """Print each file's answer, and for many files a summary."""
+    batch = is_batch(files)
+    reports = (
+        _in_parallel(sources(files), reading, work)
+        if batch
+        else [_one(reading, work, False, Source(files[0]))]
+    )
+    records = [record for report in reports for record in report.records]
+    errors = [report.error for report in reports if report.error]
+    if batch and reading.function and not records and not errors:
+        raise InputError(f"none of the files has a function named {reading.function} with a loop")
+    aside = any(report.code is not None for report in reports)
+    for error in errors:
+        click.echo(error, err=True)
+    if not reading.as_json:
+        for report in reports:
+            click.echo(report.text, err=aside, nl=bool(report.text))
+            click.echo(report.code or b"", nl=False)
+        if batch:
+            click.echo(_summary_text(_summary(reports, records)), err=aside)
+        elif not records and not errors:
+            click.echo(f"{files[0]}: no loops", err=aside)
+    elif batch or reports[0].status < 2:
+        fields = {"summary": _summary(reports, records)} if batch else reports[0].fields
+        print_json(nests=records, **fields, **({"errors": errors} if errors else {}))
+    return reports
+
+
+def finish(reports: Sequence[Report]) -> None:
+    click.get_current_context().exit(max(report.status for report in reports))
+
+
+def _one(reading: Reading, work: Work, batch: bool, source: Source) -> Report:
+    try:
+        program = reading.read(source.path, source.flags)
+        lacks_function = batch and reading.function not in (None, *program.functions)
+        return Report() if lacks_function else work(program)
+    except PolyloopError as error:
+        return Report(status=status_of(error), error=str(error))
+    except Exception as error:
+        if not batch:
+            raise
+        return Report(
+            status=2,
+            error=f"{source.path}: internal error ({error!r}); run this file alone for a traceback",
+        )
+
+
+def _in_parallel(found: list[Source], reading: Reading, work: Work) -> list[Report]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    reports = _reports(found, partial(_one, reading, work, True))
+    return list(
+        track(
+            reports,
+            "files",
+            len(found),
+            console=console,
+            transient=True,
+            disable=not sys.stderr.isatty(),
+        )
+    )
+
+
+def _reports(found: list[Source], job: Callable[[Source], Report]) -> Iterator[Report]:
+    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool
+    from multiprocessing import active_children
+
+    done, workers = 0, min(len(found), os.cpu_count() or 1)
+    while done < len(found):
+        pool = ProcessPoolExecutor(
+            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+        )
+        try:
+            for report in pool.map(job, found[done:]):
+                done += 1
+                yield report
+        except BrokenProcessPool:
+            # With one worker, the next crash names its file.
+            if workers == 1:
+                yield Report(status=2, error=f"{found[done].path}: the process that read it died")
+                done += 1
+            workers = 1
+        finally:
+            for child in active_children():
+                child.terminate()
+            pool.shutdown(cancel_futures=True)
+
+
+def _kind_of(reason: str) -> str:
+    """The reason without the names and numbers in it."""
+    return re.sub(
+        r"`[^`#]*`|\b\d+\b(?= deep| statements)", "...", re.sub(r" \(line \d+\)$", "", reason)
+    )
+
+
+def _summary(reports: Sequence[Report], records: Sequence[Record]) -> Record:
+    reasons = Counter(_kind_of(record["reason"]) for record in records if not record["modelled"])
+    changed = (
+        {"changed": sum(r["changed"] for r in records)}
+        if any("changed" in r for r in records)
+        else {}
+    )
+    return {
+        "files": len(reports),
+        "failed": sum(bool(report.error) for report in reports),
+        "nests": len(records),
+        "modelled": sum(record["modelled"] for record in records),
+        **changed,
+        "reasons": [{"reason": reason, "nests": count} for reason, count in reasons.most_common()],
+    }
+
+
+def _summary_text(summary: Record) -> str:
+    changed = f", {summary['changed']} changed" if "changed" in summary else ""
+    lines = [
+        f"{summary['files']} files, {summary['failed']} failed; "
+        f"{summary['nests']} nests, {summary['modelled']} modelled{changed}"
+    ]
+    return "\n".join(lines + [f"{row['nests']:6}  {row['reason']}" for row in summary["reasons"]])

@@ -1,0 +1,51 @@
+"""`polyloop deps`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import click
+
+from polyloop.api.nest import Nest
+from polyloop.api.program import Program
+from polyloop.cli import batch
+from polyloop.cli.options import Reading, files_argument, reading_options
+from polyloop.cli.output import Record, nest_record, nest_text
+from polyloop.errors import Unknown
+
+
+def _answer(nest: Nest, value_based: bool) -> tuple[Record, str]:
+    try:
+        dependences, loops = nest.dependences(value_based), nest.parallelism()
+    except Unknown as unknown:
+        nest = replace(nest, _inner=None, reason=unknown.message)
+        return nest_record(nest, dependences=None), nest_text(nest)
+    statements, assumed = nest.statements, nest.assumptions
+    record = nest_record(
+        nest,
+        statements=[
+            {"name": s.name, "line": s.line, "text": s.text, "domain": str(s.domain)}
+            for s in statements
+        ],
+        dependences=[{**vars(found), "relation": str(found.relation)} for found in dependences],
+        parallelism=[vars(loop) for loop in loops],
+        assumptions=assumed,
+    )
+    notes = "\n".join(f"assumes {text}" for text in assumed)
+    return record, nest_text(nest, statements, dependences, loops, notes)
+
+
+def report(function: str | None, value_based: bool, program: Program) -> batch.Report:
+    answers = [_answer(nest, value_based) for nest in program.nests(function)]
+    return batch.Report([record for record, _ in answers], "\n".join(text for _, text in answers))
+
+
+@click.command("deps")
+@files_argument
+@click.option("--value-based", is_flag=True, help="Leave out pairs with a write between them.")
+@reading_options
+def command(files: tuple[Path, ...], value_based: bool, reading: Reading) -> None:
+    """Show dependences and direction vectors, and which loops are parallel or vectorizable."""
+    batch.finish(batch.run(files, reading, partial(report, reading.function, value_based)))

@@ -1,0 +1,127 @@
+"""`polyloop opt`."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from polyloop.api.files import write_atomically
+from polyloop.api.nest import Nest
+from polyloop.api.program import Program
+from polyloop.api.sources import sources
+from polyloop.cli import batch
+from polyloop.cli.options import Costing, Reading, costing_options, files_argument, reading_options
+from polyloop.cli.output import Record, nest_record, warn_of_unused_sizes
+from polyloop.errors import InputError
+
+
+@dataclass(frozen=True)
+class Job:
+    """For many files, `output` is a folder that mirrors the tree under `root`."""
+
+    function: str | None
+    costing: Costing
+    passes: str | None
+    parallel: bool
+    output: Path | None
+    root: Path | None
+    show: str | None
+    wants_remarks: bool
+
+    def __call__(self, program: Program) -> batch.Report:
+        costing = self.costing
+        warn_of_unused_sizes(program, self.function, costing.sizes)
+        result = program.optimize(
+            self.passes,
+            function=self.function,
+            model=costing.model,
+            sizes=costing.sizes,
+            machine=costing.machine,
+            options=costing.options,
+            parallel=self.parallel,
+        )
+        code = result.diff() if self.show == "diff" else result.code if self.show else None
+        if self.output and self.root:
+            result.write(self.output / program.path.resolve().relative_to(self.root), parents=True)
+        elif self.output:
+            result.write(self.output)
+        return batch.Report(
+            [_record(nest) for nest in result.nests],
+            "\n".join(line for nest in result.nests for line in _remarks(nest)),
+            fields={self.show: code.decode(errors="replace")}
+            if self.show and code is not None
+            else {},
+            code=code,
+            remarks=result.remarks_yaml() if self.wants_remarks else "",
+        )
+
+
+def _record(nest: Nest) -> Record:
+    remarks = [{"pass": r.pass_name, "name": r.name, "message": r.message} for r in nest.remarks]
+    return nest_record(nest, changed=nest.changed, order=nest.order, remarks=remarks)
+
+
+def _remarks(nest: Nest) -> list[str]:
+    lines = []
+    for remark in nest.remarks:
+        first, _, rest = remark.message.partition("\n")
+        place = f"{nest.file}:{remark.line or nest.line}: in {nest.function}"
+        lines += [f"{place}: {first} [{remark.name}]", *textwrap.indent(rest, "  ").splitlines()]
+    return lines
+
+
+@click.command("opt")
+@files_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="The file to write; for many files, a folder.",
+)
+@click.option("--diff", is_flag=True, help="Print a patch instead of the code.")
+@click.option("--passes", metavar="TEXT", help="A pipeline, such as interchange(i,j),unroll(j,4).")
+@click.option("--parallel", is_flag=True, help="Allow OpenMP threads.")
+@click.option(
+    "--remarks",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write the remarks as LLVM's YAML too.",
+)
+@costing_options
+@reading_options
+def command(
+    files: tuple[Path, ...],
+    output: Path | None,
+    diff: bool,
+    passes: str | None,
+    parallel: bool,
+    remarks: Path | None,
+    costing: Costing,
+    reading: Reading,
+) -> None:
+    """Rewrite the loops, with a remark for every nest. Without -o, print the code."""
+    many, paths = batch.is_batch(files), [source.path.resolve() for source in sources(files)]
+    if remarks and remarks.resolve() in (*paths, output and output.resolve()):
+        raise InputError(
+            f"{remarks}: the remarks would overwrite code; give them a file of their own"
+        )
+    if remarks and not remarks.resolve().parent.is_dir():
+        raise InputError(f"{remarks}: cannot write the file: its folder does not exist")
+    root = Path(os.path.commonpath([path.parent for path in paths])) if many else None
+    if (
+        many
+        and len(files) == 1
+        and files[0].is_dir()
+        and all(p.is_relative_to(files[0].resolve()) for p in paths)
+    ):
+        root = files[0].resolve()
+    show = "diff" if diff else None if output or many else "code"
+    job = Job(reading.function, costing, passes, parallel, output, root, show, bool(remarks))
+    reports = batch.run(files, reading, job)
+    if remarks and not all(report.error for report in reports):
+        write_atomically(remarks, "".join(report.remarks for report in reports).encode())
+    batch.finish(reports)

@@ -1,0 +1,133 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from polyloop.api.program import Program, read
+
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file, which part of it to look at, and how to answer."""
+
+    function: str | None
+    as_json: bool
+    include: tuple[str, ...]
+    define: tuple[str, ...]
+    no_alias: bool
+    reassociate: bool
+    extra: tuple[str, ...] = ()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return (*(f"-I{d}" for d in self.include), *(f"-D{d}" for d in self.define), *self.extra)
+
+    def read(self, path: Path, flags: tuple[str, ...] = ()) -> Program:
+        return read(
+            path, (*flags, *self.flags), no_alias=self.no_alias, reassociate=self.reassociate
+        )
+
+
+@dataclass(frozen=True)
+class Costing:
+    model: str
+    options: dict[str, str]
+    sizes: dict[str, int]
+    machine: Path | None
+
+
+def _pairs(_: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if not text.partition("=")[0].strip() or "=" not in text:
+            raise click.BadParameter(f"write {parameter.metavar}, not {text}")
+    return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in texts)}
+
+
+def _sizes(
+    ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, int]:
+    pairs = _pairs(ctx, parameter, tuple(part for text in texts for part in text.split(",")))
+    return {name: click.INT.convert(value, parameter, ctx) for name, value in pairs.items()}
+
+
+size_option = click.option(
+    "--size",
+    "sizes",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_sizes,
+    help="A parameter's typical value.",
+)
+machine_option = click.option(
+    "--machine",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A machine description [default: this computer].",
+)
+_READING = [
+    click.option("--function", metavar="NAME", help="Only this function."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
+    click.option("-I", "include", multiple=True, metavar="DIR", help="Look for headers here too."),
+    click.option(
+        "-D",
+        "define",
+        multiple=True,
+        metavar="MACRO",
+        help="Define a macro. Other compiler flags go after --.",
+    ),
+    click.option("--no-alias", is_flag=True, help="Promise that arrays do not overlap."),
+    click.option("--reassociate", is_flag=True, help="Allow floating-point sums to be reordered."),
+]
+_COSTING = [
+    click.option(
+        "--model",
+        default="locality",
+        show_default=True,
+        metavar="NAME",
+        help="An installed model, or FILE.py:NAME.",
+    ),
+    click.option(
+        "--set",
+        "options",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_pairs,
+        help="An option of the model.",
+    ),
+    size_option,
+    machine_option,
+]
+
+
+def _gathering(
+    options: list[Callable[[Command], Command]], kind: type, name: str
+) -> Callable[[Command], Command]:
+    """A decorator that adds the options, and passes their values as one object."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> None:
+            given |= {"extra": click.get_current_context().meta["flags"]} if kind is Reading else {}
+            own = {field.name: given.pop(field.name) for field in fields(kind)}
+            command(**given, **{name: kind(**own)})
+
+        result: Command = gathered
+        for option in reversed(options):
+            result = option(result)
+        return result
+
+    return decorate
+
+
+reading_options = _gathering(_READING, Reading, "reading")
+costing_options = _gathering(_COSTING, Costing, "costing")
+files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))

@@ -1,0 +1,47 @@
+"""What all commands print alike."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from polyloop.api.nest import Nest
+from polyloop.api.program import Program
+from polyloop.errors import InputError, PolyloopError
+
+FORMAT = 1
+Record = dict[str, Any]
+
+
+def status_of(error: PolyloopError) -> int:
+    return 2 if isinstance(error, InputError) else 1
+
+
+def print_json(**fields: Any) -> None:
+    click.echo(json.dumps({"format": FORMAT, **fields}, indent=2))
+
+
+def nest_record(nest: Nest, **fields: Any) -> Record:
+    """The fields that every command gives for a nest, with the command's own."""
+    common = {"file": nest.file, "function": nest.function, "line": nest.line, "loops": nest.loops}
+    return {**common, "modelled": nest.modelled, "reason": nest.reason, **fields}
+
+
+def nest_text(nest: Nest, *parts: object) -> str:
+    """A heading for the nest, and its parts below it."""
+    heading = f"{nest.file}:{nest.line}: in {nest.function}, loops {', '.join(nest.loops)}"
+    lines = [f"not modelled: {nest.reason}"] if not nest.modelled else []
+    body = "\n\n".join(text for text in map(str, [*lines, *parts]) if text)
+    return f"{heading}\n{textwrap.indent(body, '  ')}\n"
+
+
+def warn_of_unused_sizes(program: Program, function: str | None, sizes: Iterable[str]) -> None:
+    nests = [nest for nest in program.nests(function) if nest.modelled]
+    known = dict.fromkeys(name for nest in nests for name in nest.parameters)
+    for name in (name for name in sizes if nests and name not in known):
+        have = f"they have {', '.join(known)}" if known else "they have none"
+        click.echo(f"{program.path}: warning: no nest has a parameter {name}; {have}", err=True)

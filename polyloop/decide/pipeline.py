@@ -1,0 +1,104 @@
+"""The passes by name, and running a list of them on a nest."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from polyloop.decide.drivers import choose_order
+from polyloop.decide.pipeline_text import Step
+from polyloop.decide.setting import Setting
+from polyloop.errors import InputError, Refused
+from polyloop.nest.model import Nest
+from polyloop.transform.checked import remarked
+from polyloop.transform.interchange import interchange, reorder
+
+
+@dataclass(frozen=True)
+class Pass:
+    """`given` takes the nest and the arguments. `chosen` stands for the bare name.
+
+    The parameters of `given` that are annotated `int` are numbers, and the others name loops,
+    unless they are in `words`.
+    """
+
+    given: Callable[..., Nest] | None
+    chosen: Callable[[Nest, Setting], Nest] | None
+    words: tuple[str, ...] = ()
+
+
+PASSES = {
+    "interchange": Pass(interchange, choose_order),
+    "permute": Pass(reorder, choose_order),
+}
+
+
+def default_pipeline(setting: Setting) -> list[Step]:
+    return [Step("interchange")]
+
+
+def _parameters(step: Step) -> list[inspect.Parameter]:
+    """The parameter that takes each argument."""
+    if step.name not in PASSES:
+        close = get_close_matches(step.name, PASSES, n=1)
+        advice = f"did you mean {close[0]}? " if close else ""
+        raise InputError(
+            f"no pass is named {step.name}\n  help: {advice}the passes are {', '.join(PASSES)}"
+        )
+    given, count = PASSES[step.name].given, len(step.arguments)
+    if count == 0 and PASSES[step.name].chosen:
+        return []
+    own = list(inspect.signature(given).parameters.values())[1:] if given else []
+    own = [p for p in own if p.kind != p.KEYWORD_ONLY]
+    many = bool(own) and own[-1].kind == inspect.Parameter.VAR_POSITIONAL
+    if count < max(1, sum(p.default is p.empty for p in own)) or (count > len(own) and not many):
+        forms = [p.name if p.default is p.empty else f"[{p.name}]" for p in own]
+        usage = str(Step(step.name, tuple(forms))).replace(")", "...)" if many else ")")
+        raise InputError(f"cannot read {step}\n  help: write {usage}")
+    return (own + own[-1:] * count)[:count]
+
+
+def _values(step: Step) -> list[Any]:
+    values: list[Any] = []
+    for parameter, text in zip(_parameters(step), step.arguments, strict=True):
+        try:
+            values.append(int(text) if parameter.annotation.startswith("int") else text)
+        except ValueError:
+            raise InputError(
+                f"in {step}, the {parameter.name} must be a whole number, not {text}"
+            ) from None
+    return values
+
+
+def loops_named(step: Step) -> list[str]:
+    """The loops that the step names. Raises `InputError` if it is not a valid step."""
+    pairs = zip(_parameters(step), _values(step), strict=True)
+    return [v for p, v in pairs if isinstance(v, str) and p.name not in PASSES[step.name].words]
+
+
+def run_given(nest: Nest, step: Step) -> Nest:
+    """Run a step that needs no model. Raises `Refused`."""
+    values, given = _values(step), PASSES[step.name].given
+    assert given
+    return given(nest, *values)
+
+
+def run_step(nest: Nest, step: Step, setting: Setting) -> Nest:
+    """A bare pass skips what it cannot do, with a remark; one with arguments raises `Refused`."""
+    if _values(step):
+        return run_given(nest, step)
+    chosen = PASSES[step.name].chosen
+    assert chosen
+    try:
+        return chosen(nest, setting)
+    except Refused as refusal:
+        return remarked(nest, step.name, "NotApplied", refusal.message, applied=False)
+
+
+def run(nest: Nest, steps: Sequence[Step], setting: Setting) -> Nest:
+    for step in steps:
+        nest = run_step(nest, step, setting)
+    return nest
