@@ -12,15 +12,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 from polyloop.locality.conflicts import Geometry
 from polyloop.locality.footprint import Footprint, footprint
+from polyloop.locality.layout import stored_counters
 from polyloop.locality.machine import Machine
 from polyloop.locality.shape import Address, Shape, shape_of
 from polyloop.nest import schedule
-from polyloop.nest.model import Array, Band, Counter, Leaf, Nest
+from polyloop.nest.model import Leaf, Nest
 from polyloop.nest.schedule import Placement
 
 # How many interleaved runs of lines a hardware prefetcher follows.
@@ -74,10 +75,16 @@ class Traffic:
 
     def __init__(self, nest: Nest, values: Mapping[str, int]) -> None:
         self.placements = schedule.placements(nest)
-        self.stored = _stored_counters(self.placements)
+        self.stored = stored_counters(nest)
         self.shapes = {p.path: shape_of(p, values, self.stored) for p in self.placements}
         self._scopes: dict[object, Footprint] = {}
         self._chains: dict[object, list[_Chain]] = {}
+
+    @property
+    def accesses(self) -> float:
+        """The number of reads and writes of memory."""
+        shapes = self.shapes.values()
+        return sum(s.instances * len(a.accesses) for s in shapes for a in s.in_memory)
 
     def scope(
         self, placement: Placement, depth: int, children: range | None = None, copy: bool = False
@@ -183,18 +190,3 @@ def _run_length(steps: list[_Reuse], address: Address, line: int) -> float:
             break
         length = pattern.row_lines
     return length
-
-
-def _stored_counters(placements: list[Placement]) -> dict[Array, tuple[Counter, ...]]:
-    """A private scalar needs cells for the loops that are not around all its uses."""
-    around: dict[Array, list[set[Band]]] = defaultdict(list)
-    unrolled = {b.counter for placement in placements for b in placement.bands if b.unrolled}
-    for placement in placements:
-        for access in placement.statement.accesses:
-            if access.array.private:
-                around[access.array].append(set(placement.bands))
-    found = {}
-    for array, loops in around.items():
-        shared = unrolled | {band.counter for band in reduce(set.intersection, loops)}
-        found[array] = tuple(c for c in array.private or () if c not in shared)
-    return found

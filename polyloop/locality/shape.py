@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import prod
 from typing import Any
 
 import islpy as isl
 
+from polyloop.locality.layout import byte_strides, number
 from polyloop.locality.polytope import Constraint, Polytope
 from polyloop.locality.sizes import DEFAULT
 from polyloop.nest import sets
@@ -21,7 +21,7 @@ from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Array, Band, Counter, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Index, symbols, walk
-from polyloop.tree.types import ArrayOf, Pointer, scalar_bytes
+from polyloop.tree.types import scalar_bytes
 
 
 @dataclass(frozen=True)
@@ -122,32 +122,6 @@ def shape_of(
         statement.memo[key] = _Builder(placement, indices, values).shape(counters, stored)
     found: Shape = statement.memo[key]
     return found
-
-
-def number(value: isl.PwAff | None, values: Mapping[str, int]) -> int | None:
-    """A function of the parameters at these values."""
-    return None if value is None else sets.as_constant(sets.specialised(value, values))
-
-
-def byte_strides(array: Array, values: Mapping[str, int]) -> list[int]:
-    """A row that is reached through a pointer is taken to have the default length."""
-    strides: list[int] = []
-    for stride in reversed(array.strides):
-        size = stride.bytes * prod(number(f, values) or DEFAULT for f in stride.factors)
-        strides.insert(0, size)
-    for at in reversed(range(len(strides) - 1)):
-        if _holds_pointers(array, at):
-            strides[at] = strides[at + 1] * DEFAULT
-    return strides
-
-
-def _holds_pointers(array: Array, at: int) -> bool:
-    kind = array.root.type if array.root else None
-    for _ in range(at + 1):
-        match kind:
-            case Pointer(kind) | ArrayOf(kind):
-                pass
-    return isinstance(kind, Pointer) and not array.strides[at].factors and "." not in array.pattern
 
 
 class _Builder:

@@ -1,0 +1,61 @@
+"""How arrays, and scalars that were given a cell for each iteration, lie in memory."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from math import prod
+
+import islpy as isl
+
+from polyloop.locality.sizes import DEFAULT
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Array, Counter, Nest
+from polyloop.tree.types import ArrayOf, Pointer
+
+
+def number(value: isl.PwAff | None, values: Mapping[str, int]) -> int | None:
+    """A function of the parameters at these values."""
+    return None if value is None else sets.as_constant(sets.specialised(value, values))
+
+
+def byte_strides(array: Array, values: Mapping[str, int]) -> list[int]:
+    """A row that is reached through a pointer is taken to have the default length."""
+    strides: list[int] = []
+    for stride in reversed(array.strides):
+        size = stride.bytes * prod(number(f, values) or DEFAULT for f in stride.factors)
+        strides.insert(0, size)
+    for at in reversed(range(len(strides) - 1)):
+        if _holds_pointers(array, at):
+            strides[at] = strides[at + 1] * DEFAULT
+    return strides
+
+
+def _holds_pointers(array: Array, at: int) -> bool:
+    kind = array.root.type if array.root else None
+    for _ in range(at + 1):
+        match kind:
+            case Pointer(kind) | ArrayOf(kind):
+                pass
+    return isinstance(kind, Pointer) and not array.strides[at].factors and "." not in array.pattern
+
+
+def stored_counters(nest: Nest) -> dict[Array, tuple[Counter, ...]]:
+    """A private scalar needs cells for the loops that are not around all its uses.
+
+    A statement that the schedule leaves out is taken to run in loops of its own.
+    """
+    users: dict[Array, set[str]] = defaultdict(set)
+    for statement in nest.statements:
+        for access in statement.accesses:
+            if access.array.private:
+                users[access.array].add(statement.name)
+    found = {}
+    for array, names in users.items():
+        uses = [p for p in schedule.placements(nest) if p.statement.name in names]
+        shared = set()
+        if names == {use.statement.name for use in uses}:
+            around = set.intersection(*(set(use.bands) for use in uses))
+            shared = {b.counter for use in uses for b in use.bands if b.unrolled or b in around}
+        found[array] = tuple(c for c in array.private or () if c not in shared)
+    return found
