@@ -56,7 +56,7 @@ def find_compiler(compiler: str | None, *programs: Program) -> str:
     else:
         choices = [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]
     for choice in choices:
-        if shutil.which(choice) or shutil.which(choice.split()[0]):
+        if shutil.which(choice) or shutil.which(choice.strip().partition(" ")[0]):
             return choice
     raise InputError(f"cannot find the compiler {choices[-1]}; install it, or name another")
 
@@ -67,12 +67,13 @@ def compiler_version(compiler: str) -> str:
 
 
 @cache
-def has_sanitizers(compiler: str) -> bool:
+def complaint(compiler: str, flags: tuple[str, ...]) -> str:
+    """Why the compiler cannot build even an empty program with these flags, or nothing."""
     with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
         source = Path(folder, "empty.c")
         source.write_text("int main(void) { return 0; }\n")
-        arguments = [*SANITIZERS, str(source), "-o", str(source.with_suffix(""))]
-        return _compile(compiler, arguments).returncode == 0
+        done = _compile(compiler, [str(source), *flags, "-o", str(source.with_suffix(""))])
+    return (done.stderr.partition("\n")[0] or f"{compiler} fails") if done.returncode else ""
 
 
 def build(

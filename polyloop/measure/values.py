@@ -49,8 +49,8 @@ def _reals(uniform: NDArray[np.float64], recipe: Recipe) -> NDArray[np.float64]:
     match recipe, uniform.shape:
         case "signed", _:
             return 4 * uniform - 2
-        case "small", shape:
-            return (uniform + 0.5) / (4 * max(shape))
+        case "small", _:
+            return (uniform + 0.5) / (4 * int(max(uniform.shape)))
         case "dominant", (_, *_, rows, columns) if rows == columns:
             symmetric = (uniform + uniform.swapaxes(-1, -2)) / (4 * rows or 1)
             return np.asarray(symmetric + np.eye(rows))

@@ -11,8 +11,8 @@ from polyloop.measure.build import (
     EXACT,
     SANITIZERS,
     build,
+    complaint,
     find_compiler,
-    has_sanitizers,
 )
 from polyloop.measure.comparison import Comparison, Verdict
 from polyloop.measure.image import size_parameters
@@ -49,7 +49,7 @@ def verify(
     signatures = _signatures(first, second, function)
     check_sizes(signatures, sizes or {})
     compiler = find_compiler(compiler, first, second)
-    sanitized = has_sanitizers(compiler)
+    sanitized = not complaint(compiler, SANITIZERS)
     flags = (*EXACT, *(SANITIZERS if sanitized else ()))
     changed = edited(first, second)
     verdicts: dict[str, Verdict] = {}

@@ -1,0 +1,86 @@
+"""`polyloop study`."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+
+import click
+
+from polyloop.cli.output import print_json
+from polyloop.errors import InputError
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.group("study")
+def command() -> None:
+    """Compare cost models and pipelines against measurements."""
+
+
+@command.command("run")
+@click.argument("spec", type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=_FOLDER, metavar="DIR", help="Where the results go.")
+@click.option("--scheduler", metavar="ADDRESS", help="Measure on this dask.distributed cluster.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Builds at once [default: all cores]."
+)
+@click.option(
+    "--reuse",
+    multiple=True,
+    type=_FOLDER,
+    metavar="DIR",
+    help="Take over another study's measurements.",
+)
+@click.option("--frozen", is_flag=True, help="Keep the variants' code from the last run.")
+@click.option("--prepare", is_flag=True, help="Verify, simulate and compile, but time nothing.")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0),
+    default=math.inf,
+    metavar="SECONDS",
+    help="Stop measuring after this long.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON document.")
+def run(
+    spec: Path,
+    out: Path,
+    scheduler: str | None,
+    jobs: int | None,
+    reuse: tuple[Path, ...],
+    frozen: bool,
+    prepare: bool,
+    time_limit: float,
+    as_json: bool,
+) -> None:
+    """Run or resume the experiment file SPEC.
+
+    DIR gets results.sqlite, results.csv, summary.md and report.html. The exit status is 1 if
+    measurements are left for another run.
+    """
+    try:
+        from polyloop.study.runner import run_study
+    except ModuleNotFoundError as error:
+        raise InputError(f"studies need {error.name}: pip install 'polyloop[study]'") from None
+
+    outcome = run_study(
+        spec,
+        out,
+        scheduler=scheduler,
+        jobs=jobs,
+        time_limit=time_limit,
+        prepare=prepare,
+        frozen=frozen,
+        reuse=reuse,
+        show_progress=True,
+    )
+    if as_json:
+        print_json(results=json.loads(outcome.frame.to_json(orient="records")))
+        return
+    click.echo(outcome.tables[0])
+    if failures := outcome.frame["status"].ne("ok").sum():
+        click.echo(
+            f"{failures} of the {len(outcome.frame)} results are failures; the report lists them"
+        )
+    click.echo(f"{outcome.measured} new measurements; the full report is {out / 'report.html'}")

@@ -1,0 +1,115 @@
+"""The models and pipelines that an experiment file names, with its ablations written out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from polyloop.decide.models import DEFAULT, Model, installed, load_model
+from polyloop.decide.options import dashed
+from polyloop.decide.pipeline import loops_named
+from polyloop.decide.pipeline_text import parse
+from polyloop.errors import InputError
+from polyloop.locality import machine as machines
+from polyloop.locality.machine import Machine
+from polyloop.study.settings import blamed_on, not_among
+from polyloop.study.spec import Ablation, ModelEntry, Spec
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`base` names the model of which this one is an ablation."""
+
+    name: str
+    model: Model
+    machine: Machine
+    base: str = ""
+
+
+def study_machine(spec: Spec, path: Path) -> Machine:
+    with blamed_on(path, "machine"):
+        return machines.load(path.parent / spec.machine) if spec.machine else machines.host()
+
+
+def load_models(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
+    """A model that is ablated takes part whole as well."""
+    entries = spec.models if isinstance(spec.models, dict) else dict.fromkeys(spec.models)
+    found = {
+        name: _load(name, name, entry or ModelEntry(), path, f"models.{name}", machine)
+        for name, entry in entries.items()
+    }
+    for index, ablation in enumerate(spec.ablate):
+        key, name = f"ablate[{index}]", ablation.model
+        if name not in found:
+            found[name] = _load(name, name, ModelEntry(), path, f"{key}.model", machine)
+        if not (variants := list(_ablated(found[name], ablation, path, key))):
+            raise InputError(f"{path}: {key}: add `leave_out`, `sweep` or `machines`")
+        found |= {variant.name: variant for variant in variants}
+    return list(found.values())
+
+
+def load_pipelines(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
+    for name, entry in spec.pipelines.items():
+        with blamed_on(path, f"pipelines.{name}.passes"):
+            for step in parse(entry.passes) if entry.passes is not None else ():
+                loops_named(step)  # Refuses an unknown pass or wrong arguments.
+    return [
+        _load(name, DEFAULT, entry, path, f"pipelines.{name}", machine)
+        for name, entry in spec.pipelines.items()
+    ]
+
+
+def _load(
+    name: str, default: str, entry: ModelEntry, path: Path, key: str, machine: Machine
+) -> Contender:
+    with blamed_on(path, key):
+        source = entry.model or default
+        if ".py" in source:
+            source = str(path.parent / Path(source).expanduser())
+        elif source not in installed():
+            raise InputError(not_among(source, installed(), "model"))
+        if entry.machine:
+            machine = machines.load(path.parent / entry.machine)
+        return Contender(name, _configured(source, entry.set), machine)
+
+
+def _configured(model: str | Model, options: Mapping[str, object]) -> Model:
+    try:
+        return load_model(model, options)
+    except InputError as error:
+        if "has no option" not in str(error):
+            raise
+        known = [dashed(option) for option in load_model(model).options]
+        wrong = next(option for option in options if dashed(option) not in known)
+        raise InputError(not_among(wrong, known, "option")) from None
+
+
+def _ablated(whole: Contender, ablation: Ablation, path: Path, key: str) -> Iterator[Contender]:
+    def variant(change: str, options: Mapping[str, object]) -> Contender:
+        model = _configured(whole.model, options)
+        return Contender(f"{whole.name} {change}", model, whole.machine, base=whole.name)
+
+    switches = {dashed(k): v for k, v in whole.model.options.items() if isinstance(v, str | bool)}
+    left_out = ablation.leave_out
+    for option in [left_out] if isinstance(left_out, str) else left_out:
+        with blamed_on(path, f"{key}.leave_out"):
+            match switches.get(dashed(option)):
+                case None:
+                    raise InputError(not_among(option, switches, "switch or list"))
+                case str(listed):
+                    parts = [part.strip() for part in listed.split(",")]
+                    for part in parts:
+                        rest = ",".join(other for other in parts if other != part)
+                        yield variant(f"without {part}", {option: rest})
+                case _:
+                    yield variant(f"without {option}", {option: False})
+    for option, values in ablation.sweep.items():
+        with blamed_on(path, f"{key}.sweep.{option}"):
+            for value in values:
+                text = ",".join(value) if isinstance(value, tuple) else value
+                yield variant(f"{option}={text}", {option: value})
+    for file in ablation.machines:
+        with blamed_on(path, f"{key}.machines"):
+            machine = machines.load(path.parent / file)
+        yield replace(variant(f"for {file}", {}), machine=machine)

@@ -1,0 +1,165 @@
+"""The kernels of a study, with what `kernels.toml` in their folder says about them."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from polyloop.decide.sketch import generate
+from polyloop.errors import InputError
+from polyloop.measure.build import find_compiler, preprocessed
+from polyloop.measure.image import size_parameters
+from polyloop.measure.signature import Signature, signature_of
+from polyloop.measure.timing import main_kernel
+from polyloop.measure.verify import check_sizes
+from polyloop.read.c.reader import read_c
+from polyloop.study.settings import Settings, not_among, read_settings
+from polyloop.study.spec import Sizes, Spec
+from polyloop.tree.program import Program
+
+CATALOGUE = "kernels.toml"
+
+
+class Description(Settings, frozen=True):
+    sort: str = ""
+    split: str = ""
+    function: str | None = None
+    flags: tuple[str, ...] = ()
+    sizes: dict[str, Sizes] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`digest` changes with the source, its headers and its flags, but not with its folder."""
+
+    name: str
+    path: Path
+    source: bytes
+    flags: tuple[str, ...]
+    signature: Signature
+    sizes: Mapping[str, Sizes]
+    sort: str
+    split: str
+    digest: str
+
+    def read(self, code: bytes | None = None) -> Program:
+        """The kernel, or other code in its place."""
+        return read_c(self.path, self.flags, self.source if code is None else code)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def find_kernels(spec: Spec, path: Path) -> list[Kernel]:
+    """Read the kernels that the experiment file at `path` names."""
+    if not (files := _files(spec, path)):
+        return []
+    catalogues = {folder: _catalogue(folder) for folder in {file.parent for file in files}}
+    described = {file: catalogues[file.parent].get(file.stem, Description()) for file in files}
+    if spec.split is not None:
+        splits = {description.split for description in described.values()} - {""}
+        if spec.split not in splits:
+            raise InputError(f"{path}: split: {not_among(spec.split, sorted(splits), 'split')}")
+        described = {file: d for file, d in described.items() if d.split == spec.split}
+    # Files of one name in different folders are told apart by their paths.
+    root = Path(os.path.commonpath([file.parent for file in files]))
+    clash = len({file.stem for file in files}) < len(files)
+    kernels = [
+        _kernel(
+            str(file.relative_to(root).with_suffix("")) if clash else file.stem, file, d, spec, path
+        )
+        for file, d in described.items()
+    ]
+    if isinstance(spec.sizes, dict):
+        known = sorted({name for kernel in kernels for name in size_parameters(kernel.signature)})
+        for label, sizes in spec.sizes.items():
+            for name in sizes.keys() - known:
+                problem = not_among(name, known, "size parameter")
+                raise InputError(f"{path}: sizes.{label}.{name}: {problem}")
+    return kernels
+
+
+def generated_kernels(spec: Spec) -> Iterator[Kernel]:
+    """Random perfect nests with constant bounds, as `converge --search` draws them."""
+    for number in range(spec.generated):
+        source, path = generate(spec.seed, number).to_c().encode(), Path(f"nest-{number}.c")
+        program = read_c(path, (), source)
+        signature = signature_of(program, main_kernel(program))
+        sizes: dict[str, Sizes] = {"default": {}}
+        yield Kernel(path.stem, path, source, (), signature, sizes, "generated", "", digest(source))
+
+
+def _files(spec: Spec, path: Path) -> list[Path]:
+    files: dict[Path, None] = {}
+    for pattern in [spec.kernels] if isinstance(spec.kernels, str) else spec.kernels:
+        literal = path.parent / os.path.expanduser(pattern)
+        if literal.is_dir():
+            found = list(literal.glob("*.c"))
+        elif literal.is_file():
+            found = [literal]
+        else:
+            names = glob.glob(os.path.expanduser(pattern), root_dir=path.parent, recursive=True)
+            found = [path.parent / name for name in names if name.endswith(".c")]
+        if not found:
+            raise InputError(f"{path}: kernels: {pattern!r} matches no C file in {path.parent}/")
+        files |= dict.fromkeys(sorted(Path(os.path.abspath(file)) for file in found))
+    return list(files)
+
+
+def _catalogue(folder: Path) -> dict[str, Description]:
+    path = folder / CATALOGUE
+    if not path.exists():
+        return {}
+    catalogue = read_settings(path, dict[str, Description])
+    present = sorted(file.stem for file in folder.glob("*.c"))
+    for name in catalogue.keys() - present:
+        raise InputError(f"{path}: {name}: {not_among(name, present, 'kernel')}")
+    return catalogue
+
+
+def _kernel(name: str, file: Path, description: Description, spec: Spec, path: Path) -> Kernel:
+    flags = (*_anchored(spec.flags, path.parent), *_anchored(description.flags, file.parent))
+    program = read_c(file, flags)
+    signature = signature_of(program, description.function or main_kernel(program))
+    parameters = size_parameters(signature)
+    typical = {p.name: p.typical for p in signature.parameters if p.typical is not None}
+    common = spec.sizes if isinstance(spec.sizes, dict) else {}
+    sizes = {}
+    for label in spec.sizes or description.sizes or ["default"]:
+        own = description.sizes.get(label, {})
+        for unknown in own.keys() - parameters:
+            problem = not_among(unknown, parameters, "size parameter")
+            raise InputError(f"{file.parent / CATALOGUE}: {name}.sizes.{label}: {problem}")
+        given = typical | own | common.get(label, {})
+        if spec.sizes and not common and label not in description.sizes:
+            problem = not_among(label, description.sizes, "size")
+            raise InputError(f"{path}: sizes: for {name}, {problem}")
+        if spec.compilers and (missing := [p for p in parameters if p not in given]):
+            raise InputError(
+                f"{path}: sizes: {name} needs a value for {', '.join(missing)}; "
+                f"add a table such as [sizes.{label}] with {missing[0]} = 500"
+            )
+        sizes[label] = {p: given[p] for p in parameters if p in given}
+        check_sizes([signature], sizes[label])
+    text = preprocessed(program, find_compiler(None))
+    identity = digest(program.source, text, spec.flags, description.flags, signature.name)
+    sort, split = description.sort, description.split
+    return Kernel(name, file, program.source, flags, signature, sizes, sort, split, identity)
+
+
+def _anchored(flags: tuple[str, ...], folder: Path) -> list[str]:
+    """The flags, with include folders taken from where they were written."""
+    result = []
+    for before, flag in zip(("", *flags), flags, strict=False):
+        if before == "-I":
+            result.append(str(folder.absolute() / flag))
+        elif flag.startswith("-I") and flag != "-I":
+            result.append(f"-I{folder.absolute() / flag[2:]}")
+        else:
+            result.append(flag)
+    return result

@@ -1,0 +1,154 @@
+"""The figures of a study, as SVG."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+from polyloop.study.statistics import geometric_mean
+from polyloop.study.tables import choices, groups, miss_errors
+
+WIDTH = 9.0
+_MARKERS = "osD^vP*X"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`name` is fit for a file name."""
+
+    name: str
+    caption: str
+    svg: bytes
+
+
+def plots(frame: pd.DataFrame, seed: int) -> list[Plot]:
+    # Names are users' text, in which a dollar sign is no formula.
+    style = {"text.parse_math": False, "font.size": 9, "svg.hashsalt": "polyloop"}
+    with matplotlib.rc_context(style):  # type: ignore[arg-type]
+        return [
+            *_regret(choices(frame), seed),
+            *_orders(frame),
+            *_misses(miss_errors(frame)),
+            *_speedups(frame),
+            *_convergence(frame),
+        ]
+
+
+def _regret(rows: pd.DataFrame, seed: int) -> Iterator[Plot]:
+    if rows.empty:
+        return
+    names = list(rows["name"].unique())
+    figure, panels = _panels(rows, names)
+    jitter = np.random.default_rng(seed)
+    for axes, part in panels:
+        for name, own in groups(part, "name"):
+            y, mean = names.index(name), geometric_mean(own, "regret", seed)
+            spread = y + jitter.uniform(-0.3, 0.3, len(own))
+            axes.plot(own["regret"], spread, ".", color="C0", alpha=0.35, markersize=4)
+            axes.plot([mean.low, mean.high], [y, y], color="C3", linewidth=2)
+            axes.plot(mean.mean, y, "D", color="C3", markersize=4)
+        _ratio_axis(axes, "regret")
+    caption = "Regret of each case (dots), and its geometric mean with the 95% interval."
+    yield _finished(figure, "regret", caption)
+
+
+def _orders(frame: pd.DataFrame) -> Iterator[Plot]:
+    rows = _labelled(frame[frame["kind"].isin(["order", "model"])].dropna(subset="regret"))
+    if rows.empty:
+        return
+    cases = list(rows.sort_values(["sort", "kernel"], kind="stable")["case"].unique())
+    first = next(iter(rows.loc[rows["kind"] == "model", "name"]), "")
+    figure, panels = _panels(rows, cases, row_height=0.15)
+    for axes, part in panels:
+        orders = part[part["kind"] == "order"]
+        chosen = part[(part["kind"] == "model") & (part["name"] == first)]
+        axes.plot(orders["regret"], orders["case"].map(cases.index), "|", color="0.3")
+        axes.plot(chosen["regret"], chosen["case"].map(cases.index), "o", color="C3", mfc="none")
+        _ratio_axis(axes, "over the best order")
+    yield _finished(
+        figure, "orders", f"Every legal order (bars), and the choice of {first} (rings)."
+    )
+
+
+def _misses(rows: pd.DataFrame) -> Iterator[Plot]:
+    if rows.empty:
+        return
+    levels = list(groups(rows, "truth"))
+    figure = Figure((WIDTH, 3.4), layout="constrained")
+    for axes, (level, part) in zip(
+        figure.subplots(1, len(levels), squeeze=False)[0], levels, strict=True
+    ):
+        x, y = (np.log10(part[c].astype(float).clip(lower=1)) for c in ("misses", "predicted"))
+        axes.plot([x.min(), x.max()], [x.min(), x.max()], color="0.7", linewidth=1)
+        axes.plot(x, y, ".", alpha=0.5)
+        axes.set(title=level, xlabel="simulated, log10", ylabel="predicted, log10")
+    yield _finished(figure, "misses", "Predicted against simulated misses, for every legal order.")
+
+
+def _speedups(frame: pd.DataFrame) -> Iterator[Plot]:
+    rows = _labelled(frame[frame["kind"].isin(["pipeline", "baseline"])].dropna(subset="speedup"))
+    if rows.empty or not ((rows["kind"] == "pipeline").any() or rows["regret"].isna().all()):
+        return
+    cases = list(rows["case"].unique())
+    figure, panels = _panels(rows, cases)
+    for axes, part in panels:
+        lines = {}
+        for number, (name, own) in enumerate(groups(part, "name")):
+            marker, y = _MARKERS[number % len(_MARKERS)], own["case"].map(cases.index)
+            (lines[name],) = axes.plot(own["speedup"], y, marker, alpha=0.8, markersize=5)
+        axes.legend(lines.values(), lines.keys(), fontsize=8)
+        _ratio_axis(axes, "speed-up over the source")
+    yield _finished(figure, "speedup", "Speed-up over the source, built with the panel's compiler.")
+
+
+def _convergence(frame: pd.DataFrame) -> Iterator[Plot]:
+    cases = frame.dropna(subset="converges").drop_duplicates(["kernel", "size", "name"])
+    endless = {name: (~own["converges"]).sum() for name, own in groups(cases, "name")}
+    if not any(endless.values()):
+        return
+    figure = Figure((WIDTH, 1 + 0.22 * len(endless)), layout="constrained")
+    axes = figure.subplots()
+    axes.bar_label(axes.barh(list(endless), list(endless.values())), padding=3)
+    axes.invert_yaxis()
+    axes.set_xlabel("cases with a cycle")
+    yield _finished(figure, "convergence", "Cases in which repeating the pass never settles.")
+
+
+def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(case=rows["kernel"] + ", " + rows["size"])
+
+
+def _panels(
+    rows: pd.DataFrame, labels: list[str], row_height: float = 0.26
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """A panel for each truth, with a shared line for each label."""
+    truths = list(groups(rows, "truth"))
+    figure = Figure((WIDTH, 1.1 + row_height * len(labels)), layout="constrained")
+    panels = figure.subplots(1, len(truths), sharey=True, squeeze=False)[0]
+    for axes, (truth, _) in zip(panels, truths, strict=True):
+        axes.set_yticks(range(len(labels)), labels, fontsize=8)
+        axes.set(title=truth, ylim=(len(labels) - 0.4, -0.6))
+        axes.grid(color="0.92")
+    return figure, [(axes, part) for axes, (_, part) in zip(panels, truths, strict=True)]
+
+
+def _ratio_axis(axes: Axes, label: str) -> None:
+    axes.axvline(1, color="0.6", linewidth=0.8)
+    axes.set_xscale("log", base=2)
+    axes.set_xlim(right=max(axes.get_xlim()[1], 2.1))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.set_xlabel(label)
+
+
+def _finished(figure: Figure, name: str, caption: str) -> Plot:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return Plot(name, caption, buffer.getvalue())

@@ -1,0 +1,76 @@
+"""Read a TOML file into a typed record, naming the key of any mistake."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from polyloop.errors import InputError
+
+T = TypeVar("T")
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A TOML table in which every key must be known."""
+
+
+def read_settings(path: Path, kind: type[T]) -> T:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    try:
+        _check(table, inspect.type_info(kind), f"{path}: ", "")
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        message = re.sub(r"(.*) - at `\$\.?(.*)`", r"\2: \1", str(error))
+        raise InputError(f"{path}: {message}") from None
+
+
+@contextmanager
+def blamed_on(path: Path, key: str) -> Iterator[None]:
+    """Say under which key of the file a mistake is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {key}: {error}") from None
+
+
+def not_among(name: str, choices: Iterable[str], noun: str) -> str:
+    """The message for a name that is not one of the choices."""
+    choices = list(choices)
+    if not choices:
+        return f"there is no {noun} {name!r}, nor any other"
+    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0)[0]
+    return f"there is no {noun} {name!r}; the nearest is {nearest!r}"
+
+
+def _check(value: Any, kind: inspect.Type, file: str, key: str) -> None:
+    """Find an unknown key or a misshapen entry. msgspec would not say under which name it is."""
+    match value, kind:
+        case _, inspect.UnionType(types=choices):
+            for choice in choices:
+                _check(value, choice, file, key)
+        case list(), inspect.VarTupleType(item_type=item):
+            for index, entry in enumerate(value):
+                _check(entry, item, file, f"{key}[{index}]")
+        case dict(), inspect.DictType(value_type=item):
+            for name, entry in value.items():
+                _check(entry, item, file, f"{key}.{name}".lstrip("."))
+        case dict(), inspect.StructType(fields=fields):
+            known = {field.encode_name: field.type for field in fields}
+            for name, entry in value.items():
+                inner = f"{key}.{name}".lstrip(".")
+                if name not in known:
+                    raise InputError(f"{file}{inner}: {not_among(name, known, 'key')}")
+                _check(entry, known[name], file, inner)

@@ -1,0 +1,90 @@
+"""The experiment file."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from polyloop.errors import InputError
+from polyloop.measure.build import complaint, find_compiler
+from polyloop.study.settings import Settings, blamed_on, not_among, read_settings
+
+Value = bool | int | float | str | tuple[str, ...]
+Sizes = dict[str, int]
+
+
+class ModelEntry(Settings, frozen=True):
+    """`model` defaults to the entry's name."""
+
+    model: str | None = None
+    set: dict[str, Value] = {}  # noqa: RUF012 (msgspec copies it)
+    machine: str | None = None
+
+
+class PipelineEntry(ModelEntry, frozen=True):
+    """`model` and `passes` default to those of `polyloop opt`."""
+
+    passes: str | None = None
+    parallel: bool = False
+
+
+class Ablation(Settings, frozen=True):
+    model: str
+    leave_out: str | tuple[str, ...] = ()
+    sweep: dict[str, tuple[Value, ...]] = {}  # noqa: RUF012
+    machines: tuple[str, ...] = ()
+
+
+class Spec(Settings, frozen=True):
+    title: str = ""
+    kernels: str | tuple[str, ...] = ()
+    generated: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    split: str | None = None
+    sizes: tuple[str, ...] | dict[str, Sizes] = ()
+    flags: tuple[str, ...] = ()
+    no_alias: bool = False
+    reassociate: bool = False
+    machine: str | None = None
+    compilers: dict[str, str] = {}  # noqa: RUF012
+    baselines: dict[str, dict[str, str]] = {}  # noqa: RUF012
+    simulate: bool = False
+    models: tuple[str, ...] | dict[str, ModelEntry] = ()
+    pipelines: dict[str, PipelineEntry] = {}  # noqa: RUF012
+    ablate: tuple[Ablation, ...] = ()
+    starts: Literal["source", "all"] = "source"
+    samples: Annotated[int, Meta(ge=2, le=1000)] = 5
+    timeout: Annotated[float, Meta(gt=0, le=86400)] = 20.0
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    reuse: tuple[str, ...] = ()
+
+
+def read_spec(path: Path) -> Spec:
+    spec = read_settings(path, Spec)
+    for name, command in spec.compilers.items():
+        _check_command(path, f"compilers.{name}", command)
+    for compiler, baselines in spec.baselines.items():
+        if compiler not in spec.compilers:
+            problem = not_among(compiler, spec.compilers, "compiler")
+            raise InputError(f"{path}: baselines.{compiler}: {problem}")
+        for name, command in baselines.items():
+            _check_command(path, f"baselines.{compiler}.{name}", command)
+    if not (spec.kernels or spec.generated):
+        raise InputError(f'{path}: kernels: name a folder or a pattern, such as kernels = "*.c"')
+    if not (spec.models or spec.ablate or spec.pipelines or spec.baselines):
+        raise InputError(f"{path}: there is nothing to compare; add `models` or `pipelines`")
+    if spec.pipelines and not spec.compilers:
+        raise InputError(f'{path}: pipelines: add a table `compilers`, such as gcc = "gcc -O3"')
+    return spec
+
+
+def _check_command(path: Path, key: str, command: str) -> None:
+    with blamed_on(path, key):
+        try:
+            compiler, *flags = shlex.split(command)
+        except ValueError:
+            raise InputError(f"{command!r} is no command line") from None
+        if problem := complaint(find_compiler(compiler), tuple(flags)):
+            raise InputError(problem)

@@ -1,0 +1,162 @@
+"""The nest that a study reorders: its legal orders as code, and what a model makes of it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
+
+from polyloop import limits
+from polyloop.api import program as api
+from polyloop.decide.convergence import explore, follow
+from polyloop.decide.drivers import choose_order, rank
+from polyloop.decide.setting import Setting
+from polyloop.emit.c.splice import splice
+from polyloop.errors import PolyloopError, Refused, Unknown
+from polyloop.locality.machine import Machine
+from polyloop.locality.misses import caches, traffic
+from polyloop.locality.sizes import resolve
+from polyloop.measure.signature import find_function
+from polyloop.measure.simulate import simulate
+from polyloop.nest import schedule
+from polyloop.nest.budget import budget
+from polyloop.nest.find import Found, find_nests
+from polyloop.nest.lower.assemble import lower
+from polyloop.nest.model import Nest
+from polyloop.nest.surroundings import Surroundings
+from polyloop.study.contenders import Contender
+from polyloop.study.kernels import Kernel
+from polyloop.study.spec import Sizes, Spec
+from polyloop.study.store import Generated
+from polyloop.transform.interchange import permute
+from polyloop.tree.program import Program
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's choice, or the `problem` that kept it from choosing. `costs` are by legal order."""
+
+    order: str | None
+    problem: str = ""
+    costs: Mapping[str, float] = field(default_factory=dict)
+    tied: bool | None = None
+    converges: bool | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The deepest nest of the kernel's function. An order is named like `i k j`."""
+
+    kernel: Kernel
+    spec: Spec
+
+    @cached_property
+    def _program(self) -> Program:
+        return self.kernel.read()
+
+    @cached_property
+    def _found(self) -> Found | None:
+        function = find_function(self._program, self.kernel.signature.name)
+        spec = self.spec
+        around = Surroundings(function, no_alias=spec.no_alias, reassociate=spec.reassociate)
+        found = find_nests(around)
+        return max(found, key=lambda f: len(_loops(f.nest)) if f.nest else -1, default=None)
+
+    @cached_property
+    def orders(self) -> dict[str, Nest]:
+        """The nest in each legal order of its deepest statement's loops, the source's first."""
+        nest = self._found and self._found.nest
+        placement = nest and schedule.deepest(nest)
+        if not nest or not placement or not placement.order:
+            reason = self._found and self._found.reason
+            raise Unknown(reason or "the function has no loop with work in it")
+        if len(placement.order) > limits.RANKED_DEPTH:
+            raise Unknown(f"the nest is over the limit of {limits.RANKED_DEPTH} loops")
+        if len(set(placement.order)) < len(placement.order):
+            raise Unknown("two nested loops have one name; rename a counter")
+        orders = {}
+        for permutation in permutations(range(len(placement.bands))):
+            with suppress(Refused), budget():
+                permuted = permute(nest, placement, permutation)
+                orders[" ".join(placement.order[depth] for depth in permutation)] = permuted
+        return orders
+
+    def generate(self) -> Generated:
+        """The kernel's file in each legal order. It is empty if the nest is not modelled."""
+        try:
+            first, *others = self.orders
+        except Unknown:
+            return {}
+        return {first: self.kernel.source} | {name: self._code(name) for name in others}
+
+    def predict(self, contender: Contender, sizes: Sizes) -> Prediction:
+        setting = Setting(contender.model, contender.machine, sizes)
+        try:
+            nest = next(iter(self.orders.values()))
+            start = time.process_time()
+            with budget():
+                chosen = choose_order(nest, setting)
+            seconds = time.process_time() - start
+            with budget():
+                ranked = [entry for entry in rank(nest, setting) if entry.legal]
+        except PolyloopError as error:
+            return Prediction(None, str(error))
+        costs = {" ".join(entry.order): entry.cost for entry in ranked if entry.cost is not None}
+        lowest = [cost for cost in costs.values() if math.isclose(cost, min(costs.values()))]
+        tied = len(lowest) > 1 if costs else None
+        converges = self._converges(nest, setting)
+        return Prediction(" ".join(_loops(chosen)), "", costs, tied, converges, seconds)
+
+    def optimized(self, pipeline: Contender, sizes: Sizes) -> bytes | str:
+        """What `polyloop opt` makes of the function, or why it refuses."""
+        entry = self.spec.pipelines[pipeline.name]
+        program = api.Program(self._program, self.spec.no_alias, self.spec.reassociate)
+        try:
+            return program.optimize(
+                entry.passes,
+                function=self.kernel.signature.name,
+                model=pipeline.model,
+                sizes=sizes,
+                machine=pipeline.machine,
+                parallel=entry.parallel,
+            ).code
+        except PolyloopError as error:
+            return str(error)
+
+    def simulated_misses(self, order: str, sizes: Sizes, machine: Machine) -> dict[str, int]:
+        return simulate(self.orders[order], machine, sizes).totals
+
+    def predicted_misses(self, order: str, sizes: Sizes, machine: Machine) -> dict[str, float]:
+        """By cache level. It is empty if the analysis does not finish."""
+        nest = self.orders[order]
+        with suppress(Refused), budget():
+            found = traffic(nest, {name: s.value for name, s in resolve(nest, sizes).items()})
+            return {name: sum(found.by_array(c).values()) for name, c in caches(machine).items()}
+        return {}
+
+    def _converges(self, nest: Nest, setting: Setting) -> bool | None:
+        try:
+            with budget():
+                if self.spec.starts == "all":
+                    return not explore(nest, setting).cycles
+                return follow(nest, setting).converges
+        except PolyloopError:
+            return None
+
+    def _code(self, order: str) -> bytes | str:
+        assert self._found is not None
+        try:
+            with budget():
+                return splice(self._program, {self._found.region: lower(self.orders[order])})
+        except Refused as refusal:
+            return str(refusal)
+
+
+def _loops(nest: Nest) -> list[str]:
+    placement = schedule.deepest(nest)
+    return placement.order if placement else []
