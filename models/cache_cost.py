@@ -52,7 +52,7 @@ def innermost_cost(
 def loop_costs(
     pair: Pair, loops: tuple[str, ...], version: Version, line: int, default_trips: int, reuse: int
 ) -> dict[str, int]:
-    """By rank: dearest first, and ties in the order of `loops`. Empty if no reference is understood."""
+    """Dearest first, and ties in the order of `loops`. Empty if no reference is understood."""
     trips = {loop: pair.bounds[loop].trips or default_trips for loop in loops}
     leaders: list[_Reference] = []
     for reference in references(pair, version):

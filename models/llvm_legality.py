@@ -2,7 +2,7 @@
 
 from polyloop import Pair
 
-from .llvm_matrix import Row, View, matrix
+from .llvm_matrix import Row, matrix
 from .llvm_subscripts import Version
 
 MAX_DEPTH = 10
@@ -11,20 +11,15 @@ MAX_ACCESSES = 64
 
 
 def legality(
-    pair: Pair,
-    version: Version = 22,
-    dependences: View = "llvm",
-    delinearization_checks: bool = True,
+    pair: Pair, version: Version = 22, delinearization_checks: bool = True
 ) -> tuple[str, str] | None:
-    if dependences == "exact":
-        return pair.objection
     if pair.has_siblings:
         return "UnsupportedStructureOuter", "a loop of the nest has two loops directly inside it"
     if len(pair.loops) > MAX_DEPTH:
         return "UnsupportedLoopNestDepth", f"the nest is over {MAX_DEPTH} deep"
     if version == 22 and sum(access.in_memory for access in pair.operations) > MAX_ACCESSES:
         return "UnsupportedLoop", f"the nest has over {MAX_ACCESSES} loads and stores"
-    rows = matrix(pair, version, dependences, delinearization_checks)
+    rows = matrix(pair, version, "llvm", delinearization_checks)
     if version < 22 and len(rows) > MAX_ROWS:
         return "UnsupportedLoop", f"the dependence matrix has over {MAX_ROWS} rows"
     for row in rows:

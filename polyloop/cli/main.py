@@ -14,7 +14,7 @@ from polyloop.cli.output import status_of
 from polyloop.errors import PolyloopError
 
 # Each is the `command` of the module with that name, which is imported only when it runs.
-COMMANDS = ["loops", "deps", "rank", "opt"]
+COMMANDS = ["loops", "deps", "rank", "misses", "opt", "converge", "models"]
 
 
 class _Commands(click.Group):

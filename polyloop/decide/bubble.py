@@ -16,7 +16,7 @@ from polyloop.transform.names import locate
 def bubble(nest: Nest, setting: Setting, emitting: bool) -> tuple[Nest, list[Decision]]:
     """One run over every innermost loop.
 
-    Unless `emitting`, a swap that the model wrongly holds legal is marked but made, as LLVM makes it.
+    Unless `emitting`, a swap that the model wrongly holds legal is marked, but made as in LLVM.
     """
     decisions: list[Decision] = []
     done: set[Leaf] = set()
@@ -81,5 +81,9 @@ def _decide(pair: Pair, enforce: bool) -> Decision:
             return replace(
                 made, name=refusal_name(refusal) if enforce else made.name, unsound=unsound
             )
+        if model.legality and (apart := choices.nest.assumptions.apart):
+            roots = " and ".join(region.array.name for region in apart[0])
+            unsound = f"{model.name} would wrongly allow this swap even if {roots} overlap"
+            return replace(made, unsound=f"{unsound}; polyloop's code tests that they do not")
         return made
     return decision(NOT_PROFITABLE, "", "; ".join(["no rule decides", *undecided]))

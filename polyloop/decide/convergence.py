@@ -93,7 +93,7 @@ class Landscape:
 
     @property
     def ends_alike(self) -> bool:
-        """Whether every start comes to rest with its deepest statement in one and the same order."""
+        """Whether every start comes to rest with the deepest statement in the same order."""
         return not self.cycles and len({self.graph.nodes[n]["order"] for (n,) in self.ends}) == 1
 
 

@@ -83,6 +83,11 @@ class Model:
         return [dashed(name.strip()) for name in listed.split(",") if name.strip()]
 
     @property
+    def legality(self) -> Function | None:
+        """The model's own legality rule, unless the user asks for exact dependences."""
+        return None if self.options.get("dependences") == "exact" else self.chain.legality
+
+    @property
     def min_gain(self) -> float:
         """The share of its cost that a new order must save."""
         return float(str(self.options["min_gain"]))
@@ -123,7 +128,7 @@ class Model:
 
     def objection(self, pair: Pair) -> Objection | None:
         """Why the model holds that the pair cannot be swapped."""
-        if (legality := self.chain.legality) is None:
+        if (legality := self.legality) is None:
             return pair.objection
         match value := self.call(legality, pair):
             case None:
@@ -259,11 +264,19 @@ def _blaming(culprit: str) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{culprit}: {error}") from error
     except (Exception, SystemExit) as error:
-        core = str(Path(__file__).parents[1]) + "/"
-        frames = traceback.extract_tb(error.__traceback__)[1:]
-        own = [f for f in frames if not f.filename.startswith((core, "<frozen"))]
-        where = f" at {own[0].filename}:{own[0].lineno}" if own else ""
-        raise InputError(f"{culprit} raised {type(error).__name__}{where}: {error}") from error
+        what = f"{type(error).__name__}{_place(error)}"
+        raise InputError(f"{culprit} raised {what}: {error}") from error
+
+
+def _place(error: BaseException) -> str:
+    """The last line that ran in the model's own file."""
+    ours = "polyloop", *sys.stdlib_module_names
+    lines = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if str(frame.f_globals.get("__name__")).partition(".")[0] not in ours
+    ]
+    return f" at {lines[0][0]}:{dict(lines)[lines[0][0]]}" if lines else ""
 
 
 def _is_answer(value: object) -> bool:

@@ -13,7 +13,8 @@ from polyloop.analysis.reductions import reduction
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Access, Array, Nest, Statement
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import Var
+from polyloop.tree.expr import Var, walk
+from polyloop.tree.stmt import Assign, expressions, statements
 from polyloop.tree.types import scalar_bytes
 
 
@@ -96,7 +97,11 @@ class Listing:
         everything = schedule.inside(nest, placement.bands[0])
         own = [p for p in everything if p.shared(placement) == p.bands]
         self.has_siblings = len(own) < len(everything)
-        self._origins = {self._operation(p, a): (p, a) for p in own for a in _in_order(p.statement)}
+        self._origins = {
+            self._operation(placement, access, in_place): (placement, access)
+            for placement in own
+            for access, in_place in _in_order(placement.statement)
+        }
         self.operations = tuple(self._origins)
 
     def bounds(self) -> dict[str, Bounds]:
@@ -130,7 +135,7 @@ class Listing:
                     if found := tuple(dict(zip(names, v, strict=True)) for v in vectors(deltas)):
                         yield Conflict(source, sink, found)
 
-    def _operation(self, placement: Placement, access: Access) -> Operation:
+    def _operation(self, placement: Placement, access: Access, in_place: bool) -> Operation:
         statement, array = placement.statement, access.array
         subscripts = tuple(self._specialised(index, statement) for index in access.subscripts)
         extents = (self._specialised(extent, statement) for extent in array.extents)
@@ -149,7 +154,7 @@ class Listing:
             _in_memory(array),
             frozenset(self._overlapping(statement, array)),
             conditional=not access.certain,
-            in_place=_in_place(statement, access),
+            in_place=in_place,
             reduces=bool(reduces),
         )
 
@@ -157,7 +162,7 @@ class Listing:
         return value and _linear(value, statement, self._known)
 
     def _overlapping(self, statement: Statement, array: Array) -> Iterator[str]:
-        """Those that the guard tells apart from it, and those for which the model has may-accesses."""
+        """Those that the guard tells apart from it, and those that may-accesses stand for."""
         for pair in self._nest.assumptions.apart:
             for own, other in (pair, pair[::-1]):
                 if own.root == array.root:
@@ -174,15 +179,20 @@ def _in_memory(array: Array) -> bool:
     return True
 
 
-def _in_place(statement: Statement, access: Access) -> bool:
-    """`x += e` is read as `x = x + e` with one object for both `x`."""
-    return any(a.place is access.place and a.write != access.write for a in statement.accesses)
+def _in_order(statement: Statement) -> list[tuple[Access, bool]]:
+    """Each access as often as it is written, in clang's order, and whether it is in place.
 
-
-def _in_order(statement: Statement) -> Sequence[Access]:
-    """As clang evaluates them: in `x += e`, `x` is loaded after `e`."""
-    written = [access for access in statement.accesses if access.place is not None]
-    return sorted(written, key=lambda access: (access.write, _in_place(statement, access)))
+    `x += e` is read as `x = x + e` with one object for both `x`, and loads `x` after `e`.
+    """
+    code = list(statements(statement.body))
+    parts = [part for stmt in code for expr in expressions(stmt) for part in walk(expr)]
+    targets = [stmt.target for stmt in code if isinstance(stmt, Assign)]
+    found = []
+    for access in (access for access in statement.accesses if access.place is not None):
+        updated = any(t == access.place and sum(part is t for part in parts) > 1 for t in targets)
+        reads = parts.count(access.place) - targets.count(access.place)
+        found += [(access, updated)] + [(access, False)] * (0 if access.write else reads - 1)
+    return sorted(found, key=lambda entry: (entry[0].write, entry[1]))
 
 
 def _linear(value: isl.PwAff, statement: Statement, known: Mapping[str, int] = {}) -> Linear | None:

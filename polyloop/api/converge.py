@@ -1,0 +1,140 @@
+"""Whether repeated interchange settles, and the search for a nest on which it does not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from polyloop.api import inputs
+from polyloop.api.backends import read_program
+from polyloop.api.convergence import Convergence, Runs
+from polyloop.api.nest import Nest
+from polyloop.api.program import Program, read
+from polyloop.api.site import working_on
+from polyloop.errors import InputError, Unknown
+from polyloop.nest import schedule
+from polyloop.tree.program import BEGIN_MARK, END_MARK, GENERATED
+
+if TYPE_CHECKING:
+    from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.decide.convergence import Landscape
+    from polyloop.decide.models import Model, Spec
+    from polyloop.decide.setting import Setting
+    from polyloop.decide.sketch import Sketch
+
+SEARCHED_NESTS = 2000
+
+
+def converge(
+    nest: Nest,
+    model: Spec = "locality",
+    *,
+    options: Options = None,
+    sizes: Sizes = None,
+    machine: MachineSpec = None,
+    opt: str | None = None,
+) -> Convergence:
+    """Repeat the interchange pass, from the nest's order and from every other legal one.
+
+    `opt` names an LLVM `opt` on which to replay the nest.
+    """
+    setting = inputs.setting(model, options, machine, sizes)
+    if GENERATED in (nest.reason or ""):
+        site = nest._source
+        program = unmarked(Program(site.program, site.around.no_alias, site.around.reassociate))
+        nest = program.nest(nest.function, nest.line)
+    found = check(nest, setting)
+    return (
+        replace(found, opt=opt, opt_runs=replayed([nest], opt, setting.model)[0]) if opt else found
+    )
+
+
+def check(nest: Nest, setting: Setting) -> Convergence:
+    from polyloop.decide.convergence import explore, follow
+
+    with working_on(nest._site):
+        trajectory = follow(nest._model, setting)
+    landscape: Landscape | Unknown
+    try:
+        with working_on(nest._site):
+            landscape = explore(nest._model, setting)
+    except Unknown as unknown:
+        landscape = unknown
+    return Convergence(setting.model.name, trajectory, landscape)
+
+
+def unmarked(program: Program) -> Program:
+    """Without the marks that make `opt` skip its own output, as they prove nothing."""
+    tree, marks = program._tree, [BEGIN_MARK, END_MARK]
+    if tree.language == "llvm":
+        from polyloop.cfg.ir.binding import BLOCK_PREFIX
+
+        marks = [BLOCK_PREFIX]
+    source = tree.source
+    for mark in marks:
+        source = source.replace(mark.encode(), mark.upper().encode())
+    if source == tree.source:
+        return program
+    return replace(program, _tree=read_program(tree.path, tree.flags, source))
+
+
+def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | None]:
+    """What a real `opt` does to these nests of one file, with an LLVM model's options as flags."""
+    from polyloop.measure.replay import Target, find_opt, replay
+
+    tool, targets = find_opt(opt), []
+    for nest in nests:
+        if nest.changed:
+            raise InputError(
+                f"{opt} replays a nest as its file has it, but this one is transformed"
+            )
+        placement = schedule.deepest(nest._model)
+        lines = tuple(band.counter.origin.line for band in placement.bands) if placement else ()
+        targets.append(Target(nest.function, tuple(nest.order), lines))
+    if not nests:
+        return []
+    flags = tool.flags(model.options if "version" in model.options else {})
+    found = replay(tool, tool.canonical(nests[0]._source.program), targets, flags)
+    return [None if runs is None else [list(order) for order in runs] for runs in found]
+
+
+def find_cycle(
+    model: Spec,
+    *,
+    options: Options = None,
+    seed: int = 0,
+    nests: int = SEARCHED_NESTS,
+    sizes: Sizes = None,
+    machine: MachineSpec = None,
+) -> Nest | None:
+    """A nest that the model swaps for ever through legal orders, or None if `nests` show none.
+
+    No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
+    """
+    from polyloop.decide.sketch import generate, simplifications
+
+    setting = inputs.setting(model, options, machine, sizes)
+    sketches = (generate(seed, number, varied=number % 2 == 1) for number in range(nests))
+    found = None
+    while sketch := next((sketch for sketch in sketches if _cycles(sketch, setting)), None):
+        found, sketches = sketch, (simpler for simpler in simplifications(sketch))
+    return found and _nest_of(found)
+
+
+def _nest_of(sketch: Sketch) -> Nest:
+    return read("cycle.c", source=sketch.to_c()).nest()
+
+
+def _cycles(sketch: Sketch, setting: Setting) -> bool:
+    from polyloop.decide.convergence import follow
+
+    try:
+        nest = _nest_of(sketch)._model
+        with working_on(None):
+            trajectory = follow(nest, setting)
+    except Unknown:
+        return False
+    except InputError as error:
+        raise InputError(f"{error}\non this generated nest:\n{sketch.to_c().rstrip()}") from error
+    return not trajectory.converges and trajectory.is_sound

@@ -1,0 +1,45 @@
+"""The installed models."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from polyloop.api.table import Table
+from polyloop.decide.options import dashed
+from polyloop.errors import InputError
+
+
+@dataclass(frozen=True)
+class Installed:
+    """`kind` is `cost` or `rules`, and `options` holds the defaults.
+
+    For a model that fails to load, `kind` is `broken` and `summary` says why.
+    """
+
+    name: str
+    kind: str
+    summary: str
+    options: dict[str, object] = field(default_factory=dict)
+
+
+def installed_models() -> Table[Installed]:
+    """The models in the entry-point group `polyloop.models`."""
+    from polyloop.decide.models import installed
+
+    columns = {"model": lambda m: m.name, "kind": lambda m: m.kind, "summary": lambda m: m.summary}
+    return Table(map(_loaded, installed()), columns)
+
+
+def described(spec: str) -> Installed:
+    from polyloop.decide.models import load_model
+
+    model = load_model(spec)
+    options = {dashed(name): value for name, value in sorted(model.options.items())}
+    return Installed(spec, "cost" if model.is_cost else "rules", model.summary, options)
+
+
+def _loaded(name: str) -> Installed:
+    try:
+        return described(name)
+    except InputError as error:
+        return Installed(name, "broken", str(error))
