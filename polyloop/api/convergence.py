@@ -46,7 +46,7 @@ class Convergence:
 
     @property
     def decisions(self) -> tuple[tuple[Decision, ...], ...]:
-        """For each run, every decision with its `rule` and `reason`, and whether it is `applied`."""
+        """For each run, every decision with its `rule`, its `reason` and if it is `applied`."""
         return self._trajectory.decisions
 
     @property

@@ -11,7 +11,7 @@ from polyloop.errors import InputError
 
 @dataclass(frozen=True)
 class Installed:
-    """`kind` is `cost` or `rules`, and `options` holds the defaults.
+    """`kind` is `cost`, `rule` or `unroll`, and `options` holds the defaults.
 
     For a model that fails to load, `kind` is `broken` and `summary` says why.
     """
@@ -35,7 +35,7 @@ def described(spec: str) -> Installed:
 
     model = load_model(spec)
     options = {dashed(name): value for name, value in sorted(model.options.items())}
-    return Installed(spec, "cost" if model.is_cost else "rules", model.summary, options)
+    return Installed(spec, model.kind, model.summary, options)
 
 
 def _loaded(name: str) -> Installed:

@@ -13,7 +13,7 @@ from polyloop.decide.models import Model, Score
 from polyloop.decide.pair import Pair, Run
 from polyloop.decide.permutations import Permutation, Permutations, layout
 from polyloop.decide.setting import Setting
-from polyloop.errors import Refused, Unknown
+from polyloop.errors import InputError, Refused, Unknown
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest, Remark
 
@@ -48,7 +48,8 @@ def choose_order(nest: Nest, setting: Setting) -> Nest:
 
 def run_once(nest: Nest, setting: Setting, emitting: bool) -> tuple[Nest, list[Decision]]:
     """Unless `emitting`, the result is illegal if the model's own legality rule is unsound."""
-    if _takes_cheapest(setting.model):
+    _require_orders(setting.model)
+    if setting.model.is_cost and setting.model.options["driver"] == "best":
         return cheapest(nest, setting)
     return bubble(nest, setting, emitting)
 
@@ -59,6 +60,7 @@ def rank(nest: Nest, setting: Setting) -> list[Ranked]:
     Rules give no order of merit, so the order that they choose comes first, and the others follow
     by the chain's cost, if it has one.
     """
+    _require_orders(setting.model)
     placement = schedule.deepest(nest)
     if placement is None or not placement.order:
         return []
@@ -107,5 +109,6 @@ def _ties(
     ]
 
 
-def _takes_cheapest(model: Model) -> bool:
-    return model.is_cost and model.options["driver"] == "best"
+def _require_orders(model: Model) -> None:
+    if model.kind == "unroll":
+        raise InputError(f"model {model.name} chooses unroll factors, not loop orders")

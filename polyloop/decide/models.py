@@ -29,9 +29,9 @@ DEFAULT = "locality"
 GROUP = "polyloop.models"
 MIN_GAIN = 0.05
 
-Kind = Literal["cost", "rule"]
+Kind = Literal["cost", "rule", "unroll"]
 # A function's kind follows from the name or the type of its first parameter.
-_KINDS: dict[str, Kind] = {"order": "cost", "pair": "rule"}
+_KINDS: dict[str, Kind] = {"order": "cost", "pair": "rule", "loop": "unroll", "loopbody": "unroll"}
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,19 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A cost function or a chain of rules, with a value for each of its options."""
+    """A cost, a chain of rules or a choice of unroll factor, with a value for each option."""
 
     name: str
     definition: Function | Chain
     options: Mapping[str, object]
 
     @property
+    def kind(self) -> Kind:
+        return "rule" if isinstance(self.definition, Chain) else kind_of(self.definition)
+
+    @property
     def is_cost(self) -> bool:
-        return not isinstance(self.definition, Chain) and kind_of(self.definition) == "cost"
+        return self.kind == "cost"
 
     @property
     def summary(self) -> str:
@@ -197,14 +201,7 @@ def _configured(name: str, found: object, given: Mapping[str, object]) -> Model:
         known = declared(function) | known
     assert isinstance(found, Chain) or callable(found)
     model = Model(name, found, {})
-    own = (
-        {"min_gain": MIN_GAIN, "driver": "best"}
-        if model.is_cost
-        else {"rules": ",".join(model.rules)}
-    )
-    for key, value in own.items():
-        if not model.is_cost or key not in known:
-            known[key] = inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=value)
+    known = _driver_options(model) | known
     model = replace(model, options=resolved(name, known, {**model.chain.defaults, **given}))
     for rule in model.rules:
         if rule not in model.chain.rules:
@@ -215,6 +212,18 @@ def _configured(name: str, found: object, given: Mapping[str, object]) -> Model:
     if model.is_cost and model.options["driver"] not in ("best", "pairwise"):
         raise InputError(f"option driver of model {name} takes best or pairwise")
     return model
+
+
+def _driver_options(model: Model) -> dict[str, inspect.Parameter]:
+    """What every model of a kind accepts. A function may declare one to give it another default."""
+    defaults: dict[Kind, dict[str, object]] = {
+        "cost": {"min_gain": MIN_GAIN, "driver": "best"},
+        "rule": {"rules": ",".join(model.chain.rules)},
+    }
+    return {
+        name: inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value)
+        for name, value in defaults.get(model.kind, {}).items()
+    }
 
 
 def _find(spec: str) -> object:

@@ -14,7 +14,7 @@ from polyloop.nest import schedule
 from polyloop.nest.budget import OverBudget, tick
 from polyloop.nest.model import Band, Leaf, Nest
 from polyloop.nest.schedule import Placement
-from polyloop.transform.interchange import perfect_nests, permute
+from polyloop.transform.interchange import permute
 from polyloop.transform.names import locate
 
 Permutation = tuple[int, ...]
@@ -70,11 +70,12 @@ class Permutations:
             return result
         moved = [at for at, depth in enumerate(order) if at != depth]
         top, bottom, bands = moved[0], moved[-1] + 1, self.placement.bands
-        before, _, after = next(perfect_nests(self.nest, bands[top:bottom]))
         body = bands[bottom - 1].body
+        inner = set(schedule.leaves(body))
+        others = schedule.map_leaves((bands[top],), lambda leaf: () if leaf in inner else (leaf,))
         for depth in reversed(order[top:bottom]):
             body = (replace(bands[depth], body=body),)
-        tree = schedule.replaced(self.nest.schedule, bands[top], (*before, *body, *after))
+        tree = schedule.replaced(self.nest.schedule, bands[top], (*others, *body))
         return replace(self.nest, schedule=tree)
 
     def view(self, order: Permutation) -> Order:
