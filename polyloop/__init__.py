@@ -1,5 +1,7 @@
 """Exact dependences, cost models and checked loop transformations."""
 
+# The subpackage must be loaded first, or its first use would replace the function of that name.
+import polyloop.read.file  # noqa: F401
 from polyloop.analysis.witness import Illegal
 from polyloop.api.converge import converge, find_cycle
 from polyloop.api.models import installed_models
@@ -9,6 +11,7 @@ from polyloop.decide.chain import chain
 from polyloop.decide.operations import Linear, Operation
 from polyloop.decide.order import Order
 from polyloop.decide.pair import Pair
+from polyloop.decide.unrolling import LoopBody
 from polyloop.errors import Differs, InputError, PolyloopError, Refused, Unknown
 
 __all__ = [
@@ -16,6 +19,7 @@ __all__ = [
     "Illegal",
     "InputError",
     "Linear",
+    "LoopBody",
     "Nest",
     "Operation",
     "Order",

@@ -29,7 +29,7 @@ def trip_count(nest: Nest, band: Band) -> sympy.Expr:
     for at, outer in enumerate(placements[0].bands[:depth]):
         name = sets.fresh(sets.isl_name(outer.counter.name), taken)
         points = points.set_dim_name(sets.SET, at, name)
-        signs[sympy.Symbol(name, integer=True)] = 1 if outer.counter.step > 0 else -1
+        signs[sympy.Symbol(name, integer=True)] = outer.sign
     line = points.move_dims(sets.PARAM, points.dim(sets.PARAM), sets.SET, 0, depth)
     if not line.is_bounded():
         return sympy.oo

@@ -65,8 +65,10 @@ def links(placements: Sequence[Placement]) -> Iterator[Link]:
     for source in placements:
         for sink in placements:
             for dependence in between(source.statement, sink.statement):
-                if not dependence.relaxed:
-                    yield Link(dependence, source, sink)
+                link = Link(dependence, source, sink)
+                # Updates that may run in any order still must not run at once.
+                if not dependence.relaxed or any(band.threads for band in source.shared(sink)):
+                    yield link
 
 
 def _reversed(link: Link) -> Iterator[isl.Map | None]:

@@ -44,7 +44,7 @@ def loop_facts(nest: Nest, band: Band) -> LoopFacts:
             continue
         dependence = link.dependence
         found = [w for w in webs(nest, dependence.array) or () if dependence.source in w.statements]
-        if found and (band.counter.part_of or band.counter) in found[0].counters:
+        if found and band.counter.root in found[0].counters:
             private.append(dependence.array.name)
             continue
         parallel = False
@@ -61,7 +61,7 @@ def loop_facts(nest: Nest, band: Band) -> LoopFacts:
 
 def _keeps_its_cell(link: Link, band: Band) -> bool:
     """Whether each update hits a cell that does not move with the loop."""
-    statement, loop = link.source.statement, band.counter.part_of or band.counter
+    statement, loop = link.source.statement, band.counter.root
     if loop not in statement.counters:
         return False
     at = statement.counters.index(loop)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.api.misses import MissReport
     from polyloop.decide.drivers import Ranked
     from polyloop.decide.models import Spec
     from polyloop.measure.comparison import Verdict
@@ -204,6 +205,15 @@ class Nest:
         with working_on(self._site):
             return results.rank_table(rank(nest, setting))
 
+    def misses(
+        self, *, sizes: Sizes = None, machine: MachineSpec = None, simulate: bool = False
+    ) -> MissReport:
+        """Predicted misses for each cache level and array; with `simulate`, a simulator's too."""
+        from polyloop.api.misses import report
+
+        given = inputs.checked_sizes(sizes)
+        return report(self._model, self._site, inputs.described(machine), given, simulate)
+
     def optimize(
         self,
         passes: str | None = None,
@@ -242,6 +252,44 @@ class Nest:
     def permute(self, *loops: str) -> Nest:
         """Put these loops in this order, outermost first."""
         return self._pass("permute", *loops)
+
+    def unify_exits(self) -> Nest:
+        """Leave every loop by its own test alone, with one hub after the nest."""
+        return self._pass("unify-exits")
+
+    def unroll(self, loop: str, factor: int | None = None, remainder: str = "epilogue") -> Nest:
+        """Unroll by a factor, or fully. The remainder is an `epilogue` or a `prologue`."""
+        return self._pass("unroll", loop, *(() if factor is None else (factor, remainder)))
+
+    def unroll_and_jam(self, loop: str, factor: int, remainder: str = "epilogue") -> Nest:
+        return self._pass("unroll-and-jam", loop, factor, remainder)
+
+    def widen(self) -> Nest:
+        """Make counters and subscripts 64 bits wide."""
+        return self._pass("widen")
+
+    def tile(self, *loops_and_sizes: str | int) -> Nest:
+        """For example `tile("i", "j", 32)`. Two sizes for each loop give two levels."""
+        return self._pass("tile", *loops_and_sizes)
+
+    def fuse(self, first: str, second: str | None = None) -> Nest:
+        return self._pass("fuse", first, second)
+
+    def distribute(self, loop: str) -> Nest:
+        return self._pass("distribute", loop)
+
+    def skew(self, loop: str, by: str, factor: int = 1) -> Nest:
+        return self._pass("skew", loop, by, factor)
+
+    def shift(self, loop: str, amount: int, statement: str | None = None) -> Nest:
+        return self._pass("shift", loop, amount, statement)
+
+    def reverse(self, loop: str) -> Nest:
+        return self._pass("reverse", loop)
+
+    def reschedule(self) -> Nest:
+        """Take a whole new schedule from isl's scheduler."""
+        return self._pass("reschedule")
 
     def code(self) -> bytes:
         """The whole file, in its own language, with this nest rewritten."""

@@ -19,7 +19,9 @@ from polyloop.tree import program as tree
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.api.llvm import IrreducibleRegion, LoopFacts
     from polyloop.api.optimized import Optimized
+    from polyloop.api.table import Table
     from polyloop.decide.models import Spec
     from polyloop.measure.comparison import Verdict
 
@@ -73,6 +75,24 @@ class Program:
             where = f" on line {line}" if line else f" in {function}" if function else ""
             raise InputError(f"{self.path}:{line or 1}:1: there is no loop nest{where}{advice}")
         return max(found, key=lambda nest: (nest.modelled, len(nest.order)))
+
+    def natural_loops(self, function: str | None = None) -> Table[LoopFacts]:
+        """For LLVM IR: each loop of the control-flow graph, with its blocks and its form."""
+        from polyloop.api.llvm import loop_facts
+
+        return loop_facts(self._tree, function)
+
+    def irreducible_regions(self, function: str | None = None) -> list[IrreducibleRegion]:
+        """For LLVM IR: the cycles with more than one entry, which no pass touches."""
+        from polyloop.api.llvm import irreducible_regions
+
+        return irreducible_regions(self._tree, function)
+
+    def to_dot(self, function: str | None = None) -> str:
+        """For LLVM IR: the control-flow graphs in Graphviz's language."""
+        from polyloop.api.llvm import draw
+
+        return draw(self._tree, function)
 
     def optimize(
         self,

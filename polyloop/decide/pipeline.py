@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
 from polyloop.decide.drivers import choose_order
+from polyloop.decide.models import load_model
 from polyloop.decide.pipeline_text import Step
 from polyloop.decide.setting import Setting
+from polyloop.decide.unrolling import choose_unrolling
 from polyloop.errors import InputError, Refused
 from polyloop.nest.model import Nest
 from polyloop.transform.checked import remarked
+from polyloop.transform.distribute import distribute
+from polyloop.transform.fuse import fuse
 from polyloop.transform.interchange import interchange, reorder
+from polyloop.transform.jam import unroll_and_jam
+from polyloop.transform.pack import pack
+from polyloop.transform.parallelize import parallelize
+from polyloop.transform.reschedule import reschedule
+from polyloop.transform.reverse import reverse
+from polyloop.transform.scalarize import scalarize
+from polyloop.transform.shift import shift
+from polyloop.transform.skew import skew
+from polyloop.transform.tile import is_size, tile
+from polyloop.transform.unify_exits import unify_exits
+from polyloop.transform.unroll import unroll
+from polyloop.transform.widen import widen
 
 
 @dataclass(frozen=True)
@@ -30,9 +46,35 @@ class Pass:
     words: tuple[str, ...] = ()
 
 
+def _interchange(nest: Nest, setting: Setting) -> Nest:
+    return choose_order(nest, _with_order_model(setting))
+
+
+def _with_order_model(setting: Setting) -> Setting:
+    return replace(setting, model=load_model()) if setting.model.kind == "unroll" else setting
+
+
+def _always(transform: Callable[[Nest], Nest]) -> Callable[[Nest, Setting], Nest]:
+    return lambda nest, _: transform(nest)
+
+
 PASSES = {
-    "interchange": Pass(interchange, choose_order),
-    "permute": Pass(reorder, choose_order),
+    "interchange": Pass(interchange, _interchange),
+    "permute": Pass(reorder, _interchange),
+    "unify-exits": Pass(unify_exits, _always(unify_exits)),
+    "unroll": Pass(unroll, choose_unrolling, words=("remainder",)),
+    "unroll-and-jam": Pass(unroll_and_jam, None, words=("remainder",)),
+    "widen": Pass(widen, _always(widen)),
+    "tile": Pass(tile, None),
+    "fuse": Pass(fuse, None),
+    "distribute": Pass(distribute, None),
+    "skew": Pass(skew, None),
+    "shift": Pass(shift, None, words=("statement",)),
+    "reverse": Pass(reverse, None),
+    "reschedule": Pass(reschedule, _always(reschedule)),
+    "scalarize": Pass(scalarize, _always(scalarize)),
+    "pack": Pass(pack, None, words=("array",)),
+    "parallel": Pass(parallelize, None),
 }
 
 
@@ -76,7 +118,8 @@ def _values(step: Step) -> list[Any]:
 def loops_named(step: Step) -> list[str]:
     """The loops that the step names. Raises `InputError` if it is not a valid step."""
     pairs = zip(_parameters(step), _values(step), strict=True)
-    return [v for p, v in pairs if isinstance(v, str) and p.name not in PASSES[step.name].words]
+    words = [v for p, v in pairs if isinstance(v, str) and p.name not in PASSES[step.name].words]
+    return [word for word in words if step.name != "tile" or not is_size(word)]
 
 
 def run_given(nest: Nest, step: Step) -> Nest:

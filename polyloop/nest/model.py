@@ -42,6 +42,10 @@ class Counter:
     value: Affine | None = None
     part_of: Counter | None = None
 
+    @property
+    def root(self) -> Counter:
+        return self.part_of or self
+
 
 @dataclass(frozen=True, eq=False)
 class Parameter:
@@ -128,7 +132,7 @@ class Statement:
     domain: isl.Set
     accesses: tuple[Access, ...]
     source: tuple[tuple[Counter, isl.PwAff], ...]
-    position: int
+    position: float
     body: Block = ()
     guards: tuple[Expr, ...] = ()
     bindings: Mapping[Symbol, Expr] = field(default_factory=dict)
@@ -148,25 +152,42 @@ class Leaf:
 class Band:
     """A loop of the schedule: it runs `body` for rising values of each statement's `index`.
 
-    The other fields choose among ways to emit the same order. `unrolled`: one copy of the body
-    for each iteration. `tile`: the index moves by this much from tile to tile, and full tiles
-    get their own code. `threads`: OpenMP. `independent`: tell the compiler that no iteration
-    depends on another. `scalars`: keep cells in variables. `packed`: copy the cells of these
-    arrays that each iteration reads into a buffer.
+    A loop over tiles or strips moves by `tile` each time. A `flipped` one runs against the
+    direction of its counter. `threads` runs the iterations at once, with OpenMP.
+
+    The other fields choose among ways to emit the same order. `unrolled`: as `copies` of the body.
+    `independent`: tell the compiler if no iteration depends on another. `scalars`: keep cells in
+    variables.
     """
 
     counter: Counter
     index: Mapping[str, isl.PwAff]
     body: tuple[Band | Leaf, ...]
-    unrolled: bool = False
     tile: int | None = None
+    flipped: bool = False
     threads: bool = False
+    unrolled: bool = False
+    copies: int = 1
     independent: bool = False
     scalars: bool = False
     packed: tuple[str, ...] = ()
+    packed: tuple[str, ...] = ()
+
+    @property
+    def sign(self) -> int:
+        """-1 if the index is the negation of the emitted counter, which then counts down."""
+        return 1 if (self.counter.step > 0) != self.flipped else -1
 
 
 Tree = tuple[Band | Leaf, ...]
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Memory on the heap that the emitted code needs, with the product of `extents` cells."""
+
+    symbol: Symbol
+    extents: tuple[Affine, ...]
 
 
 @dataclass(frozen=True)
@@ -247,6 +268,7 @@ class Nest:
     jumps: int = 0
     snapshots: tuple[tuple[Symbol, Expr], ...] = ()
     locals: tuple[Symbol, ...] = ()
+    buffers: tuple[Buffer, ...] = ()
     live: frozenset[Symbol] = frozenset()
     reassociate: bool = False
     wide: bool = False

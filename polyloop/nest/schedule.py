@@ -72,6 +72,15 @@ def inside(nest: Nest, band: Band) -> list[Placement]:
     return [placement for placement in placements(nest) if band in placement.bands]
 
 
+def path_of(nest: Nest, band: Band) -> tuple[int, ...]:
+    placement = inside(nest, band)[0]
+    return placement.path[: placement.bands.index(band) + 1]
+
+
+def band_at(nest: Nest, path: tuple[int, ...]) -> Band:
+    return next(p.bands[len(path) - 1] for p in placements(nest) if p.path[: len(path)] == path)
+
+
 def deepest(nest: Nest) -> Placement | None:
     """The first statement in the most source loops, one that touches an array if any does."""
 
@@ -183,3 +192,35 @@ def in_this_build(nest: Nest) -> Nest:
         )
 
     return replace(nest, statements=statements, schedule=map_leaves(nest.schedule, specialised))
+
+
+def narrowed(nest: Nest, tree: Tree, keep: Callable[[Leaf], isl.Set]) -> Tree:
+    """The tree with only some of each leaf's instances."""
+    admitted = sets.admitted(nest)
+
+    def change(leaf: Leaf) -> Tree:
+        whole = nest.by_name[leaf.statement].domain if leaf.part is None else leaf.part
+        part = (whole & keep(leaf)).coalesce()
+        return () if part.intersect_params(admitted).is_empty() else (Leaf(leaf.statement, part),)
+
+    return map_leaves(tree, change)
+
+
+def points(placement: Placement, depth: int) -> isl.Map:
+    """Instances to the indices of their outermost loops."""
+    return sets.relation(placement.domain, placement.indices[:depth])
+
+
+def span(nest: Nest, band: Band) -> isl.Map:
+    """The indices of the loops around a band, to those of its own iterations."""
+    found = inside(nest, band)
+    depth = found[0].bands.index(band)
+    parts = [points(placement, depth + 1).range() for placement in found]
+    every = isl.Map.from_range(sets.union(parts[1:], parts[0]))
+    return every.move_dims(sets.IN, 0, sets.OUT, 0, depth)
+
+
+def pulled_back(function: isl.PwAff, outer: Sequence[isl.PwAff], domain: isl.Set) -> isl.PwAff:
+    """A function of loop indices, as one of the instances that have those `outer` indices."""
+    place = sets.relation(isl.Set.universe(domain.get_space()), outer).as_pw_multi_aff()
+    return function.pullback_pw_multi_aff(place)

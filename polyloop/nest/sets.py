@@ -238,3 +238,18 @@ def maps(union_map: isl.UnionMap) -> list[isl.Map]:
     found: list[isl.Map] = []
     union_map.foreach_map(found.append)
     return found
+
+
+def is_bounded(ranges: isl.Map) -> bool:
+    """Whether each input has finitely many outputs."""
+    points = ranges.wrap().flatten()
+    for at in range(inputs := ranges.dim(IN)):
+        points = points.set_dim_name(SET, at, f"#{at}")
+    return points.move_dims(PARAM, 0, SET, 0, inputs).is_bounded()
+
+
+def of_counters(value: isl.PwAff, counters: Sequence[Counter]) -> isl.PwAff:
+    """The inverse of `on_domain`."""
+    keys = relation(EVERYWHERE, [variable(counter.key) for counter in counters])
+    place = keys.set_tuple_id(OUT, value.get_tuple_id(IN)).as_pw_multi_aff()
+    return value.pullback_pw_multi_aff(place)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from polyloop.analysis.legality import Violation, violations
@@ -27,13 +27,19 @@ def rescheduled(
     while violation := next(violations(nest), None):
         array = violation.link.dependence.array
         if violation.other_builds:
-            pinned = nest.assumptions.pinned | sets.known_values(nest).keys()
-            nest = replace(nest, assumptions=replace(nest.assumptions, pinned=pinned))
+            nest = pinned(nest, sets.names(violation.pairs))
         elif freed := privatize(nest, array) or relax(nest, violation.link.dependence):
             nest = freed
         else:
             raise Illegal(action, nest, violation, lambda v: _advice(v) or advise(v))
     return nest
+
+
+def pinned(nest: Nest, names: Iterable[str]) -> Nest:
+    """The nest with the guard testing that these macros, or else all, have their present values."""
+    known, before = sets.known_values(nest).keys(), nest.assumptions.pinned
+    more = (known & set(names)) - before or known
+    return replace(nest, assumptions=replace(nest.assumptions, pinned=before | more))
 
 
 def remarked(nest: Nest, pass_name: str, name: str, message: str, applied: bool = True) -> Nest:
@@ -55,7 +61,7 @@ def _keep_unbounded_loops(nest: Nest, action: str) -> None:
         statement = placement.statement
         if not statement.guards or statement.domain.is_bounded():
             continue
-        cut = [band.counter.part_of or band.counter for band in placement.bands]
+        cut = [band.counter.root for band in placement.bands]
         for depth, counter in enumerate(statement.counters):
             inner = statement.domain.project_out(
                 sets.SET, depth + 1, len(statement.counters) - depth - 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from polyloop.errors import InputError
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest
@@ -25,6 +27,14 @@ def named(nest: Nest, name: str) -> list[Band]:
         )
         raise NoSuchLoop(f"no loop is named {name}; the loops are {', '.join(loops) or 'gone'}")
     return found
+
+
+def each_named(nest: Nest, name: str, transform: Callable[[Nest, Band], Nest]) -> Nest:
+    """Transform every loop of that name, last first, so that the others stay where they are."""
+    paths = [schedule.path_of(nest, band) for band in named(nest, name)]
+    for path in reversed(paths):
+        nest = transform(nest, schedule.band_at(nest, path))
+    return nest
 
 
 def depth_of(placement: Placement, name: str) -> int | None:

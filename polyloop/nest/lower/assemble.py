@@ -11,7 +11,7 @@ from polyloop.nest.lower.evaluate import Evaluator
 from polyloop.nest.lower.guard import Guard, build_guard
 from polyloop.nest.lower.loops import Loops
 from polyloop.nest.lower.storage import Storage, allocate
-from polyloop.nest.model import Nest
+from polyloop.nest.model import Buffer, Nest
 from polyloop.tree.expr import (
     ONE,
     ZERO,
@@ -80,11 +80,10 @@ def _afterwards(nest: Nest, scope: Scope) -> tuple[Block, Block]:
     return tuple(finals), tuple(hub)
 
 
-def _allocation(storage: Storage, nest: Nest, scope: Scope) -> Expr:
+def _allocation(buffer: Buffer, nest: Nest, scope: Scope) -> Expr:
     """`calloc` checks the product of its arguments for overflow."""
-    assert storage.symbol
-    evaluator, kind = Evaluator(sets.admitted(nest)), storage.symbol.type
-    count, *inner = (converted(evaluator.expression(e, scope), ULONG) for e in storage.extents)
+    evaluator, kind = Evaluator(sets.admitted(nest)), buffer.symbol.type
+    count, *inner = (converted(evaluator.expression(e, scope), ULONG) for e in buffer.extents)
     size: Expr = Const(scalar_bytes(pointee(kind)), ULONG)
     for extent in inner:
         size = Binary("*", extent, size, ULONG, True)
@@ -92,9 +91,11 @@ def _allocation(storage: Storage, nest: Nest, scope: Scope) -> Expr:
 
 
 def _guarded(nest: Nest, guard: Guard, storage: list[Storage], loops: Block) -> Block:
-    buffers = [
-        (s.symbol, _allocation(s, nest, guard.scope)) for s in storage if s.symbol and s.extents
+    heap = [
+        *nest.buffers,
+        *(Buffer(s.symbol, s.extents) for s in storage if s.symbol and s.extents),
     ]
+    buffers = [(buffer.symbol, _allocation(buffer, nest, guard.scope)) for buffer in heap]
     frees = tuple(Evaluate(Call("__builtin_free", (Var(b),), VOID, pure=False)) for b, _ in buffers)
     finals, hub = _afterwards(nest, guard.scope)
     body = (*loops, *frees, *finals, *hub)

@@ -12,9 +12,10 @@ from polyloop.nest.lower.arithmetic import Linear, Scope
 from polyloop.nest.lower.evaluate import Evaluator
 from polyloop.nest.lower.flags import Guarded
 from polyloop.nest.lower.storage import Storage
-from polyloop.nest.model import Array, Statement
-from polyloop.tree.expr import Expr, conjunction, rewrite
+from polyloop.nest.model import Access, Array, Statement
+from polyloop.tree.expr import Expr, Var, conjunction, rewrite, substitute, walk
 from polyloop.tree.stmt import Assign, Block, If, Let, map_expressions, mentioned
+from polyloop.tree.types import ArrayOf, Pointer
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,44 @@ class Instances:
     def __init__(self, admitted: isl.Set, storage: Mapping[Array, Storage]) -> None:
         self._admitted, self._storage = admitted, storage
         self._evaluators: dict[Statement, Evaluator] = {}
+        self._subscripts: dict[int, isl.PwAff] = {}
+        self._always: dict[Access, bool] = {}
 
     def evaluator(self, statement: Statement) -> Evaluator:
         if statement not in self._evaluators:
             where = sets.in_counters(statement.domain, statement.counters)
             self._evaluators[statement] = Evaluator(where.params() & self._admitted)
         return self._evaluators[statement]
+
+    def subscript(self, instance: Instance, index: isl.PwAff, scope: Scope) -> Linear:
+        statement = instance.statement
+        if id(index) not in self._subscripts:
+            self._subscripts[id(index)] = sets.of_counters(index, statement.counters)
+        inner = instance.scope(scope)
+        value = self.evaluator(statement).value(self._subscripts[id(index)], inner)
+        scope.ranges = inner.ranges | scope.ranges
+        return value
+
+    def place(self, instance: Instance, place: Expr, scope: Scope) -> Expr:
+        """A place of the statement, in terms of the emitted loops' variables alone."""
+        closed = substitute(place, instance.statement.bindings)
+        return self.evaluator(instance.statement).expression(closed, instance.scope(scope))
+
+    def always_made(self, statement: Statement, access: Access) -> bool:
+        """Whether every instance makes the access, at a place that needs no variable to be read."""
+        if access not in self._always:
+            stored = {a.array.root for a in statement.accesses if a.array is not access.array}
+            parts = list(walk(access.place)) if access.place else []
+            plain = not any(
+                isinstance(part, Var)
+                and part in stored
+                and not isinstance(part.type, Pointer | ArrayOf)
+                for part in parts
+            )
+            self._always[access] = (
+                plain and access.exact and statement.domain.is_subset(access.relation.domain())
+            )
+        return self._always[access]
 
     def lower(
         self, instance: Instance, outer: Scope, places: Mapping[Expr, Expr] | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 
 import islpy as isl
 
@@ -11,26 +12,20 @@ from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import tick
 from polyloop.nest.lower.arithmetic import (
-    Linear,
     Scope,
-    TooWide,
     arguments,
-    as_type,
-    fits,
-    operation,
 )
+from polyloop.nest.lower.cells import Cells, may_meet, with_scalars
 from polyloop.nest.lower.flags import Guarded, guarded_loop, shared_guards, tested
+from polyloop.nest.lower.header import header
 from polyloop.nest.lower.instance import Instance, Instances
 from polyloop.nest.lower.storage import Storage
 from polyloop.nest.model import Array, Band, Nest
-from polyloop.tree.expr import ONE, Expr, Symbol, Var
-from polyloop.tree.stmt import Block, For, If, mentioned
-from polyloop.tree.types import INT, LONG, ULONG, Int
+from polyloop.nest.schedule import Placement
+from polyloop.tree.expr import Var
+from polyloop.tree.stmt import Block, If, mentioned
 
 _Kind = isl.ast_node_type
-
-# No loop that only data ends runs this long.
-_FOREVER = 1 << 60
 
 
 def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
@@ -56,7 +51,8 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
 class Loops:
     def __init__(self, nest: Nest, storage: Mapping[Array, Storage]) -> None:
         self._nest, self._storage = nest, storage
-        self._instances = Instances(sets.admitted(nest), storage)
+        self._admitted, self._placements = sets.admitted(nest), schedule.placements(nest)
+        self._instances = Instances(self._admitted, storage)
         self._root, self._bands = generate(nest) if nest.schedule else (None, [])
 
     def block(self, scope: Scope) -> Block:
@@ -94,74 +90,78 @@ class Loops:
         return [Guarded(shared, (If(condition, tested(then, shared), tested(otherwise, shared)),))]
 
     def _loop(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
-        name = node.for_get_iterator().id_get_id().get_name()
+        name, body = node.for_get_iterator().id_get_id().get_name(), node.for_get_body()
         if node.for_is_degenerate():
-            return self._node(
-                node.for_get_body(), scope.naming({name: scope.linear(node.for_get_init())}), bands
-            )
+            return self._node(body, scope.naming({name: scope.linear(node.for_get_init())}), bands)
         band = bands[int(name[1:])]
-        # isl's loops count up, so the index of a loop that counts down is its negated counter.
-        sign = 1 if band.counter.step > 0 else -1
-        step = int(node.for_get_inc().int_get_val().to_python())
-        start, test = scope.linear(node.for_get_init(), sign), node.for_get_cond()
-        starts, stop = scope.interval(start), None
-        if operation(test) is None:
-            last = sign * _FOREVER
-        else:
-            inclusive = operation(test) == isl.ast_expr_op_type.le
-            stop = scope.linear(test.op_get_arg(1), sign, inclusive if sign > 0 else not inclusive)
-            last = scope.interval(stop)[1] - 1 if sign > 0 else scope.interval(stop)[0]
-        ends = (*starts, last + sign * step)
-        kind, source = self._counter_type(band, (min(ends), max(ends))), band.counter.symbol
-        written = source and source.storage != "temporary"
-        counter = (
-            Symbol(source.name, kind, "local")
-            if source and written
-            else Symbol(_variable_name(band), kind)
-        )
-
-        inner = scope.naming({})
-        within = (
-            (starts[0], max(last, starts[0])) if sign > 0 else (min(last, starts[1]), starts[1])
-        )
-        value = inner.atom(Var(counter), (min(ends), max(ends)))
-        goes_on = ONE if stop is None else _goes_on(inner, value, stop, sign)
-        inner.ranges[Var(counter)], inner.names[name] = within, value * sign
-        inner.assume((start - value) * sign)
-        if stop is not None:
-            inner.assume(value - stop + 1 if sign > 0 else stop - value)
-        loop = For(counter, as_type(scope.expr(start), kind), goes_on, sign * step, ())
-        result = guarded_loop(
-            loop, self._node(node.for_get_body(), inner, bands), endless=stop is None
-        )
+        head = header(node, band, scope, wide=self._nest.wide or band.threads)
+        loop = head.loop
+        if band.independent or band.scalars:
+            found = self._straight_line(body, head.inside, bands)
+            placements = found and list(dict.fromkeys(placement for placement, _ in found))
+            independent = band.independent and self._is_independent(
+                band, placements or schedule.inside(self._nest, band)
+            )
+            loop = replace(loop, independent=independent)
+            if band.scalars and found and head.runs and not band.threads:
+                cells = Cells(loop, bands.index(band), head.inside, self._instances, self._admitted)
+                return [Guarded((), with_scalars(loop, head.runs, *cells.body(found)))]
+        items = self._node(body, head.inside, bands)
+        if band.threads:
+            own = {storage.symbol for storage in self._storage.values()}
+            used = mentioned(stmt for item in items for stmt in item.body)
+            loop = replace(loop, threads=True, private=tuple(s for s in used if s in own))
+        result = guarded_loop(loop, items, endless=head.runs is None)
         if result is None:
             raise Unknown(f"nothing would end loop {band.counter.name}")
-        return [replace(result, body=(self._annotated(result.body[0], band),))]
+        return [result]
 
-    def _annotated(self, loop: object, band: Band) -> For:
-        assert isinstance(loop, For)
-        own = {storage.symbol for storage in self._storage.values()}
-        private = tuple(symbol for symbol in mentioned(loop.body) if symbol in own)
-        return replace(loop, threads=band.threads, private=private if band.threads else ())
+    def _straight_line(
+        self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]
+    ) -> list[tuple[Placement, Instance]] | None:
+        """The instances in a loop's body, unless it has tests or loops."""
+        match node.get_type():
+            case _Kind.block:
+                parts = [self._straight_line(child, scope, bands) for child in _children(node)]
+                return None if None in parts else [item for part in parts for item in part or ()]
+            case _Kind.mark:
+                band = self._bands[int(node.mark_get_id().get_name())]
+                return self._straight_line(node.mark_get_node(), scope, (*bands, band))
+            case _Kind.user:
+                instance = self._instance(node, scope)
+                found = [
+                    p
+                    for p in self._placements
+                    if p.bands == bands and p.statement is instance.statement
+                ]
+                return (
+                    [(found[0], instance)]
+                    if len(found) == 1 and not instance.statement.guards
+                    else None
+                )
+        return None
 
-    def _counter_type(self, band: Band, values: tuple[int, int]) -> Int:
-        """The source counter's own type if that holds every value, the one past the end included."""
-        source = (band.counter.part_of or band.counter).symbol
-        own = source.type if source and isinstance(source.type, Int) else INT
-        for kind in (LONG, ULONG) if self._nest.wide else (own, INT, LONG):
-            if fits(values, kind):
-                return kind
-        raise TooWide
+    def _is_independent(self, band: Band, placements: list[Placement]) -> bool:
+        """Whether no cell that one iteration writes is touched by another.
 
-
-def _variable_name(band: Band) -> str:
-    """A loop without a counter is named after its keyword, or after a block of LLVM IR."""
-    name = sets.isl_name(band.counter.name)
-    return "turn" if name in ("for", "while", "do") else name
-
-
-def _goes_on(scope: Scope, value: Linear, stop: Linear, sign: int) -> Expr:
-    return scope.compare("<" if sign > 0 else ">=", value, stop)
+        A private scalar is one variable in the emitted code, which compilers see through; but
+        its copies in an array would be reused by iterations.
+        """
+        accesses = [(p, access) for p in placements for access in p.statement.accesses]
+        if any(
+            not isinstance(self._storage[a.array].place, Var)
+            for _, a in accesses
+            if a.array in self._storage
+        ):
+            return False
+        depth = placements[0].bands.index(band)
+        return not any(
+            may_meet(first, second, depth, self._admitted, across=True)
+            for first, second in product(accesses, repeat=2)
+            if first[1].write
+            and first[1].array is second[1].array
+            and first[1].array not in self._storage
+        )
 
 
 def _children(block: isl.AstNode) -> list[isl.AstNode]:

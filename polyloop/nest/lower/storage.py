@@ -100,7 +100,7 @@ def _is_contiguous(array: Array, users: list[Placement]) -> bool:
     """Whether the loops that pick the cell are the outermost ones around all its uses."""
     shared = min((users[0].shared(other) for other in users), key=len)
     counters = set(array.private or ())
-    outer = list(takewhile(lambda band: (band.counter.part_of or band.counter) in counters, shared))
+    outer = list(takewhile(lambda band: band.counter.root in counters, shared))
     plain = (
         band.counter
         for band in outer

@@ -1,0 +1,89 @@
+"""Unroll-and-jam."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from polyloop.analysis.loops import is_innermost
+from polyloop.nest import schedule
+from polyloop.nest.model import Band, Leaf, Nest, Tree
+from polyloop.transform import names
+from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.separate import separated
+from polyloop.transform.unroll import check_arguments, strip_mined
+
+
+def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: str = "epilogue") -> Nest:
+    """Unroll an outer loop, and merge the copies of the loops inside it.
+
+        for i: for j: S(i, j)   ->   for i by 2: for j: S(i, j); S(i + 1, j)
+
+    Raises `Illegal`, with a witness, if a dependence would be reversed.
+    """
+    check_arguments(factor, remainder)
+    names.named(nest, loop)
+    if factor == 1:
+        return remarked(
+            nest,
+            "unroll-and-jam",
+            "NotUnrolled",
+            f"a factor of 1 leaves {loop} as it is",
+            applied=False,
+        )
+    nest = names.each_named(nest, loop, partial(jam_band, factor=factor, remainder=remainder))
+    return remarked(
+        with_fringes(nest),
+        "unroll-and-jam",
+        "PartialUnrolled",
+        f"unrolled {loop} by {factor}, and jammed the copies",
+    )
+
+
+def jam_band(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -> Nest:
+    tree = schedule.replaced(nest.schedule, band, strip_mined(nest, band, factor, remainder, _sunk))
+    return rescheduled(nest, tree, f"unroll {band.counter.name} and jam the copies")
+
+
+def _sunk(point: Band, body: Tree) -> Tree:
+    """The body with the loop over one strip around each run of statements."""
+    result: list[Band | Leaf] = []
+    for is_leaf, nodes in groupby(body, lambda node: isinstance(node, Leaf)):
+        if is_leaf:
+            result.append(replace(point, body=tuple(nodes)))
+        else:
+            result += [
+                replace(node, body=_sunk(point, node.body))
+                for node in nodes
+                if isinstance(node, Band)
+            ]
+    return tuple(result)
+
+
+def _rolled(tree: Tree) -> Tree:
+    return tuple(
+        replace(node, body=_rolled(node.body), unrolled=False, copies=1)
+        if isinstance(node, Band)
+        else node
+        for node in tree
+    )
+
+
+def with_fringes(nest: Nest) -> Nest:
+    """Keep the copies for the iterations in which all of them run, and small loops for the rest.
+
+    Only inner loops whose bounds depend on the jammed loop have such a fringe.
+    """
+    jammed = [
+        b for b in schedule.bands(nest.schedule) if is_innermost(b) and any(schedule.bands(b.body))
+    ]
+    for path in reversed([schedule.path_of(nest, band) for band in jammed]):
+        band = schedule.band_at(nest, path)
+        core, fringe = separated(nest, band, unrolled=True)
+        if fringe:
+            tree = schedule.replaced(
+                nest.schedule, band, (replace(band, body=(*core, *_rolled(fringe))),)
+            )
+            nest = rescheduled(nest, tree, "separate the jammed copies")
+    return nest

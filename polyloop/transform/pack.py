@@ -1,0 +1,199 @@
+"""Packing an operand, so that a loop reads it with unit stride."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import islpy as isl
+
+from polyloop.errors import Unknown
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Access, Affine, Array, Buffer, Counter, Nest, Statement, Stride
+from polyloop.nest.schedule import Placement
+from polyloop.transform import names
+from polyloop.transform.checked import remarked, rescheduled
+from polyloop.tree.expr import Binary, Expr, Symbol, Var, element, rewrite
+from polyloop.tree.stmt import Assign, map_expressions
+from polyloop.tree.types import LONG, Float, Int, Pointer, scalar_bytes
+
+
+def pack(nest: Nest, array: str, loop: str) -> Nest:
+    """Read an array from a transposed copy, in which `loop` walks along rows.
+
+        for i: for j: S(A[j][i])   ->   for i: for j: copy[i][j] = A[j][i]
+                                        for i: for j: S(copy[i][j])
+
+    The copy is made before the outermost loop, which must not write the array.
+    """
+    for placement in names.nested(nest, [loop]):
+        counter = placement.bands[names.depth_of(placement, loop) or 0].counter.root
+        for found, dimension in strided(placement, counter):
+            if found.name == array:
+                return pack_array(nest, placement, counter, found, dimension)
+    raise names.NoSuchLoop(f"loop {loop} does not walk down a column of an array named {array}")
+
+
+def _walked(statement: Statement, access: Access, counter: Counter) -> int | None:
+    """The one subscript of a read that moves with the counter, unless it is the last."""
+    if access.write or not access.exact or not access.place or counter not in statement.counters:
+        return None
+    at = statement.counters.index(counter)
+    moving = [
+        d
+        for d, index in enumerate(access.subscripts)
+        if index and index.involves_dims(sets.IN, at, 1)
+    ]
+    return moving[0] if len(moving) == 1 and moving[0] < len(access.subscripts) - 1 else None
+
+
+def strided(placement: Placement, counter: Counter) -> list[tuple[Array, int]]:
+    """The plain arrays of numbers that the loop reads across rows, with the subscript it moves."""
+    statement, found = placement.statement, []
+    for access in statement.accesses:
+        array, dimension = access.array, _walked(statement, access, counter)
+        plain = array.root and array.pattern.endswith("[{}]" * len(array.strides))
+        if dimension is not None and plain and isinstance(array.element, Int | Float):
+            found.append((array, dimension))
+    return list(dict.fromkeys(found))
+
+
+def pack_array(
+    nest: Nest, placement: Placement, counter: Counter, array: Array, dimension: int
+) -> Nest:
+    top = placement.bands[0]
+    inside = list(dict.fromkeys(p.statement for p in schedule.inside(nest, top)))
+    reads = {
+        s: [a for a in s.accesses if a.array is array and _walked(s, a, counter) == dimension]
+        for s in inside
+    }
+    readers = [statement for statement in inside if reads[statement]]
+    loops = {statement.counters[0] for statement in readers}
+    positions = [s.position for s in nest.statements if s.counters and s.counters[0] in loops]
+    for statement in nest.statements:
+        writes = any(access.write and access.array is array for access in statement.accesses)
+        if writes and min(positions) <= statement.position <= max(positions):
+            raise Unknown(f"cannot pack {array.name}: the outermost loop around its use writes it")
+    parts = [access.relation.range() for statement in readers for access in reads[statement]]
+    cells = sets.union(parts[1:], parts[0])
+    if not cells.is_bounded() or len(array.strides) > 2:
+        raise Unknown(f"cannot pack {array.name}: only a bounded array of two dimensions can be")
+
+    layout = _Layout(nest, array, cells)
+    earlier = max((s.position for s in nest.statements if s.position < min(positions)), default=-1)
+    copy = layout.copier(cells, (earlier + min(positions)) / 2)
+    statements = [layout.redirected(s, reads[s]) if reads.get(s) else s for s in nest.statements]
+    packed = replace(
+        nest,
+        statements=tuple(sorted([*statements, copy], key=lambda statement: statement.position)),
+        buffers=(*nest.buffers, layout.buffer),
+    )
+    tree = schedule.replaced(nest.schedule, top, (*schedule.source_order([copy]), top))
+    message = f"loop {counter.name} reads {array.name} from a transposed copy"
+    return remarked(rescheduled(packed, tree, f"pack {array.name}"), "pack", "Packed", message)
+
+
+class _Layout:
+    """The transpose of the smallest box around the cells."""
+
+    def __init__(self, nest: Nest, array: Array, cells: isl.Set) -> None:
+        self._source, space = array, sets.EVERYWHERE.get_space()
+        self._taken = (
+            {a.name for a in nest.arrays} | set(nest.by_name) | {p.name for p in nest.parameters}
+        )
+        self._lows, extents = [], []
+        for at in (1, 0):
+            low, high = (
+                end.coalesce().insert_domain(space)
+                for end in (cells.dim_min(at), cells.dim_max(at))
+            )
+            self._lows.append(low)
+            extents.append(sets.shifted(high.sub(low), 1).union_max(sets.constant(1)).coalesce())
+        name, size = sets.fresh(f"{array.name}_packed", self._taken), scalar_bytes(array.element)
+        self.buffer = Buffer(
+            Symbol(name, Pointer(array.element)), tuple(Affine(e, LONG) for e in extents)
+        )
+        strides = Stride(size, (extents[1],)), Stride(size)
+        self._array = Array(
+            name,
+            Var(self.buffer.symbol),
+            array.element,
+            name + "[{}][{}]",
+            strides,
+            tuple(extents),
+            split=1,
+        )
+
+    def _access(
+        self,
+        name: str,
+        counters: Sequence[Counter],
+        domain: isl.Set,
+        cell: Sequence[isl.PwAff],
+        write: bool,
+    ) -> Access:
+        """The access to the copy of a cell whose subscripts are functions of the counters."""
+        where = sets.in_counters(domain, counters)
+        row, column = (
+            index.sub(low).gist(where) for index, low in zip(cell[::-1], self._lows, strict=True)
+        )
+        start = Binary("*", Affine(row, LONG), self.buffer.extents[1], LONG)
+        place = element(Var(self.buffer.symbol), Binary("+", start, Affine(column, LONG), LONG))
+        return _access_to(self._array, name, counters, domain, (row, column), write, place)
+
+    def copier(self, cells: isl.Set, position: float) -> Statement:
+        array, name = self._source, sets.fresh("Pack", self._taken)
+        counters = tuple(
+            Counter(f"{array.name}_{axis}", f"@{name}{axis}") for axis in ("row", "column")
+        )
+        domain = cells.set_tuple_name(name)
+        cell = [sets.variable(counter.key) for counter in counters]
+        first, second = (Affine(index, LONG) for index in cell)
+        assert array.root
+        if array.split and (length := array.extents[1]):
+            flat = Binary("+", Binary("*", first, Affine(length, LONG), LONG), second, LONG)
+            source: Expr = element(array.root, flat)
+        else:
+            source = element(element(array.root, first), second)
+        read = _access_to(array, name, counters, domain, cell, False, source)
+        write = self._access(name, counters, domain, cell, write=True)
+        assert write.place
+        loops = tuple((counter, sets.dimension(domain, at)) for at, counter in enumerate(counters))
+        return Statement(
+            name, counters, domain, (read, write), loops, position, (Assign(write.place, source),)
+        )
+
+    def redirected(self, statement: Statement, reads: list[Access]) -> Statement:
+        moved = {}
+        for access in reads:
+            cell = [
+                sets.of_counters(index, statement.counters) for index in access.subscripts if index
+            ]
+            moved[access] = self._access(
+                statement.name, statement.counters, access.relation.domain(), cell, write=False
+            )
+        places = {old.place: new.place for old, new in moved.items()}
+        accesses = tuple(moved.get(access, access) for access in statement.accesses)
+        if any(access.place in places for access in accesses):
+            raise Unknown(
+                f"cannot pack {self._source.name}: whether a cell is read depends on data"
+            )
+        return replace(
+            statement,
+            accesses=accesses,
+            body=map_expressions(statement.body, lambda e: rewrite(e, places.get)),
+        )
+
+
+def _access_to(
+    array: Array,
+    name: str,
+    counters: Sequence[Counter],
+    domain: isl.Set,
+    cell: Sequence[isl.PwAff],
+    write: bool,
+    place: Expr,
+) -> Access:
+    subscripts = tuple(sets.on_domain(index, name, counters) for index in cell)
+    relation = sets.relation(domain, subscripts).set_tuple_name(sets.OUT, array.name)
+    return Access(array, write, relation, subscripts, place=place)

@@ -1,0 +1,31 @@
+"""Running a loop on several threads."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polyloop.errors import Unknown
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Band, Nest
+from polyloop.transform import names
+from polyloop.transform.checked import remarked, rescheduled
+
+
+def parallelize(nest: Nest, loop: str) -> Nest:
+    """Run a loop's iterations at once, with OpenMP.
+
+        for i: S(i)   ->   #pragma omp parallel for
+                           for i: S(i)
+
+    Raises `Illegal`, with a witness, if the loop carries a dependence.
+    """
+    return names.each_named(nest, loop, parallelize_band)
+
+
+def parallelize_band(nest: Nest, band: Band) -> Nest:
+    name = band.counter.name
+    if not sets.is_bounded(schedule.span(nest, band)):
+        raise Unknown(f"cannot run {name} in parallel: only a test on data ends it")
+    tree = schedule.replaced(nest.schedule, band, (replace(band, threads=True),))
+    result = rescheduled(nest, tree, f"run {name} in parallel")
+    return remarked(result, "parallel", "Parallelized", f"{name} runs on OpenMP threads")

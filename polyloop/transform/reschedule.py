@@ -1,0 +1,98 @@
+"""A whole new schedule from isl's scheduler, which works as Pluto does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import reduce
+
+import islpy as isl
+
+from polyloop.analysis.dependences import dependences
+from polyloop.errors import Unknown
+from polyloop.nest import sets
+from polyloop.nest.model import Band, Counter, Leaf, Nest, Statement, Tree
+from polyloop.transform.checked import remarked, rescheduled
+
+_Node = isl.schedule_node_type
+
+
+def reschedule(nest: Nest) -> Nest:
+    """Skew, shift and fuse so that dependences are short and the outer loops can be tiled.
+
+    for t: for i: S(t, i)   ->   for t: for t + i: S(t, i)      (for a stencil)
+    """
+    if not all(statement.domain.is_bounded() for statement in nest.statements):
+        raise Unknown("cannot reschedule a nest with a loop that only a test on data ends")
+    relations = (isl.UnionMap.from_map(d.relation) for d in dependences(nest) if not d.relaxed)
+    order = reduce(isl.UnionMap.union, relations, isl.UnionMap("{}"))
+    domains = (isl.UnionSet.from_set(statement.domain) for statement in nest.statements)
+    constraints = isl.ScheduleConstraints.on_domain(
+        reduce(isl.UnionSet.union, domains, isl.UnionSet("{}"))
+    )
+    constraints = constraints.set_validity(order).set_proximity(order).set_coincidence(order)
+    context = isl.DEFAULT_CONTEXT
+    context.set_schedule_maximize_band_depth(1)
+    context.set_schedule_max_coefficient(8)
+    context.set_schedule_max_constant_term(8)
+    tree = _tree(constraints.compute_schedule().get_root().child(0), nest.statements, ())
+    result = rescheduled(nest, tree, "reschedule")
+    return remarked(result, "reschedule", "Rescheduled", "took the schedule from isl's scheduler")
+
+
+def _tree(
+    node: isl.ScheduleNode,
+    statements: tuple[Statement, ...],
+    outer: tuple[Counter, ...],
+    member: int = 0,
+) -> Tree:
+    kind = node.get_type()
+    if kind == _Node.band and member < node.band_n_member():
+        functions = node.band_get_partial_schedule().get_at(member)
+        index = {}
+        for statement in statements:
+            space = statement.domain.get_space().align_params(functions.get_space())
+            own = functions.extract_pw_aff(space.from_domain().add_dims(sets.OUT, 1))
+            index[statement.name] = isl.PwAff.from_aff(own.get_pieces()[0][1])
+        counter, index = _named(statements, index, outer)
+        return (
+            Band(
+                counter,
+                index,
+                _tree(node, statements, (*outer, counter), member + 1),
+                flipped=_is_flipped(counter, statements, index),
+            ),
+        )
+    if kind == _Node.filter:
+        kept = node.filter_get_filter()
+        spaces = ((s, s.domain.get_space().align_params(kept.get_space())) for s in statements)
+        statements = tuple(s for s, space in spaces if not kept.extract_set(space).is_empty())
+    if kind == _Node.leaf:
+        return tuple(Leaf(statement.name) for statement in statements)
+    children = (node.child(at) for at in range(node.n_children()))
+    return tuple(part for child in children for part in _tree(child, statements, outer))
+
+
+def _is_flipped(
+    counter: Counter, statements: tuple[Statement, ...], index: Mapping[str, isl.PwAff]
+) -> bool:
+    for statement in (s for s in statements if counter in s.counters):
+        slope = (
+            index[statement.name]
+            .get_pieces()[0][1]
+            .get_coefficient_val(sets.IN, statement.counters.index(counter))
+        )
+        return slope.is_neg() != (counter.step < 0)
+    return False
+
+
+def _named(
+    statements: tuple[Statement, ...], index: dict[str, isl.PwAff], outer: tuple[Counter, ...]
+) -> tuple[Counter, dict[str, isl.PwAff]]:
+    """The innermost source loop in the deepest statement's index that names no outer loop yet."""
+    same = {s.name: own for s in statements for _, own in s.source if own.is_equal(index[s.name])}
+    taken = {counter.name for counter in outer}
+    for statement in sorted(statements, key=lambda statement: -len(statement.counters)):
+        for at, counter in reversed(list(enumerate(statement.counters))):
+            if counter.name not in taken and index[statement.name].involves_dims(sets.IN, at, 1):
+                return counter, index | same
+    return Counter(sets.fresh("wave", taken)), index | same

@@ -1,0 +1,29 @@
+"""Loop reversal."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polyloop.errors import Unknown
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Band, Nest
+from polyloop.transform import names
+from polyloop.transform.checked import remarked, rescheduled
+
+
+def reverse(nest: Nest, loop: str) -> Nest:
+    """Run a loop's iterations from the last to the first.
+
+        for i in 0..n: S(i)   ->   for i in n-1..-1 by -1: S(i)
+
+    Raises `Illegal`, with a witness, if the loop carries a dependence.
+    """
+
+    def one(nest: Nest, band: Band) -> Nest:
+        if not sets.is_bounded(schedule.span(nest, band)):
+            raise Unknown(f"cannot reverse {loop}: only a test on data ends it")
+        index = {name: value.neg() for name, value in band.index.items()}
+        new = replace(band, index=index, flipped=not band.flipped)
+        return rescheduled(nest, schedule.replaced(nest.schedule, band, (new,)), f"reverse {loop}")
+
+    return remarked(names.each_named(nest, loop, one), "reverse", "Reversed", f"reversed {loop}")

@@ -1,0 +1,68 @@
+"""Giving complete tiles and strips their own code, in which their loops need no tests."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import islpy as isl
+
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Band, Nest, Tree
+from polyloop.nest.schedule import Placement
+
+
+def _complete(placement: Placement, depth: int, cuts: Sequence[tuple[int, int]]) -> isl.Set:
+    """The iterations of the outer `depth` loops in which the statement reaches every corner.
+
+    Each cut is the depth of a loop over tiles and that of the loop inside them.
+    """
+    every = schedule.points(placement, len(placement.bands)).range()
+    rank, corners = every.dim(sets.SET), [every]
+    for outer, inner in cuts:
+        tile, point = placement.bands[outer], placement.bands[inner]
+        assert tile.tile
+        last = tile.tile - (
+            tile.tile // point.copies if point.unrolled else point.tile or abs(point.counter.step)
+        )
+        offset = sets.dimension(every, inner).sub(sets.dimension(every, outer))
+        ends = sets.between(offset, 0, tile.tile - last - 1), sets.between(offset, last, tile.tile)
+        corners = [corner & end for corner in corners for end in ends]
+    result = every.project_out(sets.SET, depth, rank - depth)
+    for corner in corners:
+        result &= corner.project_out(sets.SET, depth, rank - depth)
+    return result.coalesce()
+
+
+def _cuts(placement: Placement, depth: int, unrolled: bool) -> list[tuple[int, int]]:
+    """Each loop inside `depth` with the nearest loop around that cuts it into tiles or strips."""
+    bands, cuts = placement.bands, []
+    for inner in range(depth, len(bands)):
+        same = [at for at in range(inner) if bands[at].counter.root is bands[inner].counter.root]
+        if bands[inner].unrolled == unrolled and same and same[-1] < depth and bands[same[-1]].tile:
+            cuts.append((same[-1], inner))
+    return cuts
+
+
+def separated(nest: Nest, band: Band, unrolled: bool) -> tuple[Tree, Tree]:
+    """The band's body twice: for the iterations whose tiles are complete, and for the others.
+
+    With `unrolled`, the strips of unrolled loops are meant. Each iteration lies wholly on one
+    side, so running one tree after the other keeps the order.
+    """
+    found = schedule.inside(nest, band)
+    depth = found[0].bands.index(band) + 1
+    reached = {placement.leaf: schedule.points(placement, depth) for placement in found}
+    partial = [
+        reached[p.leaf].range() - _complete(p, depth, _cuts(p, depth, unrolled)) for p in found
+    ]
+    fringe = sets.union(partial[1:], partial[0])
+    if fringe.intersect_params(sets.admitted(nest)).is_empty():
+        return band.body, ()
+    return (
+        schedule.narrowed(
+            nest, band.body, lambda leaf: reached[leaf].subtract_range(fringe).domain()
+        ),
+        schedule.narrowed(
+            nest, band.body, lambda leaf: reached[leaf].intersect_range(fringe).domain()
+        ),
+    )

@@ -1,0 +1,32 @@
+"""Shifting."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Band, Nest
+from polyloop.transform import names
+from polyloop.transform.checked import remarked, rescheduled
+
+
+def shift(nest: Nest, loop: str, amount: int, statement: str | None = None) -> Nest:
+    """Delay a loop's statements, or one of them, by `amount`. That can make a fusion legal.
+
+    for i in 0..n: S(i)   ->   for i in 1..n+1: S(i - 1)
+    """
+    inside = {leaf.statement for leaf in schedule.leaves(tuple(names.named(nest, loop)))}
+    if statement is not None and statement not in inside:
+        raise names.NoSuchLoop(f"loop {loop} holds {', '.join(sorted(inside))}, but no {statement}")
+
+    def one(nest: Nest, band: Band) -> Nest:
+        tree = schedule.replaced(nest.schedule, band, (shifted(band, amount, statement),))
+        return rescheduled(nest, tree, f"shift {statement or loop} by {amount}")
+
+    message = f"shifted {f'{statement} in ' if statement else ''}{loop} by {amount}"
+    return remarked(names.each_named(nest, loop, one), "shift", "Shifted", message)
+
+
+def shifted(band: Band, amount: int, statement: str | None = None) -> Band:
+    moved = {s: sets.shifted(e, amount) for s, e in band.index.items() if statement in (None, s)}
+    return replace(band, index={**band.index, **moved}) if amount else band

@@ -1,0 +1,136 @@
+"""Widening counters and subscripts to 64 bits."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import islpy as isl
+
+from polyloop.nest import sets
+from polyloop.nest.affine import Converter, Site
+from polyloop.nest.budget import tick
+from polyloop.nest.choices import Choices
+from polyloop.nest.model import Affine, Nest, Statement
+from polyloop.transform.checked import remarked
+from polyloop.tree.expr import (
+    Binary,
+    Cast,
+    Const,
+    Expr,
+    Index,
+    converted,
+    rewrite,
+    substitute,
+    symbols,
+)
+from polyloop.tree.stmt import map_expressions
+from polyloop.tree.types import LONG, Int
+
+_SHOWN = 6
+
+
+def widen(nest: Nest) -> Nest:
+    """Make the counters 64 bits wide, and drop each extension that cannot change a value.
+
+        for (int i ...) A[(unsigned)(i + 2)]   ->   for (long i ...) A[i + 2]     if i + 2 >= 0
+
+    A conversion stays unless isl proves that its operand is in range at every instance.
+    """
+    findings: dict[str, None] = {}
+    result = widened(nest, findings)
+    more = [f"and {len(findings) - _SHOWN} more"] * (len(findings) > _SHOWN)
+    message = "\n".join(["the counters are 64 bits wide", *list(findings)[:_SHOWN], *more])
+    return remarked(result, "widen", "Widened", message)
+
+
+def widened(nest: Nest, findings: dict[str, None] | None = None) -> Nest:
+    notes = {} if findings is None else findings
+    statements = tuple(_Widening(nest, statement, notes).result() for statement in nest.statements)
+    return replace(nest, statements=statements, wide=True, changed=True)
+
+
+class _Widening:
+    def __init__(self, nest: Nest, statement: Statement, findings: dict[str, None]) -> None:
+        self._statement, self._findings = statement, findings
+        self._parameters = {parameter.value: parameter for parameter in nest.parameters}
+        self._steady = {s for value in self._parameters for s in symbols(value)}
+        self._build = sets.in_this_build(nest)
+        self._where = sets.in_counters(statement.domain, statement.counters).intersect_params(
+            sets.admitted(nest)
+        )
+        self._done: dict[Expr, Expr | None] = {}
+
+    def result(self) -> Statement:
+        statement = self._statement
+        accesses = tuple(
+            replace(a, place=a.place and self._rewritten(a.place)) for a in statement.accesses
+        )
+        body = map_expressions(statement.body, self._rewritten)
+        return (
+            statement
+            if body == statement.body
+            else replace(statement, body=body, accesses=accesses)
+        )
+
+    def _rewritten(self, expr: Expr) -> Expr:
+        return rewrite(expr, self._rule)
+
+    def _rule(self, expr: Expr) -> Expr | None:
+        """Equal expressions give the same object, so that places stay comparable."""
+        if expr not in self._done:
+            tick()
+            match expr:
+                case Index(base, index):
+                    new: Expr | None = replace(
+                        expr, base=self._rewritten(base), index=self._wide(index, LONG)
+                    )
+                case Cast(operand, Int(64) as kind) if (
+                    isinstance(operand.type, Int) and operand.type.bits < 64
+                ):
+                    new = self._wide(operand, kind)
+                case _:
+                    new = None
+            self._done[expr] = new
+        return self._done[expr]
+
+    def _wide(self, expr: Expr, kind: Int) -> Expr:
+        """The value as a 64-bit type."""
+        if isinstance(expr, Const) or not (self._statement.bindings.keys() & set(symbols(expr))):
+            return converted(self._rewritten(expr), kind, implicit=True)
+        if (value := self._exact(expr)) is not None:
+            return Affine(value, kind, wraps=not kind.signed)
+        match expr:
+            case Binary("+" | "-" | "*", left, right, Int(signed=True), False) if kind.signed:
+                return replace(
+                    expr, left=self._wide(left, kind), right=self._wide(right, kind), type=kind
+                )
+            case Cast(operand, Int() as to) if isinstance(operand.type, Int) and to.holds(
+                operand.type
+            ):
+                return self._wide(operand, kind)
+        return converted(self._rewritten(expr), kind, implicit=True)
+
+    def _exact(self, expr: Expr) -> isl.PwAff | None:
+        """The value, if it is affine in the counters and the parameters and nothing in it wraps."""
+        converter = Converter(
+            Choices(), lambda s: s not in self._steady, {}, parameters=dict(self._parameters)
+        )
+        closed, origin = substitute(expr, self._statement.bindings), self._statement.origin
+        value = converter.attempt(lambda: converter.value(closed, Site(self._where, origin)))
+        if value is None or converter.pinned or len(converter.parameters) > len(self._parameters):
+            return None
+        fits = all(note.where.is_empty() for note in converter.notes if note.kind == "wrap")
+        low, high = sets.value_range(value, self._where.intersect_params(self._build))
+        outcome = "needs no extension" if fits else "may change in its conversion, which stays"
+        ends = ("no bound" if end is None else str(end) for end in (low, high))
+        self._findings[f"{self._shown(value)} lies in [{', '.join(ends)}] and {outcome}"] = None
+        return value if fits else None
+
+    def _shown(self, value: isl.PwAff) -> str:
+        pieces = [
+            str(aff).rpartition("-> [(")[2].rpartition(")]")[0] for _, aff in value.get_pieces()
+        ]
+        text = " or ".join(pieces)
+        for counter in reversed(self._statement.counters):
+            text = text.replace(counter.key, counter.name)
+        return text

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# POLYLOOP_SCALE=100 runs each property test on a hundred times as many examples.
+settings.register_profile(
+    "polyloop",
+    deadline=None,
+    database=None,
+    derandomize="POLYLOOP_SCALE" not in os.environ,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("polyloop")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-goldens", action="store_true", help="rewrite the expected outputs")
+
+
+@pytest.fixture
+def golden(request):
+    def compare(path: Path, text: str):
+        if request.config.getoption("--update-goldens"):
+            path.write_text(text)
+        assert text == path.read_text()
+
+    return compare
