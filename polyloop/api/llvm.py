@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from polyloop.api.nest import Nest
+from polyloop.api.table import Table
 from polyloop.cfg.draw import to_dot
 from polyloop.cfg.ir.binding import IRProgram
 from polyloop.cfg.ir.check import check
 from polyloop.cfg.ir.code import Routine
 from polyloop.cfg.ir.syntax import bare
 from polyloop.cfg.loops import NaturalLoop
+from polyloop.cfg.outcome import Outcome, irreducible
 from polyloop.cfg.rotate import rotate_loops
 from polyloop.cfg.ssa import is_lcssa
 from polyloop.cfg.unify import unify_exits
-from polyloop.emit.llvm.splice import written
-from polyloop.errors import InputError
-from polyloop.read.llvm.reader import read_llvm
+from polyloop.decide.pipeline_text import Step
+from polyloop.emit.llvm.splice import rewritten, written
+from polyloop.errors import InputError, Refused
+from polyloop.nest.model import Remark
 from polyloop.tree.program import Program
+from polyloop.tree.stmt import Block, Loop, Scop
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,26 @@ class IrreducibleRegion:
     line: int
     blocks: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return f"in {self.function}: {irreducible(self.blocks)}, is left alone"
 
-def loop_facts(program: Program, function: str | None = None) -> list[LoopFacts]:
+
+def loop_facts(program: Program, function: str | None = None) -> Table[LoopFacts]:
     routines = _routines(program, function)
-    return [_facts(routine, loop) for routine in routines for loop in routine.graph.loops]
+    return Table(
+        (_facts(routine, loop) for routine in routines for loop in routine.graph.loops),
+        {
+            "header": lambda loop: "  " * (loop.depth - 1) + loop.header,
+            "preheader": lambda loop: loop.preheader or "-",
+            "latches": lambda loop: " ".join(loop.latches),
+            "exiting": lambda loop: " ".join(loop.exiting) or "-",
+            "exit blocks": lambda loop: " ".join(loop.exits) or "-",
+            "rotated": lambda loop: "yes" if loop.rotated else "no",
+            "simplified": lambda loop: "yes" if loop.simplified else "no",
+            "LCSSA": lambda loop: "yes" if loop.lcssa else "no",
+        },
+        empty="no loops",
+    )
 
 
 def irreducible_regions(program: Program, function: str | None = None) -> list[IrreducibleRegion]:
@@ -65,41 +87,86 @@ def draw(program: Program, function: str | None = None) -> str:
     return to_dot({routine.name: routine.graph for routine in _routines(program, function)})
 
 
-@dataclass(frozen=True)
-class CfgRemark:
-    """What a pass did to the loop at `header`. A `refused` loop needed the pass."""
-
-    function: str
-    line: int
-    header: str
-    message: str
-    changed: bool
-    refused: bool
+CFG_PASSES = {"rotate": "Rotated", "unify-exits": "UnifiedExits"}
+"""The passes that work on any reducible function, and the remark for a loop that each changes."""
 
 
-def run_cfg_pass(
-    program: Program, name: str, function: str | None = None, lines: Collection[int] | None = None
-) -> tuple[Program, list[CfgRemark]]:
-    """Run `rotate` or `unify-exits` on every loop, or on those whose headers are on `lines`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class _RewiredNest(Nest):
+    """A nest, modelled or not, with what passes over the graph had to say about its loops."""
+
+    _notes: tuple[Remark, ...] = ()
+
+    @property
+    def remarks(self) -> tuple[Remark, ...]:
+        return (*super().remarks, *self._notes)
+
+    @property
+    def changed(self) -> bool:
+        return super().changed or any(note.applied for note in self._notes)
+
+
+def rewire(
+    program: Program,
+    replacements: Mapping[Loop | Scop, Block],
+    nests: Sequence[Nest],
+    steps: Sequence[Step],
+) -> tuple[bytes, list[Nest]]:
+    """Splice in the replacements, and run `steps` on the graphs of the nests' functions."""
     assert isinstance(program, IRProgram)
-    changed, remarks = [], []
-    for routine in _routines(program, function):
-        starts = {loop.header: routine.blocks[loop.header].line for loop in routine.graph.loops}
-        headers = {header for header, line in starts.items() if lines is None or line in lines}
-        if name == "rotate":
-            result, outcomes = rotate_loops(program.module, routine, headers)
-        else:
-            result, outcomes = unify_exits(routine, headers)
-        changed += [result] if result is not routine else []
-        remarks += [
-            CfgRemark(
-                routine.name, starts[o.header], bare(o.header), o.message, o.changed, o.refused
+    originals = {routine.name: routine for routine in program.module.routines}
+    routines = originals | {r.name: r for r in rewritten(program, replacements)}
+    # An inner nest follows the unmodelled loop around it, and so has the last word.
+    owners = {loop.origin.line: nest for nest in nests for loop, _ in nest._source.loops()}
+    notes: dict[Nest, list[Remark]] = defaultdict(list)
+    for step in steps:
+        lines = {line for name in step.arguments for line in _lines_named(name, nests, program)}
+        for function in dict.fromkeys(nest.function for nest in nests):
+            routine = routines[function]
+            starts = {loop.header: routine.blocks[loop.header].line for loop in routine.graph.loops}
+            chosen = {header for header, line in starts.items() if line in lines or not lines}
+            routines[function], outcomes = (
+                rotate_loops(program.module, routine, chosen)
+                if step.name == "rotate"
+                else unify_exits(routine, chosen)
             )
-            for o in outcomes
-        ]
-    if changed:
-        program = read_llvm(program.path, program.flags, written(program.module, changed))
-    return program, remarks
+            first = next(nest for nest in nests if nest.function == function)
+            for outcome in outcomes:
+                line = starts[outcome.header]
+                notes[owners.get(line, first)].append(_remark(step, outcome, program, line))
+    changed = (routine for name, routine in routines.items() if routine is not originals[name])
+    results = [_RewiredNest(n._site, n._inner, n.reason, tuple(notes[n])) for n in nests]
+    return written(program.module, changed), list(results)
+
+
+def _lines_named(name: str, nests: Sequence[Nest], program: Program) -> set[int]:
+    """Where the loops with this counter or header start."""
+    lines = {
+        loop.origin.line
+        for nest in nests
+        for counter, (loop, _) in zip(nest.loops, nest._source.loops(), strict=True)
+        if name.removesuffix(f"@{loop.origin.line}") in (counter, loop.name)
+    }
+    if not lines:
+        known = ", ".join(dict.fromkeys(loop for nest in nests for loop in nest.loops)) or "none"
+        raise InputError(f"{program.path}:1:1: no loop is named {name}\n  help: there are {known}")
+    return lines
+
+
+def _remark(step: Step, outcome: Outcome, program: Program, line: int) -> Remark:
+    message = f"the loop at {outcome.header} {outcome.message}"
+    if outcome.refused and step.arguments:
+        refusal = Refused(f"cannot {step}: {message}")
+        refusal.where = f"{program.path}:{line}:1"
+        raise refusal
+    name = "NotApplied" if outcome.refused else "NotNeeded"
+    return Remark(
+        step.name,
+        CFG_PASSES[step.name] if outcome.changed else name,
+        message,
+        outcome.changed,
+        line,
+    )
 
 
 def encoded(assembly: bytes, output: Path) -> bytes:
@@ -110,6 +177,8 @@ def encoded(assembly: bytes, output: Path) -> bytes:
 def _routines(program: Program, function: str | None) -> list[Routine]:
     if not isinstance(program, IRProgram):
         raise InputError(f"{program.path}: only LLVM IR (.ll, .bc) has a control-flow graph")
+    if function not in (None, *(routine.name for routine in program.module.routines)):
+        raise InputError(f"{program.path}:1:1: no function is named {function}")
     return [routine for routine in program.module.routines if function in (None, routine.name)]
 
 

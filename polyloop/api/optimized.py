@@ -45,10 +45,17 @@ class Optimized:
         """A patch for `patch -p1` or `git apply`, run in the present folder."""
         old = self._before._tree
         name = os.fsencode(os.path.relpath(old.path))
-        versions = (io.BytesIO(code).readlines() for code in (old.source, self.code))
-        lines = diff_bytes(unified_diff, *versions, b"a/" + name + b"\t", b"b/" + name + b"\t")
+        before, after = (io.BytesIO(code).readlines() for code in (old.source, self.code))
+        lines = diff_bytes(unified_diff, before, after, b"a/" + name + b"\t", b"b/" + name + b"\t")
         unended = b"\n\\ No newline at end of file\n"
         return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+
+    def to_c(self) -> str:
+        """The rewritten C file; for LLVM IR, each modelled nest as C, for reading."""
+        if self._before._tree.language == "c":
+            return self.code.decode(errors="replace")
+        modelled = (nest for nest in self.nests if nest.modelled)
+        return "\n".join(f"// {n.function}, line {n.line}\n{n.to_c()}" for n in modelled)
 
     def remarks_yaml(self) -> str:
         """The remarks as LLVM's optimization records."""
@@ -70,6 +77,7 @@ def optimize(
     program: Program, passes: str | None, function: str | None, setting: Setting
 ) -> Optimized:
     steps = pipeline.default_pipeline(setting) if passes is None else parse(passes)
+    steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step)]
     nests, replacements = [], dict[Loop | Scop, Block]()
     for nest in program.nests(function):
@@ -82,8 +90,30 @@ def optimize(
         nests.append(nest)
     if unused:
         raise _no_such_loops(program, nests, unused[0])
-    code = spliced(program._tree, replacements) if replacements else program._tree.source
+    if graph_steps:
+        from polyloop.api.llvm import rewire
+
+        code, nests = rewire(program._tree, replacements, nests, graph_steps)
+    else:
+        code = spliced(program._tree, replacements) if replacements else program._tree.source
     return Optimized(code, tuple(nests), program)
+
+
+def _by_level(
+    program: Program, steps: list[Step], setting: Setting
+) -> tuple[list[Step], list[Step]]:
+    """The steps for each nest's model, and those for the control-flow graphs that result.
+
+    The model is the same whatever a loop's form, so nothing is lost by rotating last.
+    """
+    graph_steps = [step for step in steps if step.name in ("rotate", "unify-exits")]
+    if program._tree.language != "llvm":
+        if any(step.name == "rotate" for step in steps):
+            raise InputError(f"{program.path}: rotate is for LLVM IR; no pass needs it on C")
+        return steps, []
+    if setting.parallel:
+        raise InputError(f"{program.path}: OpenMP threads can be added only to C, not to LLVM IR")
+    return [step for step in steps if step not in graph_steps], graph_steps
 
 
 def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Block, list[Step]]:

@@ -70,7 +70,8 @@ def _copy_test(routine: Routine, loop: NaturalLoop, top: str) -> tuple[Routine, 
         [top] = [b for b in routine.graph.successors(header) if b in routine.graph.loop(header)]
     guard = Namer(routine).fresh(header, ".guard")
     routine = with_copy_of(routine, header, preheader, guard)
-    routine = restore_ssa(routine)
+    renewed = replace(routine.blocks[top], line=routine.blocks[header].line)
+    routine = restore_ssa(routine.with_blocks({**routine.blocks, top: renewed}))
     lone = {phi.result for name in (guard, header) for phi in routine.blocks[name].phis}
     return without_trivial_phis(routine, lone), top
 

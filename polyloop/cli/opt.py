@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from polyloop.api.backends import IR_SUFFIXES
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program
@@ -31,6 +32,7 @@ class Job:
     root: Path | None
     show: str | None
     wants_remarks: bool
+    as_c: bool
 
     def __call__(self, program: Program) -> batch.Report:
         costing = self.costing
@@ -45,17 +47,27 @@ class Job:
             parallel=self.parallel,
         )
         code = result.diff() if self.show == "diff" else result.code if self.show else None
-        if self.output and self.root:
-            result.write(self.output / program.path.resolve().relative_to(self.root), parents=True)
-        elif self.output:
-            result.write(self.output)
+        is_ir, output = program._tree.language == "llvm", self.output
+        if output and self.root:
+            output /= program.path.resolve().relative_to(self.root)
+        if is_ir and self.as_c:
+            if self.show == "diff" or (output and output.suffix in IR_SUFFIXES):
+                raise InputError(f"{program.path}: --emit c is for reading, and cannot replace IR")
+            code = result.to_c().encode()
+            if output:
+                write_atomically(output, code)
+        elif output:
+            result.write(output, parents=bool(self.root))
+        remarks = [line for nest in result.nests for line in _remarks(nest)]
+        for region in program.irreducible_regions(self.function) if is_ir else ():
+            remarks.append(f"{program.path}:{region.line}: {region} [Irreducible]")
         return batch.Report(
             [_record(nest) for nest in result.nests],
-            "\n".join(line for nest in result.nests for line in _remarks(nest)),
+            "\n".join(remarks),
             fields={self.show: code.decode(errors="replace")}
             if self.show and code is not None
             else {},
-            code=code,
+            code=code if self.show else None,
             remarks=result.remarks_yaml() if self.wants_remarks else "",
         )
 
@@ -83,6 +95,7 @@ def _remarks(nest: Nest) -> list[str]:
     help="The file to write; for many files, a folder.",
 )
 @click.option("--diff", is_flag=True, help="Print a patch instead of the code.")
+@click.option("--emit", type=click.Choice(["c"]), help="Print the nests of LLVM IR as C.")
 @click.option("--passes", metavar="TEXT", help="A pipeline, such as interchange(i,j),unroll(j,4).")
 @click.option("--parallel", is_flag=True, help="Allow OpenMP threads.")
 @click.option(
@@ -97,6 +110,7 @@ def command(
     files: tuple[Path, ...],
     output: Path | None,
     diff: bool,
+    emit: str | None,
     passes: str | None,
     parallel: bool,
     remarks: Path | None,
@@ -120,7 +134,9 @@ def command(
     ):
         root = files[0].resolve()
     show = "diff" if diff else None if output or many else "code"
-    job = Job(reading.function, costing, passes, parallel, output, root, show, bool(remarks))
+    job = Job(
+        reading.function, costing, passes, parallel, output, root, show, bool(remarks), emit == "c"
+    )
     reports = batch.run(files, reading, job)
     if remarks and not all(report.error for report in reports):
         write_atomically(remarks, "".join(report.remarks for report in reports).encode())

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from llvm_ir.compiling import CASES, outermost_loops, read
 
-from polyloop.api.llvm import encoded, loop_facts, run_cfg_pass
+import polyloop
+from polyloop.api.llvm import encoded, loop_facts
 from polyloop.cfg.ir import check
 from polyloop.emit.llvm.splice import splice
 from polyloop.errors import InputError
@@ -51,10 +52,14 @@ SPELLINGS = {
 }
 
 
+def rotated(source):
+    return polyloop.read("a.ll", source=source).optimize("rotate")
+
+
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_is_read_and_rewritten(spelling):
     program = read(SPELLINGS[spelling])
-    [before], [after] = loop_facts(program), loop_facts(run_cfg_pass(program, "rotate")[0])
+    [before], [after] = loop_facts(program), rotated(program.source).program().natural_loops()
     assert (before.header, before.rotated, after.rotated) == ("loop", False, True)
     [loop] = outermost_loops(program.functions[0].body)
     assert b"add nsw i32" in splice(program, {loop: (loop,)})
@@ -65,7 +70,7 @@ def test_the_rest_of_the_file_keeps_its_bytes(ending):
     head, tail = HEAD.replace("\n", ending).encode(), b"; Latin-1: \xe9"
     program = read_llvm(Path("a.ll"), source=head + LOOP.replace("\n", ending).encode() + tail)
     assert splice(program, {}) == program.source
-    after = run_cfg_pass(program, "rotate")[0].source
+    after = rotated(program.source).code
     assert after != program.source and after.startswith(head) and after.endswith(tail)
     assert after.count(b"\n") == after.count(ending.encode())
 

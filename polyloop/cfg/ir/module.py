@@ -11,11 +11,13 @@ from functools import cached_property
 from polyloop.cfg.ir import syntax
 from polyloop.cfg.ir.code import Instruction, Routine
 
-_DECLARATIONS = {
+DECLARATIONS = {
     "malloc": "declare noalias ptr @malloc(i64)",
+    "calloc": "declare noalias ptr @calloc(i64, i64)",
     "free": "declare void @free(ptr)",
     "llvm.dbg.value": "declare void @llvm.dbg.value(metadata, metadata, metadata)",
 }
+"""The functions that new code may call."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Module:
         for routine in sorted(changed, key=lambda routine: -routine.span.start):
             text = "\n".join(_definition(routine))
             lines[routine.span.start : routine.span.stop] = [t + ending for t in text.split("\n")]
-            for name, declaration in _DECLARATIONS.items():
+            for name, declaration in DECLARATIONS.items():
                 if f"@{name}(" in text and name not in self.signatures:
                     missing[f"{ending}\n{declaration}{ending}\n"] = None
         return ("\n".join(lines) + "".join(missing)).encode(errors="surrogateescape")

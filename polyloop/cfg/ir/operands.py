@@ -81,6 +81,11 @@ def _access(text: str) -> Access:
     return Access(kind, address.value, value or None, align, plain)
 
 
+def is_plain_load(instruction: Instruction) -> bool:
+    memory = access(instruction)
+    return memory is not None and memory.plain and memory.value is None
+
+
 def allocated(instruction: Instruction) -> tuple[str, Operand | None]:
     """The element type of an `alloca`, and the number of elements unless that is one."""
     first, *rest = syntax.fields(instruction.text)

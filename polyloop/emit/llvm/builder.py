@@ -11,6 +11,7 @@ from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, jump
 
 class Builder:
     """`slots` are `alloca`s for the function's entry. `location` is the current `!dbg`, if any.
+    `lines` gives, for the header of a new loop, the line of the loop that it stands for.
 
     The first block runs once, before all others, and holds what is `hoisted`.
     """
@@ -18,6 +19,7 @@ class Builder:
     def __init__(self, namer: Namer) -> None:
         self.namer = namer
         self.slots: list[Instruction] = []
+        self.lines: dict[str, int] = {}
         self.location: tuple[str, ...] = ()
         self.entry, self.block = self.label("entry"), self.label("start")
         self._start = self.block
@@ -59,4 +61,5 @@ class Builder:
     def blocks(self) -> dict[str, BasicBlock]:
         """All blocks that have been ended."""
         code = {**self._code, self.entry: [*self._code[self.entry], jump(self._start)]}
-        return {name: BasicBlock((), tuple(c)) for name, c in code.items() if name != self.block}
+        del code[self.block]
+        return {name: BasicBlock((), tuple(c), self.lines.get(name, 0)) for name, c in code.items()}

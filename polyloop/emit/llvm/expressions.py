@@ -9,6 +9,7 @@ from polyloop.cfg.ir import syntax
 from polyloop.cfg.ir.binding import Foreign, Fused, Site
 from polyloop.cfg.ir.code import branch, copy, jump
 from polyloop.cfg.ir.layout import size_of, spelling_of
+from polyloop.cfg.ir.module import DECLARATIONS
 from polyloop.emit.llvm import operators
 from polyloop.emit.llvm.annotations import Annotations
 from polyloop.emit.llvm.builder import Builder
@@ -32,7 +33,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
-from polyloop.tree.types import BOOL, LONG, ULONG, ArrayOf, Float, Int, Pointer, Type, pointee
+from polyloop.tree.types import BOOL, LONG, ArrayOf, Float, Int, Pointer, Type, pointee
 
 
 class Expressions:
@@ -213,10 +214,11 @@ class Expressions:
                 )
                 self.builder.add(new)
                 return new.result or ""
-            case Call("__builtin_malloc", (size,)):
-                return compute(f"call ptr @malloc({self.typed(converted(size, ULONG))})", "ptr")
-            case Call("__builtin_free", (pointer,)):
-                return compute(f"call void @free({self.typed(pointer)})")
+            case Call(name, arguments, kind) if name.removeprefix("__builtin_") in DECLARATIONS:
+                callee, result = name.removeprefix("__builtin_"), spelling_of(kind)
+                return compute(
+                    f"call {result} @{callee}({', '.join(map(self.typed, arguments))})", result
+                )
         raise Refused(f"LLVM IR cannot express a new call of {call.name}")
 
     def _access(self, start: str, place: Expr, result: str) -> str:

@@ -20,6 +20,11 @@ from polyloop.tree.stmt import Block, Loop, Scop
 def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes:
     """The module as assembly, with each of these loops replaced."""
     assert isinstance(program, IRProgram)
+    return written(program.module, rewritten(program, replacements))
+
+
+def rewritten(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> list[Routine]:
+    """The routines that hold one of these loops, with it replaced."""
     chosen = {loop: site() for loop, site in program.sites.items() if loop in replacements}
     changed = []
     for routine in dict.fromkeys(site.routine for site in chosen.values()):
@@ -29,9 +34,9 @@ def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes
                 blocks = _linked(
                     blocks, site, fragment(site, loop.after, replacements[loop], namer)
                 )
-        rewritten = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
-        changed.append(without_needless_blocks(rewritten, BLOCK_PREFIX))
-    return written(program.module, changed)
+        result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
+        changed.append(without_needless_blocks(result, BLOCK_PREFIX))
+    return changed
 
 
 def written(module: Module, changed: Iterable[Routine]) -> bytes:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from polyloop.cfg.ir.code import Instruction, Routine
 from polyloop.cfg.ir.layout import Layout, size_of
-from polyloop.cfg.ir.operands import Access, access
+from polyloop.cfg.ir.operands import Access, access, is_plain_load
 from polyloop.read.llvm.addresses import Addresses
 from polyloop.read.llvm.effects import Effects
 from polyloop.read.llvm.polynomials import Polynomial, Polynomials
@@ -52,6 +53,17 @@ class Contents:
             return -before < distance < size or not (before and size)
         return not self._are_apart(other.base, cell.base)
 
+    def _may_change(self, instruction: Instruction, cell: Cell) -> bool:
+        return not is_plain_load(instruction) and self.may_touch(instruction, cell)
+
+    def stays_loaded(self, load: Instruction, passed: Iterable[Instruction]) -> bool:
+        """Whether this is a plain load that would give the same after the `passed` instructions."""
+        memory = access(load)
+        if memory is None or not is_plain_load(load):
+            return False
+        cell = self.cell(memory)
+        return not any(self._may_change(instruction, cell) for instruction in passed)
+
     def _distance(self, first: Cell, second: Cell) -> int | None:
         return self.polynomials.canonical(first.address - second.address).constant
 
@@ -93,7 +105,6 @@ class Contents:
                 return instruction.result not in cell.address.atoms
             if instruction.result == value or instruction.result in cell.address.atoms:
                 return False
-            is_load = memory is not None and memory.plain and stored is None
-            if not is_load and self.may_touch(instruction, cell):
+            if self._may_change(instruction, cell):
                 return False
         return None

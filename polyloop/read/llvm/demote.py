@@ -8,12 +8,12 @@ the scalar's value, the scalar is loaded from it again. LLVM redoes its work on 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, Phi, Routine
 from polyloop.cfg.ir.layout import Layout
-from polyloop.cfg.ir.operands import Access, access
+from polyloop.cfg.ir.operands import Access, access, is_plain_load
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.cfg.ssa import without_dead_code
 from polyloop.read.llvm.contents import Contents
@@ -35,9 +35,23 @@ def demote_scalars(routine: Routine, layout: Layout, effects: Effects) -> Routin
             phi = demoter.routine.phis.get(name)
             if phi and phi.type != "ptr" and demoter.contents.polynomials.step(phi) is None:
                 demoter = demoter.reloading(phi, loop) or demoter.storing(phi, loop) or demoter
-    for value in reversed([i.result for i in demoter.routine.instructions(routine.graph.order)]):
-        demoter = (demoter.sinking(value) if value else None) or demoter
+    for value in _leaving_inner_loops(demoter.routine):
+        demoter = demoter.fetching(value) or demoter
+    for made in reversed(list(demoter.routine.instructions(routine.graph.order))):
+        demoter = (demoter.sinking(made.result) if made.result else None) or demoter
     return without_dead_code(demoter.routine)
+
+
+def _leaving_inner_loops(routine: Routine) -> list[str]:
+    """The values that are used outside their loop, and the phis in which such values may meet."""
+    loops, homes = routine.graph.innermost, routine.homes
+    found = (
+        value
+        for value, block in routine.uses()
+        if (loop := loops.get(homes.get(value, ""))) and block in loops
+        if block not in loop or (value in routine.phis and homes[value] != loop.header)
+    )
+    return list(dict.fromkeys(found))
 
 
 class _Demoter:
@@ -136,29 +150,44 @@ class _Demoter:
 
     def sinking(self, value: str) -> _Demoter | None:
         """Repeat a load, or cheap arithmetic, in each deeper loop that uses it as data."""
-        routine, graph = self.routine, self.routine.graph
-        made, home = routine.defining[value], graph.innermost.get(routine.homes[value])
-        memory = access(made)
-        if (
-            home is None
-            or not (made.opcode in _CHEAP or (memory and memory.plain))
-            or made.type == "ptr"
-        ):
+        made, graph = self.routine.defining[value], self.routine.graph
+        home = graph.innermost.get(self.routine.homes[value])
+        if home is None or made.type == "ptr" or not (made.opcode in _CHEAP or is_plain_load(made)):
             return None
+        deeper = (name for name in home.blocks if graph.innermost[name].depth > home.depth)
+        return self._repeating(value, made, access(made), deeper)
+
+    def fetching(self, value: str) -> _Demoter | None:
+        """Behind a loop, load what the loop left in a cell, instead of using its last value."""
+        routine, graph = self.routine, self.routine.graph
+        phi = routine.phis.get(value)
+        for model, memory in self._accesses(self._web(phi) if phi else {value}):
+            loop = graph.innermost.get(routine.homes.get(memory.value or "", ""))
+            addressed = routine.homes.get(memory.address, graph.entry)
+            if loop and loop.parent and addressed not in loop:
+                outside = (b for b in loop.parent.blocks if b not in loop and b != addressed)
+                behind = (block for block in outside if graph.dominates(addressed, block))
+                load = _like(model, memory, value, f"load {memory.type}", memory.address)
+                if result := self._repeating(value, load, memory, behind):
+                    return result
+        return None
+
+    def _repeating(
+        self, value: str, made: Instruction, memory: Access | None, names: Iterable[str]
+    ) -> _Demoter | None:
+        """Compute `value` afresh in these blocks, where `memory`, if it is read, still holds it."""
         blocks, namer = {}, None
-        for name in (name for name in home.blocks if graph.innermost[name].depth > home.depth):
-            code = routine.blocks[name].instructions
+        for name in names:
+            code = self.routine.blocks[name].instructions
             users = [at for at, i in enumerate(code) if i.opcode != "debug" and value in i.uses]
             if not users or any(code[at].opcode in _ADDRESSING for at in users):
                 continue
-            if memory is None or self.contents.holds(
-                self.contents.cell(memory), value, name, users[0]
-            ):
-                namer = namer or Namer(routine)
+            if not memory or self.contents.holds(self.contents.cell(memory), value, name, users[0]):
+                namer = namer or Namer(self.routine)
                 again = namer.fresh(value)
                 later = (instruction.renamed({value: again}) for instruction in code[users[0] :])
                 code = (*code[: users[0]], replace(made, result=again), *later)
-                blocks[name] = replace(routine.blocks[name], instructions=code)
+                blocks[name] = replace(self.routine.blocks[name], instructions=code)
         return self._with(blocks) if blocks else None
 
 

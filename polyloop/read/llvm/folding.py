@@ -3,16 +3,17 @@
 The aim is the statement that the source had: one store, with its loads and arithmetic. Integer
 and address arithmetic is repeated at every use, which undoes hoisting and shows the lifter whole
 subscripts and bounds. That is sound in SSA form: no operand can change between a definition and
-a use that it dominates. A load moves only within its block, and not past a write.
+a use that it dominates. A load moves only within its block, and not past a write to its cell.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from itertools import accumulate
 
 from polyloop.cfg.ir.code import Instruction, Routine
-from polyloop.cfg.ir.operands import access
+from polyloop.cfg.ir.layout import Layout
+from polyloop.cfg.ir.operands import is_plain_load
+from polyloop.read.llvm.contents import Contents
 from polyloop.read.llvm.effects import Effects, is_marker
 
 LARGEST_EXPRESSION = 60
@@ -21,7 +22,8 @@ LARGEST_EXPRESSION = 60
 _Position = tuple[str, int]
 
 
-def folded_values(routine: Routine, effects: Effects) -> frozenset[str]:
+def folded_values(routine: Routine, layout: Layout, effects: Effects) -> frozenset[str]:
+    contents = Contents(routine, layout, effects)
     pure = {i.result for i in routine.instructions() if i.result and effects.is_pure(i)}
     kept = _too_large(routine, pure) | _accumulated(routine, pure)
     uses = Counter(value for value, _ in routine.uses())
@@ -32,7 +34,6 @@ def folded_values(routine: Routine, effects: Effects) -> frozenset[str]:
     folded = set()
     for name in reversed(routine.graph.order):
         instructions = routine.blocks[name].instructions
-        writes = [0, *accumulate(i.result not in pure and _may_write(i) for i in instructions)]
         for index, instruction in reversed(list(enumerate(instructions))):
             value, positions = instruction.result or "", {(name, index)}
             if is_marker(instruction):
@@ -42,23 +43,14 @@ def folded_values(routine: Routine, effects: Effects) -> frozenset[str]:
                 if value in pure:
                     folds = _is_repeatable(instruction) or (nearby and uses[value] == 1)
                 else:
-                    folds = nearby and _is_plain_load(instruction)
-                    folds = folds and all(writes[at] == writes[index] for _, at in needed[value])
+                    passed = instructions[index + 1 : max(at for _, at in needed[value])]
+                    folds = nearby and contents.stays_loaded(instruction, passed)
                 if folds:
                     folded.add(value)
                     positions = needed[value]
             for operand in instruction.uses:
                 needed[operand] |= positions
     return frozenset(folded)
-
-
-def _is_plain_load(instruction: Instruction) -> bool:
-    memory = access(instruction)
-    return memory is not None and memory.plain and memory.value is None
-
-
-def _may_write(instruction: Instruction) -> bool:
-    return instruction.opcode != "debug" and not _is_plain_load(instruction)
 
 
 def _is_repeatable(instruction: Instruction) -> bool:
@@ -72,7 +64,7 @@ def _too_large(routine: Routine, pure: set[str]) -> set[str]:
     sizes: dict[str, int] = {}
     found = set()
     for instruction in routine.instructions(routine.graph.order):
-        if instruction.result and (instruction.result in pure or _is_plain_load(instruction)):
+        if instruction.result and (instruction.result in pure or is_plain_load(instruction)):
             size = 1 + sum(sizes.get(value, 0) for value in instruction.uses)
             if instruction.opcode == "load":
                 size = 1 + size // 4  # so that a long stencil stays one statement

@@ -15,6 +15,7 @@ from polyloop.cfg.outcome import irreducible
 from polyloop.cfg.ssa import live_in
 from polyloop.cfg.structure import Arm, Node, structure
 from polyloop.read.llvm.arithmetic import retyped
+from polyloop.read.llvm.conditionals import with_conditionals
 from polyloop.read.llvm.effects import is_marker
 from polyloop.read.llvm.obstacles import obstacle
 from polyloop.read.llvm.values import Values
@@ -178,7 +179,7 @@ class FunctionReader:
         origin = _origin(self.routine.blocks[loop.header].line)
         made = Loop(
             init,
-            (*self._declarations(loop, origin), *body),
+            (*self._declarations(loop, origin), *with_conditionals(body, self._private[loop])),
             after,
             syntax.bare(loop.header),
             _form(loop),

@@ -20,10 +20,14 @@ class Names:
     def __init__(self, module: Module, routine: Routine) -> None:
         self._routine = routine
         self._recorded: dict[str, str] = {}
-        for instruction in routine.instructions(routine.graph.order):
-            record = _RECORD.search(instruction.text) if instruction.opcode == "debug" else None
-            if record and record[2] in module.variable_names:
-                self._recorded.setdefault(record[1], module.variable_names[record[2]])
+        self._recorded_at_home: dict[str, str] = {}
+        for block in routine.graph.order:
+            for text in (i.text for i in routine.blocks[block].instructions if i.opcode == "debug"):
+                if (record := _RECORD.search(text)) and record[2] in module.variable_names:
+                    value, name = record[1], module.variable_names[record[2]]
+                    self._recorded.setdefault(value, name)
+                    if routine.homes.get(value) == block:
+                        self._recorded_at_home.setdefault(value, name)
 
     def of(self, values: Sequence[str]) -> str:
         """A name for the variable that holds these values, of which the first matters most.
@@ -34,6 +38,8 @@ class Names:
         home = routine.homes.get(first)
         loop = routine.graph.innermost.get(home or "")
         carried = loop is not None and loop.header == home and first in routine.phis
+        if first in self._recorded_at_home:
+            return self._recorded_at_home[first]
         steps = []
         if loop and carried:
             # The variable that a counter is stepped in is surer than one that it is copied to.

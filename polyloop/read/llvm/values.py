@@ -48,7 +48,7 @@ class Values:
         typical: Mapping[str, int],
     ) -> None:
         self._routine, self._layout, self._effects = routine, layout, effects
-        self.folded = folded_values(routine, effects)
+        self.folded = folded_values(routine, layout, effects)
         self.liveness = Liveness(routine, self.folded)
         self.addresses = Addresses(routine, layout, self.folded)
         self._shapes, self._signs = Shapes(routine, layout, self.addresses), Signs(routine)
