@@ -54,22 +54,31 @@ def loop_costs(
 ) -> dict[str, int]:
     """Dearest first, and ties in the order of `loops`. Empty if no reference is understood."""
     trips = {loop: pair.bounds[loop].trips or default_trips for loop in loops}
-    leaders: list[_Reference] = []
-    for reference in references(pair, version):
-        shared = (
-            _reuses(reference, leader, pair, loops, version, line, reuse) for leader in leaders
-        )
-        if not any(shared):
-            leaders.append(reference)
-    costs = {
-        loop: sum(_reference_cost(leader, loop, trips, version, line) for leader in leaders)
-        * prod(count for other, count in trips.items() if other != loop)
-        for loop in (loops if leaders else ())
-    }
+    groups = leaders(pair, loops, version, line, reuse)
+    costs = {loop: loop_cost(loop, groups, trips, version, line) for loop in loops if groups}
     return dict(sorted(costs.items(), key=lambda entry: -entry[1]))
 
 
-def references(pair: Pair, version: Version) -> list[_Reference]:
+def loop_cost(
+    loop: str, groups: list[_Reference], trips: dict[str, int], version: Version, line: int
+) -> int:
+    """`trips` lists the loops outermost first, which decides who owns a subscript like `i + j`."""
+    lines = sum(_reference_cost(leader, loop, trips, version, line) for leader in groups)
+    return lines * prod(count for other, count in trips.items() if other != loop)
+
+
+def leaders(
+    pair: Pair, loops: tuple[str, ...], version: Version, line: int, reuse: float
+) -> list[_Reference]:
+    """The first of each group of references that share cache lines."""
+    found: list[_Reference] = []
+    for reference in _references(pair, version):
+        if not any(_reuses(reference, first, pair, loops, version, line, reuse) for first in found):
+            found.append(reference)
+    return found
+
+
+def _references(pair: Pair, version: Version) -> list[_Reference]:
     """The innermost loop's loads and stores whose subscripts are all recurrences."""
     found = []
     for access in pair.operations:
@@ -90,7 +99,7 @@ def _reuses(
     loops: tuple[str, ...],
     version: Version,
     line: int,
-    reuse: int,
+    reuse: float,
 ) -> bool:
     """Both comparisons are signed, and the spatial one sets elements against bytes."""
     (access, own), (first, theirs) = reference, leader

@@ -11,35 +11,39 @@ def instorder(pair: Pair, version: Version = 22, threshold: int = 0) -> tuple[bo
     """LLVM's InstrOrderCost rule, which says yes or nothing, but never no."""
     if version == 15 and pair.memo.get("costs"):
         return None, "not asked where there are cache costs"
-    # The load and the store of `x += e` share their address.
-    accesses = [a for a in pair.operations if pair.inner in a.loops and (a.write or not a.in_place)]
-    cost = sum(_score(gep, pair) for access in accesses for gep in _geps(access, pair, version))
+    cost = order_cost(pair, pair.loops, version)
     limit = -threshold if version == 15 else min(0, threshold)
     return cost < limit or None, f"cost {cost} is {'' if cost < limit else 'not '}below {limit}"
 
 
-def _geps(access: Operation, pair: Pair, version: Version) -> Iterator[list[str | None]]:
+def order_cost(pair: Pair, loops: tuple[str, ...], version: Version) -> int:
+    """For the two loops at the pair's depth among `loops`."""
+    outer, inner = loops[pair.depth : pair.depth + 2]
+    # The load and the store of `x += e` share their address.
+    accesses = [a for a in pair.operations if pair.inner in a.loops and (a.write or not a.in_place)]
+    geps = (gep for access in accesses for gep in _geps(access, pair, loops, version))
+    firsts = ([*dict.fromkeys(loop for loop in gep if loop in (outer, inner))] for gep in geps)
+    return sum((found == [outer, inner]) - (found == [inner, outer]) for found in firsts)
+
+
+def _geps(
+    access: Operation, pair: Pair, loops: tuple[str, ...], version: Version
+) -> Iterator[list[str | None]]:
     """For each `getelementptr` of the access, the loop that each operand belongs to."""
     indices = [index for index in access.subscripts if index]
     fixed = all(extent and extent.number is not None for extent in access.extents[1:])
     if version < 22 and fixed:
-        yield [owner(in_iterations(index, pair) or index, pair.loops) for index in indices]
+        yield [owner(in_iterations(index, pair) or index, loops) for index in indices]
         return
     terms = [
         loop
         for index in indices
         for loop in sorted(index.loops, key=lambda name: -abs(index.loops[name]))
+        if loop in loops
     ]
     if version < 22:
         # For a variable-length array, instcombine moves the invariant index to the front.
         terms.sort(key=access.loops.index)
     # A chain, with one index each, whose base pointer belongs to the deepest loop so far.
     for at in range(1, len(terms)):
-        yield [max(terms[:at], key=pair.loops.index), terms[at]]
-
-
-def _score(operands: list[str | None], pair: Pair) -> int:
-    match list(dict.fromkeys(loop for loop in operands if loop in (pair.outer, pair.inner))):
-        case [first, _]:
-            return 1 if first == pair.outer else -1
-    return 0
+        yield [max(terms[:at], key=loops.index), terms[at]]

@@ -52,14 +52,13 @@ class Costs:
         return self._scores[key]
 
 
-def cheapest(nest: Nest, setting: Setting) -> tuple[Nest, list[Decision]]:
-    costs = Costs(setting)
+def cheapest(nest: Nest, costs: Costs) -> tuple[Nest, list[Decision]]:
     moves: list[Decision] = []
     moved: set[Leaf] = set()
     while True:
         stays: list[Decision] = []
         for leaf in innermost_leaves(nest):
-            choices = Permutations(nest, locate(nest, leaf), setting)
+            choices = Permutations(nest, locate(nest, leaf), costs.setting)
             if len(choices.movable) < 2:
                 continue
             comparison = _Comparison(choices, costs)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from polyloop.decide.decision import Decision
-from polyloop.decide.drivers import run_once
+from polyloop.decide.drivers import driver
 from polyloop.decide.permutations import Permutations, layout
 from polyloop.decide.setting import Setting
 from polyloop.errors import Unknown
@@ -100,10 +100,10 @@ class Landscape:
 def follow(nest: Nest, setting: Setting) -> Trajectory:
     """Swaps that the model wrongly allows are followed, and marked: no code is emitted here."""
     states, runs = [layout(nest)], [_order(nest)]
-    decisions = []
+    run, decisions = driver(setting, emitting=False), []
     while states[-1] not in states[:-1]:
         tick()
-        nest, made = run_once(nest, setting, emitting=False)
+        nest, made = run(nest)
         states.append(layout(nest))
         runs.append(_order(nest))
         decisions.append(tuple(made))
@@ -128,11 +128,12 @@ def explore(nest: Nest, setting: Setting) -> Landscape:
             pending.append((name, state))
         return nodes[key]
 
+    run = driver(setting, emitting=False)
     for start in _legal_starts(nest, setting):
         node(start, start=True)
     for name, state in pending:
         tick()
-        after, decisions = run_once(state, setting, emitting=False)
+        after, decisions = run(state)
         rules = tuple(dict.fromkeys(decision.rule for decision in decisions if decision.applied))
         graph.add_edge(name, node(after, start=False), rules=rules)
     return Landscape(graph)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from polyloop import limits
 from polyloop.decide.bubble import bubble, outcome
@@ -35,7 +36,7 @@ class Ranked:
 
 def choose_order(nest: Nest, setting: Setting) -> Nest:
     """Put the loops in the legal orders that the model chooses, with a remark on each decision."""
-    result, decisions = run_once(nest, setting, emitting=True)
+    result, decisions = driver(setting, emitting=True)(nest)
     remarks = [decision.remark() for decision in decisions] or [
         Remark(
             "interchange", "UnsupportedLoopNestDepth", "no loop with work in it is inside another"
@@ -46,12 +47,15 @@ def choose_order(nest: Nest, setting: Setting) -> Nest:
     return replace(result, remarks=(*nest.remarks, *remarks, *result.remarks[len(nest.remarks) :]))
 
 
-def run_once(nest: Nest, setting: Setting, emitting: bool) -> tuple[Nest, list[Decision]]:
-    """Unless `emitting`, the result is illegal if the model's own legality rule is unsound."""
+def driver(setting: Setting, emitting: bool) -> Callable[[Nest], tuple[Nest, list[Decision]]]:
+    """One run of the pass, for any version of one nest.
+
+    Unless `emitting`, its result is illegal where the model's own legality rule is unsound.
+    """
     _require_orders(setting.model)
     if setting.model.is_cost and setting.model.options["driver"] == "best":
-        return cheapest(nest, setting)
-    return bubble(nest, setting, emitting)
+        return partial(cheapest, costs=Costs(setting))
+    return partial(bubble, setting=setting, emitting=emitting)
 
 
 def rank(nest: Nest, setting: Setting) -> list[Ranked]:
