@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
+from typing import TypeVar
 
 from polyloop.analysis.directions import differences, restricted, vectors
 from polyloop.analysis.legality import links
 from polyloop.analysis.loops import is_innermost, loop_facts
 from polyloop.locality import work
 from polyloop.locality.conflicts import Geometry
+from polyloop.locality.layout import shown_name
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import Misses, Traffic, caches, tlb, traffic
 from polyloop.locality.shape import Address, Shape
@@ -21,13 +23,15 @@ from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest
 from polyloop.nest.schedule import Placement
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Loop:
     """`trips` is the mean number of iterations in one run, at the typical sizes.
 
-    It is `constant` if neither an outer loop nor a run-time value changes it. A loop over tiles
-    has the `tile` size, and is `part_of` the loop that it cuts. An `unrolled` one is emitted as
+    It is `constant` if neither an outer loop nor a run-time value changes it, as in a full tile.
+    A loop over tiles has the `tile` size, and is `part_of` the loop that it cuts. An `unrolled` one is emitted as
     copies of its body.
     """
 
@@ -45,7 +49,9 @@ class Reference:
 
     `coefficients` holds, for each subscript, its change in one iteration of each loop, or None if
     it is not affine. `offsets` holds the subscripts' constant terms. `strides` holds the change
-    of the address in bytes, for each loop.
+    of the address in bytes, for each loop. `transfers` is how many loads or stores it needs in
+    one iteration of the innermost loop: one for each cell that its unrolled copies touch, except
+    for cells that another reference brings into a register.
     """
 
     array: str
@@ -54,6 +60,7 @@ class Reference:
     coefficients: tuple[Mapping[str, float] | None, ...]
     offsets: tuple[float, ...]
     strides: Mapping[str, float]
+    transfers: int
 
 
 class Order:
@@ -82,10 +89,16 @@ class Order:
         """Each parameter's typical value, and where that came from."""
         return resolve(self._nest, self._given)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
-        """The names of the loops, outermost first."""
-        return tuple(band.counter.name for band in self._placement.bands)
+        """The names of the loops, outermost first. If `j` is unrolled in part, its copies are `j'`."""
+        found: list[str] = []
+        for band in self._placement.bands:
+            name = band.counter.name
+            while name in found:
+                name += "'"
+            found.append(name)
+        return tuple(found)
 
     @cached_property
     def loops(self) -> tuple[Loop, ...]:
@@ -93,12 +106,12 @@ class Order:
         bands, shape = self._placement.bands, self._shape(self._placement)
         runs = [_runs(shape, bands[:depth]) for depth in range(len(bands) + 1)]
         found = []
-        for depth, band in enumerate(bands):
+        for depth, (name, band) in enumerate(zip(self.names, bands, strict=True)):
             trips = max(1.0, runs[depth + 1] / runs[depth]) if shape.share else 0.0
-            axis = shape.axis(band)
-            cut = shape.counters[axis].name if band.tile and axis is not None else None
-            constant = band.unrolled or self._is_constant(band)
-            found.append(Loop(band.counter.name, trips, constant, band.tile, cut, band.unrolled))
+            whole = self._tile_trips(depth)
+            constant = band.unrolled or whole is not None or self._is_constant(depth)
+            cut = band.counter.part_of.name if band.counter.part_of else None
+            found.append(Loop(name, whole or trips, constant, band.tile, cut, band.unrolled))
         return tuple(found)
 
     @property
@@ -109,19 +122,22 @@ class Order:
     @cached_property
     def iterations(self) -> float:
         """How often the body of `inner` runs in all."""
-        copies = prod(loop.trips for loop in self.loops[self._depth :])
-        return max(self._shape(leaf).instances for leaf in self._leaves) / (copies or 1)
+        return max(
+            self._traffic.shares[leaf.path] * shape.instances / prod(n for _, n in unrolled)
+            for leaf, (_, shape, unrolled) in zip(self._leaves, self._body, strict=True)
+        )
 
     @cached_property
     def references(self) -> tuple[Reference, ...]:
         """The array accesses, statement by statement. Unrolled copies are listed once."""
+        transfers = self._once("transfers", lambda: work.transfers(self._body))
         found = []
         for leaf in self._leaves:
-            by_access = {
+            cells = {
                 a: address for address in self._shape(leaf).in_memory for a in address.accesses
             }
-            for access in (a for a in leaf.statement.accesses if a in by_access):
-                found.append(self._reference(leaf, by_access[access], access.write))
+            for access in (a for a in leaf.statement.accesses if a in cells):
+                found.append(self._reference(leaf, cells[access], access.write, transfers[access]))
         return tuple(found)
 
     def footprint(self, loop: str) -> float:
@@ -155,41 +171,66 @@ class Order:
             return 1
         shape = self._shape(self._placement)
         fixed = frozenset(axis for axis, w in shape.widths(bands[: depth - 1]).items() if w == 1)
-        inner = tuple(shape.axis(band) for band in bands[depth - 1 :])
-        key = "width", fixed, inner, *map(self._shape, self._leaves)
-        if key not in shape.memo:
+
+        def width() -> int | None:
             facts = loop_facts(self._nest, bands[depth - 1])
-            shape.memo[key] = facts.width if facts.vectorizable or self._nest.reassociate else 1
-        width: int | None = shape.memo[key]
-        return width
+            return facts.width if facts.vectorizable or self._nest.reassociate else 1
+
+        return self._once(("width", fixed, shape.axis(bands[depth - 1])), width)
 
     @cached_property
     def operations(self) -> Mapping[str, int]:
-        """How many `integer`, `float`, `divide` and `call` operations one copy of the body has.
+        """How many `integer`, `float`, `divide` and `call` operations one iteration of `inner` has.
 
         Subscripts are left out, and a multiply-add counts once.
         """
-        bodies = (work.body_of(leaf.statement).operations for leaf in self._leaves)
-        return sum(bodies, Counter[str]())
+        found = Counter[str]()
+        for statement, _, unrolled in self._body:
+            for kind, count in work.body_of(statement).operations.items():
+                found[kind] += count * prod(copies for _, copies in unrolled)
+        return found
 
     @cached_property
     def recurrence(self) -> float:
         """The cycles by which each iteration of `inner` must follow the one before."""
         if not self._depth:
             return 0.0
-        band, leaves = self._placement.bands[self._depth - 1], []
-        for leaf in self._leaves:
-            shape = self._shape(leaf)
-            if (axis := shape.axis(band)) is not None:
-                leaves.append((leaf.statement, shape, self._unrolled(leaf), axis))
-        if not leaves:
-            return 0.0
-        _, shape, unrolled, axis = leaves[0]
-        key = "recurrence", axis, *unrolled.items(), *(leaf[1] for leaf in leaves)
-        if key not in shape.memo:
-            shape.memo[key] = work.recurrence(leaves, unrolled.get(axis, 1))
-        cycles: float = shape.memo[key]
-        return cycles
+        band = self._placement.bands[self._depth - 1]
+        axis = self._shape(self._placement).axis(band)
+        return self._once(("recurrence", axis), lambda: work.recurrence(self._body, band))
+
+    @cached_property
+    def copied_bytes(self) -> float:
+        """What is copied into buffers for these statements, where loops pack arrays."""
+        return sum(
+            self._traffic.copied_bytes(leaf, self._machine.line_bytes) for leaf in self._leaves
+        )
+
+    def unrolling(self, limit: int) -> Order:
+        """The same statements, with innermost loops of constant length unrolled as compilers do.
+
+        That makes at most `limit` copies of the body, and leaves at least one loop.
+        """
+        nest, placement, copies = self._nest, self._placement, 1.0
+        for depth, loop in reversed(list(enumerate(self.loops))[1:]):
+            band, copies = placement.bands[depth], copies * loop.trips
+            if loop.unrolled:
+                continue
+            if loop.tile or not loop.constant or not 1 <= copies <= limit or not is_innermost(band):
+                break
+            tree = schedule.replaced(
+                nest.schedule, band, (replace(band, unrolled=True, copies=round(loop.trips)),)
+            )
+            nest = replace(nest, schedule=tree)
+            placement = next(p for p in schedule.placements(nest) if p.path == placement.path)
+        if nest is self._nest:
+            return self
+        order, paths = (
+            Order(nest, placement, self._machine, self._given),
+            {p.path for p in self._leaves},
+        )
+        order._leaves = [leaf for leaf in order._traffic.placements if leaf.path in paths]
+        return order
 
     @cached_property
     def misses(self) -> Mapping[str, Misses]:
@@ -214,39 +255,66 @@ class Order:
 
     @cached_property
     def _leaves(self) -> list[Placement]:
-        body = _body(self._placement)
-        return [leaf for leaf in self._traffic.placements if _body(leaf) == body]
+        body = _body_path(self._placement)
+        return [leaf for leaf in self._traffic.placements if _body_path(leaf) == body]
 
     def _shape(self, leaf: Placement) -> Shape:
         return self._traffic.shapes[leaf.path]
 
-    def _unrolled(self, leaf: Placement) -> dict[int, int]:
-        """The number of copies along each unrolled axis."""
-        shape = self._shape(leaf)
-        widths = shape.widths(leaf.bands[: self._depth])
-        axes = (
-            axis for band in leaf.bands[self._depth :] if (axis := shape.axis(band)) is not None
-        )
-        return {axis: min(shape.space.length(axis), widths.get(axis, 1 << 10)) for axis in axes}
+    @cached_property
+    def _body(self) -> tuple[work.Copied, ...]:
+        found = []
+        for leaf in self._leaves:
+            shape = self._shape(leaf)
+            axes = ((shape.axis(band), band.copies) for band in leaf.bands[self._depth :])
+            copies = tuple((axis, count) for axis, count in axes if axis is not None)
+            found.append(work.Copied(leaf.statement, shape, copies))
+        return tuple(found)
 
-    def _is_constant(self, band: Band) -> bool:
-        statement = self._placement.statement
-        index = band.index[statement.name]
-        key = "constant trips", band.counter
-        if key not in statement.memo:
-            domain = sets.specialised(statement.domain, sets.known_values(self._nest))
-            values = domain.apply(index.as_map())
+    def _once(self, question: object, answer: Callable[[], T]) -> T:
+        """Many schedules have the same innermost body, and ask the same about it."""
+        memo, key = self._shape(self._placement).memo, (question, self._body)
+        if key not in memo:
+            memo[key] = answer()
+        found: T = memo[key]
+        return found
+
+    def _tile_trips(self, depth: int) -> float | None:
+        """Those in a full tile or strip, if the loop is inside one and most of them are full."""
+        bands, shape = self._placement.bands, self._shape(self._placement)
+        axis, outer = shape.axis(bands[depth]), shape.widths(bands[:depth])
+        if axis not in outer or self._traffic.shares[self._placement.path] < 0.5:
+            return None
+        if outer[axis] > shape.space.length(axis):
+            return None
+        return outer[axis] / shape.widths(bands[: depth + 1])[axis]
+
+    def _is_constant(self, depth: int) -> bool:
+        bands, shape = self._placement.bands, self._shape(self._placement)
+        axis, outer = shape.axis(bands[depth]), shape.widths(bands[:depth])
+        if axis is None or axis in outer:
+            return axis is None
+        tied = shape.space.tied()
+        if axis in tied and not tied.isdisjoint(outer):
+            return False
+        if (key := ("constant", axis)) not in shape.memo:
+            statement = self._placement.statement
+            index = next(b for b in bands if b.counter is shape.counters[axis]).index[
+                statement.name
+            ]
+            values = statement.domain.apply(index.as_map())
+            values = sets.specialised(values, sets.known_values(self._nest))
             values = values.gist_params(values.params())
-            shape = self._shape(self._placement)
-            tied = shape.axis(band) in shape.space.tied()
-            statement.memo[key] = not (tied or sets.names(values)) and values.is_bounded()
-        return bool(statement.memo[key])
+            shape.memo[key] = values.is_bounded() and not sets.names(values)
+        return bool(shape.memo[key])
 
-    def _reference(self, leaf: Placement, address: Address, write: bool) -> Reference:
+    def _reference(
+        self, leaf: Placement, address: Address, write: bool, transfers: int
+    ) -> Reference:
         shape, moves = self._shape(leaf), {}
-        for band in leaf.bands:
+        for name, band in zip(self.names, leaf.bands, strict=False):
             if (axis := shape.axis(band)) is not None:
-                moves[band.counter.name] = axis, shape.widths([band])[axis]
+                moves[name] = axis, shape.widths([band])[axis]
 
         def per_loop(slopes: tuple[float, ...]) -> dict[str, float]:
             return dict.fromkeys(self.names, 0) | {n: slopes[a] * w for n, (a, w) in moves.items()}
@@ -255,7 +323,13 @@ class Order:
         offsets = tuple(s.constant for s in address.subscripts)
         strides = per_loop(address.strides)
         return Reference(
-            address.array.name, address.element_bytes, write, coefficients, offsets, strides
+            shown_name(address.array),
+            address.element_bytes,
+            write,
+            coefficients,
+            offsets,
+            strides,
+            transfers,
         )
 
 
@@ -263,9 +337,9 @@ def orders(nest: Nest, machine: Machine, sizes: Mapping[str, int]) -> list[Order
     """One for each loop that has statements directly inside it."""
     bodies: dict[tuple[int, ...], Placement] = {}
     for placement in schedule.placements(nest):
-        known = bodies.setdefault(_body(placement), placement)
+        known = bodies.setdefault(_body_path(placement), placement)
         if len(placement.bands) > len(known.bands):
-            bodies[_body(placement)] = placement
+            bodies[_body_path(placement)] = placement
     return [Order(nest, placement, machine, sizes) for body, placement in bodies.items() if body]
 
 
@@ -273,7 +347,7 @@ def _rolled_depth(placement: Placement) -> int:
     return max((at + 1 for at, band in enumerate(placement.bands) if not band.unrolled), default=0)
 
 
-def _body(placement: Placement) -> tuple[int, ...]:
+def _body_path(placement: Placement) -> tuple[int, ...]:
     return placement.path[: _rolled_depth(placement)]
 
 

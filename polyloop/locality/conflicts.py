@@ -7,16 +7,11 @@ patterns are taken to lie at independent random offsets.
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import lru_cache
-from itertools import accumulate, pairwise
-from math import gcd
+from itertools import accumulate
 from typing import NamedTuple
 
 from polyloop.locality.pattern import Pattern
-
-# A pattern with more rows is taken to spread evenly over the sets that its strides can reach.
-_ENUMERATED_ROWS = 1200
 
 Load = dict[int, float]
 """The share of the sets that get each number of lines."""
@@ -62,7 +57,7 @@ def _even(mean: float, reached: float = 1.0) -> Load:
     low = int(mean)
     load = {low: reached * (low + 1 - mean), low + 1: reached * (mean - low)}
     load[0] = load.get(0, 0.0) + 1 - reached
-    return load
+    return {count: share for count, share in load.items() if share > 0}
 
 
 def _thinned(load: Load, pattern: Pattern, new: float) -> Load:
@@ -77,30 +72,24 @@ def _thinned(load: Load, pattern: Pattern, new: float) -> Load:
     return found
 
 
-@lru_cache(maxsize=1 << 14)
-def _load(pattern: Pattern, sets: int) -> Load:
-    way = sets * pattern.line
-    span = pattern.reach + sum(stride * (count - 1) for stride, count in pattern.repeats)
-    if not pattern.repeats or span < way:
-        return _even(pattern.lines / sets)
-    if pattern.rows > _ENUMERATED_ROWS:
-        period = gcd(way, *(stride for stride, _ in pattern.repeats))
-        reached = min(1.0, pattern.row_lines * pattern.line / period)
-        return _even(pattern.lines / sets / reached, reached)
-    starts = [pattern.start]
+def _reached(pattern: Pattern, way: int) -> float:
+    """The share of the sets that get any line.
+
+    By the three-gap theorem, n points at a stride s on a circle form q evenly spaced clusters,
+    where q is the last denominator up to n in the continued fraction of s over the circumference.
+    """
+    period, covered = float(way), pattern.row_lines * pattern.line
     for stride, count in pattern.repeats:
-        starts = [
-            at for start in starts for at in range(start, start + stride * round(count), stride)
-        ]
-    # Windows differ in alignment, which `row_lines` has averaged over.
-    line, reach = pattern.line, round((pattern.row_lines - 1) * pattern.line)
-    firsts = [start // line for start in starts]
-    ends = [(start + reach) // line + 1 for start in starts]
-    changes = Counter([first % sets for first in firsts])
-    changes.subtract(Counter([end % sets for end in ends]))
-    level = sum([end // sets for end in ends]) - sum([first // sets for first in firsts])
-    load: Load = {}
-    for at, following in pairwise(sorted({0, sets, *changes})):
-        level += changes.get(at, 0)
-        load[level] = load.get(level, 0.0) + (following - at) / sets
-    return load
+        (earlier, wide), (clusters, gap) = (0, period), (1, stride % period)
+        while gap and (more := earlier + clusters * int(wide // gap)) <= count:
+            (earlier, wide), (clusters, gap) = (clusters, gap), (more, wide % gap)
+        covered += (count / clusters - 1) * min(gap, covered)
+        period /= clusters
+        if covered >= period:
+            break
+    return min(1.0, covered / period)
+
+
+def _load(pattern: Pattern, sets: int) -> Load:
+    reached = _reached(pattern, sets * pattern.line)
+    return _even(pattern.lines / sets / reached, reached)

@@ -20,20 +20,28 @@ _NEGLIGIBLE = 0.02
 
 
 class _Touch(NamedTuple):
-    """An address in one window. `hull` bounds a triangular `pattern`."""
+    """An address in one window. `hull` bounds a triangular `pattern`.
+
+    A statement whose domain is not convex runs in only a `share` of the window.
+    """
 
     address: Address
     pattern: Pattern
     hull: Pattern
     lines: float
+    share: float
 
 
 class _Window(NamedTuple):
-    """`parts` are disjoint in effect. Each address has its lines, and the part that holds them."""
+    """`parts` are disjoint in effect. Each address has its lines, and the part that holds them.
+
+    `crossed` are the lines that an address has in common with others that move differently.
+    """
 
     weight: float
     parts: tuple[tuple[Pattern, float], ...]
     members: list[tuple[Address, float, int]]
+    crossed: dict[Address, float]
 
 
 @dataclass(frozen=True)
@@ -41,10 +49,12 @@ class Lines:
     """A footprint in lines of one size.
 
     `total` sums each address's distinct lines over all windows; addresses that overlap divide
-    theirs pro rata. `typical` is its pattern in the window with the most weight.
+    theirs pro rata. `typical` is its pattern in the window with the most weight. `crossed` is
+    how much of that overlap is between addresses that move differently, as A[i][j] and A[j][i] do.
     """
 
     total: dict[Address, float]
+    crossed: dict[Address, float]
     typical: dict[Address, Pattern]
     windows: list[_Window]
 
@@ -79,6 +89,7 @@ class Footprint:
     def lines(self, line: int) -> Lines:
         if line not in self._lines:
             total: dict[Address, float] = defaultdict(float)
+            crossed: dict[Address, float] = defaultdict(float)
             heaviest: dict[Address, tuple[float, Pattern]] = {}
             windows = []
             for weight, parts in self._samples:
@@ -89,11 +100,13 @@ class Footprint:
                 windows.append(window := _united(weight, touches))
                 for address, lines, _ in window.members:
                     total[address] += weight * lines
-                for address, pattern, _, lines in touches:
+                for address, lines in window.crossed.items():
+                    crossed[address] += weight * lines
+                for address, pattern, _, lines, _ in touches:
                     if address not in heaviest or weight * lines > heaviest[address][0]:
                         heaviest[address] = weight * lines, pattern
             typical = {address: pattern for address, (_, pattern) in heaviest.items()}
-            self._lines[line] = Lines(total, typical, windows)
+            self._lines[line] = Lines(total, crossed, typical, windows)
         return self._lines[line]
 
     def hits(self, cache: Geometry) -> dict[Address, float]:
@@ -101,7 +114,7 @@ class Footprint:
         if cache not in self._hits:
             found: dict[Address, float] = defaultdict(float)
             lines = self.lines(cache.line)
-            for weight, parts, members in lines.windows:
+            for weight, parts, members, _ in lines.windows:
                 kept = survival(parts, cache)
                 for address, count, part in members:
                     found[address] += kept[part] * weight * count / lines.total[address]
@@ -121,12 +134,12 @@ class Footprint:
                 # A buffer in loop order: whatever a window reads of it is contiguous.
                 size = prod(extents) * address.element_bytes
                 pattern = Pattern(0, max(0, round(size) - line), (), 1, line)
-                yield _Touch(address, pattern, pattern, size / line)
+                yield _Touch(address, pattern, pattern, size / line, shape.share)
                 continue
             hull = pattern = pattern_of(address, part, extents, widths, line)
             if part.constraints and extents != (box := [part.length(a) for a in address.axes]):
                 hull = pattern_of(address, part, box, widths, line)
-            yield _Touch(address, pattern, hull, pattern.lines)
+            yield _Touch(address, pattern, hull, pattern.lines, shape.share)
 
 
 def footprint(shapes: Sequence[Shape], outer: Sequence[Band], packed: frozenset[str]) -> Footprint:
@@ -145,21 +158,32 @@ def _united(weight: float, touches: list[_Touch]) -> _Window:
     for touch in touches:
         groups[touch.address.memory].append(touch)
     parts: list[tuple[Pattern, float]] = []
-    members = []
+    members, crossed = [], {}
     for group in groups.values():
-        group.sort(key=lambda touch: (-touch.lines, touch.pattern.start))
-        union, holders = 0.0, list[int]()
+        group.sort(key=lambda touch: (-touch.lines * touch.share, touch.pattern.start))
+        union, far_lines, holders = 0.0, 0.0, list[int]()
         for at, touch in enumerate(group):
             overlaps = [(_overlap(touch, group[k]), holders[k]) for k in range(at)]
             covered, holder = max(overlaps, default=(0.0, 0))
-            union += touch.lines * (1 - covered)
+            union += touch.lines * touch.share * (1 - covered)
+            alike = (
+                o
+                for (o, _), other in zip(overlaps, group, strict=False)
+                if touch.address.follows(other.address)
+            )
+            if covered and (far := covered - max(alike, default=0.0)):
+                far_lines += touch.lines * touch.share * far
             holders.append(holder if covered > 0.5 else len(parts))
             if 1 - covered > _NEGLIGIBLE:
                 pattern = touch.pattern
                 parts.append((pattern._replace(start=pattern.start % pattern.grain), 1 - covered))
-        scale = union / sum([touch.lines for touch in group])
-        members += [(t.address, t.lines * scale, h) for t, h in zip(group, holders, strict=True)]
-    return _Window(weight, tuple(parts), members)
+        scale = union / sum([touch.lines * touch.share for touch in group])
+        members += [
+            (t.address, t.lines * t.share * scale, h) for t, h in zip(group, holders, strict=True)
+        ]
+        if far_lines:
+            crossed |= {t.address: t.lines * t.share * scale * far_lines / union for t in group}
+    return _Window(weight, tuple(parts), members, crossed)
 
 
 def _overlap(touch: _Touch, other: _Touch) -> float:

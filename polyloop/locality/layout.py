@@ -14,6 +14,11 @@ from polyloop.nest.model import Array, Counter, Nest
 from polyloop.tree.types import ArrayOf, Pointer
 
 
+def shown_name(array: Array) -> str:
+    """As the source has it, such as `p.x`."""
+    return array.pattern.replace("[{}]", "")
+
+
 def number(value: isl.PwAff | None, values: Mapping[str, int]) -> int | None:
     """A function of the parameters at these values."""
     return None if value is None else sets.as_constant(sets.specialised(value, values))

@@ -17,11 +17,12 @@ from typing import NamedTuple
 
 from polyloop.locality.conflicts import Geometry
 from polyloop.locality.footprint import Footprint, footprint
-from polyloop.locality.layout import stored_counters
+from polyloop.locality.layout import shown_name, stored_counters
+from polyloop.locality.linear import shares
 from polyloop.locality.machine import Machine
-from polyloop.locality.shape import Address, Shape, shape_of
-from polyloop.nest import schedule
-from polyloop.nest.model import Leaf, Nest
+from polyloop.locality.shape import Address, shape_of
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Leaf, Nest, Statement
 from polyloop.nest.schedule import Placement
 
 # How many interleaved runs of lines a hardware prefetcher follows.
@@ -31,17 +32,25 @@ _TLB_WAYS = 8
 
 @dataclass(frozen=True)
 class Misses:
-    """A `streaming` miss continues a run of consecutive lines, so a prefetcher can foresee it."""
+    """A `streaming` miss continues a run of consecutive lines, so a prefetcher can foresee it.
+
+    `written` counts the misses, of either kind, whose line must later be written back.
+    """
 
     streaming: float = 0.0
     scattered: float = 0.0
+    written: float = 0.0
 
     @property
     def total(self) -> float:
         return self.streaming + self.scattered
 
     def __add__(self, other: Misses) -> Misses:
-        return Misses(self.streaming + other.streaming, self.scattered + other.scattered)
+        return Misses(
+            self.streaming + other.streaming,
+            self.scattered + other.scattered,
+            self.written + other.written,
+        )
 
 
 def caches(machine: Machine) -> dict[str, Geometry]:
@@ -71,20 +80,28 @@ class _Chain(NamedTuple):
 
 
 class Traffic:
-    """The memory traffic of a nest at fixed sizes. Use `traffic` to get one."""
+    """The memory traffic of a nest at fixed sizes. Use `traffic` to get one.
+
+    A leaf with a part of a statement, such as its full tiles, is costed as the whole statement in
+    that leaf's loops, times its entry in `shares`. Both dictionaries are by the leaves' paths.
+    """
 
     def __init__(self, nest: Nest, values: Mapping[str, int]) -> None:
         self.placements = schedule.placements(nest)
         self.stored = stored_counters(nest)
         self.shapes = {p.path: shape_of(p, values, self.stored) for p in self.placements}
+        self.shares = _shares(self.placements, values)
         self._scopes: dict[object, Footprint] = {}
         self._chains: dict[object, list[_Chain]] = {}
 
     @property
     def accesses(self) -> float:
         """The number of reads and writes of memory."""
-        shapes = self.shapes.values()
-        return sum(s.instances * len(a.accesses) for s in shapes for a in s.in_memory)
+        return sum(
+            self.shares[path] * shape.instances * len(address.accesses)
+            for path, shape in self.shapes.items()
+            for address in shape.in_memory
+        )
 
     def scope(
         self, placement: Placement, depth: int, children: range | None = None, copy: bool = False
@@ -94,15 +111,16 @@ class Traffic:
         With `copy`, arrays that the last of those loops packs are seen in their own layout.
         """
         prefix, outer = placement.path[:depth], placement.bands[:depth]
-        key = prefix, children, copy
+        key = prefix, children, copy, self.shapes[placement.path]
         if key not in self._scopes:
-            shapes = [
-                shape
-                for path, shape in self.shapes.items()
-                if path[:depth] == prefix and (children is None or path[depth] in children)
-            ]
+            shapes = {
+                other.statement: self.shapes[other.path]
+                for other in (*self.placements, placement)
+                if other.path[:depth] == prefix
+                and (children is None or other.path[depth] in children)
+            }
             packed = frozenset(name for b in outer[: depth - copy] for name in b.packed)
-            self._scopes[key] = footprint(shapes, outer, packed)
+            self._scopes[key] = footprint(list(shapes.values()), outer, packed)
         return self._scopes[key]
 
     def loop(self, placement: Placement, depth: int) -> Footprint:
@@ -123,12 +141,17 @@ class Traffic:
             if warm or last is not self.scope(placement, 0):
                 count *= 1 - last.hits(cache)[address]
             for inner, outer, between in steps:
-                reused = inner.lines(line).total[address] - outer.lines(line).total[address]
+                before, after = inner.lines(line), outer.lines(line)
+                reused = before.total[address] - after.total[address]
+                # References that move differently meet after many iterations, not after one.
+                if (late := min(reused, after.crossed[address] - before.crossed[address])) > 0:
+                    count += late * (1 - outer.hits(cache)[address])
+                    reused -= late
                 if reused:
                     count += reused * (1 - between.hits(cache)[address])
-            count = max(0.0, count)
+            count = max(0.0, count) * self.shares[placement.path]
             jumps = count / _run_length(steps, address, line)
-            found += Misses(count - jumps, jumps)
+            found += Misses(count - jumps, jumps, count * address.is_written)
         return found
 
     def _chain(self, placement: Placement, address: Address) -> list[_Chain]:
@@ -162,13 +185,26 @@ class Traffic:
         ]
         return range(min(found), max(found) + 1)
 
+    def copied_bytes(self, placement: Placement, line: int) -> float:
+        """The leaf's share of all that the loops around it pack into buffers."""
+        return (
+            line
+            * self.shares[placement.path]
+            * sum(
+                self.scope(placement, depth + 1).lines(line).total[address]
+                for depth, band in enumerate(placement.bands)
+                for address in self.shapes[placement.path].in_memory
+                if address.array.name in band.packed
+            )
+        )
+
     def by_array(self, cache: Geometry) -> dict[str, float]:
         """The misses of the whole nest, from an empty cache."""
         found: dict[str, float] = defaultdict(float)
         for placement in self.placements:
-            shape: Shape = self.shapes[placement.path]
+            shape = self.shapes[placement.path]
             for address in shape.in_memory:
-                found[address.array.name] += self.misses(placement, address, cache).total
+                found[shown_name(address.array)] += self.misses(placement, address, cache).total
         return dict(found)
 
 
@@ -179,6 +215,19 @@ def traffic(nest: Nest, values: Mapping[str, int]) -> Traffic:
 @lru_cache(maxsize=8)
 def _traffic(nest: Nest, values: tuple[tuple[str, int], ...]) -> Traffic:
     return Traffic(nest, dict(values))
+
+
+def _shares(placements: list[Placement], values: Mapping[str, int]) -> dict[tuple[int, ...], float]:
+    leaves: dict[Statement, list[Placement]] = defaultdict(list)
+    for placement in placements:
+        leaves[placement.statement].append(placement)
+    found = {placement.path: 1.0 for placement in placements}
+    for statement, own in leaves.items():
+        if any(placement.leaf.part is not None for placement in own):
+            whole = sets.specialised(statement.domain, values)
+            parts = [sets.specialised(placement.domain, values) for placement in own]
+            found.update(zip((p.path for p in own), shares(whole, parts), strict=True))
+    return found
 
 
 def _run_length(steps: list[_Reuse], address: Address, line: int) -> float:

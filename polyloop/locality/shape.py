@@ -1,7 +1,7 @@
-"""A leaf of the schedule in plain numbers: a polytope of instances, and linear addresses.
+"""A scheduled statement in plain numbers: a polytope of instances, and linear addresses.
 
 The axes are the indices of its loops, tile loops aside, scaled to a step of one and sorted by
-name. So all permutations and tilings of a leaf have one shape, and share what is cached in it.
+name. So all permutations and tilings of it have one shape, and share what is cached in it.
 """
 
 from __future__ import annotations
@@ -14,7 +14,8 @@ from typing import Any
 import islpy as isl
 
 from polyloop.locality.layout import byte_strides, number
-from polyloop.locality.polytope import Constraint, Polytope
+from polyloop.locality.linear import axis_range, grid_of
+from polyloop.locality.polytope import Polytope
 from polyloop.locality.sizes import DEFAULT
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
@@ -41,16 +42,30 @@ class Subscript:
 
 @dataclass(frozen=True, eq=False)
 class Address:
-    """The accesses of a statement to one cell. A scalar in a register has no subscripts."""
+    """The accesses of a statement to one cell. A scalar in a register has no subscripts.
+
+    A private scalar has a value of its own for each point on the axes in `owners`.
+    """
 
     array: Array
     subscripts: tuple[Subscript, ...]
     accesses: tuple[Access, ...]
     strides: tuple[float, ...]
+    owners: tuple[int, ...]
+    counters: tuple[Counter, ...]
+
+    def follows(self, other: Address) -> bool:
+        """Whether the two move alike along all loops that they have in common."""
+        theirs = dict(zip(other.counters, other.strides, strict=True))
+        return all(theirs.get(c, s) == s for c, s in zip(self.counters, self.strides, strict=True))
 
     @cached_property
     def element_bytes(self) -> int:
         return scalar_bytes(self.array.element)
+
+    @cached_property
+    def is_written(self) -> bool:
+        return any(access.write for access in self.accesses)
 
     @cached_property
     def start(self) -> float:
@@ -90,10 +105,8 @@ class Shape:
 
     def axis(self, band: Band) -> int | None:
         """The axis that a loop runs along, or that a tile loop cuts."""
-        counter: Counter | None = band.counter
-        while counter and counter not in self.counters:
-            counter = counter.part_of
-        return self.counters.index(counter) if counter else None
+        counter = band.counter if band.counter in self.counters else band.counter.root
+        return self.counters.index(counter) if counter in self.counters else None
 
     def widths(self, outer: Sequence[Band]) -> dict[int, int]:
         """How many values each axis can take within one iteration of these loops."""
@@ -110,48 +123,45 @@ def shape_of(
     placement: Placement, values: Mapping[str, int], stored: Mapping[Array, tuple[Counter, ...]]
 ) -> Shape:
     """`stored` gives the counters that each private scalar needs cells for."""
-    statement, part = placement.statement, placement.leaf.part
+    statement = placement.statement
     points = (b for b in placement.bands if not (b.tile and b.counter.part_of))
     bands = sorted(points, key=lambda band: (band.counter.name, band.counter.key))
     indices = [band.index[statement.name] for band in bands]
     counters = tuple(band.counter for band in bands)
     private = tuple(stored.get(access.array) for access in statement.accesses)
-    key = "shape", counters, str(part), private, *map(str, indices), *values.items()
+    key = "shape", counters, private, *map(str, indices), *values.items()
     if key not in statement.memo:
         tick()
-        statement.memo[key] = _Builder(placement, indices, values).shape(counters, stored)
+        statement.memo[key] = _Builder(statement, indices, values).shape(counters, stored)
     found: Shape = statement.memo[key]
     return found
 
 
 class _Builder:
     def __init__(
-        self, placement: Placement, indices: Sequence[isl.PwAff], values: Mapping[str, int]
+        self, statement: Statement, indices: Sequence[isl.PwAff], values: Mapping[str, int]
     ) -> None:
-        self._statement, self._values, self._rank = placement.statement, values, len(indices)
-        self._domain = sets.specialised(placement.domain, values)
-        forward = sets.relation(isl.Set.universe(placement.domain.get_space()), indices)
+        self._statement, self._values, self._rank = statement, values, len(indices)
+        self._domain = sets.specialised(statement.domain, values)
+        forward = sets.relation(isl.Set.universe(statement.domain.get_space()), indices)
         forward = sets.specialised(forward, values)
         self._image = self._domain.apply(forward).coalesce()
         # Inverting on the universe keeps the slopes along a loop that has a single iteration.
         if not forward.is_injective():
             forward = forward.intersect_domain(self._domain)
         self._back = forward.reverse().lexmin_pw_multi_aff()
-        self._steps = [max(1, self._image.get_stride(at).to_python()) for at in range(self._rank)]
-        ranges = [_range(self._image, at) for at in range(self._rank)]
-        self._phases = [low % step for (low, _), step in zip(ranges, self._steps, strict=True)]
+        self._grid = grid_of(self._image)
 
     def shape(
         self, counters: tuple[Counter, ...], stored: Mapping[Array, tuple[Counter, ...]]
     ) -> Shape:
-        steps, every = tuple(self._steps), range(self._rank)
+        steps, every = self._grid.steps, range(self._rank)
         if self._image.is_empty():
             return Shape(counters, steps, Polytope(((0, 0),) * self._rank), 0.0, ())
-        space, share = self._polytope(self._image), 1.0
+        space, share = self._grid.hull(self._image), 1.0
         if self._image.n_basic_set() > 1:
             pieces = map(isl.Set.from_basic_set, self._image.make_disjoint().get_basic_sets())
-            volumes = (self._polytope(p).volume(every) for p in pieces if not p.is_empty())
-            share = min(1.0, sum(volumes) / space.volume(every))
+            share = min(1.0, sum(map(self._grid.volume, pieces)) / space.volume(every))
         cells: dict[tuple[Array, tuple[Subscript, ...]], list[Access]] = {}
         for access in self._statement.accesses:
             if access.place is not None:
@@ -160,26 +170,9 @@ class _Builder:
         addresses = []
         for (array, subscripts), accesses in cells.items():
             strides = tuple(sum(s.slopes[axis] * s.stride for s in subscripts) for axis in every)
-            addresses.append(Address(array, subscripts, tuple(accesses), strides))
+            owners = tuple(at for at in every if counters[at] in (array.private or ()))
+            addresses.append(Address(array, subscripts, tuple(accesses), strides, owners, counters))
         return Shape(counters, steps, space, share, tuple(addresses))
-
-    def _polytope(self, points: isl.Set) -> Polytope:
-        ranges = (_range(points, at) for at in range(self._rank))
-        box = tuple((a // s, b // s) for (a, b), s in zip(ranges, self._steps, strict=True))
-        constraints: list[Constraint] = []
-        for constraint in points.remove_divs().simple_hull().get_constraints():
-            slopes, constant = self._linear(constraint.get_aff())
-            terms = tuple((axis, int(slope)) for axis, slope in enumerate(slopes) if slope)
-            if len(terms) > 1:
-                constraints.append((terms, int(constant)))
-                if constraint.is_equality():
-                    constraints.append((tuple((axis, -c) for axis, c in terms), -int(constant)))
-        return Polytope(box, tuple(sorted(constraints))).within({}) or Polytope(box)
-
-    def _linear(self, aff: isl.Aff) -> tuple[tuple[float, ...], float]:
-        slopes, constant = _without_floors(aff)
-        constant += sum(slope * phase for slope, phase in zip(slopes, self._phases, strict=True))
-        return tuple(a * step for a, step in zip(slopes, self._steps, strict=True)), constant
 
     def _subscripts(self, access: Access, stored: tuple[Counter, ...]) -> tuple[Subscript, ...]:
         array, found = access.array, list[Subscript]()
@@ -202,10 +195,10 @@ class _Builder:
 
     def _affine(self, index: isl.PwAff, stride: int) -> Subscript:
         index = sets.specialised(index, self._values)
-        low, high = _range(self._domain.apply(index.as_map()), 0)
+        low, high = axis_range(self._domain.apply(index.as_map()), 0)
         pieces = index.pullback_pw_multi_aff(self._back).get_pieces()
         # Of the pieces of a clamped or periodic subscript, the one that moves is the usual one.
-        forms = [self._linear(aff) for _, aff in pieces] or [((0.0,) * self._rank, 0.0)]
+        forms = [self._grid.form(aff) for _, aff in pieces] or [((0.0,) * self._rank, 0.0)]
         slopes, constant = max(forms, key=lambda form: (sum(map(bool, form[0])), -abs(form[1])))
         return Subscript(slopes, constant, low, high, stride)
 
@@ -235,28 +228,3 @@ def _depends_on(statement: Statement, access: Access, at: int) -> list[int]:
     scalars = (a.place for a in statement.accesses if a.place and not a.array.strides)
     unsure = not used or any(used.intersection(symbols(scalar)) for scalar in scalars)
     return [k for k, c in enumerate(statement.counters) if unsure or c.symbol in used]
-
-
-def _range(points: isl.Set, axis: int) -> tuple[int, int]:
-    """A loop that only a test on data ends is taken to have the default length."""
-    low, high = points.dim_min_val(axis), points.dim_max_val(axis)
-    if low.is_int():
-        return low.to_python(), high.to_python() if high.is_int() else low.to_python() + DEFAULT - 1
-    last = high.to_python() if high.is_int() else DEFAULT - 1
-    return last - DEFAULT + 1, last
-
-
-def _without_floors(aff: isl.Aff) -> tuple[list[float], float]:
-    """Slopes and constant, with floor(e) read as e. A remainder keeps its operand's slopes."""
-    direct = [_real(aff.get_coefficient_val(sets.IN, at)) for at in range(aff.dim(sets.IN))]
-    slopes, constant = direct, _real(aff.get_constant_val())
-    for at in range(aff.dim(isl.dim_type.div)):
-        if factor := _real(aff.get_coefficient_val(isl.dim_type.div, at)):
-            inner, offset = _without_floors(aff.get_div(at))
-            slopes = [a + factor * b for a, b in zip(slopes, inner, strict=True)]
-            constant += factor * offset
-    return [a if abs(a) > 1e-9 else b for a, b in zip(slopes, direct, strict=True)], constant
-
-
-def _real(value: isl.Val) -> float:
-    return value.to_python() if value.is_int() else value.get_num_si() / value.get_den_si()

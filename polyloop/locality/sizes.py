@@ -43,6 +43,12 @@ def describe(sizes: Mapping[str, Size]) -> str:
     return ", ".join(f"{name}={size.value} ({size.source})" for name, size in shown)
 
 
+def is_possible(nest: Nest, values: Mapping[str, int]) -> bool:
+    """Whether the values fit their types and keep all subscripts within their extents."""
+    allowed = nest.types & nest.assumptions.holds & sets.fixing(values)
+    return not allowed.is_subset(_overruns(nest, values))
+
+
 def _resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
     found = {}
     for parameter in nest.parameters:
@@ -60,27 +66,25 @@ def _resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
 def _guess(nest: Nest, values: Mapping[str, int], unknown: list[str]) -> dict[str, Size]:
     main = schedule.deepest(nest)
     runs = main.statement.domain.params() if main else nest.types
-    possible = sets.fixing(values)
-    for wish in (nest.types, runs, nest.assumptions.holds):
-        possible = _if_possible(possible, wish)
-    inside = _if_possible(possible, _overruns(nest, values).complement())
-    starts = _starts(nest)
+    free, starts = _if_possible(_if_possible(sets.fixing(values), nest.types), runs), _starts(nest)
+    inside = _if_possible(free, _overruns(nest, values).complement())
     for name in unknown:
-        wish = (0, 0) if name in starts else (_SMALL, _HUGE)
-        inside = _if_possible(inside, sets.between(sets.variable(name), *wish).params())
+        low, high = (0, 0) if name in starts else (_SMALL, _HUGE)
+        wish = sets.between(sets.variable(name), low, high).params()
+        free, inside = _if_possible(free, wish), _if_possible(inside, wish)
 
-    def limit(name: str) -> int | None:
-        largest = _nearest(inside, name, _HUGE)
-        is_extent = largest < min(_HUGE, _nearest(nest.types, name, _HUGE + 1) - 1)
-        return largest if is_extent and name not in starts else None
+    def has_extent(name: str) -> bool:
+        return name not in starts and _nearest(inside, name, _HUGE) < _nearest(free, name, _HUGE)
 
     found = {}
-    for name in sorted(unknown, key=lambda name: limit(name) is None):
-        if (largest := limit(name)) is not None:
-            found[name] = Size(largest, "declared extents")
+    for name in sorted(unknown, key=lambda name: not has_extent(name)):
+        assumed = _if_possible(inside, nest.assumptions.holds)
+        if has_extent(name):
+            found[name] = Size(_nearest(assumed, name, _HUGE), "declared extents")
         else:
-            found[name] = Size(_nearest(inside, name, 0 if name in starts else DEFAULT), "default")
-        inside &= sets.fixing({name: found[name].value})
+            found[name] = Size(_nearest(assumed, name, 0 if name in starts else DEFAULT), "default")
+        chosen = sets.fixing({name: found[name].value})
+        free, inside = free & chosen, inside & chosen
     return found
 
 

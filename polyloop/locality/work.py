@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 from polyloop.locality.shape import Address, Shape
-from polyloop.nest.model import Statement
+from polyloop.nest.model import Access, Band, Statement
 from polyloop.tree.expr import Binary, Call, Cast, Expr, Index, Member, Select, Unary, operands
 from polyloop.tree.stmt import Assign, Block, Evaluate, If
 from polyloop.tree.types import Float
@@ -98,46 +99,76 @@ def _operation(expr: Expr) -> tuple[str | None, Sequence[Expr]]:
     return None, ()
 
 
-Cell = tuple[object, float, tuple[float, ...]]
+class Copied(NamedTuple):
+    """A statement in an innermost loop, with the number of its copies along each unrolled axis."""
+
+    statement: Statement
+    shape: Shape
+    unrolled: tuple[tuple[int, int], ...]
 
 
-def copies(shape: Shape, unrolled: Mapping[int, int]) -> Iterator[tuple[int, ...]]:
-    """The offset on each axis of every unrolled copy of the body."""
-    return product(*(range(unrolled.get(axis, 1)) for axis in range(len(shape.counters))))
+def _copies(members: Sequence[Copied]) -> list[tuple[Copied, tuple[int, ...]]]:
+    """The unrolled body in order: each copy of a statement, with its offset on each axis."""
+    found = []
+    for member in members:
+        axes, rank = dict(member.unrolled), len(member.shape.counters)
+        for number, steps in enumerate(product(*map(range, axes.values()))):
+            offsets = dict(zip(axes, steps, strict=True))
+            found.append((number, member, tuple(offsets.get(axis, 0) for axis in range(rank))))
+    return [(member, offsets) for _, member, offsets in sorted(found, key=lambda copy: copy[0])]
 
 
-def cell(address: Address, offsets: Sequence[int]) -> Cell:
+def _cell(address: Address, offsets: Sequence[int]) -> object:
     """Equal for two accesses that touch one cell throughout the loop."""
+    if address.array.private is not None and not address.subscripts:
+        return address.array, *(offsets[axis] for axis in address.owners)
     at = address.start + sum([a * b for a, b in zip(address.strides, offsets, strict=True)])
-    return address.array, at, address.strides
+    return address.array, at, *filter(None, address.strides)
 
 
-def recurrence(
-    leaves: Sequence[tuple[Statement, Shape, Mapping[int, int], int]], advance: int
-) -> float:
-    """The cycles that one iteration adds to the longest chain of dependent operations.
+def transfers(members: Sequence[Copied]) -> Counter[Access]:
+    """The loads and stores that each access needs in one iteration of the unrolled body.
 
-    Each leaf comes with its unrolled axes and the loop's axis, along which an iteration moves by
-    `advance`. A few iterations are run with unlimited resources, noting when each cell is ready.
+    A cell is loaded once, unless it was written first, and is stored once.
     """
-    steps = []
-    for statement, shape, unrolled, axis in leaves:
-        at = {a.place: address for address in shape.addresses for a in address.accesses}
-        for number, offsets in enumerate(copies(shape, unrolled)):
-            for target, sources in body_of(statement).paths.items():
-                if target in at:
-                    reads = [
-                        (at[place], cycles) for place, cycles in sources.items() if place in at
-                    ]
-                    steps.append((number, axis, offsets, at[target], reads))
-    written = {target.array for *_, target, _ in steps}
-    steps.sort(key=lambda step: step[0])
-    ready: dict[Cell, int] = {}
-    ends = []
+    found: Counter[Access] = Counter()
+    held, stored = set[object](), set[object]()
+    for member, offsets in _copies(members):
+        cells = [(a, _cell(at, offsets)) for at in member.shape.in_memory for a in at.accesses]
+        for access, cell in sorted(cells, key=lambda pair: pair[0].write):
+            found[access] += cell not in (stored if access.write else held)
+            held.add(cell)
+            if access.write:
+                stored.add(cell)
+    return found
+
+
+def recurrence(members: Sequence[Copied], band: Band) -> float:
+    """The cycles that one iteration of the loop adds to the longest chain of operations.
+
+    A few iterations are run with unlimited resources, noting when each cell is ready.
+    """
+    written = {a.array for member in members for a in member.shape.addresses if a.is_written}
+    plans = {}
+    for member in members:
+        at = {a.place: address for address in member.shape.addresses for a in address.accesses}
+        plans[member] = [
+            (
+                at[target],
+                [(at[p], c) for p, c in paths.items() if p in at and at[p].array in written],
+            )
+            for target, paths in body_of(member.statement).paths.items()
+            if target in at
+        ]
+    ready: dict[object, int] = {}
+    ends, copies = [], _copies(members)
     for iteration in range(2 * _ITERATIONS):
-        for _, axis, offsets, target, reads in steps:
-            here = [x + advance * iteration * (at == axis) for at, x in enumerate(offsets)]
-            waits = (ready.get(cell(a, here), 0) + c for a, c in reads if a.array in written)
-            ready[cell(target, here)] = max(waits, default=0)
+        for member, offsets in copies:
+            here = list(offsets)
+            if (axis := member.shape.axis(band)) is not None:
+                here[axis] += iteration * dict(member.unrolled).get(axis, 1)
+            for target, reads in plans[member]:
+                waits = [ready.get(_cell(source, here), 0) + cycles for source, cycles in reads]
+                ready[_cell(target, here)] = max(waits, default=0)
         ends.append(max(ready.values(), default=0))
     return max(0, ends[-1] - ends[_ITERATIONS - 1]) / _ITERATIONS

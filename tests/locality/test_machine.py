@@ -1,0 +1,47 @@
+import pytest
+
+from polyloop import InputError
+from polyloop.locality.machine import Cache, Machine, _host_caches, load
+
+TEXT = 'line_bytes = 64\nvector_bytes = 32\n[[cache]]\nname = "L1"\nbytes = 32768\nways = 8\n'
+
+
+@pytest.mark.parametrize("content", [TEXT.encode(), TEXT.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_a_description_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "m.toml").write_bytes(content)
+    assert load(tmp_path / "m.toml") == Machine(64, 32, (Cache("L1", 32768, 8),))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TEXT.replace("= 64", "= 48"), "line_bytes is 48, but must be a power of two"),
+        (TEXT.replace("ways = 8", "ways = 0"), "not a positive multiple of 0 ways"),
+        (TEXT.replace("32768", '"32K"'), r"Expected `int`.*cache\[0\].bytes"),
+        (TEXT.replace("32768", str(1 << 50)), "over the limit"),
+        ("tlb_entrys = 4\n" + TEXT, "`tlb_entrys`; did you mean `tlb_entries`"),
+        (TEXT + '[[cache]]\nname = "L2"\nbytes = 512\nways = 8', "from the smallest"),
+        ("line_bytes = 64\nvector_bytes = 32", "missing required field `cache`"),
+        ("line_bytes 64", "line 1"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    (tmp_path / "m.toml").write_text(text)
+    with pytest.raises(InputError, match=f"m.toml is no valid machine description: .*{message}"):
+        load(tmp_path / "m.toml")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"cannot read the machine description .*none\.toml"):
+        load(tmp_path / "none.toml")
+
+
+def test_the_hosts_instruction_cache_is_left_out(tmp_path):
+    names = "type", "level", "size", "ways_of_associativity", "coherency_line_size"
+    for at, row in enumerate(
+        ["Data 1 48K 12 64", "Instruction 1 32K 8 64", "Unified 2 2048K 16 64"]
+    ):
+        (tmp_path / f"index{at}").mkdir()
+        for name, value in zip(names, row.split(), strict=True):
+            (tmp_path / f"index{at}" / name).write_text(value + "\n")
+    assert _host_caches(tmp_path) == (64, (Cache("L1", 48 << 10, 12), Cache("L2", 2 << 20, 16)))
