@@ -15,6 +15,7 @@ DECLARATIONS = {
     "malloc": "declare noalias ptr @malloc(i64)",
     "calloc": "declare noalias ptr @calloc(i64, i64)",
     "free": "declare void @free(ptr)",
+    "llvm.memset.p0.i64": "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)",
     "llvm.dbg.value": "declare void @llvm.dbg.value(metadata, metadata, metadata)",
 }
 """The functions that new code may call."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from polyloop.cfg.ir.binding import Exit, Site
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, branch, copy, jump
-from polyloop.cfg.ir.layout import spelling_of
+from polyloop.cfg.ir.layout import size_of, spelling_of
 from polyloop.emit.llvm.builder import Builder
 from polyloop.emit.llvm.expressions import Expressions
 from polyloop.errors import Refused
@@ -152,18 +152,23 @@ class _Writer:
 
     @contextmanager
     def _scope(self, bindings: Sequence[tuple[Symbol, Expr | None]]) -> Iterator[None]:
+        """An array with a value starts as zeros."""
         code = self.code
         outer = [(s, code.variables.get(s), code.addresses.get(s)) for s, _ in bindings]
         for symbol, value in bindings:
             # The value may mention the variable that this one hides.
             initial = Var(Symbol(symbol.name, symbol.type))
-            if value is not None:
+            is_scalar = not isinstance(symbol.type, ArrayOf)
+            if value is not None and is_scalar:
                 code.assign(initial, value)
             code.variables.pop(symbol, None)
             code.addresses.pop(symbol, None)
             self._create(symbol)
-            if value is not None:
+            if value is not None and is_scalar:
                 code.assign(Var(symbol), initial)
+            elif value is not None:
+                extent = f"ptr {code.addresses[symbol]}, i8 0, i64 {size_of(symbol.type)}"
+                self.builder.compute(f"call void @llvm.memset.p0.i64({extent}, i1 false)")
         yield
         for symbol, variable, address in reversed(outer):
             for table, name in (code.variables, variable), (code.addresses, address):

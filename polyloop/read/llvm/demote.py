@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, Phi, Routine
 from polyloop.cfg.ir.layout import Layout
-from polyloop.cfg.ir.operands import Access, access, is_plain_load
+from polyloop.cfg.ir.operands import Access, access
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.cfg.ssa import without_dead_code
 from polyloop.read.llvm.contents import Contents
@@ -75,18 +75,12 @@ class _Demoter:
                     pending += self.routine.phis[value].incoming.values()
         return found
 
-    def _accesses(self, values: set[str]) -> Iterator[tuple[Instruction, Access]]:
-        for instruction in self.routine.instructions():
-            memory = access(instruction)
-            if memory and memory.plain and (instruction.result or memory.value) in values:
-                yield instruction, memory
-
     def reloading(self, phi: Phi, loop: NaturalLoop) -> _Demoter | None:
         """Load the phi from a cell that this iteration, or a recent one, accesses."""
         routine, header = self.routine, self.routine.blocks[loop.header]
         others = tuple(other for other in header.phis if other is not phi)
         steps = {other.result: self.contents.polynomials.step(other) or 0 for other in others}
-        for model, memory in self._accesses(self._web(phi)):
+        for model, memory in _accesses(routine.instructions(), self._web(phi)):
             cell = self.contents.cell(memory)
             homes = (routine.homes.get(name, "") for name in cell.address.atoms - steps.keys())
             if cell.type != phi.type or any(home in loop for home in homes):
@@ -149,19 +143,24 @@ class _Demoter:
                 return
 
     def sinking(self, value: str) -> _Demoter | None:
-        """Repeat a load, or cheap arithmetic, in each deeper loop that uses it as data."""
+        """In each deeper loop that uses a value as data, load it or cheaply compute it again."""
         made, graph = self.routine.defining[value], self.routine.graph
         home = graph.innermost.get(self.routine.homes[value])
-        if home is None or made.type == "ptr" or not (made.opcode in _CHEAP or is_plain_load(made)):
+        if home is None or made.type == "ptr":
             return None
-        deeper = (name for name in home.blocks if graph.innermost[name].depth > home.depth)
-        return self._repeating(value, made, access(made), deeper)
+        deeper = [name for name in home.blocks if graph.innermost[name].depth > home.depth]
+        own = self.routine.blocks[self.routine.homes[value]].instructions if deeper else ()
+        for model, memory in _accesses(own, {value}):
+            load = _like(model, memory, value, f"load {memory.type}", memory.address)
+            if result := self._repeating(value, load, memory, deeper):
+                return result
+        return self._repeating(value, made, None, deeper) if made.opcode in _CHEAP else None
 
     def fetching(self, value: str) -> _Demoter | None:
         """Behind a loop, load what the loop left in a cell, instead of using its last value."""
         routine, graph = self.routine, self.routine.graph
         phi = routine.phis.get(value)
-        for model, memory in self._accesses(self._web(phi) if phi else {value}):
+        for model, memory in _accesses(routine.instructions(), self._web(phi) if phi else {value}):
             loop = graph.innermost.get(routine.homes.get(memory.value or "", ""))
             addressed = routine.homes.get(memory.address, graph.entry)
             if loop and loop.parent and addressed not in loop:
@@ -189,6 +188,16 @@ class _Demoter:
                 code = (*code[: users[0]], replace(made, result=again), *later)
                 blocks[name] = replace(self.routine.blocks[name], instructions=code)
         return self._with(blocks) if blocks else None
+
+
+def _accesses(
+    code: Iterable[Instruction], values: set[str]
+) -> Iterator[tuple[Instruction, Access]]:
+    """The plain loads and stores of these values."""
+    for instruction in code:
+        memory = access(instruction)
+        if memory and memory.plain and (instruction.result or memory.value) in values:
+            yield instruction, memory
 
 
 def _like(
