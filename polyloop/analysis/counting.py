@@ -53,12 +53,12 @@ def _formula(value: isl.PwAff) -> sympy.Expr:
 def _converted(expr: isl.AstExpr) -> sympy.Expr:
     import sympy
 
-    if expr.get_type() == isl.ast_expr_type.int:
+    if sets.kind(expr) == "int":
         return sympy.Integer(expr.int_get_val().to_python())
-    if expr.get_type() == isl.ast_expr_type.id:
+    if sets.kind(expr) == "id":
         return sympy.Symbol(expr.id_get_id().get_name(), integer=True)
     parts = [_converted(expr.op_get_arg(at)) for at in range(expr.op_get_n_arg())]
-    match expr.op_get_type().name:
+    match sets.kind(expr):
         case "minus":
             return -parts[0]
         case "sub":

@@ -47,11 +47,12 @@ class Program:
         return [function.name for function in self._tree.functions]
 
     def nests(self, function: str | None = None) -> list[Nest]:
-        """Every nest in source order, modelled or not. Those inside an unmodelled loop follow it."""
+        """Every nest in source order. Those inside an unmodelled loop follow it."""
         if function is not None and function not in self.functions:
             defined = ", ".join(self.functions) or "none"
             raise InputError(
-                f"{self.path}:1:1: no function is named {function}\n  help: the file defines {defined}"
+                f"{self.path}:1:1: no function is named {function}\n"
+                f"  help: the file defines {defined}"
             )
         chosen = (f for f in self._tree.functions if function in (None, f.name))
         return [nest for found in chosen for nest in self._nests_of(found)]
@@ -66,7 +67,7 @@ class Program:
         return self._nests[function.name]
 
     def nest(self, function: str | None = None, line: int | None = None) -> Nest:
-        """The nest whose first loop is on `line`; or else the first of the deepest modelled ones."""
+        """The nest that starts on `line`; or else the first of the deepest modelled ones."""
         nests = self.nests(function)
         found = [nest for nest in nests if line in (None, nest.line)]
         if not found:

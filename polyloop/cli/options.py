@@ -56,7 +56,12 @@ def _sizes(
     ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
 ) -> dict[str, int]:
     pairs = _pairs(ctx, parameter, tuple(part for text in texts for part in text.split(",")))
-    return {name: click.INT.convert(value, parameter, ctx) for name, value in pairs.items()}
+    try:
+        return {name: int(value) for name, value in pairs.items()}
+    except ValueError:
+        raise click.BadParameter(
+            f"a size is a whole number, which {', '.join(texts)} lacks"
+        ) from None
 
 
 size_option = click.option(
@@ -73,7 +78,7 @@ machine_option = click.option(
     metavar="FILE",
     help="A machine description [default: this computer].",
 )
-_READING = [
+_READING: list[Callable[[Command], Command]] = [
     click.option("--function", metavar="NAME", help="Only this function."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),
     click.option("-I", "include", multiple=True, metavar="DIR", help="Look for headers here too."),
@@ -87,7 +92,7 @@ _READING = [
     click.option("--no-alias", is_flag=True, help="Promise that arrays do not overlap."),
     click.option("--reassociate", is_flag=True, help="Allow floating-point sums to be reordered."),
 ]
-_COSTING = [
+_COSTING: list[Callable[[Command], Command]] = [
     click.option(
         "--model",
         default="locality",

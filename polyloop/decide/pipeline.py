@@ -6,12 +6,15 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
+from polyloop.decide import moves, search
 from polyloop.decide.drivers import choose_order
-from polyloop.decide.models import load_model
+from polyloop.decide.models import DEFAULT, load_model
 from polyloop.decide.pipeline_text import Step
 from polyloop.decide.setting import Setting
+from polyloop.decide.threads import choose_threads
 from polyloop.decide.unrolling import choose_unrolling
 from polyloop.errors import InputError, Refused
 from polyloop.nest.model import Nest
@@ -42,7 +45,7 @@ class Pass:
     """
 
     given: Callable[..., Nest] | None
-    chosen: Callable[[Nest, Setting], Nest] | None
+    chosen: Callable[[Nest, Setting], Nest]
     words: tuple[str, ...] = ()
 
 
@@ -54,6 +57,21 @@ def _with_order_model(setting: Setting) -> Setting:
     return replace(setting, model=load_model()) if setting.model.kind == "unroll" else setting
 
 
+def _scoring(choose: Callable[[Nest, Setting], Nest]) -> Callable[[Nest, Setting], Nest]:
+    """A choice that needs a cost. A model of another kind leaves it to the default one."""
+    return lambda nest, setting: choose(
+        nest, setting if setting.model.is_cost else replace(setting, model=load_model())
+    )
+
+
+def _planned(name: str, *allowed: str) -> Callable[[Nest, Setting], Nest]:
+    return _scoring(partial(search.improve, name=name, allowed=(name, *allowed)))
+
+
+def _greedy(name: str) -> Callable[[Nest, Setting], Nest]:
+    return _scoring(partial(moves.while_cheaper, name=name))
+
+
 def _always(transform: Callable[[Nest], Nest]) -> Callable[[Nest, Setting], Nest]:
     return lambda nest, _: transform(nest)
 
@@ -63,23 +81,33 @@ PASSES = {
     "permute": Pass(reorder, _interchange),
     "unify-exits": Pass(unify_exits, _always(unify_exits)),
     "unroll": Pass(unroll, choose_unrolling, words=("remainder",)),
-    "unroll-and-jam": Pass(unroll_and_jam, None, words=("remainder",)),
+    "unroll-and-jam": Pass(unroll_and_jam, _planned("unroll-and-jam"), words=("remainder",)),
     "widen": Pass(widen, _always(widen)),
-    "tile": Pass(tile, None),
-    "fuse": Pass(fuse, None),
-    "distribute": Pass(distribute, None),
-    "skew": Pass(skew, None),
-    "shift": Pass(shift, None, words=("statement",)),
-    "reverse": Pass(reverse, None),
+    "tile": Pass(tile, _planned("tile")),
+    "optimize": Pass(None, _scoring(search.optimize)),
+    "fuse": Pass(fuse, _greedy("fuse")),
+    "distribute": Pass(distribute, _greedy("distribute")),
+    "skew": Pass(skew, _planned("skew", "unroll-and-jam")),
+    "shift": Pass(shift, _greedy("shift"), words=("statement",)),
+    "reverse": Pass(reverse, _greedy("reverse")),
     "reschedule": Pass(reschedule, _always(reschedule)),
     "scalarize": Pass(scalarize, _always(scalarize)),
-    "pack": Pass(pack, None, words=("array",)),
-    "parallel": Pass(parallelize, None),
+    "pack": Pass(pack, _planned("pack"), words=("array",)),
+    "parallel": Pass(parallelize, _scoring(choose_threads)),
 }
 
 
 def default_pipeline(setting: Setting) -> list[Step]:
-    return [Step("interchange")]
+    """Only the default model has an opinion on more than the order of the loops."""
+    model = setting.model
+    first = (
+        "optimize"
+        if model.name == DEFAULT
+        else "unroll"
+        if model.kind == "unroll"
+        else "interchange"
+    )
+    return [Step(first), *[Step("parallel")] * setting.parallel]
 
 
 def _parameters(step: Step) -> list[inspect.Parameter]:
@@ -91,7 +119,7 @@ def _parameters(step: Step) -> list[inspect.Parameter]:
             f"no pass is named {step.name}\n  help: {advice}the passes are {', '.join(PASSES)}"
         )
     given, count = PASSES[step.name].given, len(step.arguments)
-    if count == 0 and PASSES[step.name].chosen:
+    if count == 0:
         return []
     own = list(inspect.signature(given).parameters.values())[1:] if given else []
     own = [p for p in own if p.kind != p.KEYWORD_ONLY]
@@ -133,10 +161,8 @@ def run_step(nest: Nest, step: Step, setting: Setting) -> Nest:
     """A bare pass skips what it cannot do, with a remark; one with arguments raises `Refused`."""
     if _values(step):
         return run_given(nest, step)
-    chosen = PASSES[step.name].chosen
-    assert chosen
     try:
-        return chosen(nest, setting)
+        return PASSES[step.name].chosen(nest, setting)
     except Refused as refusal:
         return remarked(nest, step.name, "NotApplied", refusal.message, applied=False)
 

@@ -22,7 +22,8 @@ class Step:
 
 
 def parse(text: str) -> list[Step]:
-    steps, at = [], 0
+    steps: list[Step] = []
+    at = 0
     while text[at:].strip() or not steps:
         found = _STEP.match(text, at)
         inside = (found[2] or "").strip() if found else ""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+import islpy as isl
+
 from polyloop.analysis.legality import carried
 from polyloop.analysis.loops import is_innermost
 from polyloop.decide.models import Model, load_model
@@ -59,7 +61,8 @@ class LoopBody:
     @cached_property
     def branches(self) -> tuple[Branch, ...]:
         found = []
-        iterations, restricted = schedule.span(self._nest, self._band).wrap().flatten(), []
+        iterations = schedule.span(self._nest, self._band).wrap().flatten()
+        restricted: list[isl.Set] = []
         depth = self._placements[0].bands.index(self._band) + 1
         for placement in self._placements:
             statement = placement.statement

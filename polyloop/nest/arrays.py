@@ -100,7 +100,7 @@ class Arrays:
                 delinearize.expand(index, self.converter, site) for index, site in indices
             ]
             if lengths := delinearize.row_lengths(polynomials):
-                rows = []
+                rows: list[list[isl.PwAff | None]] = []
                 for polynomial, (touch, _) in zip(polynomials, uses, strict=True):
                     parts = delinearize.split(polynomial, lengths, touch.site.where)
                     if parts:

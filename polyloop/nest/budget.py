@@ -26,15 +26,15 @@ def tick() -> None:
 
 
 @contextmanager
-def budget() -> Iterator[None]:
+def budget(share: float = 1) -> Iterator[None]:
     """Turn running out of work or time, or any other failure of isl, into `Unknown`.
 
-    Inside another budget, this one shares it.
+    Inside another budget, this one may use up a `share` of the time that is left of it.
     """
     global _deadline
-    outermost, context = _deadline is None, isl.DEFAULT_CONTEXT
-    if outermost:
-        _deadline = time.process_time() + limits.SECONDS
+    outer, context, now = _deadline, isl.DEFAULT_CONTEXT, time.process_time()
+    _deadline = now + share * (limits.SECONDS if outer is None else outer - now)
+    if outer is None:
         context.reset_operations()
         context.set_max_operations(limits.ISL_OPERATIONS)
     try:
@@ -44,6 +44,8 @@ def budget() -> Iterator[None]:
             raise OverBudget from None
         raise Unknown(f"isl could not finish the analysis ({error})") from error
     finally:
-        if outermost:
-            _deadline = None
+        _deadline = outer
+        if outer is None:
             context.set_max_operations(0)
+        elif share < 1:
+            context.reset_operations()

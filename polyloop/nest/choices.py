@@ -38,4 +38,4 @@ class Choices:
     """Accesses that may leave their row."""
 
     def count(self) -> int:
-        return sum(map(len, (self.stored, self.varying, self.flagged, self.modular, self.loose)))
+        return sum(len(found) for found in vars(self).values())

@@ -50,10 +50,10 @@ def from_isl(domain: object, reads: object, writes: object, order: object | None
         for relation in sets.maps(_parsed(isl.UnionMap, text, "accesses"))
     ]
     for _, relation in touched:
-        own = domains.get(str(relation.get_tuple_name(sets.IN)))
+        owner = domains.get(str(relation.get_tuple_name(sets.IN)))
         if (
-            own is None
-            or own.dim(sets.SET) != relation.dim(sets.IN)
+            owner is None
+            or owner.dim(sets.SET) != relation.dim(sets.IN)
             or not relation.has_tuple_name(sets.OUT)
         ):
             raise InputError(
@@ -77,7 +77,7 @@ def from_isl(domain: object, reads: object, writes: object, order: object | None
         by_name = {counter.name: counter for counter, _ in source}
         dimensions = tuple(by_name.get(n) or Counter(n, f"@{name}{n}") for n in names)
         statements.append(Statement(name, dimensions, part, accesses, source, position))
-    spaces = [*domains.values(), *(relation for _, relation in touched)]
+    spaces: list[isl.Set | isl.Map] = [*domains.values(), *(relation for _, relation in touched)]
     parameters = dict.fromkeys(name for space in spaces for name in space.get_var_dict(sets.PARAM))
     universe = sets.EVERYWHERE.params()
     nest = Nest(
@@ -110,7 +110,8 @@ def _times(domains: dict[str, isl.Set], order: object | None) -> dict[str, list[
         return times
     before: list[tuple[str | None, int]] = []
     for position, (name, part) in enumerate(domains.items()):
-        universe, here, times[name] = isl.Set.universe(part.get_space()), [], []
+        universe, times[name] = isl.Set.universe(part.get_space()), []
+        here: list[tuple[str | None, int]] = []
         for at in range(part.dim(sets.SET)):
             counter = part.get_dim_name(sets.SET, at)
             shared = here == before[:at] and at < len(before) and before[at][0] == counter
@@ -129,7 +130,8 @@ def _loops(
     part: isl.Set, time: list[isl.PwAff], counters: dict[tuple[object, ...], Counter]
 ) -> list[tuple[Counter, isl.PwAff]]:
     """A constant coordinate orders statements, and any other is a loop."""
-    loops, path = [], tuple[int | None, ...]()
+    loops: list[tuple[Counter, isl.PwAff]] = []
+    path: tuple[int | None, ...] = ()
     for coordinate in time:
         number = sets.as_constant(coordinate)
         mixed = (

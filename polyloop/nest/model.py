@@ -171,7 +171,6 @@ class Band:
     independent: bool = False
     scalars: bool = False
     packed: tuple[str, ...] = ()
-    packed: tuple[str, ...] = ()
 
     @property
     def sign(self) -> int:

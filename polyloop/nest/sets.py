@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import islpy as isl
 
@@ -253,3 +253,11 @@ def of_counters(value: isl.PwAff, counters: Sequence[Counter]) -> isl.PwAff:
     keys = relation(EVERYWHERE, [variable(counter.key) for counter in counters])
     place = keys.set_tuple_id(OUT, value.get_tuple_id(IN)).as_pw_multi_aff()
     return value.pullback_pw_multi_aff(place)
+
+
+def kind(thing: isl.AstExpr | isl.AstNode | isl.ScheduleNode) -> str:
+    """The name of its type, or for an operation, that of the operator: `for`, `id`, `add`."""
+    found: Any = thing.get_type()
+    if isinstance(thing, isl.AstExpr) and found.name == "op":
+        found = thing.op_get_type()
+    return str(found.name).rstrip("_")

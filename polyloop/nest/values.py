@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import islpy as isl
@@ -61,7 +61,7 @@ def over(value: Value, earlier: Value, where: isl.Set) -> Value:
     return joined(value, restricted(earlier, rest))
 
 
-def merged(paths: list[tuple[isl.Set, Values]]) -> dict[Symbol, Value]:
+def merged(paths: Sequence[tuple[isl.Set, Values]]) -> dict[Symbol, Value]:
     """The values where paths with disjoint conditions meet."""
     paths = [path for path in paths if not path[0].is_empty()] or paths[:1]
     result = {}

@@ -42,8 +42,13 @@ def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: str = "epilogu
 
 
 def jam_band(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -> Nest:
-    tree = schedule.replaced(nest.schedule, band, strip_mined(nest, band, factor, remainder, _sunk))
+    tree = jammed(nest, band, factor, remainder)
     return rescheduled(nest, tree, f"unroll {band.counter.name} and jam the copies")
+
+
+def jammed(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -> Tree:
+    """The new schedule, which is not checked."""
+    return schedule.replaced(nest.schedule, band, strip_mined(nest, band, factor, remainder, _sunk))
 
 
 def _sunk(point: Band, body: Tree) -> Tree:
@@ -75,10 +80,10 @@ def with_fringes(nest: Nest) -> Nest:
 
     Only inner loops whose bounds depend on the jammed loop have such a fringe.
     """
-    jammed = [
+    loops = [
         b for b in schedule.bands(nest.schedule) if is_innermost(b) and any(schedule.bands(b.body))
     ]
-    for path in reversed([schedule.path_of(nest, band) for band in jammed]):
+    for path in reversed([schedule.path_of(nest, band) for band in loops]):
         band = schedule.band_at(nest, path)
         core, fringe = separated(nest, band, unrolled=True)
         if fringe:

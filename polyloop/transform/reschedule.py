@@ -13,8 +13,6 @@ from polyloop.nest import sets
 from polyloop.nest.model import Band, Counter, Leaf, Nest, Statement, Tree
 from polyloop.transform.checked import remarked, rescheduled
 
-_Node = isl.schedule_node_type
-
 
 def reschedule(nest: Nest) -> Nest:
     """Skew, shift and fuse so that dependences are short and the outer loops can be tiled.
@@ -45,8 +43,8 @@ def _tree(
     outer: tuple[Counter, ...],
     member: int = 0,
 ) -> Tree:
-    kind = node.get_type()
-    if kind == _Node.band and member < node.band_n_member():
+    kind = sets.kind(node)
+    if kind == "band" and member < node.band_n_member():
         functions = node.band_get_partial_schedule().get_at(member)
         index = {}
         for statement in statements:
@@ -62,11 +60,11 @@ def _tree(
                 flipped=_is_flipped(counter, statements, index),
             ),
         )
-    if kind == _Node.filter:
+    if kind == "filter":
         kept = node.filter_get_filter()
         spaces = ((s, s.domain.get_space().align_params(kept.get_space())) for s in statements)
         statements = tuple(s for s, space in spaces if not kept.extract_set(space).is_empty())
-    if kind == _Node.leaf:
+    if kind == "leaf":
         return tuple(Leaf(statement.name) for statement in statements)
     children = (node.child(at) for at in range(node.n_children()))
     return tuple(part for child in children for part in _tree(child, statements, outer))

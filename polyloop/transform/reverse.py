@@ -18,12 +18,14 @@ def reverse(nest: Nest, loop: str) -> Nest:
 
     Raises `Illegal`, with a witness, if the loop carries a dependence.
     """
+    result = names.each_named(nest, loop, reverse_band)
+    return remarked(result, "reverse", "Reversed", f"reversed {loop}")
 
-    def one(nest: Nest, band: Band) -> Nest:
-        if not sets.is_bounded(schedule.span(nest, band)):
-            raise Unknown(f"cannot reverse {loop}: only a test on data ends it")
-        index = {name: value.neg() for name, value in band.index.items()}
-        new = replace(band, index=index, flipped=not band.flipped)
-        return rescheduled(nest, schedule.replaced(nest.schedule, band, (new,)), f"reverse {loop}")
 
-    return remarked(names.each_named(nest, loop, one), "reverse", "Reversed", f"reversed {loop}")
+def reverse_band(nest: Nest, band: Band) -> Nest:
+    action = f"reverse {band.counter.name}"
+    if not sets.is_bounded(schedule.span(nest, band)):
+        raise Unknown(f"cannot {action}: only a test on data ends it")
+    index = {name: value.neg() for name, value in band.index.items()}
+    new = replace(band, index=index, flipped=not band.flipped)
+    return rescheduled(nest, schedule.replaced(nest.schedule, band, (new,)), action)

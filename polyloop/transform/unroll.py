@@ -131,9 +131,10 @@ def strip_mined(
         strip = strips.setdefault(name, anchor.add(turns.scale_val(sets.val(width))))
         if prologue:
             full[placement.leaf] = strip.ge_set(at(first))
+        elif last:
+            full[placement.leaf] = sets.shifted(strip, width - stride).le_set(at(last))
         else:
-            ends = last and sets.shifted(strip, width - stride).le_set(at(last))
-            full[placement.leaf] = placement.domain if ends is None else ends
+            full[placement.leaf] = isl.Set.universe(placement.domain.get_space())
     rest = schedule.narrowed(nest, (band,), lambda leaf: full[leaf].complement())
     body = schedule.narrowed(nest, band.body, full.__getitem__) if rest else band.body
     point = Band(

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from polyloop.emit.c.expressions import ExpressionPrinter, assigned_value
 from polyloop.emit.c.literals import declaration
-from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var, symbols
+from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -190,7 +190,7 @@ class StatementPrinter:
             return self._let(rest)
         is_array = isinstance(symbol.type, ArrayOf)
         text = value and ("{0}" if is_array else self._show(assigned_value(value)))
-        scope = (rest, *map(Evaluate, map(Var, symbols(value) if value else ())))
+        scope: Block = (rest, Evaluate(value or ZERO))
         with self._declaring(symbol, scope) as name:
             declared = declaration(symbol.type, name, self._show)
             if isinstance(symbol.type, Pointer) and value and value != ZERO:

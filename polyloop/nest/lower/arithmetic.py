@@ -12,13 +12,13 @@ from functools import reduce
 
 import islpy as isl
 
+from polyloop.nest import sets
 from polyloop.tree.expr import Binary, Const, Expr, Select, Unary, converted
 from polyloop.tree.types import INT, LONG, ULONG, Int
 
 Interval = tuple[int, int]
-_Op = isl.ast_expr_op_type
-_RELATIONS = {_Op.eq: "==", _Op.le: "<=", _Op.lt: "<", _Op.ge: ">=", _Op.gt: ">"}
-_CONNECTIVES = {_Op.and_: "&&", _Op.and_then: "&&", _Op.or_: "||", _Op.or_else: "||"}
+_RELATIONS = {"eq": "==", "le": "<=", "lt": "<", "ge": ">=", "gt": ">"}
+_CONNECTIVES = {"and": "&&", "and_then": "&&", "or": "||", "or_else": "||"}
 
 
 class TooWide(Exception):
@@ -75,10 +75,6 @@ def arguments(expr: isl.AstExpr) -> list[isl.AstExpr]:
     return [expr.op_get_arg(at) for at in range(expr.op_get_n_arg())]
 
 
-def operation(expr: isl.AstExpr) -> isl.ast_expr_op_type | None:
-    return expr.op_get_type() if expr.get_type() == isl.ast_expr_type.op else None
-
-
 @dataclass
 class Scope:
     """What isl's names stand for at one point of the code, and the intervals that hold there."""
@@ -111,16 +107,16 @@ class Scope:
                 self.ranges[atom] = min(high, max(low, -(room // -coefficient))), high
 
     def assume_true(self, condition: isl.AstExpr) -> None:
-        op = operation(condition)
-        if op in (_Op.and_, _Op.and_then):
+        op = sets.kind(condition)
+        if op in ("and", "and_then"):
             for part in arguments(condition):
                 self.assume_true(part)
         elif op in _RELATIONS:
             left, right = (self.linear(part) for part in arguments(condition))
-            if op in (_Op.le, _Op.lt, _Op.eq):
-                self.assume(left - right + (op == _Op.lt))
-            if op in (_Op.ge, _Op.gt, _Op.eq):
-                self.assume(right - left + (op == _Op.gt))
+            if op in ("le", "lt", "eq"):
+                self.assume(left - right + (op == "lt"))
+            if op in ("ge", "gt", "eq"):
+                self.assume(right - left + (op == "gt"))
 
     def _common(self, *values: Linear, result: Interval = (0, 0)) -> list[Expr]:
         """The values in the narrowest type that holds them and the result."""
@@ -154,8 +150,8 @@ class Scope:
         if len(parts) == 1:
             atom, coefficient = Linear(((value.terms[0][0], 1),)), value.terms[0][1]
             if coefficient == -1:
-                (operand,) = self._common(atom, result=self.interval(value))
-                return Unary("-", operand, operand.type)
+                (only,) = self._common(atom, result=self.interval(value))
+                return Unary("-", only, only.type)
             return self.expr(self._apply("*", Linear((), coefficient), atom, self.interval(value)))
         total = parts[0]
         for part in parts[1:]:
@@ -175,7 +171,7 @@ class Scope:
         return Binary(op, first, second, INT)
 
     def condition(self, expr: isl.AstExpr) -> Expr:
-        op = operation(expr)
+        op = sets.kind(expr)
         if op in _RELATIONS:
             left, right = arguments(expr)
             return self.compare(_RELATIONS[op], self.linear(left), self.linear(right))
@@ -191,40 +187,40 @@ class Scope:
 
     def linear(self, expr: isl.AstExpr, sign: int = 1, shift: int = 0) -> Linear:
         """`sign` times the value, plus `shift`; both are taken inside a minimum or maximum."""
-        op = operation(expr)
-        if op in (_Op.min, _Op.max):
-            name = "min" if (op == _Op.min) == (sign > 0) else "max"
+        op = sets.kind(expr)
+        if op in ("min", "max"):
+            name = "min" if (op == "min") == (sign > 0) else "max"
             parts = [self.linear(part, sign, shift) for part in arguments(expr)]
             return reduce(lambda a, b: self.extremum(name, a, b), parts)
-        if op == _Op.minus:
+        if op == "minus":
             return self.linear(expr.op_get_arg(0), -sign, shift)
         return self._plain(expr) * sign + shift
 
     def _plain(self, expr: isl.AstExpr) -> Linear:
-        if expr.get_type() == isl.ast_expr_type.int:
+        if sets.kind(expr) == "int":
             return Linear((), int(expr.int_get_val().to_python()))
-        if expr.get_type() == isl.ast_expr_type.id:
+        if sets.kind(expr) == "id":
             return self.names[expr.id_get_id().get_name()]
-        op, parts = expr.op_get_type(), arguments(expr)
+        op, parts = sets.kind(expr), arguments(expr)
         if op in _RELATIONS or op in _CONNECTIVES:
             return self.atom(self.condition(expr), (0, 1))
-        if op in (_Op.cond, _Op.select):
+        if op in ("cond", "select"):
             return self._choice(
                 self.condition(parts[0]), self.linear(parts[1]), self.linear(parts[2])
             )
         left, right = (self.linear(part) for part in parts)
-        if op in (_Op.add, _Op.sub):
-            return left + right if op == _Op.add else left - right
-        if op == _Op.mul:
+        if op in ("add", "sub"):
+            return left + right if op == "add" else left - right
+        if op == "mul":
             return left * right.constant if left.terms else right * left.constant
         divisor, (low, high) = right.constant, self.interval(left)
         if not left.terms:
             quotient, rest = divmod(left.constant, divisor)
-            return Linear((), rest if op in (_Op.pdiv_r, _Op.zdiv_r) else quotient)
-        if op in (_Op.pdiv_r, _Op.zdiv_r):
+            return Linear((), rest if op in ("pdiv_r", "zdiv_r") else quotient)
+        if op in ("pdiv_r", "zdiv_r"):
             return self._apply("%", left, right, (0 if low >= 0 else 1 - divisor, divisor - 1))
         quotients = low // divisor, max(high // divisor, -(-high // divisor))
-        if op != _Op.fdiv_q or low >= 0:
+        if op != "fdiv_q" or low >= 0:
             return self._apply(
                 "/", left, right, (quotients[0], high // divisor) if high >= 0 else quotients
             )

@@ -99,11 +99,10 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
 
 
 def _used(nest: Nest) -> set[str]:
-    spaces = [nest.assumptions.holds, *(a.relation for s in nest.statements for a in s.accesses)]
-    spaces += [
-        *(s.domain for s in nest.statements),
-        *(way.where for way in (*nest.finals, *nest.exits)),
-    ]
+    spaces: list[isl.Set | isl.Map] = [nest.assumptions.holds]
+    for statement in nest.statements:
+        spaces += [statement.domain, *(access.relation for access in statement.accesses)]
+    spaces += [*(final.where for final in nest.finals), *(way.where for way in nest.exits)]
     return {name for space in spaces for name in space.get_var_dict(sets.PARAM)}
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import islpy as isl
 
 from polyloop.nest import sets
-from polyloop.nest.lower.arithmetic import Interval, Scope, TooWide, as_type, fits, operation
+from polyloop.nest.lower.arithmetic import Interval, Scope, TooWide, as_type, fits
 from polyloop.nest.model import Band
 from polyloop.tree.expr import ONE, Expr, Symbol, Var
 from polyloop.tree.stmt import For
@@ -31,9 +31,9 @@ def header(node: isl.AstNode, band: Band, scope: Scope, wide: bool) -> Header:
     sign, step = band.sign, int(node.for_get_inc().int_get_val().to_python())
     start, test = scope.linear(node.for_get_init(), sign), node.for_get_cond()
     starts, stop, last = scope.interval(start), None, sign * _FOREVER
-    if operation(test) is not None:
+    if sets.kind(test) != "int":
         # Going up, `stop` is just past the last value; going down, it is the last value.
-        inclusive = operation(test) == isl.ast_expr_op_type.le
+        inclusive = sets.kind(test) == "le"
         stop = scope.linear(test.op_get_arg(1), sign, inclusive if sign > 0 else not inclusive)
         last = scope.interval(stop)[1] - 1 if sign > 0 else scope.interval(stop)[0]
     ends = (*starts, last + sign * step)

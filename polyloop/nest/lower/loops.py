@@ -25,8 +25,6 @@ from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Var
 from polyloop.tree.stmt import Block, If, mentioned
 
-_Kind = isl.ast_node_type
-
 
 def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
     """isl's loops. Each mark is a position in the list of bands."""
@@ -38,6 +36,8 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
     def configure(node: isl.ScheduleNode, band: Band) -> isl.ScheduleNode:
         if band.unrolled:
             node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.unroll)
+        elif band.tile:
+            node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.atomic)
         return node
 
     tree = schedule.as_isl(nest, lambda band: str(bands.index(band)), configure)
@@ -53,24 +53,24 @@ class Loops:
         self._nest, self._storage = nest, storage
         self._admitted, self._placements = sets.admitted(nest), schedule.placements(nest)
         self._instances = Instances(self._admitted, storage)
-        self._root, self._bands = generate(nest) if nest.schedule else (None, [])
+        self._root, self._bands = generate(nest)
 
     def block(self, scope: Scope) -> Block:
-        return () if self._root is None else tested(self._node(self._root, scope, ()))
+        return tested(self._node(self._root, scope, ()))
 
     def _node(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
         tick()
-        match node.get_type():
-            case _Kind.block:
+        match sets.kind(node):
+            case "block":
                 return [
                     item for child in _children(node) for item in self._node(child, scope, bands)
                 ]
-            case _Kind.mark:
+            case "mark":
                 band = self._bands[int(node.mark_get_id().get_name())]
                 return self._node(node.mark_get_node(), scope, (*bands, band))
-            case _Kind.if_:
+            case "if":
                 return self._branch(node, scope, bands)
-            case _Kind.for_:
+            case "for":
                 return self._loop(node, scope, bands)
         return [self._instances.lower(self._instance(node, scope), scope)]
 
@@ -98,7 +98,7 @@ class Loops:
         loop = head.loop
         if band.independent or band.scalars:
             found = self._straight_line(body, head.inside, bands)
-            placements = found and list(dict.fromkeys(placement for placement, _ in found))
+            placements = list(dict.fromkeys(placement for placement, _ in found or ()))
             independent = band.independent and self._is_independent(
                 band, placements or schedule.inside(self._nest, band)
             )
@@ -120,14 +120,14 @@ class Loops:
         self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]
     ) -> list[tuple[Placement, Instance]] | None:
         """The instances in a loop's body, unless it has tests or loops."""
-        match node.get_type():
-            case _Kind.block:
+        match sets.kind(node):
+            case "block":
                 parts = [self._straight_line(child, scope, bands) for child in _children(node)]
                 return None if None in parts else [item for part in parts for item in part or ()]
-            case _Kind.mark:
+            case "mark":
                 band = self._bands[int(node.mark_get_id().get_name())]
                 return self._straight_line(node.mark_get_node(), scope, (*bands, band))
-            case _Kind.user:
+            case "user":
                 instance = self._instance(node, scope)
                 found = [
                     p

@@ -80,7 +80,7 @@ class Macros:
         """The byte ranges of the file's `#if` branches, an include guard aside."""
         main = file == self._unit.file
         source = self._unit.source if main else Path(file).read_bytes()
-        branches, opened = [], []
+        branches, opened = [], list[int]()
         for found in _CONDITIONAL.finditer(source):
             if found[1] != b"if" and opened:
                 start = opened.pop()

@@ -1,0 +1,173 @@
+"""The default pipeline's search: the cheapest plan for each statement that matters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from polyloop.analysis.loops import is_innermost
+from polyloop.decide import plans
+from polyloop.decide.drivers import choose_order
+from polyloop.decide.order import orders
+from polyloop.decide.plans import Plan
+from polyloop.decide.setting import Setting
+from polyloop.errors import Refused
+from polyloop.nest import schedule
+from polyloop.nest.budget import OverBudget, budget, tick
+from polyloop.nest.model import Band, Nest
+from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.jam import with_fringes
+from polyloop.transform.scalarize import scalarized
+from polyloop.transform.widen import widened
+
+EVERYTHING = ("interchange", "pack", "skew", "unroll-and-jam", "tile")
+# More code must save this share of the predicted time, and this many cycles.
+MIN_GAIN = 0.15
+MIN_CYCLES = 20_000
+# How many statements are planned for, and for how many of the best jams tiles are tried.
+HOT_STATEMENTS = 6
+TILED_PLANS = 2
+
+
+def cost(nest: Nest, setting: Setting) -> float:
+    tick()
+    return sum(setting.model.score(o).total for o in orders(nest, setting.machine, setting.sizes))
+
+
+def each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
+    """Improve each outermost loop as a nest of its own, which keeps checks and scores small."""
+    result = nest
+    for band in (node for node in nest.schedule if isinstance(node, Band)):
+        part = replace(result, schedule=(band,))
+        if (better := improve(part)) is not part:
+            result = replace(
+                better, schedule=schedule.replaced(result.schedule, band, better.schedule)
+            )
+    if result.schedule == nest.schedule:
+        return nest if result.remarks == nest.remarks else result
+    return rescheduled(result, result.schedule, "combine the parts")
+
+
+def optimize(nest: Nest, setting: Setting) -> Nest:
+    """The default: a plan for each outermost loop where one pays, and else its best order."""
+    total = cost(nest, setting)
+
+    def one(part: Nest) -> Nest:
+        planned = _improve_part(part, setting, EVERYTHING, total)
+        return planned if _is_reworked(part, planned) else choose_order(part, setting)
+
+    try:
+        with budget(share=0.7):
+            return _finished(nest, each_part(nest, one), setting)
+    except OverBudget:
+        message = "the search for tiles and jams went over its budget"
+        return remarked(
+            choose_order(nest, setting), "optimize", "NotApplied", message, applied=False
+        )
+
+
+def improve(nest: Nest, setting: Setting, name: str, allowed: Collection[str]) -> Nest:
+    """The search with only some transformations, for the pass of that name."""
+    total = cost(nest, setting)
+    result = each_part(nest, lambda part: _improve_part(part, setting, allowed, total))
+    return unprofitable(nest, name) if result is nest else _finished(nest, result, setting)
+
+
+def unprofitable(nest: Nest, name: str) -> Nest:
+    message = f"the model predicts no gain from {name}"
+    return remarked(nest, name, "NotProfitable", message, applied=False)
+
+
+def _is_reworked(before: Nest, after: Nest) -> bool:
+    cut = [
+        sum(bool(band.tile) for band in schedule.bands(nest.schedule)) for nest in (before, after)
+    ]
+    return cut[1] > cut[0] or len(after.buffers) > len(before.buffers)
+
+
+def _finished(nest: Nest, result: Nest, setting: Setting) -> Nest:
+    """Put the reworked innermost loops in the form that compilers vectorize."""
+    if not _is_reworked(nest, result):
+        return result
+    chosen = [
+        band
+        for placement in schedule.placements(result)
+        if result.buffers or any(band.tile for band in placement.bands)
+        for band in placement.bands
+        if is_innermost(band)
+    ]
+    costs = f"from {cost(nest, setting):.4g} to {cost(result, setting):.4g}"
+    result = widened(with_fringes(scalarized(result, chosen)))
+    return remarked(
+        result, "optimize", "Optimized", f"[{setting.model.name}] the cost falls {costs}"
+    )
+
+
+def _improve_part(part: Nest, setting: Setting, allowed: Collection[str], total: float) -> Nest:
+    done: set[str] = set()
+    for _ in range(HOT_STATEMENTS):
+        costs = {}
+        for order in orders(part, setting.machine, setting.sizes):
+            placement = order._placement
+            plain = (
+                not any(band.tile for band in placement.bands) and not placement.statement.guards
+            )
+            if plain and len(placement.bands) > 1 and placement.statement.name not in done:
+                costs[placement] = setting.model.score(order).total
+        hottest = max(costs, key=costs.__getitem__, default=None)
+        if hottest is None or costs[hottest] < max(MIN_CYCLES, total * MIN_GAIN / 3):
+            break
+        done |= {leaf.statement for leaf in schedule.leaves(hottest.bands[-1:])}
+        part = _best(part, hottest.statement.name, setting, allowed)
+    return part
+
+
+def _scored(candidates: Iterable[Plan], setting: Setting) -> list[tuple[float, Plan, Nest]]:
+    found = []
+    for plan in candidates:
+        try:
+            nest = plan.imagined()
+        except OverBudget:
+            raise
+        except Refused:
+            continue
+        # Of two plans that are as fast, the one with less code wins.
+        found.append(
+            (
+                cost(nest, setting) * (1 + 0.02 * len(plan.jams) + 0.03 * bool(plan.tiles)),
+                plan,
+                nest,
+            )
+        )
+    return sorted(found, key=lambda entry: entry[0])
+
+
+def _legal(scored: list[tuple[float, Plan, Nest]], count: int) -> list[tuple[float, Plan, Nest]]:
+    """The cheapest legal entries, at most one for each start."""
+    found: list[tuple[float, Plan, Nest]] = []
+    for score, plan, nest in scored:
+        if len(found) < count and all(plan.start is not other.start for _, other, _ in found):
+            with suppress(Refused):
+                found.append((score, plan, plans.checked(nest)))
+    return found
+
+
+def _best(part: Nest, statement: str, setting: Setting, allowed: Collection[str]) -> Nest:
+    candidates = []
+    for start in plans.starts(part, statement, setting, allowed):
+        candidates.append(Plan(start, statement))
+        if "unroll-and-jam" in allowed:
+            candidates += plans.jam_plans(start, statement, setting)
+    scored = _scored(candidates, setting)
+    finalists = _legal(scored, TILED_PLANS)
+    if "tile" in allowed:
+        tiled = (t for _, plan, _ in finalists for t in plans.tile_plans(plan, setting))
+        finalists += _legal(_scored(tiled, setting), 1)
+    score, _, nest = min(finalists, key=lambda entry: entry[0])
+    plain_score, _, plain = next(entry for entry in scored if not _is_reworked(part, entry[2]))
+    # More code is judged against the best order alone, by the time of the statement's own loop.
+    own = setting.model.score(plans.view(plain, statement, setting)).total
+    if score < plain_score - max(MIN_CYCLES, own * MIN_GAIN):
+        return nest
+    return plain if plain_score < cost(part, setting) - own * MIN_GAIN else part
