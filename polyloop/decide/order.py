@@ -16,7 +16,7 @@ from polyloop.locality import work
 from polyloop.locality.conflicts import Geometry
 from polyloop.locality.layout import shown_name
 from polyloop.locality.machine import Machine
-from polyloop.locality.misses import Misses, Traffic, caches, tlb, traffic
+from polyloop.locality.misses import Misses, Traffic, caches, tlbs, traffic
 from polyloop.locality.shape import Address, Shape
 from polyloop.locality.sizes import Size, resolve
 from polyloop.nest import schedule, sets
@@ -238,9 +238,9 @@ class Order:
         return {name: self._misses(cache) for name, cache in caches(self._machine).items()}
 
     @cached_property
-    def tlb_misses(self) -> float:
-        """The same for pages."""
-        return self._misses(tlb(self._machine)).total
+    def tlb_misses(self) -> tuple[float, ...]:
+        """The same for each level of the TLB."""
+        return tuple(self._misses(level).total for level in tlbs(self._machine))
 
     def _misses(self, cache: Geometry) -> Misses:
         found = Misses()

@@ -72,13 +72,14 @@ def _thinned(load: Load, pattern: Pattern, new: float) -> Load:
     return found
 
 
-def _reached(pattern: Pattern, way: int) -> float:
-    """The share of the sets that get any line.
+@lru_cache(maxsize=1 << 14)
+def sets_reached(pattern: Pattern, sets: int) -> float:
+    """The number of sets that get any line.
 
     By the three-gap theorem, n points at a stride s on a circle form q evenly spaced clusters,
     where q is the last denominator up to n in the continued fraction of s over the circumference.
     """
-    period, covered = float(way), pattern.row_lines * pattern.line
+    period, covered = float(sets * pattern.line), pattern.row_lines * pattern.line
     for stride, count in pattern.repeats:
         (earlier, wide), (clusters, gap) = (0, period), (1, stride % period)
         while gap and (more := earlier + clusters * int(wide // gap)) <= count:
@@ -87,9 +88,9 @@ def _reached(pattern: Pattern, way: int) -> float:
         period /= clusters
         if covered >= period:
             break
-    return min(1.0, covered / period)
+    return sets * min(1.0, covered / period)
 
 
 def _load(pattern: Pattern, sets: int) -> Load:
-    reached = _reached(pattern, sets * pattern.line)
-    return _even(pattern.lines / sets / reached, reached)
+    reached = sets_reached(pattern, sets)
+    return _even(pattern.lines / reached, reached / sets)

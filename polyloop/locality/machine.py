@@ -24,22 +24,21 @@ class Cache:
 
 @dataclass(frozen=True)
 class Machine:
-    """`cache` lists the levels, nearest first. The fields are the keys of the TOML file."""
+    """The fields are the TOML file's keys. `cache` and `tlb_entries` list levels, nearest first."""
 
     line_bytes: int
     vector_bytes: int
     cache: tuple[Cache, ...]
     vector_registers: int = 16
-    tlb_entries: int = 2048
+    tlb_entries: tuple[int, ...] = (64, 2048)
     page_bytes: int = 4096
 
     def __post_init__(self) -> None:
         for key in ("line_bytes", "vector_bytes", "page_bytes"):
             if (value := getattr(self, key)) < 1 or value.bit_count() != 1:
                 raise InputError(f"{key} is {value}, but must be a power of two")
-        for key in ("vector_registers", "tlb_entries"):
-            if getattr(self, key) < 1:
-                raise InputError(f"{key} must be at least 1")
+        if min(self.vector_registers, *self.tlb_entries, 1) < 1:
+            raise InputError("vector_registers and tlb_entries must be at least 1")
         names = [level.name for level in self.cache]
         if not names or len(set(names)) < len(names):
             raise InputError("there must be at least one [[cache]], each with a name of its own")

@@ -13,9 +13,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import add
 from typing import NamedTuple
 
-from polyloop.locality.conflicts import Geometry
+from polyloop.locality.conflicts import Geometry, sets_reached
 from polyloop.locality.footprint import Footprint, footprint
 from polyloop.locality.layout import shown_name, stored_counters
 from polyloop.locality.linear import shares
@@ -34,23 +35,21 @@ _TLB_WAYS = 8
 class Misses:
     """A `streaming` miss continues a run of consecutive lines, so a prefetcher can foresee it.
 
-    `written` counts the misses, of either kind, whose line must later be written back.
+    `written` counts the misses, of either kind, whose line must later be written back. `crowded`
+    counts scattered misses that queue for one set; those that share two sets count half, and so on.
     """
 
     streaming: float = 0.0
     scattered: float = 0.0
     written: float = 0.0
+    crowded: float = 0.0
 
     @property
     def total(self) -> float:
         return self.streaming + self.scattered
 
     def __add__(self, other: Misses) -> Misses:
-        return Misses(
-            self.streaming + other.streaming,
-            self.scattered + other.scattered,
-            self.written + other.written,
-        )
+        return Misses(*map(add, vars(self).values(), vars(other).values()))
 
 
 def caches(machine: Machine) -> dict[str, Geometry]:
@@ -58,10 +57,10 @@ def caches(machine: Machine) -> dict[str, Geometry]:
     return {c.name: Geometry(line, c.bytes // c.ways // line, c.ways) for c in machine.cache}
 
 
-def tlb(machine: Machine) -> Geometry:
-    """A cache whose lines are pages."""
-    ways = min(_TLB_WAYS, machine.tlb_entries)
-    return Geometry(machine.page_bytes, machine.tlb_entries // ways, ways)
+def tlbs(machine: Machine) -> list[Geometry]:
+    """Caches whose lines are pages."""
+    shapes = ((entries, min(_TLB_WAYS, entries)) for entries in machine.tlb_entries)
+    return [Geometry(machine.page_bytes, entries // ways, ways) for entries, ways in shapes]
 
 
 class _Reuse(NamedTuple):
@@ -150,8 +149,9 @@ class Traffic:
                 if reused:
                     count += reused * (1 - between.hits(cache)[address])
             count = max(0.0, count) * self.shares[placement.path]
-            jumps = count / _run_length(steps, address, line)
-            found += Misses(count - jumps, jumps, count * address.is_written)
+            run, spread = _walk(steps, address, cache)
+            jumps = count / run
+            found += Misses(count - jumps, jumps, count * address.is_written, jumps / spread)
         return found
 
     def _chain(self, placement: Placement, address: Address) -> list[_Chain]:
@@ -230,12 +230,16 @@ def _shares(placements: list[Placement], values: Mapping[str, int]) -> dict[tupl
     return found
 
 
-def _run_length(steps: list[_Reuse], address: Address, line: int) -> float:
-    """The lines of the longest runs that are walked with few enough others at a time."""
-    length = 1.0
+def _walk(steps: list[_Reuse], address: Address, cache: Geometry) -> tuple[float, float]:
+    """The lines in the longest runs that are walked with few enough others at a time, and the
+    number of sets in which the next runs start."""
+    run, spread = 1.0, float(cache.sets)
     for step in steps:
-        pattern = step.outer.lines(line).typical.get(address)
-        if pattern is None or pattern.rows > _STREAMS:
+        if (pattern := step.outer.lines(cache.line).typical.get(address)) is None:
             break
-        length = pattern.row_lines
-    return length
+        if pattern.rows > cache.ways:
+            spread = min(spread, sets_reached(pattern, cache.sets))
+        if pattern.rows > _STREAMS:
+            break
+        run = pattern.row_lines
+    return run, max(1.0, spread)

@@ -66,4 +66,4 @@ def test_columns_miss_scattered_and_rows_streaming(nest_of, machine):
         for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) A[i][j] = 0; }""")
     rows, columns = (view(x, machine, n=5000) for x in (nest, nest.interchange("i", "j")))
     assert rows.misses["L1"].streaming == pytest.approx(5000**2 / 8, rel=0.01)
-    assert columns.misses["L1"].scattered == columns.tlb_misses == pytest.approx(5000**2)
+    assert columns.misses["L1"].scattered == columns.tlb_misses[1] == pytest.approx(5000**2)
