@@ -16,8 +16,6 @@ UNROLLED = 16
 LOOP_ENTRY = 6.0
 # A chain of operations this many cycles long overlaps the next run of its loop by half.
 WINDOW = 150.0
-# The share of the time for misses that passes anyway while a recurrence is waited for.
-HIDDEN = 0.5
 
 # Cycles for a miss in the first level, the second and any beyond, with many misses in flight.
 STREAMING = (1.0, 1.0, 5.0)
@@ -40,17 +38,18 @@ def locality(
     """Cycles for instructions, recurrences, short loops, and cache and TLB misses."""
     if not order.iterations:
         return {"issue": 0.0}
-    memory = _cache_misses(order) if misses else {}
-    if tlb:
-        levels = enumerate(order.tlb_misses)
-        memory["TLB misses"] = sum(TLB[min(level, 1)] * count for level, count in levels)
     issue, waiting, entering = _core(order.unrolling(UNROLLED), vectorize)
-    terms = {"issue": issue + order.copied_bytes / order.machine.vector_bytes / STORES}
+    terms = {"issue": issue}
     if recurrence:
-        terms["recurrence"] = max(0.0, waiting - HIDDEN * sum(memory.values()))
+        terms["recurrence"] = waiting
     if overhead:
         terms["overhead"] = entering
-    return terms | memory
+    if misses:
+        terms |= _cache_misses(order)
+    if tlb:
+        levels = enumerate(order.tlb_misses)
+        terms["TLB misses"] = sum(TLB[min(level, 1)] * count for level, count in levels)
+    return terms
 
 
 def _cache_misses(order: Order) -> dict[str, float]:

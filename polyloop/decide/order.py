@@ -199,13 +199,6 @@ class Order:
         axis = self._shape(self._placement).axis(band)
         return self._once(("recurrence", axis), lambda: work.recurrence(self._body, band))
 
-    @cached_property
-    def copied_bytes(self) -> float:
-        """What is copied into buffers for these statements, where loops pack arrays."""
-        return sum(
-            self._traffic.copied_bytes(leaf, self._machine.line_bytes) for leaf in self._leaves
-        )
-
     def unrolling(self, limit: int) -> Order:
         """The same statements, with innermost loops of constant length unrolled as compilers do.
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import NamedTuple
 
 from polyloop.locality.conflicts import Geometry, survival
@@ -62,10 +61,8 @@ class Lines:
 class Footprint:
     """A window is one iteration of the outer loops. Use `footprint` to get one."""
 
-    def __init__(
-        self, shapes: Sequence[Shape], widths: Sequence[dict[int, int]], packed: frozenset[str]
-    ) -> None:
-        self._widths, self._packed = dict(zip(shapes, widths, strict=True)), packed
+    def __init__(self, shapes: Sequence[Shape], widths: Sequence[dict[int, int]]) -> None:
+        self._widths = dict(zip(shapes, widths, strict=True))
         self._samples = list(self._sample([shape for shape in shapes if shape.in_memory]))
         self._lines: dict[int, Lines] = {}
         self._hits: dict[Geometry, dict[Address, float]] = {}
@@ -130,24 +127,18 @@ class Footprint:
         widths = self._widths[shape]
         for address in shape.in_memory:
             extents = part.extents(address.axes)
-            if address.array.name in self._packed:
-                # A buffer in loop order: whatever a window reads of it is contiguous.
-                size = prod(extents) * address.element_bytes
-                pattern = Pattern(0, max(0, round(size) - line), (), 1, line)
-                yield _Touch(address, pattern, pattern, size / line, shape.share)
-                continue
             hull = pattern = pattern_of(address, part, extents, widths, line)
             if part.constraints and extents != (box := [part.length(a) for a in address.axes]):
                 hull = pattern_of(address, part, box, widths, line)
             yield _Touch(address, pattern, hull, pattern.lines, shape.share)
 
 
-def footprint(shapes: Sequence[Shape], outer: Sequence[Band], packed: frozenset[str]) -> Footprint:
+def footprint(shapes: Sequence[Shape], outer: Sequence[Band]) -> Footprint:
     """It depends on which loops are outside and not on their order, so it is computed once."""
     widths = [shape.widths(outer) for shape in shapes]
-    key = "footprint", *shapes, *(frozenset(own.items()) for own in widths), packed
+    key = "footprint", *shapes, *(frozenset(own.items()) for own in widths)
     if key not in shapes[0].memo:
-        shapes[0].memo[key] = Footprint(shapes, widths, packed)
+        shapes[0].memo[key] = Footprint(shapes, widths)
     found: Footprint = shapes[0].memo[key]
     return found
 

@@ -44,6 +44,10 @@ class Grid:
         """Of the hull."""
         return 0.0 if points.is_empty() else self.hull(points).volume(range(len(self.steps)))
 
+    def sum_of_pieces(self, points: isl.Set) -> float:
+        """Where the set's convex pieces overlap, they count twice."""
+        return sum(self.volume(isl.Set.from_basic_set(piece)) for piece in points.get_basic_sets())
+
 
 def grid_of(points: isl.Set) -> Grid:
     axes = range(points.dim(sets.SET))
@@ -61,11 +65,14 @@ def shares(whole: isl.Set, parts: Sequence[isl.Set]) -> list[float]:
     """
     rank = whole.dim(sets.SET)
     grid = Grid((1,) * rank, (0,) * rank)
-    volumes = [grid.volume(part) if part.n_basic_set() <= 1 else None for part in parts]
-    known = sum(volume or 0 for volume in volumes)
-    left = max(0.0, grid.volume(whole) - known)
-    found = [left / volumes.count(None) if volume is None else volume for volume in volumes]
-    return [volume / (known + left or 1) for volume in found]
+    ragged = [at for at, part in enumerate(parts) if part.n_basic_set() > 1]
+    volumes = [0.0 if at in ragged else grid.volume(part) for at, part in enumerate(parts)]
+    total = max(sum(volumes), grid.volume(whole))
+    left = total - sum(volumes)
+    weights = [grid.sum_of_pieces(parts[at]) for at in ragged] if len(ragged) > 1 else [1.0]
+    for at, weight in zip(ragged, weights, strict=False):
+        volumes[at] = left * weight / (sum(weights) or 1)
+    return [volume / (total or 1) for volume in volumes]
 
 
 def axis_range(points: isl.Set, axis: int) -> tuple[int, int]:

@@ -71,13 +71,6 @@ class _Reuse(NamedTuple):
     between: Footprint
 
 
-class _Chain(NamedTuple):
-    """All steps from an address's statement outwards, and the scope whose lines all miss."""
-
-    steps: list[_Reuse]
-    last: Footprint
-
-
 class Traffic:
     """The memory traffic of a nest at fixed sizes. Use `traffic` to get one.
 
@@ -91,7 +84,7 @@ class Traffic:
         self.shapes = {p.path: shape_of(p, values, self.stored) for p in self.placements}
         self.shares = _shares(self.placements, values)
         self._scopes: dict[object, Footprint] = {}
-        self._chains: dict[object, list[_Chain]] = {}
+        self._chains: dict[object, list[_Reuse]] = {}
 
     @property
     def accesses(self) -> float:
@@ -102,15 +95,10 @@ class Traffic:
             for address in shape.in_memory
         )
 
-    def scope(
-        self, placement: Placement, depth: int, children: range | None = None, copy: bool = False
-    ) -> Footprint:
-        """One iteration of the leaf's outer `depth` loops, or of some `children` of their body.
-
-        With `copy`, arrays that the last of those loops packs are seen in their own layout.
-        """
-        prefix, outer = placement.path[:depth], placement.bands[:depth]
-        key = prefix, children, copy, self.shapes[placement.path]
+    def scope(self, placement: Placement, depth: int, children: range | None = None) -> Footprint:
+        """One iteration of the leaf's outer `depth` loops, or of some `children` of their body."""
+        prefix = placement.path[:depth]
+        key = prefix, children, self.shapes[placement.path]
         if key not in self._scopes:
             shapes = {
                 other.statement: self.shapes[other.path]
@@ -118,12 +106,13 @@ class Traffic:
                 if other.path[:depth] == prefix
                 and (children is None or other.path[depth] in children)
             }
-            packed = frozenset(name for b in outer[: depth - copy] for name in b.packed)
-            self._scopes[key] = footprint(list(shapes.values()), outer, packed)
+            self._scopes[key] = footprint(list(shapes.values()), placement.bands[:depth])
         return self._scopes[key]
 
     def loop(self, placement: Placement, depth: int) -> Footprint:
         """One run of the leaf's loop at this depth."""
+        if depth and len(placement.bands[depth - 1].body) == 1:
+            return self.scope(placement, depth)
         at = placement.path[depth]
         return self.scope(placement, depth, range(at, at + 1))
 
@@ -131,37 +120,26 @@ class Traffic:
         self, placement: Placement, address: Address, cache: Geometry, warm: bool = False
     ) -> Misses:
         """If `warm`, the cache holds what an earlier run of the nest would have left in it."""
-        key = placement.path, address
-        if key not in self._chains:
+        if not (share := self.shares[placement.path]):
+            return Misses()
+        if (key := (placement.path, address)) not in self._chains:
             self._chains[key] = self._chain(placement, address)
-        found, line = Misses(), cache.line
-        for steps, last in self._chains[key]:
-            count = last.lines(line).total[address]
-            if warm or last is not self.scope(placement, 0):
-                count *= 1 - last.hits(cache)[address]
-            for inner, outer, between in steps:
-                before, after = inner.lines(line), outer.lines(line)
-                reused = before.total[address] - after.total[address]
-                # References that move differently meet after many iterations, not after one.
-                if (late := min(reused, after.crossed[address] - before.crossed[address])) > 0:
-                    count += late * (1 - outer.hits(cache)[address])
-                    reused -= late
-                if reused:
-                    count += reused * (1 - between.hits(cache)[address])
-            count = max(0.0, count) * self.shares[placement.path]
-            run, spread = _walk(steps, address, cache)
-            jumps = count / run
-            found += Misses(count - jumps, jumps, count * address.is_written, jumps / spread)
-        return found
+        chain, whole = self._chains[key], self.scope(placement, 0)
+        count = whole.lines(cache.line).total[address]
+        if warm:
+            count *= 1 - whole.hits(cache)[address]
+        count = share * max(0.0, count + sum([_lost(reuse, address, cache) for reuse in chain]))
+        if not count:
+            return Misses()
+        run, spread = _walk(chain, address, cache)
+        jumps = count / run
+        return Misses(count - jumps, jumps, count * address.is_written, jumps / spread)
 
-    def _chain(self, placement: Placement, address: Address) -> list[_Chain]:
-        """A packed array has two chains: the buffer's, and then that of the copy into it."""
-        shape, chains, steps = self.shapes[placement.path], [], []
+    def _chain(self, placement: Placement, address: Address) -> list[_Reuse]:
+        """The steps from the statement outwards to the whole nest."""
+        shape, steps = self.shapes[placement.path], []
         inner = between = self.scope(placement, len(placement.bands))
         for depth, band in reversed(list(enumerate(placement.bands))):
-            if address.array.name in band.packed:
-                chains.append(_Chain(steps, inner))
-                steps, inner = [], self.scope(placement, depth + 1, copy=True)
             whole = self.loop(placement, depth)
             steps.append(_Reuse(inner, whole, between))
             inner = self.scope(placement, depth)
@@ -169,11 +147,11 @@ class Traffic:
                 users = self.scope(placement, depth, self._users(placement, depth, address))
                 steps.append(_Reuse(whole, inner, users))
             # A line that a loop touches in every iteration is fresh when that loop ends.
-            siblings = placement.bands[depth - 1].body if depth else ()
+            siblings = placement.bands[depth - 1].body if depth and inner is not whole else ()
             alone = all(node is band or isinstance(node, Leaf) for node in siblings)
             if not alone or shape.axis(band) in address.axes:
                 between = inner
-        return [*chains, _Chain(steps, inner)]
+        return steps
 
     def _users(self, placement: Placement, depth: int, address: Address) -> range:
         """The children of a body from the first to the last that touches the address's array."""
@@ -184,19 +162,6 @@ class Traffic:
             and any(other.memory == address.memory for other in shape.in_memory)
         ]
         return range(min(found), max(found) + 1)
-
-    def copied_bytes(self, placement: Placement, line: int) -> float:
-        """The leaf's share of all that the loops around it pack into buffers."""
-        return (
-            line
-            * self.shares[placement.path]
-            * sum(
-                self.scope(placement, depth + 1).lines(line).total[address]
-                for depth, band in enumerate(placement.bands)
-                for address in self.shapes[placement.path].in_memory
-                if address.array.name in band.packed
-            )
-        )
 
     def by_array(self, cache: Geometry) -> dict[str, float]:
         """The misses of the whole nest, from an empty cache."""
@@ -228,6 +193,16 @@ def _shares(placements: list[Placement], values: Mapping[str, int]) -> dict[tupl
             parts = [sets.specialised(placement.domain, values) for placement in own]
             found.update(zip((p.path for p in own), shares(whole, parts), strict=True))
     return found
+
+
+def _lost(reuse: _Reuse, address: Address, cache: Geometry) -> float:
+    """The reuses in one step that miss."""
+    before, after = reuse.inner.lines(cache.line), reuse.outer.lines(cache.line)
+    soon, lost = before.total[address] - after.total[address], 0.0
+    # References that move differently meet after many iterations, not after one.
+    if (late := min(soon, after.crossed[address] - before.crossed[address])) > 0:
+        soon, lost = soon - late, late * (1 - reuse.outer.hits(cache)[address])
+    return lost + soon * (1 - reuse.between.hits(cache)[address]) if soon else lost
 
 
 def _walk(steps: list[_Reuse], address: Address, cache: Geometry) -> tuple[float, float]:

@@ -160,8 +160,9 @@ class _Builder:
             return Shape(counters, steps, Polytope(((0, 0),) * self._rank), 0.0, ())
         space, share = self._grid.hull(self._image), 1.0
         if self._image.n_basic_set() > 1:
-            pieces = map(isl.Set.from_basic_set, self._image.make_disjoint().get_basic_sets())
-            share = min(1.0, sum(map(self._grid.volume, pieces)) / space.volume(every))
+            share = min(
+                1.0, self._grid.sum_of_pieces(self._image.make_disjoint()) / space.volume(every)
+            )
         cells: dict[tuple[Array, tuple[Subscript, ...]], list[Access]] = {}
         for access in self._statement.accesses:
             if access.place is not None:

@@ -85,8 +85,6 @@ def simulate(nest: Nest, machine: Machine, sizes: Mapping[str, int]) -> Simulati
 
 
 def _check(nest: Nest, values: Mapping[str, int]) -> None:
-    if any(band.packed for band in schedule.bands(nest.schedule)):
-        raise NotSimulated("cannot simulate a nest that packs an array; leave out that pass")
     for statement in nest.statements:
         if not sets.specialised(statement.domain, values).is_bounded():
             raise NotSimulated("cannot simulate a loop that only a test on data ends")
