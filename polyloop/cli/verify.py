@@ -34,9 +34,8 @@ def command(
     """
     from polyloop.measure.timing import speedup
 
-    first = reading.read(file)
     # A rewritten file is often saved away from the headers that lie beside the original.
-    second = reading.read(other, ("-iquote", str(file.parent)) * (file.parent != other.parent))
+    first, second = (reading.read(path, ("-iquote", str(file.parent))) for path in (file, other))
     verdict = first.verify(second, reading.function, sizes=sizes, compiler=compiler)
     if not reading.as_json:
         click.echo(verdict)

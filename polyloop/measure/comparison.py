@@ -108,12 +108,14 @@ class Comparison:
         self, trials: Sequence[Trial], limit: int = MAX_BYTES
     ) -> Iterator[tuple[Image, Run]]:
         for trial in trials:
-            if trial in self.compared or self.timeouts >= 3:
+            if trial in self.compared or (self.timeouts >= 3 and not self.compared):
                 return
+            # An original that hangs once, say on a step of 0, is likely to hang again.
+            timeout = self.timeout / 2 ** min(self.timeouts, 4)
             reach = self.telling.reach if self.telling and trial.overlap else None
             try:
                 image, run = run_growing(
-                    self.original, self.signature, trial, self.timeout, reach, limit
+                    self.original, self.signature, trial, timeout, reach, limit
                 )
             except NoSuchInput as error:
                 if min(trial.sizes.values(), default=2) < 2 and "extent" in str(error):

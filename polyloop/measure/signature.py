@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -57,8 +58,9 @@ def signature_of(program: Program, name: str, other: Program | None = None) -> S
     functions = reached(program, function)
     variables = {symbol.name: symbol for f in functions for symbol in f.globals}
     if other is not None:
+        local = {s.name for f in functions for s in mentioned(f.body) if s.storage != "global"}
         for symbol in (s for f in reached(other, find_function(other, name)) for s in f.globals):
-            if symbol.name in program.names:
+            if symbol.name in program.names and symbol.name not in local:
                 variables.setdefault(symbol.name, symbol)
     inner = [s for f in functions for s in mentioned(f.body) if s not in function.parameters]
     # The tree does not say which fields of a struct are `restrict`.
@@ -90,10 +92,12 @@ def edited(first: Program, second: Program) -> set[str]:
 
 def same_surroundings(first: Program, second: Program) -> bool:
     """Whether equal text means the same in both: all outside their functions is equal."""
+    headers = (os.fsdecode(name) for name in re.findall(rb'#\s*include\s*"(.*?)"', second.source))
+    own_headers = any((second.path.parent / name).exists() for name in headers)
     return (
         first.language == second.language == "c"
         and first.flags == second.flags
-        and first.path.parent == second.path.parent
+        and (first.path.parent == second.path.parent or not own_headers)
         and _surroundings(first) == _surroundings(second)
     )
 

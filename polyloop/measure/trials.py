@@ -87,9 +87,10 @@ def overlapping_trials(image: Image, written: Collection[str]) -> list[Trial]:
         and (_holds(guest, written) or _holds(host, written))
     ]
     overlaps = {
-        Overlap(guest.path, host.path, _shifts(guest, image.trial)[choice]): None
+        Overlap(guest.path, host.path, shift): None
         for choice in range(4)
         for guest, host in pairs
+        if _has_room(host, guest, shift := _shifts(guest, image.trial)[choice])
     }
     affordable = min(max(OVERLAP_BYTES // image.bytes, 4), MAX_OVERLAPS)
     return [replace(image.trial, overlap=overlap) for overlap in overlaps][:affordable]
@@ -121,6 +122,11 @@ def _trial(
 
 def clamped(trial: Trial, bound: int) -> Trial:
     return replace(trial, sizes={n: min(value, max(bound, 2)) for n, value in trial.sizes.items()})
+
+
+def _has_room(host: Region, guest: Region, shift: int) -> bool:
+    """A buffer can grow, but a stride past the end of a global may land in another unnoticed."""
+    return bool(host.pointer) or shift == 0 or shift + guest.raw.shape[1] <= host.raw.shape[1]
 
 
 def _scalars(region: Region) -> list[str]:

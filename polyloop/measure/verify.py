@@ -51,6 +51,8 @@ def verify(
     compiler = find_compiler(compiler, first, second)
     sanitized = not complaint(compiler, SANITIZERS)
     flags = (*EXACT, *(SANITIZERS if sanitized else ()))
+    if first.language != "c":
+        flags += ("-fno-sanitize=vla-bound",)  # IR does not tell whether the original did it too.
     changed = edited(first, second)
     verdicts: dict[str, Verdict] = {}
     with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:

@@ -19,7 +19,7 @@ from polyloop.study.kernels import Kernel
 from polyloop.study.plots import plots
 from polyloop.study.results import Row
 from polyloop.study.store import connect
-from polyloop.study.tables import Table
+from polyloop.study.table import Table
 
 _DTYPES = {"str": "str", "bool | None": "boolean", "int | None": "Int64", "float | None": "float64"}
 _COLUMNS = {field.name: _DTYPES[str(field.type)] for field in fields(Row)}

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from polyloop.study.frames import choices, groups, miss_errors
 from polyloop.study.statistics import geometric_mean
-from polyloop.study.tables import choices, groups, miss_errors
 
 WIDTH = 9.0
 _MARKERS = "osD^vP*X"
@@ -56,7 +56,10 @@ def _regret(rows: pd.DataFrame, seed: int) -> Iterator[Plot]:
             axes.plot([mean.low, mean.high], [y, y], color="C3", linewidth=2)
             axes.plot(mean.mean, y, "D", color="C3", markersize=4)
         _ratio_axis(axes, "regret")
-    caption = "Regret of each case (dots), and its geometric mean with the 95% interval."
+    caption = (
+        f"Regret on all {rows['kernel'].nunique()} kernels: each case (dots), "
+        "and the geometric mean with its 95% interval."
+    )
     yield _finished(figure, "regret", caption)
 
 
@@ -137,6 +140,7 @@ def _panels(
         axes.set_yticks(range(len(labels)), labels, fontsize=8)
         axes.set(title=truth, ylim=(len(labels) - 0.4, -0.6))
         axes.grid(color="0.92")
+        axes.tick_params(labeltop=len(labels) > 30)
     return figure, [(axes, part) for axes, (_, part) in zip(panels, truths, strict=True)]
 
 

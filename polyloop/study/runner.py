@@ -25,7 +25,8 @@ from polyloop.study.schedule import run_locally, run_on_cluster
 from polyloop.study.spec import Spec, read_spec
 from polyloop.study.store import FILE, Store, open_store
 from polyloop.study.subject import Subject
-from polyloop.study.tables import Table, summary_tables
+from polyloop.study.summary import summary_tables
+from polyloop.study.table import Table
 
 EXECUTABLES = ".executables"
 

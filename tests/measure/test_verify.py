@@ -85,6 +85,18 @@ def test_an_endless_second_version():
     assert "does not finish" in verdict.message
 
 
+def test_an_original_that_hangs_on_some_inputs_is_still_tried_on_the_rest():
+    source = """void f(int n, int s, int t, unsigned *a, unsigned *b) {
+        for (int i = 0; i <= n; i += s * t) { a[i] += 1; a[i] += b[i]; } }"""
+    verdict = check(source, "a[i] += 1; a[i] += b[i];", "a[i] += b[i] + 1;", timeout=0.5)
+    assert "pointing 0 bytes into" in verdict.message
+
+
+def test_a_local_may_become_a_global():
+    local = "void f(int *p) { int t[2]; t[0] = *p; *p = t[0] + 1; }"
+    assert check(local, "void f(int *p) { int t[2];", "int t[2]; void f(int *p) {")
+
+
 def test_a_given_size_is_tried():
     assert "n=777" in check(VECTOR, "+= 1", "+= 1 + (n == 777)", sizes={"n": 777}).message
 

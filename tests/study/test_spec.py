@@ -25,7 +25,7 @@ MODELS = 'models = ["locality", "source-order"]'
         (MODELS, "models.llvm-22.set.linesize = 1", "models.llvm-22: .* nearest is 'line-size'"),
         (MODELS, 'ablate = [{model = "llvm-22", leave_out = "rule"}]', "leave_out: .* 'rules'"),
         (MODELS, 'ablate = [{model = "llvm-22", sweep.threshold = ["x"]}]', "sweep.threshold: "),
-        (MODELS, 'pipelines.a.passes = "interchang"', "pipelines.a.passes: .*interchange"),
+        (MODELS, 'pipelines.a.passes = "interchang"', "(?s)pipelines.a.passes: .*interchange"),
         (MODELS, "", "nothing to compare"),
         ("n = 40", "n = 40, nn = 3", "sizes.tiny.nn: .* the nearest is 'n'"),
         ("sizes.tiny = { n = 40 }", "", "scan needs a value for n"),
