@@ -85,11 +85,19 @@ def _references(pair: Pair, version: Version) -> list[_Reference]:
         shape = delinearized(access, pair, version)
         if not shape or not shape[0] or len(access.loops) < len(pair.loops):
             continue
-        first, *others = subscripts = shape[0]
-        steps = [abs(step) for step in first.loops.values()]
-        if all(index.loops for index in subscripts) and (others or version == 22 or steps == [1]):
+        subscripts = shape[0]
+        understood = version == 22 or len(subscripts) > 1 or _is_vector(access, subscripts[0], pair)
+        if understood and all(index.loops for index in subscripts):
             found.append((access, subscripts))
     return found
+
+
+def _is_vector(access: Operation, index: Linear, pair: Pair) -> bool:
+    """In one dimension, 15 and 16 need a unit step that they can prove not to wrap."""
+    match list(index.loops.items()):
+        case [(loop, 1 | -1)]:
+            return loop == access.loops[-1] or pair.bounds[loop].trips is not None
+    return False
 
 
 def _reuses(

@@ -68,24 +68,36 @@ def _equations(
 
 
 def _in_row(index: Linear, extent: Linear | None, pair: Pair, version: Version) -> bool:
-    if extent is None or (version == 22 and extent.number is None):
+    # A run-time extent is compared only until 22, and only with counters that are not extended.
+    narrow = any(pair.bounds[loop].bits < 64 for loop in index.loops)
+    if extent is None or (extent.number is None and (version == 22 or narrow)):
         return False
-    low = high = index
-    for loop, coefficient in index.loops.items():
-        bounds = pair.bounds[loop]
-        if not bounds.first or not bounds.last:
-            return False
-        span = in_iterations(bounds.last.plus(bounds.first, -1), pair) or Linear(0, {loop: 1})
-        last = (
-            Linear((bounds.trips or 1) - 1) if bounds.trips else Linear(0).plus(span, bounds.step)
-        )
-        low, high = (end.plus(Linear(0, {loop: coefficient}), -1) for end in (low, high))
-        if coefficient > 0:
-            high = high.plus(last, coefficient)
-        else:
-            low = low.plus(last, coefficient)
-    room = extent.plus(high, -1).number
-    return low.number is not None and room is not None and low.number >= 0 < room
+    low, high = (_extreme(index, pair, sign) for sign in (-1, 1))
+    room = high and extent.plus(high, -1).number
+    return bool(low and low.number is not None and low.number >= 0 and room and room > 0)
+
+
+def _extreme(index: Linear, pair: Pair, sign: int) -> Linear | None:
+    """Its value at the first or last iteration of each loop, from the innermost out."""
+    for loop, bounds in reversed(list(pair.bounds.items())):
+        if not (coefficient := index.loops.get(loop, 0)):
+            continue
+        index = index.plus(Linear(0, {loop: coefficient}), -1)
+        if coefficient * sign > 0:
+            if not (last := _last_iteration(bounds.first, bounds.last, bounds.step, pair)):
+                return None
+            index = index.plus(last, coefficient)
+    return index
+
+
+def _last_iteration(
+    first: Linear | None, last: Linear | None, step: int, pair: Pair
+) -> Linear | None:
+    if not first or not last or not (span := in_iterations(last.plus(first, -1), pair)):
+        return None
+    if span.number is not None:
+        return Linear(span.number // step)
+    return Linear(0).plus(span, step) if abs(step) == 1 else None
 
 
 def _strong(equation: _Equation) -> str | None:

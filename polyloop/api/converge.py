@@ -46,7 +46,7 @@ def converge(
         nest = program.nest(nest.function, nest.line)
     found = check(nest, setting)
     return (
-        replace(found, opt=opt, opt_runs=replayed([nest], opt, setting.model)[0]) if opt else found
+        replace(found, opt=opt, _replayed=replayed([nest], opt, setting.model)[0]) if opt else found
     )
 
 
@@ -79,8 +79,11 @@ def unmarked(program: Program) -> Program:
     return replace(program, _tree=read_program(tree.path, tree.flags, source))
 
 
-def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | None]:
-    """What a real `opt` does to these nests of one file, with an LLVM model's options as flags."""
+def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | str]:
+    """What a real `opt` does to these nests of one file, or why it does nothing.
+
+    An LLVM model's options become its flags.
+    """
     from polyloop.measure.replay import Target, find_opt, replay
 
     tool, targets = find_opt(opt), []
@@ -96,7 +99,7 @@ def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | None]
         return []
     flags = tool.flags(model.options if "version" in model.options else {})
     found = replay(tool, tool.canonical(nests[0]._source.program), targets, flags)
-    return [None if runs is None else [list(order) for order in runs] for runs in found]
+    return [runs if isinstance(runs, str) else list(map(list, runs)) for runs in found]
 
 
 def find_cycle(

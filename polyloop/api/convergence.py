@@ -23,7 +23,7 @@ Runs = list[list[str]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Convergence:
-    """`opt_runs` is what the real LLVM `opt` did, if one was given and it found the loops.
+    """What repeated runs of the pass do under `model`, and under a real `opt` if one is named.
 
     What concerns all starting orders raises `Unknown` if there were too many to explore.
     """
@@ -32,7 +32,12 @@ class Convergence:
     _trajectory: Trajectory
     _explored: Landscape | Unknown
     opt: str | None = None
-    opt_runs: Runs | None = None
+    _replayed: Runs | str = ""
+
+    @property
+    def opt_runs(self) -> Runs | None:
+        """The `runs` of the real `opt`, unless there is none, or it lost the loops or crashed."""
+        return None if isinstance(self._replayed, str) else self._replayed
 
     @property
     def converges(self) -> bool:
@@ -131,11 +136,9 @@ class Convergence:
         return f"of {len(landscape.starts)} legal starting orders, {outcome}: {'; '.join(ends)}"
 
     def _comparison(self) -> str:
-        if self.opt and self.opt_runs is None:
-            return f"{self.opt} does not have these loops once it has simplified the code"
-        return f"{self.opt} {'agrees' if self.opt_runs == self.runs else 'differs'}" * bool(
-            self.opt
-        )
+        if self.opt_runs is None:
+            return f"{self.opt} {self._replayed}" if self.opt else ""
+        return f"{self.opt} {'agrees' if self.opt_runs == self.runs else 'differs'}"
 
 
 def _runs(count: int) -> str:

@@ -68,7 +68,7 @@ def _report(
     checked = {nest: found for nest, found in results.items() if isinstance(found, Convergence)}
     if opt:
         for nest, runs in zip(checked, replayed(list(checked), opt, setting.model), strict=True):
-            results[nest] = replace(checked[nest], opt=opt, opt_runs=runs)
+            results[nest] = replace(checked[nest], opt=opt, _replayed=runs)
     if drawing:
         panels = [
             (f"{nest.function}, line {nest.line}, under {found.model}", found._explored)

@@ -41,11 +41,15 @@ class Linear:
 
 @dataclass(frozen=True)
 class Bounds:
-    """A counter's first and last value. Either is None where no one formula gives it."""
+    """A counter's first and last value. Either is None where no one formula gives it.
+
+    `bits` is the width of its type.
+    """
 
     first: Linear | None
     last: Linear | None
     step: int
+    bits: int = 64
 
     @property
     def trips(self) -> int | None:
@@ -105,9 +109,11 @@ class Listing:
         self.operations = tuple(self._origins)
 
     def bounds(self) -> dict[str, Bounds]:
+        """As the source has them, outermost first."""
         statement = self._placement.statement
         domain = sets.specialised(statement.domain, self._known)
-        found = dict.fromkeys(self._placement.order, Bounds(None, None, 1))
+        names = [*(counter.name for counter in statement.counters), *self._placement.order]
+        found = dict.fromkeys(names, Bounds(None, None, 1))
         for depth, counter in enumerate(statement.counters):
             points = domain.project_out(sets.SET, depth + 1, len(statement.counters) - depth - 1)
             values = isl.Map.from_range(points.remove_divs()).move_dims(
@@ -116,7 +122,8 @@ class Listing:
             if points.is_bounded():
                 ends = [_linear(end, statement) for end in (values.dim_min(0), values.dim_max(0))]
                 first, last = ends if counter.step > 0 else ends[::-1]
-                found[counter.name] = Bounds(first, last, counter.step)
+                bits = 8 * scalar_bytes(counter.symbol.type) if counter.symbol else 64
+                found[counter.name] = Bounds(first, last, counter.step, bits)
         return found
 
     def conflicts(self) -> Iterator[Conflict]:

@@ -20,6 +20,7 @@ _CLANG = (
 )
 # In LLVM 15, only the first of these says which function it is in.
 _PRINT = "print<domtree>,print<loops>"
+_INTERCHANGE = f"function(loop(loop-interchange),{_PRINT})"
 _SECONDS = 60
 
 # The options of the LLVM models, and the flags that mean the same.
@@ -34,6 +35,10 @@ _RULES = {"cache", "instorder", "vectorize", "ignore"}
 Names = tuple[str, ...]
 _Chain = tuple[tuple[str, str], ...]
 """The header and the latch of nested loops, outermost first."""
+
+
+class _Crash(InputError):
+    """A tool was ended by a signal, as LLVM's interchange is on some valid input."""
 
 
 @dataclass(frozen=True)
@@ -98,27 +103,48 @@ class Target:
 
 def replay(
     opt: Opt, ir: bytes, targets: Sequence[Target], flags: Sequence[str]
-) -> list[list[Names] | None]:
+) -> list[list[Names] | str]:
     """For each target, its order, and then the order after each run until one repeats.
 
-    None where LLVM has no such loops once it has simplified the code. Each run is a new process.
+    Where there is no such sequence, the reason stands in its place. Each run is a new process.
     """
     ir, printed = opt.run(ir, f"instnamer,{_PRINT}")
     chains, lines = _chains(printed), _loop_lines(ir.decode(errors="replace"))
-    headers = {
-        target: _headers(target, chains.get(target.function, []), lines) for target in targets
-    }
+    headers = {t: _headers(t, chains.get(t.function, []), lines) for t in targets}
     runs = {target: [target.names] for target in targets if headers[target]}
+    failures = dict.fromkeys(targets, "does not have these loops once it has simplified the code")
     while pending := [target for target, seen in runs.items() if seen[-1] not in seen[:-1]]:
-        ir, printed = opt.run(ir, f"function(loop(loop-interchange),{_PRINT})", flags)
-        chains = _chains(printed)
+        functions = list(dict.fromkeys(target.function for target in pending))
+        ir, after = _interchanged(opt, ir, functions, list(chains), flags)
         for target in pending:
+            if target.function not in after:
+                failures[target] = f"crashes on this function in run {len(runs.pop(target))}"
+                continue
             names = headers[target]
-            orders = (
-                tuple(names[h] for h, _ in chain if h in names) for chain in chains[target.function]
-            )
+            orders = (tuple(names[h] for h, _ in c if h in names) for c in after[target.function])
             runs[target].append(max(orders, key=len))
-    return [runs.get(target) for target in targets]
+    return [runs.get(target) or failures[target] for target in targets]
+
+
+def _interchanged(
+    opt: Opt, ir: bytes, chosen: list[str], functions: list[str], flags: Sequence[str]
+) -> tuple[bytes, dict[str, list[_Chain]]]:
+    """One run on the chosen functions, and the loops of those on which `opt` does not crash."""
+    skipping = [
+        f"-force{'-remove' * (name in chosen)}-attribute={name}:{attribute}"
+        for name in functions
+        for attribute in ("noinline", "optnone")
+    ]
+    try:
+        ir, printed = opt.run(ir, f"forceattrs,{_INTERCHANGE}", [*flags, *skipping])
+    except _Crash:
+        found: dict[str, list[_Chain]] = {}
+        middle = len(chosen) // 2
+        for half in (chosen[:middle], chosen[middle:]) if middle else ():
+            ir, chains = _interchanged(opt, ir, half, functions, flags)
+            found |= chains
+        return ir, found
+    return ir, {name: chains for name, chains in _chains(printed).items() if name in chosen}
 
 
 def _headers(
@@ -144,13 +170,14 @@ def _chains(printed: str) -> dict[str, list[_Chain]]:
     parts = re.split(r"(?m)^DominatorTree for function: (.*)$", printed)
     for function, text in zip(parts[1::2], parts[2::2], strict=True):
         chain: _Chain = ()
+        chains[function] = []
         for depth, blocks in re.findall(r"Loop at depth (\d+) containing: (.*)", text):
             header, latch = (
                 re.findall(rf"%([^,<]+)(?:<\w+>)*<{role}>", blocks)[0]
                 for role in ("header", "latch")
             )
             chain = (*chain[: int(depth) - 1], (header, latch))
-            chains.setdefault(function, []).append(chain)
+            chains[function].append(chain)
     return chains
 
 
@@ -174,6 +201,8 @@ def _run(command: list[str], given: bytes) -> subprocess.CompletedProcess[bytes]
         done = subprocess.run(command, input=given, capture_output=True, timeout=_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"cannot run {command[0]}: {error}") from None
+    if done.returncode < 0:
+        raise _Crash(f"{command[0]} crashed")
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines()[:4]
         raise InputError("\n".join([f"{command[0]} failed with status {done.returncode}:", *said]))
