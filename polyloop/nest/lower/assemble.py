@@ -10,6 +10,7 @@ from polyloop.nest.lower.arithmetic import Scope, TooWide
 from polyloop.nest.lower.evaluate import Evaluator
 from polyloop.nest.lower.guard import Guard, build_guard
 from polyloop.nest.lower.loops import Loops
+from polyloop.nest.lower.overlap import without_needless_tests
 from polyloop.nest.lower.storage import Storage, allocate
 from polyloop.nest.model import Buffer, Nest
 from polyloop.tree.expr import (
@@ -34,6 +35,7 @@ def lower(nest: Nest) -> Block:
     """Raises `Unknown` if the nest cannot be emitted safely."""
     if not all(statement.body for statement in nest.statements):
         raise Unknown("a nest that was built from isl text has no code to emit")
+    nest = without_needless_tests(nest)
     storage = allocate(nest)
     loops = Loops(nest, storage)
     for narrow in (False, True):
