@@ -145,7 +145,7 @@ def _lines_named(name: str, nests: Sequence[Nest], program: Program) -> set[int]
         loop.origin.line
         for nest in nests
         for counter, (loop, _) in zip(nest.loops, nest._source.loops(), strict=True)
-        if name.removesuffix(f"@{loop.origin.line}") in (counter, loop.name)
+        if name.removesuffix(f"@{loop.origin.line}") in (counter, loop.name, f"%{loop.name}")
     }
     if not lines:
         known = ", ".join(dict.fromkeys(loop for nest in nests for loop in nest.loops)) or "none"

@@ -124,7 +124,7 @@ def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Blo
             for step in steps:
                 used += [step] if step.arguments else []
                 try:
-                    inner = pipeline.run_step(inner, step, setting)
+                    inner = pipeline.run_step(inner, _by_counter(step, nest), setting)
                 except NoSuchLoop as absent:
                     used.pop()
                     remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
@@ -137,6 +137,20 @@ def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Blo
         inner = replace(nest._model, remarks=(Remark("emit", "NotApplied", unknown.message),))
         block = ()
     return replace(nest, _inner=inner), block, used
+
+
+def _by_counter(step: Step, nest: Nest) -> Step:
+    """In LLVM IR a loop also answers to the name of its header block."""
+    if nest._source.program.language != "llvm":
+        return step
+    named, names = pipeline.loops_named(step), {}
+    for counter, (loop, _) in zip(nest.loops, nest._source.loops(), strict=True):
+        names[f"%{loop.name}"] = f"{counter}@{loop.origin.line}"
+        if loop.name not in nest.loops and not loop.name.isdigit():
+            names[loop.name] = names[f"%{loop.name}"]
+    return replace(
+        step, arguments=tuple(names.get(a, a) if a in named else a for a in step.arguments)
+    )
 
 
 def _refuse_if_named(nest: Nest, steps: Sequence[Step]) -> None:

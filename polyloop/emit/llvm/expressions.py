@@ -125,6 +125,8 @@ class Expressions:
         match expr:
             case Const(value):
                 return "true" if value else "false"
+            case Unary("!", Var(type=Int() | Pointer()) as operand):
+                return self.condition(Binary("==", operand, Const(0, operand.type), BOOL))
             case Unary("!", operand):
                 return self.builder.compute(f"xor i1 {self.condition(operand)}, true", "i1")
             case Binary("&&", left, right):

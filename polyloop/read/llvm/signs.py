@@ -36,6 +36,11 @@ class Signs:
             for value in instruction.uses:
                 self._words[value] |= words & (_SIGNED | _UNSIGNED)
 
+        for phi in routine.phis.values():
+            for value in phi.incoming.values():
+                if value not in routine.homes and not self._words[value]:
+                    self._words[value] = self._words[phi.result]
+
     def is_signed(self, values: Iterable[str]) -> bool:
         words = set().union(*(self._words[value] for value in values))
         return not words or not words.isdisjoint(_SIGNED)
