@@ -13,13 +13,16 @@ from polyloop.decide.order import Order
 from polyloop.decide.pair import Pair
 from polyloop.decide.unrolling import LoopBody
 from polyloop.errors import Differs, InputError, PolyloopError, Refused, Unknown
+from polyloop.locality.machine import Cache, Machine
 
 __all__ = [
+    "Cache",
     "Differs",
     "Illegal",
     "InputError",
     "Linear",
     "LoopBody",
+    "Machine",
     "Nest",
     "Operation",
     "Order",

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 from polyloop.decide.order import Order
 from polyloop.decide.setting import Setting
 from polyloop.errors import Refused
 from polyloop.nest import schedule
-from polyloop.nest.model import Counter, Nest
+from polyloop.nest.model import Band, Counter, Nest, Tree
 from polyloop.nest.schedule import Placement
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.interchange import permute
-from polyloop.transform.jam import jammed
+from polyloop.transform.jam import jammed, sketched
 from polyloop.transform.pack import pack_array, strided
 from polyloop.transform.skew import skew_band
 from polyloop.transform.tile import tile_bands
@@ -42,8 +43,17 @@ class Plan:
     tiles: tuple[tuple[Counter, int], ...] = ()
     top: int = 0
 
-    def imagined(self) -> Nest:
-        """The nest with the plan applied. Its jams are not checked."""
+    def sketch(self) -> Nest:
+        """Roughly the nest with the plan applied, for scoring. Its jams are not checked."""
+        return self._applied(sketched)
+
+    def result(self) -> Nest:
+        """Raises `Refused`."""
+        nest = self._applied(jammed)
+        return rescheduled(nest, nest.schedule, "unroll and jam") if self.jams else nest
+
+    @cached_property
+    def _tiled(self) -> Nest:
         nest = self.start
         if self.tiles:
             placement = main_part(nest, self.statement)
@@ -52,16 +62,16 @@ class Plan:
             shape = " x ".join(str(size) for _, size in self.tiles)
             message = f"tiled {', '.join(counter.name for counter, _ in self.tiles)} by {shape}"
             nest = remarked(tile_bands(nest, placement, sizes, self.top), "tile", "Tiled", message)
+        return nest
+
+    def _applied(self, jam: Callable[[Nest, Band, int], Tree]) -> Nest:
+        nest = self._tiled
         for counter, factor in self.jams:
             band = next(b for b in main_part(nest, self.statement).bands if b.counter is counter)
             message = f"unrolled {counter.name} by {factor}, and jammed the copies"
-            nest = replace(nest, schedule=jammed(nest, band, factor))
+            nest = replace(nest, schedule=jam(nest, band, factor))
             nest = remarked(nest, "unroll-and-jam", "PartialUnrolled", message)
         return nest
-
-
-def checked(imagined: Nest) -> Nest:
-    return rescheduled(imagined, imagined.schedule, "unroll and jam")
 
 
 def view(nest: Nest, statement: str, setting: Setting) -> Order:
@@ -107,7 +117,7 @@ def _skewed(nest: Nest, placement: Placement) -> Iterator[Nest]:
     """With each row two iterations behind the one before, several rows can be in flight."""
     *_, outer, inner = placement.bands
     with suppress(Refused):
-        checked(replace(nest, schedule=jammed(nest, outer, 2)))
+        Plan(nest, placement.statement.name, ((outer.counter, 2),)).result()
         return
     skewed = skew_band(
         nest, inner, {leaf.statement: outer for leaf in schedule.leaves(inner.body)}, 2

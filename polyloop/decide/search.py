@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from polyloop.analysis.loops import is_innermost
 from polyloop.decide import plans
@@ -28,6 +27,8 @@ MIN_CYCLES = 20_000
 # How many statements are planned for, and for how many of the best jams tiles are tried.
 HOT_STATEMENTS = 6
 TILED_PLANS = 2
+# Tiles rarely make up for more than this factor between two plans.
+TILING_REACH = 2.5
 
 
 def cost(nest: Nest, setting: Setting) -> float:
@@ -123,34 +124,46 @@ def _improve_part(part: Nest, setting: Setting, allowed: Collection[str], total:
     return part
 
 
-def _scored(candidates: Iterable[Plan], setting: Setting) -> list[tuple[float, Plan, Nest]]:
-    found = []
-    for plan in candidates:
-        try:
-            nest = plan.imagined()
-        except OverBudget:
-            raise
-        except Refused:
-            continue
-        # Of two plans that are as fast, the one with less code wins.
-        found.append(
-            (
-                cost(nest, setting) * (1 + 0.02 * len(plan.jams) + 0.03 * bool(plan.tiles)),
-                plan,
-                nest,
-            )
-        )
-    return sorted(found, key=lambda entry: entry[0])
+@dataclass(frozen=True)
+class _Scored:
+    plan: Plan
+    nest: Nest
+    cost: float
 
 
-def _legal(scored: list[tuple[float, Plan, Nest]], count: int) -> list[tuple[float, Plan, Nest]]:
-    """The cheapest legal entries, at most one for each start."""
-    found: list[tuple[float, Plan, Nest]] = []
-    for score, plan, nest in scored:
-        if len(found) < count and all(plan.start is not other.start for _, other, _ in found):
-            with suppress(Refused):
-                found.append((score, plan, plans.checked(nest)))
+def _score(plan: Plan, build: Callable[[Plan], Nest], setting: Setting) -> _Scored | None:
+    try:
+        nest = build(plan)
+    except OverBudget:
+        raise
+    except Refused:
+        return None
+    # Of two plans that are about as fast, the one with less code wins.
+    return _Scored(
+        plan, nest, cost(nest, setting) * (1 + 0.02 * len(plan.jams) + 0.03 * bool(plan.tiles))
+    )
+
+
+def _sketches(candidates: Iterable[Plan], setting: Setting) -> list[_Scored]:
+    found = (_score(plan, Plan.sketch, setting) for plan in candidates)
+    return sorted(filter(None, found), key=lambda entry: entry.cost)
+
+
+def _legal(sketches: list[_Scored], count: int, setting: Setting) -> list[_Scored]:
+    """The cheapest legal plans, at most one for each start, built and scored in full."""
+    found: list[_Scored] = []
+    for sketch in sketches:
+        if len(found) == count or (found and sketch.cost > found[0].cost * TILING_REACH):
+            break
+        if all(sketch.plan.start is not other.plan.start for other in found):
+            found += filter(None, [_score(sketch.plan, Plan.result, setting)])
     return found
+
+
+def _waits_for_memory(entry: _Scored, statement: str, setting: Setting) -> bool:
+    score = setting.model.score(plans.view(entry.nest, statement, setting))
+    waiting = sum(term for name, term in score.terms.items() if "misses" in name)
+    return not score.terms or waiting > MIN_GAIN * score.total
 
 
 def _best(part: Nest, statement: str, setting: Setting, allowed: Collection[str]) -> Nest:
@@ -159,15 +172,19 @@ def _best(part: Nest, statement: str, setting: Setting, allowed: Collection[str]
         candidates.append(Plan(start, statement))
         if "unroll-and-jam" in allowed:
             candidates += plans.jam_plans(start, statement, setting)
-    scored = _scored(candidates, setting)
-    finalists = _legal(scored, TILED_PLANS)
+    sketches = _sketches(candidates, setting)
+    finalists = _legal(sketches, TILED_PLANS, setting)
     if "tile" in allowed:
-        tiled = (t for _, plan, _ in finalists for t in plans.tile_plans(plan, setting))
-        finalists += _legal(_scored(tiled, setting), 1)
-    score, _, nest = min(finalists, key=lambda entry: entry[0])
-    plain_score, _, plain = next(entry for entry in scored if not _is_reworked(part, entry[2]))
+        waiting = [
+            entry.plan for entry in finalists if _waits_for_memory(entry, statement, setting)
+        ]
+        tiled = _sketches((t for plan in waiting for t in plans.tile_plans(plan, setting)), setting)
+        least = min(entry.cost for entry in finalists)
+        finalists += _legal([entry for entry in tiled if entry.cost < least], 1, setting)
+    best = min(finalists, key=lambda entry: entry.cost)
+    plain = next(entry for entry in sketches if not _is_reworked(part, entry.nest))
     # More code is judged against the best order alone, by the time of the statement's own loop.
-    own = setting.model.score(plans.view(plain, statement, setting)).total
-    if score < plain_score - max(MIN_CYCLES, own * MIN_GAIN):
-        return nest
-    return plain if plain_score < cost(part, setting) - own * MIN_GAIN else part
+    own = setting.model.score(plans.view(plain.nest, statement, setting)).total
+    if best.cost < plain.cost - max(MIN_CYCLES, own * MIN_GAIN):
+        return best.nest
+    return plain.nest if plain.cost < cost(part, setting) - own * MIN_GAIN else part

@@ -15,7 +15,8 @@ from polyloop.errors import InputError
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest, Statement
 from polyloop.transform.checked import remarked
-from polyloop.transform.unroll import TooLarge, most_trips, unroll_band
+from polyloop.transform.strips import TooLarge
+from polyloop.transform.unroll import most_trips, unroll_band
 from polyloop.tree.expr import Binary, Call, Index, Select, Symbol, Unary, Var, symbols, walk
 from polyloop.tree.stmt import Assign, Block, If, assigned, expressions, statements
 

@@ -170,7 +170,6 @@ class Band:
     copies: int = 1
     independent: bool = False
     scalars: bool = False
-    packed: tuple[str, ...] = ()
 
     @property
     def sign(self) -> int:

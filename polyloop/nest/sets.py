@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import islpy as isl
 
 from polyloop.nest.model import Counter, Nest
+from polyloop.tree.types import Int
 
 PARAM, IN, OUT, SET = isl.dim_type.param, isl.dim_type.in_, isl.dim_type.out, isl.dim_type.set
 EVERYWHERE = isl.Set("{ [] }")
@@ -199,6 +200,15 @@ def admitted(nest: Nest) -> isl.Set:
     """The parameter values that pass the guard, in any build."""
     pinned = {n: v for n, v in known_values(nest).items() if n in nest.assumptions.pinned}
     return nest.types & nest.assumptions.holds & fixing(pinned)
+
+
+def for_generating(nest: Nest) -> isl.Set:
+    """A superset of `admitted` without the types' huge bounds, which slow isl's code generator."""
+    box = EVERYWHERE
+    for parameter in nest.parameters:
+        if isinstance(kind := parameter.value.type, Int) and kind.bits >= 32:
+            box &= between(variable(parameter.name), kind.low if kind.signed else -1, kind.high)
+    return admitted(nest).gist(box.params())
 
 
 def in_this_build(nest: Nest) -> isl.Set:

@@ -7,12 +7,13 @@ from functools import partial
 from itertools import groupby
 
 from polyloop.analysis.loops import is_innermost
-from polyloop.nest import schedule
+from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Leaf, Nest, Tree
 from polyloop.transform import names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.separate import separated
-from polyloop.transform.unroll import check_arguments, strip_mined
+from polyloop.transform.strips import over_strips, strip_mined
+from polyloop.transform.unroll import check_arguments
 
 
 def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: str = "epilogue") -> Nest:
@@ -49,6 +50,17 @@ def jam_band(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -
 def jammed(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -> Tree:
     """The new schedule, which is not checked."""
     return schedule.replaced(nest.schedule, band, strip_mined(nest, band, factor, remainder, _sunk))
+
+
+def sketched(nest: Nest, band: Band, factor: int) -> Tree:
+    """Like `jammed`, but with all strips taken as full: quick, and good only for estimates."""
+    width = factor * (band.tile or abs(band.counter.step))
+    strips = {
+        s: sets.floor_divided(e, width).scale_val(sets.val(width)) for s, e in band.index.items()
+    }
+    return schedule.replaced(
+        nest.schedule, band, (over_strips(band, strips, factor, width, band.body, _sunk),)
+    )
 
 
 def _sunk(point: Band, body: Tree) -> Tree:

@@ -14,7 +14,7 @@ from polyloop.nest.lower.arithmetic import Scope
 from polyloop.nest.lower.instance import Instance, Instances
 from polyloop.nest.model import Access, Array
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import ZERO, Expr, Symbol, Var, symbols
+from polyloop.tree.expr import ONE, ZERO, Expr, Symbol, Var, symbols
 from polyloop.tree.stmt import Assign, Block, For, If, Let
 from polyloop.tree.types import Float, Int
 
@@ -146,4 +146,5 @@ def with_scalars(loop: For, runs: Expr, body: Block, cells: list[_Cell]) -> Bloc
     """The loop with loads and stores around it, and around its body. It starts if `runs`."""
     outside = [cell for cell in cells if cell.invariant]
     loop = replace(loop, body=_around([cell for cell in cells if not cell.invariant], body))
-    return (If(runs, _around(outside, (loop,))),) if outside else (loop,)
+    whole = _around(outside, (loop,))
+    return (If(runs, whole),) if outside and runs != ONE else whole

@@ -9,8 +9,8 @@ import islpy as isl
 from polyloop.nest import sets
 from polyloop.nest.lower.arithmetic import Interval, Scope, TooWide, as_type, fits
 from polyloop.nest.model import Band
-from polyloop.tree.expr import ONE, Expr, Symbol, Var
-from polyloop.tree.stmt import For
+from polyloop.tree.expr import ONE, Const, Expr, Symbol, Var
+from polyloop.tree.stmt import Block, For, Let
 from polyloop.tree.types import INT, LONG, ULONG, Int
 
 # No loop that only data ends runs this long.
@@ -24,6 +24,10 @@ class Header:
     loop: For
     inside: Scope
     runs: Expr | None
+    bindings: tuple[tuple[Symbol, Expr], ...]
+
+    def around(self, body: Block) -> Block:
+        return (Let(self.bindings, body),) if self.bindings else body
 
 
 def header(node: isl.AstNode, band: Band, scope: Scope, wide: bool) -> Header:
@@ -44,6 +48,16 @@ def header(node: isl.AstNode, band: Band, scope: Scope, wide: bool) -> Header:
     else:
         counter = Symbol(_variable_name(band), kind)
 
+    bindings: tuple[tuple[Symbol, Expr], ...] = ()
+    if (
+        stop is not None
+        and band.independent
+        and any(not isinstance(atom, Var | Const) for atom, _ in stop.terms)
+    ):
+        # gcc ignores a loop's pragma if the loop's test branches.
+        end = Symbol(f"{counter.name}_end", (limit := scope.expr(stop)).type)
+        bindings, stop = ((end, limit),), scope.atom(Var(end), scope.interval(stop))
+
     inside, relation = scope.naming({}), "<" if sign > 0 else ">="
     value = inside.atom(Var(counter), values)
     goes_on = ONE if stop is None else inside.compare(relation, value, stop)
@@ -53,8 +67,10 @@ def header(node: isl.AstNode, band: Band, scope: Scope, wide: bool) -> Header:
     if stop is not None:
         inside.assume(value - stop + 1 if sign > 0 else stop - value)
     runs = None if stop is None else scope.compare(relation, start, stop)
+    if stop is not None and scope.interval((stop - start) * sign)[0] >= (sign > 0):
+        runs = ONE
     loop = For(counter, as_type(scope.expr(start), kind), goes_on, sign * step, ())
-    return Header(loop, inside, runs)
+    return Header(loop, inside, runs, bindings)
 
 
 def _counter_type(band: Band, values: Interval, wide: bool) -> Int:

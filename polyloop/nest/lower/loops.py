@@ -41,7 +41,7 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
         return node
 
     tree = schedule.as_isl(nest, lambda band: str(bands.index(band)), configure)
-    build = isl.AstBuild.from_context(sets.admitted(nest))
+    build = isl.AstBuild.from_context(sets.for_generating(nest))
     names = isl.IdList.alloc(context, 0)
     for depth in range(max((len(p.bands) for p in schedule.placements(nest)), default=0)):
         names = names.add(isl.Id(f"#{depth}"))
@@ -51,7 +51,7 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
 class Loops:
     def __init__(self, nest: Nest, storage: Mapping[Array, Storage]) -> None:
         self._nest, self._storage = nest, storage
-        self._admitted, self._placements = sets.admitted(nest), schedule.placements(nest)
+        self._admitted, self._placements = sets.for_generating(nest), schedule.placements(nest)
         self._instances = Instances(self._admitted, storage)
         self._root, self._bands = generate(nest)
 
@@ -105,7 +105,7 @@ class Loops:
             loop = replace(loop, independent=independent)
             if band.scalars and found and head.runs and not band.threads:
                 cells = Cells(loop, bands.index(band), head.inside, self._instances, self._admitted)
-                return [Guarded((), with_scalars(loop, head.runs, *cells.body(found)))]
+                return [Guarded((), head.around(with_scalars(loop, head.runs, *cells.body(found))))]
         items = self._node(body, head.inside, bands)
         if band.threads:
             own = {storage.symbol for storage in self._storage.values()}
@@ -114,7 +114,7 @@ class Loops:
         result = guarded_loop(loop, items, endless=head.runs is None)
         if result is None:
             raise Unknown(f"nothing would end loop {band.counter.name}")
-        return [result]
+        return [replace(result, body=head.around(result.body))]
 
     def _straight_line(
         self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]
@@ -145,7 +145,8 @@ class Loops:
         """Whether no cell that one iteration writes is touched by another.
 
         A private scalar is one variable in the emitted code, which compilers see through; but
-        its copies in an array would be reused by iterations.
+        its copies in an array would be reused by iterations. A scalar that carries a value rules
+        the pragma out too, as clang takes it for permission to reorder sums.
         """
         accesses = [(p, access) for p in placements for access in p.statement.accesses]
         if any(
@@ -158,9 +159,7 @@ class Loops:
         return not any(
             may_meet(first, second, depth, self._admitted, across=True)
             for first, second in product(accesses, repeat=2)
-            if first[1].write
-            and first[1].array is second[1].array
-            and first[1].array not in self._storage
+            if first[1].write and first[1].array is second[1].array
         )
 
 

@@ -62,7 +62,7 @@ def _storage(nest: Nest, array: Array, alone: bool) -> Storage:
         copy = Symbol(own.name, own.type)
         return Storage(Var(copy), copy, copies_out=bool(array.last))
 
-    cells = _cells(array, users).domain().intersect_params(sets.admitted(nest))
+    cells = _cells(array, users).domain().intersect_params(sets.for_generating(nest))
     index: Expr | None = None
     extents = []
     for at, (counter, size) in enumerate(zip(array.private, sizes, strict=True)):
@@ -128,7 +128,7 @@ def _cells(array: Array, users: list[Placement]) -> isl.Map:
 
 
 def _moduli(nest: Nest, array: Array, users: list[Placement]) -> list[int | None]:
-    times = _cells(array, users).intersect_params(sets.admitted(nest))
+    times = _cells(array, users).intersect_params(sets.for_generating(nest))
     earlier = times.lex_lt_map(times)
     conflicts = (earlier & earlier.reverse()).deltas()
     sizes: list[int | None] = []
@@ -151,7 +151,7 @@ def _writes_last(nest: Nest, array: Array, users: list[Placement]) -> bool:
         for access in statement.accesses
         if access.array is array and access.write
     ]
-    admitted = sets.admitted(nest)
+    admitted = sets.for_generating(nest)
     return all(
         final.lex_lt_set(write).intersect_params(admitted).is_empty()
         for final in finals

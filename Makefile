@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint wheel lock
+
+demo: $(VENV)/core
+	@mkdir -p build
+	$(BIN)/polyloop deps examples/matmul.c
+	$(BIN)/polyloop opt examples/matmul.c --size n=600 -o build/matmul.c
+	$(BIN)/polyloop verify examples/matmul.c build/matmul.c --size n=600 --time
+
+test: $(VENV)/dev
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The main job from a built wheel, with no extras, in a new environment outside the checkout.
+wheel: $(VENV)/dev
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir "$$away" .; \
+	$(PYTHON) -m venv "$$away/venv"; \
+	"$$away/venv/bin/pip" install --quiet --disable-pip-version-check --constraint constraints.txt "$$away"/*.whl; \
+	cp examples/matmul.c "$$away"; cd "$$away"; PATH="$$away/venv/bin:$$PATH"; \
+	polyloop models; \
+	polyloop misses matmul.c --size n=64 --simulate; \
+	polyloop opt matmul.c -o fast.c; \
+	polyloop verify matmul.c fast.c
+
+# Pin the newest versions that pyproject.toml allows.
+lock:
+	rm -rf build/lock
+	$(PYTHON) -m venv build/lock
+	build/lock/bin/pip install --quiet --editable '.[all,dev]'
+	build/lock/bin/pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/core: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[all,dev]'
+	@touch $@ $(VENV)/core
