@@ -9,21 +9,27 @@ INSTRUCTIONS = 4
 CYCLES_PER_OPERATION = {"integer": 0.33, "float": 0.5, "divide": 5, "call": 20}
 # Load or store slots for each element of a vector that is not contiguous in memory.
 GATHER = 2.5
+# Registers that cannot hold a cell throughout a loop.
+TEMPORARIES = 3
 
 # Compilers unroll a loop of constant length into at most this many copies.
 UNROLLED = 16
 # Cycles to enter and leave an innermost loop.
 LOOP_ENTRY = 6.0
 # A chain of operations this many cycles long overlaps the next run of its loop by half.
-WINDOW = 150.0
+WINDOW = 200.0
 
 # Cycles for a miss in the first level, the second and any beyond, with many misses in flight.
-STREAMING = (1.0, 1.0, 5.0)
-SCATTERED = (1.5, 2.0, 8.0)
-TLB = (1.0, 8.0)
-# A write-back in streaming misses, and the extra cycles for misses that queue for one set.
-WRITE_BACK = 1.5
+STREAMING = (1.0, 0.5, 7.0)
+SCATTERED = (1.0, 2.0, 10.0)
+TLB = (1.0, 6.0)
+# The extra cycles until the prefetcher follows a new run, and for a miss that queues for its set.
+RESTART = (10.0, 15.0, 40.0)
 CROWDED = 5.0
+# The cost of a write-back, in streaming misses.
+WRITE_BACK = 1.5
+# This share of the shorter of issue and streaming passes during the longer.
+OVERLAP = 0.5
 
 
 def locality(
@@ -38,53 +44,54 @@ def locality(
     """Cycles for instructions, recurrences, short loops, and cache and TLB misses."""
     if not order.iterations:
         return {"issue": 0.0}
-    issue, waiting, entering = _core(order.unrolling(UNROLLED), vectorize)
+    issue, waiting, entering = min(
+        (_core(o, vectorize) for o in {order, order.unrolling(UNROLLED)}), key=sum
+    )
     terms = {"issue": issue}
     if recurrence:
         terms["recurrence"] = waiting
     if overhead:
         terms["overhead"] = entering
     if misses:
-        terms |= _cache_misses(order)
+        terms |= _cache_misses(order, issue)
     if tlb:
         levels = enumerate(order.tlb_misses)
         terms["TLB misses"] = sum(TLB[min(level, 1)] * count for level, count in levels)
     return terms
 
 
-def _cache_misses(order: Order) -> dict[str, float]:
-    terms = {}
-    for level, (name, found) in enumerate(order.misses.items()):
-        streaming = STREAMING[min(level, 2)] * (found.streaming + WRITE_BACK * found.written)
-        scattered = SCATTERED[min(level, 2)] * found.scattered
-        terms[f"{name} misses"] = streaming + scattered + (0 if level else CROWDED * found.crowded)
-    return terms
+def _cache_misses(order: Order, issue: float) -> dict[str, float]:
+    levels = [(name, min(at, 2), found) for at, (name, found) in enumerate(order.misses.items())]
+    streaming = sum(STREAMING[at] * found.streaming for _, at, found in levels)
+    exposed = 1 - OVERLAP * issue / max(issue, streaming, 1)
+    return {
+        f"{name} misses": STREAMING[at] * (exposed * found.streaming + WRITE_BACK * found.written)
+        + SCATTERED[at] * found.scattered
+        + RESTART[at] * found.restarts
+        + (CROWDED * found.crowded if at == 0 else 0)
+        for name, at, found in levels
+    }
 
 
 def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
-    """The time if every access hits, for the cheapest way to compile the innermost loop."""
-    widest = max((reference.element_bytes for reference in order.references), default=4)
-    lanes = order.machine.vector_bytes // widest if vectorize else 1
-    ways = [_compiled(order, order.inner.name, 1)]
-    if (width := min(lanes, order.vector_width or lanes)) > 1:
-        ways.append(_compiled(order, order.inner.name, width))
-    for loop in (loop for loop in order.loops if loop.unrolled and loop.trips >= lanes > 1):
-        stores = (reference for reference in order.references if reference.write)
-        if {abs(store.strides[loop.name]) / store.element_bytes for store in stores} == {1}:
-            ways.append(_compiled(order, loop.name, lanes))
-    return min(ways, key=sum)
+    """The time if every access hits, with or without vectors, whichever is less."""
+    references, inner = order.references, order.inner.name
+    widest = max((reference.element_bytes for reference in references), default=4)
+    lanes = max(1, order.machine.vector_bytes // widest)
+    # Compilers vectorize one running sum or minimum, but seldom several jammed ones.
+    sums = sum(r.transfers for r in references if r.write and not r.strides[inner])
+    if not vectorize or (sums > 1 and any(loop.unrolled for loop in order.loops)):
+        lanes = 1
+    return min((_compiled(order, n) for n in {1, min(lanes, order.vector_width or lanes)}), key=sum)
 
 
-def _compiled(order: Order, along: str, lanes: int) -> tuple[float, float, float]:
-    """Cycles to issue the loop, to wait for its recurrence, and to enter and leave it.
-
-    Vectors lie along the innermost loop, or across the copies of an unrolled one.
-    """
+def _compiled(order: Order, lanes: int) -> tuple[float, float, float]:
+    """Cycles to issue the innermost loop, to wait for its recurrence, and to enter and leave it."""
     trips, runs, chain = order.inner.trips, order.iterations / order.inner.trips, order.recurrence
-    body, entry = _instructions(order, along, lanes)
-    if along == order.inner.name and lanes > 1:
+    body, entry = _instructions(order, lanes)
+    if lanes > 1:
         left = trips % lanes if trips == int(trips) or trips < lanes else (lanes - 1) / 2
-        entry += left * max(_instructions(order, along, 1)[0], chain)
+        entry += left * max(_instructions(order, 1)[0], chain)
         trips = (trips - left) / lanes
         # A reduction gets a chain for each lane, but a distance limits the steps in flight.
         chain *= lanes if order.vector_width else 1
@@ -93,21 +100,17 @@ def _compiled(order: Order, along: str, lanes: int) -> tuple[float, float, float
     return runs * trips * body, runs * waiting, runs * (LOOP_ENTRY + entry)
 
 
-def _instructions(order: Order, along: str, lanes: int) -> tuple[float, float]:
+def _instructions(order: Order, lanes: int) -> tuple[float, float]:
     """The cycles to issue one iteration, and to load and store the cells that stay in registers."""
-    merged = 1 if along == order.inner.name else lanes
     moving, held = [0.0, 0.0], [0.0, 0.0]
     for reference in order.references:
-        step = abs(reference.strides[along]) / reference.element_bytes
+        step = abs(reference.strides[order.inner.name]) / reference.element_bytes
         # Elements that are close are shuffled out of whole vectors, and others moved one by one.
         slots = 1 if step <= 1 or lanes == 1 else GATHER * min(lanes, 2 * step)
-        count = slots * reference.transfers / (merged if step else 1)
-        (moving if reference.strides[order.inner.name] else held)[reference.write] += count
-    spare = order.machine.vector_registers - 3
-    spilled = max(0.0, 1 - spare / max(*held, 1))
+        (moving if step else held)[reference.write] += slots * reference.transfers
+    spilled = max(0.0, 1 - (order.machine.vector_registers - TEMPORARIES) / max(*held, 1))
     loads, stores = (moved + spilled * kept for moved, kept in zip(moving, held, strict=True))
-    operations = {kind: count / merged for kind, count in order.operations.items()}
-    busy = sum(CYCLES_PER_OPERATION[kind] * count for kind, count in operations.items())
+    busy = sum(CYCLES_PER_OPERATION[kind] * count for kind, count in order.operations.items())
     # The loop itself adds an increment and a branch.
-    issued = (loads + stores + sum(operations.values()) + 2) / INSTRUCTIONS
+    issued = (loads + stores + sum(order.operations.values()) + 2) / INSTRUCTIONS
     return max(loads / LOADS, stores / STORES, busy, issued), held[0] / LOADS + held[1] / STORES

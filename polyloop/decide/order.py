@@ -227,20 +227,29 @@ class Order:
 
     @cached_property
     def misses(self) -> Mapping[str, Misses]:
-        """For each cache level, when the nest runs again with what it left in the caches."""
-        return {name: self._misses(cache) for name, cache in caches(self._machine).items()}
+        """For each cache level, when the nest runs again with what it left in the first two.
+
+        Later levels are shared with other cores, and keep nothing for that long.
+        """
+        levels = caches(self._machine)
+        nearest = list(levels.values())[:2]
+        return {
+            name: self._misses(cache, cache if cache in nearest else nearest[-1])
+            for name, cache in levels.items()
+        }
 
     @cached_property
     def tlb_misses(self) -> tuple[float, ...]:
-        """The same for each level of the TLB."""
-        return tuple(self._misses(level).total for level in tlbs(self._machine))
+        """For each level of the TLB, when the nest runs again."""
+        return tuple(self._misses(level, level).total for level in tlbs(self._machine))
 
-    def _misses(self, cache: Geometry) -> Misses:
-        found = Misses()
-        for leaf in self._leaves:
-            for address in self._shape(leaf).in_memory:
-                found += self._traffic.misses(leaf, address, cache, warm=True)
-        return found
+    def _misses(self, cache: Geometry, warm: Geometry) -> Misses:
+        found = (
+            self._traffic.misses(leaf, address, cache, warm)
+            for leaf in self._leaves
+            for address in self._shape(leaf).in_memory
+        )
+        return sum(found, Misses())
 
     @cached_property
     def _traffic(self) -> Traffic:

@@ -35,13 +35,15 @@ _TLB_WAYS = 8
 class Misses:
     """A `streaming` miss continues a run of consecutive lines, so a prefetcher can foresee it.
 
-    `written` counts the misses, of either kind, whose line must later be written back. `crowded`
-    counts scattered misses that queue for one set; those that share two sets count half, and so on.
+    The other fields count some of those two kinds again. `written`: the line must later be written
+    back. `restarts`: a scattered miss starts a run, which the prefetcher must first discover.
+    `crowded`: scattered misses queue for one set; if they share two sets each counts half, and so on.
     """
 
     streaming: float = 0.0
     scattered: float = 0.0
     written: float = 0.0
+    restarts: float = 0.0
     crowded: float = 0.0
 
     @property
@@ -117,9 +119,9 @@ class Traffic:
         return self.scope(placement, depth, range(at, at + 1))
 
     def misses(
-        self, placement: Placement, address: Address, cache: Geometry, warm: bool = False
+        self, placement: Placement, address: Address, cache: Geometry, warm: Geometry | None = None
     ) -> Misses:
-        """If `warm`, the cache holds what an earlier run of the nest would have left in it."""
+        """The cache starts with the lines that an earlier run would have left in `warm`, if any."""
         if not (share := self.shares[placement.path]):
             return Misses()
         if (key := (placement.path, address)) not in self._chains:
@@ -127,13 +129,13 @@ class Traffic:
         chain, whole = self._chains[key], self.scope(placement, 0)
         count = whole.lines(cache.line).total[address]
         if warm:
-            count *= 1 - whole.hits(cache)[address]
+            count *= 1 - whole.hits(warm)[address]
         count = share * max(0.0, count + sum([_lost(reuse, address, cache) for reuse in chain]))
         if not count:
             return Misses()
         run, spread = _walk(chain, address, cache)
-        jumps = count / run
-        return Misses(count - jumps, jumps, count * address.is_written, jumps / spread)
+        jumps, written = count / run, count * address.is_written
+        return Misses(count - jumps, jumps, written, jumps * (1 - 1 / run), jumps / spread)
 
     def _chain(self, placement: Placement, address: Address) -> list[_Reuse]:
         """The steps from the statement outwards to the whole nest."""

@@ -39,5 +39,5 @@ def test_the_best_order_lasts_until_a_footprint_outgrows_a_cache(nest_of, machin
     nest = nest_of("""void f(int n, int m, double C[n][m], double A[n][n], double B[n][m]) {
         for (int i = 0; i < n; i++) for (int j = 0; j < m; j++)
           for (int k = 0; k < n; k++) C[i][j] += A[i][k] * B[k][j]; }""")
-    regimes = nest.misses(sizes={"n": 20, "m": 2000}, machine=machine).regimes(["m"])
+    regimes = nest.misses(sizes={"n": 40, "m": 2000}, machine=machine).regimes(["m"])
     assert [str(regime) for regime in regimes] == ["?"]
