@@ -1,4 +1,4 @@
-"""Does the search find a cycle for each LLVM model, how soon, and does the real `opt` confirm it?"""
+"""Does the search find a cycle for each LLVM model, how soon, and does `opt` confirm it?"""
 
 import time
 from itertools import product

@@ -93,8 +93,9 @@ def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | str]:
                 f"{opt} replays a nest as its file has it, but this one is transformed"
             )
         placement = schedule.deepest(nest._model)
-        lines = tuple(band.counter.origin.line for band in placement.bands) if placement else ()
-        targets.append(Target(nest.function, tuple(nest.order), lines))
+        loops = [band.counter for band in placement.bands] if placement else []
+        names, lines = tuple(c.name for c in loops), tuple(c.origin.line for c in loops)
+        targets.append(Target(nest.function, names, lines))
     if not nests:
         return []
     flags = tool.flags(model.options if "version" in model.options else {})

@@ -130,6 +130,8 @@ class Convergence:
         ends = (" -> ".join([*end, end[0]]) if end[1:] else end[0] for end in landscape.ends)
         if landscape.runs_to_settle is None:
             outcome = "not all settle"
+        elif landscape.runs_to_settle == 0:
+            return f"none of the {len(landscape.starts)} legal starting orders moves"
         else:
             alike = "alike" if landscape.ends_alike else "not alike"
             outcome = f"all settle within {_runs(landscape.runs_to_settle)}, {alike}"

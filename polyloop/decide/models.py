@@ -203,6 +203,8 @@ def _configured(name: str, found: object, given: Mapping[str, object]) -> Model:
     model = Model(name, found, {})
     known = _driver_options(model) | known
     model = replace(model, options=resolved(name, known, {**model.chain.defaults, **given}))
+    if not model.chain.rules:
+        raise InputError("the chain has no rules")
     for rule in model.rules:
         if rule not in model.chain.rules:
             valid = ", ".join(model.chain.rules)

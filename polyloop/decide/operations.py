@@ -111,7 +111,9 @@ class Listing:
     def bounds(self) -> dict[str, Bounds]:
         """As the source has them, outermost first."""
         statement = self._placement.statement
-        domain = sets.specialised(statement.domain, self._known)
+        # The hull leaves out the holes that a condition such as `i != j` makes.
+        hull = sets.specialised(statement.domain, self._known).coalesce().unshifted_simple_hull()
+        domain = isl.Set.from_basic_set(hull)
         names = [*(counter.name for counter in statement.counters), *self._placement.order]
         found = dict.fromkeys(names, Bounds(None, None, 1))
         for depth, counter in enumerate(statement.counters):

@@ -152,7 +152,7 @@ def _headers(
 ) -> dict[str, str]:
     """The loops' names by header block, which a loop keeps when it moves. Empty if in doubt."""
     depth = len(target.names)
-    found = [chain[-depth:] for chain in chains if len(chain) >= depth]
+    found = [chain[-depth:] for chain in chains if len(chain) >= depth > 0]
     if any(target.lines) and lines:
         found = [
             c
