@@ -107,6 +107,11 @@ def _in_unsigned(expr: Unary | Binary) -> Expr:
     return Binary(expr.op, _unsigned(expr.left, kind), right, kind)
 
 
+def identifier(symbol: Symbol) -> str:
+    """The variable's name, unless that is one of LLVM's, such as `12` or `for.body`."""
+    return "i" * symbol.name[0].isdigit() + symbol.name.replace(".", "_")
+
+
 @dataclass
 class ExpressionPrinter:
     """`names` holds the variables that are not printed under their own names."""
@@ -126,7 +131,7 @@ class ExpressionPrinter:
                 text = literal(expr)
                 return text, _PREFIX if text[0] == "-" else _POSTFIX
             case Var(symbol):
-                return self.names.get(symbol, symbol.name), _POSTFIX
+                return self.names.get(symbol) or identifier(symbol), _POSTFIX
             case Verbatim(text):
                 return text, _PRECEDENCE["=="]
             case Member(Index(base, Const(0, _, None)), name) if isinstance(base.type, Pointer):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from polyloop.emit.c.expressions import ExpressionPrinter, assigned_value
+from polyloop.emit.c.expressions import ExpressionPrinter, assigned_value, identifier
 from polyloop.emit.c.literals import declaration
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
 from polyloop.tree.stmt import (
@@ -154,13 +154,13 @@ class StatementPrinter:
         others |= {stmt.counter for stmt in statements(scope) if isinstance(stmt, For)}
         taken = {self._names.get(other, other.name) for other in others - aliases - {symbol}}
         own = symbol.storage != "temporary"
-        name, number = symbol.name, 0
+        name, number = identifier(symbol), 0
         while name in taken or (name in self._reserved and (number or not own)):
             number += 1
-            name = f"{symbol.name}_{number}"
+            name = f"{identifier(symbol)}_{number}"
         outer, self._names[symbol] = self._names.get(symbol), name
         yield name
-        self._names[symbol] = outer or symbol.name
+        self._names[symbol] = outer or identifier(symbol)
 
     def _loop(self, loop: For) -> list[str]:
         start, step = self._show(assigned_value(loop.start)), loop.step
