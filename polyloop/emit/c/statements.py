@@ -142,7 +142,7 @@ class StatementPrinter:
         """Whether it binds a counter to the loop's variable of the same name and type."""
         symbol, value = binding
         same = isinstance(value, Var) and value.type == symbol.type
-        return same and self._show(value or ZERO) == symbol.name
+        return same and self._show(value or ZERO) == identifier(symbol)
 
     @contextmanager
     def _declaring(self, symbol: Symbol, scope: Block) -> Iterator[str]:
