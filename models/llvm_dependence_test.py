@@ -28,11 +28,10 @@ def depends(
 ) -> Levels | None:
     """One level for each loop around both accesses of an array; None if they are independent."""
     loops = [loop for loop in pair.start if loop in first.loops and loop in second.loops]
-    equations = _equations(first, second, pair, version, checks)
-    if equations is None:
-        return {loop: Level(scalar=not _mentions(loop, first, second)) for loop in loops}
-    last = {name: (bounds.trips or inf) - 1 for name, bounds in pair.bounds.items()}
     levels = {loop: Level(scalar=not _mentions(loop, first, second)) for loop in loops}
+    if (equations := _equations(first, second, pair, version, checks)) is None:
+        return levels
+    last = {name: (bounds.trips or inf) - 1 for name, bounds in pair.bounds.items()}
     # A distance from one subscript sharpens the tests of the others, until 22.
     for equation in sorted(equations, key=lambda equation: _strong(equation) is None):
         known = {} if version == 22 else {name: level.distance for name, level in levels.items()}
@@ -103,9 +102,8 @@ def _last_iteration(
 def _strong(equation: _Equation) -> str | None:
     """The loop of an equation a*i + c = a*i' + c'."""
     source, sink = equation
-    return (
-        next(iter(source.loops)) if len(source.loops) == 1 and source.loops == sink.loops else None
-    )
+    single = len(source.loops) == 1 and source.loops == sink.loops
+    return next(iter(source.loops)) if single else None
 
 
 def _test(
@@ -121,7 +119,7 @@ def _test(
     step = gcd(*source.loops.values(), *sink.loops.values())
     if (gap % step if step else gap) != 0:
         return None
-    if (loop := _strong(equation)) in common:
+    if (loop := _strong(equation)) and loop in common:
         distance = -gap // source.loops[loop]
         if abs(distance) > last[loop] or known.get(loop) not in (None, distance):
             return None
@@ -153,30 +151,21 @@ def _banerjee(
         return _extremes(0, [a, -b, a - b], last[loop])
 
     def feasible(chosen: str) -> Iterator[str]:
-        spans = [
-            span(loop, sign)
-            for loop, sign in zip(loops, chosen.ljust(len(loops), "*"), strict=True)
-        ]
-        if (
-            sum(low for low, _ in spans)
-            <= sink.constant - source.constant
-            <= sum(high for _, high in spans)
-        ):
-            if len(chosen) == len(loops):
-                yield chosen
-                return
-            loop = loops[len(chosen)]
-            for sign in "<=>" if loop in common and known.get(loop) is None else "*":
-                yield from feasible(chosen + sign)
+        lows, highs = zip((0, 0), *map(span, loops, chosen.ljust(len(loops), "*")), strict=True)
+        if not sum(lows) <= sink.constant - source.constant <= sum(highs):
+            return
+        if len(chosen) == len(loops):
+            yield chosen
+            return
+        loop = loops[len(chosen)]
+        for sign in "<=>" if loop in common and known.get(loop) is None else "*":
+            yield from feasible(chosen + sign)
 
     if not (vectors := list(feasible(""))):
         return None
-    # With one loop on each side, the test can only prove independence.
-    if (
-        len(source.loops) == len(sink.loops) == 1
-        and len(loops) == 2
-        and not any(known.get(loop) is not None for loop in loops)
-    ):
+    # With a different loop on each side, the test can only prove independence.
+    apart = len(source.loops) == len(sink.loops) == 1 and len(loops) == 2
+    if apart and all(known.get(loop) is None for loop in loops):
         return {}
     found = zip(loops, zip(*vectors, strict=True), strict=True)
     return {loop: Level("".join(signs)) for loop, signs in found if "*" not in signs}

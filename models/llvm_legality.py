@@ -1,6 +1,6 @@
 """Which swaps LLVM holds to be legal. 15 and 16 are unsound, as they take `S` and `I` for `=`."""
 
-from polyloop import Pair
+from polyloop import Operation, Pair
 
 from .llvm_matrix import Row, matrix
 from .llvm_subscripts import Version
@@ -24,10 +24,8 @@ def legality(
         return "UnsupportedLoop", f"the dependence matrix has over {MAX_ROWS} rows"
     for row in rows:
         if not _allows(row, pair, version):
-            return (
-                "Dependence",
-                f"LLVM {version} does not swap under the row {row.shown(pair.loops)}",
-            )
+            shown = row.shown(pair.loops)
+            return "Dependence", f"LLVM {version} does not swap under the row {shown}"
     return _structure(pair)
 
 
@@ -52,26 +50,22 @@ def _first(text: str, among: str = "<>*") -> str:
 
 def _structure(pair: Pair) -> tuple[str, str] | None:
     outer, inner = pair.outer, pair.inner
-    for loop in pair.loops[pair.depth + 1 :]:
-        ends = pair.bounds[loop].first, pair.bounds[loop].last
-        if loop == inner and any(not end or outer in end.loops for end in ends):
-            return (
-                "UnsupportedStructureInner",
-                f"the bounds of {inner} are not invariant in {outer}",
-            )
-    for at, access in enumerate(pair.operations):
-        earlier = (a for a in pair.operations[:at] if a.array == access.array and a.write)
-        written = any(a.array == access.array and a.write for a in pair.operations)
-        if access.in_memory:
-            if outer in access.loops and inner not in access.loops:
-                return "NotTightlyNested", f"{access.array} is accessed between {outer} and {inner}"
-        elif written and not access.write and inner in access.loops:
-            starts = [len(a.loops) for a in earlier]
-            if max(starts, default=0) == len(access.loops):
-                continue
-            if not access.reduces or max(starts, default=0) > pair.depth:
-                reason = (
-                    f"{access.array} is neither an induction variable nor a reduction of both loops"
-                )
-                return "UnsupportedPHIOuter", reason
+    bounds = pair.bounds[inner]
+    if any(not end or outer in end.loops for end in (bounds.first, bounds.last)):
+        return "UnsupportedStructureInner", f"the bounds of {inner} are not invariant in {outer}"
+    for access in pair.operations:
+        if access.in_memory and outer in access.loops and inner not in access.loops:
+            return "NotTightlyNested", f"{access.array} is accessed between {outer} and {inner}"
+        if not access.in_memory and inner in access.loops and _is_odd_phi(access, pair):
+            reason = f"{access.array} is neither a counter nor a reduction over both loops"
+            return "UnsupportedPHIOuter", reason
     return None
+
+
+def _is_odd_phi(use: Operation, pair: Pair) -> bool:
+    """Whether it reads a local from an earlier iteration, other than to reduce over the pair."""
+    writes = [a for a in pair.operations if a.array == use.array and a.write]
+    earlier = pair.operations[: pair.operations.index(use)]
+    depth = max((len(write.loops) for write in writes if write in earlier), default=0)
+    carried = bool(writes) and not use.write and depth != len(use.loops)
+    return carried and (not use.reduces or depth > pair.depth)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -116,14 +116,16 @@ def find_cycle(
 
     No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
     """
-    from polyloop.decide.sketch import generate, simplifications
+    from polyloop.decide.shrink import simplifications
+    from polyloop.decide.sketch import generate
 
     setting = inputs.setting(model, options, machine, sizes)
-    sketches = (generate(seed, number, varied=number % 2 == 1) for number in range(nests))
+    sketches: Iterator[Sketch]
+    sketches = (generate(seed, at, varied=at % 3 == 1, even=at % 3 != 1) for at in range(nests))
     found = None
     while sketch := next((sketch for sketch in sketches if _cycles(sketch, setting)), None):
-        found, sketches = sketch, (simpler for simpler in simplifications(sketch))
-    return found and _nest_of(found)
+        found, sketches = sketch, simplifications(sketch)
+    return _nest_of(found) if found else None
 
 
 def _nest_of(sketch: Sketch) -> Nest:

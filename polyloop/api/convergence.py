@@ -103,7 +103,7 @@ class Convergence:
         return f"settles under {self.model}: {','.join(runs[-1])} {when}"
 
     def _table(self) -> Table[int]:
-        rows = list(zip_longest(self.runs, self.opt_runs or [], fillvalue=[]))
+        rows = list(zip_longest(self.runs, self.opt_runs or [], fillvalue=list[str]()))
         rules = ["", *(", ".join(d.rule for d in run if d.applied) for run in self.decisions)]
         return Table(
             range(len(rows)),

@@ -1,8 +1,8 @@
 """The driver for costs: the cheapest whole legal order of each innermost loop.
 
 Each outermost loop is scored by itself, as it stands, and the cost of a nest is the sum. A move
-must lower that sum, and the driver stops only when no move is left. So it ends,
-and a second run changes nothing.
+must lower that sum, and the driver stops only when no move is left. So it ends, and a second run
+changes nothing.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
+from math import inf
 from operator import add
 
 from polyloop import limits
@@ -33,19 +34,14 @@ class Costs:
 
     def of(self, choices: Permutations, order: Permutation) -> Score:
         """The cost of all that is now inside the outermost loop, wherever the order puts it."""
-        affected = set(schedule.leaves(choices.placement.bands[:1]))
-        found = (
-            part
-            for part in parts(choices.imagined(order))
-            if not affected.isdisjoint(schedule.leaves(part.schedule))
-        )
+        inside = set(schedule.leaves(choices.placement.bands[:1]))
+        after = parts(choices.imagined(order))
+        found = (part for part in after if next(schedule.leaves(part.schedule)) in inside)
         return reduce(add, map(self._of_part, found))
 
     def _of_part(self, part: Nest) -> Score:
-        key = (
-            layout(part),
-            *(part.by_name[leaf.statement] for leaf in schedule.leaves(part.schedule)),
-        )
+        statements = (part.by_name[leaf.statement] for leaf in schedule.leaves(part.schedule))
+        key = layout(part), *statements
         if key not in self._scores:
             bodies = orders(part, self.setting.machine, self.setting.sizes)
             self._scores[key] = reduce(add, map(self.setting.model.score, bodies))
@@ -83,7 +79,7 @@ class _Comparison:
         self._now = self._scores.pop(choices.present)
         # A share of this body's cost alone, which is the same however the file is cut into nests.
         own = self._model.score(choices.view(choices.present)).total
-        self._needed = self._model.min_gain * abs(own) if abs(own) < float("inf") else 0.0
+        self._needed = self._model.min_gain * abs(own) if abs(own) < inf else 0.0
 
     def _cheapest(self, legal: bool) -> Permutation | None:
         """Of those that tie, the one that takes the fewest swaps."""
@@ -93,13 +89,13 @@ class _Comparison:
         least = min(found.values(), key=lambda score: score.total, default=None)
         return next((order for order, score in found.items() if least and score.ties(least)), None)
 
-    def _pays(self, order: Permutation) -> bool:
+    def _saves(self, order: Permutation, amount: float) -> bool:
         score = self._scores[order]
-        return not score.ties(self._now) and self._now.total - score.total > self._needed
+        return not score.ties(self._now) and self._now.total - score.total > amount
 
     def best_move(self) -> Permutation | None:
         best = self._cheapest(legal=True)
-        return best if best is not None and self._pays(best) else None
+        return best if best is not None and self._saves(best, self._needed) else None
 
     def move(self, order: Permutation) -> Decision:
         reason = f"the cost falls from {self._now} to {self._scores[order]}"
@@ -111,7 +107,7 @@ class _Comparison:
         if len(choices.movable) > limits.RANKED_DEPTH:
             reason = f"only the {limits.RANKED_DEPTH} innermost loops are reordered"
             yield self._decision("UnsupportedLoopNestDepth", choices.present, reason)
-        if illegal is not None and self._pays(illegal):
+        if illegal is not None and self._saves(illegal, 0):
             refusal = choices.checked(illegal)
             assert isinstance(refusal, Refused)
             reason = f"the cost would fall from {now} to {self._scores[illegal]}, but {refusal}"

@@ -57,7 +57,7 @@ class Landscape:
 
     @property
     def starts(self) -> list[str]:
-        return [node for node, start in self.graph.nodes(data="start") if start]
+        return [node for node in self.graph if self.graph.nodes[node]["start"]]
 
     @cached_property
     def ends(self) -> list[list[str]]:

@@ -13,7 +13,7 @@ _HEAD = """<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" view
 <marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7"
  orient="auto"><path d="M0 0L8 4L0 8z"/></marker>
 <rect width="100%" height="100%" fill="white"/>"""
-_KEY = "green: settled   red: on a cycle   dashed: not a legal start   bold: the source"
+_KEY = "green: settled; red: on a cycle; dashed: not a legal start; bold: the source"
 
 _Point = tuple[float, float]
 
@@ -25,18 +25,15 @@ def svg(panels: Sequence[tuple[str, Landscape]]) -> str:
     for title, landscape in panels:
         graph = landscape.graph
         box = _LETTER * max(map(len, graph)) + 2 * _LETTER
-        label = max(len(", ".join(rules)) for *_, rules in graph.edges(data="rules"))
+        labels = {edge: ", ".join(graph.edges[edge]["rules"]) for edge in graph.edges}
+        label = max(map(len, labels.values()))
         column = box + _LETTER * label + 5 * _MARGIN
         cells = _cells(landscape)
         points = {
             node: (_MARGIN + x * column, top + (y + 1) * _ROW) for node, (x, y) in cells.items()
         }
         parts.append(_text(_MARGIN, top + _MARGIN, title, 'font-weight="bold"'))
-        parts += (
-            _edge(points[a], points[b], box, rules)
-            for a, b, rules in graph.edges(data="rules")
-            if a != b
-        )
+        parts += (_edge(points[a], points[b], box, labels[a, b]) for a, b in labels if a != b)
         parts += _nodes(landscape, points, box)
         width = max(width, int(max(x for x, _ in points.values())) + column + label * _LETTER)
         top = int(max(y for _, y in points.values())) + _ROW
@@ -74,8 +71,8 @@ def _nodes(landscape: Landscape, points: dict[str, _Point], box: int) -> Iterato
         yield _text(x + box / 2, y + 4, node, 'text-anchor="middle"')
 
 
-def _edge(start: _Point, end: _Point, box: int, rules: Sequence[str]) -> str:
-    (x, y), (to_x, to_y), label = start, end, ", ".join(rules)
+def _edge(start: _Point, end: _Point, box: int, label: str) -> str:
+    (x, y), (to_x, to_y) = start, end
     x += box
     if to_x > x:
         bend = to_x - 3 * _MARGIN

@@ -37,11 +37,9 @@ class Ranked:
 def choose_order(nest: Nest, setting: Setting) -> Nest:
     """Put the loops in the legal orders that the model chooses, with a remark on each decision."""
     result, decisions = driver(setting, emitting=True)(nest)
-    remarks = [decision.remark() for decision in decisions] or [
-        Remark(
-            "interchange", "UnsupportedLoopNestDepth", "no loop with work in it is inside another"
-        )
-    ]
+    flat = "no loop with work in it is inside another"
+    remarks = [decision.remark() for decision in decisions]
+    remarks = remarks or [Remark("interchange", "UnsupportedLoopNestDepth", flat)]
     if layout(result) == layout(nest):
         result = nest
     return replace(result, remarks=(*nest.remarks, *remarks, *result.remarks[len(nest.remarks) :]))
@@ -69,48 +67,41 @@ def rank(nest: Nest, setting: Setting) -> list[Ranked]:
     if placement is None or not placement.order:
         return []
     if (depth := len(placement.order)) > limits.RANKED_DEPTH:
-        raise Unknown(
-            f"{depth} loops have too many orders to rank; the limit is {limits.RANKED_DEPTH} loops"
-        )
+        limit = f"the limit is {limits.RANKED_DEPTH} loops"
+        raise Unknown(f"{depth} loops have too many orders to rank; {limit}")
     choices, model = Permutations(nest, placement, setting), setting.model
     scores: dict[Permutation, Score | None]
     if model.is_cost:
         costs = Costs(setting)
-        chosen, scores = None, {order: costs.of(choices, order) for order in choices.every(depth)}
+        scores = {order: costs.of(choices, order) for order in choices.every(depth)}
+        groups = _ties(scores)
     else:
-        run = Run(choices)
-        chosen = outcome(choices, emitting=True)[0]
-        scores = {
-            order: model.estimate(Pair(run, order, depth - 2)) for order in choices.every(depth)
-        }
+        run, (chosen, _) = Run(choices), outcome(choices, emitting=True)
+        scores = {o: model.estimate(Pair(run, o, depth - 2)) for o in choices.every(depth)}
+        groups = [[chosen], *_ties({o: score for o, score in scores.items() if o != chosen})]
 
-    ranked = []
-    for tied in _ties(scores, chosen):
-        place = 1 + sum(entry.legal for entry in ranked)
+    ranked, legal = [], 0
+    for tied in groups:
+        place = legal + 1
         for order in tied:
             score, refusal = scores[order], choices.refusal(order)
             cost, terms = (score.total, score.terms) if score else (None, {})
-            names = choices.names(order)
-            ranked.append(
-                Ranked(names, not refusal, cost, terms, None if refusal else place, refusal)
-            )
+            names, shown = choices.names(order), None if refusal else place
+            ranked.append(Ranked(names, not refusal, cost, terms, shown, refusal))
+            legal += not refusal
     return sorted(ranked, key=lambda entry: not entry.legal)
 
 
-def _ties(
-    scores: Mapping[Permutation, Score | None], first: Permutation | None
-) -> list[list[Permutation]]:
+def _ties(scores: Mapping[Permutation, Score | None]) -> list[list[Permutation]]:
     """Groups of equal cost, cheapest first, each in the order of `scores`."""
     groups: list[tuple[Score, list[Permutation]]] = []
-    known = ((score or Score(0, {}), order) for order, score in scores.items() if order != first)
+    known = ((score or Score(0, {}), order) for order, score in scores.items())
     for score, order in sorted(known, key=lambda entry: entry[0].total):
         if not groups or not score.ties(groups[-1][0]):
             groups.append((score, []))
         groups[-1][1].append(order)
     position = {order: at for at, order in enumerate(scores)}
-    return [[first]] * (first is not None) + [
-        sorted(g, key=position.__getitem__) for _, g in groups
-    ]
+    return [sorted(group, key=position.__getitem__) for _, group in groups]
 
 
 def _require_orders(model: Model) -> None:

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Real
@@ -62,7 +63,7 @@ class Model:
     definition: Function | Chain
     options: Mapping[str, object]
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return "rule" if isinstance(self.definition, Chain) else kind_of(self.definition)
 
@@ -76,7 +77,7 @@ class Model:
         text = definition.summary if isinstance(definition, Chain) else inspect.getdoc(definition)
         return " ".join((text or "").split("\n\n")[0].split())
 
-    @property
+    @cached_property
     def chain(self) -> Chain:
         return self.definition if isinstance(self.definition, Chain) else chain(self.definition)
 

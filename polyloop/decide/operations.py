@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import islpy as isl
@@ -122,7 +122,10 @@ class Listing:
                 sets.IN, 0, sets.OUT, 0, depth
             )
             if points.is_bounded():
-                ends = [_linear(end, statement) for end in (values.dim_min(0), values.dim_max(0))]
+                ends = [
+                    self._specialised(end, statement)
+                    for end in (values.dim_min(0), values.dim_max(0))
+                ]
                 first, last = ends if counter.step > 0 else ends[::-1]
                 bits = 8 * scalar_bytes(counter.symbol.type) if counter.symbol else 64
                 found[counter.name] = Bounds(first, last, counter.step, bits)
@@ -168,7 +171,7 @@ class Listing:
         )
 
     def _specialised(self, value: isl.PwAff | None, statement: Statement) -> Linear | None:
-        return value and _linear(value, statement, self._known)
+        return None if value is None else _linear(value, statement, self._known)
 
     def _overlapping(self, statement: Statement, array: Array) -> Iterator[str]:
         """Those that the guard tells apart from it, and those that may-accesses stand for."""
@@ -197,35 +200,29 @@ def _in_order(statement: Statement) -> list[tuple[Access, bool]]:
     parts = [part for stmt in code for expr in expressions(stmt) for part in walk(expr)]
     targets = [stmt.target for stmt in code if isinstance(stmt, Assign)]
     found = []
-    for access in (access for access in statement.accesses if access.place is not None):
-        updated = any(t == access.place and sum(part is t for part in parts) > 1 for t in targets)
-        reads = parts.count(access.place) - targets.count(access.place)
+    for access in statement.accesses:
+        if (place := access.place) is None:
+            continue
+        updated = any(t == place and sum(part is t for part in parts) > 1 for t in targets)
+        reads = parts.count(place) - targets.count(place)
         found += [(access, updated)] + [(access, False)] * (0 if access.write else reads - 1)
     return sorted(found, key=lambda entry: (entry[0].write, entry[1]))
 
 
-def _linear(value: isl.PwAff, statement: Statement, known: Mapping[str, int] = {}) -> Linear | None:
+def _linear(value: isl.PwAff, statement: Statement, known: Mapping[str, int]) -> Linear | None:
     pieces = value.coalesce().get_pieces()
     if len(pieces) != 1:
         return None
-    aff = pieces[0][1]
-    if (
-        aff.involves_dims(isl.dim_type.div, 0, aff.dim(isl.dim_type.div))
-        or not aff.get_denominator_val().is_one()
-    ):
+    aff, div = pieces[0][1], isl.dim_type.div
+    if aff.involves_dims(div, 0, aff.dim(div)) or not aff.get_denominator_val().is_one():
         return None
 
-    def terms(kind: isl.dim_type, names: Sequence[str]) -> dict[str, int]:
-        found = (
-            (name, int(aff.get_coefficient_val(kind, at).to_python()))
-            for at, name in enumerate(names)
-        )
-        return {name: coefficient for name, coefficient in found if coefficient}
+    def terms(kind: isl.dim_type, name: Callable[[int], str]) -> dict[str, int]:
+        found = (int(aff.get_coefficient_val(kind, at).to_python()) for at in range(aff.dim(kind)))
+        return {name(at): coefficient for at, coefficient in enumerate(found) if coefficient}
 
-    loops = terms(sets.IN, [counter.name for counter in statement.counters[: aff.dim(sets.IN)]])
-    parameters = terms(
-        sets.PARAM, [str(aff.get_dim_name(sets.PARAM, at)) for at in range(aff.dim(sets.PARAM))]
-    )
+    loops = terms(sets.IN, lambda at: statement.counters[at].name)
+    parameters = terms(sets.PARAM, lambda at: str(aff.get_dim_name(sets.PARAM, at)))
     constant = int(aff.get_constant_val().to_python())
     constant += sum(parameters.pop(name, 0) * number for name, number in known.items())
     return Linear(constant, loops, parameters)

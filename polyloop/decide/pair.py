@@ -80,7 +80,7 @@ class Pair:
     def objection(self) -> Objection | None:
         """Why the exact check refuses the swap."""
         refusal = self.run.choices.refusal(self.exchanged)
-        return refusal and (refusal_name(refusal), str(refusal))
+        return (refusal_name(refusal), str(refusal)) if refusal else None
 
     @property
     def start(self) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ import pytest
 
 import polyloop
 from polyloop.api.converge import unmarked
-from polyloop.decide.sketch import generate, simplifications
+from polyloop.decide.shrink import simplifications
+from polyloop.decide.sketch import generate
 from polyloop.locality.machine import GENERIC
 
 

@@ -107,7 +107,7 @@ def test_a_failure_names_the_model_and_the_line(tmp_path, code, message):
     "value", [None, True, "1", float("nan"), {}, {"a": "b"}, [1], 1j, sympy.Symbol("n")]
 )
 def test_nonsense_from_a_cost(value):
-    with pytest.raises(InputError, match="model <lambda> returned .*a cost returns a number"):
+    with pytest.raises(InputError, match=r"model <lambda> returned .*a cost returns a number"):
         order_under(lambda order: value)
 
 
