@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -76,7 +77,7 @@ def _answer(nest: Nest, request: _Request) -> tuple[Record, str]:
 
 def _report(function: str | None, request: _Request, program: Program) -> batch.Report:
     warn_of_unused_sizes(program, function, request.sizes)
-    nests = program.nests(function)
+    nests: Sequence[Nest] = program.nests(function)
     if request.passes is not None:
         nests = program.optimize(
             request.passes, function=function, sizes=request.sizes, machine=request.machine

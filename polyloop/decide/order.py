@@ -31,8 +31,8 @@ class Loop:
     """`trips` is the mean number of iterations in one run, at the typical sizes.
 
     It is `constant` if neither an outer loop nor a run-time value changes it, as in a full tile.
-    A loop over tiles has the `tile` size, and is `part_of` the loop that it cuts. An `unrolled` one is emitted as
-    copies of its body.
+    A loop over tiles or strips has the `tile` size, and is `part_of` the loop that it cuts. An
+    `unrolled` one is emitted as copies of its body.
     """
 
     name: str
@@ -91,7 +91,7 @@ class Order:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """The names of the loops, outermost first. If `j` is unrolled in part, its copies are `j'`."""
+        """The loops' names, outermost first. If `j` is unrolled in part, its copies are `j'`."""
         found: list[str] = []
         for band in self._placement.bands:
             name = band.counter.name
@@ -359,8 +359,8 @@ def _runs(shape: Shape, outer: tuple[Band, ...]) -> float:
     key = "runs", frozenset(widths.items())
     if key not in shape.memo:
         if all(width == 1 for width in widths.values()):
-            shape.memo[key] = shape.space.volume(list(widths))
+            shape.memo[key] = shape.space.volume(tuple(sorted(widths)))
         else:
-            shape.memo[key] = sum(weight for weight, _ in shape.space.windows(widths)) or 1.0
+            shape.memo[key] = sum(weight for weight, _ in shape.space.windows(widths, 3)) or 1.0
     found: float = shape.memo[key]
     return found

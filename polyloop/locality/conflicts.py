@@ -27,7 +27,7 @@ class Geometry(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def survival(parts: tuple[tuple[Pattern, float], ...], cache: Geometry) -> tuple[float, ...]:
-    """The share of each pattern's lines that survive. Each comes with the share of it that is new."""
+    """The share of each pattern's lines that survive. Each comes with its share of new lines."""
     whole = [_load(pattern, cache.sets) for pattern, _ in parts]
     if sum(max(load) for load in whole) <= cache.ways:
         return (1.0,) * len(parts)

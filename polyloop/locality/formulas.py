@@ -76,7 +76,7 @@ class _Counter:
         return sympy.cancel(leading(self._bytes(path, depth)) / leading(windows))
 
     def misses(self, path: tuple[int, ...], capacity: int) -> sympy.Expr:
-        """A loop misses once on each line if one of its iterations fits, and else as its parts do."""
+        """A loop misses once on each line if an iteration fits, and else as its parts do."""
         depth, below = len(path), self._under(path)
         once = self._bytes(path, max(0, depth - 1)) / self._line
         children = dict.fromkeys(p.path[: depth + 1] for p in below if len(p.bands) > depth)

@@ -42,7 +42,7 @@ class Grid:
 
     def volume(self, points: isl.Set) -> float:
         """Of the hull."""
-        return 0.0 if points.is_empty() else self.hull(points).volume(range(len(self.steps)))
+        return 0.0 if points.is_empty() else self.hull(points).volume(tuple(range(len(self.steps))))
 
     def sum_of_pieces(self, points: isl.Set) -> float:
         """Where the set's convex pieces overlap, they count twice."""

@@ -29,6 +29,8 @@ from polyloop.nest.schedule import Placement
 # How many interleaved runs of lines a hardware prefetcher follows.
 _STREAMS = 16
 _TLB_WAYS = 8
+# A share that is zero but for rounding.
+_NONE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Misses:
 
     The other fields count some of those two kinds again. `written`: the line must later be written
     back. `restarts`: a scattered miss starts a run, which the prefetcher must first discover.
-    `crowded`: scattered misses queue for one set; if they share two sets each counts half, and so on.
+    `crowded`: scattered misses queue for one set; in two sets each counts half, and so on.
     """
 
     streaming: float = 0.0
@@ -130,10 +132,10 @@ class Traffic:
         count = whole.lines(cache.line).total[address]
         if warm:
             count *= 1 - whole.hits(warm)[address]
-        count = share * max(0.0, count + sum([_lost(reuse, address, cache) for reuse in chain]))
+        count = share * max(0.0, count + _lost(chain, address, cache))
         if not count:
             return Misses()
-        run, spread = _walk(chain, address, cache)
+        run, spread = _walk(chain, self.shapes[placement.path], address, cache)
         jumps, written = count / run, count * address.is_written
         return Misses(count - jumps, jumps, written, jumps * (1 - 1 / run), jumps / spread)
 
@@ -197,22 +199,31 @@ def _shares(placements: list[Placement], values: Mapping[str, int]) -> dict[tupl
     return found
 
 
-def _lost(reuse: _Reuse, address: Address, cache: Geometry) -> float:
-    """The reuses in one step that miss."""
-    before, after = reuse.inner.lines(cache.line), reuse.outer.lines(cache.line)
-    soon, lost = before.total[address] - after.total[address], 0.0
-    # References that move differently meet after many iterations, not after one.
-    if (late := min(soon, after.crossed[address] - before.crossed[address])) > 0:
-        soon, lost = soon - late, late * (1 - reuse.outer.hits(cache)[address])
-    return lost + soon * (1 - reuse.between.hits(cache)[address]) if soon else lost
+def _lost(steps: list[_Reuse], address: Address, cache: Geometry) -> float:
+    """The reuses that miss. Once a step keeps all of its own, so do the steps inside it."""
+    lost = 0.0
+    for inner, outer, between in reversed(steps):
+        after, failing = outer.lines(cache.line), 1 - between.hits(cache)[address]
+        if failing > _NONE or after.crossed[address]:
+            before = inner.lines(cache.line)
+            reuses = before.total[address] - after.total[address]
+            # References that move differently meet after many iterations, not after one.
+            if (late := min(reuses, after.crossed[address] - before.crossed[address])) > 0:
+                lost += late * (1 - outer.hits(cache)[address])
+            lost += (reuses - max(0.0, late)) * failing
+        if failing <= _NONE:
+            break
+    return lost
 
 
-def _walk(steps: list[_Reuse], address: Address, cache: Geometry) -> tuple[float, float]:
+def _walk(
+    steps: list[_Reuse], shape: Shape, address: Address, cache: Geometry
+) -> tuple[float, float]:
     """The lines in the longest runs that are walked with few enough others at a time, and the
     number of sets in which the next runs start."""
     run, spread = 1.0, float(cache.sets)
     for step in steps:
-        if (pattern := step.outer.lines(cache.line).typical.get(address)) is None:
+        if (pattern := step.outer.typical(shape, cache.line).get(address)) is None:
             break
         if pattern.rows > cache.ways:
             spread = min(spread, sets_reached(pattern, cache.sets))

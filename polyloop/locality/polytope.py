@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import lru_cache
 from math import prod
+from typing import NamedTuple
 
 Box = tuple[tuple[int, int], ...]
 """The least and the largest value on each axis."""
@@ -12,13 +13,12 @@ Box = tuple[tuple[int, int], ...]
 Constraint = tuple[tuple[tuple[int, int], ...], int]
 """Pairs of an axis and its coefficient, and a constant: their sum is not negative."""
 
-# Midpoints on each of 1, 2, 3 and more axes that constraints tie together.
-_POINTS = (1, 16, 5, 3, 2)
+# Midpoints on each outer axis of a volume in which constraints tie 2, 3 or more axes together.
+_POINTS = (4, 6, 3)
 _GOLDEN = 0.618
 
 
-@dataclass(frozen=True)
-class Polytope:
+class Polytope(NamedTuple):
     """The points of `box` that meet the `constraints`, each of which cuts off a part of it."""
 
     box: Box
@@ -57,27 +57,31 @@ class Polytope:
         """The axes along which cross-sections differ."""
         return {axis for terms, _ in self.constraints for axis, _ in terms}
 
-    def windows(self, widths: Mapping[int, int]) -> list[tuple[float, Polytope]]:
+    def windows(
+        self, widths: Mapping[int, int], points: int, spread: bool = False
+    ) -> list[tuple[float, Polytope]]:
         """Cut some axes into pieces of at most these widths, and sample the parts.
 
-        Each sample comes with the number of parts that it stands for.
+        Each sample comes with the number of parts that it stands for. They lie at so many
+        midpoints on each tied axis, or with `spread`, on each axis.
         """
-        points = _POINTS[min(len(self.tied() & widths.keys()), len(_POINTS) - 1)]
         samples = [(1.0, self)]
         for axis in sorted(widths):
             samples = [
                 (weight * share, part)
                 for weight, whole in samples
-                for share, limits in whole._cuts(axis, widths[axis], points)
+                for share, limits in whole._cuts(axis, widths[axis], points, spread)
                 if (part := whole.within({axis: limits}))
             ]
         return samples
 
-    def _cuts(self, axis: int, most: int, points: int) -> list[tuple[float, tuple[int, int]]]:
+    def _cuts(
+        self, axis: int, most: int, points: int, spread: bool
+    ) -> list[tuple[float, tuple[int, int]]]:
         low, length = self.box[axis][0], self.length(axis)
         count = -(-length // most)
         width = -(-length // count)
-        if axis in self.tied():
+        if spread or axis in self.tied():
             taken = min(points, count)
             places = [(at + 0.5) / taken for at in range(taken)]
         else:
@@ -87,16 +91,17 @@ class Polytope:
         share = length / width / len(places)
         return [(share, (low + start, low + start + width - 1)) for start in starts]
 
-    def volume(self, axes: Sequence[int]) -> float:
+    @lru_cache(maxsize=1 << 12)  # noqa: B019 (a polytope is a small value)
+    def volume(self, axes: tuple[int, ...]) -> float:
         """The number of points in the projection on these axes."""
         tied = sorted(self.tied().intersection(axes)) if self.constraints else []
         if len(tied) < 2:
             return prod(map(self.length, axes))
-        rows = self.windows(dict.fromkeys(tied[:-1], 1))
+        rows = self.windows(dict.fromkeys(tied[:-1], 1), _POINTS[min(len(tied), 4) - 2])
         area = sum(weight * row.length(tied[-1]) for weight, row in rows)
         return max(1.0, area) * prod(self.length(axis) for axis in axes if axis not in tied)
 
-    def extents(self, axes: Sequence[int]) -> list[float]:
+    def extents(self, axes: tuple[int, ...]) -> list[float]:
         """The mean trip counts of loops over these axes, nested in this order."""
         if not self.constraints:
             return [self.length(axis) for axis in axes]

@@ -21,7 +21,7 @@ from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Array, Band, Counter, Statement
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import Index, symbols, walk
+from polyloop.tree.expr import Expr, Index, symbols, walk
 from polyloop.tree.types import scalar_bytes
 
 
@@ -78,10 +78,10 @@ class Address:
         return self.array if self.array.private else self.array.root
 
     @cached_property
-    def axes(self) -> list[int]:
+    def axes(self) -> tuple[int, ...]:
         """Those that it moves along, by falling stride."""
         moving = {axis for s in self.subscripts for axis, slope in enumerate(s.slopes) if slope}
-        return sorted(moving, key=lambda axis: (-abs(self.strides[axis]), axis))
+        return tuple(sorted(moving, key=lambda axis: (-abs(self.strides[axis]), axis)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ class Shape:
 
     @cached_property
     def instances(self) -> float:
-        return self.share * self.space.volume(range(len(self.counters)))
+        return self.share * self.space.volume(tuple(range(len(self.counters))))
 
     @cached_property
     def in_memory(self) -> list[Address]:
@@ -155,7 +155,7 @@ class _Builder:
     def shape(
         self, counters: tuple[Counter, ...], stored: Mapping[Array, tuple[Counter, ...]]
     ) -> Shape:
-        steps, every = self._grid.steps, range(self._rank)
+        steps, every = self._grid.steps, tuple(range(self._rank))
         if self._image.is_empty():
             return Shape(counters, steps, Polytope(((0, 0),) * self._rank), 0.0, ())
         space, share = self._grid.hull(self._image), 1.0
@@ -218,7 +218,7 @@ class _Builder:
 
 def _depends_on(statement: Statement, access: Access, at: int) -> list[int]:
     """The positions of the counters in a subscript, or of all if it uses a scalar that changes."""
-    place, indices = access.place, []
+    place, indices = access.place, list[Expr]()
     for part in walk(place) if place else ():
         if isinstance(part, Index) and part is place:
             indices.insert(0, part.index)

@@ -106,7 +106,7 @@ def _trace(nest: Nest, values: Mapping[str, int], line: int) -> tuple[list[str],
     depth = max((len(placement.bands) for placement in placed), default=0)
     arrays: dict[str, int] = {}
     bases: dict[object, int] = {}
-    macros, order, offsets = [], isl.UnionMap("{}"), random.Random(0)
+    macros, order, offsets = list[str](), isl.UnionMap("{}"), random.Random(0)
     for placement, access, address in _addresses(nest, values):
         array, name = access.array, f"ACCESS{len(macros)}"
         number = arrays.setdefault(shown_name(array), len(arrays))
