@@ -51,10 +51,15 @@ class Root:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What C promises about roots. `is_steady`: a variable is never assigned in the function."""
+    """What the language promises about roots.
+
+    `is_steady`: a variable is never assigned in the function. `rows_bind`: no subscript leaves
+    the row or the field that it indexes.
+    """
 
     escaping: frozenset[Symbol]
     is_steady: Callable[[Symbol], bool]
+    rows_bind: bool
 
     def _argument(self, root: Root) -> Symbol | None:
         """The pointer parameter that the root is, if that still holds what the caller passed."""

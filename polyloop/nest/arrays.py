@@ -33,11 +33,16 @@ Subscripts = tuple[isl.PwAff | None, ...]
 
 @dataclass(frozen=True)
 class Arrays:
-    """`is_steady` tells whether a variable has one value throughout the function."""
+    """`is_steady` tells whether a variable has one value throughout the function.
+
+    With `rows_bind`, as in C, a subscript that depends on data stays in its row. In LLVM IR only
+    the whole address has a meaning.
+    """
 
     converter: Converter
     private: Mapping[Symbol, tuple[Counter, ...]]
     is_steady: Callable[[Symbol], bool]
+    rows_bind: bool
 
     def build(self, uses: list[tuple[Touch, Path]]) -> tuple[Array, list[Subscripts]]:
         """The array that all these touches reach, and each one's subscripts."""
@@ -57,13 +62,17 @@ class Arrays:
         found = []
         for (touch, steps), indices in zip(uses, outermost, strict=True):
             tick()
+            loose = (touch.site.origin, touch.place) in self.converter.choices.loose
             for subscript, extent in zip(steps.subscripts[1:], extents[1:], strict=True):
                 indices.append(index := self._affine(subscript.index, touch.site))
                 if index and extent:
                     self._stays_in_row(
                         touch, touch.site.where - (index.nonneg_set() & index.lt_set(extent))
                     )
-            loose = (touch.site.origin, touch.place) in self.converter.choices.loose
+                elif isinstance(subscript.row.type, ArrayOf) and not self.rows_bind:
+                    loose |= index is None
+                    if index:
+                        self._stays_in_row(touch, touch.site.where - index.nonneg_set())
             found.append((None,) * len(indices) if loose else tuple(indices))
         if lengths:
             size, factors = strides[0].bytes, strides[0].factors

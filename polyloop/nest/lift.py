@@ -151,7 +151,7 @@ class _Attempt:
         if self._void():
             return None
         self._changed += [run.selector, *run.private]
-        provenance = Provenance(around.function.escaping, around.is_steady)
+        provenance = Provenance(around.function.escaping, around.is_steady, around.language == "c")
         memory = Memory(run, converter, provenance, around.no_alias)
         parameters = assume.with_safety(converter)
         types = assume.type_ranges(parameters) & context.params()

@@ -81,7 +81,8 @@ class Memory:
 
     def _build(self) -> None:
         """Subscripts bring parameters, whose reads are uses too, so repeat until none is new."""
-        arrays = Arrays(self._converter, self._run.private, self._provenance.is_steady)
+        promised = self._provenance
+        arrays = Arrays(self._converter, self._run.private, promised.is_steady, promised.rows_bind)
         variables = self._run.variables
         groups: dict[tuple[Expr, str], list[_Use]] = {}
         built: dict[tuple[Expr, str], Array] = {}
@@ -106,6 +107,12 @@ class Memory:
             )
             root.add(path, array, use.touch.write, partial(_rows, use.touch.site, subscripts))
         self._check_stand_ins(groups)
+        for use, (_, subscripts) in self._found.items():
+            root = self._root_of(use)
+            strays = any(index is None for index in subscripts[use.path.indirect :])
+            if strays and root.arrays[1:] and not promised.rows_bind and not self._overlaps[root]:
+                self._overlaps[root].append(root)
+                self._distrust([u for u in self._uses if self._root_of(u) is root])
 
     def _add_parameter_reads(self) -> bool:
         count = len(self._uses)
