@@ -26,5 +26,5 @@ def search(version: int, line_size: int, seed: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    cases = product((15, 16, 22), (0, 64), range(3))
+    cases = product((15, 16, 22), (0, 64), range(2))
     store(RESULTS / "search.json", {"searches": [search(*case) for case in cases]})

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from polyloop.decide.setting import Setting
     from polyloop.decide.sketch import Sketch
 
-SEARCHED_NESTS = 2000
+SEARCHED_NESTS = 1000
 
 
 def converge(

@@ -56,6 +56,12 @@ def _record(nest: Nest, found: Convergence | Unknown) -> Record:
     return record | ({"opt": real} if found.opt else {})
 
 
+def _text(nest: Nest, found: Convergence | Unknown) -> str:
+    if isinstance(found, Unknown):
+        return nest_text(nest, f"not checked: {found.message}" if nest.modelled else "")
+    return nest_text(nest, found)
+
+
 def _report(
     nests: Sequence[Nest], setting: Setting, opt: str | None, drawing: Path | None
 ) -> batch.Report:
@@ -76,19 +82,10 @@ def _report(
             if isinstance(found._explored, Landscape)
         ]
         write_atomically(drawing, svg(panels).encode())
-    texts = (
-        nest_text(
-            nest,
-            found
-            if isinstance(found, Convergence)
-            else f"not checked: {found.message}" * nest.modelled,
-        )
-        for nest, found in results.items()
-    )
+    records = [_record(*result) for result in results.items()]
+    text = "\n".join(_text(*result) for result in results.items())
     endless = not all(found.converges for found in checked.values())
-    return batch.Report(
-        [_record(*result) for result in results.items()], "\n".join(texts), int(endless)
-    )
+    return batch.Report(records, text, status=int(endless))
 
 
 def report(

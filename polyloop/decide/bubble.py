@@ -8,6 +8,7 @@ from polyloop.decide.decision import INTERCHANGED, NOT_PROFITABLE, Decision, ref
 from polyloop.decide.pair import Pair, Run
 from polyloop.decide.permutations import Permutation, Permutations, innermost_leaves
 from polyloop.decide.setting import Setting
+from polyloop.errors import Refused
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Leaf, Nest
 from polyloop.transform.names import locate
@@ -75,15 +76,19 @@ def _decide(pair: Pair, enforce: bool) -> Decision:
         reason += f"; undecided: {'; '.join(undecided)}" if undecided else ""
         if not answer:
             return decision(NOT_PROFITABLE, rule, reason)
-        made = decision(INTERCHANGED, rule, reason)
-        if refusal := choices.refusal(pair.exchanged):
-            unsound = f"{model.name} would wrongly allow this swap: {refusal}"
-            return replace(
-                made, name=refusal_name(refusal) if enforce else made.name, unsound=unsound
-            )
-        if model.legality and (apart := choices.nest.assumptions.apart):
-            roots = " and ".join(region.array.name for region in apart[0])
-            unsound = f"{model.name} would wrongly allow this swap even if {roots} overlap"
-            return replace(made, unsound=f"{unsound}; polyloop's code tests that they do not")
-        return made
+        refusal = choices.refusal(pair.exchanged)
+        name = refusal_name(refusal) if refusal and enforce else INTERCHANGED
+        return replace(decision(name, rule, reason), unsound=_unsoundness(choices, refusal))
     return decision(NOT_PROFITABLE, "", "; ".join(["no rule decides", *undecided]))
+
+
+def _unsoundness(choices: Permutations, refusal: Refused | None) -> str:
+    """What the model's own legality rule overlooks in a swap."""
+    model, apart = choices.setting.model, choices.nest.assumptions.apart
+    wrong = f"{model.name} would wrongly allow this swap"
+    if refusal:
+        return f"{wrong}: {refusal}"
+    if model.legality and apart:
+        roots = " and ".join(region.array.name for region in apart[0])
+        return f"{wrong} even if {roots} overlap; polyloop's code tests that they do not"
+    return ""

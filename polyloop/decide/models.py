@@ -8,23 +8,21 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, SupportsFloat
+from typing import Literal, SupportsFloat
 
 import islpy as isl
 
 from polyloop.decide.chain import Answer, Chain, Function, Objection, chain, name_of
 from polyloop.decide.options import dashed, declared, parameters, resolved
+from polyloop.decide.order import Order
+from polyloop.decide.pair import Pair
 from polyloop.errors import InputError, Unknown
-
-if TYPE_CHECKING:
-    from polyloop.decide.order import Order
-    from polyloop.decide.pair import Pair
 
 DEFAULT = "locality"
 GROUP = "polyloop.models"
@@ -33,6 +31,7 @@ MIN_GAIN = 0.05
 Kind = Literal["cost", "rule", "unroll"]
 # A function's kind follows from the name or the type of its first parameter.
 _KINDS: dict[str, Kind] = {"order": "cost", "pair": "rule", "loop": "unroll", "loopbody": "unroll"}
+_RULE_HINT = "to write a rule, call the first parameter `pair`"
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,7 @@ class Model:
     name: str
     definition: Function | Chain
     options: Mapping[str, object]
+    _given: frozenset[str] = frozenset()
 
     @cached_property
     def kind(self) -> Kind:
@@ -99,8 +99,10 @@ class Model:
 
     def call(self, function: Function, view: object) -> object:
         """Run one of the model's functions on an `Order` or a `Pair`, with its options."""
+        # Two rules may have an option of one name, and each keeps its default unless it is set.
+        given = {name: self.options[name] for name in declared(function) if name in self._given}
         with _blaming(self._part(function)):
-            return function(view, **{name: self.options[name] for name in declared(function)})
+            return function(view, **given)
 
     def score(self, order: Order) -> Score:
         assert not isinstance(self.definition, Chain)
@@ -115,7 +117,7 @@ class Model:
 
     def ask(self, rule: str, pair: Pair) -> Answer:
         function = self.chain.rules[rule]
-        if kind_of(function) == "cost":
+        if kind_of(function, self.kind) == "cost":
             now, then = (
                 self._score(function, self.call(function, o)) for o in (pair.order, pair.swapped)
             )
@@ -148,7 +150,7 @@ class Model:
         if not numbers or math.isnan(total := sum(numbers.values())) or total == -math.inf:
             wanted = "a cost returns a number, or a mapping of names to numbers"
             if _is_answer(value) or isinstance(value, tuple):
-                wanted += "; to write a rule, call the first parameter `pair`"
+                wanted += f"; {_RULE_HINT}"
             raise self._nonsense(function, value, wanted)
         return Score(total, numbers if isinstance(value, Mapping) else {})
 
@@ -167,16 +169,11 @@ Spec = str | Function | Chain | Sequence[Function] | Model
 def load_model(spec: Spec = DEFAULT, options: Mapping[str, object] | None = None) -> Model:
     """The model for an installed name, `file.py:name`, a function, a chain or a list of rules."""
     if isinstance(spec, Model):
-        return (
-            _configured(spec.name, spec.definition, {**spec.options, **options})
-            if options
-            else spec
-        )
+        given = {name: spec.options[name] for name in spec._given}
+        return _configured(spec.name, spec.definition, {**given, **options}) if options else spec
     found = _find(spec) if isinstance(spec, str) else spec
     if isinstance(found, list | tuple):
         found = chain(*found)
-    if isinstance(found, Model):
-        return load_model(replace(found, name=str(spec)), options)
     default = "+".join(found.rules) if isinstance(found, Chain) else name_of(found)
     return _configured(spec if isinstance(spec, str) else default, found, options or {})
 
@@ -185,10 +182,10 @@ def installed() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
-def kind_of(function: Function) -> Kind:
+def kind_of(function: Function, default: Kind = "cost") -> Kind:
     first = parameters(function)[0]
     annotation = getattr(first.annotation, "__name__", str(first.annotation)).rpartition(".")[2]
-    return _KINDS.get(annotation.lower()) or _KINDS.get(first.name.lstrip("_"), "cost")
+    return _KINDS.get(annotation.lower()) or _KINDS.get(first.name.lstrip("_"), default)
 
 
 def _configured(name: str, found: object, given: Mapping[str, object]) -> Model:
@@ -203,7 +200,9 @@ def _configured(name: str, found: object, given: Mapping[str, object]) -> Model:
     assert isinstance(found, Chain) or callable(found)
     model = Model(name, found, {})
     known = _driver_options(model) | known
-    model = replace(model, options=resolved(name, known, {**model.chain.defaults, **given}))
+    given = {**model.chain.defaults, **given}
+    names = frozenset(key.replace("-", "_") for key in given)
+    model = Model(name, found, resolved(name, known, given), names)
     if not model.chain.rules:
         raise InputError("the chain has no rules")
     for rule in model.rules:
@@ -241,11 +240,11 @@ def _find(spec: str) -> object:
         raise InputError(f"no model is named {spec}; use one of {valid}, or FILE.py:NAME")
     namespace = _run_file(Path(file).expanduser(), spec)
     if name not in namespace:
-        module = namespace["__name__"]
+        homes = namespace["__name__"], Chain.__module__
         own = [
-            k
-            for k, v in namespace.items()
-            if isinstance(v, Chain) or getattr(v, "__module__", "") == module
+            key
+            for key, v in namespace.items()
+            if getattr(v, "__module__", "") in homes and v is not chain
         ]
         raise InputError(f"{file} has no model named {name}; it defines {', '.join(own) or 'none'}")
     return namespace[name]
@@ -276,8 +275,10 @@ def _blaming(culprit: str) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{culprit}: {error}") from error
     except (Exception, SystemExit) as error:
-        what = f"{type(error).__name__}{_place(error)}"
-        raise InputError(f"{culprit} raised {what}: {error}") from error
+        message = f"{culprit} raised {type(error).__name__}{_place(error)}: {error}"
+        if isinstance(error, AttributeError) and isinstance(error.obj, Order):
+            message += f"\n  help: {_RULE_HINT}" * hasattr(Pair, str(error.name))
+        raise InputError(message) from error
 
 
 def _place(error: BaseException) -> str:

@@ -164,6 +164,22 @@ def test_the_first_rule_that_decides_wins():
     assert order_under([innermost, yes], loop="j") == "ij"
 
 
+def test_rules_keep_their_own_defaults_until_an_option_is_set():
+    def first(p, limit=1):
+        return limit > 2 or None
+
+    def second(p, limit=5):
+        return limit > 2
+
+    assert order_under([first, second]) == "ji"
+    assert order_under([first, second], limit=1) == "ij"
+
+
+def test_a_rule_that_is_taken_for_a_cost_gets_a_hint():
+    with pytest.raises(InputError, match="call the first parameter `pair`"):
+        order_under(lambda p: p.outer == "i")
+
+
 def test_a_model_cannot_print_into_the_output(capsys):
     order_under(lambda order: print("debugging") or 0)
     captured = capsys.readouterr()
