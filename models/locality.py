@@ -8,7 +8,7 @@ STORES = 1
 INSTRUCTIONS = 4
 CYCLES_PER_OPERATION = {"integer": 0.33, "float": 0.5, "divide": 5, "call": 20}
 # Load or store slots for each element of a vector that is not contiguous in memory.
-GATHER = 2.5
+GATHER = 2.0
 # Registers that cannot hold a cell throughout a loop.
 TEMPORARIES = 3
 
@@ -17,18 +17,17 @@ UNROLLED = 16
 # Cycles to enter and leave an innermost loop.
 LOOP_ENTRY = 6.0
 # A chain of operations this many cycles long overlaps the next run of its loop by half.
-WINDOW = 200.0
+WINDOW = 400.0
 
 # Cycles for a miss in the first level, the second and any beyond, with many misses in flight.
-STREAMING = (1.0, 0.5, 7.0)
-SCATTERED = (1.0, 2.0, 10.0)
+MISS = (1.0, 0.5, 7.0)
 TLB = (1.0, 6.0)
 # The extra cycles until the prefetcher follows a new run, and for a miss that queues for its set.
 RESTART = (10.0, 15.0, 40.0)
-CROWDED = 5.0
-# The cost of a write-back, in streaming misses.
+CROWDED = 7.0
+# The cost of a write-back, in misses.
 WRITE_BACK = 1.5
-# This share of the shorter of issue and streaming passes during the longer.
+# This share of the shorter of computing and streaming passes during the longer.
 OVERLAP = 0.5
 
 
@@ -53,24 +52,23 @@ def locality(
     if overhead:
         terms["overhead"] = entering
     if misses:
-        terms |= _cache_misses(order, issue)
+        terms |= _cache_misses(order, issue + waiting + entering)
     if tlb:
         levels = enumerate(order.tlb_misses)
         terms["TLB misses"] = sum(TLB[min(level, 1)] * count for level, count in levels)
     return terms
 
 
-def _cache_misses(order: Order, issue: float) -> dict[str, float]:
+def _cache_misses(order: Order, core: float) -> dict[str, float]:
     levels = [(name, min(at, 2), found) for at, (name, found) in enumerate(order.misses.items())]
-    streaming = sum(STREAMING[at] * found.streaming for _, at, found in levels)
-    exposed = 1 - OVERLAP * issue / max(issue, streaming, 1)
-    return {
-        f"{name} misses": STREAMING[at] * (exposed * found.streaming + WRITE_BACK * found.written)
-        + SCATTERED[at] * found.scattered
-        + RESTART[at] * found.restarts
-        + (CROWDED * found.crowded if at == 0 else 0)
-        for name, at, found in levels
-    }
+    streaming = sum(MISS[at] * found.streaming for _, at, found in levels)
+    exposed = 1 - OVERLAP * core / max(core, streaming, 1)
+    terms = {}
+    for name, at, found in levels:
+        lines = exposed * found.streaming + found.scattered + WRITE_BACK * found.written
+        stalls = RESTART[at] * found.restarts + (CROWDED * found.crowded if at == 0 else 0)
+        terms[f"{name} misses"] = MISS[at] * lines + stalls
+    return terms
 
 
 def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:

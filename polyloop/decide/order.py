@@ -25,6 +25,9 @@ from polyloop.nest.schedule import Placement
 
 T = TypeVar("T")
 
+# Between two runs of a nest, other cores take all but this fraction of a level beyond the second.
+_SHARERS = 8
+
 
 @dataclass(frozen=True)
 class Loop:
@@ -227,16 +230,12 @@ class Order:
 
     @cached_property
     def misses(self) -> Mapping[str, Misses]:
-        """For each cache level, when the nest runs again with what it left in the first two.
-
-        Later levels are shared with other cores, and keep nothing for that long.
-        """
-        levels = caches(self._machine)
-        nearest = list(levels.values())[:2]
-        return {
-            name: self._misses(cache, cache if cache in nearest else nearest[-1])
-            for name, cache in levels.items()
-        }
+        """For each cache level, when the nest runs again with what it left there."""
+        found = {}
+        for at, (name, cache) in enumerate(caches(self._machine).items()):
+            kept = cache if at < 2 else cache._replace(sets=max(1, cache.sets // _SHARERS))
+            found[name] = self._misses(cache, kept)
+        return found
 
     @cached_property
     def tlb_misses(self) -> tuple[float, ...]:

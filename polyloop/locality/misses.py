@@ -21,7 +21,7 @@ from polyloop.locality.footprint import Footprint, footprint
 from polyloop.locality.layout import shown_name, stored_counters
 from polyloop.locality.linear import shares
 from polyloop.locality.machine import Machine
-from polyloop.locality.shape import Address, shape_of
+from polyloop.locality.shape import Address, Shape, shape_of
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Leaf, Nest, Statement
 from polyloop.nest.schedule import Placement

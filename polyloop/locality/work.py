@@ -9,13 +9,16 @@ from itertools import product
 from typing import NamedTuple
 
 from polyloop.locality.shape import Address, Shape
-from polyloop.nest.model import Access, Band, Statement
+from polyloop.nest.model import Access, Array, Band, Statement
 from polyloop.tree.expr import Binary, Call, Cast, Expr, Index, Member, Select, Unary, operands
 from polyloop.tree.stmt import Assign, Block, Evaluate, If
 from polyloop.tree.types import Float
 
 LATENCY = {"integer": 1, "float": 4, "divide": 14, "call": 40}
 """Cycles from the operands to the result, for each kind of operation."""
+
+FORWARDING = 5
+"""Cycles from a store to a later iteration's load. Along a row, compilers use a register."""
 
 _ONE_INSTRUCTION = {"fabs": "integer", "abs": "integer", "fmin": "float", "fmax": "float"}
 _ITERATIONS = 4
@@ -149,26 +152,34 @@ def recurrence(members: Sequence[Copied], band: Band) -> float:
     A few iterations are run with unlimited resources, noting when each cell is ready.
     """
     written = {a.array for member in members for a in member.shape.addresses if a.is_written}
-    plans = {}
-    for member in members:
-        at = {a.place: address for address in member.shape.addresses for a in address.accesses}
-        plans[member] = [
-            (
-                at[target],
-                [(at[p], c) for p, c in paths.items() if p in at and at[p].array in written],
-            )
-            for target, paths in body_of(member.statement).paths.items()
-            if target in at
-        ]
-    ready: dict[object, int] = {}
+    plans = {member: _dataflow(member, written) for member in members}
+    ready: dict[object, tuple[int, int]] = {}
     ends, copies = [], _copies(members)
-    for iteration in range(2 * _ITERATIONS):
+    for turn in range(2 * _ITERATIONS):
         for member, offsets in copies:
-            here = list(offsets)
-            if (axis := member.shape.axis(band)) is not None:
-                here[axis] += iteration * dict(member.unrolled).get(axis, 1)
+            here, axis = list(offsets), member.shape.axis(band)
+            if axis is not None:
+                here[axis] += turn * dict(member.unrolled).get(axis, 1)
             for target, reads in plans[member]:
-                waits = [ready.get(_cell(source, here), 0) + cycles for source, cycles in reads]
-                ready[_cell(target, here)] = max(waits, default=0)
-        ends.append(max(ready.values(), default=0))
+                finish = 0
+                for source, cycles in reads:
+                    time, made = ready.get(_cell(source, here), (0, turn))
+                    if made < turn and axis is not None:
+                        time += FORWARDING * (abs(source.strides[axis]) > source.element_bytes)
+                    finish = max(finish, time + cycles)
+                ready[_cell(target, here)] = finish, turn
+        ends.append(max((time for time, _ in ready.values()), default=0))
     return max(0, ends[-1] - ends[_ITERATIONS - 1]) / _ITERATIONS
+
+
+def _dataflow(
+    member: Copied, written: set[Array]
+) -> list[tuple[Address, list[tuple[Address, int]]]]:
+    """Each address that a statement writes, with the cycles from each input that the loop writes."""
+    at = {a.place: address for address in member.shape.addresses for a in address.accesses}
+    changing = {place for place, address in at.items() if address.array in written}
+    return [
+        (at[target], [(at[place], cycles) for place, cycles in paths.items() if place in changing])
+        for target, paths in body_of(member.statement).paths.items()
+        if target in at
+    ]

@@ -36,8 +36,9 @@ def test_formulas_of_a_product(matmul, machine):
 
 
 def test_the_best_order_lasts_until_a_footprint_outgrows_a_cache(nest_of, machine):
-    nest = nest_of("""void f(int n, int m, double C[n][m], double A[n][n], double B[n][m]) {
-        for (int i = 0; i < n; i++) for (int j = 0; j < m; j++)
-          for (int k = 0; k < n; k++) C[i][j] += A[i][k] * B[k][j]; }""")
-    regimes = nest.misses(sizes={"n": 40, "m": 2000}, machine=machine).regimes(["m"])
-    assert [str(regime) for regime in regimes] == ["?"]
+    """Walking down columns keeps many sums in flight, which pays while a column stays cached."""
+    nest = nest_of("""void f(int n, int m, double *sum, double X[n][m]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) sum[i] += X[i][j]; }""")
+    small, large = nest.misses(sizes={"n": 400, "m": 70}, machine=machine).regimes(["n"])
+    assert str(small) == "j i is best while 72·n ≤ 32 KiB (L1)"
+    assert str(large) == "i j is best up to n=3200"
