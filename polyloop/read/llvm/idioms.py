@@ -17,29 +17,29 @@ from polyloop.cfg.ir.code import (
     jump,
 )
 from polyloop.cfg.ir.layout import Layout, size_of
+from polyloop.cfg.ir.module import Module
 from polyloop.cfg.ir.operands import access, arguments
 from polyloop.read.llvm.addresses import Addresses
 from polyloop.read.llvm.polynomials import Polynomials
 from polyloop.tree.types import Float, Int
 
 
-def expand_idioms(routine: Routine, layout: Layout) -> Routine:
+def expand_idioms(module: Module, routine: Routine, layout: Layout) -> Routine:
     """Expand each such call in a loop that fills or copies whole elements."""
-    calls = [
-        instruction
-        for instruction in routine.instructions(routine.graph.innermost)
-        if instruction.calls("llvm.memset.p0", "llvm.memcpy.p0")
-    ]
+    inside = routine.instructions(routine.graph.innermost)
+    calls = [i for i in inside if i.calls("llvm.memset.p0", "llvm.memcpy.p0")]
     addresses = Addresses(routine, layout, frozenset(routine.defining))
     polynomials = Polynomials(routine, addresses)
-    accessed = defaultdict(set)
+    elements = defaultdict(set)
     for instruction in routine.instructions() if calls else ():
         if memory := access(instruction):
-            accessed[addresses.of(memory.address).base].add(memory.type)
+            elements[addresses.of(memory.address).base].add(memory.type)
+    for name, variable in module.globals.items() if calls else ():
+        elements[name].update(re.findall(r"^\[.* x (\w+)\]+$", variable.type))
     for call in calls:
         target, source, length, volatile = arguments(call)
-        pointers = [addresses.of(p.value) for p in (target, source) if p.type == "ptr"]
-        kinds = set().union(*(accessed[pointer.base] for pointer in pointers))
+        bases = [addresses.of(p.value).base for p in (target, source) if p.type == "ptr"]
+        kinds = set().union(*(elements[base] for base in bases)) or {f"i{8 * _alignment(call)}"}
         plain = volatile.value == "false" and (target.type, length.type) == ("ptr", "i64")
         if plain and len(kinds) == 1 and (source.type == "ptr" or source.value == "0"):
             kind = layout.type(spelling := kinds.pop())
@@ -50,6 +50,12 @@ def expand_idioms(routine: Routine, layout: Layout) -> Routine:
     return routine
 
 
+def _alignment(call: Instruction) -> int:
+    """What the call states for all its pointers, up to that of the widest element."""
+    stated = [int(number) for number in re.findall(r"\balign (\d+)", call.text)]
+    return min(8, *stated) if len(stated) > call.calls("llvm.memcpy.") else 1
+
+
 def _expanded(routine: Routine, call: Instruction, kind: str, size: int) -> Routine:
     name = next(name for name, b in routine.blocks.items() if call in b.instructions)
     block, namer = routine.blocks[name], Namer(routine)
@@ -57,8 +63,7 @@ def _expanded(routine: Routine, call: Instruction, kind: str, size: int) -> Rout
     like = "%memcpy" if source.type == "ptr" else "%memset"
     header, body, rest = (namer.fresh(like, suffix) for suffix in ("", ".body", ".done"))
     count, index, more, following, into, out_of, value = (namer.fresh() for _ in range(7))
-    stated = [int(number) for number in re.findall(r"\balign (\d+)", call.text)]
-    align = min(size, *stated) if len(stated) > (source.type == "ptr") else 1
+    align = min(size, _alignment(call))
     location = tuple(a for a in call.attachments if a.startswith("!dbg"))
 
     def made(result: str | None, text: str, result_type: str) -> Instruction:

@@ -48,7 +48,7 @@ def _prepared(routine: Routine, layout: Layout, effects: Effects) -> Routine:
     normal = normalize(routine)
     if routine.obstacle or promotable_slots(routine):
         return normal
-    return demote_scalars(expand_idioms(normal, layout), layout, effects)
+    return demote_scalars(expand_idioms(effects.module, normal, layout), layout, effects)
 
 
 def _constant_arguments(routines: list[Routine]) -> dict[str, dict[str, int]]:

@@ -43,6 +43,8 @@ class Signs:
 
     def is_signed(self, values: Iterable[str]) -> bool:
         words = set().union(*(self._words[value] for value in values))
+        if "nuw" in words:
+            return not words.isdisjoint({"nsw", "nneg", "samesign"})
         return not words or not words.isdisjoint(_SIGNED)
 
 
