@@ -7,7 +7,9 @@ LOADS = 2
 STORES = 1
 INSTRUCTIONS = 4
 CYCLES_PER_OPERATION = {"integer": 0.33, "float": 0.5, "divide": 5, "call": 20}
-# Load or store slots for each element of a vector that is not contiguous in memory.
+# Load or store slots for a vector, which often straddles two lines, and for each element of one
+# that is not contiguous in memory.
+UNALIGNED = 1.5
 GATHER = 2.0
 # Registers that cannot hold a cell throughout a loop.
 TEMPORARIES = 3
@@ -78,7 +80,9 @@ def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
     lanes = max(1, order.machine.vector_bytes // widest)
     # Compilers vectorize one running sum or minimum, but seldom several jammed ones.
     sums = sum(r.transfers for r in references if r.write and not r.strides[inner])
-    if not vectorize or (sums > 1 and any(loop.unrolled for loop in order.loops)):
+    jammed = sums > 1 and any(loop.unrolled for loop in order.loops)
+    scatters = any(r.write and abs(r.strides[inner]) >= lanes * widest for r in references)
+    if jammed or scatters or not vectorize:
         lanes = 1
     return min((_compiled(order, n) for n in {1, min(lanes, order.vector_width or lanes)}), key=sum)
 
@@ -104,7 +108,7 @@ def _instructions(order: Order, lanes: int) -> tuple[float, float]:
     for reference in order.references:
         step = abs(reference.strides[order.inner.name]) / reference.element_bytes
         # Elements that are close are shuffled out of whole vectors, and others moved one by one.
-        slots = 1 if step <= 1 or lanes == 1 else GATHER * min(lanes, 2 * step)
+        slots = 1 if lanes == 1 else UNALIGNED if step <= 1 else GATHER * min(lanes, 2 * step)
         (moving if step else held)[reference.write] += slots * reference.transfers
     spilled = max(0.0, 1 - (order.machine.vector_registers - TEMPORARIES) / max(*held, 1))
     loads, stores = (moved + spilled * kept for moved, kept in zip(moving, held, strict=True))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -185,13 +184,11 @@ class Order:
     def operations(self) -> Mapping[str, int]:
         """How many `integer`, `float`, `divide` and `call` operations one iteration of `inner` has.
 
-        Subscripts are left out, and a multiply-add counts once.
+        Subscripts and what can be computed before the loop are left out. A multiply-add counts once.
         """
-        found = Counter[str]()
-        for statement, _, unrolled in self._body:
-            for kind, count in work.body_of(statement).operations.items():
-                found[kind] += count * prod(copies for _, copies in unrolled)
-        return found
+        band = self._placement.bands[self._depth - 1] if self._depth else None
+        axis = band and self._shape(self._placement).axis(band)
+        return dict(self._once(("operations", axis), lambda: work.operations(self._body, band)))
 
     @cached_property
     def recurrence(self) -> float:

@@ -6,11 +6,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from polyloop.locality.shape import Address, Shape
 from polyloop.nest.model import Access, Array, Band, Statement
-from polyloop.tree.expr import Binary, Call, Cast, Expr, Index, Member, Select, Unary, operands
+from polyloop.tree.expr import (
+    Binary,
+    Call,
+    Cast,
+    Expr,
+    Index,
+    Member,
+    Select,
+    Unary,
+    Var,
+    operands,
+    walk,
+)
 from polyloop.tree.stmt import Assign, Block, Evaluate, If
 from polyloop.tree.types import Float
 
@@ -30,7 +43,7 @@ class Body:
     from each place that it reads. A multiplication and the addition that uses it count as one.
     """
 
-    operations: Counter[str]
+    operations: dict[Expr, str]
     paths: dict[Expr, dict[Expr, int]]
 
 
@@ -46,8 +59,8 @@ def body_of(statement: Statement) -> Body:
 
 class _Reader:
     def __init__(self, places: set[Expr]) -> None:
-        self._places, self._seen = places, set[Expr]()
-        self.operations: Counter[str] = Counter()
+        self._places = places
+        self.operations: dict[Expr, str] = {}
         self.paths: dict[Expr, dict[Expr, int]] = {}
 
     def block(self, block: Block, conditions: list[Expr]) -> None:
@@ -71,9 +84,8 @@ class _Reader:
         for part in inputs:
             for place, cycles in self._value(part).items():
                 found[place] = max(found.get(place, 0), cycles + (LATENCY[kind] if kind else 0))
-        if kind and expr not in self._seen:
-            self._seen.add(expr)
-            self.operations[kind] += 1
+        if kind:
+            self.operations[expr] = kind
         return found
 
 
@@ -129,6 +141,34 @@ def _cell(address: Address, offsets: Sequence[int]) -> object:
     return address.array, at, *filter(None, address.strides)
 
 
+def operations(members: Sequence[Copied], band: Band | None) -> Counter[str]:
+    """By kind, in one iteration of the loop.
+
+    What the loop does not change is computed before it, and unrolled copies share equal values.
+    """
+    written, found = _written(members), Counter[str]()
+    for statement, shape, unrolled in members:
+        every = set(range(len(shape.counters)))
+        axes: dict[Expr | None, set[int]] = {
+            Var(counter.symbol): {axis}
+            for axis, counter in enumerate(shape.counters)
+            if counter.symbol
+        }
+        axes = {Var(symbol): every for symbol in statement.bindings} | axes
+        for address in shape.addresses:
+            moves = every if address.array in written else set(address.axes)
+            axes |= {access.place: moves for access in address.accesses}
+        for expr, kind in body_of(statement).operations.items():
+            varying = {axis for part in walk(expr) for axis in axes.get(part, ())}
+            if band is None or shape.axis(band) in varying:
+                found[kind] += prod(copies for axis, copies in unrolled if axis in varying)
+    return found
+
+
+def _written(members: Sequence[Copied]) -> set[Array]:
+    return {a.array for member in members for a in member.shape.addresses if a.is_written}
+
+
 def transfers(members: Sequence[Copied]) -> Counter[Access]:
     """The loads and stores that each access needs in one iteration of the unrolled body.
 
@@ -151,7 +191,7 @@ def recurrence(members: Sequence[Copied], band: Band) -> float:
 
     A few iterations are run with unlimited resources, noting when each cell is ready.
     """
-    written = {a.array for member in members for a in member.shape.addresses if a.is_written}
+    written = _written(members)
     plans = {member: _dataflow(member, written) for member in members}
     ready: dict[object, tuple[int, int]] = {}
     ends, copies = [], _copies(members)

@@ -24,7 +24,11 @@ def test_what_a_cost_function_sees(nest_of, machine):
     assert (order.directions, order.vector_width, order.recurrence) == ({("<", "=")}, None, 0)
 
     swapped = view(nest.interchange("i", "j"), machine, n=102)
-    assert (swapped.directions, swapped.vector_width, swapped.recurrence) == ({("=", "<")}, 2, 6)
+    assert (swapped.directions, swapped.vector_width, swapped.recurrence) == (
+        {("=", "<")},
+        2,
+        (3 * 4 + 5) / 2,
+    )
 
 
 def test_a_triangular_loop_has_its_mean_trip_count(nest_of, machine):
@@ -40,6 +44,13 @@ def test_a_recurrence_follows_values_through_scalars(nest_of, machine):
         for (int i = 1; i < n; i++) { double t = y[i] / x[i - 1]; x[i] = t * t + y[i] / 3; } }""")
     order = view(nest, machine)
     assert (order.recurrence, order.operations) == (14 + 4, {"divide": 2, "float": 1})
+
+
+def test_what_the_inner_loop_does_not_change_is_not_counted(nest_of, machine):
+    nest = nest_of("""void f(int n, double a, double A[n][n], double *x) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) A[i][j] *= a / x[i]; }""")
+    assert view(nest, machine).operations == {"float": 1}
+    assert view(nest.interchange("i", "j"), machine).operations == {"float": 1, "divide": 1}
 
 
 def test_a_float_sum_vectorizes_only_if_it_may_be_reordered(nest_of, machine):
