@@ -9,6 +9,8 @@ import click
 
 from polyloop.cli.options import Reading, reading_options, size_option
 from polyloop.cli.output import print_json
+from polyloop.measure.timing import speedup
+from polyloop.measure.verify import TIMEOUT, verify
 
 _STATUS = {"same": 0, "different": 1, "inconclusive": 2}
 
@@ -18,6 +20,14 @@ _STATUS = {"same": 0, "different": 1, "inconclusive": 2}
 @click.argument("other", type=click.Path(path_type=Path))
 @click.option("--time", "timed", is_flag=True, help="Also measure the speed-up of OTHER.")
 @click.option("--compiler", metavar="COMMAND", help="[default: $CC or cc; clang for LLVM IR]")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.1, 86400),
+    default=TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="What FILE may take on one input.",
+)
 @size_option
 @reading_options
 def command(
@@ -25,6 +35,7 @@ def command(
     other: Path,
     timed: bool,
     compiler: str | None,
+    timeout: float,
     sizes: dict[str, int],
     reading: Reading,
 ) -> None:
@@ -32,16 +43,25 @@ def command(
 
     Exit status: 0 if they do, 1 if they differ, 2 if they could not be compared.
     """
-    from polyloop.measure.timing import speedup
-
     # A rewritten file is often saved away from the headers that lie beside the original.
-    first, second = (reading.read(path, ("-iquote", str(file.parent))) for path in (file, other))
-    verdict = first.verify(second, reading.function, sizes=sizes, compiler=compiler)
+    first, second = (
+        reading.read(path, ("-iquote", str(file.parent)))._tree for path in (file, other)
+    )
+    verdict = verify(
+        first,
+        second,
+        reading.function,
+        sizes=sizes,
+        compiler=compiler,
+        no_alias=reading.no_alias,
+        reassociate=reading.reassociate,
+        timeout=timeout,
+    )
     if not reading.as_json:
         click.echo(verdict)
     timing = None
     if timed and verdict:
-        found = speedup(first._tree, second._tree, reading.function, sizes=sizes, compiler=compiler)
+        found = speedup(first, second, reading.function, sizes=sizes, compiler=compiler)
         timing = asdict(found) | {"ratio": found.ratio, "conclusive": found.conclusive}
         if not reading.as_json:
             click.echo(found)

@@ -26,7 +26,7 @@ def appended_driver(signatures: Sequence[Signature], undefined: Sequence[str] = 
 def separate_driver(signatures: Sequence[Signature]) -> str:
     """A translation unit of its own, to link with an object that exports every name used."""
     names = shared_globals(signatures)
-    variables = [f"polyloop_global_{index}" for index in range(len(names))]
+    variables = [f"polyloop_variable_{index}" for index in range(len(names))]
     lines = [f'extern char {v}[] __asm__("{n}");' for v, n in zip(variables, names, strict=True)]
     for index, signature in enumerate(signatures):
         callee = f"polyloop_function_{index}"
@@ -61,8 +61,14 @@ def _call(index: int, signature: Signature, callee: str) -> str:
 def _with_tables(lines: list[str], calls: int, variables: list[str], sizes: list[str]) -> str:
     tables = {
         "void (*const polyloop_calls[])(void **)": [f"polyloop_call_{k}" for k in range(calls)],
-        "void *const polyloop_globals[]": [f"(void *)&{name}" for name in variables],
         "const unsigned long polyloop_global_bytes[]": sizes,
     }
     definitions = [f"{table} = {{{', '.join([*rows, '0'])}}};" for table, rows in tables.items()]
-    return "\n".join([*lines, *definitions, ""])
+    # A function, since the address of a thread-local variable is no constant.
+    addresses = "".join(f"(void *)&{name}, " for name in variables)
+    lookup = (
+        "void *polyloop_global(unsigned long polyloop_index) {\n"
+        f"  return (void *[]){{{addresses}0}}[polyloop_index];\n"
+        "}"
+    )
+    return "\n".join([*lines, *definitions, lookup, ""])

@@ -6,7 +6,7 @@
  *   then for each block: global, bytes, loaded, pointers, the pointers' offsets, the contents
  *
  * The first blocks hold the arguments and the next one the result. `global` is one more than an
- * index into polyloop_globals, or 0. A stored pointer is (block + 1) << 40 | offset.
+ * index for polyloop_global, or 0. A stored pointer is (block + 1) << 40 | offset.
  *
  * The call is repeated on a fresh copy of the image until `nanoseconds` have passed. The file
  * named by POLYLOOP_OUTPUT gets the shortest time and, if POLYLOOP_DUMP is set, every block.
@@ -24,7 +24,7 @@
 #include <unistd.h>
 
 extern void (*const polyloop_calls[])(void **);
-extern void *const polyloop_globals[];
+void *polyloop_global(unsigned long index);
 extern const unsigned long polyloop_global_bytes[];
 
 void __asan_poison_memory_region(const volatile void *, size_t) __attribute__((weak));
@@ -92,7 +92,7 @@ static char *place(uint64_t k) {
   if (b->global) {
     uint64_t bytes = polyloop_global_bytes[b->global - 1];
     require(!bytes || bytes == b->bytes, "a global variable has another size");
-    return polyloop_globals[b->global - 1];
+    return polyloop_global(b->global - 1);
   }
   /* Staggered, so that equal subscripts of different arrays do not share a cache set. */
   uint64_t page = sysconf(_SC_PAGESIZE), before = k * 9 * LINE % page;

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from polyloop.measure.layout import (
     Leaf,
     NoSuchInput,
+    TooLarge,
     extent_of,
     is_descriptor,
     is_fixed,
@@ -29,7 +30,7 @@ from polyloop.tree.types import VOID, ArrayOf, Int, Pointer, Record, Type
 
 OFFSET_BITS = 40
 MAX_BYTES = 1 << 30
-MAX_BLOCKS = 25_000  # Each takes two of the 65,530 mappings that Linux allows a process.
+BLOCK_BYTES = 1 << 16  # What a block counts for by itself, with its mappings and page tables.
 RESULT = "the result"
 
 Reach = Mapping[str, tuple[int, int]]
@@ -122,6 +123,10 @@ class Image:
     @property
     def bytes(self) -> int:
         return sum(region.raw.size for region in self.regions)
+
+    @property
+    def cost(self) -> int:
+        return self.bytes + self.blocks * BLOCK_BYTES
 
     def region_of(self, block: int) -> Region:
         return next(region for region in reversed(self.regions) if region.first <= block)
@@ -227,8 +232,8 @@ def _add(
     sizes = image.trial.sizes
     blocks = pointer[0].cells(pointer[1]).size if pointer else 1
     step, length = size_of(element, sizes), sum(reach)
-    if image.bytes + blocks * length * step > limit or image.blocks + blocks > MAX_BLOCKS:
-        raise NoSuchInput(f"{path} needs too much memory")
+    if image.cost + blocks * (length * step + BLOCK_BYTES) > limit:
+        raise TooLarge(f"{path} needs too much memory")
     raw = np.zeros((blocks, length * step), np.uint8)
     scalars = () if path == RESULT and element == VOID else tuple(leaves(element, sizes))
     region = Region(

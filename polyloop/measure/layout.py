@@ -35,6 +35,14 @@ class NoSuchInput(Exception):
     """No input can be made for these sizes, for the reason given."""
 
 
+class BadExtent(NoSuchInput):
+    """These sizes give an array no valid extent."""
+
+
+class TooLarge(NoSuchInput):
+    """The input would pass the limit on memory."""
+
+
 @dataclass(frozen=True)
 class Leaf:
     """Scalars of one type at regular offsets. `suffix` names one, as in `.cell[{}][{}]`."""
@@ -61,9 +69,9 @@ def extent_of(kind: ArrayOf, sizes: Mapping[str, int]) -> int:
     try:
         extent = _evaluate(kind.extent, sizes)
     except (ArithmeticError, ValueError):
-        raise NoSuchInput("an array's extent is undefined") from None
+        raise BadExtent("an array's extent is undefined") from None
     if extent < 0:
-        raise NoSuchInput("an array's extent is negative")
+        raise BadExtent("an array's extent is negative")
     return extent
 
 

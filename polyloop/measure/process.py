@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from polyloop.measure.build import Executable
 from polyloop.measure.image import MAX_BYTES, Image, Reach, Trial, make_image
+from polyloop.measure.layout import TooLarge
 from polyloop.measure.signature import Signature
 
 _SANITIZED = {
@@ -53,6 +55,7 @@ def execute(executable: Executable, stored: Path, timeout: float, observe: bool 
         settings = {"POLYLOOP_INPUT": str(stored.absolute()), "POLYLOOP_OUTPUT": str(output)}
         if observe:
             settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
+        start = time.monotonic()
         with out.open("wb") as stdout, err.open("wb") as stderr:
             process = subprocess.Popen(
                 [executable.path.absolute()],
@@ -63,13 +66,15 @@ def execute(executable: Executable, stored: Path, timeout: float, observe: bool 
                 stderr=stderr,
             )
         status = _wait(process, timeout)
+        elapsed = time.monotonic() - start
         if status is None:
             return Run("timeout", f"does not finish within {timeout:.3g} s")
         errors, empty_arrays = _EMPTY_ARRAY.subn(b"", err.read_bytes())
         if status < 0 or not output.exists() or errors.startswith(b"polyloop: "):
             return _failure(executable, status, errors.decode(errors="replace"))
         dump = np.fromfile(output, np.uint8)
-        seconds = int(dump[:8].view(np.uint64)[0]) / 1e9
+        # A function that calls exit() is never timed, so the whole process stands in for it.
+        seconds = min(int(dump[:8].view(np.uint64)[0]) / 1e9, elapsed)
         printed = out.read_bytes() + errors
         return Run("finished", "", None, seconds, dump[8:], printed, status, empty_arrays > 0)
 
@@ -106,10 +111,14 @@ def run_growing(
             return image, run
         index = offset // region.step - region.before
         before, after = region.before, region.length - region.before
+        # Filling costs by the cell, so a runaway over bytes must not get as far as the limit.
+        most = limit // 16
+        if abs(index) >= most:
+            raise TooLarge(f"{region.path} needs too much memory")
         if offset < 0:
-            before = -4 * index
+            before = min(-4 * index, most)
         else:
-            after = 4 * max(index + 1, after)
+            after = min(4 * (index + 1), most)
         reach[region.path] = before, after
 
 

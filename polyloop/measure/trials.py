@@ -92,7 +92,7 @@ def overlapping_trials(image: Image, written: Collection[str]) -> list[Trial]:
         for guest, host in pairs
         if _has_room(host, guest, shift := _shifts(guest, image.trial)[choice])
     }
-    affordable = min(max(OVERLAP_BYTES // image.bytes, 4), MAX_OVERLAPS)
+    affordable = min(max(OVERLAP_BYTES // image.cost, 4), MAX_OVERLAPS)
     return [replace(image.trial, overlap=overlap) for overlap in overlaps][:affordable]
 
 
@@ -145,5 +145,5 @@ def _shifts(guest: Region, trial: Trial) -> tuple[int, ...]:
     while isinstance(kind, ArrayOf):
         kind = kind.element
     cell = size_of(kind, trial.sizes)
-    row = guest.step if guest.step > cell else cell * max([2, *trial.sizes.values()])
+    row = guest.step if guest.step > cell else cell * max(trial.sizes.values(), default=19)
     return cell, 0, row, row - cell

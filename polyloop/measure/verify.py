@@ -28,6 +28,7 @@ from polyloop.tree.program import Function, Program
 from polyloop.tree.types import Float, Int
 
 TIMEOUT = 5.0
+PATIENCE = 12
 
 
 def verify(
@@ -44,7 +45,8 @@ def verify(
     """Run both versions of `function` on the same inputs, under ASan and UBSan.
 
     By default, every function that an edit can have affected is compared. `sizes` adds an input.
-    `timeout` is the seconds that the first version gets for one input.
+    `timeout` is the seconds that the first version gets for an input; for its smallest input it
+    gets `PATIENCE` times as long.
     """
     signatures = _signatures(first, second, function)
     check_sizes(signatures, sizes or {})
@@ -60,8 +62,8 @@ def verify(
         candidate = build(second, signatures, compiler, flags, Path(folder, "second"))
         for signature in signatures:
             extra = function is None and bool(changed) and signature.name not in changed
-            seconds = timeout / 5 if extra else timeout
-            comparison = Comparison(original, candidate, signature, reassociate, seconds)
+            timeouts = (timeout / 5, timeout / 5) if extra else (timeout, PATIENCE * timeout)
+            comparison = Comparison(original, candidate, signature, reassociate, *timeouts)
             verdict = comparison.verdict(sizes or {}, no_alias)
             if verdict.outcome == "different":
                 return verdict

@@ -13,13 +13,14 @@ from polyloop.decide.sketch import generate
 from polyloop.errors import InputError
 from polyloop.measure.build import find_compiler, preprocessed
 from polyloop.measure.image import size_parameters
-from polyloop.measure.signature import Signature, signature_of
+from polyloop.measure.signature import Signature, find_function, signature_of
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
 from polyloop.read.c.reader import read_c
 from polyloop.study.settings import Settings, not_among, read_settings
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program
+from polyloop.tree.stmt import assigned
 
 CATALOGUE = "kernels.toml"
 
@@ -69,12 +70,8 @@ def find_kernels(spec: Spec, path: Path) -> list[Kernel]:
     # Files of one name in different folders are told apart by their paths.
     root = Path(os.path.commonpath([file.parent for file in files]))
     clash = len({file.stem for file in files}) < len(files)
-    kernels = [
-        _kernel(
-            str(file.relative_to(root).with_suffix("")) if clash else file.stem, file, d, spec, path
-        )
-        for file, d in described.items()
-    ]
+    names = {f: str(f.relative_to(root).with_suffix("")) if clash else f.stem for f in files}
+    kernels = [_kernel(names[file], file, d, spec, path) for file, d in described.items()]
     if isinstance(spec.sizes, dict):
         known = sorted({name for kernel in kernels for name in size_parameters(kernel.signature)})
         for label, sizes in spec.sizes.items():
@@ -128,6 +125,9 @@ def _kernel(name: str, file: Path, description: Description, spec: Spec, path: P
     signature = signature_of(program, description.function or main_kernel(program))
     parameters = size_parameters(signature)
     typical = {p.name: p.typical for p in signature.parameters if p.typical is not None}
+    # An integer global that the function sets is a result, not a size.
+    results = assigned(find_function(program, signature.name).body)
+    typical |= {symbol.name: 0 for symbol in results if symbol.storage == "global"}
     common = spec.sizes if isinstance(spec.sizes, dict) else {}
     sizes = {}
     for label in spec.sizes or description.sizes or ["default"]:

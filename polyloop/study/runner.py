@@ -14,15 +14,15 @@ from pathlib import Path
 import pandas as pd
 
 from polyloop.errors import InputError, PolyloopError
-from polyloop.locality.machine import Machine
+from polyloop.study.conditions import conditions_table
 from polyloop.study.contenders import Contender, load_models, load_pipelines, study_machine
 from polyloop.study.export import export, store_results
 from polyloop.study.kernels import find_kernels, generated_kernels
-from polyloop.study.plan import Case, plan_kernel, remaining_work, stored_batch
+from polyloop.study.plan import Case, plan_kernel, remaining_work
 from polyloop.study.progress import Progress
 from polyloop.study.results import Row, case_rows
 from polyloop.study.schedule import run_locally, run_on_cluster
-from polyloop.study.spec import Spec, read_spec
+from polyloop.study.spec import read_spec
 from polyloop.study.store import FILE, Store, open_store
 from polyloop.study.subject import Subject
 from polyloop.study.summary import summary_tables
@@ -102,7 +102,7 @@ def run_study(
         frame = store_results(rows, store.connection)
         tables = [
             *summary_tables(frame, spec.seed),
-            _conditions(spec, cases, machine, store, packages),
+            conditions_table(spec, cases, machine, store, packages),
         ]
         export(out, frame, tables, spec.title or path.stem, text, kernels, spec.seed)
     return Outcome(frame, tables, measured)
@@ -116,28 +116,3 @@ def _scored(case: Case, models: Sequence[Contender], store: Store) -> list[Row]:
         for order, task in case.simulations.items()
     }
     return list(case_rows(case, store, predictions, misses))
-
-
-def _conditions(
-    spec: Spec, cases: Sequence[Case], machine: Machine, store: Store, packages: dict[str, str]
-) -> Table:
-    contests = (contest for case in cases for contest, _ in case.contests.values())
-    batches = [batch for contest in contests if (batch := stored_batch(store, contest))]
-    versions = {timed.command: timed.version for batch in batches for timed in batch.timed}
-    baselines = (entry for table in spec.baselines.values() for entry in table.items())
-    caches = ", ".join(f"{c.name} {c.bytes >> 10} KiB, {c.ways} ways" for c in machine.cache)
-    rows = [
-        *(("CPU", cpu) for cpu in sorted({batch.cpu for batch in batches})),
-        (
-            "machine",
-            f"{caches}; {machine.line_bytes}-byte lines, {machine.vector_bytes}-byte vectors",
-        ),
-        *(
-            (name, f"{command} ({versions[command]})")
-            for name, command in [*spec.compilers.items(), *baselines]
-        ),
-        *([("samples", f"median of {spec.samples} processes")] if batches else []),
-        ("seed", str(spec.seed)),
-        ("packages", ", ".join(f"{name} {version}" for name, version in packages.items())),
-    ]
-    return Table("Conditions", "What these results rest on.", ["what", "value"], rows, labels=2)

@@ -102,7 +102,8 @@ class Subject:
             with budget():
                 chosen = choose_order(nest, setting)
             seconds = time.process_time() - start
-            with budget():
+            ranked = []
+            with suppress(Unknown), budget():  # The choice stands even if ranking takes too long.
                 ranked = [entry for entry in rank(nest, setting) if entry.legal]
         except PolyloopError as error:
             return Prediction(None, str(error))

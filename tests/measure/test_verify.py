@@ -92,6 +92,18 @@ def test_an_original_that_hangs_on_some_inputs_is_still_tried_on_the_rest():
     assert "pointing 0 bytes into" in verdict.message
 
 
+def test_two_pointers_that_delimit_a_range():
+    source = "void f(long double *e, long double *p) { for (; p < e; p++) *p += 1; }"
+    assert "e pointing" in check(source, "+= 1", "+= 2").message
+
+
+def test_fixed_loops_get_time_to_finish():
+    source = "int usleep(unsigned); _Thread_local int x[2]; void f(void) { usleep(3e5); *x += 1; }"
+    verdict = check(source, "*x += 1", "++*x", timeout=0.2)
+    assert (verdict.outcome, verdict.compared) == ("same", 1)
+    assert "few inputs" in verdict.notes[0]
+
+
 def test_a_local_may_become_a_global():
     local = "void f(int *p) { int t[2]; t[0] = *p; *p = t[0] + 1; }"
     assert check(local, "void f(int *p) { int t[2];", "int t[2]; void f(int *p) {")

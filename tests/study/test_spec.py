@@ -1,3 +1,5 @@
+import re
+import shutil
 import tomllib
 from collections import Counter
 from pathlib import Path
@@ -7,7 +9,8 @@ import pytest
 from polyloop.errors import InputError
 from polyloop.study.contenders import load_models, study_machine
 from polyloop.study.kernels import find_kernels
-from polyloop.study.spec import read_spec
+from polyloop.study.settings import read_settings
+from polyloop.study.spec import Spec, read_spec
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 MODELS = 'models = ["locality", "source-order"]'
@@ -76,9 +79,42 @@ def test_a_folder_describes_its_kernels(study):
     assert (kernel.name, kernel.sizes) == ("other", {"big": {"n": 9}})
 
 
+def test_sizes_that_need_no_value(study):
+    study.add_kernel(
+        "scan",
+        """long total;
+        void f(int n, int *p) { for (int i = 0; i < n; i++) total += p[i]; }
+        int main(void) { int p[70] = {0}; f(70, p); }""",
+    )
+    study.edit("sizes.tiny = { n = 40 }", "")
+    (kernel,) = find_kernels(read_spec(study.spec), study.spec)
+    assert kernel.sizes == {"default": {"n": 70, "total": 0}}
+
+
 def test_a_third_of_each_sort_of_our_kernels_is_held_out():
     catalogue = tomllib.loads((EXPERIMENTS / "kernels" / "kernels.toml").read_text())
     assert catalogue.keys() == {file.stem for file in EXPERIMENTS.glob("kernels/*.c")}
     sorts = Counter(entry["sort"] for entry in catalogue.values())
     held = Counter(entry["sort"] for entry in catalogue.values() if entry["split"] == "test")
     assert held == {sort: count // 3 for sort, count in sorts.items()}
+
+
+@pytest.mark.parametrize("name", ["quick", "models", "ablations", "convergence", "misses"])
+def test_our_experiments_name_valid_models(name):
+    path = EXPERIMENTS / f"{name}.toml"
+    spec = read_settings(path, Spec)  # Not `read_spec`, which needs every compiler installed.
+    assert len(load_models(spec, path, study_machine(spec, path))) > 1
+
+
+def test_the_example_of_the_manual_runs(study):
+    manual = (EXPERIMENTS.parent / "docs" / "experiments.md").read_text()
+    spec, catalogue = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    if not shutil.which("gcc"):
+        pytest.skip("the example uses gcc")
+    (folder := study.folder / "kernels").mkdir()
+    shutil.copy(EXPERIMENTS / "kernels" / "matmul.c", folder)
+    (folder / "kernels.toml").write_text(catalogue)
+    study.spec.write_text(spec)
+    frame = study.run().frame
+    assert set(frame["status"]) == {"ok"}
+    assert frame["kind"].value_counts()[["order", "model", "baseline"]].tolist() == [6, 7, 1]
