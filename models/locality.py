@@ -46,7 +46,7 @@ def locality(
     if not order.iterations:
         return {"issue": 0.0}
     issue, waiting, entering = min(
-        (_core(o, vectorize) for o in {order, order.unrolling(UNROLLED)}), key=sum
+        (_core(o, vectorize) for o in dict.fromkeys([order, order.unrolling(UNROLLED)])), key=sum
     )
     terms = {"issue": issue}
     if recurrence:
@@ -84,7 +84,7 @@ def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
     scatters = any(r.write and abs(r.strides[inner]) >= lanes * widest for r in references)
     if jammed or scatters or not vectorize:
         lanes = 1
-    return min((_compiled(order, n) for n in {1, min(lanes, order.vector_width or lanes)}), key=sum)
+    return min((_compiled(order, n) for n in (1, min(lanes, order.vector_width or lanes))), key=sum)
 
 
 def _compiled(order: Order, lanes: int) -> tuple[float, float, float]:

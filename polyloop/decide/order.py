@@ -18,31 +18,15 @@ from polyloop.locality.machine import Machine
 from polyloop.locality.misses import Misses, Traffic, caches, tlbs, traffic
 from polyloop.locality.shape import Address, Shape
 from polyloop.locality.sizes import Size, resolve
+from polyloop.locality.trips import Loop, loop_names, loops_around
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Band, Nest
+from polyloop.nest.model import Nest
 from polyloop.nest.schedule import Placement
 
 T = TypeVar("T")
 
-# Between two runs of a nest, other cores take all but this fraction of a level beyond the second.
+# Between two runs of a nest, other cores leave it one part in this many of a third level.
 _SHARERS = 8
-
-
-@dataclass(frozen=True)
-class Loop:
-    """`trips` is the mean number of iterations in one run, at the typical sizes.
-
-    It is `constant` if neither an outer loop nor a run-time value changes it, as in a full tile.
-    A loop over tiles or strips has the `tile` size, and is `part_of` the loop that it cuts. An
-    `unrolled` one is emitted as copies of its body.
-    """
-
-    name: str
-    trips: float
-    constant: bool
-    tile: int | None = None
-    part_of: str | None = None
-    unrolled: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,27 +78,13 @@ class Order:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The loops' names, outermost first. If `j` is unrolled in part, its copies are `j'`."""
-        found: list[str] = []
-        for band in self._placement.bands:
-            name = band.counter.name
-            while name in found:
-                name += "'"
-            found.append(name)
-        return tuple(found)
+        return loop_names(self._placement)
 
     @cached_property
     def loops(self) -> tuple[Loop, ...]:
         """Outermost first."""
-        bands, shape = self._placement.bands, self._shape(self._placement)
-        runs = [_runs(shape, bands[:depth]) for depth in range(len(bands) + 1)]
-        found = []
-        for depth, (name, band) in enumerate(zip(self.names, bands, strict=True)):
-            trips = max(1.0, runs[depth + 1] / runs[depth]) if shape.share else 0.0
-            whole = self._tile_trips(depth)
-            constant = band.unrolled or whole is not None or self._is_constant(depth)
-            cut = band.counter.part_of.name if band.counter.part_of else None
-            found.append(Loop(name, whole or trips, constant, band.tile, cut, band.unrolled))
-        return tuple(found)
+        leaf = self._placement
+        return loops_around(self._nest, leaf, self._shape(leaf), self._traffic.shares[leaf.path])
 
     @property
     def inner(self) -> Loop:
@@ -184,7 +154,7 @@ class Order:
     def operations(self) -> Mapping[str, int]:
         """How many `integer`, `float`, `divide` and `call` operations one iteration of `inner` has.
 
-        Subscripts and what can be computed before the loop are left out. A multiply-add counts once.
+        Subscripts and whatever the loop does not change are left out. A multiply-add counts once.
         """
         band = self._placement.bands[self._depth - 1] if self._depth else None
         axis = band and self._shape(self._placement).axis(band)
@@ -218,10 +188,8 @@ class Order:
             placement = next(p for p in schedule.placements(nest) if p.path == placement.path)
         if nest is self._nest:
             return self
-        order, paths = (
-            Order(nest, placement, self._machine, self._given),
-            {p.path for p in self._leaves},
-        )
+        order = Order(nest, placement, self._machine, self._given)
+        paths = {leaf.path for leaf in self._leaves}
         order._leaves = [leaf for leaf in order._traffic.placements if leaf.path in paths]
         return order
 
@@ -277,35 +245,6 @@ class Order:
         found: T = memo[key]
         return found
 
-    def _tile_trips(self, depth: int) -> float | None:
-        """Those in a full tile or strip, if the loop is inside one and most of them are full."""
-        bands, shape = self._placement.bands, self._shape(self._placement)
-        axis, outer = shape.axis(bands[depth]), shape.widths(bands[:depth])
-        if axis not in outer or self._traffic.shares[self._placement.path] < 0.5:
-            return None
-        if outer[axis] > shape.space.length(axis):
-            return None
-        return outer[axis] / shape.widths(bands[: depth + 1])[axis]
-
-    def _is_constant(self, depth: int) -> bool:
-        bands, shape = self._placement.bands, self._shape(self._placement)
-        axis, outer = shape.axis(bands[depth]), shape.widths(bands[:depth])
-        if axis is None or axis in outer:
-            return axis is None
-        tied = shape.space.tied()
-        if axis in tied and not tied.isdisjoint(outer):
-            return False
-        if (key := ("constant", axis)) not in shape.memo:
-            statement = self._placement.statement
-            index = next(b for b in bands if b.counter is shape.counters[axis]).index[
-                statement.name
-            ]
-            values = statement.domain.apply(index.as_map())
-            values = sets.specialised(values, sets.known_values(self._nest))
-            values = values.gist_params(values.params())
-            shape.memo[key] = values.is_bounded() and not sets.names(values)
-        return bool(shape.memo[key])
-
     def _reference(
         self, leaf: Placement, address: Address, write: bool, transfers: int
     ) -> Reference:
@@ -347,16 +286,3 @@ def _rolled_depth(placement: Placement) -> int:
 
 def _body_path(placement: Placement) -> tuple[int, ...]:
     return placement.path[: _rolled_depth(placement)]
-
-
-def _runs(shape: Shape, outer: tuple[Band, ...]) -> float:
-    """The number of iterations of these loops together."""
-    widths = shape.widths(outer)
-    key = "runs", frozenset(widths.items())
-    if key not in shape.memo:
-        if all(width == 1 for width in widths.values()):
-            shape.memo[key] = shape.space.volume(tuple(sorted(widths)))
-        else:
-            shape.memo[key] = sum(weight for weight, _ in shape.space.windows(widths, 3)) or 1.0
-    found: float = shape.memo[key]
-    return found

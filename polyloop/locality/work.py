@@ -215,7 +215,7 @@ def recurrence(members: Sequence[Copied], band: Band) -> float:
 def _dataflow(
     member: Copied, written: set[Array]
 ) -> list[tuple[Address, list[tuple[Address, int]]]]:
-    """Each address that a statement writes, with the cycles from each input that the loop writes."""
+    """Each address that a statement writes, with the cycles from each input that changes."""
     at = {a.place: address for address in member.shape.addresses for a in address.accesses}
     changing = {place for place, address in at.items() if address.array in written}
     return [

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -36,6 +38,16 @@ def test_text_after_a_pass(misses):
     text = misses("--function", "f", "--passes", "interchange(j,i)").stdout
     assert "(all)  5,000" in text
     assert "sizes: n=200 (--size)" in text
+
+
+def test_the_manuals_examples(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    manual = Path("docs/locality.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```console\n\$ polyloop (.*?)\n(.*?)```", manual, re.DOTALL)
+    assert len(examples) == 2
+    for command, shown in examples:
+        printed = CliRunner().invoke(cli, command.split()).stdout
+        assert set(shown.splitlines()) - {"  ..."} <= set(printed.splitlines())
 
 
 def test_a_plot_has_each_order(misses, tmp_path):
