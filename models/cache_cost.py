@@ -85,11 +85,22 @@ def _references(pair: Pair, version: Version) -> list[_Reference]:
         shape = delinearized(access, pair, version)
         if not shape or not shape[0] or len(access.loops) < len(pair.loops):
             continue
-        subscripts = shape[0]
+        subscripts = _without_zeros(*shape)
         understood = version == 22 or len(subscripts) > 1 or _is_vector(access, subscripts[0], pair)
         if understood and all(index.loops for index in subscripts):
             found.append((access, subscripts))
     return found
+
+
+def _without_zeros(
+    subscripts: tuple[Linear, ...], extents: tuple[Linear | None, ...]
+) -> tuple[Linear, ...]:
+    """A subscript 0 at either end leaves no trace, unless what is left is a strided column."""
+    while extents and subscripts[0] == Linear(0):
+        subscripts, extents = subscripts[1:], extents[1:]
+    while subscripts[-1] == Linear(0) and (len(extents) > 1 or extents == (Linear(1),)):
+        subscripts, extents = subscripts[:-1], extents[:-1]
+    return subscripts
 
 
 def _is_vector(access: Operation, index: Linear, pair: Pair) -> bool:

@@ -1,11 +1,10 @@
 """Which change to LLVM 22's chain leaves no cycle, and how many of its decisions does each alter?
 
-A cycle counts if any legal start leads to it. A decision is one pair of loops that LLVM 22 holds
-legal to swap, in any run from the source order until one repeats; the changed chain is asked about
-that same pair. An order is altered if it differs after the first run.
+A decision is one pair of loops that LLVM 22 holds legal to swap, in any run from the source order
+until one repeats; the changed chain is asked about that same pair. An order is altered if it
+differs after the first run.
 """
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +12,11 @@ from generated import batches, nests, parser
 
 import polyloop
 from polyloop.api import inputs
-from polyloop.decide.convergence import explore, follow
-from polyloop.decide.models import load_model
+from polyloop.decide.convergence import follow
+from polyloop.decide.models import Model, load_model
 from polyloop.decide.setting import Setting
 
+COUNTS = ("endless", "decisions", "decisions altered", "orders altered")
 UNDONE = {"two-sided": False, "fixed-owners": False, "fixed-groups": False}
 CHANGES = {
     "none": ("llvm-22", {}),
@@ -29,39 +29,44 @@ CHANGES = {
 }
 
 
-def altered(nest: polyloop.Nest, original: Setting, changed: Setting) -> Counter[str]:
-    counts = Counter[str]()
+def swaps(model: Model, pair: polyloop.Pair) -> bool:
+    answers = (model.ask(rule, pair)[0] for rule in model.rules)
+    return next((answer for answer in answers if answer is not None), False)
 
-    def answer(setting: Setting, pair: polyloop.Pair) -> bool:
-        answers = (setting.model.ask(rule, pair)[0] for rule in setting.model.rules)
-        return next((found for found in answers if found is not None), False)
 
-    def both(pair: polyloop.Pair) -> bool:
-        swap = answer(original, pair)
-        counts.update({"decisions": 1, "decisions altered": swap != answer(changed, pair)})
-        return swap
+def compare(nest: polyloop.Nest, settings: dict[str, Setting], rows: dict[str, Any]) -> None:
+    original, asked = settings["none"], []
 
-    watcher = polyloop.chain(both, legality=original.model.legality, version=22)
-    before = follow(nest._model, replace(original, model=load_model(watcher))).runs[1]
-    counts["orders altered"] += before != follow(nest._model, changed).runs[1]
-    counts["nests with a cycle"] += bool(explore(nest._model, changed).cycles)
-    return counts
+    def recorded(pair: polyloop.Pair) -> bool:
+        asked.append((pair, swaps(original.model, pair)))
+        return asked[-1][1]
+
+    watcher = load_model(polyloop.chain(recorded, legality=original.model.legality, version=22))
+    before = follow(nest._model, replace(original, model=watcher))
+    for change, setting in settings.items():
+        row = rows[change]
+        altered = sum(swaps(setting.model, pair) != answer for pair, answer in asked)
+        after = follow(nest._model, setting) if altered else before
+        row["decisions"] += len(asked)
+        row["decisions altered"] += altered
+        row["orders altered"] += after.runs[1] != before.runs[1]
+        row["endless"] += not after.converges
 
 
 def main() -> None:
-    options = parser(__doc__, nests=1500, seed=200)
-    options.add_argument("line_size", type=int)
-    arguments = options.parse_args()
+    arguments = parser(__doc__, nests=2000, seed=200).parse_args()
     settings = {
-        change: inputs.setting(model, {"line-size": arguments.line_size, **edits}, None, None)
-        for change, (model, edits) in CHANGES.items()
+        f"line size {size}": {
+            change: inputs.setting(model, {"line-size": size, **edits}, None, None)
+            for change, (model, edits) in CHANGES.items()
+        }
+        for size in (0, 64)
     }
-    results: dict[str, Any] = {change: {} for change in CHANGES}
-    for numbers in batches(arguments, f"repairs-{arguments.line_size}", results):
+    results = {case: {change: dict.fromkeys(COUNTS, 0) for change in CHANGES} for case in settings}
+    for numbers in batches(arguments, "repairs", results):
         for nest in nests(arguments.seed, numbers, varied=True):
-            for change, setting in settings.items():
-                results[change] = Counter(results[change])
-                results[change].update(altered(nest, settings["none"], setting))
+            for case in settings:
+                compare(nest, settings[case], results[case])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 /* Forms of code that the generated nests do not have. */
 #define N 100
 #define FOR(counter) for (int counter = 0; counter < N; counter++)
-float A[N][N], B[N][N], V[N];
+float A[N][N], B[N][N], T[N][N][N], V[N], W[N][1];
 int I[N][N], at[N];
 struct { float x, y; } S[N][N];
 
@@ -18,6 +18,9 @@ void gather(void) { FOR(i) FOR(j) A[j][i] = B[at[j]][i]; }
 void scatter(void) { FOR(i) FOR(j) A[at[j]][i] = B[j][i]; }
 void fields(void) { FOR(i) FOR(j) S[j][i].x = S[j][i].y; }
 void early_exit(void) { FOR(i) FOR(j) { if (A[j][i] < 0) break; B[j][i] = 1; } }
+void first_plane(void) { FOR(i) FOR(j) FOR(k) T[0][j][k] = 1; }
+void first_column(void) { FOR(i) FOR(j) FOR(k) T[k][j][0] += 1; }
+void narrow_rows(void) { FOR(i) FOR(j) W[j][0] = B[j][i]; }
 static void square(void) { FOR(i) FOR(j) A[i][j] += B[j][i] * B[j][i]; }
 
 void siblings(void) {
