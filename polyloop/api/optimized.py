@@ -80,7 +80,8 @@ def optimize(
     steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step)]
     nests, replacements = [], dict[Loop | Scop, Block]()
-    for nest in program.nests(function):
+    joins = any(step.name in ("fuse", "shift") for step in steps)
+    for nest in (program.joined() if joins else program).nests(function):
         if nest.modelled:
             nest, block, used = _run(nest, steps, setting)
             replacements |= {nest._source.region: block} if nest.changed else {}
@@ -134,6 +135,9 @@ def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Blo
     except Unknown as unknown:
         if used:
             raise
+        if Step("optimize") in steps:
+            plainer = [Step("interchange") if step.name == "optimize" else step for step in steps]
+            return _run(nest, plainer, setting)
         inner = replace(nest._model, remarks=(Remark("emit", "NotApplied", unknown.message),))
         block = ()
     return replace(nest, _inner=inner), block, used

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from polyloop.errors import InputError
 from polyloop.nest.find import find_nests
 from polyloop.nest.surroundings import Surroundings
 from polyloop.tree import program as tree
+from polyloop.tree.join import with_neighbours_joined
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
@@ -65,6 +66,10 @@ class Program:
                 for found in find_nests(around)
             ]
         return self._nests[function.name]
+
+    def joined(self) -> Program:
+        """The program with loops that directly follow each other as one nest, so that they fuse."""
+        return replace(self, _tree=with_neighbours_joined(self._tree))
 
     def nest(self, function: str | None = None, line: int | None = None) -> Nest:
         """The nest that starts on `line`; or else the first of the deepest modelled ones."""

@@ -18,6 +18,7 @@ from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.interchange import permute
 from polyloop.transform.jam import jammed, sketched
 from polyloop.transform.pack import pack_array, strided
+from polyloop.transform.perfect import restacked
 from polyloop.transform.skew import skew_band
 from polyloop.transform.tile import tile_bands
 
@@ -97,8 +98,18 @@ def starts(
         yield start
         if "pack" in allowed:
             yield from _packed(start, statement)
+    if depth > 1 and len(placement.bands[-2].body) > 1:
+        yield from _sunk(nest, placement)
     if "skew" in allowed and depth > 1 and view(nest, statement, setting).recurrence:
         yield from _skewed(nest, placement)
+
+
+def _sunk(nest: Nest, placement: Placement) -> Iterator[Nest]:
+    """A statement that feeds the next run of the inner loop must join that loop to be jammed."""
+    with suppress(Refused):
+        perfect = restacked(nest, placement.bands[-2:], lambda bands: bands, "sink statements")
+        if len(list(schedule.bands(perfect.schedule))) == len(list(schedule.bands(nest.schedule))):
+            yield perfect
 
 
 def _packed(nest: Nest, statement: str) -> Iterator[Nest]:
@@ -135,8 +146,10 @@ def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
         for band, loop in loops
         if order.recurrence or _shares_cells(order, loop.name)
     ]  # fmt: skip
+    # Only a recurrence needs more than four copies to fill the core, and each copy is a stream.
+    factors = (4, 8) if order.recurrence else (4,)
     pair = (4, 4) if setting.machine.vector_registers >= 32 else (4, 2)
-    choices = [((entry, factor),) for entry in useful for factor in (4, 8)]
+    choices = [((entry, factor),) for entry in useful for factor in factors]
     choices += [tuple(zip(two, pair, strict=True)) for two in combinations(useful, 2)]
     for choice in choices:
         outermost = choice[0][0][0]
@@ -167,10 +180,14 @@ def tile_plans(plan: Plan, setting: Setting) -> Iterator[Plan]:
     plane = _power_of_two(caches[min(1, len(caches) - 1)].bytes / element / 4)
     square = _power_of_two((caches[0].bytes / element / 4) ** 0.5)
     loops = list(zip(placement.bands, order.loops, strict=True))
+    # Short rows cost more in loop overhead than they save, unless the loop also walks down columns.
+    transposes = any(
+        abs(r.strides[order.inner.name]) >= setting.machine.line_bytes for r in order.references
+    )
     depth, seen = len(loops), set()
     for top in range(max(0, depth - REACH), depth - 1):
         middle = depth - top - 2
-        shapes = [(square,) * (middle + 2), (0, *(0,) * middle, 4 * row)]
+        shapes = [(0, *(0,) * middle, 4 * row), *[(square,) * (middle + 2)] * transposes]
         for inner in (row, 2 * row):
             across = _power_of_two(
                 (plane / min(inner, order.inner.trips or 1)) ** (1 / max(1, middle))

@@ -58,11 +58,12 @@ class Site:
 class Note:
     """A fact about the counter values in `where`, which shrinks as loops' exits become known.
 
-    `wrap`, `row` and `endless` mark values at which the model would be wrong. `use` marks those
-    at which the source evaluates the invariant `expr`.
+    `wrap`, `row` and `endless` mark values at which the model would be wrong; `never` is
+    `endless` for all of a loop's runs. `use` marks those at which the source
+    evaluates the invariant `expr`.
     """
 
-    kind: Literal["wrap", "row", "endless", "use"]
+    kind: Literal["wrap", "row", "endless", "never", "use"]
     where: isl.Set
     origin: Origin
     expr: Expr | None = None

@@ -17,6 +17,7 @@ from polyloop.tree.expr import Expr, Member, SizeOf, walk
 from polyloop.tree.types import Int
 
 _REASONS = {
+    "never": "every loop ends",
     "endless": "every loop ends",
     "wrap": "integers do not wrap",
     "row": "subscripts stay in their rows",
@@ -58,7 +59,8 @@ def assumptions(
             if large is None:
                 large = [(where, _size(where, build)) for where in running]
             narrowed = (holds - _rounded_up(note.where, running, types)).gist(types).coalesce()
-            if all(_size(where, build & narrowed) == size for where, size in large):
+            possible = not (build & narrowed).is_empty() and note.kind != "never"
+            if possible and all(_size(where, build & narrowed) == size for where, size in large):
                 holds = narrowed
                 reasons.append(reason)
             else:
@@ -89,7 +91,7 @@ def _size(where: isl.Set, parameters: isl.Set) -> list[bool]:
 def _give_up(note: Note, converter: Converter) -> None:
     if note.kind == "row" and note.expr:
         converter.choices.loose.add((note.origin, note.expr))
-    elif note.kind == "endless" and note.origin in converter.choices.modular:
+    elif note.kind in ("never", "endless") and note.origin in converter.choices.modular:
         raise Unmodelled("never ends, or ends only by overflow", note.origin)
     else:
         converter.choices.modular.add(note.origin)

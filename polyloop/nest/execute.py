@@ -10,6 +10,7 @@ that flag. All jumps of this kind out of the nest share one flag, the selector.
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 import islpy as isl
@@ -18,7 +19,7 @@ from polyloop.nest import sets, values
 from polyloop.nest.affine import Converter, Note, Site
 from polyloop.nest.budget import tick
 from polyloop.nest.control import Control, is_simple, targets
-from polyloop.nest.induction import inductions
+from polyloop.nest.induction import Step, advanced_inside, inductions
 from polyloop.nest.model import Affine, Counter
 from polyloop.nest.values import Value, Values
 from polyloop.nest.variables import Variables, iterations
@@ -243,7 +244,35 @@ class Execution:
             self._guards.remove(guard)
             self.variables.forget(guard.written)
 
-    def _enter(self, loop: Loop, changed: list[Symbol]) -> tuple[Counter, set[Symbol]]:
+    def _running(self, loop: Loop, changed: list[Symbol]) -> dict[Symbol, Step]:
+        """The steps of variables that inner loops advance, as `k` in `for i: for j: A[k++]`.
+
+        One iteration is tried out with unknown starting values, and leaves no trace.
+        """
+        variables, notes = self.variables, self._converter.notes
+        wanted = [s for s in advanced_inside(loop) if s in variables.values]
+        if not wanted:
+            return {}
+        trial = copy(self)
+        trial.drafts, trial.paths, trial.counters = [], [], dict(self.counters)
+        trial._guards = [_Guard(guard.test, guard.until) for guard in self._guards]
+        saved, count = (variables.values, variables.carried), len(notes)
+        counter, _ = trial._enter(loop, changed, {})
+        starts = {s: sets.variable(f"{counter.key}+{at}") for at, s in enumerate(wanted)}
+        variables.values |= {s: values.everywhere(Affine(v, s.type)) for s, v in starts.items()}
+        variables.carried |= set(changed)
+        trial._block(loop.body)
+        found = {
+            s: variables.net_change(s, start, trial._site(loop.origin), counter)
+            for s, start in starts.items()
+        }
+        variables.values, variables.carried = saved
+        del notes[count:]
+        return {symbol: step for symbol, step in found.items() if step}
+
+    def _enter(
+        self, loop: Loop, changed: list[Symbol], running: dict[Symbol, Step]
+    ) -> tuple[Counter, set[Symbol]]:
         """Choose the counter, and set the variables to their values at the top of an iteration."""
         site, variables = self._site(loop.origin), self.variables
         key = f"@{len(self.counters)}"
@@ -255,6 +284,7 @@ class Execution:
                 counter = Counter(symbol.name, key, found[1], loop.origin, symbol, value)
                 start = found[0]
                 break
+        steps |= running
         candidates, count = iterations(counter, start)
         top: dict[Symbol, Value] = {s: () for s in changed if s in variables.values}
         for symbol, step in steps.items():
@@ -281,7 +311,9 @@ class Execution:
         ]
         outer = self.reach, self.variables.values, self.paths, self._around, self.variables.carried
         reach, before = outer[:2]
-        counter, stepped = self._enter(loop, changed)
+        counter, stepped = self._enter(
+            loop, changed, {} if flagged else self._running(loop, changed)
+        )
         for label in flagged:
             self._guard_until(label)
         self._written(changed)
@@ -300,7 +332,9 @@ class Execution:
         beyond = beyond if flagged else beyond | endless
         _cut([*self.drafts[drafts:], *self._converter.notes[notes:]], beyond)
         if not flagged and not endless.is_empty():
-            self._converter.notes.append(Note("endless", endless, loop.origin))
+            self._converter.notes.append(
+                Note("never" if first.domain().is_empty() else "endless", endless, loop.origin)
+            )
 
         for path in exits:
             where = sets.set_at(path.where, counter.key, first).coalesce()

@@ -79,7 +79,7 @@ class _Finder:
     def __init__(self, around: Surroundings) -> None:
         self._around, body = around, around.function.body
         self._jumps = _jumps(body)
-        self._unmarked = any(isinstance(stmt, Scop) for stmt in statements(body))
+        self._unmarked = any(isinstance(stmt, Scop) and stmt.marked for stmt in statements(body))
 
     def block(self, block: Block, known: _Known) -> Iterator[Found]:
         for stmt in block:

@@ -47,6 +47,19 @@ def inductions(loop: Loop) -> dict[Symbol, Step]:
     return {symbol: steps[symbol] for symbol in order if symbol in steps}
 
 
+def advanced_inside(loop: Loop) -> list[Symbol]:
+    """The signed integers that an inner loop assigns, and that the loop only ever adds to."""
+    inner = assigned(stmt for stmt in statements(loop.body) if isinstance(stmt, Loop))
+    others = set()
+    for stmt in statements(loop.body):
+        match stmt:
+            case Assign(Var(symbol), value) if (step := _step(symbol, value)) and not step.wraps:
+                pass
+            case Assign(Var(symbol)) | Declare(symbol):
+                others.add(symbol)
+    return [symbol for symbol in inner if symbol not in others and isinstance(symbol.type, Int)]
+
+
 def _step(symbol: Symbol, value: Expr) -> Step | None:
     terms: list[tuple[int, Expr]] = []
     kind, wraps = symbol.type, False

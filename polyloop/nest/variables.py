@@ -120,6 +120,30 @@ class Variables:
             total = part if first else Binary("+" if sign > 0 else "-", total, part, LONG, True)
         return total
 
+    def net_change(
+        self, symbol: Symbol, start: isl.PwAff, site: Site, counter: Counter
+    ) -> Step | None:
+        """How far the variable is from `start`, if that is the same in every iteration."""
+        pieces = values.restricted(self.values[symbol], site.where)
+        if not pieces or not site.where.is_subset(values.covered(pieces)):
+            return None
+        end = self._converter.attempt(
+            lambda: self._converter.value(values.as_expression(pieces), site)
+        )
+        if end is None:
+            return None
+        # What the change is for each value of all else, whichever iteration this is.
+        change = end.sub(start).intersect_domain(site.where).as_map()
+        for name in change.get_var_dict(sets.PARAM):
+            if name == counter.key or "+" in name:
+                change = change.project_out(
+                    sets.PARAM, change.find_dim_by_name(sets.PARAM, name), 1
+                )
+        if not change.is_single_valued():
+            return None
+        amount = change.as_pw_multi_aff().get_at(0).union_add(sets.constant(0)).coalesce()
+        return Step(((1, Affine(amount, LONG)),), wraps=False)
+
     def progression(self, symbol: Symbol, step: Step, site: Site) -> tuple[isl.PwAff, int] | None:
         """The first value and the constant step of an integer, where it has them."""
         start, amount = self.current(symbol, site.where), self.amount(step, site)

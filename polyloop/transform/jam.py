@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
+import islpy as isl
+
 from polyloop.analysis.loops import is_innermost
+from polyloop.analysis.witness import Illegal
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Leaf, Nest, Tree
 from polyloop.transform import names
 from polyloop.transform.checked import remarked, rescheduled
-from polyloop.transform.separate import separated
-from polyloop.transform.strips import over_strips, strip_mined
+from polyloop.transform.separate import incomplete, within
+from polyloop.transform.strips import ALIGNED, over_strips, strip_mined
 from polyloop.transform.unroll import check_arguments
 
 
@@ -47,7 +51,7 @@ def jam_band(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -
     return rescheduled(nest, tree, f"unroll {band.counter.name} and jam the copies")
 
 
-def jammed(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -> Tree:
+def jammed(nest: Nest, band: Band, factor: int, remainder: str = ALIGNED) -> Tree:
     """The new schedule, which is not checked."""
     return schedule.replaced(nest.schedule, band, strip_mined(nest, band, factor, remainder, _sunk))
 
@@ -92,15 +96,34 @@ def with_fringes(nest: Nest) -> Nest:
 
     Only inner loops whose bounds depend on the jammed loop have such a fringe.
     """
-    loops = [
+    inner = [
         b for b in schedule.bands(nest.schedule) if is_innermost(b) and any(schedule.bands(b.body))
     ]
-    for path in reversed([schedule.path_of(nest, band) for band in loops]):
+    for path in reversed([schedule.path_of(nest, band) for band in inner]):
         band = schedule.band_at(nest, path)
-        core, fringe = separated(nest, band, unrolled=True)
-        if fringe:
-            tree = schedule.replaced(
-                nest.schedule, band, (replace(band, body=(*core, *_rolled(fringe))),)
+        fringe = incomplete(nest, band, unrolled=True)
+        if fringe is None:
+            continue
+        iterations = schedule.span(nest, band)
+        outside = isl.Map.from_range(fringe).move_dims(sets.IN, 0, sets.OUT, 0, len(path) - 1)
+        core = iterations - outside
+        early = outside & core.apply_range(isl.Map.lex_gt(core.get_space().range()))
+        before, middle, after = (
+            within(nest, band, part.wrap().flatten()) for part in (early, core, outside - early)
+        )
+        bodies = _rolled(before), middle, _rolled(after)
+        loops = tuple(
+            replace(
+                band,
+                body=body,
+                scalars=band.scalars and body is middle,
+                independent=band.independent and body is middle,
             )
-            nest = rescheduled(nest, tree, "separate the jammed copies")
+            for body in bodies
+            if body
+        )
+        with suppress(Illegal):
+            nest = rescheduled(
+                nest, schedule.replaced(nest.schedule, band, loops), "separate the jammed copies"
+            )
     return nest

@@ -43,26 +43,25 @@ def _cuts(placement: Placement, depth: int, unrolled: bool) -> list[tuple[int, i
     return cuts
 
 
-def separated(nest: Nest, band: Band, unrolled: bool) -> tuple[Tree, Tree]:
-    """The band's body twice: for the iterations whose tiles are complete, and for the others.
+def incomplete(nest: Nest, band: Band, unrolled: bool) -> isl.Set | None:
+    """The iterations, as indices of all loops down to the band, in which a tile is not full.
 
-    With `unrolled`, the strips of unrolled loops are meant. Each iteration lies wholly on one
-    side, so running one tree after the other keeps the order.
+    With `unrolled`, the strips of unrolled loops are meant. None if there are no such iterations.
     """
     found = schedule.inside(nest, band)
     depth = found[0].bands.index(band) + 1
-    reached = {placement.leaf: schedule.points(placement, depth) for placement in found}
-    partial = [
-        reached[p.leaf].range() - _complete(p, depth, _cuts(p, depth, unrolled)) for p in found
+    parts = [
+        schedule.points(p, depth).range() - _complete(p, depth, _cuts(p, depth, unrolled))
+        for p in found
     ]
-    fringe = sets.union(partial[1:], partial[0])
-    if fringe.intersect_params(sets.admitted(nest)).is_empty():
-        return band.body, ()
-    return (
-        schedule.narrowed(
-            nest, band.body, lambda leaf: reached[leaf].subtract_range(fringe).domain()
-        ),
-        schedule.narrowed(
-            nest, band.body, lambda leaf: reached[leaf].intersect_range(fringe).domain()
-        ),
+    fringe = sets.union(parts[1:], parts[0])
+    return None if fringe.intersect_params(sets.admitted(nest)).is_empty() else fringe
+
+
+def within(nest: Nest, band: Band, iterations: isl.Set) -> Tree:
+    """The band's body, for just these of its iterations."""
+    depth = iterations.dim(sets.SET)
+    reached = {p.leaf: schedule.points(p, depth) for p in schedule.inside(nest, band)}
+    return schedule.narrowed(
+        nest, band.body, lambda leaf: reached[leaf].intersect_range(iterations).domain()
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
 
@@ -13,6 +13,9 @@ from polyloop import limits
 from polyloop.errors import InputError
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Leaf, Nest, Tree
+
+# As a remainder: strips start at multiples of their width, with iterations left on both sides.
+ALIGNED = "aligned"
 
 
 class TooLarge(InputError):
@@ -47,25 +50,55 @@ def _residue(value: isl.PwAff, width: int, indices: isl.Map) -> int | None:
     return low if low == high else None
 
 
-def _across_tiles(nest: Nest, band: Band, factor: int) -> isl.Map:
-    """The loop's indices, regardless of the tiles around it where strips line up with those.
+def _across_tiles(nest: Nest, band: Band, factor: int) -> tuple[isl.Map, bool]:
+    """The loop's indices regardless of the tiles around it, and whether it is itself cut by one.
 
     All tiles then share one remainder, which keeps the sets simple and the code short.
     """
     placement, indices = schedule.inside(nest, band)[0], schedule.span(nest, band)
-    width, own = stride_of(indices) * factor, indices
+    width, loose, is_cut = stride_of(indices) * factor, indices, False
     for at, outer in enumerate(placement.bands[: placement.bands.index(band)]):
-        cut = [b for b in placement.bands[at + 1 :] if b.counter.root is outer.counter.root]
-        if outer.tile and not all(inner.unrolled for inner in cut):
-            if band not in cut:
-                own = own.eliminate(sets.IN, at, 1)
-            if band not in cut or outer.tile % width == 0:
-                indices = indices.eliminate(sets.IN, at, 1)
-    same_stride = stride_of(indices) * factor == width
-    return (
-        indices
-        if same_stride and _residue(_end(indices, upper=False), width, indices) == 0
-        else own
+        inner = [b for b in placement.bands[at + 1 :] if b.counter.root is outer.counter.root]
+        if outer.tile and not all(b.unrolled for b in inner):
+            if band in inner and outer.tile % width:
+                return indices, False
+            loose, is_cut = loose.eliminate(sets.IN, at, 1), is_cut or band in inner
+    return (loose, is_cut) if stride_of(loose) == stride_of(indices) == 1 else (indices, False)
+
+
+def _rounded_down(value: isl.PwAff, width: int) -> isl.PwAff:
+    return sets.floor_divided(value, width).scale_val(sets.val(width))
+
+
+@dataclass(frozen=True)
+class _Strips:
+    """Strips start at `anchor` modulo `width`. The full ones lie from `start` up to `stop`."""
+
+    width: int
+    anchor: isl.PwAff
+    start: isl.PwAff | None
+    stop: isl.PwAff | None
+
+
+def _strips(nest: Nest, band: Band, factor: int, remainder: str) -> _Strips:
+    indices, is_cut = schedule.span(nest, band), False
+    if remainder != "prologue":
+        indices, is_cut = _across_tiles(nest, band, factor)
+    stride, first = stride_of(indices), _end(indices, upper=False)
+    width, zero = stride * factor, sets.constant(0, isl.Set.universe(indices.domain().get_space()))
+    # A loop that only data ends has no last iteration, and so no remainder.
+    if not sets.is_bounded(indices):
+        return _Strips(width, first, None, None)
+    end = sets.shifted(_end(indices, upper=True), stride)
+    residue = _residue(first, width, indices)
+    if is_cut or (remainder == ALIGNED and stride == 1 and not first.is_cst()):
+        start = None if residue == 0 else _rounded_down(sets.shifted(first, width - 1), width)
+        return _Strips(width, zero, start, _rounded_down(end, width))
+    whole = _rounded_down(end.sub(first), width)
+    if remainder == "prologue":
+        return _Strips(width, end, end.sub(whole), None)
+    return _Strips(
+        width, first if residue is None else sets.shifted(zero, residue), None, first.add(whole)
     )
 
 
@@ -74,32 +107,26 @@ def strip_mined(
 ) -> Tree:
     """`place` puts the unrolled loop over one strip into the band's body."""
     check_size(nest, band, factor)
-    indices = (
-        schedule.span(nest, band) if remainder == "prologue" else _across_tiles(nest, band, factor)
-    )
-    stride, first = stride_of(indices), _end(indices, upper=False)
-    width, anchor, split, prologue = stride * factor, first, None, False
-    # A loop that only data ends has no last iteration, and so no remainder.
-    if sets.is_bounded(indices):
-        end, prologue = sets.shifted(_end(indices, upper=True), stride), remainder == "prologue"
-        whole = sets.floor_divided(end.sub(first), width).scale_val(sets.val(width))
-        anchor, split = (end, end.sub(whole)) if prologue else (first, first.add(whole))
-    if (residue := _residue(anchor, width, indices)) is not None:
-        anchor = sets.constant(residue, isl.Set.universe(indices.domain().get_space()))
+    cut = _strips(nest, band, factor, remainder)
     strips: dict[str, isl.PwAff] = {}
-    full: dict[Leaf, isl.Set] = {}
+    early: dict[Leaf, isl.Set] = {}
+    late: dict[Leaf, isl.Set] = {}
     for placement in schedule.inside(nest, band):
         depth, name = placement.bands.index(band), placement.statement.name
         at = partial(schedule.pulled_back, outer=placement.indices[:depth], domain=placement.domain)
-        turns = sets.floor_divided(band.index[name].sub(at(anchor)), width)
-        strips.setdefault(name, at(anchor).add(turns.scale_val(sets.val(width))))
-        side = isl.PwAff.ge_set if prologue else isl.PwAff.lt_set
-        everything = isl.Set.universe(placement.domain.get_space())
-        full[placement.leaf] = everything if split is None else side(band.index[name], at(split))
-    rest = schedule.narrowed(nest, (band,), lambda leaf: full[leaf].complement())
-    body = schedule.narrowed(nest, band.body, full.__getitem__) if rest else band.body
-    main = (over_strips(band, strips, factor, width, body, place),) if body else ()
-    return (*rest, *main) if prologue else (*main, *rest)
+        index, none = band.index[name], isl.Set.empty(placement.domain.get_space())
+        strips.setdefault(
+            name, at(cut.anchor).add(_rounded_down(index.sub(at(cut.anchor)), cut.width))
+        )
+        early[placement.leaf] = index.lt_set(at(cut.start)) if cut.start else none
+        late[placement.leaf] = index.ge_set(at(cut.stop)) if cut.stop else none
+    before = schedule.narrowed(nest, (band,), early.__getitem__)
+    after = schedule.narrowed(nest, (band,), lambda leaf: late[leaf] - early[leaf])
+    body = band.body
+    if before or after:
+        body = schedule.narrowed(nest, body, lambda leaf: (early[leaf] | late[leaf]).complement())
+    main = (over_strips(band, strips, factor, cut.width, body, place),) if body else ()
+    return *before, *main, *after
 
 
 def over_strips(

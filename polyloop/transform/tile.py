@@ -12,7 +12,7 @@ from polyloop.nest.schedule import Placement
 from polyloop.transform import names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.perfect import restacked
-from polyloop.transform.separate import separated
+from polyloop.transform.separate import incomplete, within
 
 DEFAULT_SIZE = 32
 LARGEST_SIZE = 1 << 20
@@ -47,9 +47,10 @@ def tile(nest: Nest, *arguments: str) -> Nest:
         innermost_tiles.append((leaf, min(depths) + len(loops) - 1))
     for leaf, depth in innermost_tiles:
         band = names.locate(nest, leaf).bands[depth]
-        full, partial = separated(nest, band, unrolled=False)
-        tree = schedule.replaced(nest.schedule, band, (replace(band, body=(*full, *partial)),))
-        nest = rescheduled(nest, tree, "separate the full tiles")
+        if (partial := incomplete(nest, band, unrolled=False)) is not None:
+            body = (*within(nest, band, partial.complement()), *within(nest, band, partial))
+            tree = schedule.replaced(nest.schedule, band, (replace(band, body=body),))
+            nest = rescheduled(nest, tree, "separate the full tiles")
     shape = " and then ".join(" x ".join(map(str, level)) for level in levels)
     return remarked(nest, "tile", "Tiled", f"tiled {', '.join(loops)} by {shape}")
 

@@ -107,6 +107,11 @@ class Cast(Expr):
 
 
 @dataclass(frozen=True)
+class Fence(Cast):
+    """A value of its own type that the compiler must not combine into vectors with others."""
+
+
+@dataclass(frozen=True)
 class Select(Expr):
     """`condition ? then : otherwise`; only the chosen side is evaluated."""
 

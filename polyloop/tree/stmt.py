@@ -130,6 +130,7 @@ class Scop:
     body: Block
     origin: Origin = NOWHERE
     obstacle: str | None = None
+    marked: bool = True
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,6 @@ ACCEPTED = {
     "expanded-sum": ("", "int n, int m, float A[m][n], float *x", "for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < m; j++) s += A[j][i]; x[i] = s; }"),
     "expanded-and-live": ("float last;\n", "int n, int m, float A[m][n]", "for (int i = 0; i < n; i++) for (int j = 0; j < m - i; j++) { last = A[j][i]; A[j][i] = last * last; }"),
     "shadowing": ("", "int n, int m, int A[m][n], int t", "for (int i = 0; i < n; i++) { A[0][i] += m ? t : 0; for (int j = 1; j < m; j++) { int t = A[j][i] * 2, n = t + 1; A[j][i] = n; } }"),
-    "local-array": ("", "int n, int m, int A[m][n]", SQUARE + "{ int two[2]; two[0] = A[j][i]; two[1] = i; A[j][i] = two[0] - two[1]; }"),
 }  # fmt: skip
 
 

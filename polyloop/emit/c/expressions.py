@@ -14,6 +14,7 @@ from polyloop.tree.expr import (
     Cast,
     Const,
     Expr,
+    Fence,
     Index,
     Member,
     Select,
@@ -51,6 +52,8 @@ def _usual(first: Type, second: Type) -> Type | None:
 def _bare(expr: Expr) -> Expr:
     """The expression without a conversion that need not be written, if there is one."""
     match expr:
+        case Fence():
+            pass
         case Cast(operand, Int() as kind) if isinstance(operand.type, Int):
             return operand if expr.implicit or (kind.signed and kind.holds(operand.type)) else expr
         case Cast(operand, Float()) if expr.implicit:
@@ -144,6 +147,8 @@ class ExpressionPrinter:
                 return f"&{self(place, _POSTFIX)}", _PREFIX
             case SizeOf(place):
                 return f"sizeof {self(place, _POSTFIX)}", _PREFIX
+            case Fence(operand, kind):
+                return f"(volatile {declaration(kind, '', self)}){{{self(operand)}}}", _POSTFIX
             case Cast(operand, kind):
                 return f"({declaration(kind, '', self)}){self(operand, _PREFIX)}", _PREFIX
             case Call(name, arguments):

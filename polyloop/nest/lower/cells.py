@@ -14,7 +14,7 @@ from polyloop.nest.lower.arithmetic import Scope
 from polyloop.nest.lower.instance import Instance, Instances
 from polyloop.nest.model import Access, Array
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import ONE, ZERO, Expr, Symbol, Var, symbols
+from polyloop.tree.expr import ONE, ZERO, Expr, Fence, Symbol, Var, symbols
 from polyloop.tree.stmt import Assign, Block, For, If, Let
 from polyloop.tree.types import Float, Int
 
@@ -29,6 +29,11 @@ class _Cell:
     loaded: bool
     written: bool = False
     uses: int = 0
+    fenced: bool = False
+
+    @property
+    def value(self) -> Expr:
+        return Fence(Var(self.variable), self.variable.type) if self.fenced else Var(self.variable)
 
 
 def may_meet(
@@ -116,6 +121,13 @@ class Cells:
             for (terms, a), (other, b) in zip(first[1], second[1], strict=True)
         )
 
+    def _has_neighbours(self) -> bool:
+        """Whether two cells that move with the loop lie side by side in memory."""
+        moving = {key for key, cell in self._cells.items() if not cell.invariant}
+        return any(
+            (array, (*at[:-1], (at[-1][0], at[-1][1] + 1))) in moving for array, at in moving
+        )
+
     def body(self, instances: Sequence[tuple[Placement, Instance]]) -> tuple[Block, list[_Cell]]:
         keys = [[self._note(p, i, a) for a in i.statement.accesses] for p, i in instances]
         fit = {
@@ -126,6 +138,11 @@ class Cells:
             for key, c in self._cells.items()
             if key[0] in fit and (c.invariant or c.uses > 1 + c.written)
         }
+        sums = [cell for cell in kept.values() if cell.invariant and cell.written]
+        if len(sums) > 1 and not self._has_neighbours():
+            # clang would gather the terms of several sums into one vector, which is slower.
+            for cell in sums:
+                cell.fenced = isinstance(cell.variable.type, Float)
         body: Block = ()
         for (_, instance), own in zip(instances, keys, strict=True):
             found = zip(instance.statement.accesses, own, strict=True)
@@ -138,7 +155,7 @@ class Cells:
 
 def _around(cells: list[_Cell], body: Block) -> Block:
     loads = tuple((cell.variable, cell.place if cell.loaded else ZERO) for cell in cells)
-    stores = tuple(Assign(cell.place, Var(cell.variable)) for cell in cells if cell.written)
+    stores = tuple(Assign(cell.place, cell.value) for cell in cells if cell.written)
     return (Let(loads, (*body, *stores)),) if cells else body
 
 

@@ -36,6 +36,8 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
     def configure(node: isl.ScheduleNode, band: Band) -> isl.ScheduleNode:
         if band.unrolled:
             node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.unroll)
+        elif band.scalars:
+            node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.separate)
         elif band.tile:
             node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.atomic)
         return node
