@@ -42,7 +42,8 @@ class Site:
         """The statement as one line of C."""
         from polyloop.emit.c.splice import excerpt
 
-        return " ".join((statement.origin.text or excerpt(statement.body)).split())
+        lines = (statement.origin.text or excerpt(statement.body)).splitlines()
+        return " ".join(w for line in lines if not line.startswith("#") for w in line.split())
 
     def with_code(self, nest: model.Nest) -> Program:
         """The program with this one nest rewritten. Its trees still describe the old code."""
