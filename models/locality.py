@@ -89,7 +89,8 @@ def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
 
 def _compiled(order: Order, lanes: int) -> tuple[float, float, float]:
     """Cycles to issue the innermost loop, to wait for its recurrence, and to enter and leave it."""
-    trips, runs, chain = order.inner.trips, order.iterations / order.inner.trips, order.recurrence
+    trips, chain = order.inner.trips, order.recurrence
+    runs = order.iterations / trips if trips else 0.0
     body, entry = _instructions(order, lanes)
     if lanes > 1:
         left = trips % lanes if trips == int(trips) or trips < lanes else (lanes - 1) / 2
