@@ -48,6 +48,8 @@ SPELLINGS = {
     .replace("%entry", "%1")
     .replace("(i32 %n)", "(i32)")
     .replace("%n\n", "%0\n"),
+    "numbered type": "%0 = type { i8 }\n"
+    + LOOP.replace("done:", "done:\n load volatile %0, ptr null"),
     "value named like a type": "%next = type { i8 }\n@g = global %next zeroinitializer\n" + LOOP,
 }
 

@@ -21,7 +21,7 @@ class Operand:
 
 @dataclass(frozen=True)
 class Access:
-    """A load, or a store of `value`. One that is not `plain` is volatile or atomic."""
+    """A load, or a store of `value`. A `plain` one is not volatile, atomic or of an aggregate."""
 
     type: str
     address: str
@@ -77,7 +77,7 @@ def _access(text: str) -> Access:
     keywords, kind, value = syntax.split_type(first)
     address = typed(second)
     align = next((int(part.split()[1]) for part in rest if part.startswith("align")), None)
-    plain = len(keywords) == 1 and address.type == "ptr"
+    plain = len(keywords) == 1 and address.type == "ptr" and not re.match(r"[%[]|<?\{", kind)
     return Access(kind, address.value, value or None, align, plain)
 
 

@@ -26,6 +26,10 @@ def main(encoding: str) -> None:
     except RuntimeError as error:
         sys.exit(str(error))
     renamed = _separate_values_from_types(module)
+    if re.search(r"^%0 = type ", str(module), re.MULTILINE):
+        # A numbered type prints as an address on its own. By now no value is numbered.
+        text = re.sub(r'"[^"]*"|%(\d+)\b', lambda m: f"%type.{m[1]}" if m[1] else m[0], str(module))
+        module, renamed = llvm.parse_assembly(text, llvm.create_context()), True
     functions = [
         [[(i.opcode, _spelling(i.type)) for i in block.instructions] for block in function.blocks]
         for function in module.functions
