@@ -124,5 +124,5 @@ def _witness(nest: Nest, violation: Violation) -> Witness:
         )
     )
     relevant = set(sets.names(dependence.relation)) - sets.known_values(nest).keys()
-    shown = {name: value for name, value in parameters.items() if name in relevant}
+    shown = {name: value for name, value in sorted(parameters.items()) if name in relevant}
     return Witness(dependence.kind, cell, source, sink, shown, a.exact and b.exact, before, after)

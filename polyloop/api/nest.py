@@ -140,6 +140,12 @@ class Nest:
         """A schedule tree with a mark that names each loop."""
         return schedule.as_isl(schedule.in_this_build(self._model))
 
+    def outline(self) -> str:
+        """The schedule as indented text."""
+        from polyloop.nest.outline import outline
+
+        return outline(self._model)
+
     def dependences(self, value_based: bool = False) -> Table[results.Dependence]:
         from polyloop.analysis import flow
 

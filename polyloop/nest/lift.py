@@ -218,9 +218,20 @@ class _Attempt:
         )
 
     def _finals(self, run: Execution, live: frozenset[Symbol]) -> tuple[Final, ...]:
-        paths = [(run.reach, self._variables.values), *((p.where, p.values) for p in run.paths)]
-        merged, unsure = values.merged(paths), run.unguarded()
-        finals = []
+        flagged = (label for label in self._control.leaving if label in self._choices.flagged)
+        behind = self._around.liveness.behind[self._region]
+        # An exit that depends on data can be taken whichever affine path would have been.
+        anyway = self._always_live.union(*map(self._live_at, flagged))
+        ends = [(run.reach, self._variables.values, behind)]
+        ends += [(path.where, path.values, self._live_at(path.target)) for path in run.paths]
+        # A path after which a variable is dead may as well leave it unchanged.
+        merged = values.merged(
+            [
+                (where, {s: v if s in read | anyway else () for s, v in found.items()})
+                for where, found, read in ends
+            ]
+        )
+        finals, unsure = [], run.unguarded()
         for symbol in (s for s in self._variables.values if s in live):
             value = merged[symbol]
             if value is None or symbol in unsure:

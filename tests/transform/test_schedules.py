@@ -1,0 +1,127 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from snippets import nest_of, program_of
+
+import polyloop
+
+ROOT = Path(__file__).parents[2]
+MACHINE = ROOT / "experiments" / "machines" / "zen4.toml"
+SQUARE = "for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) "
+SWEEP = "for (int t = 0; t < 3; t++) for (int i = 1; i < n - 1; i++) V[i] = V[i - 1] + V[i + 1];"
+
+
+@pytest.mark.parametrize(
+    ("body", "passes", "order"),
+    [
+        (
+            SQUARE + "A[i][j] = B[j][i];",
+            "tile(i,j,16,16,4,4)",
+            "i_tile j_tile i_tile_1 j_tile_1 i j",
+        ),
+        (SWEEP, "skew(i,t),tile(t,i,2,8)", "t_tile i_tile t i"),
+        (SWEEP, "reschedule,tile(t,i,4)", "t_tile i_tile t i"),
+        (SQUARE + "A[i][j] = A[i - 1][j + 1];", "reverse(j),interchange(i,j)", "j i"),
+        (SQUARE + "{ A[i][j] = B[i][j - 1]; B[i][j] = 2; }", "distribute(j)", "i j"),
+        (SQUARE + "A[i][j] = B[j][i];", "pack(B,j)", "B_row B_column"),
+        (SQUARE + "A[i][j] = A[i - 1][j] + A[i][j - 1];", "skew(i,j),parallel(j)", "i j"),
+    ],
+)
+def test_a_pipeline_gives_its_order_and_the_same_results(body, passes, order):
+    nest = nest_of(body).optimize(passes)
+    assert nest.order == order.split()
+    assert nest.verify()
+
+
+@pytest.mark.parametrize(
+    ("body", "passes"),
+    [
+        (SWEEP, "tile(t,i,4)"),
+        (SWEEP, "reverse(i)"),
+        (SWEEP, "parallel(i)"),
+        (SQUARE + "V[0] += A[i][j];", "parallel(i)"),
+        (SQUARE + "{ A[i][j] = B[i][j - 1]; B[i][j] = A[i][j]; }", "distribute(j)"),
+        (SQUARE + "{ A[i][j] = 1; B[i][j] = A[i][j]; }", "shift(j,1,S0)"),
+        (
+            "for (int i = 0; i < n; i++) V[i] = 1;\nfor (int i = 0; i < n; i++) W[i] = V[i + 1];",
+            "fuse(i)",
+        ),
+    ],
+)
+def test_every_pass_is_under_the_legality_check(body, passes):
+    with pytest.raises(polyloop.Illegal):
+        program_of(body).optimize(passes)
+
+
+def test_an_array_that_is_written_is_not_packed():
+    with pytest.raises(polyloop.Unknown, match="writes it"):
+        nest_of(SQUARE + "A[i][j] = A[j][i];").optimize("pack(A,j)")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tile",
+        "fuse",
+        "distribute",
+        "skew",
+        "shift",
+        "reverse",
+        "pack",
+        "parallel",
+        "unroll-and-jam",
+    ],
+)
+def test_a_bare_pass_that_finds_nothing_says_so(name):
+    (nest,) = program_of("for (int i = 0; i < 9; i++) V[i] = 1;").optimize(name).nests
+    assert not nest.changed
+    assert [remark.pass_name for remark in nest.remarks] == [name]
+
+
+@pytest.fixture(scope="module")
+def matmul():
+    program = polyloop.read(ROOT / "examples" / "matmul.c")
+    return program, program.optimize(sizes={"n": 2000}, machine=MACHINE, parallel=True)
+
+
+def test_the_default_pipeline_tiles_jams_and_threads_a_matrix_product(matmul):
+    program, result = matmul
+    assert {"Tiled", "PartialUnrolled", "Parallelized"} <= {r.name for r in result.nests[0].remarks}
+    assert result.nests[0].order[-1] == "j"
+    assert program.verify(result.program(), sizes={"n": 270})
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flag"), [("gcc", "-fopt-info-vec"), ("clang-22", "-Rpass=loop-vectorize")]
+)
+def test_compilers_vectorize_the_jammed_loop(matmul, compiler, flag, tmp_path):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    matmul[1].write(file := tmp_path / "fast.c")
+    lines = file.read_text().splitlines()
+    last = max(
+        range(len(lines)),
+        key=lambda at: sum("+=" in line for line in lines[max(0, at - 15) : at + 1]),
+    )
+    loop = max(at for at in range(last) if "for (" in lines[at]) + 1
+    command = [
+        compiler,
+        "-O3",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        flag,
+        "-c",
+        file,
+        "-o",
+        tmp_path / "fast.o",
+    ]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert any(f"fast.c:{loop}:" in line and "vectorized" in line for line in report.splitlines())
+
+
+def test_a_loop_with_a_floating_point_sum_gets_no_pragma():
+    body = "for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < m; j++) s += A[i][j]; V[i] = s > 0; }"
+    assert "POLYLOOP_INDEPENDENT" not in nest_of(body).optimize("scalarize").to_c()
