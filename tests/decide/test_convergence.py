@@ -113,6 +113,20 @@ def test_sketches_and_their_simplifications_are_modelled_and_stay_in_bounds():
         assert not nest.assumptions or any(loop.limit == "n" for loop in sketch.loops)
 
 
+@pytest.mark.xfail(reason="Order.vector_width keeps an answer that a neighbouring statement caused")
+def test_a_cost_forgets_the_statements_that_were_distributed_away():
+    source = """float A[128][24][104][104], C[24][104];
+    void f(void) {
+      for (int i = 2; i < 102; i++) for (int j = 2; j < i; j++) for (int k = 2; k < 22; k++) {
+        A[k + j - 1][k][1][k - 2] = C[k][j] + C[k + 2][j - 1];
+        for (int l = 2; l < 10; l++) A[k][l][j + 1][i + 2] = A[k][l][j + 1][i] + 1;
+      }
+    }"""
+    once = polyloop.read("f.c", source=source).optimize("interchange", machine=GENERIC)
+    assert once.changed
+    assert not unmarked(once.program()).optimize("interchange", machine=GENERIC).changed
+
+
 @pytest.mark.parametrize("number", range(40))
 def test_the_default_model_settles_in_one_run(number):
     """experiments/convergence/settling.py does the same on more nests."""
