@@ -54,8 +54,8 @@ def survival(parts: tuple[tuple[Pattern, float], ...], cache: Geometry) -> tuple
 
 def _even(mean: float, reached: float = 1.0) -> Load:
     """`mean` lines in each of a share of the sets."""
-    low = int(mean)
-    load = {low: reached * (low + 1 - mean), low + 1: reached * (mean - low)}
+    low, rest = int(mean), mean % 1
+    load = {low: reached * (1 - rest), low + 1: reached * rest}
     load[0] = load.get(0, 0.0) + 1 - reached
     return {count: share for count, share in load.items() if share > 0}
 

@@ -35,7 +35,9 @@ class Formulas:
 
 
 def formulas(nest: Nest, machine: Machine, values: Mapping[str, int]) -> Formulas:
-    """Raises `Unknown` if data decide a subscript or the end of a loop."""
+    """Raises `Unknown` for tiles, or if data decide a subscript or the end of a loop."""
+    if any(band.tile for band in schedule.bands(nest.schedule)):
+        raise Unknown("the counts of a tiled or partly unrolled nest are no polynomials")
     main, counter = schedule.deepest(nest), _Counter(nest, machine.line_bytes, values)
     if main is None:
         return Formulas({}, {level.name: sympy.Integer(0) for level in machine.cache})

@@ -1,6 +1,7 @@
 import islpy as isl
 import pytest
 
+from polyloop import Unknown
 from polyloop.locality.formulas import count, symbol
 
 n, m = symbol("n"), symbol("m")
@@ -33,6 +34,11 @@ def test_formulas_of_a_product(matmul, machine):
         simulated = nest.misses(sizes={"n": size}, machine=machine, simulate=True).simulated
         for level, formula in found.misses.items():
             assert float(formula.subs(n, size)) == pytest.approx(simulated[level], rel=0.02)
+
+
+def test_a_tiled_nest_has_no_formulas(matmul):
+    with pytest.raises(Unknown, match="tiled"):
+        matmul.optimize("tile(i,j,32)").misses().formulas()
 
 
 def test_the_best_order_lasts_until_a_footprint_outgrows_a_cache(nest_of, machine):

@@ -97,6 +97,13 @@ def test_a_subscript_from_data_is_called_uncertain(nest_of, machine):
     assert "B is uncertain" in str(found)
 
 
+def test_sizes_beyond_floating_point_precision(nest_of, machine):
+    nest = nest_of("""void f(long n, double *x) {
+        for (int t = 0; t < 3; t++) for (long i = 0; i < n; i++) x[i] += 1; }""")
+    found = nest.misses(sizes={"n": 2**62}, machine=machine)
+    assert found.predicted["L1"] == pytest.approx(3 * 2**59)
+
+
 @pytest.mark.parametrize("n", [-3, 0])
 def test_a_nest_that_does_not_run_has_no_misses(matmul, machine, n):
     found = matmul.misses(sizes={"n": n}, machine=machine, simulate=True)
