@@ -109,15 +109,15 @@ def strip_mined(
     check_size(nest, band, factor)
     cut = _strips(nest, band, factor, remainder)
     strips: dict[str, isl.PwAff] = {}
+    numbers: dict[str, isl.PwAff] = {}
     early: dict[Leaf, isl.Set] = {}
     late: dict[Leaf, isl.Set] = {}
     for placement in schedule.inside(nest, band):
         depth, name = placement.bands.index(band), placement.statement.name
         at = partial(schedule.pulled_back, outer=placement.indices[:depth], domain=placement.domain)
         index, none = band.index[name], isl.Set.empty(placement.domain.get_space())
-        strips.setdefault(
-            name, at(cut.anchor).add(_rounded_down(index.sub(at(cut.anchor)), cut.width))
-        )
+        numbers[name] = sets.floor_divided(index.sub(at(cut.anchor)), cut.width)
+        strips[name] = at(cut.anchor).add(numbers[name].scale_val(sets.val(cut.width)))
         early[placement.leaf] = index.lt_set(at(cut.start)) if cut.start else none
         late[placement.leaf] = index.ge_set(at(cut.stop)) if cut.stop else none
     before = schedule.narrowed(nest, (band,), early.__getitem__)
@@ -125,8 +125,14 @@ def strip_mined(
     body = band.body
     if before or after:
         body = schedule.narrowed(nest, body, lambda leaf: (early[leaf] | late[leaf]).complement())
-    main = (over_strips(band, strips, factor, cut.width, body, place),) if body else ()
-    return *before, *main, *after
+    if not body:
+        return *before, *after
+    main = over_strips(band, strips, factor, cut.width, body, place)
+    if any(aff.dim(isl.dim_type.div) for _, aff in cut.anchor.get_pieces()):
+        # isl does not see the stride of strips whose anchor is itself rounded, so count them.
+        counter = replace(main.counter, step=1)
+        main = replace(main, counter=counter, index=numbers, tile=None, flipped=False)
+    return *before, main, *after
 
 
 def over_strips(
