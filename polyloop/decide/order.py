@@ -82,9 +82,11 @@ class Order:
 
     @cached_property
     def loops(self) -> tuple[Loop, ...]:
-        """Outermost first."""
-        leaf = self._placement
-        return loops_around(self._nest, leaf, self._shape(leaf), self._traffic.shares[leaf.path])
+        """Outermost first. The trips are those of the statement that runs most often."""
+        shares, bands = self._traffic.shares, self._placement.bands
+        alike = (leaf for leaf in self._leaves if leaf.bands == bands)
+        leaf = max(alike, key=lambda leaf: shares[leaf.path] * self._shape(leaf).instances)
+        return loops_around(self._nest, leaf, self._shape(leaf), shares[leaf.path])
 
     @property
     def inner(self) -> Loop:
@@ -148,7 +150,8 @@ class Order:
             facts = loop_facts(self._nest, bands[depth - 1])
             return facts.width if facts.vectorizable or self._nest.reassociate else 1
 
-        return self._once(("width", fixed, shape.axis(bands[depth - 1])), width)
+        inside = tuple(leaf.statement for leaf in schedule.inside(self._nest, bands[depth - 1]))
+        return self._once(("width", fixed, shape.axis(bands[depth - 1]), inside), width)
 
     @cached_property
     def operations(self) -> Mapping[str, int]:
@@ -222,7 +225,11 @@ class Order:
     @cached_property
     def _leaves(self) -> list[Placement]:
         body = _body_path(self._placement)
-        return [leaf for leaf in self._traffic.placements if _body_path(leaf) == body]
+        found = [leaf for leaf in self._traffic.placements if _body_path(leaf) == body]
+        # A statement that was sunk into the loop runs in just one iteration, and costs little.
+        deepest = max(len(leaf.statement.source) for leaf in found)
+        own = self._placement.statement
+        return [f for f in found if len(f.statement.source) == deepest or f.statement is own]
 
     def _shape(self, leaf: Placement) -> Shape:
         return self._traffic.shapes[leaf.path]
@@ -275,7 +282,8 @@ def orders(nest: Nest, machine: Machine, sizes: Mapping[str, int]) -> list[Order
     bodies: dict[tuple[int, ...], Placement] = {}
     for placement in schedule.placements(nest):
         known = bodies.setdefault(_body_path(placement), placement)
-        if len(placement.bands) > len(known.bands):
+        depths = [(len(p.statement.source), len(p.bands)) for p in (placement, known)]
+        if depths[0] > depths[1]:
             bodies[_body_path(placement)] = placement
     return [Order(nest, placement, machine, sizes) for body, placement in bodies.items() if body]
 

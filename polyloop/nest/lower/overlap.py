@@ -34,8 +34,10 @@ def _is_same(tree: Tree, source: Tree) -> bool:
 
 
 def _is_same_node(node: Band | Leaf, source: Band | Leaf) -> bool:
+    if isinstance(node, Leaf) and isinstance(source, Leaf):
+        return node.statement == source.statement and node.part is None
     if isinstance(node, Leaf) or isinstance(source, Leaf):
-        return vars(node) == vars(source)
+        return False
     return (
         vars(replace(node, index={}, body=())) == vars(replace(source, index={}, body=()))
         and _is_same(node.body, source.body)
