@@ -39,6 +39,15 @@ def test_a_triangular_loop_has_its_mean_trip_count(nest_of, machine):
     assert inner.trips == pytest.approx(200.5, rel=0.01)
 
 
+@pytest.mark.parametrize("rare", ["j == 0", "n < 5"])
+def test_a_rare_first_statement_does_not_shorten_the_loop(nest_of, machine, rare):
+    nest = nest_of(f"""void f(int n, double *x, double A[n][n]) {{
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {{
+          if ({rare}) x[i] = 0;
+          A[i][j] = 1; }} }}""")
+    assert view(nest, machine, n=300).inner.trips == 300
+
+
 def test_a_recurrence_follows_values_through_scalars(nest_of, machine):
     nest = nest_of("""void f(int n, double *x, double *y) {
         for (int i = 1; i < n; i++) { double t = y[i] / x[i - 1]; x[i] = t * t + y[i] / 3; } }""")
