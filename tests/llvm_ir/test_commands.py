@@ -130,7 +130,8 @@ def test_widening_alone_needs_no_second_loop_for_arrays_that_may_overlap():
     program = polyloop.read("shift.ll", source=ir)
     result = program.optimize("widen")
     assert extensions_in_loops(result) == {"shift": []}
-    assert program.verify(result.program())
+    run_tool("clang-22", "--version", text="")
+    assert program.verify(result.program(), compiler="clang-22")
 
 
 def test_loops_gives_the_graphs_facts_as_json():

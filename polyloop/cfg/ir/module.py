@@ -12,7 +12,6 @@ from polyloop.cfg.ir import syntax
 from polyloop.cfg.ir.code import Instruction, Routine
 
 DECLARATIONS = {
-    "malloc": "declare noalias ptr @malloc(i64)",
     "calloc": "declare noalias ptr @calloc(i64, i64)",
     "free": "declare void @free(ptr)",
     "llvm.memset.p0.i64": "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)",
