@@ -113,7 +113,6 @@ def test_sketches_and_their_simplifications_are_modelled_and_stay_in_bounds():
         assert not nest.assumptions or any(loop.limit == "n" for loop in sketch.loops)
 
 
-@pytest.mark.xfail(reason="Order.vector_width keeps an answer that a neighbouring statement caused")
 def test_a_cost_forgets_the_statements_that_were_distributed_away():
     source = """float A[128][24][104][104], C[24][104];
     void f(void) {
