@@ -9,8 +9,9 @@ RANKED_DEPTH = 7
 UNROLLED_STATEMENTS = 1024
 
 # One nest's budget for one step, such as lifting it or running a pipeline on it.
-ISL_OPERATIONS = 60_000_000
 SECONDS = 15.0
+# isl cannot be interrupted, so each stretch of calls to it is limited as well, to a few seconds.
+ISL_OPERATIONS = 5_000_000
 
 # Python frames that the deepest accepted input needs, with room to spare.
 RECURSION = 5000

@@ -93,6 +93,8 @@ def starts(
         except Refused:
             continue
         if start is not nest:
+            if _wasted_lines(start, statement, setting) > _wasted_lines(nest, statement, setting):
+                continue
             names = ", ".join(main_part(start, statement).order)
             start = remarked(start, "interchange", "Interchanged", f"ordered the loops as {names}")
         yield start
@@ -104,11 +106,25 @@ def starts(
         yield from _skewed(nest, placement)
 
 
+def _wasted_lines(nest: Nest, statement: str, setting: Setting) -> int:
+    """The references that walk down a column of cells which no loop reads again.
+
+    A jam can make such an order look good, but compilers vectorize it with slow gathers.
+    """
+    order = view(nest, statement, setting)
+    strides = (reference.strides for reference in order.references if not reference.write)
+    return sum(
+        all(s.values()) and abs(s[order.inner.name]) >= setting.machine.line_bytes for s in strides
+    )
+
+
 def _sunk(nest: Nest, placement: Placement) -> Iterator[Nest]:
     """A statement that feeds the next run of the inner loop must join that loop to be jammed."""
     with suppress(Refused):
         perfect = restacked(nest, placement.bands[-2:], lambda bands: bands, "sink statements")
-        if len(list(schedule.bands(perfect.schedule))) == len(list(schedule.bands(nest.schedule))):
+        if len(main_part(perfect, placement.statement.name).bands[-1].body) > len(
+            placement.bands[-1].body
+        ):
             yield perfect
 
 
@@ -140,6 +156,9 @@ def _skewed(nest: Nest, placement: Placement) -> Iterator[Nest]:
 def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
     """Jams of one or two outer loops. The cells that they hold must fit the registers."""
     placement, order = main_part(start, statement), view(start, statement, setting)
+    # If it is neither parallel nor one chain, its accesses may meet and cannot stay in registers.
+    if order.vector_width == 1 and not order.recurrence:
+        return
     loops = list(zip(placement.bands, order.loops, strict=True))[-REACH:-1]
     useful = [
         (band, loop)

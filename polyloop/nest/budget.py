@@ -20,9 +20,23 @@ class OverBudget(Unknown):
 
 
 def tick() -> None:
-    """Call this in every loop whose length depends on the input."""
-    if _deadline is not None and time.process_time() > _deadline:
-        raise OverBudget
+    """Call this in every loop whose length depends on the input.
+
+    Nothing can interrupt a call of isl, so its operations are limited from one tick to the next.
+    """
+    if _deadline is not None:
+        if time.process_time() > _deadline:
+            raise OverBudget
+        isl.DEFAULT_CONTEXT.reset_operations()
+
+
+def _is_exhausted() -> bool:
+    """isl's message does not always name the cause, but once past its limit it can do nothing."""
+    try:
+        isl.Set("{ [i] }")
+    except isl.Error:
+        return True
+    return False
 
 
 @contextmanager
@@ -40,7 +54,7 @@ def budget(share: float = 1) -> Iterator[None]:
     try:
         yield
     except isl.Error as error:
-        if "maximal number of operations" in str(error):
+        if _is_exhausted():
             raise OverBudget from None
         raise Unknown(f"isl could not finish the analysis ({error})") from error
     finally:
