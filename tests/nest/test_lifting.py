@@ -34,6 +34,11 @@ ACCEPTED = {
     "enum": ("enum { ROWS = 5, COLUMNS }; int A[ROWS][COLUMNS];\n", "void", "for (int i = 0; i != COLUMNS; ++i) for (int j = ROWS; j--;) A[j][i] += i;"),
     "expanded-sum": ("", "int n, int m, float A[m][n], float *x", "for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < m; j++) s += A[j][i]; x[i] = s; }"),
     "expanded-and-live": ("float last;\n", "int n, int m, float A[m][n]", "for (int i = 0; i < n; i++) for (int j = 0; j < m - i; j++) { last = A[j][i]; A[j][i] = last * last; }"),
+    "effect-in-test": ("", "int n, int m, int A[m][n]", "for (int i = n; i > 0 && i--;) for (int j = m; j > 0 && j--;) A[j][i] += i;"),
+    "effect-under-and": ("", "int n, int m, int A[m][n], int B[m][n]", SQUARE + "{ A[j][i] % 3 && (B[j][i] = i); A[j][i] += j > 2 || B[j][i]++; }"),
+    "effect-under-select": ("", "int n, int m, int A[m][n], int B[m][n]", SQUARE + "A[j][i] = A[j][i] & 1 ? B[j][i]++ : (B[j][i] -= j) + 1;"),
+    "struct-copy": (POINT, "int n, int m, point P[m][n], point Q[n][m]", SQUARE + "P[j][i] = Q[i][j];"),
+    "pure-function": ("static double step(double x) { if (x < 0) return 0; double y = x; for (int k = 0; k < 3; k++) y *= x; return y; }\nstatic double both(double x) { x += 1; return step(x) + step(-x); }\n", "int n, int m, double A[m][n]", SQUARE + "A[j][i] = both(A[j][i]);"),
     "shadowing": ("", "int n, int m, int A[m][n], int t", "for (int i = 0; i < n; i++) { A[0][i] += m ? t : 0; for (int j = 1; j < m; j++) { int t = A[j][i] * 2, n = t + 1; A[j][i] = n; } }"),
 }  # fmt: skip
 
@@ -54,7 +59,6 @@ def test_accepted_c(name):
         ("g(i);", "calls `g`"),
         ("port = i;", "volatile"),
         ("u.bits = i;", "union"),
-        ("n > 3 && (V[i] = 1);", "side effect under"),
         ("again: if (V[i]--) goto again;", "jumps backward"),
         ("rows[i][0] = 1;", "--no-alias"),
         ("\n#ifdef X\nV[i] = 1;\n#endif\n", "`#ifdef`"),
@@ -72,6 +76,39 @@ def test_an_unmodelled_loop_has_a_reason_and_the_nest_inside_is_still_handled(bo
     assert "i" in inner.parameters
     with pytest.raises(polyloop.Unknown, match=r"kernel\.c:3:1"):
         outer.dependences()
+
+
+@pytest.mark.parametrize(
+    "callee",
+    [
+        "int g(int x) { V[0] = x; return x; }",
+        "int total; int g(int x) { x += total; return x; }",
+        "int g(int x) { static int calls; return x + calls++; }",
+        "int h(int); int g(int x) { x++; return h(x); }",
+        "int g(int x) { x++; return *(int *)(long)x; }",
+        "int g(int x) { volatile int y = x; return y; }",
+        "int g(int x) {\n#ifdef COUNT\nV[0]++;\n#endif\nreturn x; }",
+        "#ifndef LOG\n#define LOG(x)\n#endif\nint g(int x) { LOG(x); return x; }",
+        "__attribute__((weak)) int g(int x) { x++; return x; }",
+    ],
+)
+def test_a_function_that_could_touch_memory_is_not_pure(callee):
+    nest = nest_of("for (int i = 0; i < n; i++) V[i] = g(i);", head=f"int V[9];\n{callee}\n")
+    assert "calls `g`" in nest.reason
+
+
+@pytest.mark.parametrize(
+    ("fields", "copy"),
+    [
+        ("int at, x;", "S[S[0].at] = S[i];"),
+        ("float x; volatile float y;", "S[i] = S[0];"),
+        ("float x;\n#ifdef WIDE\nfloat y;\n#endif\n", "S[i] = S[0];"),
+        ("float x; int bit : 1;", "S[i] = S[0];"),
+    ],
+)
+def test_a_struct_is_not_copied_by_fields_where_that_could_differ(fields, copy):
+    nest = nest_of(f"for (int i = 0; i < n; i++) {copy}", head=f"struct s {{ {fields} }} S[9];\n")
+    assert "assigns a whole" in nest.reason
 
 
 def test_rows_behind_pointers_are_separate_by_permission():

@@ -80,7 +80,7 @@ def test_files_as_people_save_them(name, tmp_path):
     source, path = SAVED[name], tmp_path / "mon dossier é" / "noyau à.c"
     path.parent.mkdir()
     path.write_bytes(source)
-    result = polyloop.read(path).optimize("interchange")
+    result = polyloop.read(path).optimize("interchange(i,j)")
     code = result.code
     assert result.nests[0].order == ["j", "i"]
     assert code.startswith(source[: source.index(b"for (i")])
@@ -122,3 +122,18 @@ int main(void) {
   printf("%g %g\\n", cells[15], cells[16]);
 }"""
     same_output(source, "interchange(i,j)")
+
+
+def test_loops_from_an_include_inside_a_function_are_left_alone(tmp_path):
+    nest = "for (i = 0; i < 9; i++) for (j = 0; j < 9; j++) A[j][i] += i;\n"
+    (tmp_path / "body.h").write_text(f"A[0][0] = i + j;\nif (i) {nest}")
+    head, tail = "float A[9][9];\nint main(void) {\nint i, j;\n", '#include "body.h"\n'
+    path = tmp_path / "main.c"
+    path.write_text(f"{head}{nest}{tail}return A[0][0] != 18;\n}}\n")
+    result = polyloop.read(path).optimize("interchange(i,j)")
+    here, included = result.nests
+    assert here.changed
+    assert included.line == 5
+    assert "included file `body.h`" in included.reason
+    assert result.code.endswith(f"{tail}return A[0][0] != 18;\n}}\n".encode())
+    assert output_of(result.code, f"-I{tmp_path}") == ""

@@ -9,6 +9,8 @@ from polyloop import limits
 from polyloop.read.c.declarations import Declarations
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.macros import Macros
+from polyloop.read.c.purity import Purity, is_from_library
+from polyloop.read.c.structs import copy_by_fields
 from polyloop.tree.expr import (
     AddressOf,
     Binary,
@@ -23,23 +25,14 @@ from polyloop.tree.expr import (
     Var,
     converted,
     element,
+    negation,
     substitute,
     symbols,
     walk,
 )
-from polyloop.tree.stmt import NOWHERE, Assign, Block, Declare, Evaluate, Origin, Stmt
+from polyloop.tree.stmt import NOWHERE, Assign, Block, Declare, Evaluate, If, Origin, Stmt
 from polyloop.tree.types import INT, ArrayOf, Float, Int, Other, Pointer, Record, Type, pointee
 
-_MATH = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2
-    expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb ldexp llrint llround log log10 log1p log2
-    logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh
-    tgamma trunc huge_val inf"""
-_BITS = "clz ctz popcount parity ffs"
-_PURE = (
-    {name + suffix for name in _MATH.split() for suffix in ("", "f", "l")}
-    | {name + suffix for name in _BITS.split() for suffix in ("", "l", "ll")}
-    | {"abs", "labs", "llabs", "isnan", "isinf", "isinf_sign", "isfinite", "signbit", "expect"}
-)
 _LITERALS = {"INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL"}
 
 
@@ -57,6 +50,7 @@ class Expressions:
     def __init__(self, macros: Macros, typical: Mapping[Node, int], signed_wraps: bool) -> None:
         self.macros, self._signed_wraps = macros, signed_wraps
         self.declarations = Declarations(macros, self._without_effects, typical)
+        self._purity = Purity(macros)
         self.block: Callable[[list[Node]], Block] = lambda nodes: ()
         self.origin = NOWHERE
         self._effects: list[Stmt] | None = None
@@ -74,16 +68,27 @@ class Expressions:
 
     def _hoist(self, *statements: Stmt) -> None:
         if self._effects is None:
-            raise Unsupported("has a side effect under `&&`, `||` or `?:`")
+            raise Unsupported("has a side effect in a type")
         self._effects.extend(statements)
 
-    def _conditional(self, node: Node) -> Expr:
-        with self.hoisting(None, self.origin):
-            return self.value(node)
+    def _apart(self, node: Node) -> tuple[Block, Expr]:
+        """Read an operand that may be skipped, so that its side effects must not be hoisted."""
+        effects: list[Stmt] = []
+        with self.hoisting(effects, self.origin):
+            result = self.value(node)
+        return tuple(effects), result
+
+    def _chosen(self, test: Expr, arms: list[tuple[Block, Expr]], kind: Type) -> Expr:
+        """A variable with the value of the first arm if `test` holds, or else of the second."""
+        result = Var(Symbol("chosen", kind))
+        then, otherwise = ((*effects, self._store(result, value)) for effects, value in arms)
+        self._hoist(Declare(result.symbol, self.origin), If(test, then, otherwise, self.origin))
+        return result
 
     def _without_effects(self, node: Node) -> Expr | None:
         try:
-            return self._conditional(node)
+            with self.hoisting(None, self.origin):
+                return self.value(node)
         except Unsupported:
             return None
 
@@ -103,10 +108,20 @@ class Expressions:
         if node.operator == ",":
             for part in node.children:
                 self.discard(part)
+        elif node.operator == "=" and node.type.get_canonical().kind.name == "RECORD":
+            self._copy(*node.children)
         elif is_assignment(node):
             self._hoist(self._assignment(node))
         elif not isinstance(value := self.value(node), Const | Var):
             self._hoist(Evaluate(value, self.origin))
+
+    def _copy(self, target: Node, source: Node) -> None:
+        is_read = source.kind == "UNEXPOSED_EXPR" and len(source.children) == 1
+        places = self.value(target), self.value(source.children[0] if is_read else source)
+        pairs = copy_by_fields(*places, target.type, self.macros)
+        if not pairs:
+            raise Unsupported(f"assigns a whole {_describe(places[0].type)}")
+        self._hoist(*(Assign(*pair, self.origin) for pair in pairs))
 
     def _assignment(self, node: Node) -> Assign:
         op, target = str(node.operator), self.value(node.children[0])
@@ -171,7 +186,10 @@ class Expressions:
                 return self._member(node, self.value(base))
             case "CONDITIONAL_OPERATOR", [condition, then, otherwise]:
                 test = self.value(condition)
-                return Select(test, self._conditional(then), self._conditional(otherwise), kind)
+                arms = [self._apart(arm) for arm in (then, otherwise)]
+                if any(effects for effects, _ in arms):
+                    return self._chosen(test, arms, kind)
+                return Select(test, arms[0][1], arms[1][1], kind)
             case "CALL_EXPR", [_, *arguments]:
                 return self._call(node, arguments, kind)
             case "StmtExpr", [body] if body.children and body.children[-1].is_expression:
@@ -179,6 +197,8 @@ class Expressions:
                 return self.value(body.children[-1])
         if node.operator:
             return self._operation(node, node.operator, kind)
+        if node.kind == "UNEXPOSED_EXPR":
+            raise Unsupported("has `va_arg`, an atomic operation or another built-in expression")
         raise Unsupported(f"has a {node.kind.lower().replace('_', ' ')}, which is not modelled")
 
     def _literal(self, node: Node, kind: Type) -> Expr:
@@ -281,27 +301,40 @@ class Expressions:
                 case "&":
                     return AddressOf(left, Pointer(left.type))
             return Unary(op, left, kind, self._wraps(kind))
-        lazy = op in ("&&", "||")
-        right = self._conditional(node.children[1]) if lazy else self.value(node.children[1])
+        if op in ("&&", "||"):
+            return self._logical(op, left, node.children[1])
+        right = self.value(node.children[1])
         if _is_address(kind):
             left, right = (left, right) if _is_address(left.type) else (right, left)
             kind = Pointer(pointee(left.type))
         return Binary(op, left, right, kind, self._wraps(kind))
+
+    def _logical(self, op: str, left: Expr, node: Node) -> Expr:
+        effects, right = self._apart(node)
+        if not effects:
+            return Binary(op, left, right, INT, self._wraps(INT))
+        truth = Unary("!", Unary("!", right, INT), INT)
+        arms: list[tuple[Block, Expr]] = [(effects, truth), ((), Const(int(op == "||"), INT))]
+        return self._chosen(left if op == "&&" else negation(left), arms, INT)
 
     def _call(self, node: Node, arguments: list[Node], kind: Type) -> Expr:
         callee = node.children[0].stripped().referenced
         if callee is None or callee.kind != "FUNCTION_DECL":
             raise Unsupported("calls through a function pointer")
         definition, name = callee.definition, callee.name.removeprefix("__builtin_")
-        if name in _PURE and (definition is None or definition.is_system):
+        if is_from_library(callee):
             values = tuple(self.value(argument) for argument in arguments)
             return Call(callee.name, values, kind, meaning=values[0] if name == "expect" else None)
-        if definition and (formula := self._formula(definition)):
-            values = tuple(self.value(argument) for argument in arguments)
+        formula = definition and self._formula(definition)
+        is_pure = isinstance(kind, Int | Float) and self._purity.holds(callee)
+        values = tuple(self.value(argument) for argument in arguments if formula or is_pure)
+        if formula:
             parameters, result = formula
             if [p.type for p in parameters] == [value.type for value in values]:
                 meaning = substitute(result, dict(zip(parameters, values, strict=True)))
                 return Call(callee.name, values, kind, meaning=meaning)
+        if is_pure and all(isinstance(value.type, Int | Float) for value in values):
+            return Call(callee.name, values, kind)
         raise Unsupported(f"calls `{callee.name}`, whose effects are not known")
 
     def _formula(self, function: Node) -> tuple[list[Symbol], Expr] | None:

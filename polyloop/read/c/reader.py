@@ -104,6 +104,9 @@ def _function(node: Node, text: Text, expressions: Expressions) -> Function:
         escaping = set(variables)
     start, end = node.start, macros.end(node)
     hidden = text.conditional_identifiers(start, end)
+    if any(d.words[:1] == ("include",) for d in text.directives(start, end)):
+        # The included text may have an `#if` of its own.
+        hidden += [(start, symbol.name) for symbol in variables]
     for use in macros.uses(node.file, node.children[-1].start, end):
         if macros.may_drop_code(use):
             hidden += text.identifiers(use.start, use.end)
@@ -145,7 +148,7 @@ def _relied_on(
         target = part.referenced if part.kind in ("DECL_REF_EXPR", "TYPE_REF") else None
         if target and not target.is_system and target.kind != "ENUM_CONSTANT_DECL":
             at = bisect_right(spans, (part.start, sys.maxsize))
-            if at and part.start < spans[at - 1][1]:
+            if at and part.start < spans[at - 1][1] and part.file == function.file:
                 if target not in known:
                     known[target] = expressions.declarations.relied_on(target, part.start)
                 calls += [(part.start, call) for call in known[target][0]]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
 
 from polyloop import limits
 from polyloop.read.c.expressions import Expressions, Unsupported, is_assignment
@@ -45,11 +47,15 @@ class Statements:
         self._targets: dict[str, Label] = {}
         self._obstacle: str | None = None
         self._depth = 0
+        self._reached = 0
 
     def body(self, node: Node) -> Block:
         return self._statement(node, owns_text=True)
 
     def _origin(self, node: Node) -> Origin:
+        if node.file != self._text.file:
+            return self._text.next_include(self._reached)
+        self._reached = node.start
         end, last = self._macros.end(node), node
         while last.kind in _ENDS_IN_BODY and last.children:
             last = last.children[-1]
@@ -62,8 +68,8 @@ class Statements:
         node = nodes[at]
         if parent is None or parent.start == node.start or parent.file != node.file:
             return False
-        before = at == 0 or self._macros.end(nodes[at - 1]) <= node.start
-        return before and (at + 1 == len(nodes) or self._macros.end(node) <= nodes[at + 1].start)
+        near = [other for other in nodes[max(at - 1, 0) : at + 2] if other.file == node.file]
+        return all(self._macros.end(first) <= second.start for first, second in pairwise(near))
 
     def _child(self, parent: Node, at: int) -> Block:
         at %= len(parent.children)
@@ -75,7 +81,8 @@ class Statements:
         region: list[tuple[Origin, Block]] = []
         marked = False
         for at, node in enumerate(nodes):
-            for directive in reversed(self._text.directives_before(node.start)):
+            is_here = node.file == self._text.file
+            for directive in reversed(self._text.directives_before(node.start) if is_here else []):
                 if directive.words in _SCOP:
                     result += self._region(region)
                     marked = directive.words == _SCOP[0]
@@ -103,12 +110,24 @@ class Statements:
         origin = self._origin(node)
         self._depth += 1
         try:
+            if node.file != self._text.file:
+                return (self._included(node, origin),)
             if self._depth > limits.BLOCK_DEPTH:
                 reason = f"has statements nested over {limits.BLOCK_DEPTH} deep"
                 return (self._opaque(node, reason),)
             return self._dispatch(node, origin, owns_text)
         finally:
             self._depth -= 1
+
+    def _included(self, node: Node, origin: Origin) -> Opaque:
+        """A statement from an `#include` inside the function, with a stand-in for each nest."""
+        reason = f"is in the included file `{Path(str(node.file)).name}`, which is not rewritten"
+        loops = (
+            Loop((), (), Label("break"), "loop", _LOOPS[loop.kind], origin, reason)
+            for loop in _outermost_loops(node)
+        )
+        opaque = self._opaque(node, reason)
+        return replace(opaque, body=(*loops, *opaque.body))
 
     def _dispatch(self, node: Node, origin: Origin, owns_text: bool) -> Block:
         match node.kind:
@@ -174,17 +193,19 @@ class Statements:
         return block, values[0] if values else None
 
     def _opaque(self, node: Node, reason: str) -> Opaque:
-        jumps, targets = [], frozenset[Symbol]()
+        jumps, places, targets = [], [], frozenset[Symbol]()
         for part in node.descendants():
             if part.kind == "GOTO_STMT":
                 jumps.append(Jump(self._label(part.children[0].name)))
+            elif part.kind == "LABEL_STMT":
+                places.append(Place(self._label(part.name)))
             elif part.kind in self._targets:
                 jumps.append(Jump(self._targets[part.kind]))
             elif part.kind == "ASM_STMT":
                 targets |= self._variables(part)
             elif is_assignment(part) and not part.children[0].stripped().children:
                 targets |= self._variables(part.children[0])
-        return Opaque(reason, self._variables(node), tuple(jumps), self._origin(node), targets)
+        return Opaque(reason, self._variables(node), (*jumps, *places), self._origin(node), targets)
 
     def _variables(self, node: Node) -> frozenset[Symbol]:
         named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
@@ -309,6 +330,11 @@ class Statements:
         effects, condition = self._evaluate(test, origin)
         if condition is None:
             return (_around(effects, (Jump(after, origin),)),)
+        if effects and (both := test.stripped()).operator == "&&":
+            # Two exits keep `i` a counter in `i > 0 && i--`.
+            return tuple(
+                s for part in both.children for s in self._leave_unless(part, after, origin)
+            )
         return *effects, If(negation(condition), (Jump(after, origin),), (), origin)
 
     def _obstacle_in(self, origin: Origin) -> str | None:
@@ -325,6 +351,13 @@ def _around(effects: Block, body: Block) -> Opaque:
     opaque = effects[0]
     assert isinstance(opaque, Opaque)
     return replace(opaque, body=opaque.body + body)
+
+
+def _outermost_loops(node: Node) -> list[Node]:
+    if node.kind in _LOOPS:
+        return [node]
+    inner = (child for child in node.children if not child.is_expression)
+    return [loop for child in inner for loop in _outermost_loops(child)]
 
 
 def _is_plain_case(node: Node) -> bool:

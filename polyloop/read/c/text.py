@@ -22,7 +22,7 @@ class Directive:
 
 class Text:
     def __init__(self, unit: Unit) -> None:
-        self.source = unit.source
+        self.file, self.source = unit.file, unit.source
         self._breaks = [found.end() for found in re.finditer(rb"\r\n?|\n", self.source)]
         self.comments = [
             self.origin(t.start, t.end, self.between(t.start, t.end))
@@ -87,6 +87,12 @@ class Text:
     def directives(self, start: int, end: int) -> list[Directive]:
         first = bisect_left(self._directives, start, key=lambda d: d.start)
         return self._directives[first : bisect_left(self._directives, end, key=lambda d: d.start)]
+
+    def next_include(self, offset: int) -> Origin:
+        """The position of the first `#include` from `offset` on."""
+        later = self.directives(offset, len(self.source))
+        start = next((d.start for d in later if d.words[:1] == ("include",)), offset)
+        return self.origin(start, start)
 
     def directives_before(self, offset: int) -> list[Directive]:
         """The directives that stand directly before `offset`, with no code between."""
