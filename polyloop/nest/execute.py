@@ -285,6 +285,9 @@ class Execution:
                 start = found[0]
                 break
         steps |= running
+        # Loops inside one another need different names, though one counter may hide another.
+        name = sets.fresh(counter.name, {outer.name for outer in self._around})
+        counter = replace(counter, name=name)
         candidates, count = iterations(counter, start)
         top: dict[Symbol, Value] = {s: () for s in changed if s in variables.values}
         for symbol, step in steps.items():

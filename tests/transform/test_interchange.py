@@ -75,3 +75,9 @@ def test_a_line_picks_one_of_two_loops_with_a_name():
     ]
     with pytest.raises(polyloop.InputError, match="no loop is named j@9"):
         nest.interchange("i", "j@9")
+
+
+def test_loops_inside_one_another_get_different_names():
+    nest = nest_of("for (int i = 0; i < n; i++) { int c = i; for (int i = 0; i < m; i++) A[i][c] += 1; }")
+    assert nest.loops == ["i", "i_1"]
+    assert nest.interchange("i", "i_1").verify()
