@@ -63,10 +63,15 @@ def test_accepted_c(name):
         ("rows[i][0] = 1;", "--no-alias"),
         ("\n#ifdef X\nV[i] = 1;\n#endif\n", "`#ifdef`"),
         ('__asm__("");', "assembly"),
+        ("V[i] = __builtin_va_arg(list, int);", "`va_arg`"),
+        ("(void)0, __extension__({ if (i) ; else g(i); });", "calls `g`"),
+        ("own = i;", "thread-local"),
+        ("int x __attribute__((cleanup(end))) = i;", "attribute"),
     ],
 )
 def test_an_unmodelled_loop_has_a_reason_and_the_nest_inside_is_still_handled(body, reason):
     head = "void g(int); volatile int port; union { int bits; float x; } u; int **rows, V[9], A[9][9];\n"
+    head += "__builtin_va_list list; __thread int own; void end(int *);\n"
     outer, inner = program_of(
         f"for (int i = 0; i < n; i++) {{ {body} for (int j = 0; j < 9; j++) A[i][j] = A[i + 1][j]; }}",
         head=head,
@@ -74,7 +79,7 @@ def test_an_unmodelled_loop_has_a_reason_and_the_nest_inside_is_still_handled(bo
     assert reason in outer.reason
     assert inner.modelled
     assert "i" in inner.parameters
-    with pytest.raises(polyloop.Unknown, match=r"kernel\.c:3:1"):
+    with pytest.raises(polyloop.Unknown, match=r"kernel\.c:4:1"):
         outer.dependences()
 
 

@@ -36,6 +36,15 @@ def test_another_build_is_still_right(name):
     assert output_of(code, flag) == output_of(source, flag)
 
 
+@pytest.mark.parametrize("start", ["\ufeff", "/* shape */ ", "// old Mac\r"])
+def test_an_if_is_seen_whatever_stands_before_it(start):
+    head, body, flag = OTHER_BUILDS["function-like"]
+    head = head.replace("T A[12][N];", DEFAULTS + "T A[12][N];")
+    source = f"{start}{head}\ndouble f(void) {{ {LOOPS}{body} return 0; }}{MAIN}"
+    code = same_output(source, "interchange(i,j)").code
+    assert output_of(code, flag) == output_of(source, flag)
+
+
 def test_a_counter_that_only_another_build_reads_gets_its_final_value():
     source = f"""{DEFAULTS}T A[12][N];
 double f(void) {{

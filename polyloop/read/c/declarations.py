@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from polyloop.read.c.libclang import CType, Node
+from polyloop.read.c.libclang import CType, Node, fields_of
 from polyloop.read.c.macros import Macros
 from polyloop.tree.expr import Const, Expr, Symbol, walk
 from polyloop.tree.types import BOOL, LONG, ArrayOf, Field, Float, Int, Other, Pointer, Record, Type
@@ -81,7 +81,7 @@ class Declarations:
         if declaration not in self._records:
             name, size = _plain(ctype), max(ctype.get_size(), 1)
             self._records[declaration] = Record(name, size)
-            fields = [self.field(Node(cursor)) for cursor in ctype.get_fields()]
+            fields = [self.field(field) for field in fields_of(ctype)]
             self._records[declaration] = Record(name, size, tuple(fields))
         return self._records[declaration]
 

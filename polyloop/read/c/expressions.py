@@ -102,12 +102,14 @@ class Expressions:
     def discard(self, node: Node) -> None:
         """Read an expression whose value is not used."""
         while node.kind == "PAREN_EXPR" or (
-            node.kind == "CSTYLE_CAST_EXPR" and node.type.spelling == "void"
+            node.kind in ("CSTYLE_CAST_EXPR", "UNARY_OPERATOR") and node.type.spelling == "void"
         ):
             node = node.children[-1]
         if node.operator == ",":
             for part in node.children:
                 self.discard(part)
+        elif node.kind == "StmtExpr":
+            self._hoist(*self.block(node.children[0].children))
         elif node.operator == "=" and node.type.get_canonical().kind.name == "RECORD":
             self._copy(*node.children)
         elif is_assignment(node):
@@ -116,8 +118,10 @@ class Expressions:
             self._hoist(Evaluate(value, self.origin))
 
     def _copy(self, target: Node, source: Node) -> None:
-        is_read = source.kind == "UNEXPOSED_EXPR" and len(source.children) == 1
-        places = self.value(target), self.value(source.children[0] if is_read else source)
+        places = (
+            self.value(target),
+            self.value(source.children[0] if source.is_implicit else source),
+        )
         pairs = copy_by_fields(*places, target.type, self.macros)
         if not pairs:
             raise Unsupported(f"assigns a whole {_describe(places[0].type)}")
@@ -178,7 +182,7 @@ class Expressions:
                 return self._size(node, kind)
             case "DECL_REF_EXPR", _:
                 return self._name(node, kind)
-            case ("UNEXPOSED_EXPR", [inner]) | ("CSTYLE_CAST_EXPR", [*_, inner]):
+            case form, [*_, inner] if form == "CSTYLE_CAST_EXPR" or node.is_implicit:
                 return self._conversion(node, inner, kind)
             case "ARRAY_SUBSCRIPT_EXPR", [first, second]:
                 return self._element(self.value(first), self.value(second))
@@ -198,7 +202,7 @@ class Expressions:
         if node.operator:
             return self._operation(node, node.operator, kind)
         if node.kind == "UNEXPOSED_EXPR":
-            raise Unsupported("has `va_arg`, an atomic operation or another built-in expression")
+            raise Unsupported("has `va_arg`, `a ?: b` or another built-in expression")
         raise Unsupported(f"has a {node.kind.lower().replace('_', ' ')}, which is not modelled")
 
     def _literal(self, node: Node, kind: Type) -> Expr:
@@ -231,6 +235,8 @@ class Expressions:
         if declaration.kind == "ENUM_CONSTANT_DECL":
             return Const(declaration.cursor.enum_value, kind, node.name)
         symbol = self.declarations.symbol(declaration)
+        if symbol.storage in ("global", "static") and declaration.is_per_thread:
+            raise Unsupported(f"uses the thread-local variable `{node.name}`")
         constant = symbol.const and symbol.storage == "global" and isinstance(kind, Int)
         if constant and isinstance(value := node.evaluate(), int):
             return Const(value, kind, node.name)
@@ -253,7 +259,7 @@ class Expressions:
         return converted(operand, kind, implicit)
 
     def _element(self, base: Expr, index: Expr) -> Index:
-        base, index = (base, index) if _is_address(base.type) else (index, base)
+        base, index = (index, base) if _is_address(index.type) else (base, index)
         if not _is_address(base.type):
             raise Unsupported(f"subscripts a {_describe(base.type)}")
         return element(base, index)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -33,6 +34,26 @@ _BINARY = (
 def _native(name: str, result: Any, *arguments: Any) -> Any:
     """A libclang function that the Python bindings do not declare."""
     return ctypes.CFUNCTYPE(result, *arguments)((name, cindex.conf.lib))
+
+
+def _visited(visit: Callable[[], Iterable[Any]]) -> list[Any]:
+    """What libclang reports through a callback.
+
+    ctypes drops an exception in a callback, Ctrl-C included, and the list would just end early.
+    """
+    dropped: list[Any] = []
+    hook, sys.unraisablehook = sys.unraisablehook, dropped.append
+    try:
+        found = list(visit())
+    finally:
+        sys.unraisablehook = hook
+    if dropped:
+        raise dropped[0].exc_value
+    return found
+
+
+def fields_of(record: CType) -> list[Node]:
+    return [Node(cursor) for cursor in _visited(record.get_fields)]
 
 
 @dataclass(frozen=True)
@@ -67,7 +88,7 @@ class Node:
 
     @cached_property
     def children(self) -> list[Node]:
-        return [Node(child) for child in self.cursor.get_children()]
+        return [Node(child) for child in _visited(self.cursor.get_children)]
 
     @cached_property
     def name(self) -> str:
@@ -128,6 +149,15 @@ class Node:
     def lives_forever(self) -> bool:
         test = _native("clang_Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
         return bool(test(self.cursor) == 1)
+
+    @property
+    def is_per_thread(self) -> bool:
+        return bool(self.cursor.tls_kind.name != "NONE")
+
+    @property
+    def has_attribute(self) -> bool:
+        """Whether it has one that libclang does not name, such as `weak` or `cleanup`."""
+        return any(child.kind == "UNEXPOSED_ATTR" for child in self.children)
 
     @property
     def is_local(self) -> bool:
@@ -197,10 +227,16 @@ class Node:
             yield node
             stack.extend(reversed(node.children))
 
+    @property
+    def is_implicit(self) -> bool:
+        """Whether it is a conversion that is not written. libclang gives `va_arg` the same kind."""
+        is_wrapper = self.kind == "UNEXPOSED_EXPR" and len(self.children) == 1
+        return is_wrapper and bool(self._start == self.children[0]._start)
+
     def stripped(self) -> Node:
         """The expression inside parentheses and implicit conversions."""
         node = self
-        while node.kind in ("PAREN_EXPR", "UNEXPOSED_EXPR") and len(node.children) == 1:
+        while node.kind == "PAREN_EXPR" or node.is_implicit:
             node = node.children[0]
         return node
 
@@ -249,5 +285,5 @@ class Unit:
     @cached_property
     def includers(self) -> dict[str, tuple[str, int]]:
         """For each header, the file and the offset that include it."""
-        found = (i for i in self._unit.get_includes() if i.location.file)
+        found = (i for i in _visited(self._unit.get_includes) if i.location.file)
         return {i.include.name: (i.location.file.name, i.location.offset) for i in found}

@@ -18,7 +18,10 @@ from pathlib import Path
 from polyloop.read.c.libclang import Node, Unit
 from polyloop.tree.program import EXPANSION_MACROS
 
-_CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
+# A directive may follow a line break of any kind, a byte-order mark or a comment.
+_CONDITIONAL = re.compile(
+    rb"(?:^|(?<=[\r\n])|(?<=\xef\xbb\xbf)|(?<=\*/))[ \t]*#[ \t]*(if|el|endif)"
+)
 _INCLUDE_GUARD = re.compile(rb"[ \t]*#\s*ifndef\s+(\w+)[^\n]*\s*#\s*define\s+\1[ \t]*(\r|\n|/)")
 
 

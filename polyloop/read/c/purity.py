@@ -54,9 +54,8 @@ class Purity:
 
     def _is_fixed(self, function: Node) -> bool:
         macros = self._macros
-        is_weak = any(child.kind == "UNEXPOSED_ATTR" for child in function.children)
         changeable = macros.to_pin(function.file, function.start, macros.end(function), -1)
-        return not (is_weak or changeable or macros.can_change(function))
+        return not (function.has_attribute or changeable or macros.can_change(function))
 
     def _computes_only(self, body: Node, depth: int) -> bool:
         pending = [body]

@@ -221,6 +221,8 @@ class Statements:
             return (self._opaque(node, f"declares the static or extern variable `{node.name}`"),)
         if node.type.get_canonical().is_volatile_qualified():
             return (self._opaque(node, "declares a volatile object"),)
+        if node.has_attribute:
+            return (self._opaque(node, f"declares `{node.name}` with an attribute"),)
         if node.initializer is None and not isinstance(symbol.type, ArrayOf):
             return (Declare(symbol, origin),)
         if node.initializer is None or isinstance(symbol.type, ArrayOf):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyloop.read.c.libclang import CType, Node
+from polyloop.read.c.libclang import CType, Node, fields_of
 from polyloop.read.c.macros import Macros
 from polyloop.tree.expr import Expr, Index, Member, Var, walk
 from polyloop.tree.types import Float, Int, Record
@@ -17,7 +17,7 @@ def copy_by_fields(
         return None
     if macros.can_change(Node(ctype.get_declaration())):
         return None
-    if any(field.type.get_canonical().is_volatile_qualified() for field in ctype.get_fields()):
+    if any(field.type.get_canonical().is_volatile_qualified() for field in fields_of(ctype)):
         return None
     written = {type(field.type) for field in kind.fields}
     loads = (p for place in (target, source) for p in walk(place) if isinstance(p, Index | Member))
