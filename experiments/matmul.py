@@ -29,13 +29,13 @@ static double now(void) {
 int main(void) {
   double *m[3], sum = 0;
   for (int k = 0; k < 3; k++) {
-    m[k] = aligned_alloc(64, sizeof(double) * N * N);
-    for (long at = 0; at < N * N; at++) m[k][at] = (at * (k + 3)) % 11;
+    m[k] = aligned_alloc(64, sizeof(double) * ORDER * ORDER);
+    for (long at = 0; at < ORDER * ORDER; at++) m[k][at] = (at * (k + 3)) % 11;
   }
   double start = now();
-  matmul(N, m[0], m[1], m[2]);
+  matmul(ORDER, m[0], m[1], m[2]);
   double seconds = now() - start;
-  for (long at = 0; at < N * N; at++) sum += m[0][at] * (at % 7);
+  for (long at = 0; at < ORDER * ORDER; at++) sum += m[0][at] * (at % 7);
   printf("%f %.0f\\n", seconds, sum);
 }
 """
@@ -44,7 +44,7 @@ int main(void) {
 def build(folder: Path, name: str, code: bytes, compiler: str, *flags: str) -> Path:
     source, binary = folder / f"{name}.c", folder / name
     source.write_bytes(code)
-    command = [compiler, "-O3", "-march=native", f"-DN={SIZE}L", source, folder / "driver.c"]
+    command = [compiler, "-O3", "-march=native", f"-DORDER={SIZE}L", source, folder / "driver.c"]
     subprocess.run([*command, "-o", binary, *flags], check=True)
     return binary
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from polyloop.decide.order import Order
+from polyloop.decide.order import Loop, Order
 from polyloop.decide.setting import Setting
 from polyloop.errors import Refused
 from polyloop.nest import schedule
@@ -168,6 +168,7 @@ def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
     # Only a recurrence needs more than four copies to fill the core, and each copy is a stream.
     factors = (4, 8) if order.recurrence else (4,)
     pair = (4, 4) if setting.machine.vector_registers >= 32 else (4, 2)
+    choices: list[tuple[tuple[tuple[Band, Loop], int], ...]]
     choices = [((entry, factor),) for entry in useful for factor in factors]
     choices += [tuple(zip(two, pair, strict=True)) for two in combinations(useful, 2)]
     for choice in choices:

@@ -222,6 +222,7 @@ class _Attempt:
         behind = self._around.liveness.behind[self._region]
         # An exit that depends on data can be taken whichever affine path would have been.
         anyway = self._always_live.union(*map(self._live_at, flagged))
+        ends: list[tuple[isl.Set, values.Values, frozenset[Symbol]]]
         ends = [(run.reach, self._variables.values, behind)]
         ends += [(path.where, path.values, self._live_at(path.target)) for path in run.paths]
         # A path after which a variable is dead may as well leave it unchanged.

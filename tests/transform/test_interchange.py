@@ -78,6 +78,8 @@ def test_a_line_picks_one_of_two_loops_with_a_name():
 
 
 def test_loops_inside_one_another_get_different_names():
-    nest = nest_of("for (int i = 0; i < n; i++) { int c = i; for (int i = 0; i < m; i++) A[i][c] += 1; }")
+    nest = nest_of(
+        "for (int i = 0; i < n; i++) { int c = i; for (int i = 0; i < m; i++) A[i][c] += 1; }"
+    )
     assert nest.loops == ["i", "i_1"]
     assert nest.interchange("i", "i_1").verify()
