@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint wheel lock
+.PHONY: demo test lint wheel paper measure lock
 
 demo: $(VENV)/core
 	@mkdir -p build
@@ -31,6 +31,30 @@ wheel: $(VENV)/dev
 	polyloop misses matmul.c --size n=64 --simulate; \
 	polyloop opt matmul.c -o fast.c; \
 	polyloop verify matmul.c fast.c
+
+paper: $(VENV)/dev
+	$(BIN)/python -m paper --out build/paper.pdf
+
+# Every stored result, afresh. Needs a quiet machine, the packages in .ci/run, Polly and OpenBLAS.
+# Experiments resume from what they find, so the old results first move to build/. `ablations`
+# takes over the times of `models`.
+RESULTS := experiments/results
+measure: $(VENV)/dev
+	mkdir -p build $(RESULTS)
+	mv $(RESULTS) "$$(mktemp -d build/before.XXXXXX)"
+	mkdir -p $(RESULTS)/locality
+	set -e; for study in models ablations misses convergence speed unroll quick; do \
+	  $(BIN)/polyloop study run experiments/$$study.toml --out $(RESULTS)/$$study; \
+	done
+	$(BIN)/python experiments/convergence/agreement.py plain --nests 600
+	$(BIN)/python experiments/convergence/agreement.py varied --nests 300 --seed 101
+	$(BIN)/python experiments/convergence/search.py
+	$(BIN)/python experiments/convergence/repairs.py --nests 1000
+	$(BIN)/python experiments/convergence/settling.py
+	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
+	set -e; for script in latency limits matmul; do \
+	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
+	done
 
 # Pin the newest versions that pyproject.toml allows.
 lock:

@@ -1,0 +1,1 @@
+"""The paper, built from the stored results: `python -m paper`."""

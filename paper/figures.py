@@ -1,0 +1,98 @@
+"""The figures, as SVG text at the size at which they are printed."""
+
+import io
+from collections.abc import Mapping
+from itertools import cycle
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
+
+from paper.results import named
+from polyloop.study.frames import groups
+
+STYLE = Path(__file__).with_suffix(".mplstyle")
+WIDTH = 6.4
+LINES = ("-", "--", "-.", ":")
+MARKERS = "os^"
+
+
+@matplotlib.rc_context(fname=STYLE)
+def regret_profiles(frame: pd.DataFrame, labels: Mapping[str, str]) -> str:
+    figure = Figure((WIDTH, 2))
+    panels = figure.subplots(1, frame["truth"].nunique(), sharex=True, sharey=True)
+    for axes, (compiler, rows) in zip(panels, groups(frame, "truth"), strict=True):
+        for (name, label), line in zip(labels.items(), cycle(LINES)):
+            axes.ecdf(named(rows, name)["regret"], label=label, linestyle=line)
+        axes.set(title=compiler, xlabel="regret", xscale="log", ylim=(0, 1.02))
+        _doublings(axes.xaxis)
+    panels[0].set_ylabel("cases at or below")
+    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
+    return _svg(figure)
+
+
+@matplotlib.rc_context(fname=STYLE)
+def predicted_misses(errors: pd.DataFrame) -> str:
+    figure = Figure((WIDTH / 2, 1.8))
+    axes = figure.subplots()
+    axes.axhline(1, color="black", linewidth=0.5)
+    for (level, rows), marker in zip(groups(errors, "truth"), cycle(MARKERS)):
+        ratio = rows["predicted"] / rows["misses"]
+        axes.plot(rows["misses"], ratio, marker, fillstyle="none", label=level.split()[0], mew=0.6)
+    axes.set(xscale="log", xlabel="simulated misses", ylabel="predicted / simulated")
+    figure.legend(loc="outside right center", handletextpad=0, borderpad=0)
+    return _svg(figure)
+
+
+@matplotlib.rc_context(fname=STYLE)
+def speedups(variants: Mapping[str, pd.DataFrame]) -> str:
+    """Kernels go in the order of the first variant's speed-up."""
+    figure = Figure((WIDTH, 2.6))
+    axes = figure.subplots()
+    kernels = next(iter(variants.values())).sort_values("speedup")["kernel"]
+    axes.axhline(1, color="black", linewidth=0.5)
+    for (label, rows), marker in zip(variants.items(), cycle(MARKERS)):
+        gains = rows.set_index("kernel")["speedup"][kernels]
+        axes.plot(gains.to_numpy(), marker, label=label, alpha=0.85, markersize=5)
+    axes.set(yscale="log", ylabel="speed-up over the source")
+    axes.set_xticks(range(len(kernels)), kernels, rotation=35, ha="right", rotation_mode="anchor")
+    axes.grid(axis="x", linewidth=0.3)
+    _doublings(axes.yaxis)
+    figure.legend(loc="outside upper center", ncols=len(variants))
+    return _svg(figure)
+
+
+@matplotlib.rc_context(fname=STYLE)
+def unroll_factors(forced: pd.DataFrame, chosen: pd.DataFrame) -> str:
+    figure = Figure((WIDTH, 2))
+    panels = figure.subplots(1, forced["kernel"].nunique(), sharex=True, sharey=True)
+    choices = chosen.set_index("kernel")["speedup"]
+    for axes, (kernel, rows) in zip(panels, groups(forced, "kernel"), strict=True):
+        axes.axhline(1, color="black", linewidth=0.5)
+        sides = groups(rows.sort_values(["factor", "remainder"]), "remainder")
+        for (remainder, side), marker in zip(sides, cycle(MARKERS)):
+            axes.plot(side["factor"], side["speedup"], marker=marker, label=remainder)
+        axes.axhline(choices[kernel], color="C2", linestyle="--", label="the model's factor")
+        axes.set(title=kernel, xlabel="factor", xscale="log", yscale="log")
+        _doublings(axes.xaxis)
+        _doublings(axes.yaxis)
+    panels[0].set_ylabel("speed-up")
+    panels[0].set_ylim(bottom=min(0.5, *forced["speedup"]))
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return _svg(figure)
+
+
+def _doublings(axis: Axis) -> None:
+    axis.set_major_locator(LogLocator(2, numticks=12))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter("{x:g}")
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg")
+    return text.getvalue()
