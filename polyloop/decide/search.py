@@ -17,6 +17,7 @@ from polyloop.nest.budget import OverBudget, budget, tick
 from polyloop.nest.model import Band, Nest
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.jam import with_fringes
+from polyloop.transform.reschedule import reschedule
 from polyloop.transform.scalarize import scalarized
 from polyloop.transform.widen import widened
 
@@ -27,6 +28,9 @@ MIN_CYCLES = 20_000
 # How many statements are planned for, and for how many of the best jams tiles are tried.
 HOT_STATEMENTS = 6
 TILED_PLANS = 2
+# Skewed and fused loops compile less predictably, so they must promise more.
+RESCHEDULED_GAIN = 0.5
+RESCHEDULED_STATEMENTS = 4
 # Tiles rarely make up for more than this factor between two plans.
 TILING_REACH = 2.5
 
@@ -56,7 +60,10 @@ def optimize(nest: Nest, setting: Setting) -> Nest:
 
     def one(part: Nest) -> Nest:
         planned = _improve_part(part, setting, EVERYTHING, total)
-        return planned if _is_reworked(part, planned) else choose_order(part, setting)
+        if _is_reworked(part, planned):
+            return planned
+        ordered = choose_order(part, setting)
+        return _rescheduled(part, setting, total, cost(ordered, setting)) or ordered
 
     try:
         with budget(share=0.7):
@@ -66,6 +73,24 @@ def optimize(nest: Nest, setting: Setting) -> Nest:
         return remarked(
             choose_order(nest, setting), "optimize", "NotApplied", message, applied=False
         )
+
+
+def _rescheduled(part: Nest, setting: Setting, total: float, to_beat: float) -> Nest | None:
+    """The plan for isl's schedule, for a costly part whose own loops allow none."""
+    placements = schedule.placements(part)
+    if len(placements) > RESCHEDULED_STATEMENTS or to_beat < max(
+        100 * MIN_CYCLES, total * MIN_GAIN
+    ):
+        return None
+    if max(len(placement.bands) for placement in placements) < 2:
+        return None
+    try:
+        with budget(share=0.4):
+            planned = _improve_part(reschedule(part), setting, EVERYTHING, total)
+            gains = cost(planned, setting) < to_beat * (1 - RESCHEDULED_GAIN)
+    except Refused:
+        return None
+    return planned if gains else None
 
 
 def improve(nest: Nest, setting: Setting, name: str, allowed: Collection[str]) -> Nest:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 
 import islpy as isl
 
 from polyloop.analysis.dependences import dependences
 from polyloop.errors import Unknown
-from polyloop.nest import sets
+from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Counter, Leaf, Nest, Statement, Tree
 from polyloop.transform.checked import remarked, rescheduled
 
@@ -19,11 +20,17 @@ def reschedule(nest: Nest) -> Nest:
 
     for t: for i: S(t, i)   ->   for t: for t + i: S(t, i)      (for a stencil)
     """
-    if not all(statement.domain.is_bounded() for statement in nest.statements):
+    present = {leaf.statement for leaf in schedule.leaves(nest.schedule)}
+    statements = tuple(statement for statement in nest.statements if statement.name in present)
+    if not all(statement.domain.is_bounded() for statement in statements):
         raise Unknown("cannot reschedule a nest with a loop that only a test on data ends")
-    relations = (isl.UnionMap.from_map(d.relation) for d in dependences(nest) if not d.relaxed)
+    relations = (
+        isl.UnionMap.from_map(d.relation)
+        for d in dependences(replace(nest, statements=statements))
+        if not d.relaxed
+    )
     order = reduce(isl.UnionMap.union, relations, isl.UnionMap("{}"))
-    domains = (isl.UnionSet.from_set(statement.domain) for statement in nest.statements)
+    domains = (isl.UnionSet.from_set(statement.domain) for statement in statements)
     constraints = isl.ScheduleConstraints.on_domain(
         reduce(isl.UnionSet.union, domains, isl.UnionSet("{}"))
     )
@@ -32,7 +39,7 @@ def reschedule(nest: Nest) -> Nest:
     context.set_schedule_maximize_band_depth(1)
     context.set_schedule_max_coefficient(8)
     context.set_schedule_max_constant_term(8)
-    tree = _tree(constraints.compute_schedule().get_root().child(0), nest.statements, ())
+    tree = _tree(constraints.compute_schedule().get_root().child(0), statements, ())
     result = rescheduled(nest, tree, "reschedule")
     return remarked(result, "reschedule", "Rescheduled", "took the schedule from isl's scheduler")
 

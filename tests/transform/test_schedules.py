@@ -125,3 +125,14 @@ def test_compilers_vectorize_the_jammed_loop(matmul, compiler, flag, tmp_path):
 def test_a_loop_with_a_floating_point_sum_gets_no_pragma():
     body = "for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < m; j++) s += A[i][j]; V[i] = s > 0; }"
     assert "POLYLOOP_INDEPENDENT" not in nest_of(body).optimize("scalarize").to_c()
+
+
+def test_isl_s_schedule_is_a_candidate_where_the_source_s_loops_allow_no_plan():
+    body = """for (int t = 0; t < 9; t++) {
+      for (int i = 1; i < n - 1; i++) y[i] = x[i - 1] + x[i + 1];
+      for (int i = 1; i < n - 1; i++) x[i] = y[i - 1] - y[i + 1];
+    }"""
+    nest = nest_of(body, "void f(int n, double *restrict x, double *restrict y)")
+    result = nest.optimize(sizes={"n": 8_000_000}, machine=MACHINE)
+    assert "Rescheduled" in [remark.name for remark in result.remarks]
+    assert result.verify(sizes={"n": 3000})
