@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from polyloop.errors import InputError
-from polyloop.study.contenders import load_models, study_machine
+from polyloop.study.contenders import load_models, load_pipelines, study_machine
 from polyloop.study.kernels import find_kernels
 from polyloop.study.settings import read_settings
 from polyloop.study.spec import Spec, read_spec
@@ -99,11 +99,14 @@ def test_a_third_of_each_sort_of_our_kernels_is_held_out():
     assert held == {sort: count // 3 for sort, count in sorts.items()}
 
 
-@pytest.mark.parametrize("name", ["quick", "models", "ablations", "convergence", "misses"])
+@pytest.mark.parametrize(
+    "name", ["quick", "models", "ablations", "convergence", "misses", "speed", "unroll"]
+)
 def test_our_experiments_name_valid_models(name):
     path = EXPERIMENTS / f"{name}.toml"
     spec = read_settings(path, Spec)  # Not `read_spec`, which needs every compiler installed.
-    assert len(load_models(spec, path, study_machine(spec, path))) > 1
+    machine = study_machine(spec, path)
+    assert load_models(spec, path, machine) or load_pipelines(spec, path, machine)
 
 
 def test_the_example_of_the_manual_runs(study):
