@@ -109,6 +109,7 @@ def exact_dependences(results: Results) -> Values:
     return {
         "own": mean(own, "regret"),
         "exact": mean(exact, "regret"),
+        "unchecked": mean(named(frame, "llvm-22 64 unchecked"), "regret"),
         "gain": paired(frame, own, exact),
         "line-gain": paired(frame, lineless, exact),
         "changed": _changed(own, exact),

@@ -69,7 +69,7 @@ that a counter does not wrap is an _assumption_ of the nest. All assumptions bec
 guard, with the original nest as its other branch.
 
 *Costs and rules.* A _cost_ maps a loop order to a number, and its driver takes the cheapest legal
-order. A _rule_ answers swap, keep or undecided for two adjacent loops. Rules form chains in which
+order, if the gain passes a threshold. A _rule_ answers swap, keep or undecided for two adjacent loops. Rules form chains in which
 the first to decide wins, under LLVM's driver, which tries pairs from the innermost outwards in a
 bounded number of rounds. Whatever a model says, the exact check runs before code is emitted.
 
@@ -82,7 +82,8 @@ Each has a small size that mostly stays in the second-level cache and a large si
 The locality model's constants were tuned on #setup.train of them. The other #setup.test are the
 _test kernels_.
 
-*Ground truth.* All #setup.orders legal orders were generated, compared with their source on
+*Ground truth.* All #setup.orders legal orders of the kernels' deepest nests were
+generated, compared with their source on
 generated inputs under the address and undefined-behaviour sanitizers, and timed at both sizes. The
 compilers are gcc~#setup.versions.gcc and clang~#setup.versions.clang, as in
 #raw(setup.commands.gcc), so that their own interchange is off. A _case_ is a kernel, a size and a
@@ -99,7 +100,7 @@ paired ratio is _inconclusive_ if its interval holds 1, or if this control's int
 its legality rule, and its three heuristics, which judge by cache cost, by the order of subscripts,
 and by whether a loop can be vectorized. On generated nests, the models match the real `opt` on
 #v.agreement.plain of a plain family and #v.agreement.varied of a varied one (@agreement). LLVM's
-cache line size on x86-64 is 0 unless a flag sets it, so both values appear.
+cache line size on x86-64 is 0 unless a flag sets it, so we use both that and the machine's.
 
 #figure(
   ruled(
@@ -130,7 +131,8 @@ To isolate the analysis, we keep LLVM 22's rules, driver and a realistic line si
 what decides legality: polyloop's check replaces LLVM's rule and its limits on a nest's shape, and
 the heuristics read exact direction vectors. Over all kernels this changes #exact.changed choices,
 and regret #given(exact.gain.sign > 0)[falls] from #exact.own.full to #exact.exact.full, a paired
-ratio of #exact.gain.full. With exact dependences in place, returning the line size to 0 multiplies
+ratio of #exact.gain.full. Merely letting LLVM's own analysis assume that subscripts stay in their
+rows gives a regret of #exact.unchecked.full. With exact dependences in place, returning the line size to 0 multiplies
 time by #exact.line-gain.full#by-sign(exact.line-gain, [], [, which is inconclusive], []).
 #given(float(exact.gain.mean) > float(exact.exact.mean))[On these kernels, then, LLVM 22 loses more
 to what it cannot prove or handle than to its heuristics.]
@@ -144,7 +146,7 @@ to what it cannot prove or handle than to its heuristics.]
     regret.table,
   ),
   caption: [Regret against measured time; 1 is the fastest legal order. "Exact" rows have exact
-    dependences and the machine's line size. "Smallest stride" is a control that puts innermost the
+    dependences and the machine's line size. No model is allowed an illegal swap. "Smallest stride" is a control that puts innermost the
     loop whose step moves the fewest bytes.],
 ) <regret>
 
@@ -347,7 +349,8 @@ brackets. A prologue takes
 The default pipeline goes beyond interchange. For each costly statement it tries several innermost
 loops, packs operands that are reused with a bad stride, skews to break recurrences, unrolls and
 jams outer loops, and tiles. The locality model scores the candidates and nothing is run. A candidate
-that adds code must beat the best plain order by a margin.
+that adds code must beat the best plain order by a margin. Where none does, the search may
+start again from the schedule of isl's own scheduler.
 
 @speedups shows the #speed.kernels test kernels at their large size, on one thread.
 #if speed.untimed > 0 [On #speed.untimed of them a variant has no time, and is left out of its mean.]
@@ -370,7 +373,7 @@ slower than Polly's #lost(speed.polly). It is slower than the untouched source #
 under clang, and #lost(speed.gcc) under gcc. Counting those within the noise, its least speed-up over a source is
 #speed.least. On a large matrix product it reaches
 #given(v.blas.slower)[only] #v.blas.share of OpenBLAS's speed, on one thread each. The pipeline does
-not try fusion, and does not tile a time loop around several sweeps.
+not fuse separate outermost loops.
 
 polyloop is also too slow to run inside a compiler. On a matrix product of side #v.latency.sizes,
 the whole process takes #v.latency.deps s for the dependences and #v.latency.opt s to optimise.
