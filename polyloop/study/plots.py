@@ -100,13 +100,14 @@ def _speedups(frame: pd.DataFrame) -> Iterator[Plot]:
     rows = _labelled(frame[frame["kind"].isin(["pipeline", "baseline"])].dropna(subset="speedup"))
     if rows.empty or not ((rows["kind"] == "pipeline").any() or rows["regret"].isna().all()):
         return
-    cases = list(rows["case"].unique())
+    cases, names = list(rows["case"].unique()), list(rows["name"].unique())
     figure, panels = _panels(rows, cases)
     for axes, part in panels:
         lines = {}
-        for number, (name, own) in enumerate(groups(part, "name")):
-            marker, y = _MARKERS[number % len(_MARKERS)], own["case"].map(cases.index)
-            (lines[name],) = axes.plot(own["speedup"], y, marker, alpha=0.8, markersize=5)
+        for name, own in groups(part, "name"):
+            number, y = names.index(name), own["case"].map(cases.index)
+            style = f"C{number % 10}{_MARKERS[number % len(_MARKERS)]}"
+            (lines[name],) = axes.plot(own["speedup"], y, style, alpha=0.8, markersize=5)
         axes.legend(lines.values(), lines.keys(), fontsize=8)
         _ratio_axis(axes, "speed-up over the source")
     yield _finished(figure, "speedup", "Speed-up over the source, built with the panel's compiler.")
