@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from polyloop.decide.order import Loop, Order
+from polyloop.decide.order import Order
 from polyloop.decide.setting import Setting
 from polyloop.errors import Refused
+from polyloop.locality.trips import Loop
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Counter, Nest, Tree
 from polyloop.nest.schedule import Placement
