@@ -13,7 +13,7 @@ from polyloop.nest.choices import Unmodelled
 from polyloop.nest.lift import lift
 from polyloop.nest.model import Nest
 from polyloop.nest.surroundings import Surroundings
-from polyloop.tree.expr import Cast, Const, Expr, Symbol, Var, negation, symbols
+from polyloop.tree.expr import Cast, Const, Expr, Symbol, Var, negation, symbols, walk
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import (
     Assign,
@@ -30,7 +30,7 @@ from polyloop.tree.stmt import (
     blocks,
     statements,
 )
-from polyloop.tree.types import Int
+from polyloop.tree.types import ULONG, Int
 
 _PLAIN_NUMBER = re.compile(r"\w+\s*=\s*\d\w*;")
 
@@ -105,7 +105,12 @@ class _Finder:
             case Assign(Var(symbol), Const(int(value), _, name) | Cast(Const(int(value), _, name))):
                 shared = self._around.is_reachable(symbol) or symbol.name in self._around.hidden
                 if isinstance(symbol.type, Int) and symbol.type.bits > 1 and not shared:
-                    if stmt.origin.text and not _PLAIN_NUMBER.fullmatch(stmt.origin.text):
+                    text = stmt.origin.text
+                    # An `unsigned long` that has no text may come from `sizeof`.
+                    is_size = self._around.language == "c" and any(
+                        isinstance(part, Const) and part.type == ULONG for part in walk(stmt.value)
+                    )
+                    if not _PLAIN_NUMBER.fullmatch(text) if text else is_size:
                         name = symbol.name
                     return {symbol: Const(symbol.type.wrap(value), symbol.type, name)}
         return {}

@@ -285,7 +285,8 @@ class Expressions:
         if is_assignment(node):
             store = self._assignment(node)
             if op in ("x++", "x--"):
-                before = self.saved(store.target, "before")
+                name = f"{store.target.symbol.name}_" if isinstance(store.target, Var) else ""
+                before = self.saved(store.target, f"{name}before")
                 self._hoist(store)
                 return before
             if any(isinstance(part, Index) for part in list(walk(store.target))[1:]):

@@ -30,7 +30,7 @@ from polyloop.tree.stmt import (
     Stmt,
     statements,
 )
-from polyloop.tree.types import INT, ArrayOf
+from polyloop.tree.types import INT, ArrayOf, Float, Int, Pointer
 
 _LOOPS = {"FOR_STMT": "for", "WHILE_STMT": "while", "DO_STMT": "do"}
 _ENDS_IN_BODY = {"FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT", "UNEXPOSED_STMT"}
@@ -145,7 +145,7 @@ class Statements:
             case "IF_STMT":
                 then = self._child(node, 1)
                 otherwise = self._child(node, 2) if len(node.children) > 2 else ()
-                if owns_text:
+                if owns_text and self._is_movable(node):
                     origin = replace(origin, text=self._text.between(origin.start, origin.end))
                 return self._branch(node.children[0], then, otherwise, origin)
             case "SWITCH_STMT":
@@ -172,10 +172,22 @@ class Statements:
         end = self._macros.end(node)
         if len(block) != 1 or not isinstance(block[0], Assign):
             return block
-        if not self._text.past_semicolon(end):
+        if not self._text.past_semicolon(end) or not self._is_movable(node):
             return block
         origin = replace(block[0].origin, text=self._text.between(start, end) + ";")
         return (replace(block[0], origin=origin),)
+
+    def _is_movable(self, node: Node) -> bool:
+        """Whether its text means the same in new code, which binds only the variables it reads."""
+        if {"__LINE__", "__COUNTER__"} & set(self._text.words(node.start, self._macros.end(node))):
+            return False
+        return not any(
+            isinstance(symbol.type, Int | Float)
+            or (isinstance(symbol.type, Pointer) and symbol.storage == "local")
+            for part in node.descendants()
+            for operand in _unevaluated(part)
+            for symbol in self._variables(operand)
+        )
 
     def _effects(self, node: Node, origin: Origin, read: Callable[[], object]) -> Block:
         effects: list[Stmt] = []
@@ -353,6 +365,13 @@ def _around(effects: Block, body: Block) -> Opaque:
     opaque = effects[0]
     assert isinstance(opaque, Opaque)
     return replace(opaque, body=opaque.body + body)
+
+
+def _unevaluated(node: Node) -> list[Node]:
+    """The operand of `sizeof` or `_Alignof`, or that of a `typeof` in a cast."""
+    if node.kind == "CXX_UNARY_EXPR":
+        return node.children
+    return node.children[:-1] if node.kind == "CSTYLE_CAST_EXPR" else []
 
 
 def _outermost_loops(node: Node) -> list[Node]:
