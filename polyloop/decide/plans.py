@@ -108,14 +108,17 @@ def starts(
 
 
 def _wasted_lines(nest: Nest, statement: str, setting: Setting) -> int:
-    """The references that walk down a column of cells which no loop reads again.
+    """The reads that walk down a column which packing cannot mend: it is written, or read once.
 
     A jam can make such an order look good, but compilers vectorize it with slow gathers.
     """
     order = view(nest, statement, setting)
-    strides = (reference.strides for reference in order.references if not reference.write)
+    written = {reference.array for reference in order.references if reference.write}
     return sum(
-        all(s.values()) and abs(s[order.inner.name]) >= setting.machine.line_bytes for s in strides
+        abs(read.strides[order.inner.name]) >= setting.machine.line_bytes
+        and (read.array in written or all(read.strides.values()))
+        for read in order.references
+        if not read.write
     )
 
 
@@ -158,7 +161,9 @@ def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
     """Jams of one or two outer loops. The cells that they hold must fit the registers."""
     placement, order = main_part(start, statement), view(start, statement, setting)
     # If it is neither parallel nor one chain, its accesses may meet and cannot stay in registers.
-    if order.vector_width == 1 and not order.recurrence:
+    # A sunk statement is no such obstacle: it ends up in the fringe.
+    depths = {len(p.statement.source) for p in schedule.inside(start, placement.bands[-1])}
+    if order.vector_width == 1 and not order.recurrence and len(depths) == 1:
         return
     loops = list(zip(placement.bands, order.loops, strict=True))[-REACH:-1]
     useful = [
