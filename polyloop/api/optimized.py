@@ -140,6 +140,8 @@ def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Blo
             return _run(nest, plainer, setting)
         inner = replace(nest._model, remarks=(Remark("emit", "NotApplied", unknown.message),))
         block = ()
+    if not inner.remarks:
+        inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))
     return replace(nest, _inner=inner), block, used
 
 

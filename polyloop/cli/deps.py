@@ -21,7 +21,7 @@ def _answer(nest: Nest, value_based: bool) -> tuple[Record, str]:
         dependences, loops = nest.dependences(value_based), nest.parallelism()
     except Unknown as unknown:
         nest = replace(nest, _inner=None, reason=unknown.message)
-        return nest_record(nest, dependences=None), nest_text(nest)
+        return nest_record(nest, dependences=[]), nest_text(nest)
     statements, assumed = nest.statements, nest.assumptions
     record = nest_record(
         nest,

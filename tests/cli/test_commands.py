@@ -179,3 +179,11 @@ def test_a_nest_past_its_budget_is_left_alone_and_the_next_run_works(limit, monk
     assert not nest["changed"]
     assert "budget" in nest["reason"]
     assert answer("opt", "kernel.c", "-DOFFSET=0")["nests"][0]["changed"]
+
+
+@pytest.mark.parametrize("command", ["loops", "deps", "rank", "opt"])
+def test_a_loop_without_statements_gets_an_answer(command):
+    Path("empty.c").write_text("int f(int n) { int i; for (i = 0; i < n; i++); return i; }")
+    (nest,) = answer(command, "empty.c")["nests"]
+    assert nest["modelled"]
+    assert command != "opt" or nest["remarks"]
