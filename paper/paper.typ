@@ -11,7 +11,7 @@
   it models nests from C and LLVM IR as integer sets, checks every transformation against exact
   dependences, and takes cost models as plain Python functions. We time every legal order of
   #setup.kernels kernels. On the #setup.test held out from tuning, the orders that a model of
-  LLVM~22's interchange chooses take #regret.llvm.mean times as long as the best ones. The same
+  LLVM~22’s interchange chooses take #regret.llvm.mean times as long as the best ones. The same
   rules with exact dependences and a cache line size reach #regret.exact.mean, and an analytical
   locality model #regret.locality.mean#by-sign(regret.over-exact, [],
     [, a difference that these kernels cannot resolve], [, which is worse]).
@@ -30,9 +30,10 @@ parts are hard to study apart: a better heuristic shows no gain if the analysis 
 and heuristics that are each sensible can undo one another.
 
 polyloop makes each part replaceable. Legality is one exact check. A heuristic is a function that
-sees a loop order and returns a cost, or sees a pair of loops and returns a verdict. The ground truth
-is the measured time of every legal order. LLVM's interchange is rebuilt within this frame, closely
-enough to be checked against the real pass, so that one part of it can be exchanged at a time.
+sees a loop order and returns a cost, or sees a pair of loops and returns a verdict. The ground
+truth is the measured time of every legal order. LLVM's interchange is rebuilt within this frame,
+closely enough to be checked against the real pass, so that one part of it can be exchanged at a
+time.
 
 The techniques underneath are established ones. Polly~@polly also derives a mathematical model of
 each kernel, transforms it and regenerates code, within LLVM's pipeline. LLVM's own cache
@@ -69,9 +70,10 @@ that a counter does not wrap is an _assumption_ of the nest. All assumptions bec
 guard, with the original nest as its other branch.
 
 *Costs and rules.* A _cost_ maps a loop order to a number, and its driver takes the cheapest legal
-order, if the gain passes a threshold. A _rule_ answers swap, keep or undecided for two adjacent loops. Rules form chains in which
-the first to decide wins, under LLVM's driver, which tries pairs from the innermost outwards in a
-bounded number of rounds. Whatever a model says, the exact check runs before code is emitted.
+order, if the gain passes a threshold. A _rule_ answers swap, keep or undecided for two adjacent
+loops. Rules form chains in which the first to decide wins, under LLVM's driver, which tries pairs
+from the innermost outwards in a bounded number of rounds. Whatever a model says, the exact check
+runs before code is emitted.
 
 = Method <method>
 
@@ -94,7 +96,8 @@ machine is one core of a shared host (#setup.cpu\; #setup.machine).
 order. We give geometric means, over both compilers unless one is named, and in brackets 95%
 bootstrap intervals that resample whole kernels. The source's executable is timed twice in every
 case, and the two differ by #setup.noise at the median and #setup.high-noise at the ninth decile. A
-paired ratio is _inconclusive_ if its interval holds 1, or if this control's interval reaches as far.
+paired ratio is _inconclusive_ if its interval holds 1, or if this control's interval reaches as
+far.
 
 *The LLVM models.* We rebuilt the interchange pass of LLVM 15, 16 and 22: its dependence matrix,
 its legality rule, and its three heuristics, which judge by cache cost, by the order of subscripts,
@@ -115,10 +118,10 @@ cache line size on x86-64 is 0 unless a flag sets it, so we use both that and th
 
 = What exact dependences buy <exact>
 
-LLVM summarises each dependence as a row of directions, found subscript by subscript. A loop in
-none of those subscripts, like `k` for `C` in `C[i][j] += A[i][k] * B[k][j]`, gets a special mark. LLVM 15 and
-16 take that mark as harmless, which is unsound. LLVM 22 takes it as any direction, which is sound
-but refuses to reorder matrix multiplication. LLVM also gives up where it cannot prove that a
+LLVM summarises each dependence as a row of directions, found subscript by subscript. A loop in none
+of those subscripts, like `k` for `C` in `C[i][j] += A[i][k] * B[k][j]`, gets a special mark. LLVM
+15 and 16 take that mark as harmless, which is unsound. LLVM 22 takes it as any direction, which is
+sound but refuses to reorder matrix multiplication. LLVM also gives up where it cannot prove that a
 subscript stays in its row, which is hard when bounds are known only at run time, as in our kernels.
 And it refuses loops that are not tightly nested or have triangular bounds.
 
@@ -127,15 +130,15 @@ On the test kernels its regret is #regret.llvm.full, where leaving the source al
 #regret.source.full (@regret). The real compilers, with their own interchange turned on, reach
 #regret.builtin.full.
 
-To isolate the analysis, we keep LLVM 22's rules, driver and a realistic line size, and exchange only
-what decides legality: polyloop's check replaces LLVM's rule and its limits on a nest's shape, and
-the heuristics read exact direction vectors. Over all kernels this changes #exact.changed choices,
-and regret #given(exact.gain.sign > 0)[falls] from #exact.own.full to #exact.exact.full, a paired
-ratio of #exact.gain.full. Merely letting LLVM's own analysis assume that subscripts stay in their
-rows gives a regret of #exact.unchecked.full. With exact dependences in place, returning the line size to 0 multiplies
-time by #exact.line-gain.full#by-sign(exact.line-gain, [], [, which is inconclusive], []).
-#given(float(exact.gain.mean) > float(exact.exact.mean))[On these kernels, then, LLVM 22 loses more
-to what it cannot prove or handle than to its heuristics.]
+To isolate the analysis, we keep LLVM 22’s rules, driver and a realistic line size, and exchange
+only what decides legality: polyloop's check replaces LLVM's rule and its limits on a nest's shape,
+and the heuristics read exact direction vectors. Over all kernels this changes #exact.changed
+choices, and regret #given(exact.gain.sign > 0)[falls] from #exact.own.full to #exact.exact.full, a
+paired ratio of #exact.gain.full. Merely letting LLVM's own analysis assume that subscripts stay in
+their rows gives a regret of #exact.unchecked.full. With exact dependences in place, returning the
+line size to 0 multiplies time by #exact.line-gain.full#by-sign(exact.line-gain, [], [, which is
+inconclusive], []). #given(float(exact.gain.mean) > float(exact.exact.mean))[On these kernels, then,
+LLVM 22 loses more to what it cannot prove or handle than to its heuristics.]
 
 #figure(
   ruled(
@@ -146,7 +149,8 @@ to what it cannot prove or handle than to its heuristics.]
     regret.table,
   ),
   caption: [Regret against measured time; 1 is the fastest legal order. "Exact" rows have exact
-    dependences and the machine's line size. No model is allowed an illegal swap. "Smallest stride" is a control that puts innermost the
+    dependences and the machine's line size. No model is allowed an illegal swap. "Smallest stride"
+    is a control that puts innermost the
     loop whose step moves the fewest bytes.],
 ) <regret>
 
@@ -156,15 +160,14 @@ to what it cannot prove or handle than to its heuristics.]
 
 The model predicts misses from domains and accesses, without running the code. Call one iteration of
 the outer $d$ loops a _window_, and let $L_d$ be the number of distinct lines that a reference
-touches in a window, summed over all windows. $L_0$ counts its compulsory misses, and
-$L_d - L_(d-1)$ the reuses that loop $d$ carries. Such a reuse hits if the lines that one
-iteration of that loop puts in its cache set do not outnumber the ways. With $h_d$ the share of reuses for which that
-holds, the misses are
-$ M = L_0 + sum_d (1 - h_d) (L_d - L_(d-1)). $
-Windows are sampled by the midpoint rule, which covers triangles, skews and tiles. The sets that a
-stride reaches follow from the three-gap theorem, which captures the conflicts of power-of-two rows.
-A footprint depends on which loops are outside it and not on their order, so a nest of depth $n$
-needs $2^n$ footprints for its $n!$ orders.
+touches in a window, summed over all windows. $L_0$ counts its compulsory misses, and $L_d -
+L_(d-1)$ the reuses that loop $d$ carries. Such a reuse hits if the lines that one iteration of that
+loop puts in its cache set do not outnumber the ways. With $h_d$ the share of reuses for which that
+holds, the misses are $ M = L_0 + sum_d (1 - h_d) (L_d - L_(d-1)). $ Windows are sampled by the
+midpoint rule, which covers triangles, skews and tiles. The sets that a stride reaches follow from
+the three-gap theorem, which captures the conflicts of power-of-two rows. A footprint depends on
+which loops are outside it and not on their order, so a nest of depth $n$ needs $2^n$ footprints for
+its $n!$ orders.
 
 We compare with a trace-driven simulator of set-associative LRU caches, on #misses.cases orders and
 sizes of the test kernels (@misses). The median error in the first level is #misses.median. The
@@ -192,7 +195,7 @@ and of #misses.worst-regret at worst.
 
 Against measured time, its regret is #regret.locality.full on the test kernels and
 #regret.locality-train.full on the training kernels (@regret, @profiles). On the test kernels,
-LLVM~22's orders take #regret.over-llvm.full times as long. The harder rival is LLVM~22 with exact
+LLVM~22’s orders take #regret.over-llvm.full times as long. The harder rival is LLVM~22 with exact
 dependences, whose orders take #regret.over-exact.full times as long: #by-sign(
   regret.over-exact,
   [the locality model is ahead],
@@ -219,26 +222,28 @@ decision takes #v.latency.locality ms, against #v.latency.llvm ms for our model 
     regret.losses.map(((kernel, ..rest)) => (raw(kernel), ..rest)),
     labels: 6,
   ),
-  caption: [The locality model's worst kernels, each with its worst case. Loops are outermost first.],
+  caption: [The locality model's worst kernels, each with its worst case. Loops are outermost
+  first.],
 ) <losses>
 
 = Convergence <convergence>
 
-A pass that is run again should leave its own result alone. If it does not, the final code depends on
-how often it ran. If it returns to an order that it left, its own decisions contradict each other.
+A pass that is run again should leave its own result alone. If it does not, the final code depends
+on how often it ran. If it returns to an order that it left, its own decisions contradict each
+other.
 
 == A cost settles in one run
 
 *Theorem.* _If a cost depends only on a loop's statements and their present schedule, then a second
 run of the interchange pass changes nothing._
 
-_Proof._ Let $Phi$ be the sum of the costs of a nest's outermost loops. By assumption, $Phi$ does not
-depend on the order that the nest came from. The driver moves only if $Phi$ falls, and there are
-finitely many schedules, so it stops. It stops only when it has tried every order of the loops around
-each innermost loop of the final nest, and found no legal one that gains a fixed share of that
-body's cost. A second run tries the same orders, with the same costs and thresholds, and so finds no
-move. Emitted code may be read back as several nests, but it is cut between outermost loops, which
-changes no term of $Phi$. #h(1fr) $square$
+_Proof._ Let $Phi$ be the sum of the costs of a nest's outermost loops. By assumption, $Phi$ does
+not depend on the order that the nest came from. The driver moves only if $Phi$ falls, and there are
+finitely many schedules, so it stops. It stops only when it has tried every order of the loops
+around each innermost loop of the final nest, and found no legal one that gains a fixed share of
+that body's cost. A second run tries the same orders, with the same costs and thresholds, and so
+finds no move. Emitted code may be read back as several nests, but it is cut between outermost
+loops, which changes no term of $Phi$. #h(1fr) $square$
 
 The theorem is about interchange alone. It does not say that all starting orders end alike, since
 an order within the threshold of the best stays as it is. To test the implementation, we ran the
@@ -274,9 +279,10 @@ In LLVM 15 the vectorization rule may swap against the cache cost, which then sw
 LLVM~16 on the first rule to decide wins, but the subscript-order rule never says no: where cache
 costs tie, it lets the vectorization rule make a swap that it then takes back.
 #given(v.settling.exact.sum() > v.settling.own.sum())[A better analysis makes this worse], as it
-allows more swaps. Of #v.settling.studied kernels and generated nests, the three models cycle from
-some starting order on #listed(v.settling.own) respectively, and with exact dependences on
-#listed(v.settling.exact). The locality model cycles on #count(v.settling.locality).
+allows more swaps. Of #v.settling.studied kernels and generated nests, one of them added because it
+cycles, the three models cycle from some starting order on #listed(v.settling.own) respectively, and
+with exact dependences on #listed(v.settling.exact). The locality model cycles on
+#count(v.settling.locality).
 
 == Making LLVM 22 settle
 
@@ -302,7 +308,7 @@ cycle is left. On #v.repairs.nests generated nests, the variant cycles on
     ),
     v.repairs.table,
   ),
-  caption: [Changes to LLVM 22's chain: the nests that still cycle, the decisions altered, and the
+  caption: [Changes to LLVM 22’s chain: the nests that still cycle, the decisions altered, and the
     orders altered after one run. `instorder` is the subscript-order rule.],
 ) <repairs>
 
@@ -310,11 +316,11 @@ cycle is left. On #v.repairs.nests generated nests, the variant cycles on
 
 A nest's instances are not defined until its exits are, so polyloop unifies exits as it lifts. It
 takes each loop to run for ever, and cuts every set inside off at the first affine exit. The loop's
-own test is just one of those, so `for`, `while` and rotated loops need no separate treatment, and an
-affine `break` is no obstacle to interchange (@exit). An exit that depends on data becomes a write
-to a selector, which all later instances read. The ordinary legality check then guards it, and the
-emitted code leaves through one hub that branches on the selector. Such an exit usually forbids reordering
-the loops that it leaves, though nests inside them can still be transformed.
+own test is just one of those, so `for`, `while` and rotated loops need no separate treatment, and
+an affine `break` is no obstacle to interchange (@exit). An exit that depends on data becomes a
+write to a selector, which all later instances read. The ordinary legality check then guards it, and
+the emitted code leaves through one hub that branches on the selector. Such an exit usually forbids
+reordering the loops that it leaves, though nests inside them can still be transformed.
 
 #figure(
   grid(
@@ -322,7 +328,8 @@ the loops that it leaves, though nests inside them can still be transformed.
     raw(v.listings.source, block: true), raw(v.listings.swapped, block: true),
   ),
   kind: image,
-  caption: [A nest with an early exit, and polyloop's schedule and domain for it after interchange.],
+  caption: [A nest with an early exit, and polyloop's schedule and domain for it after
+  interchange.],
 ) <exit>
 
 Unrolling by $F$ is a schedule too. The loop is cut into strips of $F$ iterations, the full strips
@@ -348,18 +355,20 @@ brackets. A prologue takes
 
 The default pipeline goes beyond interchange. For each costly statement it tries several innermost
 loops, packs operands that are reused with a bad stride, skews to break recurrences, unrolls and
-jams outer loops, and tiles. The locality model scores the candidates and nothing is run. A candidate
-that adds code must beat the best plain order by a margin. Where none does, the search may
+jams outer loops, and tiles. The locality model scores the candidates and nothing is run. A
+candidate that adds code must beat the best plain order by a margin. Where none does, the search may
 start again from the schedule of isl's own scheduler.
 
 @speedups shows the #speed.kernels test kernels at their large size, on one thread.
-#if speed.untimed > 0 [On #speed.untimed of them a variant has no time, and is left out of its mean.]
+#if speed.untimed > 0 [On #speed.untimed of them a variant has no time, and is left out of its
+mean.]
 polyloop's output runs #speed.clang.full times as fast as the source under clang, and
 #speed.gcc.full times under gcc. Polly runs as
 #align(center, raw(speed.command))
 and polyloop's code, compiled by the same clang, is #speed.polly.full times as fast as
 Polly's#by-sign(speed.polly, [], [, which is inconclusive], [, so Polly is ahead]). Polly's own
-speed-up over clang is #speed.polly-alone.full, and it slows #count(speed.polly-slows) of the kernels
+speed-up over clang is #speed.polly-alone.full, and it slows #count(speed.polly-slows) of the
+kernels
 down. Against the faster of Polly and plain clang for each kernel, polyloop's speed-up is
 #speed.better-rival.full. These ratios include the gain from interchange.
 
@@ -368,12 +377,12 @@ down. Against the faster of Polly and plain clang for each kernel, polyloop's sp
   caption: [Speed-up of each test kernel over its source, built by the same compiler.],
 ) <speedups>
 
-*Where it loses.* By more than the noise, and with the ratio of times in brackets, polyloop's code is
-slower than Polly's #lost(speed.polly). It is slower than the untouched source #lost(speed.clang)
-under clang, and #lost(speed.gcc) under gcc. Counting those within the noise, its least speed-up over a source is
-#speed.least. On a large matrix product it reaches
-#given(v.blas.slower)[only] #v.blas.share of OpenBLAS's speed, on one thread each. The pipeline does
-not fuse separate outermost loops.
+*Where it loses.* By more than the noise, and with the ratio of times in brackets, polyloop's code
+is slower than Polly's #lost(speed.polly). It is slower than the untouched source #lost(speed.clang)
+under clang, and #lost(speed.gcc) under gcc. Counting those within the noise, its least speed-up
+over a source is #speed.least. On a large matrix product it reaches #given(v.blas.slower)[only]
+#v.blas.share of OpenBLAS's speed, on one thread each. The pipeline does not fuse separate outermost
+loops.
 
 polyloop is also too slow to run inside a compiler. On a matrix product of side #v.latency.sizes,
 the whole process takes #v.latency.deps s for the dependences and #v.latency.opt s to optimise.
@@ -389,7 +398,7 @@ Ranking all orders takes #v.latency.ranking ms at depth #v.latency.depth, and
 measured. For the locality model it drops each term, uses the cost as a pairwise rule under LLVM's
 driver, and describes the wrong machine. Over all kernels the loss is conclusive for
 #changes(locality.worse), and on the test kernels alone for #changes(locality.worse-held-out). For
-LLVM~22's rules with exact dependences, it is conclusive over all kernels for #changes(llvm.worse).
+LLVM~22’s rules with exact dependences, it is conclusive over all kernels for #changes(llvm.worse).
 #let gains = locality.better + llvm.better
 #if gains == () [No change is a conclusive gain.] else [There is a gain from #changes(gains).]
 An inconclusive row does not
@@ -413,25 +422,27 @@ show that a part is useless: where few choices change, the mean over all kernels
 
 = Threats to validity
 
-*The kernels are ours.* They are small, affine, and written alongside the tool, and many were written
-in a poor order on purpose. That inflates every gain over the source and over a cautious compiler, and says nothing
-of how often real programs hold such nests. The test kernels are few, and of the same families as the
-training kernels. They were held out from tuning the locality model's constants, but were not hidden
-while the default pipeline was developed, so @speed should not be read as a held-out result.
+*The kernels are ours.* They are small, affine, and written alongside the tool, and many were
+written in a poor order on purpose. That inflates every gain over the source and over a cautious
+compiler, and says nothing of how often real programs hold such nests. The test kernels are few, and
+of the same families as the training kernels. Neither the locality model's constants nor the default
+pipeline's rules were fitted to them, but both were developed on code much like them. Expect far
+smaller gains than in @speed on code that starts in a good order.
 
-*One noisy machine.* The constants were fitted to the processor on which they are judged. The fastest
-of several noisy times is biased low, so even a perfect model has a regret slightly above 1. A single
-case's loss may be noise, although it exceeds that case's control.
+*One noisy machine.* The constants were fitted to the processor on which they are judged. The
+fastest of several noisy times is biased low, so even a perfect model has a regret slightly above 1.
+A single case's loss may be noise, although it exceeds that case's control.
 
 *LLVM is modelled.* Regret is that of our models of the pass. They were checked against `opt` mostly
 on nests with constant bounds, while the kernels have run-time bounds, for which LLVM adds guard
-branches that the models do not imitate. The real clang, after its other passes, also interchanges
-a few kernels that our model of it does not; the last row of @regret includes those. polyloop is told the sizes, and neither LLVM nor Polly is.
-Polly ran with one set of flags, and tuning them might favour it.
+branches that the models do not imitate. The real clang, after its other passes, also interchanges a
+few kernels that our model of it does not; the last row of @regret includes those. polyloop is told
+the sizes, and neither LLVM nor Polly is. Polly ran with one set of flags, and tuning them might
+favour it.
 
 *The simulator is not the hardware.* It shares the model's assumptions of LRU replacement and
-virtual addresses, and has no prefetcher. Near a cache's capacity, misses depend on where arrays lie,
-and errors can be larger than any in @misses.
+virtual addresses, and has no prefetcher. Near a cache's capacity, misses depend on where arrays
+lie, and errors can be larger than any in @misses.
 
 *Correctness is tested, not proved.* Dependences are checked against enumerated iterations, and
 emitted code by running it before and after. The proofs of @convergence are about the algorithms,
@@ -440,7 +451,7 @@ and not their implementation.
 = Conclusion
 
 #given(float(exact.gain.mean) > float(regret.over-exact-all.mean))[On these kernels, exact legality
-buys more than a better cost model does.] It cuts the time of LLVM~22's choices by a factor of
+buys more than a better cost model does.] It cuts the time of LLVM~22’s choices by a factor of
 #exact.gain.mean. The locality model gains a further #regret.over-exact-all.mean, and on the test
 kernels #regret.over-exact.mean#by-sign(regret.over-exact, [], [, which is inconclusive], []). Exact
 legality also exposes more cycles among LLVM's rules, which a
