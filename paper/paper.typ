@@ -426,7 +426,7 @@ show that a part is useless: where few choices change, the mean over all kernels
 written in a poor order on purpose. That inflates every gain over the source and over a cautious
 compiler, and says nothing of how often real programs hold such nests. The test kernels are few, and
 of the same families as the training kernels. Neither the locality model's constants nor the default
-pipeline's rules were fitted to them, but both were developed on code much like them. Expect far
+pipeline's rules were fitted to them, but both were developed on code much like them. Expect
 smaller gains than in @speed on code that starts in a good order.
 
 *One noisy machine.* The constants were fitted to the processor on which they are judged. The
