@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from polyloop.api.backends import spliced
 from polyloop.errors import Refused
@@ -69,6 +70,7 @@ def lowered(nest: model.Nest) -> Block:
         return lower(nest)
 
 
+@lru_cache(maxsize=1024)
 def counter_name(loop: Loop) -> str:
     """The name of a loop that has no model."""
     counters = (symbol.name for symbol in inductions(loop) if isinstance(symbol.type, Int))

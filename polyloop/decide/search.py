@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
+from polyloop import limits
 from polyloop.analysis.loops import is_innermost
 from polyloop.decide import plans
 from polyloop.decide.drivers import choose_order
@@ -56,6 +57,8 @@ def each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
 
 def optimize(nest: Nest, setting: Setting) -> Nest:
     """The default: a plan for each outermost loop where one pays, and else its best order."""
+    if any(len(placement.bands) > limits.RANKED_DEPTH for placement in schedule.placements(nest)):
+        return choose_order(nest, setting)
     total = cost(nest, setting)
 
     def one(part: Nest) -> Nest:
