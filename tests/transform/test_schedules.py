@@ -136,3 +136,11 @@ def test_isl_s_schedule_is_a_candidate_where_the_source_s_loops_allow_no_plan():
     result = nest.optimize(sizes={"n": 8_000_000}, machine=MACHINE)
     assert "Rescheduled" in [remark.name for remark in result.remarks]
     assert result.verify(sizes={"n": 3000})
+
+
+def test_a_nest_with_no_parallel_loop_runs_in_a_wavefront():
+    body = "for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) A[i][j] = (A[i - 1][j] + A[i][j - 1]) / 3;"
+    nest = nest_of(body, "void f(int n, double A[restrict n][n])", "")
+    result = nest.optimize(sizes={"n": 4000}, machine=MACHINE, parallel=True)
+    assert "Wavefront" in [remark.name for remark in result.remarks]
+    assert result.verify(sizes={"n": 300})
