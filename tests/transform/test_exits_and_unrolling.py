@@ -169,3 +169,18 @@ def test_analyses_work_on_the_result():
     assert result.rank()
     assert result.misses(sizes={"n": 40, "m": 40}) is not None
     assert result.verify()
+
+
+def test_a_loop_that_is_unbounded_for_some_sizes_only_never_loses_its_end():
+    source = """#include <stdio.h>
+static int f(int n, const int *stop) {
+  int seen = 0;
+  for (int j = -4; j != n; j++) { if (*stop == seen) break; seen += 2 + seen * seen % 2; }
+  return seen;
+}
+int main(void) {
+  for (int n = -6; n < 9; n++) printf("%d\\n", f(n, &(int){n < -4 ? 20 : -1}));
+}"""
+    same_output(source, "unify-exits")
+    with pytest.raises(polyloop.Unknown, match="nothing would end loop j"):
+        same_output(source, "unroll(j,4)")

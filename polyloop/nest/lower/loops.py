@@ -33,10 +33,12 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
     context.set_ast_build_scale_strides(0)
     context.set_ast_build_detect_min_max(1)
 
+    endless = not all(statement.domain.is_bounded() for statement in nest.statements)
+
     def configure(node: isl.ScheduleNode, band: Band) -> isl.ScheduleNode:
         if band.unrolled:
             node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.unroll)
-        elif band.scalars:
+        elif band.scalars or (endless and not sets.is_bounded(schedule.span(nest, band))):
             node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.separate)
         elif band.tile:
             node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.atomic)
@@ -114,7 +116,7 @@ class Loops:
             used = mentioned(stmt for item in items for stmt in item.body)
             loop = replace(loop, threads=True, private=tuple(s for s in used if s in own))
         result = guarded_loop(loop, items, endless=head.runs is None)
-        if result is None:
+        if result is None or (head.runs is None and not _always_runs(body)):
             raise Unknown(f"nothing would end loop {band.counter.name}")
         return [replace(result, body=head.around(result.body))]
 
@@ -163,6 +165,19 @@ class Loops:
             for first, second in product(accesses, repeat=2)
             if first[1].write and first[1].array is second[1].array
         )
+
+
+def _always_runs(node: isl.AstNode) -> bool:
+    """Whether some statement in it is under no test or loop.
+
+    isl may leave a loop unbounded and test for its end inside, which would spin for ever.
+    """
+    match sets.kind(node):
+        case "block":
+            return any(map(_always_runs, _children(node)))
+        case "mark":
+            return _always_runs(node.mark_get_node())
+    return sets.kind(node) == "user"
 
 
 def _children(block: isl.AstNode) -> list[isl.AstNode]:
