@@ -70,6 +70,11 @@ def floor_divided(value: isl.PwAff, divisor: int) -> isl.PwAff:
     return value.scale_down_val(val(divisor)).floor()
 
 
+def rounded_down(value: isl.PwAff, width: int) -> isl.PwAff:
+    """The largest multiple of `width` that is not above the value."""
+    return floor_divided(value, width).scale_val(val(width))
+
+
 def between(value: isl.PwAff, low: int, high: int) -> isl.Set:
     return shifted(value, -low).nonneg_set() & shifted(value.neg(), high).nonneg_set()
 

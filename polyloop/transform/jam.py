@@ -59,9 +59,7 @@ def jammed(nest: Nest, band: Band, factor: int, remainder: str = ALIGNED) -> Tre
 def sketched(nest: Nest, band: Band, factor: int) -> Tree:
     """Like `jammed`, but with all strips taken as full: quick, and good only for estimates."""
     width = factor * (band.tile or abs(band.counter.step))
-    strips = {
-        s: sets.floor_divided(e, width).scale_val(sets.val(width)) for s, e in band.index.items()
-    }
+    strips = {s: sets.rounded_down(e, width) for s, e in band.index.items()}
     return schedule.replaced(
         nest.schedule, band, (over_strips(band, strips, factor, width, band.body, _sunk),)
     )

@@ -66,10 +66,6 @@ def _across_tiles(nest: Nest, band: Band, factor: int) -> tuple[isl.Map, bool]:
     return (loose, is_cut) if stride_of(loose) == stride_of(indices) == 1 else (indices, False)
 
 
-def _rounded_down(value: isl.PwAff, width: int) -> isl.PwAff:
-    return sets.floor_divided(value, width).scale_val(sets.val(width))
-
-
 @dataclass(frozen=True)
 class _Strips:
     """Strips start at `anchor` modulo `width`. The full ones lie from `start` up to `stop`."""
@@ -92,9 +88,9 @@ def _strips(nest: Nest, band: Band, factor: int, remainder: str) -> _Strips:
     end = sets.shifted(_end(indices, upper=True), stride)
     residue = _residue(first, width, indices)
     if is_cut or (remainder == ALIGNED and stride == 1 and not first.is_cst()):
-        start = None if residue == 0 else _rounded_down(sets.shifted(first, width - 1), width)
-        return _Strips(width, zero, start, _rounded_down(end, width))
-    whole = _rounded_down(end.sub(first), width)
+        start = None if residue == 0 else sets.rounded_down(sets.shifted(first, width - 1), width)
+        return _Strips(width, zero, start, sets.rounded_down(end, width))
+    whole = sets.rounded_down(end.sub(first), width)
     if remainder == "prologue":
         return _Strips(width, end, end.sub(whole), None)
     return _Strips(

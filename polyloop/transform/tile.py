@@ -80,10 +80,7 @@ def tile_bands(
 def _over_tiles(band: Band, size: int, taken: set[str]) -> Band:
     old = band.counter
     width = size * (band.tile or abs(old.step))
-    index = {
-        name: sets.floor_divided(e, width).scale_val(sets.val(width))
-        for name, e in band.index.items()
-    }
+    index = {name: sets.rounded_down(e, width) for name, e in band.index.items()}
     counter = Counter(
         sets.fresh(f"{old.name}_tile", taken), step=old.step, origin=old.origin, part_of=old.root
     )
