@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 
 PRELUDE = """
 #include <stddef.h>
-#include <stdio.h>
-#include <string.h>
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define K 5
@@ -31,7 +29,7 @@ class Writer:
     labels: int = 0
 
     def pick(self, *options):
-        return self.draw(st.sampled_from(options))
+        return options[self.number(0, len(options) - 1)]
 
     def number(self, low, high):
         return self.draw(st.integers(low, high))
@@ -170,6 +168,8 @@ return top + (unsigned)s;
 def driver(names):
     """Runs each function on the same inputs, and prints the first that differs from the first."""
     return f"""
+#include <stdio.h>
+#include <string.h>
 static unsigned A0[128][128], B0[128][128], V0[256], F0[8192];
 struct state {{ unsigned A[128][128], B[128][128], V[256], F[8192]; long after[8], result; }};
 static struct state states[2];
