@@ -25,8 +25,8 @@ from polyloop.nest.schedule import Placement
 
 T = TypeVar("T")
 
-# Between two runs of a nest, other cores leave it one part in this many of a third level.
-_SHARERS = 8
+# Other cores leave a nest one part in this many of a third level: while it runs, and between runs.
+_WHILE_RUNNING, _BETWEEN_RUNS = 2, 8
 
 
 @dataclass(frozen=True)
@@ -198,11 +198,14 @@ class Order:
 
     @cached_property
     def misses(self) -> Mapping[str, Misses]:
-        """For each cache level, when the nest runs again with what it left there."""
+        """For each cache level, when the nest runs again with what it left there.
+
+        Levels beyond the second are shared with other cores.
+        """
         found = {}
         for at, (name, cache) in enumerate(caches(self._machine).items()):
-            kept = cache if at < 2 else cache._replace(sets=max(1, cache.sets // _SHARERS))
-            found[name] = self._misses(cache, kept)
+            parts = (1, 1) if at < 2 else (_WHILE_RUNNING, _BETWEEN_RUNS)
+            found[name] = self._misses(*(cache._replace(sets=-(-cache.sets // n)) for n in parts))
         return found
 
     @cached_property

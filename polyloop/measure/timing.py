@@ -33,7 +33,7 @@ _RECIPES: tuple[Recipe, ...] = ("dominant", "small", "positive", "ties")
 
 @dataclass(frozen=True)
 class Speedup:
-    """Median times of two versions. `noise` is the ratio that chance alone can explain."""
+    """The typical times of two versions. `noise` is the ratio that chance alone can explain."""
 
     function: str
     sizes: Mapping[str, int]
@@ -57,7 +57,7 @@ class Speedup:
         return (
             f"speed-up of {self.function}{where}: {self.ratio:.2f}x{doubt} "
             f"({self.first * 1e3:.4g} ms -> {self.second * 1e3:.4g} ms; {self.command}; "
-            f"medians of {self.samples} processes, noise {self.noise - 1:.0%})"
+            f"geometric means of {self.samples} processes, noise {self.noise - 1:.0%})"
         )
 
 
@@ -104,8 +104,8 @@ def speedup(
         name,
         image.trial.sizes,
         " ".join([compiler, *flags]),
-        statistics.median(before),
-        statistics.median(after),
+        typical_time(before),
+        typical_time(after),
         noise_between(before, control),
         samples,
     )
@@ -132,11 +132,20 @@ def turns(contestants: int, rounds: int, seed: int) -> Iterator[int]:
         yield from shuffler.sample(range(contestants), contestants)
 
 
+def typical_time(samples: Sequence[float]) -> float:
+    """The geometric mean.
+
+    A shared core runs at one of two speeds, as its other hardware thread is busy or idle. A median
+    or a minimum jumps between the two, while this moves by one sample's share.
+    """
+    return statistics.geometric_mean(samples)
+
+
 def noise_between(times: Sequence[float], control: Sequence[float]) -> float:
-    """The typical ratio, at least 1, between two timings of one executable in one round."""
+    """The typical ratio, at least 1, between two timings of one executable."""
     ratios = [max(a / b, b / a) for a, b in zip(times, control, strict=True)]
-    medians = statistics.median(times) / statistics.median(control)
-    return max(statistics.median(ratios), medians, 1 / medians)
+    overall = typical_time(times) / typical_time(control)
+    return max(statistics.median(ratios), overall, 1 / overall)
 
 
 @contextmanager

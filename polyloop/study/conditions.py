@@ -26,7 +26,7 @@ def conditions_table(
         *(("CPU", cpu) for cpu in sorted({batch.cpu for batch in batches})),
         ("machine", f"{caches}; {widths}"),
         *((name, f"{command} ({versions[command]})") for name, command in commands),
-        *([("samples", f"median of {spec.samples} processes")] if batches else []),
+        *([("samples", f"geometric mean of {spec.samples} processes")] if batches else []),
         ("seed", str(spec.seed)),
         ("packages", ", ".join(f"{name} {version}" for name, version in packages.items())),
     ]

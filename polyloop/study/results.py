@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from polyloop.measure.timing import noise_between
+from polyloop.measure.timing import noise_between, typical_time
 from polyloop.study.contenders import Contender
 from polyloop.study.plan import Case, Entrant, stored_batch
 from polyloop.study.records import Batch
@@ -82,7 +81,7 @@ def _timed_rows(blank: Row, entrants: Sequence[Entrant], batch: Batch) -> list[R
             continue
         result = timed[entrant.build.key]
         samples[entrant.kind] = result.seconds
-        seconds = statistics.median(result.seconds) if result.seconds else None
+        seconds = typical_time(result.seconds) if result.seconds else None
         rows.append(replace(row, status=result.status, seconds=seconds, message=result.message))
     if not (samples["source"] and samples["control"]):
         return rows

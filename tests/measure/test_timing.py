@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from polyloop.errors import InputError
-from polyloop.measure.timing import Speedup, noise_between, speedup, timing_lock, turns
+from polyloop.measure.timing import Speedup, noise_between, speedup, timing_lock, turns, typical_time
 from polyloop.read.c.reader import read_c
 
 
@@ -46,6 +46,11 @@ def test_a_ratio_within_the_noise_is_inconclusive():
     assert noise == pytest.approx(1.1)
     assert "inconclusive" in str(Speedup("f", {}, "cc", 1.05, 1.0, noise, 3))
     assert "inconclusive" not in str(Speedup("f", {}, "cc", 1.0, 1.5, noise, 3))
+
+
+def test_one_sample_in_the_other_of_two_speeds_moves_the_time_by_its_share():
+    mostly_fast, mostly_slow = [1.0] * 4 + [2.0] * 3, [1.0] * 3 + [2.0] * 4
+    assert typical_time(mostly_slow) / typical_time(mostly_fast) == pytest.approx(2 ** (1 / 7))
 
 
 def test_every_round_has_every_contestant_in_a_new_order():
