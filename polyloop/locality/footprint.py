@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from polyloop.locality.conflicts import Geometry, survival
-from polyloop.locality.pattern import Pattern
+from polyloop.locality.pattern import Pattern, Widths
 from polyloop.locality.polytope import Polytope
 from polyloop.locality.shape import Address, Shape
 from polyloop.locality.union import Union, touch, unite
@@ -32,7 +32,7 @@ class Lines(NamedTuple):
 class Footprint:
     """A window is one iteration of the outer loops. Use `footprint` to get one."""
 
-    def __init__(self, shapes: Sequence[Shape], widths: Sequence[dict[int, int]]) -> None:
+    def __init__(self, shapes: Sequence[Shape], widths: Sequence[Widths]) -> None:
         self._widths = {s: own for s, own in zip(shapes, widths, strict=True) if s.in_memory}
         self._lines: dict[int, Lines] = {}
         self._hits: dict[Geometry, dict[Address, float]] = {}
@@ -73,7 +73,7 @@ class Footprint:
             widths = self._widths[shape]
             self._typical[shape, line] = {
                 address: touch(address, part, 1, widths, line).pattern
-                for _, part in shape.space.windows(widths, 1)
+                for _, part in shape.space.windows(dict(widths), 1)
                 for address in shape.in_memory
             }
         return self._typical[shape, line]
@@ -88,7 +88,7 @@ class Footprint:
         shapes = list(self._widths)
         while shapes:
             main = max(shapes, key=lambda shape: shape.instances)
-            widths, seen = self._widths[main], {main}
+            widths, seen = dict(self._widths[main]), {main}
             tied = len(main.space.tied() & widths.keys())
             for weight, window in main.space.windows(widths, points[min(tied, len(points)) - 1]):
                 limits = {main.counters[axis]: window.box[axis] for axis in widths}
@@ -104,8 +104,8 @@ class Footprint:
 
 def footprint(shapes: Sequence[Shape], outer: Sequence[Band]) -> Footprint:
     """It depends on which loops are outside and not on their order, so it is computed once."""
-    widths = [shape.widths(outer) for shape in shapes]
-    key = "footprint", *shapes, *(frozenset(own.items()) for own in widths)
+    widths = [frozenset(shape.widths(outer).items()) for shape in shapes]
+    key = "footprint", *shapes, *widths
     if key not in shapes[0].memo:
         shapes[0].memo[key] = Footprint(shapes, widths)
     found: Footprint = shapes[0].memo[key]

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from math import gcd, prod
 from typing import NamedTuple
 
 from polyloop.locality.polytope import Polytope
 from polyloop.locality.shape import Address
+
+Widths = frozenset[tuple[int, int]]
+"""The axes that outer loops cut, each with the number of values that it takes in one window."""
 
 Repeat = tuple[int, float]
 """A stride in bytes, and a number of copies at that stride."""
@@ -41,6 +45,7 @@ class Pattern(NamedTuple):
         """One in line / grain of the grain boundaries is a line boundary."""
         return 1 + (last // self.grain - first // self.grain) * self.grain / self.line
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019 (a pattern is a small value)
     def covered_by(self, other: Pattern) -> float:
         """The share of its lines that the other pattern has too."""
         share, gap = 1.0, other.start - self.start
@@ -70,10 +75,10 @@ class Pattern(NamedTuple):
 
 
 def pattern_of(
-    address: Address, part: Polytope, extents: Sequence[float], widths: Mapping[int, int], line: int
+    address: Address, part: Polytope, extents: Sequence[float], widths: Widths, line: int
 ) -> Pattern:
     """`extents` go with `address.axes`. `part` is one of the windows of those `widths`."""
-    grain = gcd(line, *[round(address.strides[axis] * width) for axis, width in widths.items()])
+    grain = gcd(line, *[round(address.strides[axis] * width) for axis, width in widths])
     free = [(axis, count) for axis, count in zip(address.axes, extents, strict=True) if count > 1]
     start, bounding = address.array.offset, list[Repeat]()
     for subscript in address.subscripts:

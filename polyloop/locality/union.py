@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from polyloop.locality.pattern import Pattern, pattern_of
+from polyloop.locality.pattern import Pattern, Widths, pattern_of
 from polyloop.locality.polytope import Polytope
 from polyloop.locality.shape import Address
 
@@ -47,9 +48,8 @@ class Union(NamedTuple):
     members: list[Member]
 
 
-def touch(
-    address: Address, part: Polytope, share: float, widths: Mapping[int, int], line: int
-) -> Touch:
+@lru_cache(maxsize=1 << 12)
+def touch(address: Address, part: Polytope, share: float, widths: Widths, line: int) -> Touch:
     extents = part.extents(address.axes)
     hull = pattern = pattern_of(address, part, extents, widths, line)
     if part.constraints and extents != (box := [part.length(axis) for axis in address.axes]):
@@ -106,9 +106,10 @@ def _best_cover(new: Touch, earlier: Sequence[Touch]) -> tuple[float, float, int
     return covered, alike, holder
 
 
+@lru_cache(maxsize=1 << 12)
 def _share_inside(new: Touch, other: Touch) -> float:
     """Of the touch's cells in the other's hull, the share in its triangle, by a few probes."""
-    if new.part is other.part and new.address.strides == other.address.strides:
+    if new.part == other.part and new.address.strides == other.address.strides:
         return 1.0
     mine, theirs = new.address.subscripts, other.address.subscripts
     moving = [[(axis, slope) for axis, slope in enumerate(s.slopes) if slope] for s in theirs]
