@@ -13,7 +13,12 @@ PRELUDE = """
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define K 5
 unsigned A[128][128], B[128][128], V[256], F[8192];
+unsigned *R[128];
 long after[8];
+void *memset(void *, int, size_t), *memcpy(void *, const void *, size_t);
+static unsigned peek(const unsigned *cells, int at) { return cells[at + 64]; }
+static int cap(unsigned *cell, unsigned most) { if (*cell <= most) return 0; *cell %= 999u; return 1; }
+static void spread(unsigned *cells, int n, unsigned x) { while (n-- > 0) *cells++ += x; }
 """
 SIGNATURE = "unsigned {name}(int n, int m, unsigned u, unsigned *p, unsigned *q)"
 COUNTERS = "ijk"
@@ -21,9 +26,12 @@ COUNTERS = "ijk"
 
 @dataclass
 class Writer:
+    """With `indirect`, memory is also reached through row pointers and calls."""
+
     draw: object
     exits: bool
     rich: bool
+    indirect: bool = False
     budget: int = 6
     outer: set = field(default_factory=set)
     labels: int = 0
@@ -52,12 +60,14 @@ class Writer:
         cells = [f"A[{first}][{second}]"] * 3 + [f"B[{first}][{second}]", f"V[{first}]"]
         if self.rich:
             cells += [f"p[{first}]", f"q[{first}]", f"V[B[{first}][{second}] % 8]"]
+            cells += [f"R[{first}][{second}]"] * self.indirect * 9
             cells += [f"(F + 4096)[({self.term(counters)}) * m + {self.term(counters)}]"]
         return self.pick(*cells)
 
     def value(self, counters):
         parts = [self.cell(counters), self.cell(counters), f"(unsigned)({self.term(counters)})"]
         parts += ["t", "(unsigned)w"] if self.rich else []
+        parts += [f"peek(V, {self.term(counters)})"] * self.indirect
         return f"{self.pick(*parts)} * 3u + {self.pick('1u', *parts)}"
 
     def condition(self, counters):
@@ -71,6 +81,16 @@ class Writer:
         simple = [f"{cell} = {value};", f"{cell} += {value};"]
         if not self.rich:
             return self.pick(*simple)
+        if self.indirect and self.chance(3):
+            row, column = (f"{self.term(counters)} + 64" for _ in range(2))
+            start = f"{self.pick('A', 'R')}[{row}] + {column}"
+            return self.pick(
+                f"{{ unsigned *row = R[{row}]; row[{column}] += {value}; row[60]++; }}",
+                f"{{ int hit = cap(&{cell}, {value}); s += hit; }}",
+                f"spread({start}, {self.pick('2', 'm')}, {value});",
+                f"memset({start}, 0, 3 * sizeof(unsigned));",
+                f"memcpy(V + 150 + {column}, {start}, u * sizeof *V);",
+            )
         return self.pick(
             *simple * 3,
             f"t = {self.cell(counters)}; {cell} += t * 5u;",
@@ -150,7 +170,7 @@ class Writer:
 @st.composite
 def functions(draw, exits=False, rich=True):
     """The body of a function that has SIGNATURE and holds one nest."""
-    writer = Writer(draw, exits, rich)
+    writer = Writer(draw, exits, rich, rich and draw(st.integers(0, 2)) == 2)
     nest = writer.loop([])
     observed = draw(st.lists(st.sampled_from([*sorted(writer.outer), "t", "w"]), unique=True))
     kept = " ".join(f"after[{at}] = {name};" for at, name in enumerate(observed))
@@ -177,6 +197,7 @@ static void run(unsigned (*f)(int, int, unsigned, unsigned *, unsigned *), int n
   memcpy(A, A0, sizeof A); memcpy(B, B0, sizeof B); memcpy(V, V0, sizeof V); memcpy(F, F0, sizeof F);
   memset(after, 0, sizeof after);
   unsigned *p = (n + m) % 3 ? F : V, *q = m % 2 ? F + 200 : p + 1;
+  for (int x = 0; x < 128; x++) R[x] = m == 4 ? A[x] : F + x * 5 % 127 * (n % 4 ? 64 : 3);
   s->result = f(n, m, (unsigned)(n < 0 ? m + 3 : n), p, q);
   memcpy(s->A, A, sizeof A); memcpy(s->B, B, sizeof B); memcpy(s->V, V, sizeof V); memcpy(s->F, F, sizeof F);
   memcpy(s->after, after, sizeof after);

@@ -22,8 +22,7 @@ def trip_count(nest: Nest, band: Band) -> sympy.Expr:
 
     placements = schedule.inside(nest, band)
     depth = placements[0].bands.index(band)
-    parts = [sets.relation(p.domain, p.indices[: depth + 1]).range() for p in placements]
-    points = sets.specialised(sets.union(parts[1:], parts[0]), sets.known_values(nest))
+    points = sets.specialised(schedule.span(nest, band).wrap().flatten(), sets.known_values(nest))
     taken = set(points.get_var_dict(sets.PARAM))
     signs = {}
     for at, outer in enumerate(placements[0].bands[:depth]):

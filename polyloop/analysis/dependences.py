@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import islpy as isl
 
+from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Array, Nest, Statement
 
@@ -80,11 +81,9 @@ def _compute(source: Statement, sink: Statement) -> list[Dependence]:
                 groups[kind, first.array, relaxed].append((first, second, pairs))
     found = []
     for (kind, array, relaxed), members in groups.items():
-        relation = members[0][2]
-        for _, _, pairs in members[1:]:
-            relation |= pairs
+        relation = sets.joined(pairs for _, _, pairs in members)
         accesses = tuple((first, second) for first, second, _ in members)
-        found.append(Dependence(kind, array, source, sink, relation.coalesce(), accesses, relaxed))
+        found.append(Dependence(kind, array, source, sink, relation, accesses, relaxed))
     return sorted(found, key=lambda dependence: list(KINDS.values()).index(dependence.kind))
 
 

@@ -45,7 +45,7 @@ def _find_webs(nest: Nest, array: Array, users: list[Statement]) -> list[Web] | 
         return None
     # A may-write passes the old value on where it does not happen, so it counts as a read too.
     sinks = [access for access in accesses if not (access.write and access.exact)]
-    values = flow(nest, array, sinks, [a for a in accesses if a.write], sinks_read=True)
+    values = flow(nest, array, sinks)
     symbol = array.root.symbol
     live = symbol in nest.live or symbol.storage in ("global", "static")
     if values.unfed or (live and any(statement.guards for statement in users)):
@@ -77,7 +77,7 @@ def _last_writes(array: Array, users: list[Statement]) -> dict[str, isl.Set]:
     for statement in users:
         parts = [a.relation.domain() for a in statement.accesses if a.array is array and a.write]
         if parts:
-            writing[statement] = sets.union(parts[1:], parts[0])
+            writing[statement] = sets.joined(parts)
     last = {}
     for statement, instances in writing.items():
         for other, later in writing.items():

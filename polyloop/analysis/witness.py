@@ -63,7 +63,7 @@ class Illegal(Refused):
     @property
     def message(self) -> str:
         dependence = self.violation.link.dependence
-        name = dependence.array.pattern.replace("[{}]", "")
+        name = dependence.array.shown
         lines = [f"cannot {self._action}: a dependence on {name} would be reversed"]
         for statement in dict.fromkeys((dependence.source, dependence.sink)):
             if text := statement.origin.text:

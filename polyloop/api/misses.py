@@ -14,7 +14,6 @@ from polyloop.api.files import write_atomically
 from polyloop.api.site import Site, working_on
 from polyloop.api.table import Table
 from polyloop.errors import InputError
-from polyloop.locality.layout import shown_name
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import caches, traffic
 from polyloop.locality.sizes import Size, describe, resolve
@@ -143,7 +142,7 @@ def report(
                     " sets hold, so the arrays' addresses matter"
                 )
     addresses = (address for shape in found.shapes.values() for address in shape.in_memory)
-    guessed = {shown_name(a.array) for a in addresses if not all(s.affine for s in a.subscripts)}
+    guessed = {a.array.shown for a in addresses if not all(s.affine for s in a.subscripts)}
     notes += [f"{name} is uncertain: a subscript is not affine" for name in sorted(guessed)]
     simulated = None
     if simulate:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import TYPE_CHECKING
 
 import islpy as isl
@@ -12,12 +11,13 @@ import islpy as isl
 from polyloop.analysis.dependences import dependences
 from polyloop.analysis.directions import summaries
 from polyloop.analysis.loops import loop_facts
+from polyloop.analysis.value_based import direct_dependences
 from polyloop.api import inputs, results
 from polyloop.api.backends import read_program
 from polyloop.api.site import Site, counter_name, exit_count, lowered, working_on
 from polyloop.api.table import Table
 from polyloop.errors import InputError, Unknown
-from polyloop.nest import model, schedule
+from polyloop.nest import model, schedule, sets
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -124,16 +124,15 @@ class Nest:
 
     @property
     def domain(self) -> isl.UnionSet:
-        parts = (isl.UnionSet.from_set(statement.domain) for statement in self.statements)
-        return reduce(isl.UnionSet.union, parts, isl.UnionSet("{}"))
+        return sets.union_set(statement.domain for statement in self.statements)
 
     @property
     def reads(self) -> isl.UnionMap:
-        return reduce(isl.UnionMap.union, (s.reads for s in self.statements), isl.UnionMap("{}"))
+        return sets.union_map(part for s in self.statements for part in sets.maps(s.reads))
 
     @property
     def writes(self) -> isl.UnionMap:
-        return reduce(isl.UnionMap.union, (s.writes for s in self.statements), isl.UnionMap("{}"))
+        return sets.union_map(part for s in self.statements for part in sets.maps(s.writes))
 
     @property
     def schedule(self) -> isl.Schedule:
@@ -147,11 +146,9 @@ class Nest:
         return outline(self._model)
 
     def dependences(self, value_based: bool = False) -> Table[results.Dependence]:
-        from polyloop.analysis import flow
-
         nest = self._model
         with working_on(self._site):
-            found = flow.value_based(nest) if value_based else dependences(nest)
+            found = direct_dependences(nest) if value_based else dependences(nest)
             return results.dependence_table([results.dependence(s) for s in summaries(nest, found)])
 
     def dependence_graph(self, value_based: bool = False) -> nx.MultiDiGraph[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import reduce
 from typing import TYPE_CHECKING
 
 import islpy as isl
@@ -85,8 +84,7 @@ def statement(nest: model.Nest, inner: model.Statement, text: str) -> Statement:
     known = sets.known_values(nest)
 
     def joined(accesses: Iterable[model.Access]) -> isl.UnionMap:
-        maps = (isl.UnionMap.from_map(sets.specialised(a.relation, known)) for a in accesses)
-        return reduce(isl.UnionMap.union, maps, isl.UnionMap("{}"))
+        return sets.union_map(sets.specialised(access.relation, known) for access in accesses)
 
     writes = [access for access in inner.accesses if access.write]
     return Statement(
@@ -104,7 +102,7 @@ def dependence(summary: Summary) -> Dependence:
     inner = summary.dependence
     return Dependence(
         inner.kind,
-        inner.array.pattern.replace("[{}]", ""),
+        inner.array.shown,
         inner.source.name,
         inner.sink.name,
         summary.loops,

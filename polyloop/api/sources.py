@@ -14,7 +14,7 @@ from polyloop.errors import InputError
 # The flags that change how a file reads. Those in the first group take a path.
 _PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
 _VALUE_FLAGS = ("-D", "-U")
-_PLAIN_FLAGS = ("-std=", "-O", "-march=", "-fopenmp", "-fwrapv", "-fno-strict-overflow", "-m32")
+_PLAIN_FLAGS = ("-std=", "-O", "-march=", "-fopenmp", "-fwrapv", "-fno-strict-", "-m32")
 _CHAR_FLAGS = ("-funsigned-char", "-fsigned-char", "-ansi", "-pthread")
 
 

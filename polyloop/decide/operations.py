@@ -177,8 +177,9 @@ class Listing:
         """Those that the guard tells apart from it, and those that may-accesses stand for."""
         for pair in self._nest.assumptions.apart:
             for own, other in (pair, pair[::-1]):
-                if own.root == array.root:
-                    yield from (a.name for a in self._nest.arrays if a.root == other.root)
+                if own.array.memory == array.memory:
+                    memory = other.array.memory
+                    yield from (a.name for a in self._nest.arrays if a.memory == memory)
         yield from (
             a.array.name for a in statement.accesses if a.place is None and a.array is not array
         )

@@ -13,7 +13,6 @@ from polyloop.analysis.legality import links
 from polyloop.analysis.loops import is_innermost, loop_facts
 from polyloop.locality import work
 from polyloop.locality.conflicts import Geometry
-from polyloop.locality.layout import shown_name
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import Misses, Traffic, caches, tlbs, traffic
 from polyloop.locality.shape import Address, Shape
@@ -270,7 +269,7 @@ class Order:
         offsets = tuple(s.constant for s in address.subscripts)
         strides = per_loop(address.strides)
         return Reference(
-            shown_name(address.array),
+            address.array.shown,
             address.element_bytes,
             write,
             coefficients,

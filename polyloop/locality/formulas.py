@@ -15,7 +15,6 @@ import islpy as isl
 import sympy
 
 from polyloop.errors import Unknown
-from polyloop.locality.layout import shown_name
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import traffic
 from polyloop.nest import schedule, sets
@@ -69,7 +68,7 @@ class _Counter:
 
     def footprint(self, path: tuple[int, ...], depth: int) -> sympy.Expr:
         runs = [sets.relation(p.domain, p.indices[:depth]).range() for p in self._under(path)]
-        windows = count(sets.union(runs[1:], runs[0]), self._values)
+        windows = count(sets.joined(runs), self._values)
         if not windows:
             return windows
         mean = sympy.cancel(self._bytes(path, depth) / windows)
@@ -105,11 +104,11 @@ class _Counter:
                 size[address.array] += lines.pop(address, 0) * self._line
                 for access in address.accesses:
                     if not all(access.subscripts):
-                        raise Unknown(f"a subscript of {shown_name(access.array)} is not affine")
+                        raise Unknown(f"a subscript of {access.array.shown} is not affine")
                     cells[address.array].append(outer.flat_range_product(access.relation).range())
         total = sympy.Integer(0)
         for array, parts in cells.items():
-            touched = count(sets.union(parts[1:], parts[0]), self._values)
+            touched = count(sets.joined(parts), self._values)
             if typical := touched.subs({symbol(name): v for name, v in self._values.items()}):
                 total += touched * _bytes_per_cell(size[array] / float(typical))
         return sympy.expand(total)

@@ -11,12 +11,6 @@ import islpy as isl
 from polyloop.locality.sizes import DEFAULT
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Array, Counter, Nest
-from polyloop.tree.types import ArrayOf, Pointer
-
-
-def shown_name(array: Array) -> str:
-    """As the source has it, such as `p.x`."""
-    return array.pattern.replace("[{}]", "")
 
 
 def number(value: isl.PwAff | None, values: Mapping[str, int]) -> int | None:
@@ -25,24 +19,11 @@ def number(value: isl.PwAff | None, values: Mapping[str, int]) -> int | None:
 
 
 def byte_strides(array: Array, values: Mapping[str, int]) -> list[int]:
-    """A row that is reached through a pointer is taken to have the default length."""
-    strides: list[int] = []
-    for stride in reversed(array.strides):
-        size = stride.bytes * prod(number(f, values) or DEFAULT for f in stride.factors)
-        strides.insert(0, size)
-    for at in reversed(range(len(strides) - 1)):
-        if _holds_pointers(array, at):
-            strides[at] = strides[at + 1] * DEFAULT
-    return strides
-
-
-def _holds_pointers(array: Array, at: int) -> bool:
-    kind = array.root.type if array.root else None
-    for _ in range(at + 1):
-        match kind:
-            case Pointer(kind) | ArrayOf(kind):
-                pass
-    return isinstance(kind, Pointer) and not array.strides[at].factors and "." not in array.pattern
+    """A length that nothing tells is taken to be the default."""
+    return [
+        stride.bytes * prod(number(f, values) or DEFAULT for f in stride.factors)
+        for stride in array.strides
+    ]
 
 
 def stored_counters(nest: Nest) -> dict[Array, tuple[Counter, ...]]:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from polyloop.locality.conflicts import Geometry, sets_reached
 from polyloop.locality.footprint import Footprint, footprint
-from polyloop.locality.layout import shown_name, stored_counters
+from polyloop.locality.layout import stored_counters
 from polyloop.locality.linear import shares
 from polyloop.locality.machine import Machine
 from polyloop.locality.shape import Address, Shape, shape_of
@@ -173,7 +173,7 @@ class Traffic:
         for placement in self.placements:
             shape = self.shapes[placement.path]
             for address in shape.in_memory:
-                found[shown_name(address.array)] += self.misses(placement, address, cache).total
+                found[address.array.shown] += self.misses(placement, address, cache).total
         return dict(found)
 
 

@@ -74,8 +74,7 @@ class Address:
 
     @cached_property
     def memory(self) -> object:
-        """Equal for arrays that can share a line, as the fields in an array of structs do."""
-        return self.array if self.array.private else self.array.root
+        return self.array.memory
 
     @cached_property
     def axes(self) -> tuple[int, ...]:

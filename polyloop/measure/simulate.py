@@ -18,7 +18,7 @@ from pathlib import Path
 import islpy as isl
 
 from polyloop.errors import InputError
-from polyloop.locality.layout import byte_strides, shown_name, stored_counters
+from polyloop.locality.layout import byte_strides, stored_counters
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import caches, traffic
 from polyloop.locality.sizes import resolve
@@ -90,7 +90,7 @@ def _check(nest: Nest, values: Mapping[str, int]) -> None:
             raise NotSimulated("cannot simulate a loop that only a test on data ends")
         for access in statement.accesses:
             if access.place is not None and not all(access.subscripts):
-                name = shown_name(access.array)
+                name = access.array.shown
                 raise NotSimulated(f"cannot simulate a subscript of {name} that is not affine")
     count = traffic(nest, values).accesses
     if count > MAX_ACCESSES:
@@ -109,9 +109,9 @@ def _trace(nest: Nest, values: Mapping[str, int], line: int) -> tuple[list[str],
     macros, order, offsets = list[str](), isl.UnionMap("{}"), random.Random(0)
     for placement, access, address in _addresses(nest, values):
         array, name = access.array, f"ACCESS{len(macros)}"
-        number = arrays.setdefault(shown_name(array), len(arrays))
+        number = arrays.setdefault(array.shown, len(arrays))
         fresh = (len(bases) + 1 << 48) + line * offsets.randrange(1 << 20)
-        base = bases.setdefault(array if array.private else array.root, fresh) + array.offset
+        base = bases.setdefault(array.memory, fresh) + array.offset
         arguments = "".join(f"i{at}, " for at in range(address.dim(sets.IN)))
         macros.append(f"#define {name}({arguments}at) touch({number}, {base}ull + (at))\n")
         times = sets.specialised(schedule.timestamps(placement, depth), values)

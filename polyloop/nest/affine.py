@@ -29,7 +29,7 @@ from polyloop.tree.expr import (
     walk,
 )
 from polyloop.tree.stmt import Origin
-from polyloop.tree.types import ArrayOf, Int, Record
+from polyloop.tree.types import ArrayOf, Int, Pointer, Record
 
 _T = TypeVar("_T")
 _COMPARE = {
@@ -54,20 +54,24 @@ class Site:
         return replace(self, where=self.where & part)
 
 
+NoteKind = Literal["wrap", "row", "endless", "never", "unreached", "use"]
+
+
 @dataclass(eq=False)
 class Note:
     """A fact about the counter values in `where`, which shrinks as loops' exits become known.
 
-    `wrap`, `row` and `endless` mark values at which the model would be wrong; `never` is
-    `endless` for all of a loop's runs. `use` marks those at which the source
-    evaluates the invariant `expr`.
+    `wrap`, `row` and `endless` mark values at which the model would be wrong. `never` is `endless`
+    for all of a loop's runs, and `unreached` for a loop that data may end. `use` marks those at
+    which the source evaluates `expr`, which is invariant, or else a row pointer kept in `holder`.
     """
 
-    kind: Literal["wrap", "row", "endless", "never", "use"]
+    kind: NoteKind
     where: isl.Set
     origin: Origin
     expr: Expr | None = None
     certain: bool = True
+    holder: Symbol | None = None
 
 
 def is_load(expr: Expr) -> bool:
@@ -116,8 +120,11 @@ class Converter:
             del self.pinned[pinned:], self.notes[notes:]
             return None
 
-    def is_invariant(self, expr: Expr, counters: bool = False) -> bool:
-        """Whether it has one value throughout the nest; or, with `counters`, in each iteration."""
+    def is_invariant(self, expr: Expr, counters: bool = False, rows: bool = False) -> bool:
+        """Whether it has one value throughout the nest; or, with `counters`, in each iteration.
+
+        With `rows`, each iteration may load another pointer.
+        """
         for part in walk(expr):
             match part:
                 case Var(symbol) if self.changes(symbol):
@@ -128,6 +135,7 @@ class Converter:
                     return False
                 case Index() | Member() if is_load(part) and not self._is_address(expr, part):
                     fixed = not any(isinstance(inner, Affine) for inner in walk(part))
+                    fixed |= rows and isinstance(part.type, Pointer)
                     if not (fixed and self.loads_are_invariant) or part in self.choices.varying:
                         return False
         return expr not in self.choices.varying
@@ -136,9 +144,9 @@ class Converter:
     def _is_address(expr: Expr, part: Expr) -> bool:
         return any(isinstance(e, AddressOf) and e.place is part for e in walk(expr))
 
-    def use(self, expr: Expr, site: Site) -> None:
+    def use(self, expr: Expr, site: Site, holder: Symbol | None = None) -> None:
         """Record that the model relies on what `expr` reads staying the same."""
-        self.notes.append(Note("use", site.where, site.origin, expr, site.certain))
+        self.notes.append(Note("use", site.where, site.origin, expr, site.certain, holder))
 
     def parameter(
         self, expr: Expr, site: Site, name: str = "", known: int | None = None

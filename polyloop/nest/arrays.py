@@ -49,7 +49,8 @@ class Arrays:
         first, path = uses[0][0], uses[0][1]
         root = root_name(path.root)
         shown = root + path.pattern.replace("[{}]", "")
-        name = sets.fresh(sets.isl_name(shown), self.converter.taken)
+        is_table = path.key in self.converter.choices.tables
+        name = sets.fresh(sets.isl_name(shown) + "_rows" * is_table, self.converter.taken)
         if not path.subscripts:
             counters = self.private.get(path.root.symbol) if isinstance(path.root, Var) else None
             array = Array(name, path.root, first.place.type, shown, private=counters)
@@ -78,18 +79,13 @@ class Arrays:
             size, factors = strides[0].bytes, strides[0].factors
             strides[:1] = [Stride(size, factors + lengths[at:]) for at in range(len(lengths) + 1)]
             extents[:1] = [None, *lengths]
+        rows = path.rows and path.rows + len(lengths)
+        for at in reversed(range(rows)):
+            length, inner = _length(uses, found, at + 1), strides[at + 1]
+            strides[at] = Stride(inner.bytes, (length, *inner.factors))
         pattern = root + "[{}]" * len(lengths) + path.pattern
-        kind = first.place.type
-        return Array(
-            name,
-            path.root,
-            kind,
-            pattern,
-            tuple(strides),
-            tuple(extents),
-            path.offset,
-            len(lengths),
-        ), found
+        layout = tuple(strides), tuple(extents), path.offset, len(lengths), rows
+        return Array(name, path.root, first.place.type, pattern, *layout), found
 
     def _affine(self, index: Expr, site: Site) -> isl.PwAff | None:
         value = self.converter.attempt(lambda: self.converter.value(index, site))
@@ -136,11 +132,25 @@ class Arrays:
         return converter.parameter(measured, site, f"{root}_extent", known)
 
     def _stride(self, cell: Expr, root: str, site: Site) -> Stride:
-        """The size of `cell`. A pointer stands for a row whose length nothing tells."""
+        """The size of `cell`."""
         if isinstance(cell.type, ArrayOf):
             inner = self._stride(element(cell), root, site)
             return Stride(inner.bytes, (self._extent(cell, root, site), *inner.factors))
         return Stride(scalar_bytes(cell.type))
+
+
+def touched(site: Site, subscripts: Subscripts) -> isl.Set:
+    """The values that the subscripts take."""
+    return sets.without_counters(sets.relation(site.where, subscripts).range())
+
+
+def _length(uses: list[tuple[Touch, Path]], found: list[Subscripts], at: int) -> isl.PwAff | None:
+    """For estimates, rows behind pointers lie end to end, and are as long as the nest needs."""
+    pairs = zip(uses, found, strict=True)
+    indices = sets.joined(touched(touch.site, own[at : at + 1]) for (touch, _), own in pairs)
+    if not indices.is_bounded():
+        return None
+    return sets.shifted(indices.dim_max(0).insert_domain(sets.EVERYWHERE.get_space()), 1)
 
 
 def is_open_ended(row: Expr) -> bool:

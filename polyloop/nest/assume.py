@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 
 import islpy as isl
@@ -11,14 +12,15 @@ from polyloop.nest.affine import Converter, Note, can_fail
 from polyloop.nest.arrays import root_name
 from polyloop.nest.budget import tick
 from polyloop.nest.choices import Unmodelled
-from polyloop.nest.execute import Draft
-from polyloop.nest.model import Nest, Parameter
+from polyloop.nest.draft import Draft
+from polyloop.nest.model import Nest, Parameter, Region
 from polyloop.tree.expr import Expr, Member, SizeOf, walk
 from polyloop.tree.types import Int
 
 _REASONS = {
     "never": "every loop ends",
     "endless": "every loop ends",
+    "unreached": "every loop reaches its bound",
     "wrap": "integers do not wrap",
     "row": "subscripts stay in their rows",
 }
@@ -91,6 +93,8 @@ def _size(where: isl.Set, parameters: isl.Set) -> list[bool]:
 def _give_up(note: Note, converter: Converter) -> None:
     if note.kind == "row" and note.expr:
         converter.choices.loose.add((note.origin, note.expr))
+    elif note.kind == "unreached":
+        converter.choices.unbounded.add(note.origin)
     elif note.kind in ("never", "endless") and note.origin in converter.choices.modular:
         raise Unmodelled("never ends, or ends only by overflow", note.origin)
     else:
@@ -142,9 +146,19 @@ def described(nest: Nest) -> list[str]:
     if not holds.plain_is_universe():
         condition = str(holds).partition(":")[2].rstrip(" }").strip()
         found.append(f"{' and '.join(nest.assumptions.reasons)}: {condition}")
-    pairs = (
-        " and ".join(root_name(region.root) for region in pair) for pair in nest.assumptions.apart
-    )
-    if listed := ", ".join(pairs):
-        found.append(f"no overlap of {listed}")
-    return found
+    pairs, rivals = [], defaultdict[Region, list[str]](list)
+    for pair in nest.assumptions.apart:
+        rows, other = sorted(pair, key=lambda region: not (region.rows and region.written))
+        if rows.rows and rows.written:
+            rivals[rows].append("each other" if other is rows else _region_name(other))
+        else:
+            pairs.append(" and ".join(map(_region_name, pair)))
+    found += [f"no overlap of {', '.join(pairs)}"] if pairs else []
+    return found + [
+        f"no overlap of {_region_name(rows)} with {', '.join(names)}"
+        for rows, names in rivals.items()
+    ]
+
+
+def _region_name(region: Region) -> str:
+    return "the rows of " * bool(region.rows) + root_name(region.root)

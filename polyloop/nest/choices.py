@@ -37,5 +37,11 @@ class Choices:
     loose: set[tuple[Origin, Expr]] = field(default_factory=set)
     """Accesses that may leave their row."""
 
+    unbounded: set[Origin] = field(default_factory=set)
+    """Loops that cannot be assumed to reach their bounds, so that data must end them."""
+
+    tables: set[tuple[Expr, str]] = field(default_factory=set)
+    """Arrays of pointers, by root and pattern, whose targets count as the rows of one array."""
+
     def count(self) -> int:
         return sum(len(found) for found in vars(self).values())

@@ -2,28 +2,27 @@
 
 Control that is affine shapes the sets. A loop is first taken to run for ever; its exits, the
 loop's own test among them, then cut every set inside it off at the first one taken.
-
-Control that depends on data sets a flag, and the statements that it would skip are guarded by
-that flag. All jumps of this kind out of the nest share one flag, the selector.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import islpy as isl
 
 from polyloop.nest import sets, values
-from polyloop.nest.affine import Converter, Note, Site
+from polyloop.nest.affine import Converter, Note, NoteKind, Site
 from polyloop.nest.budget import tick
 from polyloop.nest.control import Control, is_simple, targets
+from polyloop.nest.draft import Draft
+from polyloop.nest.flags import Flags, truth
 from polyloop.nest.induction import Step, advanced_inside, inductions
 from polyloop.nest.model import Affine, Counter
 from polyloop.nest.values import Value, Values
 from polyloop.nest.variables import Variables, iterations
-from polyloop.tree.expr import ZERO, Binary, Const, Expr, Symbol, Unary, Var, negation
+from polyloop.tree.expr import ZERO, Symbol, Var, negation
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -43,17 +42,6 @@ from polyloop.tree.stmt import (
 from polyloop.tree.types import INT
 
 
-@dataclass(eq=False)
-class Draft:
-    """A statement before its accesses are known. `forms` holds its variables' closed forms."""
-
-    where: isl.Set
-    counters: tuple[Counter, ...]
-    body: Stmt
-    guards: tuple[Expr, ...]
-    forms: dict[Symbol, Expr]
-
-
 @dataclass(frozen=True)
 class Path:
     """An affine jump that has not yet reached its label."""
@@ -61,15 +49,6 @@ class Path:
     target: Label
     where: isl.Set
     values: Values
-
-
-@dataclass(eq=False)
-class _Guard:
-    """A test on a flag that governs all code up to `until`, and what was assigned under it."""
-
-    test: Expr
-    until: float
-    written: set[Symbol] = field(default_factory=set)
 
 
 class Execution:
@@ -90,11 +69,8 @@ class Execution:
         self.paths: list[Path] = []
         self.private: dict[Symbol, tuple[Counter, ...]] = {}
         """The loops around each declaration."""
-        self.selector = Symbol("exit_taken", INT)
-        self.codes = {label: code for code, label in enumerate(control.leaving, 1)}
+        self.flags = Flags(control, self._choices.flagged)
         self.counters: dict[Label, Counter] = {}
-        self._flags: dict[Label, Symbol] = dict.fromkeys(control.leaving, self.selector)
-        self._guards: list[_Guard] = []
         self._around: tuple[Counter, ...] = ()
         self._endless = False
         self.early_exits = 0
@@ -106,22 +82,13 @@ class Execution:
         """Whether control can run off the end of the nest."""
         return not self.reach.is_empty() and not self._endless
 
-    def unguarded(self) -> set[Symbol]:
-        """The variables whose closed forms hold only if the selector stayed unset."""
-        return {symbol for guard in self._guards for symbol in guard.written}
-
     def _site(self, origin: Origin) -> Site:
-        return Site(self.reach, origin, certain=not self._guards)
+        return Site(self.reach, origin, certain=not self.flags.tests())
 
     def _emit(self, body: Stmt, where: isl.Set | None = None, until: float = 0) -> None:
         where = self.reach if where is None else where
         forms = self.variables.closed_forms(_read_in(body), where)
-        guards = tuple(guard.test for guard in self._guards if guard.until >= until)
-        self.drafts.append(Draft(where, self._around, body, guards, forms))
-
-    def _written(self, symbols: list[Symbol]) -> None:
-        for guard in self._guards:
-            guard.written.update(symbols)
+        self.drafts.append(Draft(where, self._around, body, self.flags.tests(until), forms))
 
     def _block(self, block: Block) -> None:
         placed = {stmt.label for stmt in block if isinstance(stmt, Place)} & self._choices.flagged
@@ -145,7 +112,7 @@ class Execution:
                 if self.variables.is_stored(symbol):
                     self._emit(stmt)
                 self.variables.assign(symbol, value, self._site(stmt.origin))
-                self._written([symbol])
+                self.flags.note_writes([symbol])
             case Assign() | Evaluate():
                 self._emit(stmt)
             case If():
@@ -164,10 +131,10 @@ class Execution:
             changed = assigned([stmt])
             for symbol in changed:
                 self.variables.store(symbol)
-            self._emit(self._with_flags(stmt))
-            self._written(changed)
+            self._emit(self.flags.in_place_of_jumps(stmt))
+            self.flags.note_writes(changed)
             for label in targets((stmt,)):
-                self._guard_until(label)
+                self.flags.guard_until(label)
         else:
             self._flagged_branch(stmt, self._control.ends[id(stmt)])
 
@@ -184,23 +151,18 @@ class Execution:
     def _flagged_branch(self, stmt: If, end: int) -> None:
         flag = Symbol("taken", INT)
         self.private[flag] = self._around
-        test = (
-            stmt.condition
-            if _is_truth(stmt.condition)
-            else Unary("!", Unary("!", stmt.condition, INT), INT)
-        )
+        test = truth(stmt.condition)
         self._emit(Assign(Var(flag), test, replace(stmt.origin, end=stmt.origin.start, text=None)))
         before, reach = self.variables.values, self.reach
         for block, holds in ((stmt.then, Var(flag)), (stmt.otherwise, negation(Var(flag)))):
             self.reach, self.variables.values = reach, dict(before)
-            self._guards.append(guard := _Guard(holds, end))
-            self._block(block)
-            self._guards.remove(guard)
+            with self.flags.guarding(holds, end):
+                self._block(block)
         self.reach, self.variables.values = reach, before
         self.variables.forget(set(assigned([stmt])))
 
     def _new_flag(self, label: Label, name: str, origin: Origin) -> None:
-        flag = self._flags[label] = Symbol(name, INT)
+        flag = self.flags.create(label, name)
         self.private[flag] = self._around
         # Paths that are in flight may land before the label, and then they test the flag too.
         until = self._control.position(label)
@@ -209,30 +171,13 @@ class Execution:
         origin = replace(origin, end=origin.start, text=None)
         self._emit(Assign(Var(flag), ZERO, origin), where, until)
 
-    def _with_flags(self, stmt: Stmt) -> Stmt:
-        """The statement with each jump replaced by the setting of its flag."""
-        if isinstance(stmt, Jump):
-            self._choices.flagged.add(stmt.target)
-            flag = self._flags.setdefault(stmt.target, Symbol("unset", INT))
-            return Assign(Var(flag), Const(self.codes.get(stmt.target, 1), INT), stmt.origin)
-        if isinstance(stmt, If) and targets((stmt,)):
-            then, otherwise = (tuple(map(self._with_flags, b)) for b in (stmt.then, stmt.otherwise))
-            return If(stmt.condition, then, otherwise, replace(stmt.origin, text=None))
-        return stmt
-
-    def _guard_until(self, label: Label) -> None:
-        test = negation(Var(self._flags[label]))
-        if all(guard.test != test for guard in self._guards):
-            self._guards.append(_Guard(test, self._control.position(label)))
-
     def _jump(self, stmt: Jump, target: Label) -> None:
-        # The jump is affine if, whenever a guard fails, the code up to the label is skipped anyway.
-        if all(guard.until >= self._control.position(target) for guard in self._guards):
+        if self.flags.all_last_until(target):
             self.paths.append(Path(target, self.reach, dict(self.variables.values)))
             self.reach = sets.NOWHERE
         else:
-            self._emit(self._with_flags(stmt))
-            self._guard_until(target)
+            self._emit(self.flags.in_place_of_jumps(stmt))
+            self.flags.guard_until(target)
 
     def _arrive(self, label: Label) -> None:
         arriving = [(path.where, path.values) for path in self.paths if path.target is label]
@@ -240,9 +185,7 @@ class Execution:
             self.paths = [path for path in self.paths if path.target is not label]
             self.variables.values = values.merged([(self.reach, self.variables.values), *arriving])
             self.reach = sets.union([self.reach, *(where for where, _ in arriving)])
-        for guard in [g for g in self._guards if g.until == self._control.position(label)]:
-            self._guards.remove(guard)
-            self.variables.forget(guard.written)
+        self.variables.forget(self.flags.release(label))
 
     def _running(self, loop: Loop, changed: list[Symbol]) -> dict[Symbol, Step]:
         """The steps of variables that inner loops advance, as `k` in `for i: for j: A[k++]`.
@@ -255,7 +198,7 @@ class Execution:
             return {}
         trial = copy(self)
         trial.drafts, trial.paths, trial.counters = [], [], dict(self.counters)
-        trial._guards = [_Guard(guard.test, guard.until) for guard in self._guards]
+        trial.flags = self.flags.scratch()
         saved, count = (variables.values, variables.carried), len(notes)
         counter, _ = trial._enter(loop, changed, {})
         starts = {s: sets.variable(f"{counter.key}+{at}") for at, s in enumerate(wanted)}
@@ -308,9 +251,7 @@ class Execution:
         flagged = [
             label
             for label in targets(loop.body)
-            if label in self._choices.flagged
-            and label in self._flags
-            and self._control.position(label) >= end
+            if self.flags.has_flag(label) and self._control.position(label) >= end
         ]
         outer = self.reach, self.variables.values, self.paths, self._around, self.variables.carried
         reach, before = outer[:2]
@@ -318,8 +259,8 @@ class Execution:
             loop, changed, {} if flagged else self._running(loop, changed)
         )
         for label in flagged:
-            self._guard_until(label)
-        self._written(changed)
+            self.flags.guard_until(label)
+        self.flags.note_writes(changed)
         drafts, notes = len(self.drafts), len(self._converter.notes)
         self.paths, self._around = [], (*self._around, counter)
         self.variables.carried |= set(changed)
@@ -332,12 +273,14 @@ class Execution:
         endless = (reach - first.domain()).coalesce()
         later = isl.PwAff.gt_set if counter.step > 0 else isl.PwAff.lt_set
         beyond = later(sets.variable(counter.key), first)
-        beyond = beyond if flagged else beyond | endless
+        never = first.domain().is_empty()
+        # A loop that data may end is assumed to reach its bound too, if that rules out little.
+        by_data = bool(flagged) and (never or loop.origin in self._choices.unbounded)
+        beyond = beyond if by_data else beyond | endless
         _cut([*self.drafts[drafts:], *self._converter.notes[notes:]], beyond)
-        if not flagged and not endless.is_empty():
-            self._converter.notes.append(
-                Note("never" if first.domain().is_empty() else "endless", endless, loop.origin)
-            )
+        if not by_data and not endless.is_empty():
+            kind: NoteKind = "unreached" if flagged else "never" if never else "endless"
+            self._converter.notes.append(Note(kind, endless, loop.origin))
 
         for path in exits:
             where = sets.set_at(path.where, counter.key, first).coalesce()
@@ -351,17 +294,20 @@ class Execution:
                         value = values.over(value, _last(earlier, counter, where), where)
                     after[symbol] = values.over(value, before[symbol], where)
             self.paths.append(Path(path.target, where, after))
-        self.reach = endless if flagged else sets.NOWHERE
+        self.reach = endless if by_data else sets.NOWHERE
         self.variables.values = dict(before)
         self.variables.forget(set(changed))
         self._arrive(loop.after)
+        if self.reach.is_equal(reach):
+            self.reach = reach
+        self._count_exits(loop, end)
+
+    def _count_exits(self, loop: Loop, end: float) -> None:
         jumps = [s for s in statements(loop.body) if isinstance(s, Jump)]
         leaving = [jump for jump in jumps if self._control.position(jump.target) >= end]
         self.early_exits += sum(jump.origin != loop.origin for jump in leaving)
-        if not self._around and all(jump.target in self.codes for jump in leaving):
+        if not self._around and all(jump.target in self.flags.codes for jump in leaving):
             self._endless = self._control.body[-1] is loop
-        if self.reach.is_equal(reach):
-            self.reach = reach
 
 
 def _cut(records: list[Draft | Note], beyond: isl.Set) -> None:
@@ -389,8 +335,3 @@ def _read_in(stmt: Stmt) -> list[Symbol]:
     if isinstance(stmt, Assign) and isinstance(stmt.target, Var):
         return mentioned([Evaluate(stmt.value)])
     return mentioned([stmt])
-
-
-def _is_truth(expr: Expr) -> bool:
-    logical = isinstance(expr, Binary) and expr.op in ("&&", "||", "<", "<=", ">", ">=", "==", "!=")
-    return expr.type == INT and (logical or (isinstance(expr, Unary) and expr.op == "!"))

@@ -84,7 +84,7 @@ class _Finder:
     def block(self, block: Block, known: _Known) -> Iterator[Found]:
         for stmt in block:
             kept = known.despite(stmt)
-            if isinstance(stmt, Loop | Scop):
+            if isinstance(stmt, Scop) or (isinstance(stmt, Loop) and not stmt.is_inlined):
                 yield from self._region(stmt, known, kept)
             elif isinstance(stmt, If):
                 yield from self._branch(stmt, known)

@@ -10,10 +10,10 @@ import islpy as isl
 from polyloop import limits
 from polyloop.nest import assume, schedule, sets, values
 from polyloop.nest.affine import Converter, Site, can_fail
-from polyloop.nest.aliasing import Provenance
 from polyloop.nest.choices import Choices, Unmodelled
 from polyloop.nest.control import Control
-from polyloop.nest.execute import Draft, Execution
+from polyloop.nest.draft import Draft
+from polyloop.nest.execute import Execution
 from polyloop.nest.memory import Memory, has_effects
 from polyloop.nest.model import Assumptions, Exit, Final, Nest, Statement
 from polyloop.nest.surroundings import Surroundings
@@ -48,9 +48,11 @@ def lift(
     """
     _check_size(region)
     control, choices = Control(region, around.function.result), Choices()
+    # Choices may mention the snapshots, so all attempts share them.
+    snapshots: dict[Symbol, Symbol] = {}
     while True:
         count = choices.count()
-        nest = _Attempt(region, control, around, constants, choices).nest(facts)
+        nest = _Attempt(region, control, around, constants, choices, snapshots).nest(facts)
         if nest and choices.count() == count:
             return nest
 
@@ -79,6 +81,7 @@ class _Attempt:
         around: Surroundings,
         constants: Mapping[Symbol, Const],
         choices: Choices,
+        snapshots: dict[Symbol, Symbol],
     ) -> None:
         self._region, self._control, self._around = region, control, around
         self._choices, self._count = choices, choices.count()
@@ -97,7 +100,7 @@ class _Attempt:
         known = {s: int(c.value) for s, c in constants.items() if s not in self._changed}
         self._converter = Converter(choices, changes, known, loads_are_invariant=not effects)
         literal = {s: c for s, c in constants.items() if c.name is None}
-        self._variables = Variables(control.body, self._converter, literal, can_track)
+        self._variables = Variables(control.body, self._converter, literal, can_track, snapshots)
         for stmt in (s for s in statements(control.body) if isinstance(s, Declare)):
             if around.is_reachable(stmt.symbol) or not isinstance(
                 stmt.symbol.type, Int | Float | Pointer
@@ -150,9 +153,10 @@ class _Attempt:
         finals = self._finals(run, live)
         if self._void():
             return None
-        self._changed += [run.selector, *run.private]
-        provenance = Provenance(around.function.escaping, around.is_steady, around.language == "c")
-        memory = Memory(run, converter, provenance, around.no_alias)
+        self._changed += [run.flags.selector, *run.private]
+        memory = Memory(run, converter, around)
+        if self._void():
+            return None
         parameters = assume.with_safety(converter)
         types = assume.type_ranges(parameters) & context.params()
         holds, reasons = assume.assumptions(converter, run.drafts, types)
@@ -183,7 +187,7 @@ class _Attempt:
             ),
             finals,
             exits,
-            selector=run.selector if any(way.code for way in exits) else None,
+            selector=run.flags.selector if any(way.code for way in exits) else None,
             ends=run.ends,
             jumps=run.early_exits,
             snapshots=tuple((copy, Var(symbol)) for symbol, copy in snapshots.items()),
@@ -232,7 +236,7 @@ class _Attempt:
                 for where, found, read in ends
             ]
         )
-        finals, unsure = [], run.unguarded()
+        finals, unsure = [], run.flags.unguarded()
         for symbol in (s for s in self._variables.values if s in live):
             value = merged[symbol]
             if value is None or symbol in unsure:
@@ -245,7 +249,7 @@ class _Attempt:
         exits = []
         for label, leave in self._control.leaving.items():
             where = sets.union(path.where for path in run.paths if path.target is label)
-            code = run.codes[label] if label in self._choices.flagged else None
+            code = run.flags.codes[label] if label in self._choices.flagged else None
             if code or not where.is_empty():
                 exits.append(Exit(leave, code, where))
         return tuple(exits)

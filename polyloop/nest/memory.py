@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 
 import islpy as isl
 
 from polyloop.nest import assume, sets
-from polyloop.nest.affine import Converter, Site, can_fail
+from polyloop.nest.affine import Converter, Note, Site, can_fail
 from polyloop.nest.aliasing import Provenance, Root
-from polyloop.nest.arrays import Arrays, Subscripts, root_name
+from polyloop.nest.arrays import Arrays, Subscripts, root_name, touched
 from polyloop.nest.budget import tick
 from polyloop.nest.choices import Unmodelled
-from polyloop.nest.execute import Draft, Execution
-from polyloop.nest.model import Access, Array, Region
+from polyloop.nest.draft import Draft
+from polyloop.nest.execute import Execution
+from polyloop.nest.model import Access, Affine, Array, Region
 from polyloop.nest.places import MovingPointer, Path, resolve
+from polyloop.nest.surroundings import Surroundings
 from polyloop.nest.touches import Touch, Touches
 from polyloop.tree.expr import Call, Expr, Index, Var, walk
 from polyloop.tree.stmt import NOWHERE, Evaluate, expressions, statements
-from polyloop.tree.types import VOID
+from polyloop.tree.types import VOID, Pointer
+
+_PROMISE = "pass --no-alias if the rows that they point to never overlap"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +43,18 @@ def has_effects(code: list[Expr]) -> bool:
 
 
 class Memory:
-    def __init__(
-        self, run: Execution, converter: Converter, provenance: Provenance, no_alias: bool
-    ) -> None:
-        self._run, self._converter, self._provenance = run, converter, provenance
-        self._no_alias = no_alias
+    def __init__(self, run: Execution, converter: Converter, around: Surroundings) -> None:
+        self._run, self._converter, self._around = run, converter, around
+        function, self._is_c = around.function, around.language == "c"
+        self._provenance = Provenance(
+            function.escaping, around.is_steady, self._is_c, function.strict_aliasing
+        )
         self._uses: list[_Use] = []
         self._found: dict[_Use, tuple[Array, Subscripts]] = {}
         self._roots: dict[tuple[Expr, bool], Root] = {}
-        self._overlaps: dict[Root, list[Root]] = defaultdict(list)
+        self._overlaps: dict[Array, list[Array]] = defaultdict(list)
         self._world = Array("effects", None, VOID, "effects")
-        self._read: set[Expr] = set()
+        self._read: set[Expr | Note] = set()
         for draft in run.drafts:
             tick()
             for touch in Touches(draft, converter):
@@ -59,25 +65,35 @@ class Memory:
         converter, place = self._converter, touch.closed
         if isinstance(place, Var):
             symbol = place.symbol
-            reachable = (
-                symbol.storage in ("global", "static") or symbol in self._provenance.escaping
-            )
             stored = converter.changes(symbol) and self._run.variables.is_stored(symbol)
-            if not stored and not (reachable and (draft is None or not converter.changes(symbol))):
+            stands_in = draft is None or not converter.changes(symbol)
+            if not stored and not (self._around.is_reachable(symbol) and stands_in):
                 return
         try:
-            path = resolve(place, converter.is_invariant, self._no_alias)
+            path = self._path(place)
         except MovingPointer as moving:
-            reason = f"reaches memory through `{root_name(moving.pointer)}`, which changes in it"
-            if isinstance(moving.pointer, Index):
-                reason = (
-                    f"reaches memory through the pointers in `{root_name(moving.pointer)}`; "
-                    "pass --no-alias if the rows that they point to never overlap"
-                )
+            name = root_name(moving.pointer)
+            reason = f"reaches memory through `{name}`, which changes in it"
+            if isinstance(moving.pointer, Index) and not self._is_c:
+                reason = f"reaches memory through the pointers in `{name}`; {_PROMISE}"
             raise Unmodelled(reason, touch.site.origin) from None
         if path.indirect:
             converter.use(path.root, touch.site)
         self._uses.append(_Use(touch, path, draft))
+
+    def _path(self, place: Expr) -> Path:
+        return resolve(place, self._converter.is_invariant, self._is_row)
+
+    def _is_row(self, pointer: Expr) -> bool:
+        """A table whose pointers all stay the same is simply that many roots."""
+        converter, no_alias = self._converter, self._around.no_alias
+        if not (no_alias or self._is_c):
+            return False
+        table = self._path(pointer)
+        moves = not all(converter.is_invariant(s.index) for s in table.subscripts)
+        if moves or (no_alias and isinstance(pointer, Index)):
+            converter.choices.tables.add(table.key)
+        return table.key in converter.choices.tables
 
     def _build(self) -> None:
         """Subscripts bring parameters, whose reads are uses too, so repeat until none is new."""
@@ -101,32 +117,49 @@ class Memory:
                     (u, (built[key], s)) for u, s in zip(groups[key], found, strict=True)
                 )
         for use, (array, subscripts) in self._found.items():
-            path = use.path
-            root = self._roots.setdefault(
-                (path.root, path.indirect), Root(path.root, path.indirect)
-            )
-            root.add(path, array, use.touch.write, partial(_rows, use.touch.site, subscripts))
+            root = self._roots.setdefault(_root_key(use.path), Root(*_root_key(use.path)))
+            root.add(use.path, array, use.touch.write, use.touch.site, subscripts)
         self._check_stand_ins(groups)
-        for use, (_, subscripts) in self._found.items():
-            root = self._root_of(use)
+        for use, (array, subscripts) in self._found.items():
+            table = self._roots.get((use.path.first, True))
+            sure = use.touch.site.certain and all(index is not None for index in subscripts)
+            if table and table.rows and sure and isinstance(array.element, Pointer):
+                table.loaded.append(touched(use.touch.site, subscripts))
+            root = self._roots[_root_key(use.path)]
             strays = any(index is None for index in subscripts[use.path.indirect :])
-            if strays and root.arrays[1:] and not promised.rows_bind and not self._overlaps[root]:
-                self._overlaps[root].append(root)
-                self._distrust([u for u in self._uses if self._root_of(u) is root])
+            if strays and root.arrays[1:] and not promised.rows_bind and not self._overlaps[array]:
+                self._let_overlap(list(product(root.arrays, root.arrays)))
 
     def _add_parameter_reads(self) -> bool:
         count = len(self._uses)
         for note in list(self._converter.notes):
-            if note.kind == "use" and note.expr and note.expr not in self._read:
-                self._read.add(note.expr)
-                reader = Draft(sets.EVERYWHERE, (), Evaluate(note.expr, note.origin), (), {})
-                site = Site(sets.EVERYWHERE, note.origin, certain=False)
-                for touch in Touches(reader, self._converter).reads(note.expr, site):
-                    self._add(touch, None)
+            key = note if note.holder else note.expr
+            if note.kind == "use" and note.expr and key and key not in self._read:
+                self._read.add(key)
+                self._add_reads(note, note.expr)
         return len(self._uses) > count
+
+    def _add_reads(self, note: Note, expr: Expr) -> None:
+        """A row pointer that may have changed is its holder's value no more."""
+        site = Site(sets.EVERYWHERE, note.origin, certain=False)
+        if note.holder:
+            site = Site(note.where, note.origin, note.certain)
+        reader = Draft(site.where, (), Evaluate(expr, note.origin), (), {})
+        for touch in Touches(reader, self._converter).reads(expr, site):
+            moves = any(isinstance(part, Affine) for part in walk(touch.place))
+            self._add(
+                replace(touch, place=Var(note.holder)) if note.holder and moves else touch, None
+            )
 
     def _distrust(self, uses: list[_Use]) -> None:
         self._converter.choices.varying.update(u.touch.place for u in uses if u.draft is None)
+
+    def _let_overlap(self, pairs: list[tuple[Array, Array]]) -> None:
+        for first, second in pairs:
+            self._overlaps[first].append(second)
+            self._overlaps[second].append(first)
+        arrays = {array for pair in pairs for array in pair}
+        self._distrust([use for use in self._uses if self._found[use][0] in arrays])
 
     def _check_stand_ins(self, groups: dict[tuple[Expr, str], list[_Use]]) -> None:
         """A parameter must not be written, nor a tracked variable be reached through a pointer."""
@@ -137,7 +170,7 @@ class Memory:
                 self._converter.choices.varying.add(root)
             elif any(touch.write for touch in real):
                 self._distrust(uses)
-                if any(key[0] == root and key[1].startswith(pattern + "[") for key in groups):
+                if (root, pattern) in self._converter.choices.tables:
                     raise Unmodelled(
                         f"changes the row pointers in `{root_name(root)}`", real[0].site.origin
                     )
@@ -150,24 +183,34 @@ class Memory:
         Any other pair that may overlap gives may-accesses.
         """
         apart, loads = [], []
-        for pair in (
-            () if self._no_alias else self._provenance.overlapping(list(self._roots.values()))
-        ):
+        roots = [] if self._around.no_alias else list(self._roots.values())
+        region = cache(lambda root: root.region(holds))
+        for pair in self._provenance.overlapping(roots):
             tick()
-            first, second = (root.region(holds) for root in pair)
-            risky = [root.expr for root in pair if can_fail(root.expr)]
+            first, second = map(region, pair)
+            risky = [root.expr for root in pair if can_fail(root.expr) and not root.rows]
             safe = [assume.safe_to_evaluate(expr, self._converter, usable) for expr in risky]
             if first and second and all(where is not None for where in safe):
                 apart.append((first, second))
                 loads += [where for where in safe if where is not None]
-                continue
-            for root, other in (pair, pair[::-1]):
-                self._overlaps[root].append(other)
-                self._distrust([u for u in self._uses if self._root_of(u) is root])
+            else:
+                self._give_up(*pair)
         return apart, loads
 
-    def _root_of(self, use: _Use) -> Root:
-        return self._roots[use.path.root, use.path.indirect]
+    def _give_up(self, first: Root, second: Root) -> None:
+        pairs = [
+            (a, b)
+            for a, b in product(first.arrays, second.arrays)
+            if (a in first.written or b in second.written)
+            and self._provenance.may_alias(a.element, b.element)
+        ]
+        table = next((root for root in (first, second) if root.rows), None)
+        # The nests inside a deep one may have exact models, which are worth more.
+        if pairs and table and any(len(draft.counters) > 2 for draft in self._run.drafts):
+            name = root_name(table.expr)
+            reason = f"uses the pointers in `{name}` in a way that no test can bound; {_PROMISE}"
+            raise Unmodelled(reason, NOWHERE)
+        self._let_overlap(pairs)
 
     def accesses(self, draft: Draft, name: str) -> tuple[Access, ...]:
         def make(
@@ -188,7 +231,7 @@ class Memory:
             key = touch.place, touch.write, id(touch.site.where), touch.site.certain
             if key not in found and not touch.site.where.is_empty():
                 found[key] = make(array, touch.write, touch.site, subscripts, touch.place)
-            for other in (a for root in self._overlaps[self._root_of(use)] for a in root.arrays):
+            for other in self._overlaps[array]:
                 found[other, touch.write] = anywhere(other, touch.write, Site(draft.where, NOWHERE))
         if has_effects([e for stmt in statements([draft.body]) for e in expressions(stmt)]):
             shared = [a for root in self._roots.values() for a in root.arrays if a.private is None]
@@ -198,5 +241,5 @@ class Memory:
         return tuple(found.values())
 
 
-def _rows(site: Site, subscripts: Subscripts) -> isl.Set:
-    return sets.without_counters(sets.relation(site.where, subscripts[:1]).range())
+def _root_key(path: Path) -> tuple[Expr, bool]:
+    return (path.subscripts[path.rows].row, True) if path.rows else (path.root, path.indirect)

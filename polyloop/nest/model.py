@@ -75,7 +75,8 @@ class Array:
     """The cells that accesses with one `root` and one path of fields reach. Scalars have rank 0.
 
     `pattern` prints a cell, as in `s[{}].a[{}]`. `offset` is the sum of the fields' offsets. In a
-    delinearized array, the first `split` + 1 subscripts come from one flat subscript.
+    delinearized array, the first `split` + 1 subscripts come from one flat subscript. The first
+    `rows` subscripts choose a pointer, as `i` does in `A[i][j]` for a `double **A`.
 
     A scalar with `private` counters has a cell for each of their iterations, and gets real
     storage when the nest is lowered. `last` then maps statements to the instances whose value
@@ -90,8 +91,19 @@ class Array:
     extents: tuple[isl.PwAff | None, ...] = ()
     offset: int = 0
     split: int = 0
+    rows: int = 0
     private: tuple[Counter, ...] | None = None
     last: Mapping[str, isl.Set] = field(default_factory=dict)
+
+    @property
+    def shown(self) -> str:
+        """Its name as the source has it, such as `p.x`."""
+        return self.pattern.replace("[{}]", "")
+
+    @property
+    def memory(self) -> object:
+        """Equal for arrays that lie in one block, as the fields in an array of structs do."""
+        return self if self.private else (self.root or self, self.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,13 +222,22 @@ class Exit:
     where: isl.Set
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Region:
-    """The memory that the nest reaches from one root: `cells` of `array`, or the whole object."""
+    """The memory that the nest reaches from one root: `cells` of `array`, or the whole object.
+
+    If the array has `rows`, then `root` is its first row's pointer, and `cells` holds the
+    subscripts that choose a row, followed by the one within it.
+    """
 
     root: Expr
     array: Array
     cells: isl.Set | None
+    written: bool
+
+    @property
+    def rows(self) -> int:
+        return self.array.rows
 
 
 @dataclass(frozen=True)
@@ -224,8 +245,9 @@ class Assumptions:
     """What the model takes for granted, which the run-time guard tests.
 
     `holds` restricts the parameters, for the `reasons` given. The regions in each pair of `apart`
-    do not overlap. `pinned` parameters have their known values. `pins` are conditions on the
-    build, and `loads` the parameter values at which the guard may read pointers from memory.
+    do not overlap, nor do the rows of a region that is paired with itself. `pinned` parameters
+    have their known values. `pins` are conditions on the build, and `loads` the parameter
+    values at which the guard may read pointers from memory.
     """
 
     holds: isl.Set

@@ -22,10 +22,7 @@ def _index(nest: Nest, band: Band) -> str:
         index = band.index[name]
         for at, counter in enumerate(nest.by_name[name].counters):
             index = index.set_dim_id(sets.IN, at, isl.Id(sets.isl_name(counter.name)))
-        pieces = (
-            str(aff).partition("-> [(")[2].rpartition(")]")[0] for _, aff in index.get_pieces()
-        )
-        shown[name] = " or ".join(pieces)
+        shown[name] = sets.formula(index)
     if len(set(shown.values())) == 1:
         return shown.popitem()[1]
     return ", ".join(f"{text} in {name}" for name, text in shown.items())

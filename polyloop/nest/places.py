@@ -54,40 +54,50 @@ class Path:
     def key(self) -> tuple[Expr, str]:
         return self.root, self.pattern
 
+    @property
+    def rows(self) -> int:
+        """How many subscripts come before the last pointer that is loaded on the way."""
+        loaded = (at for at, s in enumerate(self.subscripts) if isinstance(s.row.type, Pointer))
+        return max(loaded, default=0)
+
     def at(self, index: Expr) -> Path:
         subscripts = (*self.subscripts, Subscript(index, self.first))
         pattern = self.pattern + "[{}]"
         return replace(self, first=element(self.first), pattern=pattern, subscripts=subscripts)
 
 
-def resolve(place: Expr, is_invariant: Callable[[Expr], bool], rows: bool) -> Path:
-    """With `rows`, the pointers in an array of pointers count as separate rows of one array."""
-    match place:
-        case Member(base, name, offset):
-            path = resolve(base, is_invariant, rows)
-            first, pattern = replace(place, base=path.first), f"{path.pattern}.{name}"
-            return replace(path, first=first, pattern=pattern, offset=path.offset + offset)
-        case Index(Binary("+" | "-" as op, base, amount), index):
-            amount = converted(amount, LONG, implicit=True)
-            moved = _sum(amount if op == "+" else Unary("-", amount, LONG), index)
-            return resolve(Index(base, moved, place.type), is_invariant, rows)
-        case Index(AddressOf(Index(base, first)), index):
-            return resolve(Index(base, _sum(first, index), place.type), is_invariant, rows)
-        case Index(AddressOf(inner), Const(0, _, None)):
-            return resolve(inner, is_invariant, rows)
-        case Index(base, index) if isinstance(base.type, ArrayOf):
-            return resolve(base, is_invariant, rows).at(index)
-        case Index(base, index) if (
-            rows and isinstance(base, Index) and isinstance(base.type, Pointer)
-        ):
-            return resolve(base, is_invariant, rows).at(index)
-        case Index(base, index):
-            if not is_invariant(base):
-                raise MovingPointer(base)
-            return Path(base, True, base).at(index)
-        case Var():
-            return Path(place, False, place)
-    raise MovingPointer(place)
+def resolve(
+    place: Expr, is_invariant: Callable[[Expr], bool], is_row: Callable[[Expr], bool]
+) -> Path:
+    """`is_row` tells whether a pointer in memory stands for one row of an array of such rows."""
+
+    def path_of(place: Expr) -> Path:
+        match place:
+            case Member(base, name, offset):
+                path = path_of(base)
+                first, pattern = replace(place, base=path.first), f"{path.pattern}.{name}"
+                return replace(path, first=first, pattern=pattern, offset=path.offset + offset)
+            case Index(Binary("+" | "-" as op, base, amount), index):
+                amount = converted(amount, LONG, implicit=True)
+                moved = _sum(amount if op == "+" else Unary("-", amount, LONG), index)
+                return path_of(Index(base, moved, place.type))
+            case Index(AddressOf(Index(base, first)), index):
+                return path_of(Index(base, _sum(first, index), place.type))
+            case Index(AddressOf(inner), Const(0, _, None)):
+                return path_of(inner)
+            case Index(base, index) if isinstance(base.type, ArrayOf):
+                return path_of(base).at(index)
+            case Index(Index() | Member() as base, index) if is_row(base):
+                return path_of(base).at(index)
+            case Index(base, index):
+                if not is_invariant(base):
+                    raise MovingPointer(base)
+                return Path(base, True, base).at(index)
+            case Var():
+                return Path(place, False, place)
+        raise MovingPointer(place)
+
+    return path_of(place)
 
 
 def _sum(first: Expr, second: Expr) -> Expr:

@@ -141,8 +141,7 @@ def timestamps(placement: Placement, depth: int) -> isl.Map:
 def as_map(nest: Nest, tree: Tree | None = None) -> isl.UnionMap:
     found = placements(nest, tree)
     depth = max((len(placement.bands) for placement in found), default=0)
-    maps = (isl.UnionMap.from_map(timestamps(placement, depth)) for placement in found)
-    return reduce(isl.UnionMap.union, maps, isl.UnionMap("{}"))
+    return sets.union_map(timestamps(placement, depth) for placement in found)
 
 
 def as_isl(
@@ -153,8 +152,7 @@ def as_isl(
     """The isl schedule tree, with a mark above each loop. `configure` may set a band's options."""
 
     def instances(tree: Tree) -> isl.UnionSet:
-        parts = (isl.UnionSet.from_set(p.domain) for p in placements(nest, tree))
-        return reduce(isl.UnionSet.union, parts, isl.UnionSet("{}"))
+        return sets.union_set(placement.domain for placement in placements(nest, tree))
 
     def build(node: isl.ScheduleNode, tree: Tree) -> isl.ScheduleNode:
         if len(tree) > 1:
@@ -216,7 +214,7 @@ def span(nest: Nest, band: Band) -> isl.Map:
     found = inside(nest, band)
     depth = found[0].bands.index(band)
     parts = [points(placement, depth + 1).range() for placement in found]
-    every = isl.Map.from_range(sets.union(parts[1:], parts[0]))
+    every = isl.Map.from_range(sets.joined(parts))
     return every.move_dims(sets.IN, 0, sets.OUT, 0, depth)
 
 

@@ -24,6 +24,7 @@ _KEYWORDS = "and ceil ceild exists false floor floord implies infinity infty max
 _RESERVED = {*_KEYWORDS.split(), "rat", "true"}
 
 _Named = TypeVar("_Named", isl.Set, isl.PwAff, isl.Map)
+_Relation = TypeVar("_Relation", isl.Set, isl.Map)
 
 
 def isl_name(text: str) -> str:
@@ -81,6 +82,25 @@ def between(value: isl.PwAff, low: int, high: int) -> isl.Set:
 
 def union(sets: Iterable[isl.Set], empty: isl.Set = NOWHERE) -> isl.Set:
     return reduce(isl.Set.union, sets, empty).coalesce()
+
+
+def joined(parts: Iterable[_Relation]) -> _Relation:
+    """The union of one or more sets, or maps, in one space."""
+    return reduce(lambda first, second: first | second, parts).coalesce()
+
+
+def union_set(parts: Iterable[isl.Set]) -> isl.UnionSet:
+    return reduce(isl.UnionSet.union, map(isl.UnionSet.from_set, parts), isl.UnionSet("{}"))
+
+
+def union_map(parts: Iterable[isl.Map]) -> isl.UnionMap:
+    return reduce(isl.UnionMap.union, map(isl.UnionMap.from_map, parts), isl.UnionMap("{}"))
+
+
+def formula(value: isl.PwAff) -> str:
+    """Its pieces as isl prints them, without their conditions."""
+    pieces = (str(aff).rpartition("-> [(")[2].rpartition(")]")[0] for _, aff in value.get_pieces())
+    return " or ".join(pieces)
 
 
 def names(thing: isl.Set | isl.PwAff | isl.Map) -> list[str]:
@@ -249,9 +269,9 @@ def coordinates(point: isl.Point, kind: isl.dim_type) -> list[int]:
     return [int(point.get_coordinate_val(kind, at).to_python()) for at in range(count)]
 
 
-def maps(union_map: isl.UnionMap) -> list[isl.Map]:
+def maps(relations: isl.UnionMap) -> list[isl.Map]:
     found: list[isl.Map] = []
-    union_map.foreach_map(found.append)
+    relations.foreach_map(found.append)
     return found
 
 

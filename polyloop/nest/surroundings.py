@@ -34,7 +34,8 @@ class Surroundings:
         found = set(function.escaping)
         named: dict[str, Symbol] = {}
         for symbol in (*function.parameters, *mentioned(function.body)):
-            if (other := named.setdefault(symbol.name, symbol)) is not symbol:
+            is_named = symbol.storage != "temporary" or self.language != "c"
+            if is_named and (other := named.setdefault(symbol.name, symbol)) is not symbol:
                 found |= {symbol, other}
         declarations = set()
         for stmt in statements(function.body):

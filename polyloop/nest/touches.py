@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from polyloop.nest.affine import Converter, Site, is_load
-from polyloop.nest.execute import Draft
+from polyloop.nest.draft import Draft
 from polyloop.tree.expr import (
     AddressOf,
     Binary,

@@ -33,6 +33,7 @@ class Variables:
     no storage. A variable whose closed form is missing where it is read becomes *stored*.
 
     `initial` holds values that variables surely have on entry. `can_track` may veto a variable.
+    `snapshots` gathers the variables that hold others' values from before the nest.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Variables:
         converter: Converter,
         initial: Mapping[Symbol, Const],
         can_track: Callable[[Symbol], bool],
+        snapshots: dict[Symbol, Symbol],
     ) -> None:
         self._converter, self._choices = converter, converter.choices
         self.declared = {s.symbol for s in statements(body) if isinstance(s, Declare)}
@@ -53,7 +55,7 @@ class Variables:
         }
         self.carried: frozenset[Symbol] = frozenset()
         """The variables that the enclosing loops assign."""
-        self.snapshots: dict[Symbol, Symbol] = {}
+        self.snapshots = snapshots
         self._initial = initial
 
     def is_stored(self, symbol: Symbol) -> bool:
@@ -92,8 +94,12 @@ class Variables:
     def assign(self, symbol: Symbol, value: Expr, site: Site) -> None:
         closed = self.closed(value, site.where)
         small = len(list(walk(closed))) <= _LARGEST_FORM
+        is_pointer = isinstance(symbol.type, Pointer)
         if small and self._converter.is_invariant(closed, counters=True):
             self._converter.use(closed, site)
+            self.values[symbol] = values.everywhere(closed)
+        elif small and is_pointer and self._converter.is_invariant(closed, True, rows=True):
+            self._converter.use(closed, site, holder=symbol)
             self.values[symbol] = values.everywhere(closed)
         else:
             self.store(symbol)

@@ -75,7 +75,7 @@ def pack_array(
         if writes and min(positions) <= statement.position <= max(positions):
             raise Unknown(f"cannot pack {array.name}: the outermost loop around its use writes it")
     parts = [access.relation.range() for statement in readers for access in reads[statement]]
-    cells = sets.union(parts[1:], parts[0])
+    cells = sets.joined(parts)
     if not cells.is_bounded() or len(array.strides) > 2:
         raise Unknown(f"cannot pack {array.name}: only a bounded array of two dimensions can be")
 

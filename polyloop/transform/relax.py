@@ -39,7 +39,7 @@ def relax(nest: Nest, dependence: Dependence) -> Nest | None:
             pins += _integer_macros(statement) if own.is_exact else []
             statement = statement.memo[key]
         result.append(statement)
-    name = array.pattern.replace("[{}]", "")
+    name = array.shown
     message = f"the {_NAMES.get(found.op, f'`{found.op}` reduction')} in `{name}` is reordered"
     remarks = (*nest.remarks, Remark("reassociate", "Reordered", message, True))
     assumptions = replace(nest.assumptions, pins=tuple(dict.fromkeys(pins)))

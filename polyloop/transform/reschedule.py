@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
 
 import islpy as isl
 
@@ -24,16 +23,9 @@ def reschedule(nest: Nest) -> Nest:
     statements = tuple(statement for statement in nest.statements if statement.name in present)
     if not all(statement.domain.is_bounded() for statement in statements):
         raise Unknown("cannot reschedule a nest with a loop that only a test on data ends")
-    relations = (
-        isl.UnionMap.from_map(d.relation)
-        for d in dependences(replace(nest, statements=statements))
-        if not d.relaxed
-    )
-    order = reduce(isl.UnionMap.union, relations, isl.UnionMap("{}"))
-    domains = (isl.UnionSet.from_set(statement.domain) for statement in statements)
-    constraints = isl.ScheduleConstraints.on_domain(
-        reduce(isl.UnionSet.union, domains, isl.UnionSet("{}"))
-    )
+    found = dependences(replace(nest, statements=statements))
+    order = sets.union_map(dependence.relation for dependence in found if not dependence.relaxed)
+    constraints = isl.ScheduleConstraints.on_domain(sets.union_set(s.domain for s in statements))
     constraints = constraints.set_validity(order).set_proximity(order).set_coincidence(order)
     context = isl.DEFAULT_CONTEXT
     context.set_schedule_maximize_band_depth(1)

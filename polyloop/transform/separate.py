@@ -54,7 +54,7 @@ def incomplete(nest: Nest, band: Band, unrolled: bool) -> isl.Set | None:
         schedule.points(p, depth).range() - _complete(p, depth, _cuts(p, depth, unrolled))
         for p in found
     ]
-    fringe = sets.union(parts[1:], parts[0])
+    fringe = sets.joined(parts)
     return None if fringe.intersect_params(sets.admitted(nest)).is_empty() else fringe
 
 

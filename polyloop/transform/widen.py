@@ -127,10 +127,7 @@ class _Widening:
         return value if fits else None
 
     def _shown(self, value: isl.PwAff) -> str:
-        pieces = [
-            str(aff).rpartition("-> [(")[2].rpartition(")]")[0] for _, aff in value.get_pieces()
-        ]
-        text = " or ".join(pieces)
+        text = sets.formula(value)
         for counter in reversed(self._statement.counters):
             text = text.replace(counter.key, counter.name)
         return text

@@ -8,7 +8,7 @@ from typing import Literal
 
 from polyloop.tree.expr import Symbol
 from polyloop.tree.stmt import Block, Origin
-from polyloop.tree.types import Type
+from polyloop.tree.types import Record, Type
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,9 @@ class Function:
     Two fields describe what other preprocessor settings could change, by byte offset. `pins` are
     C conditions which hold as long as the code at that offset means what it means in this build.
     `hidden` are identifiers that this build drops but another might compile.
+
+    `inlined` names the functions whose bodies stand in for calls, by the calls' offsets.
+    With `strict_aliasing`, memory is accessed only by its own type, or as characters.
     """
 
     name: str
@@ -33,6 +36,8 @@ class Function:
     callees: frozenset[str] = frozenset()
     pins: tuple[tuple[int, str], ...] = ()
     hidden: tuple[tuple[int, str], ...] = ()
+    inlined: tuple[tuple[int, str], ...] = ()
+    strict_aliasing: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,15 @@ EXPANSION_MACROS = (
     "#define POLYLOOP_IS(macro, text) (__builtin_strcmp(POLYLOOP_TEXT(macro), text) == 0)",
 )
 """What a pin that compares a macro's expansion needs to have defined."""
+
+SPAN = Record("POLYLOOP_SPAN", 24)
+"""A range of addresses, and whether it is written."""
+
+ADD_SPAN = "POLYLOOP_ADD"
+"""Appends to an array of spans, given its length, an address, a size, and 1 if it is written."""
+
+APART = "POLYLOOP_APART"
+"""Called on an array of spans and its length, tells whether no written span meets another."""
 
 BEGIN_MARK = "/* polyloop: begin */"
 END_MARK = "/* polyloop: end */"

@@ -72,7 +72,8 @@ class Loop:
         for (init; test; step) S    is    init; Loop(if (!test) Jump(after); S; step)
 
     `name` stands in for the counter's name if the loop has no counter. `form` tells people how
-    the loop was written. `obstacle` is a reason why it must not be rewritten.
+    the loop was written. `obstacle` is a reason why it must not be rewritten. A loop that
+    `is_inlined` stands for part of a call, and so is never a nest by itself.
     """
 
     init: Block
@@ -82,6 +83,7 @@ class Loop:
     form: str
     origin: Origin = NOWHERE
     obstacle: str | None = None
+    is_inlined: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, count
 
 import islpy as isl
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from running import examples
 
@@ -151,8 +151,14 @@ def name_statements(node, by_line, lines):
     next(lines)
 
 
+REMAINDERS = Loop(
+    "k", "j", "j + 2", 2, [Statement([("V", "rem(k - 1, 3)"), ("A", "i", "j")], None)]
+)
+
+
 @settings(max_examples=examples(120))
 @given(loops(), st.integers(0, 4), st.booleans())
+@example(Loop("i", "0", "n", 1, [Loop("j", "0", "3", -2, [REMAINDERS])]), 4, True)
 def test_dependences_equal_enumeration(loop, n, value_based):
     source = f"""#define div(a, b) ((a) / (b))
 #define rem(a, b) ((a) % (b))

@@ -14,7 +14,7 @@ import polyloop
 def versions_of(body, pipelines):
     """The function after each pipeline. A pass that is refused is left out."""
     head = PRELUDE + SIGNATURE.format(name="f")
-    nest = polyloop.read("generated.c", source=head + body).nests()[0]
+    nest = polyloop.read("generated.c", source=head + body).nests("f")[0]
     event("modelled" if nest.modelled else f"not modelled: {nest.reason}")
     assert nest.modelled or "isl" not in nest.reason
     found = {}

@@ -5,7 +5,14 @@ from pathlib import Path
 import pytest
 
 from polyloop.errors import InputError
-from polyloop.measure.timing import Speedup, noise_between, speedup, timing_lock, turns, typical_time
+from polyloop.measure.timing import (
+    Speedup,
+    noise_between,
+    speedup,
+    timing_lock,
+    turns,
+    typical_time,
+)
 from polyloop.read.c.reader import read_c
 
 

@@ -62,7 +62,7 @@ def test_accepted_c(name):
         ("port = i;", "volatile"),
         ("u.bits = i;", "union"),
         ("again: if (V[i]--) goto again;", "jumps backward"),
-        ("rows[i][0] = 1;", "--no-alias"),
+        ("rows[i] = rows[i + 1]; rows[i][0] = 1;", "changes the row pointers"),
         ("\n#ifdef X\nV[i] = 1;\n#endif\n", "`#ifdef`"),
         ('__asm__("");', "assembly"),
         ("V[i] = __builtin_va_arg(list, int);", "`va_arg`"),
@@ -86,25 +86,6 @@ def test_an_unmodelled_loop_has_a_reason_and_the_nest_inside_is_still_handled(bo
 
 
 @pytest.mark.parametrize(
-    "callee",
-    [
-        "int g(int x) { V[0] = x; return x; }",
-        "int total; int g(int x) { x += total; return x; }",
-        "int g(int x) { static int calls; return x + calls++; }",
-        "int h(int); int g(int x) { x++; return h(x); }",
-        "int g(int x) { x++; return *(int *)(long)x; }",
-        "int g(int x) { volatile int y = x; return y; }",
-        "int g(int x) {\n#ifdef COUNT\nV[0]++;\n#endif\nreturn x; }",
-        "#ifndef LOG\n#define LOG(x)\n#endif\nint g(int x) { LOG(x); return x; }",
-        "__attribute__((weak)) int g(int x) { x++; return x; }",
-    ],
-)
-def test_a_function_that_could_touch_memory_is_not_pure(callee):
-    nest = nest_of("for (int i = 0; i < n; i++) V[i] = g(i);", head=f"int V[9];\n{callee}\n")
-    assert "calls `g`" in nest.reason
-
-
-@pytest.mark.parametrize(
     ("fields", "copy"),
     [
         ("int at, x;", "S[S[0].at] = S[i];"),
@@ -116,13 +97,6 @@ def test_a_function_that_could_touch_memory_is_not_pure(callee):
 def test_a_struct_is_not_copied_by_fields_where_that_could_differ(fields, copy):
     nest = nest_of(f"for (int i = 0; i < n; i++) {copy}", head=f"struct s {{ {fields} }} S[9];\n")
     assert "assigns a whole" in nest.reason
-
-
-def test_rows_behind_pointers_are_separate_by_permission():
-    nest = nest_of(
-        SQUARE + "A[j][i] = A[j][i + 1];", "void f(int n, int m, float **A)", no_alias=True
-    )
-    assert directions(nest) == {("anti", "A"): {"<="}}
 
 
 def test_a_scop_is_one_nest_and_the_rest_of_its_function_is_left_alone():

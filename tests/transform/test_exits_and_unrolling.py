@@ -182,5 +182,5 @@ int main(void) {
   for (int n = -6; n < 9; n++) printf("%d\\n", f(n, &(int){n < -4 ? 20 : -1}));
 }"""
     same_output(source, "unify-exits")
-    with pytest.raises(polyloop.Unknown, match="nothing would end loop j"):
-        same_output(source, "unroll(j,4)")
+    (nest,) = same_output(source, "unroll(j,4)").nests
+    assert nest.assumptions == ["every loop reaches its bound: n >= -4"]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from polyloop.emit.c.literals import declaration, literal
+from polyloop.emit.c.macros import EXTREMA, SPANS
 from polyloop.tree.expr import (
     COMPARISONS,
     AddressOf,
@@ -24,16 +25,12 @@ from polyloop.tree.expr import (
     Var,
     Verbatim,
 )
+from polyloop.tree.program import APART
 from polyloop.tree.types import INT, Float, Int, Pointer, Type, integer
 
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 2) for op in ops.split()}
 _CHOICE, _PREFIX, _POSTFIX = 1, 12, 13
-
-EXTREMUM_MACROS = {
-    "min": "#define POLYLOOP_MIN(a, b) ((a) < (b) ? (a) : (b))",
-    "max": "#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))",
-}
 
 
 def _promoted(kind: Type) -> Type:
@@ -152,6 +149,8 @@ class ExpressionPrinter:
             case Cast(operand, kind):
                 return f"({declaration(kind, '', self)}){self(operand, _PREFIX)}", _PREFIX
             case Call(name, arguments):
+                if name == APART:
+                    self.macros[SPANS] = None
                 return f"{name}({', '.join(self(assigned_value(a)) for a in arguments)})", _POSTFIX
             case Unary(op, operand, kind):
                 inner = self(operand if op == "!" else _alone(operand), _PREFIX)
@@ -178,8 +177,8 @@ class ExpressionPrinter:
             right = _offset(right)
         elif op not in ("&&", "||"):
             left, right = _operands(left, right)
-        if op in EXTREMUM_MACROS:
-            self.macros[EXTREMUM_MACROS[op]] = None
+        if op in EXTREMA:
+            self.macros[EXTREMA[op]] = None
             return f"POLYLOOP_{op.upper()}({self(left)}, {self(right)})", _POSTFIX
         level = _PRECEDENCE[op]
         first, second = self._side(left, op, level), self._side(right, op, level + 1)

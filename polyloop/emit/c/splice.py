@@ -47,7 +47,7 @@ def render(program: Program, region: Loop | Scop, block: Block) -> str:
     lines = [
         *"\n".join(macros).splitlines(),
         *source.loose_comments,
-        *_unused(region, block),
+        *_unused(program, region, block),
         *lines,
     ]
     body = [
@@ -67,15 +67,18 @@ def excerpt(block: Block) -> str:
     return "\n".join([*printer.macros, *lines]) + "\n"
 
 
-def _unused(region: Loop | Scop, block: Block) -> list[str]:
-    """Uses for the variables that only the old code used, which would otherwise draw warnings."""
+def _unused(program: Program, region: Loop | Scop, block: Block) -> list[str]:
+    """Uses for the names that only the old code used, which would otherwise draw warnings."""
     if any(isinstance(stmt, Original) for stmt in statements(block)):
         return []
     inner = {stmt.symbol for stmt in statements([region]) if isinstance(stmt, Declare)}
     bound = {s for stmt in statements(block) if isinstance(stmt, Let) for s, _ in stmt.bindings}
     used = set(mentioned(block)) - bound
     old = (s for s in mentioned([region]) if s not in inner and s not in used)
-    uses = " ".join(f"(void){s.name};" for s in old if s.storage != "temporary")
+    names = [symbol.name for symbol in old if symbol.storage != "temporary"]
+    calls = (call for function in program.functions for call in function.inlined)
+    names += (name for at, name in calls if region.origin.start <= at < region.origin.end)
+    uses = " ".join(f"(void){name};" for name in dict.fromkeys(names))
     return [uses] if uses else []
 
 

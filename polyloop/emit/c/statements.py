@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from polyloop.emit.c.expressions import ExpressionPrinter, assigned_value, identifier
 from polyloop.emit.c.literals import declaration
+from polyloop.emit.c.macros import INDEPENDENT
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
 from polyloop.tree.stmt import (
     Assign,
@@ -28,16 +29,6 @@ from polyloop.tree.types import ArrayOf, Pointer
 
 _WIDTH = 100
 
-_INDEPENDENT = """#undef POLYLOOP_INDEPENDENT
-#if defined(__clang__)
-#pragma clang diagnostic ignored "-Wpass-failed"
-#define POLYLOOP_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(__GNUC__)
-#define POLYLOOP_INDEPENDENT _Pragma("GCC ivdep")
-#else
-#define POLYLOOP_INDEPENDENT
-#endif"""
-
 
 class StatementPrinter:
     """`reserved` names are off limits to new variables, and `indent` is one level of indentation.
@@ -53,12 +44,8 @@ class StatementPrinter:
         source: Callable[[Origin | None], list[str]],
         comments: Callable[[Origin], list[str]],
     ) -> None:
-        self._reserved, self._indent, self._source, self._comments = (
-            reserved,
-            indent,
-            source,
-            comments,
-        )
+        self._reserved, self._indent = reserved, indent
+        self._source, self._comments = source, comments
         self._names: dict[Symbol, str] = {}
         self._show = ExpressionPrinter(self._names)
         self.macros = self._show.macros
@@ -177,7 +164,7 @@ class StatementPrinter:
             pragma = "#pragma omp parallel for" + (f" firstprivate({private})" if private else "")
             return ["#ifdef _OPENMP", pragma + " schedule(guided)", "#endif", *lines]
         if loop.independent:
-            self.macros[_INDEPENDENT] = None
+            self.macros[INDEPENDENT] = None
             return ["POLYLOOP_INDEPENDENT", *lines]
         return lines
 

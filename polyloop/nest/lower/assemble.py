@@ -14,7 +14,6 @@ from polyloop.nest.lower.overlap import without_needless_tests
 from polyloop.nest.lower.storage import Storage, allocate
 from polyloop.nest.model import Buffer, Nest
 from polyloop.tree.expr import (
-    ONE,
     ZERO,
     Binary,
     Call,
@@ -104,22 +103,21 @@ def _guarded(nest: Nest, guard: Guard, storage: list[Storage], loops: Block) -> 
     own = [*(s.symbol for s in storage if s.symbol and not s.extents), *nest.locals, nest.selector]
     used = mentioned(body)
     body = _scoped([(symbol, ZERO) for symbol in own if symbol and symbol in used], body)
-    if not (guard.tests or guard.apart or buffers):
-        return body
-    if not buffers and not (guard.staged and guard.apart):
-        return _scoped(
-            guard.addresses, (If(conjunction(guard.tests + guard.apart), body, (Original(),)),)
-        )
+    conditions, safe = guard.tests + guard.apart, guard.safe
+    if not (buffers or guard.rows or (guard.staged and guard.apart)):
+        checked = If(conjunction(conditions), body, (Original(),))
+        return _scoped(guard.addresses, (checked,)) if conditions else body
 
-    safe = Symbol("safe", INT)
-    passed = conjunction([Var(buffer) for buffer, _ in buffers] or [Var(safe)])
-    block: Block = (If(passed, body, (*frees, Original())),)
-    if guard.tests or guard.apart:
-        buffers = [(b, Select(Var(safe), call, Cast(ZERO, b.type), b.type)) for b, call in buffers]
-    block = _scoped(buffers, block)
+    passed = conjunction([Var(buffer) for buffer, _ in buffers] or [safe])
+    if conditions or guard.rows:
+        buffers = [(b, Select(safe, call, Cast(ZERO, b.type), b.type)) for b, call in buffers]
+    block = _scoped(buffers, (If(passed, body, (*frees, Original())),))
+    compare = guard.rows
     if guard.apart:
-        compare = _scoped(guard.addresses, (Assign(Var(safe), conjunction(guard.apart)),))
-        block = (If(Var(safe), compare), *block)
-    return _scoped(
-        [(safe, conjunction(guard.tests or [ONE]))] if safe in mentioned(block) else [], block
-    )
+        rest = (If(safe, compare),) if compare else ()
+        compare = (Assign(safe, conjunction(guard.apart)), *rest)
+    if compare:
+        compare = _scoped(guard.addresses, compare)
+        block = (If(safe, compare), *block) if guard.tests else (*compare, *block)
+    is_used = safe.symbol in mentioned(block)
+    return _scoped([(safe.symbol, conjunction(guard.tests))] if is_used else [], block)

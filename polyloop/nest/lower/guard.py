@@ -10,6 +10,7 @@ from polyloop.nest import sets
 from polyloop.nest.arrays import root_name
 from polyloop.nest.lower.arithmetic import Linear, Scope, as_type
 from polyloop.nest.lower.evaluate import Evaluator
+from polyloop.nest.lower.rows import Span, rows_test
 from polyloop.nest.model import Nest, Parameter, Region
 from polyloop.tree.expr import (
     AddressOf,
@@ -23,6 +24,7 @@ from polyloop.tree.expr import (
     Verbatim,
     element,
 )
+from polyloop.tree.stmt import Block
 from polyloop.tree.types import INT, ULONG, Int, Pointer
 
 # Where 64-bit parameters could overflow a bound, the guard confines them to this magnitude.
@@ -32,6 +34,7 @@ NARROW = 1 << 40
 @dataclass(frozen=True)
 class Guard:
     """`tests` go first and in order. `addresses` are then computed, and `apart` compares them.
+    `rows` runs last, and assigns its outcome to `safe`.
 
     `scope` holds the parameters, with the intervals that the tests establish.
     """
@@ -39,6 +42,8 @@ class Guard:
     tests: list[Expr]
     addresses: list[tuple[Symbol, Expr]]
     apart: list[Expr]
+    rows: Block
+    safe: Var
     scope: Scope
     staged: bool
     """Whether the addresses may be computed only after the tests have passed."""
@@ -76,10 +81,10 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
             require(sets.fixing({name: known}))
     require(assumptions.holds)
 
-    spans: dict[Expr, tuple[Var, Var]] = {}
+    spans: dict[Expr, Span] = {}
     addresses: list[tuple[Symbol, Expr]] = []
     for region in (region for pair in assumptions.apart for region in pair):
-        if region.root not in spans:
+        if not region.rows and region.root not in spans:
             name = sets.isl_name(root_name(region.root))
             start, size = Symbol(f"{name}_at", ULONG), Symbol(f"{name}_bytes", ULONG)
             addresses += zip((start, size), _span(region, evaluator.context, scope), strict=True)
@@ -94,8 +99,12 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
         )
         for pair in assumptions.apart
         for a, b in (pair, pair[::-1])
+        if not (a.rows or b.rows)
     ]
-    return Guard(tests, addresses, apart, scope, staged)
+    listed = {r.root: r for a, b in assumptions.apart if a.rows or b.rows for r in (a, b)}
+    safe = Var(Symbol("safe", INT))
+    rows = rows_test(nest, list(listed.values()), spans, scope, safe) if listed else ()
+    return Guard(tests, addresses, apart, rows, safe, scope, staged)
 
 
 def _used(nest: Nest) -> set[str]:
@@ -114,7 +123,7 @@ def _confine(parameter: Parameter, value: Linear, scope: Scope) -> list[Expr]:
     return tests
 
 
-def _span(region: Region, context: isl.Set, scope: Scope) -> tuple[Expr, Expr]:
+def _span(region: Region, context: isl.Set, scope: Scope) -> Span:
     """The first address and the size in bytes. Either is arbitrary if the nest touches nothing."""
     root = region.root
     if region.cells is None:

@@ -115,16 +115,12 @@ def _is_contiguous(array: Array, users: list[Placement]) -> bool:
 def _cells(array: Array, users: list[Placement]) -> isl.Map:
     """Each cell to the times at which it is touched."""
     depth = max(len(placement.bands) for placement in users)
-    maps = [
+    return sets.joined(
         access.relation.reverse().apply_range(schedule.timestamps(placement, depth))
         for placement in users
         for access in placement.statement.accesses
         if access.array is array
-    ]
-    result = maps[0]
-    for more in maps[1:]:
-        result |= more
-    return result.coalesce()
+    )
 
 
 def _moduli(nest: Nest, array: Array, users: list[Placement]) -> list[int | None]:

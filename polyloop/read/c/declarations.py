@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from polyloop.read.c.libclang import CType, Node, fields_of
@@ -32,6 +34,7 @@ class Declarations:
     ) -> None:
         self._macros, self._extent, self._typical = macros, extent, typical
         self._symbols: dict[Node, Symbol] = {}
+        self._inlined: dict[Node, Symbol] | None = None
         self._records: dict[Node, Record] = {}
 
     def type(self, ctype: CType, sizes: list[Node] | None = None) -> Type:
@@ -95,9 +98,28 @@ class Declarations:
 
     def symbol(self, declaration: Node) -> Symbol:
         key = declaration.first_declaration
+        if self._inlined is not None and not declaration.lives_forever:
+            if key not in self._inlined:
+                own = self._new_symbol(declaration)
+                self._inlined[key] = replace(own, storage="temporary", restrict=False, const=False)
+            return self._inlined[key]
         if key not in self._symbols:
             self._symbols[key] = self._new_symbol(declaration.definition or declaration)
         return self._symbols[key]
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Within this, parameters and locals are new temporaries, as an inlined function's are."""
+        outer, self._inlined = self._inlined, {}
+        try:
+            yield
+        finally:
+            self._inlined = outer
+
+    def named_in(self, node: Node) -> frozenset[Symbol]:
+        named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
+        found = (target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL"))
+        return frozenset(map(self.symbol, found))
 
     def _new_symbol(self, declaration: Node) -> Symbol:
         kind = declared = self._declared(declaration)

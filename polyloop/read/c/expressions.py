@@ -9,12 +9,12 @@ from polyloop import limits
 from polyloop.read.c.declarations import Declarations
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.macros import Macros
-from polyloop.read.c.purity import Purity, is_from_library
 from polyloop.read.c.structs import copy_by_fields
+from polyloop.read.c.syntax import is_assignment
 from polyloop.tree.expr import (
+    ZERO,
     AddressOf,
     Binary,
-    Call,
     Const,
     Expr,
     Index,
@@ -26,8 +26,6 @@ from polyloop.tree.expr import (
     converted,
     element,
     negation,
-    substitute,
-    symbols,
     walk,
 )
 from polyloop.tree.stmt import NOWHERE, Assign, Block, Declare, Evaluate, If, Origin, Stmt
@@ -45,13 +43,19 @@ def _is_address(kind: Type) -> bool:
 
 
 class Expressions:
-    """`block` reads the statements of a GNU statement expression."""
+    """`block` reads the statements of a GNU statement expression, and `call` reads a call.
+
+    `alone` is the part of the present expression, if any, beside which nothing is evaluated, and
+    `unused` the one whose value is dropped.
+    """
 
     def __init__(self, macros: Macros, typical: Mapping[Node, int], signed_wraps: bool) -> None:
         self.macros, self._signed_wraps = macros, signed_wraps
-        self.declarations = Declarations(macros, self._without_effects, typical)
-        self._purity = Purity(macros)
+        self.declarations = Declarations(macros, self.without_effects, typical)
         self.block: Callable[[list[Node]], Block] = lambda nodes: ()
+        self.call: Callable[[Node, Type], Expr] = lambda node, kind: ZERO
+        self.alone: Node | None = None
+        self.unused: Node | None = None
         self.origin = NOWHERE
         self._effects: list[Stmt] | None = None
         self._depth = 0
@@ -66,7 +70,7 @@ class Expressions:
         finally:
             self._effects, self.origin = saved
 
-    def _hoist(self, *statements: Stmt) -> None:
+    def hoist(self, *statements: Stmt) -> None:
         if self._effects is None:
             raise Unsupported("has a side effect in a type")
         self._effects.extend(statements)
@@ -82,10 +86,10 @@ class Expressions:
         """A variable with the value of the first arm if `test` holds, or else of the second."""
         result = Var(Symbol("chosen", kind))
         then, otherwise = ((*effects, self._store(result, value)) for effects, value in arms)
-        self._hoist(Declare(result.symbol, self.origin), If(test, then, otherwise, self.origin))
+        self.hoist(Declare(result.symbol, self.origin), If(test, then, otherwise, self.origin))
         return result
 
-    def _without_effects(self, node: Node) -> Expr | None:
+    def without_effects(self, node: Node) -> Expr | None:
         try:
             with self.hoisting(None, self.origin):
                 return self.value(node)
@@ -96,7 +100,7 @@ class Expressions:
         """A variable that keeps the present value."""
         kind = Pointer(pointee(value.type)) if _is_address(value.type) else value.type
         copy = Symbol(name, kind)
-        self._hoist(Declare(copy, self.origin), Assign(Var(copy), value, self.origin))
+        self.hoist(Declare(copy, self.origin), Assign(Var(copy), value, self.origin))
         return Var(copy)
 
     def discard(self, node: Node) -> None:
@@ -109,13 +113,15 @@ class Expressions:
             for part in node.children:
                 self.discard(part)
         elif node.kind == "StmtExpr":
-            self._hoist(*self.block(node.children[0].children))
+            self.hoist(*self.block(node.children[0].children))
         elif node.operator == "=" and node.type.get_canonical().kind.name == "RECORD":
             self._copy(*node.children)
         elif is_assignment(node):
-            self._hoist(self._assignment(node))
-        elif not isinstance(value := self.value(node), Const | Var):
-            self._hoist(Evaluate(value, self.origin))
+            self.hoist(self._assignment(node, is_statement=True))
+        else:
+            self.unused = node
+            if not isinstance(value := self.whole(node), Const | Var):
+                self.hoist(Evaluate(value, self.origin))
 
     def _copy(self, target: Node, source: Node) -> None:
         places = (
@@ -125,12 +131,13 @@ class Expressions:
         pairs = copy_by_fields(*places, target.type, self.macros)
         if not pairs:
             raise Unsupported(f"assigns a whole {_describe(places[0].type)}")
-        self._hoist(*(Assign(*pair, self.origin) for pair in pairs))
+        self.hoist(*(Assign(*pair, self.origin) for pair in pairs))
 
-    def _assignment(self, node: Node) -> Assign:
+    def _assignment(self, node: Node, is_statement: bool = False) -> Assign:
         op, target = str(node.operator), self.value(node.children[0])
         if op == "=":
-            return self._store(target, self.value(node.children[1]))
+            read = self.whole if is_statement and isinstance(target, Var) else self.value
+            return self._store(target, read(node.children[1]))
         promoted = INT if isinstance(target.type, Int) and target.type.bits < 32 else target.type
         if node.kind == "UNARY_OPERATOR":
             op, kind = op[1], promoted
@@ -144,7 +151,7 @@ class Expressions:
         return self._store(target, Binary(op, left, amount, kind, self._wraps(kind)))
 
     def assign(self, target: Expr, value: Expr) -> None:
-        self._hoist(self._store(target, value))
+        self.hoist(self._store(target, value))
 
     def _store(self, target: Expr, value: Expr) -> Assign:
         if isinstance(target.type, Record | Other | ArrayOf):
@@ -155,6 +162,22 @@ class Expressions:
 
     def _wraps(self, kind: Type) -> bool:
         return isinstance(kind, Int) and (self._signed_wraps or not kind.signed)
+
+    def whole(self, node: Node) -> Expr:
+        """The value of an expression that is no operand of another."""
+        if not self._depth:
+            self.alone = node.stripped()
+        return self.value(node)
+
+    @contextmanager
+    def in_callee(self) -> Iterator[None]:
+        """Within this, expressions are no operands of the present one."""
+        depth, self._depth = self._depth, 0
+        try:
+            with self.declarations.afresh():
+                yield
+        finally:
+            self._depth = depth
 
     def value(self, node: Node) -> Expr:
         self._depth += 1
@@ -194,10 +217,10 @@ class Expressions:
                 if any(effects for effects, _ in arms):
                     return self._chosen(test, arms, kind)
                 return Select(test, arms[0][1], arms[1][1], kind)
-            case "CALL_EXPR", [_, *arguments]:
-                return self._call(node, arguments, kind)
+            case "CALL_EXPR", _:
+                return self.call(node, kind)
             case "StmtExpr", [body] if body.children and body.children[-1].is_expression:
-                self._hoist(*self.block(body.children[:-1]))
+                self.hoist(*self.block(body.children[:-1]))
                 return self.value(body.children[-1])
         if node.operator:
             return self._operation(node, node.operator, kind)
@@ -287,14 +310,14 @@ class Expressions:
             if op in ("x++", "x--"):
                 name = f"{store.target.symbol.name}_" if isinstance(store.target, Var) else ""
                 before = self.saved(store.target, f"{name}before")
-                self._hoist(store)
+                self.hoist(store)
                 return before
             if any(isinstance(part, Index) for part in list(walk(store.target))[1:]):
                 # The store might change the cells that its own subscripts read.
                 result = self.saved(store.value, "stored")
-                self._hoist(Assign(store.target, result, self.origin))
+                self.hoist(Assign(store.target, result, self.origin))
                 return result
-            self._hoist(store)
+            self.hoist(store)
             return store.target
         if isinstance(kind, Other):
             raise Unsupported(f"computes with `{kind.name}`")
@@ -323,47 +346,6 @@ class Expressions:
         truth = Unary("!", Unary("!", right, INT), INT)
         arms: list[tuple[Block, Expr]] = [(effects, truth), ((), Const(int(op == "||"), INT))]
         return self._chosen(left if op == "&&" else negation(left), arms, INT)
-
-    def _call(self, node: Node, arguments: list[Node], kind: Type) -> Expr:
-        callee = node.children[0].stripped().referenced
-        if callee is None or callee.kind != "FUNCTION_DECL":
-            raise Unsupported("calls through a function pointer")
-        definition, name = callee.definition, callee.name.removeprefix("__builtin_")
-        if is_from_library(callee):
-            values = tuple(self.value(argument) for argument in arguments)
-            return Call(callee.name, values, kind, meaning=values[0] if name == "expect" else None)
-        formula = definition and self._formula(definition)
-        is_pure = isinstance(kind, Int | Float) and self._purity.holds(callee)
-        values = tuple(self.value(argument) for argument in arguments if formula or is_pure)
-        if formula:
-            parameters, result = formula
-            if [p.type for p in parameters] == [value.type for value in values]:
-                meaning = substitute(result, dict(zip(parameters, values, strict=True)))
-                return Call(callee.name, values, kind, meaning=meaning)
-        if is_pure and all(isinstance(value.type, Int | Float) for value in values):
-            return Call(callee.name, values, kind)
-        raise Unsupported(f"calls `{callee.name}`, whose effects are not known")
-
-    def _formula(self, function: Node) -> tuple[list[Symbol], Expr] | None:
-        """The parameters and result of a function that only returns a formula in them."""
-        body = function.children[-1].children
-        if len(body) != 1 or body[0].kind != "RETURN_STMT" or not body[0].children:
-            return None
-        if self.macros.can_change(function) or self._depth > limits.EXPRESSION_DEPTH // 10:
-            return None
-        found = [c for c in function.children if c.kind == "PARM_DECL"]
-        parameters = [self.declarations.symbol(parameter) for parameter in found]
-        result = self._without_effects(body[0].children[0])
-        if result is None or any(not isinstance(p.type, Int | Float) for p in parameters):
-            return None
-        touches_memory = any(isinstance(part, Index | AddressOf) for part in walk(result))
-        closed = set(symbols(result)) <= set(parameters)
-        return (parameters, result) if closed and not touches_memory else None
-
-
-def is_assignment(node: Node) -> bool:
-    increments = node.operator in ("=", "x++", "x--", "++x", "--x")
-    return increments or node.kind == "COMPOUND_ASSIGNMENT_OPERATOR"
 
 
 def _describe(kind: Type) -> str:

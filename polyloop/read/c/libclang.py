@@ -22,6 +22,7 @@ _TOLERATED = (
     "implicit-function-declaration", "implicit-int", "int-conversion",
     "incompatible-pointer-types", "incompatible-function-pointer-types", "return-mismatch",
 )  # fmt: skip
+_HINTS = {"always_inline", "hot", "nonnull", "nothrow", "unused", "used"}
 _UNARY = (None, "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!", None, None, "+")
 _BINARY = (
     None, None, None, "*", "/", "%", "+", "-", "<<", ">>", None, "<", ">", "<=", ">=", "==", "!=",
@@ -156,8 +157,9 @@ class Node:
 
     @property
     def has_attribute(self) -> bool:
-        """Whether it has one that libclang does not name, such as `weak` or `cleanup`."""
-        return any(child.kind == "UNEXPOSED_ATTR" for child in self.children)
+        """Whether it has one that could change its meaning, such as `weak` or `cleanup`."""
+        unnamed = (child for child in self.children if child.kind == "UNEXPOSED_ATTR")
+        return any("".join(child.words()[:1]).strip("_") not in _HINTS for child in unnamed)
 
     @property
     def is_local(self) -> bool:
@@ -219,6 +221,14 @@ class Node:
     def words(self) -> list[str]:
         """The spellings of the node's tokens."""
         return [t.spelling for t in self.cursor.get_tokens() if t.kind.name != "COMMENT"]
+
+    def offsets_of(self, spelling: str, end: int) -> list[int]:
+        """Where this token stands in the file, from the node's start up to `end`."""
+        unit = self.cursor.translation_unit
+        tokens = unit.get_tokens(extent=unit.get_extent(self.file, (self.start, end)))
+        found = (token for token in tokens if token.kind.name == "PUNCTUATION")
+        offsets = (int(t.extent.start.offset) for t in found if t.spelling == spelling)
+        return [offset for offset in offsets if offset < end]
 
     def descendants(self) -> Iterator[Node]:
         stack = [self]

@@ -12,7 +12,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from polyloop.read.c.libclang import Node, Unit
@@ -22,6 +22,7 @@ from polyloop.tree.program import EXPANSION_MACROS
 _CONDITIONAL = re.compile(
     rb"(?:^|(?<=[\r\n])|(?<=\xef\xbb\xbf)|(?<=\*/))[ \t]*#[ \t]*(if|el|endif)"
 )
+_UNDEF = re.compile(rb"#\s*undef\s+(\w+)")
 _INCLUDE_GUARD = re.compile(rb"[ \t]*#\s*ifndef\s+(\w+)[^\n]*\s*#\s*define\s+\1[ \t]*(\r|\n|/)")
 
 
@@ -82,7 +83,7 @@ class Macros:
     def _find_branches(self, file: str) -> list[tuple[int, int]]:
         """The byte ranges of the file's `#if` branches, an include guard aside."""
         main = file == self._unit.file
-        source = self._unit.source if main else Path(file).read_bytes()
+        source = self._source(file)
         branches, opened = [], list[int]()
         for found in _CONDITIONAL.finditer(source):
             if found[1] != b"if" and opened:
@@ -109,17 +110,40 @@ class Macros:
             place = None if main else self._unit.includers.get(file)
         return False
 
-    def _can_change(self, name: str, use: int) -> bool:
-        pending, seen = [name], {name}
+    def _reached(self, names: Iterable[str]) -> set[str]:
+        """The names, and all that the user's macros among them expand to."""
+        seen = set(names)
+        pending = list(seen)
         while pending:
             for definition in self.definitions.get(pending.pop(), []):
-                if self.is_conditional(definition, use):
-                    return True
                 if not definition.is_system and definition.file:
                     inner = set(self._words(definition)) - seen
                     seen |= inner
                     pending += inner
-        return False
+        return seen
+
+    def _can_change(self, name: str, use: int) -> bool:
+        definitions = (d for word in self._reached([name]) for d in self.definitions.get(word, []))
+        return any(self.is_conditional(definition, use) for definition in definitions)
+
+    def is_positional(self, words: Iterable[str]) -> bool:
+        """Whether the text means something else on another line."""
+        return not self._reached(words).isdisjoint(("__LINE__", "__COUNTER__"))
+
+    def is_settled(self, name: str) -> bool:
+        """Whether the macro, and each that it uses, keeps one meaning once it is defined."""
+        for word in self._reached([name]) & self.definitions.keys():
+            if len(self.definitions[word]) > 1 or word.encode() in self._undefined:
+                return False
+        return True
+
+    @cached_property
+    def _undefined(self) -> set[bytes]:
+        files = self._unit.file, *self._unit.includers
+        return {name for file in files for name in _UNDEF.findall(self._source(file))}
+
+    def _source(self, file: str) -> bytes:
+        return self._unit.source if file == self._unit.file else Path(file).read_bytes()
 
     def may_drop_code(self, use: Node) -> bool:
         """Whether the macro ignores an argument, as `assert` does under NDEBUG."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from polyloop import limits
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.macros import Macros
 
@@ -23,7 +24,6 @@ _HARMLESS = {
     "PAREN_EXPR", "UNEXPOSED_EXPR", "CSTYLE_CAST_EXPR", "UNARY_OPERATOR", "BINARY_OPERATOR",
     "COMPOUND_ASSIGNMENT_OPERATOR", "CONDITIONAL_OPERATOR", "DECL_REF_EXPR", "CALL_EXPR",
 }  # fmt: skip
-_DEEPEST_CALL = 8
 
 
 def is_from_library(function: Node) -> bool:
@@ -41,9 +41,13 @@ class Purity:
         """Whether, in every build, the function only computes on numbers of its own."""
         if is_from_library(function):
             return True
-        definition = function.definition
         # Later stages know the library's functions by name.
-        if definition is None or function.name in LIBRARY or depth > _DEEPEST_CALL:
+        if function.name in LIBRARY:
+            return False
+        if any(child.kind == "CONST_ATTR" for child in function.children):
+            return True
+        definition = function.definition
+        if definition is None or depth > limits.CALL_DEPTH:
             return False
         if definition not in self._known:
             self._known[definition] = False

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import sys
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from polyloop import limits
 from polyloop.errors import InputError
+from polyloop.read.c.calls import Calls
 from polyloop.read.c.expressions import Expressions
+from polyloop.read.c.inlining import Inlining
 from polyloop.read.c.libclang import Node, Unit
 from polyloop.read.c.macros import Macros
+from polyloop.read.c.positions import Positions
+from polyloop.read.c.purity import Purity
+from polyloop.read.c.reliance import relied_on
 from polyloop.read.c.statements import Statements
+from polyloop.read.c.syntax import address_taken, parameters_of
 from polyloop.read.c.text import Text
 from polyloop.read.file import read_source
 from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function, Program
-from polyloop.tree.stmt import Block, Loop, Scop, blocks
+from polyloop.tree.stmt import Block
 
 # libclang brings no omp.h, so the declarations that programs use come from here.
 _OWN_HEADERS = Path(__file__).parent / "include"
@@ -38,12 +43,25 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     ]
     wraps = "-fwrapv" in flags or "-fno-strict-overflow" in flags
     expressions = Expressions(macros, _constant_arguments(nodes), wraps)
-    functions = [_function(node, text, expressions) for node in nodes]
-    reliance = [_relied_on(n, f.body, expressions) for n, f in zip(nodes, functions, strict=True)]
-    pins = macros.pins(call for calls, _ in reliance for _, call in calls)
+    purity, order = Purity(macros), {node: at for at, node in enumerate(declared)}
+    # An attribute on a type may be `may_alias`.
+    types = (node for node in declared if node.kind in ("TYPEDEF_DECL", "STRUCT_DECL"))
+    is_typed = not any(not node.is_system and node.has_attribute for node in types)
+    is_typed &= "-fno-strict-aliasing" not in flags
+    functions, reliance = [], []
+    for node in nodes:
+        statements = Statements(Positions(text, macros, expressions.declarations), expressions)
+        inlining = Inlining(expressions, node, order, statements.inlined)
+        expressions.call = Calls(expressions, purity, inlining, statements.is_in_loop).read
+        body = statements.body(node.children[-1])
+        calls = tuple((at, callee.name) for at, callee in inlining.direct)
+        function = _function(node, body, text, expressions)
+        functions.append(replace(function, inlined=calls, strict_aliasing=is_typed))
+        reliance.append(relied_on(node, body, inlining.inlined, expressions))
+    pins = macros.pins(call for found in reliance for _, call in found.calls)
     functions = [
-        replace(function, pins=(*((at, pins[call]) for at, call in calls), *typed))
-        for function, (calls, typed) in zip(functions, reliance, strict=True)
+        replace(function, pins=(*((at, pins[call]) for at, call in found.calls), *found.types))
+        for function, found in zip(functions, reliance, strict=True)
     ]
     names = {word for _, word in text.identifiers(0, len(source))}
     names |= macros.definitions.keys() | {node.name for node in declared}
@@ -72,8 +90,7 @@ def _constant_arguments(functions: list[Node]) -> dict[Node, int]:
     for node in (part for function in functions for part in function.descendants()):
         callee = node.referenced if node.kind == "CALL_EXPR" else None
         if callee and (callee := callee.definition) and callee.kind == "FUNCTION_DECL":
-            parameters = [child for child in callee.children if child.kind == "PARM_DECL"]
-            for parameter, argument in zip(parameters, node.children[1:], strict=False):
+            for parameter, argument in zip(parameters_of(callee), node.children[1:], strict=False):
                 inner = argument.stripped()
                 variable = inner.referenced if inner.kind == "DECL_REF_EXPR" else None
                 source = variable if variable and variable.kind == "VAR_DECL" else argument
@@ -82,9 +99,9 @@ def _constant_arguments(functions: list[Node]) -> dict[Node, int]:
     return found
 
 
-def _function(node: Node, text: Text, expressions: Expressions) -> Function:
+def _function(node: Node, body: Block, text: Text, expressions: Expressions) -> Function:
     declarations, macros = expressions.declarations, expressions.macros
-    parameters = [declarations.symbol(c) for c in node.children if c.kind == "PARM_DECL"]
+    parameters = [declarations.symbol(parameter) for parameter in parameters_of(node)]
     variables: dict[Symbol, None] = {}
     escaping, callees = set(), set()
     for part in node.descendants():
@@ -93,13 +110,8 @@ def _function(node: Node, text: Text, expressions: Expressions) -> Function:
             callees.add(target.name)
         elif target and target.kind != "ENUM_CONSTANT_DECL":
             variables[declarations.symbol(target)] = None
-        elif part.operator == "&" and part.kind == "UNARY_OPERATOR":
-            inner = part.children[0].stripped()
-            while inner.kind == "MEMBER_REF_EXPR":
-                inner = inner.children[0].stripped()
-            target = inner.referenced if inner.kind == "DECL_REF_EXPR" else None
-            if target and target.kind != "FUNCTION_DECL":
-                escaping.add(declarations.symbol(target))
+        elif taken := address_taken(part):
+            escaping.add(declarations.symbol(taken))
     if any(part.kind == "INDIRECT_GOTO_STMT" for part in node.descendants()):
         escaping = set(variables)
     start, end = node.start, macros.end(node)
@@ -114,43 +126,10 @@ def _function(node: Node, text: Text, expressions: Expressions) -> Function:
         node.name,
         tuple(parameters),
         declarations.type(node.cursor.result_type),
-        Statements(text, expressions).body(node.children[-1]),
+        body,
         text.origin(start, end),
         frozenset(escaping),
         tuple(symbol for symbol in variables if symbol.storage == "global"),
         frozenset(callees),
         hidden=tuple(hidden),
     )
-
-
-def _outermost(block: Block) -> list[tuple[int, int]]:
-    spans = []
-    for stmt in block:
-        if isinstance(stmt, Loop | Scop):
-            spans.append((stmt.origin.start, stmt.origin.end))
-        else:
-            spans += [span for inner in blocks(stmt) for span in _outermost(inner)]
-    return spans
-
-
-def _relied_on(
-    function: Node, body: Block, expressions: Expressions
-) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
-    """By offset in the function's loops: the macro calls to pin, and finished type pins."""
-    macros, spans = expressions.macros, _outermost(body)
-    calls, pins = [], []
-    for start, end in spans:
-        for use in macros.uses(function.file, start, end):
-            found = macros.to_pin(function.file, use.start, use.start + 1, start)
-            calls += [(use.start, call) for call in found]
-    known: dict[Node, tuple[list[str], list[str]]] = {}
-    for part in function.descendants() if spans else ():
-        target = part.referenced if part.kind in ("DECL_REF_EXPR", "TYPE_REF") else None
-        if target and not target.is_system and target.kind != "ENUM_CONSTANT_DECL":
-            at = bisect_right(spans, (part.start, sys.maxsize))
-            if at and part.start < spans[at - 1][1] and part.file == function.file:
-                if target not in known:
-                    known[target] = expressions.declarations.relied_on(target, part.start)
-                calls += [(part.start, call) for call in known[target][0]]
-                pins += [(part.start, pin) for pin in known[target][1]]
-    return calls, pins
