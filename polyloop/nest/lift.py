@@ -167,7 +167,7 @@ class _Attempt:
         drafts = [
             draft for draft in run.drafts if not draft.where.intersect_params(types).is_empty()
         ]
-        found = tuple(self._statement(draft, at, memory) for at, draft in enumerate(drafts))
+        found = tuple(self._statement(draft, at, memory, run) for at, draft in enumerate(drafts))
         origin, exits = self._region.origin, self._exits(run)
         pins = (pin for at, pin in around.function.pins if origin.start <= at < origin.end)
         snapshots = self._variables.snapshots
@@ -197,7 +197,7 @@ class _Attempt:
             reassociate=around.reassociate,
         )
 
-    def _statement(self, draft: Draft, position: int, memory: Memory) -> Statement:
+    def _statement(self, draft: Draft, position: int, memory: Memory, run: Execution) -> Statement:
         name = sets.fresh(f"S{position}", self._converter.taken)
         domain = sets.domain_of(draft.where, name, draft.counters)
         indices = [sets.dimension(domain, at) for at in range(len(draft.counters))]
@@ -208,6 +208,8 @@ class _Attempt:
         bindings = {s: form for s, form in draft.forms.items() if not self._variables.is_stored(s)}
         accesses = memory.accesses(draft, name)
         body = (draft.body,)
+        own = run.private.keys() - bindings.keys() - self._around.function.escaping
+        reached = {access.array.root for access in accesses}
         return Statement(
             name,
             draft.counters,
@@ -219,6 +221,7 @@ class _Attempt:
             draft.guards,
             bindings,
             draft.body.origin,
+            tuple(s for s in mentioned(body) if s in own and Var(s) not in reached),
         )
 
     def _finals(self, run: Execution, live: frozenset[Symbol]) -> tuple[Final, ...]:

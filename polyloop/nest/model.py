@@ -136,7 +136,8 @@ class Statement:
 
     `body` runs only where all `guards`, which test flags set from data, hold. `bindings` gives
     the closed forms of the variables in it that have no storage. `source` and `position` give the
-    source order: by the indices of the common loops, and then by position.
+    source order: by the indices of the common loops, and then by position. `unreached` lists the
+    nest's own variables that it names only in code that never runs, and so has no access to.
     """
 
     name: str
@@ -149,6 +150,7 @@ class Statement:
     guards: tuple[Expr, ...] = ()
     bindings: Mapping[Symbol, Expr] = field(default_factory=dict)
     origin: Origin = NOWHERE
+    unreached: tuple[Symbol, ...] = ()
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
 

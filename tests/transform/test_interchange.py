@@ -83,3 +83,17 @@ def test_loops_inside_one_another_get_different_names():
     )
     assert nest.loops == ["i", "i_1"]
     assert nest.interchange("i", "i_1").verify()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if (i < 0 && V[i]) { W[0] = 3; continue; } for (int j = 0; j < m; j++) A[j][i] += 1;",
+        "unsigned t = V[i]; if (i < 0 && V[i]) t = 3; for (int j = 0; j < m; j++) A[j][i] += t;",
+        "unsigned t = V[i]; W[i] = i < 0 ? t : 1; for (int j = 0; j < m; j++) A[j][i] += t;",
+        "unsigned t; if (i < 0 && V[i]) t = V[i]; for (int j = 0; j < m; j++) A[j][i] += 1;",
+    ],
+)
+def test_a_variable_stays_declared_in_code_that_never_runs(code):
+    nest = nest_of(f"for (int i = 0; i < n; i++) {{ {code} }}")
+    assert nest.interchange("i", "j").verify()

@@ -93,8 +93,10 @@ class Instances:
                     sets.in_counters(array.last[statement.name], statement.counters)
                 )
                 body += (If(lowered(last), (Assign(array.root, lowered(array.root)),)),)
-        bindings = tuple(
-            (s, lowered(statement.bindings[s])) for s in mentioned(body) if s in statement.bindings
+        bound = (s for s in mentioned(body) if s in statement.bindings)
+        bindings = (
+            *((s, lowered(statement.bindings[s])) for s in bound),
+            *((s, None) for s in statement.unreached),
         )
         if bindings:
             body = (Let(bindings, body),)
