@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import pytest
-from llvm_ir.compiling import CASES, outermost_loops, read
+from llvm_ir.compiling import CASES, COMMANDS, outermost_loops, read, to_ir
 
 import polyloop
 from polyloop.api.llvm import encoded, loop_facts
 from polyloop.cfg.ir import check
+from polyloop.cfg.ir.parse import parse_module
 from polyloop.emit.llvm.splice import splice
 from polyloop.errors import InputError
 from polyloop.read.llvm.reader import read_llvm
@@ -44,6 +45,11 @@ SPELLINGS = {
     "code after label": LOOP.replace(":\n", ": "),
     "needless quotes": LOOP.replace("%next = ", '%"next" = '),
     "odd names": LOOP.replace("%next", '%"a; %i, b"').replace("%i ", "%i\t"),
+    "broken phi": LOOP.replace("phi ", "phi\n"),
+    "block comments": LOOP.replace(", [", ", /* ; */ [").replace("body:", "body: /*\n}\n*/"),
+    "old Mac": LOOP.replace("\n", " ; a note\r"),
+    "escapes": LOOP.replace("%next = ", '%"\\6Eext" = '),
+    "hexadecimal": LOOP.replace("%i, 1", "%i, u0x01").replace("i32 [", "i032 ["),
     "implicit names": LOOP.replace("entry:\n", "")
     .replace("%entry", "%1")
     .replace("(i32 %n)", "(i32)")
@@ -75,6 +81,21 @@ def test_the_rest_of_the_file_keeps_its_bytes(ending):
     after = rotated(program.source).code
     assert after != program.source and after.startswith(head) and after.endswith(tail)
     assert after.count(b"\n") == after.count(ending.encode())
+
+
+def test_statements_outside_functions_need_no_line_of_their_own():
+    head = (
+        'target\ndatalayout = "p:32:32" %t = type { i8 } @a\n= global %t undef @b = constant i8 1\n'
+    )
+    module = read(head + LOOP).module
+    assert (module.data_layout, module.types) == ("p:32:32", {"%t": "{ i8 }"})
+    assert {name: g.initializer for name, g in module.globals.items()} == {"@a": "undef", "@b": "1"}
+
+
+@pytest.mark.parametrize("level", COMMANDS)
+def test_what_a_compiler_wrote_is_edited_in_place(level):
+    ir = to_ir((CASES / "assorted.c").read_text(), level)
+    assert "\n".join(parse_module(ir.encode(), "a.ll").lines) == ir
 
 
 def test_bitcode_is_read_and_written():

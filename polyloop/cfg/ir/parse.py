@@ -2,7 +2,8 @@
 
 The user's own text is what gets edited, so that the rest of the file, and the dialect of the LLVM
 release that wrote it, survive. It is split at line ends, and the result is held against LLVM's
-account of each function. Bitcode, and text with another layout, is read as LLVM prints it.
+account of each function. Bitcode, and text with another layout or with unusual spellings, is read
+as LLVM prints it.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from polyloop.cfg.ir import syntax
@@ -34,11 +36,10 @@ class _LayoutError(Exception):
 def parse_module(source: bytes, name: str) -> Module:
     source = source.removeprefix(BOM_UTF8)
     checked = check(source, name)
-    if not is_bitcode(source) and not checked.renamed:
-        try:
-            return _module(source.decode(errors="surrogateescape"), checked.functions)
-        except _LayoutError:
-            pass
+    text = source.decode(errors="surrogateescape")
+    if not is_bitcode(source) and not checked.renamed and syntax.is_spelt_as_printed(text):
+        with suppress(_LayoutError):
+            return _module(text, checked.functions)
     return _module(checked.text, checked.functions)
 
 
@@ -58,8 +59,8 @@ def _module(text: str, outlines: list[Outline]) -> Module:
             raise _LayoutError
         spans.append(range(start, end))
     inside = {number for span in spans for number in span}
-    outside = ((number, line) for number, line in enumerate(code) if number not in inside)
-    module = Module(tuple(lines), tuple(line for _, line in _statements(outside)), ())
+    outside = " ".join(line for number, line in enumerate(code) if number not in inside)
+    module = Module(tuple(lines), tuple(syntax.entities(outside)), ())
     reserved = frozenset(module.types)
     routines = []
     for span, outline in zip(spans, outlines, strict=True):
@@ -158,15 +159,19 @@ def _blocks(pending: list[_Line], outline: Outline, unnamed: int) -> dict[str, B
                 raise _LayoutError
             operands = [part for part in parts if part[0] != "!"]
             if opcode == "phi" and result:
-                phis.append(_phi(result, kind, operands, line))
+                phis.append((result, kind, operands, line))
             else:
                 attachments = tuple(parts[len(operands) :])
                 text = ", ".join(operands)
                 instructions.append(Instruction(result, opcode, text, kind, attachments, line))
-        blocks[name] = BasicBlock(tuple(phis), tuple(instructions), first)
+        blocks[name] = phis, instructions, first
     if pending:
         raise _LayoutError
-    return blocks
+    # Only now is each statement known to be whole.
+    return {
+        name: BasicBlock(tuple(_phi(*phi) for phi in phis), tuple(instructions), first)
+        for name, (phis, instructions, first) in blocks.items()
+    }
 
 
 def _phi(result: str, kind: str, parts: list[str], line: int) -> Phi:

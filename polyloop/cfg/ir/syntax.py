@@ -7,12 +7,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _TOKEN = re.compile(r'[%@!c]?"[^"]*"|[%@!#]?[-+\w.$]+|\S')
 _LOCAL = re.compile(rf'(\blabel\s+)?(%{NAME})|"[^"]*"')
 _TYPE_WORD = re.compile(
     r"i\d+|ptr|void|half|bfloat|float|double|fp128|x86_\w+|ppc_fp128|label|token|metadata|target"
+)
+_UNUSUAL = re.compile(
+    r"""
+      ;[^\r\n]*
+    | (?P<name>[%@]"[^"]*"|"[^"]*":)
+    | "[^"\n]*"
+    | (?P<other>
+          " | /\* | \r(?!\n) | addrspace\s*\(\s*0 | <\s+\{ | \}\s+>
+        | (?<![-+\w.$])(?:[-i]?0\d | [us]0x | (?:x|global|constant)[<{%\[])
+      )
+    """,
+    re.VERBOSE,
+)
+_PRINTED_NAME = re.compile(r"(?:[ -\[\]-~]|\\(?:22|5C|7F|[0189A-F][0-9A-F]))*")
+_ENTITY = re.compile(
+    rf"([%@!$^]{NAME}\s*=|(?<![-\w.$%@!])(?:declare|attributes|target|source_filename|module)"
+    r'\s+(?![\s(]))|"[^"]*"'
 )
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
 
@@ -28,6 +46,21 @@ def depth_change(words: list[str]) -> int:
 def without_comment(line: str) -> str:
     code = re.match(r'(?:[^;"]+|"[^"]*")*', line)
     return code[0].strip() if code else ""
+
+
+def is_spelt_as_printed(text: str) -> bool:
+    """Whether each name, number and comment has the one spelling that LLVM itself writes."""
+    return not any(
+        found["other"] or (found["name"] and not _PRINTED_NAME.fullmatch(found["name"]))
+        for found in _UNUSUAL.finditer(text)
+    )
+
+
+def entities(code: str) -> list[str]:
+    """The statements in text that holds no comments and no function definitions."""
+    code = re.sub(r'("[^"]*")|\s+(?=[()])|(?<=\()\s+', lambda found: found[1] or "", code)
+    starts = [found.start() for found in _ENTITY.finditer(code) if found[1]]
+    return [code[start:end].strip() for start, end in pairwise([*starts, len(code)])]
 
 
 def fields(text: str) -> list[str]:
