@@ -41,9 +41,10 @@ paper: $(VENV)/dev
 RESULTS := experiments/results
 measure: $(VENV)/dev
 	mkdir -p build $(RESULTS)
-	mv $(RESULTS) "$$(mktemp -d build/before.XXXXXX)"
+	before=$$(mktemp -d build/before.XXXXXX); \
+	  find $(RESULTS) -mindepth 1 -maxdepth 1 ! -name .gitignore -exec mv {} "$$before" \;
 	mkdir -p $(RESULTS)/locality
-	set -e; for study in models ablations misses convergence speed unroll quick; do \
+	set -e; for study in models ablations shapes misses convergence speed unroll quick; do \
 	  $(BIN)/polyloop study run experiments/$$study.toml --out $(RESULTS)/$$study; \
 	done
 	$(BIN)/python experiments/convergence/agreement.py plain --nests 600
