@@ -13,7 +13,8 @@ from generated import batches, nests, parser
 import polyloop
 from polyloop.api import inputs
 from polyloop.decide.convergence import follow
-from polyloop.decide.models import Model, load_model
+from polyloop.decide.loading import load_model
+from polyloop.decide.models import Model
 from polyloop.decide.setting import Setting
 
 COUNTS = ("endless", "decisions", "decisions altered", "orders altered")

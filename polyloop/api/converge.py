@@ -19,7 +19,8 @@ from polyloop.tree.program import BEGIN_MARK, END_MARK, GENERATED
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
     from polyloop.decide.convergence import Landscape
-    from polyloop.decide.models import Model, Spec
+    from polyloop.decide.loading import Spec
+    from polyloop.decide.models import Model
     from polyloop.decide.setting import Setting
     from polyloop.decide.sketch import Sketch
 

@@ -12,7 +12,7 @@ from polyloop.errors import InputError
 from polyloop.nest.model import Nest
 
 if TYPE_CHECKING:
-    from polyloop.decide.models import Spec
+    from polyloop.decide.loading import Spec
     from polyloop.locality.machine import Machine
 
     MachineSpec = Machine | str | os.PathLike[str] | None
@@ -24,7 +24,7 @@ Options = Mapping[str, object] | None
 def setting(
     model: Spec, options: Options, machine: MachineSpec, sizes: Sizes, parallel: bool = False
 ) -> Setting:
-    from polyloop.decide.models import load_model
+    from polyloop.decide.loading import load_model
 
     return Setting(load_model(model, options), described(machine), checked_sizes(sizes), parallel)
 

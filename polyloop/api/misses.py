@@ -96,7 +96,8 @@ class MissReport:
 
     def plot(self, path: str | os.PathLike[str], vary: Sequence[str] = ()) -> None:
         """Draw each legal order's misses per access against size, as SVG, PDF or PNG."""
-        from polyloop.decide.regimes import legal_orders, scaled_sizes
+        from polyloop.decide.permutations import legal_orders
+        from polyloop.decide.regimes import scaled_sizes
 
         kind = Path(path).suffix.lower().removeprefix(".")
         if kind not in ("svg", "pdf", "png"):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
     from polyloop.api.misses import MissReport
     from polyloop.decide.drivers import Ranked
-    from polyloop.decide.models import Spec
+    from polyloop.decide.loading import Spec
     from polyloop.measure.comparison import Verdict
 
 

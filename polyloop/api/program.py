@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from polyloop.api.llvm import IrreducibleRegion, LoopFacts
     from polyloop.api.optimized import Optimized
     from polyloop.api.table import Table
-    from polyloop.decide.models import Spec
+    from polyloop.decide.loading import Spec
     from polyloop.measure.comparison import Verdict
 
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from polyloop.decide.decision import Decision
 from polyloop.decide.drivers import driver
-from polyloop.decide.permutations import Permutations, layout
+from polyloop.decide.permutations import layout, legal_orders
 from polyloop.decide.setting import Setting
-from polyloop.errors import Unknown
 from polyloop.nest import schedule
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Nest
@@ -99,13 +98,13 @@ class Landscape:
 
 def follow(nest: Nest, setting: Setting) -> Trajectory:
     """Swaps that the model wrongly allows are followed, and marked: no code is emitted here."""
-    states, runs = [layout(nest)], [_order(nest)]
+    states, runs = [layout(nest)], [schedule.deepest_order(nest)]
     run, decisions = driver(setting, emitting=False), []
     while states[-1] not in states[:-1]:
         tick()
         nest, made = run(nest)
         states.append(layout(nest))
-        runs.append(_order(nest))
+        runs.append(schedule.deepest_order(nest))
         decisions.append(tuple(made))
     return Trajectory(tuple(runs), tuple(decisions), states.index(states[-1]))
 
@@ -120,7 +119,7 @@ def explore(nest: Nest, setting: Setting) -> Landscape:
 
     def node(state: Nest, start: bool) -> str:
         if (key := layout(state)) not in nodes:
-            name = ",".join(order := _order(state))
+            name = ",".join(order := schedule.deepest_order(state))
             while name in graph:
                 name += "'"
             nodes[key] = name
@@ -129,7 +128,7 @@ def explore(nest: Nest, setting: Setting) -> Landscape:
         return nodes[key]
 
     run = driver(setting, emitting=False)
-    for start in _legal_starts(nest, setting):
+    for start in legal_orders(nest, setting, EXPLORED_DEPTH).values() or [nest]:
         node(start, start=True)
     for name, state in pending:
         tick()
@@ -137,20 +136,3 @@ def explore(nest: Nest, setting: Setting) -> Landscape:
         rules = tuple(dict.fromkeys(decision.rule for decision in decisions if decision.applied))
         graph.add_edge(name, node(after, start=False), rules=rules)
     return Landscape(graph)
-
-
-def _legal_starts(nest: Nest, setting: Setting) -> list[Nest]:
-    placement = schedule.deepest(nest)
-    if placement is None or not placement.order:
-        return [nest]
-    if (depth := len(placement.order)) > EXPLORED_DEPTH:
-        raise Unknown(f"{depth} loops have too many orders; the limit is {EXPLORED_DEPTH} loops")
-    choices = Permutations(nest, placement, setting)
-    return [
-        found for found in map(choices.checked, choices.every(depth)) if isinstance(found, Nest)
-    ]
-
-
-def _order(nest: Nest) -> Names:
-    placement = schedule.deepest(nest)
-    return tuple(placement.order) if placement else ()

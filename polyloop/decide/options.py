@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from typing import Literal, get_args, get_origin
 
 from polyloop.errors import InputError
@@ -35,8 +36,12 @@ def resolved(
     values = {name: parameter.default for name, parameter in known.items()}
     for key, value in given.items():
         if (name := key.replace("-", "_")) not in known:
-            valid = ", ".join(sorted(map(dashed, known)))
-            raise InputError(f"model {model} has no option {key}; its options are {valid}")
+            valid = sorted(map(dashed, known))
+            nearest = "".join(f" (did you mean {n}?)" for n in get_close_matches(key, valid, n=1))
+            listed = ", ".join(valid)
+            raise InputError(
+                f"model {model} has no option {key}{nearest}; its options are {listed}"
+            )
         annotation, kind = known[name].annotation, _type_of(known[name])
         if get_origin(annotation) is Literal:
             values[name] = _choice(get_args(annotation), value, f"option {key} of model {model}")

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 
+from polyloop import limits
 from polyloop.analysis.loops import is_innermost
 from polyloop.decide.order import Order
 from polyloop.decide.setting import Setting
-from polyloop.errors import Refused
+from polyloop.errors import Refused, Unknown
 from polyloop.nest import schedule
 from polyloop.nest.budget import OverBudget, tick
 from polyloop.nest.model import Band, Leaf, Nest
@@ -113,3 +114,16 @@ def layout(nest: Nest) -> tuple[object, ...]:
 
 def _swaps(order: Permutation) -> int:
     return sum(first > second for first, second in combinations(order, 2))
+
+
+def legal_orders(
+    nest: Nest, setting: Setting, most: int = limits.RANKED_DEPTH
+) -> dict[tuple[str, ...], Nest]:
+    """The nest in each legal order of its deepest statement's loops."""
+    if (placement := schedule.deepest(nest)) is None:
+        return {}
+    if (depth := len(placement.order)) > most:
+        raise Unknown(f"{depth} loops have too many orders; the limit is {most} loops")
+    choices = Permutations(nest, placement, setting)
+    found = {choices.names(order): choices.checked(order) for order in choices.every(depth)}
+    return {names: result for names, result in found.items() if isinstance(result, Nest)}

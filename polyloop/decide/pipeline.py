@@ -11,7 +11,7 @@ from typing import Any
 
 from polyloop.decide import moves, search
 from polyloop.decide.drivers import choose_order
-from polyloop.decide.models import DEFAULT, load_model
+from polyloop.decide.loading import DEFAULT, load_model
 from polyloop.decide.pipeline_text import Step
 from polyloop.decide.setting import Setting
 from polyloop.decide.threads import choose_threads

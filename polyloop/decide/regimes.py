@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from polyloop import limits
 from polyloop.decide.drivers import rank
-from polyloop.decide.permutations import Permutations
+from polyloop.decide.permutations import legal_orders
 from polyloop.decide.setting import Setting
-from polyloop.errors import InputError, Unknown
+from polyloop.errors import InputError
 from polyloop.locality.machine import Cache
 from polyloop.locality.sizes import is_possible, resolve
-from polyloop.nest import schedule
 from polyloop.nest.model import Nest
 
 if TYPE_CHECKING:
@@ -66,17 +64,6 @@ def scaled_sizes(
         if values not in found and (not step or is_possible(nest, values)):
             found.append(values)
     return varied, found
-
-
-def legal_orders(nest: Nest, setting: Setting) -> dict[tuple[str, ...], Nest]:
-    """The nest in each legal order of its deepest statement's loops."""
-    if (placement := schedule.deepest(nest)) is None:
-        return {}
-    if (depth := len(placement.order)) > limits.RANKED_DEPTH:
-        raise Unknown(f"{depth} loops are over the limit of {limits.RANKED_DEPTH} for ranking")
-    choices = Permutations(nest, placement, setting)
-    found = {choices.names(order): choices.checked(order) for order in choices.every(depth)}
-    return {names: result for names, result in found.items() if isinstance(result, Nest)}
 
 
 def regimes(nest: Nest, setting: Setting, vary: Sequence[str] = ()) -> list[Regime]:

@@ -9,7 +9,8 @@ import islpy as isl
 
 from polyloop.analysis.legality import carried
 from polyloop.analysis.loops import is_innermost
-from polyloop.decide.models import Model, load_model
+from polyloop.decide.loading import load_model
+from polyloop.decide.models import Model
 from polyloop.decide.setting import Setting
 from polyloop.errors import InputError
 from polyloop.nest import schedule

@@ -62,23 +62,9 @@ GENERIC = Machine(
 
 def load(path: str | os.PathLike[str]) -> Machine:
     """Read a machine description in TOML."""
-    import difflib
-    import tomllib
+    from polyloop.settings import read_settings
 
-    import msgspec
-
-    try:
-        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        machine = msgspec.convert(table, Machine)
-        for entry, kind in [(table, Machine), *((level, Cache) for level in table["cache"])]:
-            for key in entry.keys() - (valid := kind.__annotations__.keys()):
-                nearest = difflib.get_close_matches(key, valid, n=1, cutoff=0)[0]
-                raise InputError(f"unknown key `{key}`; did you mean `{nearest}`?")
-    except OSError as error:
-        raise InputError(f"cannot read the machine description {path}: {error.strerror}") from None
-    except (ValueError, msgspec.ValidationError, InputError) as error:
-        raise InputError(f"{path} is no valid machine description: {error}") from None
-    return machine
+    return read_settings(Path(path), Machine)
 
 
 @cache

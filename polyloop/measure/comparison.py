@@ -6,16 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from polyloop.measure.build import (
-    Executable,
-)
+from polyloop.measure.build import Executable
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
 from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
 from polyloop.measure.process import Run, run_growing, run_image
-from polyloop.measure.signature import (
-    Signature,
-)
+from polyloop.measure.signature import Signature
 from polyloop.measure.trials import (
     LONG,
     clamped,

@@ -7,13 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.measure.build import (
-    EXACT,
-    SANITIZERS,
-    build,
-    complaint,
-    find_compiler,
-)
+from polyloop.measure.build import EXACT, SANITIZERS, build, complaint, find_compiler
 from polyloop.measure.comparison import Comparison, Verdict
 from polyloop.measure.image import size_parameters
 from polyloop.measure.layout import parts

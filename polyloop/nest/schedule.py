@@ -91,6 +91,12 @@ def deepest(nest: Nest) -> Placement | None:
     return max(placements(nest), key=weight, default=None)
 
 
+def deepest_order(nest: Nest) -> tuple[str, ...]:
+    """The names of the loops around that statement, outermost first."""
+    placement = deepest(nest)
+    return tuple(placement.order) if placement else ()
+
+
 def bands(tree: Tree) -> Iterator[Band]:
     for node in tree:
         if isinstance(node, Band):

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from polyloop.decide.models import DEFAULT, Model, installed, load_model
+from polyloop.decide.loading import DEFAULT, installed, load_model
+from polyloop.decide.models import Model
 from polyloop.decide.options import dashed
 from polyloop.decide.pipeline import loops_named
 from polyloop.decide.pipeline_text import parse
 from polyloop.errors import InputError
 from polyloop.locality import machine as machines
 from polyloop.locality.machine import Machine
-from polyloop.study.settings import blamed_on, not_among
+from polyloop.settings import blamed_on, not_among
 from polyloop.study.spec import Ablation, ModelEntry, Spec
 
 
@@ -71,23 +72,12 @@ def _load(
             raise InputError(not_among(source, installed(), "model"))
         if entry.machine:
             machine = machines.load(path.parent / entry.machine)
-        return Contender(name, _configured(source, entry.set), machine)
-
-
-def _configured(model: str | Model, options: Mapping[str, object]) -> Model:
-    try:
-        return load_model(model, options)
-    except InputError as error:
-        if "has no option" not in str(error):
-            raise
-        known = [dashed(option) for option in load_model(model).options]
-        wrong = next(option for option in options if dashed(option) not in known)
-        raise InputError(not_among(wrong, known, "option")) from None
+        return Contender(name, load_model(source, entry.set), machine)
 
 
 def _ablated(whole: Contender, ablation: Ablation, path: Path, key: str) -> Iterator[Contender]:
     def variant(change: str, options: Mapping[str, object]) -> Contender:
-        model = _configured(whole.model, options)
+        model = load_model(whole.model, options)
         return Contender(f"{whole.name} {change}", model, whole.machine, base=whole.name)
 
     switches = {dashed(k): v for k, v in whole.model.options.items() if isinstance(v, str | bool)}

@@ -17,7 +17,7 @@ from polyloop.measure.signature import Signature, find_function, signature_of
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
 from polyloop.read.c.reader import read_c
-from polyloop.study.settings import Settings, not_among, read_settings
+from polyloop.settings import Settings, not_among, read_settings
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import assigned

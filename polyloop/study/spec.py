@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from polyloop.errors import InputError
 from polyloop.measure.build import complaint, find_compiler
-from polyloop.study.settings import Settings, blamed_on, not_among, read_settings
+from polyloop.settings import Settings, blamed_on, not_among, read_settings
 
 Value = bool | int | float | str | tuple[str, ...]
 Sizes = dict[str, int]

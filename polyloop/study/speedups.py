@@ -7,12 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from polyloop.study.frames import (
-    control_ratio,
-    groups,
-    judged,
-    ratios_between,
-)
+from polyloop.study.frames import control_ratio, groups, judged, ratios_between
 from polyloop.study.statistics import geometric_mean
 from polyloop.study.table import Table, number
 

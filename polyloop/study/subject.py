@@ -65,7 +65,9 @@ class Subject:
         spec = self.spec
         around = Surroundings(function, no_alias=spec.no_alias, reassociate=spec.reassociate)
         found = find_nests(around)
-        return max(found, key=lambda f: len(_loops(f.nest)) if f.nest else -1, default=None)
+        return max(
+            found, key=lambda f: len(schedule.deepest_order(f.nest)) if f.nest else -1, default=None
+        )
 
     @cached_property
     def orders(self) -> dict[str, Nest]:
@@ -111,7 +113,9 @@ class Subject:
         lowest = [cost for cost in costs.values() if math.isclose(cost, min(costs.values()))]
         tied = len(lowest) > 1 if costs else None
         converges = self._converges(nest, setting)
-        return Prediction(" ".join(_loops(chosen)), "", costs, tied, converges, seconds)
+        return Prediction(
+            " ".join(schedule.deepest_order(chosen)), "", costs, tied, converges, seconds
+        )
 
     def optimized(self, pipeline: Contender, sizes: Sizes) -> bytes | str:
         """What `polyloop opt` makes of the function, or why it refuses."""
@@ -156,8 +160,3 @@ class Subject:
                 return splice(self._program, {self._found.region: lower(self.orders[order])})
         except Refused as refusal:
             return str(refusal)
-
-
-def _loops(nest: Nest) -> list[str]:
-    placement = schedule.deepest(nest)
-    return placement.order if placement else []

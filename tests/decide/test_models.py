@@ -11,7 +11,7 @@ import sympy
 
 import polyloop
 from polyloop import InputError, Pair
-from polyloop.decide.models import load_model
+from polyloop.decide.loading import load_model
 
 
 @cache
@@ -50,7 +50,7 @@ def test_text_becomes_the_type_of_the_option():
         (
             innermost,
             {"wieght": 1},
-            "no option wieght; its options are count, driver, loop, min-gain",
+            "no option wieght (did you mean weight?); its options are count, driver, loop, min-gain",
         ),
         (innermost, {"count": "1.5"}, "count of model innermost takes a whole number, not '1.5'"),
         (innermost, {"weight": "nan"}, "takes a number"),

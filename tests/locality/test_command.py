@@ -62,7 +62,7 @@ def test_a_plot_has_each_order(misses, tmp_path):
     [
         (["--plot", "k.c"], "must end in .svg"),
         (["--formulas", "--vary", "m"], "cannot vary m; the nest has n"),
-        (["--machine", "k.c"], "no valid machine description"),
+        (["--machine", "k.c"], "not valid TOML"),
     ],
 )
 def test_bad_usage(misses, tmp_path, arguments, message):

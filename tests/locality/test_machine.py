@@ -17,9 +17,9 @@ def test_a_description_reads_the_same_however_it_was_saved(tmp_path, content):
     [
         (TEXT.replace("= 64", "= 48"), "line_bytes is 48, but must be a power of two"),
         (TEXT.replace("ways = 8", "ways = 0"), "not a positive multiple of 0 ways"),
-        (TEXT.replace("32768", '"32K"'), r"Expected `int`.*cache\[0\].bytes"),
+        (TEXT.replace("32768", '"32K"'), r"cache\[0\].bytes: Expected `int`"),
         (TEXT.replace("32768", str(1 << 50)), "over the limit"),
-        ("tlb_entrys = 4\n" + TEXT, "`tlb_entrys`; did you mean `tlb_entries`"),
+        ("tlb_entrys = 4\n" + TEXT, "'tlb_entrys'; the nearest is 'tlb_entries'"),
         (TEXT + '[[cache]]\nname = "L2"\nbytes = 512\nways = 8', "from the smallest"),
         ("line_bytes = 64\nvector_bytes = 32", "missing required field `cache`"),
         ("line_bytes 64", "line 1"),
@@ -27,12 +27,12 @@ def test_a_description_reads_the_same_however_it_was_saved(tmp_path, content):
 )
 def test_a_mistake_is_named(tmp_path, text, message):
     (tmp_path / "m.toml").write_text(text)
-    with pytest.raises(InputError, match=f"m.toml is no valid machine description: .*{message}"):
+    with pytest.raises(InputError, match=f"m.toml: .*{message}"):
         load(tmp_path / "m.toml")
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"cannot read the machine description .*none\.toml"):
+    with pytest.raises(InputError, match=r"none\.toml: cannot read"):
         load(tmp_path / "none.toml")
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from polyloop.errors import InputError
+from polyloop.settings import read_settings
 from polyloop.study.contenders import load_models, load_pipelines, study_machine
 from polyloop.study.kernels import find_kernels
-from polyloop.study.settings import read_settings
 from polyloop.study.spec import Spec, read_spec
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -25,7 +25,7 @@ MODELS = 'models = ["locality", "source-order"]'
         ("samples = 2", "samples = ", "not valid TOML: .*line 3"),
         ('"locality"', '"localty"', "models.localty: .* the nearest is 'locality'"),
         (MODELS, "models.llvm-22.sett = {}", "models.llvm-22.sett: .* the nearest is 'set'"),
-        (MODELS, "models.llvm-22.set.linesize = 1", "models.llvm-22: .* nearest is 'line-size'"),
+        (MODELS, "models.llvm-22.set.linesize = 1", "models.llvm-22: .*did you mean line-size"),
         (MODELS, 'ablate = [{model = "llvm-22", leave_out = "rule"}]', "leave_out: .* 'rules'"),
         (MODELS, 'ablate = [{model = "llvm-22", sweep.threshold = ["x"]}]', "sweep.threshold: "),
         (MODELS, 'pipelines.a.passes = "interchang"', "(?s)pipelines.a.passes: .*interchange"),
@@ -36,7 +36,7 @@ MODELS = 'models = ["locality", "source-order"]'
         ("cc -O1", "nocc -O1", "compilers.cc: cannot find the compiler"),
         ("cc -O1", "cc -fno-such-flag", "compilers.cc: .*-fno-such-flag"),
         ("samples = 2", 'baselines.c.x = "cc"', "baselines.c: .* the nearest is 'cc'"),
-        ("samples = 2", 'machine = "none.toml"', "machine: cannot read"),
+        ("samples = 2", 'machine = "none.toml"', "machine: .*none.toml: cannot read"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(study, old, new, message):

@@ -11,10 +11,7 @@ import islpy as isl
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import tick
-from polyloop.nest.lower.arithmetic import (
-    Scope,
-    arguments,
-)
+from polyloop.nest.lower.arithmetic import Scope, arguments
 from polyloop.nest.lower.cells import Cells, may_meet, with_scalars
 from polyloop.nest.lower.flags import Guarded, guarded_loop, shared_guards, tested
 from polyloop.nest.lower.header import header

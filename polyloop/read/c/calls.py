@@ -11,17 +11,7 @@ from polyloop.read.c.inlining import Inlining
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.purity import Purity, is_from_library
 from polyloop.read.c.syntax import parameters_of
-from polyloop.tree.expr import (
-    ZERO,
-    AddressOf,
-    Call,
-    Expr,
-    Index,
-    Symbol,
-    substitute,
-    symbols,
-    walk,
-)
+from polyloop.tree.expr import ZERO, AddressOf, Call, Expr, Index, Symbol, substitute, symbols, walk
 from polyloop.tree.types import Float, Int, Type
 
 

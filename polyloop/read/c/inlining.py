@@ -9,17 +9,7 @@ from polyloop import limits
 from polyloop.read.c.expressions import Expressions, Unsupported
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.syntax import address_taken, parameters_of
-from polyloop.tree.expr import (
-    ZERO,
-    Call,
-    Const,
-    Expr,
-    Symbol,
-    Var,
-    substitute,
-    symbols,
-    walk,
-)
+from polyloop.tree.expr import ZERO, Call, Const, Expr, Symbol, Var, substitute, symbols, walk
 from polyloop.tree.stmt import (
     Assign,
     Block,

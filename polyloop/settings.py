@@ -30,11 +30,13 @@ def read_settings(path: Path, kind: type[T]) -> T:
     except ValueError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     try:
-        _check(table, inspect.type_info(kind), f"{path}: ", "")
+        _check(table, inspect.type_info(kind), "")
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
         message = re.sub(r"(.*) - at `\$\.?(.*)`", r"\2: \1", str(error))
         raise InputError(f"{path}: {message}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 @contextmanager
@@ -55,22 +57,22 @@ def not_among(name: str, choices: Iterable[str], noun: str) -> str:
     return f"there is no {noun} {name!r}; the nearest is {nearest!r}"
 
 
-def _check(value: Any, kind: inspect.Type, file: str, key: str) -> None:
+def _check(value: Any, kind: inspect.Type, key: str) -> None:
     """Find an unknown key or a misshapen entry. msgspec would not say under which name it is."""
     match value, kind:
         case _, inspect.UnionType(types=choices):
             for choice in choices:
-                _check(value, choice, file, key)
+                _check(value, choice, key)
         case list(), inspect.VarTupleType(item_type=item):
             for index, entry in enumerate(value):
-                _check(entry, item, file, f"{key}[{index}]")
+                _check(entry, item, f"{key}[{index}]")
         case dict(), inspect.DictType(value_type=item):
             for name, entry in value.items():
-                _check(entry, item, file, f"{key}.{name}".lstrip("."))
-        case dict(), inspect.StructType(fields=fields):
+                _check(entry, item, f"{key}.{name}".lstrip("."))
+        case dict(), inspect.StructType(fields=fields) | inspect.DataclassType(fields=fields):
             known = {field.encode_name: field.type for field in fields}
             for name, entry in value.items():
                 inner = f"{key}.{name}".lstrip(".")
                 if name not in known:
-                    raise InputError(f"{file}{inner}: {not_among(name, known, 'key')}")
-                _check(entry, known[name], file, inner)
+                    raise InputError(f"{inner}: {not_among(name, known, 'key')}")
+                _check(entry, known[name], inner)
