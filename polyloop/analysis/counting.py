@@ -34,7 +34,7 @@ def trip_count(nest: Nest, band: Band) -> sympy.Expr:
         return sympy.oo
     step = int(line.get_stride(0).to_python())
     span = sets.floor_divided(line.dim_max(0).sub(line.dim_min(0)), max(step, 1))
-    count = _formula(sets.shifted(span, 1).coalesce().gist(line.params()))
+    count = _formula(sets.coalesced(sets.shifted(span, 1)).gist(line.params()))
     count = count.subs({symbol: sign * symbol for symbol, sign in signs.items()}, simultaneous=True)
     return sympy.Max(0, count)
 

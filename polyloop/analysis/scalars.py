@@ -83,5 +83,5 @@ def _last_writes(array: Array, users: list[Statement]) -> dict[str, isl.Set]:
         for other, later in writing.items():
             instances -= precedes(statement, other).intersect_range(later).domain()
         if not instances.is_empty():
-            last[statement.name] = instances.coalesce()
+            last[statement.name] = sets.coalesced(instances)
     return last

@@ -28,13 +28,15 @@ def direct_dependences(nest: Nest) -> list[Dependence]:
             order |= isl.Map.identity(order.get_space())
         same = isl.Map.identity(first.relation.get_space().range().map_from_set())
         pairs = order.product(same).intersect_domain(first.relation.wrap())
-        return pairs.intersect_range(second.relation.wrap()).coalesce()
+        return sets.coalesced(pairs.intersect_range(second.relation.wrap()))
 
     def direct(first: Access, second: Access, writes: list[Access]) -> isl.Map:
         pairs = ordered(first, second)
         for write in (write for write in writes if write.exact):
             tick()
-            pairs = (pairs - ordered(first, write).apply_range(ordered(write, second))).coalesce()
+            pairs = sets.coalesced(
+                pairs - ordered(first, write).apply_range(ordered(write, second))
+            )
             if pairs.is_empty():
                 break
         return pairs.factor_domain()
@@ -46,5 +48,5 @@ def direct_dependences(nest: Nest) -> list[Dependence]:
         if not (pairs := pairs & dependence.relation).is_empty():
             # A may-write anywhere could be the real source, so the result rests on it too.
             causes = dependence.accesses + tuple((a, a) for a in writes if not a.exact)
-            found.append(replace(dependence, relation=pairs.coalesce(), accesses=causes))
+            found.append(replace(dependence, relation=sets.coalesced(pairs), accesses=causes))
     return found

@@ -112,7 +112,9 @@ class Listing:
         """As the source has them, outermost first."""
         statement = self._placement.statement
         # The hull leaves out the holes that a condition such as `i != j` makes.
-        hull = sets.specialised(statement.domain, self._known).coalesce().unshifted_simple_hull()
+        hull = sets.coalesced(
+            sets.specialised(statement.domain, self._known)
+        ).unshifted_simple_hull()
         domain = isl.Set.from_basic_set(hull)
         names = [*(counter.name for counter in statement.counters), *self._placement.order]
         found = dict.fromkeys(names, Bounds(None, None, 1))
@@ -211,7 +213,7 @@ def _in_order(statement: Statement) -> list[tuple[Access, bool]]:
 
 
 def _linear(value: isl.PwAff, statement: Statement, known: Mapping[str, int]) -> Linear | None:
-    pieces = value.coalesce().get_pieces()
+    pieces = sets.coalesced(value).get_pieces()
     if len(pieces) != 1:
         return None
     aff, div = pieces[0][1], isl.dim_type.div

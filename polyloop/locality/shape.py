@@ -144,7 +144,7 @@ class _Builder:
         self._domain = sets.specialised(statement.domain, values)
         forward = sets.relation(isl.Set.universe(statement.domain.get_space()), indices)
         forward = sets.specialised(forward, values)
-        self._image = self._domain.apply(forward).coalesce()
+        self._image = sets.coalesced(self._domain.apply(forward))
         # Inverting on the universe keeps the slopes along a loop that has a single iteration.
         if not forward.is_injective():
             forward = forward.intersect_domain(self._domain)

@@ -229,7 +229,7 @@ class Converter:
                 chosen = self.condition(condition, site)
                 first = self.value(then, site.within(chosen), modulo).intersect_domain(chosen)
                 second = self.value(otherwise, site.within(chosen.complement()), modulo)
-                return first.union_add(second.subtract_domain(chosen)).coalesce()
+                return sets.coalesced(first.union_add(second.subtract_domain(chosen)))
             case Call(meaning=Expr() as meaning):
                 return self.value(meaning, site, modulo)
             case Call("abs" | "labs" | "llabs", (argument,), pure=True):
@@ -303,13 +303,15 @@ class Converter:
                 return first & self.condition(right, site.within(first))
             case Binary("||", left, right):
                 first = self.condition(left, site)
-                return (first | self.condition(right, site.within(first.complement()))).coalesce()
+                return sets.coalesced(
+                    first | self.condition(right, site.within(first.complement()))
+                )
             case Binary(op, left, right) if op in COMPARISONS and isinstance(left.type, Int):
-                return _COMPARE[op](self.value(left, site), self.value(right, site)).coalesce()
+                return sets.coalesced(_COMPARE[op](self.value(left, site), self.value(right, site)))
             case Binary(op) if op in COMPARISONS:
                 pass
             case _ if isinstance(expr.type, Int):
-                return self.value(expr, site).non_zero_set().coalesce()
+                return sets.coalesced(self.value(expr, site).non_zero_set())
         if not self.is_invariant(expr):
             raise NotAffine
         if isinstance(expr.type, Int):

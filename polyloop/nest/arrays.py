@@ -89,7 +89,7 @@ class Arrays:
 
     def _affine(self, index: Expr, site: Site) -> isl.PwAff | None:
         value = self.converter.attempt(lambda: self.converter.value(index, site))
-        return value and value.gist(site.where).coalesce()
+        return value and sets.coalesced(value.gist(site.where))
 
     def _stays_in_row(self, touch: Touch, outside: isl.Set) -> None:
         if (touch.site.origin, touch.place) not in self.converter.choices.loose:

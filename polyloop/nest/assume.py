@@ -27,7 +27,7 @@ _REASONS = {
 
 
 def _parameters_in(where: isl.Set) -> isl.Set:
-    return sets.without_counters(where).params().coalesce()
+    return sets.coalesced(sets.without_counters(where).params())
 
 
 def type_ranges(parameters: list[Parameter]) -> isl.Set:
@@ -60,7 +60,7 @@ def assumptions(
                 continue
             if large is None:
                 large = [(where, _size(where, build)) for where in running]
-            narrowed = (holds - _rounded_up(note.where, running, types)).gist(types).coalesce()
+            narrowed = sets.coalesced((holds - _rounded_up(note.where, running, types)).gist(types))
             possible = not (build & narrowed).is_empty() and note.kind != "never"
             if possible and all(_size(where, build & narrowed) == size for where, size in large):
                 holds = narrowed
@@ -75,7 +75,7 @@ def _rounded_up(bad: isl.Set, running: list[isl.Set], types: isl.Set) -> isl.Set
     exact, busy = _parameters_in(bad) & types, types
     for where in running:
         busy &= _parameters_in(where)
-    simpler = exact.gist(busy.coalesce())
+    simpler = exact.gist(sets.coalesced(busy))
     usable = exact.is_subset(simpler) and not busy.is_subset(simpler)
     return simpler if usable else exact.gist(types)
 

@@ -51,7 +51,7 @@ def expand(index: Expr, converter: Converter, site: Site) -> Polynomial:
     def terms(expr: Expr) -> list[Term]:
         value = converter.attempt(lambda: converter.value(expr, site))
         if value is not None:
-            value = value.gist(site.where).coalesce()
+            value = sets.coalesced(value.gist(site.where))
             if _has_counter(value) or sets.as_constant(value) is not None:
                 return [Term(value)]
             return [Term(sets.constant(1), (value,))]

@@ -141,7 +141,7 @@ class Execution:
     def _affine_branch(self, stmt: If, taken: isl.Set) -> None:
         before, reach, outcomes = self.variables.values, self.reach, []
         for block, where in ((stmt.then, reach & taken), (stmt.otherwise, reach - taken)):
-            self.reach, self.variables.values = where.coalesce(), dict(before)
+            self.reach, self.variables.values = sets.coalesced(where), dict(before)
             self._block(block)
             outcomes.append((self.reach, self.variables.values))
         jumps = targets((stmt,)) or any(isinstance(s, Loop) for s in stmt.then + stmt.otherwise)
@@ -239,7 +239,7 @@ class Execution:
             else:
                 top[symbol] = variables.induction_value(symbol, step, count, site)
         variables.values = variables.values | top
-        self.reach = (self.reach & candidates).coalesce()
+        self.reach = sets.coalesced(self.reach & candidates)
         self.counters[loop.after] = counter
         return counter, set(steps)
 
@@ -269,8 +269,8 @@ class Execution:
         self.paths, self._around, self.variables.carried = outer[2:]
 
         taken = sets.union(path.where for path in exits)
-        first = sets.extreme(taken, counter.key, largest=counter.step < 0).coalesce()
-        endless = (reach - first.domain()).coalesce()
+        first = sets.coalesced(sets.extreme(taken, counter.key, largest=counter.step < 0))
+        endless = sets.coalesced(reach - first.domain())
         later = isl.PwAff.gt_set if counter.step > 0 else isl.PwAff.lt_set
         beyond = later(sets.variable(counter.key), first)
         never = first.domain().is_empty()
@@ -283,7 +283,7 @@ class Execution:
             self._converter.notes.append(Note(kind, endless, loop.origin))
 
         for path in exits:
-            where = sets.set_at(path.where, counter.key, first).coalesce()
+            where = sets.coalesced(sets.set_at(path.where, counter.key, first))
             after = dict(before)
             for symbol in (s for s in changed if s in before):
                 after[symbol] = None
@@ -317,7 +317,7 @@ def _cut(records: list[Draft | Note], beyond: isl.Set) -> None:
         tick()
         where = record.where
         if id(where) not in done:
-            kept = where if where.is_disjoint(beyond) else (where - beyond).coalesce()
+            kept = where if where.is_disjoint(beyond) else sets.coalesced(where - beyond)
             done[id(where)] = where, kept
         record.where = done[id(where)][1]
 

@@ -138,7 +138,7 @@ class _Attempt:
                     partial(converter.unconditionally, fact, Site(context, self._region.origin))
                 )
                 context = context if holds is None else context & holds
-        return context.coalesce()
+        return sets.coalesced(context)
 
     def nest(self, facts: Sequence[Expr]) -> Nest | None:
         converter, around = self._converter, self._around

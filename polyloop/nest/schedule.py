@@ -204,7 +204,7 @@ def narrowed(nest: Nest, tree: Tree, keep: Callable[[Leaf], isl.Set]) -> Tree:
 
     def change(leaf: Leaf) -> Tree:
         whole = nest.by_name[leaf.statement].domain if leaf.part is None else leaf.part
-        part = (whole & keep(leaf)).coalesce()
+        part = sets.coalesced(whole & keep(leaf))
         return () if part.intersect_params(admitted).is_empty() else (Leaf(leaf.statement, part),)
 
     return map_leaves(tree, change)

@@ -80,13 +80,21 @@ def between(value: isl.PwAff, low: int, high: int) -> isl.Set:
     return shifted(value, -low).nonneg_set() & shifted(value.neg(), high).nonneg_set()
 
 
+def coalesced(thing: _Named) -> _Named:
+    """The same in fewer pieces. isl's merging fails on some with remainders, and is not needed."""
+    try:
+        return thing.coalesce()
+    except isl.Error:
+        return thing
+
+
 def union(sets: Iterable[isl.Set], empty: isl.Set = NOWHERE) -> isl.Set:
-    return reduce(isl.Set.union, sets, empty).coalesce()
+    return coalesced(reduce(isl.Set.union, sets, empty))
 
 
 def joined(parts: Iterable[_Relation]) -> _Relation:
     """The union of one or more sets, or maps, in one space."""
-    return reduce(lambda first, second: first | second, parts).coalesce()
+    return coalesced(reduce(lambda first, second: first | second, parts))
 
 
 def union_set(parts: Iterable[isl.Set]) -> isl.UnionSet:
@@ -165,7 +173,7 @@ def domain_of(where: isl.Set, name: str, counters: Sequence[Counter]) -> isl.Set
     domain = without_counters(as_dimensions(where, [counter.key for counter in counters]))
     for at, counter in enumerate(counters):
         domain = domain.set_dim_name(SET, at, isl_name(counter.name))
-    return domain.set_tuple_name(name).coalesce()
+    return coalesced(domain.set_tuple_name(name))
 
 
 def on_domain(value: isl.PwAff, name: str, counters: Sequence[Counter]) -> isl.PwAff:
@@ -214,7 +222,7 @@ def specialised(thing: _Named, values: Mapping[str, int]) -> _Named:
         return specialised(thing.as_map(), present).as_pw_multi_aff().get_at(0)
     for name in present:
         thing = thing.project_out(PARAM, _position(thing, name), 1)
-    return thing.coalesce()
+    return coalesced(thing)
 
 
 def known_values(nest: Nest) -> dict[str, int]:

@@ -42,7 +42,7 @@ def covered(pieces: Iterable[Piece]) -> isl.Set:
 def restricted(value: Value, where: isl.Set) -> Value:
     if value is None:
         return None
-    parts = (Piece((piece.where & where).coalesce(), piece.value) for piece in value)
+    parts = (Piece(sets.coalesced(piece.where & where), piece.value) for piece in value)
     return tuple(piece for piece in parts if not piece.where.is_empty())
 
 
@@ -87,7 +87,7 @@ def at_iteration(value: Value, key: str, iteration: isl.PwAff) -> Value:
 
     if value is None:
         return None
-    places = ((sets.set_at(piece.where, key, iteration).coalesce(), piece) for piece in value)
+    places = ((sets.coalesced(sets.set_at(piece.where, key, iteration)), piece) for piece in value)
     return tuple(Piece(at, rewrite(piece.value, rule)) for at, piece in places if not at.is_empty())
 
 

@@ -147,7 +147,7 @@ class Variables:
                 )
         if not change.is_single_valued():
             return None
-        amount = change.as_pw_multi_aff().get_at(0).union_add(sets.constant(0)).coalesce()
+        amount = sets.coalesced(change.as_pw_multi_aff().get_at(0).union_add(sets.constant(0)))
         return Step(((1, Affine(amount, LONG)),), wraps=False)
 
     def progression(self, symbol: Symbol, step: Step, site: Site) -> tuple[isl.PwAff, int] | None:

@@ -104,11 +104,13 @@ class _Layout:
         self._lows, extents = [], []
         for at in (1, 0):
             low, high = (
-                end.coalesce().insert_domain(space)
+                sets.coalesced(end).insert_domain(space)
                 for end in (cells.dim_min(at), cells.dim_max(at))
             )
             self._lows.append(low)
-            extents.append(sets.shifted(high.sub(low), 1).union_max(sets.constant(1)).coalesce())
+            extents.append(
+                sets.coalesced(sets.shifted(high.sub(low), 1).union_max(sets.constant(1)))
+            )
         name, size = sets.fresh(f"{array.name}_packed", self._taken), scalar_bytes(array.element)
         self.buffer = Buffer(
             Symbol(name, Pointer(array.element)), tuple(Affine(e, LONG) for e in extents)

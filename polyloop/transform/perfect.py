@@ -118,7 +118,7 @@ def _edge(
     ranges = isl.Map.from_range(points).move_dims(sets.IN, 0, sets.OUT, 0, depth)
     if not points.is_bounded():
         return None
-    pieces = (ranges.dim_max(0) if upper else ranges.dim_min(0)).coalesce().get_pieces()
+    pieces = sets.coalesced(ranges.dim_max(0) if upper else ranges.dim_min(0)).get_pieces()
     if len(pieces) != 1:
         return None
     edge = schedule.pulled_back(isl.PwAff.from_aff(pieces[0][1]), outer, domain)

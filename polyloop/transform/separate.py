@@ -30,7 +30,7 @@ def _complete(placement: Placement, depth: int, cuts: Sequence[tuple[int, int]])
     result = every.project_out(sets.SET, depth, rank - depth)
     for corner in corners:
         result &= corner.project_out(sets.SET, depth, rank - depth)
-    return result.coalesce()
+    return sets.coalesced(result)
 
 
 def _cuts(placement: Placement, depth: int, unrolled: bool) -> list[tuple[int, int]]:

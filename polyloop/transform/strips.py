@@ -40,7 +40,7 @@ def check_size(nest: Nest, band: Band, factor: int) -> None:
 
 def _end(indices: isl.Map, upper: bool) -> isl.PwAff:
     """The first or last index, by one formula for all outer iterations where one suffices."""
-    end = (indices.dim_max(0) if upper else indices.dim_min(0)).coalesce()
+    end = sets.coalesced(indices.dim_max(0) if upper else indices.dim_min(0))
     pieces = end.get_pieces()
     return isl.PwAff.from_aff(pieces[0][1]) if len(pieces) == 1 else end
 

@@ -128,3 +128,19 @@ def test_a_nest_from_isl_text_follows_the_given_schedule():
 def test_bad_isl_text_is_named(arguments):
     with pytest.raises(polyloop.InputError):
         polyloop.from_isl(*arguments)
+
+
+def test_an_answer_does_not_rest_on_isl_merging_pieces(monkeypatch):
+    """isl has internal errors there, on about one generated nest in several thousand."""
+
+    def fail(_):
+        raise isl.Error("original tableau does not correspond to original basic map")
+
+    body = (
+        "for (int i = 1; i < n; i++) for (int j = 0; j < m; j++) if (j != 2) A[j][i] = A[j][i - 1];"
+    )
+    for kind in (isl.Set, isl.Map, isl.PwAff):
+        monkeypatch.setattr(kind, "coalesce", fail)
+    nest = nest_of(body)
+    assert directions(nest) == directions(nest, value_based=True) == {("flow", "A"): {"<="}}
+    assert nest.interchange("i", "j").verify()

@@ -143,8 +143,8 @@ def _span(region: Region, context: isl.Set, scope: Scope) -> Span:
     for length in region.array.extents[1 : 1 + region.array.split]:
         assert length
         row = times(unsigned(length), row)
-    low, high = cells.dim_min(0).coalesce(), cells.dim_max(0).coalesce()
+    low, high = sets.coalesced(cells.dim_min(0)), sets.coalesced(cells.dim_max(0))
     start: Expr = Cast(root, ULONG)
     if (first := unsigned(low)) != Const(0, ULONG):
         start = Binary("+", start, times(first, row), ULONG, True)
-    return start, times(unsigned(sets.shifted(high.sub(low), 1).coalesce()), row)
+    return start, times(unsigned(sets.coalesced(sets.shifted(high.sub(low), 1))), row)

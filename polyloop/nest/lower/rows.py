@@ -67,7 +67,7 @@ def _each_row(region: Region) -> tuple[Statement, Span]:
     assert region.cells is not None
     counters = [Counter(f"row{at or ''}", f"@row{at}") for at in range(region.rows + 1)]
     where, column = sets.in_counters(region.cells, counters), counters.pop()
-    low, high = (sets.extreme(where, column.key, end).coalesce() for end in (False, True))
+    low, high = (sets.coalesced(sets.extreme(where, column.key, end)) for end in (False, True))
     pointer = _subscripted(region.root, [Affine(sets.variable(c.key), LONG) for c in counters])
 
     def in_bytes(cells: Affine) -> Expr:
@@ -76,7 +76,7 @@ def _each_row(region: Region) -> tuple[Statement, Span]:
     start: Expr = Cast(pointer, ULONG)
     if sets.as_constant(low) != 0:
         start = Binary("+", start, in_bytes(Affine(low, ULONG, wraps=True)), ULONG, True)
-    size = in_bytes(Affine(sets.shifted(high.sub(low), 1).coalesce(), ULONG))
+    size = in_bytes(Affine(sets.coalesced(sets.shifted(high.sub(low), 1)), ULONG))
     domain = sets.domain_of(where, "Row", counters)
     loops = tuple((counter, sets.dimension(domain, at)) for at, counter in enumerate(counters))
     return Statement("Row", tuple(counters), domain, (), loops, 0), (start, size)

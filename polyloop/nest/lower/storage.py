@@ -82,7 +82,7 @@ def _storage(nest: Nest, array: Array, alone: bool) -> Storage:
             )
         else:
             raise Unknown(f"the copies of `{array.pattern}` would need too much memory")
-        extents.append(Affine(extent.coalesce(), LONG))
+        extents.append(Affine(sets.coalesced(extent), LONG))
         row = index and Binary("*", index, extents[-1], LONG)
         index = Binary("+", row, Affine(value, LONG), LONG) if row else Affine(value, LONG)
     assert index
