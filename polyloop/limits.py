@@ -8,6 +8,8 @@ BLOCK_DEPTH = 100
 CALL_DEPTH = 8
 INLINED_NODES = 2000
 RANKED_DEPTH = 7
+# Of a nest that is deeper than that, where 7! orders would use up the budget.
+REORDERED_DEPTH = 5
 UNROLLED_STATEMENTS = 1024
 
 # One nest's budget for one step, such as lifting it or running a pipeline on it.

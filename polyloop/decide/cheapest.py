@@ -73,9 +73,9 @@ class _Comparison:
 
     def __init__(self, choices: Permutations, costs: Costs) -> None:
         self._choices, self._model = choices, choices.setting.model
-        self._scores = {
-            order: costs.of(choices, order) for order in choices.every(limits.RANKED_DEPTH)
-        }
+        depth = len(choices.movable)
+        self._depth = depth if depth <= limits.RANKED_DEPTH else limits.REORDERED_DEPTH
+        self._scores = {order: costs.of(choices, order) for order in choices.every(self._depth)}
         self._now = self._scores.pop(choices.present)
         # A share of this body's cost alone, which is the same however the file is cut into nests.
         own = self._model.score(choices.view(choices.present)).total
@@ -104,8 +104,8 @@ class _Comparison:
     def reasons_to_stay(self, has_moved: bool) -> Iterator[Decision]:
         choices, now = self._choices, self._now
         legal, illegal = self._cheapest(legal=True), self._cheapest(legal=False)
-        if len(choices.movable) > limits.RANKED_DEPTH:
-            reason = f"only the {limits.RANKED_DEPTH} innermost loops are reordered"
+        if len(choices.movable) > self._depth:
+            reason = f"only the {self._depth} innermost loops are reordered"
             yield self._decision("UnsupportedLoopNestDepth", choices.present, reason)
         if illegal is not None and self._saves(illegal, 0):
             refusal = choices.checked(illegal)

@@ -139,8 +139,16 @@ def test_rank_puts_first_what_rules_choose():
 
 def test_deep_nests(monkeypatch):
     monkeypatch.setattr(limits, "RANKED_DEPTH", 2)
+    monkeypatch.setattr(limits, "REORDERED_DEPTH", 2)
     with pytest.raises(polyloop.Unknown, match="the limit is 2 loops"):
         read(MATMUL).rank()
     result = choose(read(MATMUL), table({"kji": 1, "ikj": 2}))
     assert result.order == ["i", "k", "j"]
     assert "only the 2 innermost loops" in result.remarks[1].message
+
+
+def test_the_deepest_nest_that_is_modelled_is_reordered_within_its_budget():
+    loops = "".join(f"for (int i{k} = 0; i{k} < n; i{k}++) " for k in range(limits.NEST_DEPTH))
+    source = f"double A[300][300]; void f(int n) {{ {loops} A[i11][i10] += 1; }}"
+    nest = polyloop.read("deep.c", source=source).nest().optimize()
+    assert nest.order.index("i11") < nest.order.index("i10")
