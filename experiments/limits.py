@@ -6,6 +6,7 @@ Run from the repository's root: python experiments/limits.py > experiments/resul
 import json
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -69,9 +70,10 @@ def many() -> None:
     print("| `opt --passes interchange` | 100 nests (s) | 1,000 nests (s) | ratio | changed |")
     print("|---|---:|---:|---:|---:|")
     for name, source in MANY.items():
-        (few, _, _), (all_, _, nests) = (
-            opt(source(count), "--passes", "interchange") for count in (100, 1000)
-        )
+        # The short run is the noisier, so it is repeated before and after the long one.
+        runs = [opt(source(n), "--passes", "interchange") for n in (100, 100, 1000, 100, 100)]
+        all_, _, nests = runs.pop(2)
+        few = statistics.mean(seconds for seconds, _, _ in runs)
         changed = sum(nest["changed"] for nest in nests)
         print(f"| {name} | {few:.1f} | {all_:.1f} | {all_ / few:.1f} | {changed} |", flush=True)
 

@@ -119,7 +119,25 @@ def exact_dependences(results: Results) -> Values:
 
 def ablations(results: Results) -> Values:
     frame = results.study("ablations")
-    return {"locality": _ablated(frame, "locality"), "llvm": _ablated(frame, EXACT)}
+    return {
+        "locality": _ablated(frame, "locality"),
+        "llvm": _ablated(frame, EXACT),
+        "shapes": _on_awkward_shapes(results.study("shapes")),
+    }
+
+
+def _on_awkward_shapes(frame: pd.DataFrame) -> Values:
+    whole = named(frame, "locality")
+    variants = frame[frame["base"] == "locality"].groupby("name", sort=False)
+    return {
+        "kernels": frame["kernel"].nunique(),
+        "regret": mean(whole, "regret"),
+        "worst": f"{whole['regret'].max():.2f}",
+        "changes": [
+            [str(name).removeprefix("locality "), marked(paired(frame, rows, whole))]
+            for name, rows in variants
+        ],
+    }
 
 
 def _ablated(frame: pd.DataFrame, base: str) -> Values:

@@ -65,7 +65,7 @@ remove dependences first: giving each iteration its own copy of a scalar, and re
 reduction. Floating-point operations keep their order unless the user allows otherwise.
 
 *What cannot be proved.* A subscript or condition that depends on data gives a may-access, which
-is safe but no longer exact. That two pointers do not overlap, that a subscript stays in its row, or
+is safe but no longer exact. That pointers, or the rows behind a table of pointers, do not overlap, that a subscript stays in its row, or
 that a counter does not wrap is an _assumption_ of the nest. All assumptions become one run-time
 guard, with the original nest as its other branch.
 
@@ -403,6 +403,10 @@ LLVM~22’s rules with exact dependences, it is conclusive over all kernels for 
 #if gains == () [No change is a conclusive gain.] else [There is a gain from #changes(gains).]
 An inconclusive row does not
 show that a part is useless: where few choices change, the mean over all kernels can hardly move.
+#let shapes = v.ablations.shapes
+So we also ran #shapes.kernels training kernels on very tall, very wide and power-of-two arrays. There
+the model's regret is #shapes.regret.full, and #shapes.worst at worst, and time is multiplied by
+#listed(shapes.changes.map(((change, ratio)) => [#ratio #change])) († is inconclusive).
 
 #figure(
   ruled(
@@ -426,7 +430,9 @@ show that a part is useless: where few choices change, the mean over all kernels
 written in a poor order on purpose. That inflates every gain over the source and over a cautious
 compiler, and says nothing of how often real programs hold such nests. The test kernels are few, and
 of the same families as the training kernels. Neither the locality model's constants nor the default
-pipeline's rules were fitted to them, but both were developed on code much like them. Expect
+pipeline's rules were fitted to them, but both were developed on code much like them. One test kernel,
+`transform_points`, was studied because the model lost on it. That led to counting only part of the shared
+cache as the nest's, with the part chosen on the training kernels. Expect
 smaller gains than in @speed on code that starts in a good order.
 
 *One noisy machine.* The constants were fitted to the processor on which they are judged. The
