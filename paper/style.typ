@@ -2,7 +2,7 @@
 
 #let article(title, body) = {
   set document(title: title, date: none)
-  set page(paper: "a4", margin: (x: 2.3cm, y: 2cm), numbering: "1")
+  set page(paper: "a4", margin: (x: 2.1cm, y: 2cm), numbering: "1")
   set text(size: 10pt, lang: "en", region: "gb")
   set par(justify: true, leading: 0.6em, spacing: 1em)
   set heading(numbering: "1.1")
