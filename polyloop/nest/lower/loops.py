@@ -12,6 +12,7 @@ from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import tick
 from polyloop.nest.lower.arithmetic import Scope, arguments
+from polyloop.nest.lower.audit import audit, children
 from polyloop.nest.lower.cells import Cells, may_meet, with_scalars
 from polyloop.nest.lower.flags import Guarded, guarded_loop, shared_guards, tested
 from polyloop.nest.lower.header import header
@@ -46,7 +47,9 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
     names = isl.IdList.alloc(context, 0)
     for depth in range(max((len(p.bands) for p in schedule.placements(nest)), default=0)):
         names = names.add(isl.Id(f"#{depth}"))
-    return build.set_iterators(names).node_from_schedule(tree), bands
+    root = build.set_iterators(names).node_from_schedule(tree)
+    audit(nest, root)
+    return root, bands
 
 
 class Loops:
@@ -64,7 +67,7 @@ class Loops:
         match sets.kind(node):
             case "block":
                 return [
-                    item for child in _children(node) for item in self._node(child, scope, bands)
+                    item for child in children(node) for item in self._node(child, scope, bands)
                 ]
             case "mark":
                 band = self._bands[int(node.mark_get_id().get_name())]
@@ -123,7 +126,7 @@ class Loops:
         """The instances in a loop's body, unless it has tests or loops."""
         match sets.kind(node):
             case "block":
-                parts = [self._straight_line(child, scope, bands) for child in _children(node)]
+                parts = [self._straight_line(child, scope, bands) for child in children(node)]
                 return None if None in parts else [item for part in parts for item in part or ()]
             case "mark":
                 band = self._bands[int(node.mark_get_id().get_name())]
@@ -171,13 +174,7 @@ def _always_runs(node: isl.AstNode) -> bool:
     """
     match sets.kind(node):
         case "block":
-            return any(map(_always_runs, _children(node)))
+            return any(map(_always_runs, children(node)))
         case "mark":
             return _always_runs(node.mark_get_node())
     return sets.kind(node) == "user"
-
-
-def _children(block: isl.AstNode) -> list[isl.AstNode]:
-    found: list[isl.AstNode] = []
-    block.block_get_children().foreach(found.append)
-    return found
