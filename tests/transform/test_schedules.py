@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from running import output_of
 from snippets import nest_of, program_of
 
 import polyloop
@@ -53,6 +54,16 @@ def test_a_pipeline_gives_its_order_and_the_same_results(body, passes, order):
 def test_every_pass_is_under_the_legality_check(body, passes):
     with pytest.raises(polyloop.Illegal):
         program_of(body).optimize(passes)
+
+
+def test_a_loop_on_threads_keeps_its_plain_test_beside_an_exit_that_is_never_taken():
+    body = """for (int i = 0; i < n; i++) {
+      if (W[i]) return;
+      for (int j = 0; j < m; j++) { if (j < 0 && V[j]) return; A[i][j] += 1; }
+    }"""
+    code = nest_of(body).optimize("parallel(j)").to_c()
+    assert "omp parallel" in code
+    assert output_of(code + "int main(void) { f(3, 3); return A[2][2] - 1; }", "-fopenmp") == ""
 
 
 def test_an_array_that_is_written_is_not_packed():

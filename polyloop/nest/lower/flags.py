@@ -54,9 +54,10 @@ def guarded_loop(loop: For, items: list[Guarded], endless: bool) -> Guarded | No
     """The loop around the items. None if it is `endless` and no flag ends it.
 
     Once a guard on all items fails, nothing that could restore it runs, so the loop may stop.
+    OpenMP allows no such test, and no iteration on a thread changes the flag of another.
     """
     shared = shared_guards(items)
-    ending = [guard for guard in shared if _changes(items, guard)]
+    ending = [guard for guard in shared if _changes(items, guard) and not loop.threads]
     if endless and not ending:
         return None
     test = conjunction(ending if endless else [loop.test, *ending])
