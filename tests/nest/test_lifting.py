@@ -40,6 +40,7 @@ ACCEPTED = {
     "struct-copy": (POINT, "int n, int m, point P[m][n], point Q[n][m]", SQUARE + "P[j][i] = Q[i][j];"),
     "pure-function": ("static double step(double x) { if (x < 0) return 0; double y = x; for (int k = 0; k < 3; k++) y *= x; return y; }\nstatic double both(double x) { x += 1; return step(x) + step(-x); }\n", "int n, int m, double A[m][n]", SQUARE + "A[j][i] = both(A[j][i]);"),
     "sizeof-a-local": ("", "int n, int m, int A[m][n]", SQUARE + "{ long t = i; A[j][i] += sizeof t + sizeof(j); if (A[j][i] & 1) A[j][i] = (__typeof__(t))j; }"),
+    "line-number-by-name": ("#define HERE (__LINE__ + 1)\n", "int n, int m, int A[m][n]", SQUARE + "A[j][i] += HERE;"),
     "line-number": ("", "int n, int m, int A[m][n]", SQUARE + "A[j][i] += __LINE__;"),
     "shadowing": ("", "int n, int m, int A[m][n], int t", "for (int i = 0; i < n; i++) { A[0][i] += m ? t : 0; for (int j = 1; j < m; j++) { int t = A[j][i] * 2, n = t + 1; A[j][i] = n; } }"),
 }  # fmt: skip

@@ -57,7 +57,8 @@ class Macros:
         """The name and value of the macro that expands to exactly this literal or parenthesis."""
         at = node.written_at
         for use in self.uses(node.file, at, at + 1):
-            if use.referenced and self._is_operand(use.referenced, frozenset()):
+            is_fixed = not self.is_positional([use.name])
+            if use.referenced and is_fixed and self._is_operand(use.referenced, frozenset()):
                 names = [n.referenced for n in node.descendants() if n.kind == "DECL_REF_EXPR"]
                 local = any(name and name.kind != "ENUM_CONSTANT_DECL" for name in names)
                 if not local and isinstance(value := node.evaluate(), int | float):
@@ -116,7 +117,7 @@ class Macros:
         pending = list(seen)
         while pending:
             for definition in self.definitions.get(pending.pop(), []):
-                if not definition.is_system and definition.file:
+                if not definition.is_system and (definition.file or definition.name[:2] != "__"):
                     inner = set(self._words(definition)) - seen
                     seen |= inner
                     pending += inner
