@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+# No test, nor any process that one starts, sees the host's caches or vectors.
+os.environ["POLYLOOP_MACHINE"] = str(Path(__file__).parent / "machines" / "reference.toml")
+
 # POLYLOOP_SCALE=100 runs each property test on a hundred times as many examples.
 settings.register_profile(
     "polyloop",

@@ -30,7 +30,8 @@ def setting(
 
 
 def described(machine: MachineSpec) -> Machine:
-    from polyloop.locality.machine import host, load
+    from polyloop.locality.host import host
+    from polyloop.locality.machine import load
 
     if isinstance(machine, str | os.PathLike):
         return load(Path(machine))

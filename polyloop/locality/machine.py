@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import platform
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
@@ -54,41 +52,8 @@ class Machine:
             raise InputError("the caches must be listed from the smallest to the largest")
 
 
-GENERIC = Machine(
-    64, 32, (Cache("L1", 32 << 10, 8), Cache("L2", 1 << 20, 8), Cache("L3", 32 << 20, 16))
-)
-"""Stands in for a host that does not describe its caches."""
-
-
 def load(path: str | os.PathLike[str]) -> Machine:
     """Read a machine description in TOML."""
     from polyloop.settings import read_settings
 
     return read_settings(Path(path), Machine)
-
-
-@cache
-def host() -> Machine:
-    """This computer as Linux describes it, or else `GENERIC`."""
-    try:
-        line_bytes, levels = _host_caches(Path("/sys/devices/system/cpu/cpu0/cache"))
-        features = Path("/proc/cpuinfo").read_text().split()
-        # gcc and clang prefer 32-byte vectors on most processors that have wider ones.
-        vector_bytes = 32 if "avx" in features else 16
-        registers = 32 if "avx512vl" in features or platform.machine() == "aarch64" else 16
-        return Machine(line_bytes, vector_bytes, levels, registers)
-    except (OSError, ValueError, InputError):
-        return GENERIC
-
-
-def _host_caches(folder: Path) -> tuple[int, tuple[Cache, ...]]:
-    line_bytes, levels = 0, []
-    for index in sorted(folder.glob("index*")):
-        kind, level, size, ways, line = (
-            (index / name).read_text().strip()
-            for name in ("type", "level", "size", "ways_of_associativity", "coherency_line_size")
-        )
-        if kind != "Instruction":
-            line_bytes = line_bytes or int(line)
-            levels.append(Cache(f"L{level}", int(size.removesuffix("K")) << 10, int(ways)))
-    return line_bytes, tuple(levels)

@@ -13,6 +13,7 @@ from polyloop.decide.pipeline import loops_named
 from polyloop.decide.pipeline_text import parse
 from polyloop.errors import InputError
 from polyloop.locality import machine as machines
+from polyloop.locality.host import host
 from polyloop.locality.machine import Machine
 from polyloop.settings import blamed_on, not_among
 from polyloop.study.spec import Ablation, ModelEntry, Spec
@@ -30,7 +31,7 @@ class Contender:
 
 def study_machine(spec: Spec, path: Path) -> Machine:
     with blamed_on(path, "machine"):
-        return machines.load(path.parent / spec.machine) if spec.machine else machines.host()
+        return machines.load(path.parent / spec.machine) if spec.machine else host()
 
 
 def load_models(spec: Spec, path: Path, machine: Machine) -> list[Contender]:

@@ -189,7 +189,9 @@ def version_of(command: str) -> str:
 @cache
 def processor() -> str:
     """The CPU's name. Virtual machines often give a vague one, so its numbers follow."""
-    fields = dict(re.findall(r"(?m)^(\w[\w ]*?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    listing = Path("/proc/cpuinfo")
+    told = listing.read_text() if listing.exists() else ""
+    fields = dict(re.findall(r"(?m)^(\w[\w ]*?)\s*: (.*)", told))
     numbers = [
         f"{key} {fields[key]}" for key in ("cpu family", "model", "CPU part") if key in fields
     ]

@@ -8,7 +8,6 @@ import polyloop
 from polyloop.api.converge import unmarked
 from polyloop.decide.shrink import simplifications
 from polyloop.decide.sketch import generate
-from polyloop.locality.machine import GENERIC
 
 
 def read(body, depth=3):
@@ -121,21 +120,21 @@ def test_a_cost_forgets_the_statements_that_were_distributed_away():
         for (int l = 2; l < 10; l++) A[k][l][j + 1][i + 2] = A[k][l][j + 1][i] + 1;
       }
     }"""
-    once = polyloop.read("f.c", source=source).optimize("interchange", machine=GENERIC)
+    once = polyloop.read("f.c", source=source).optimize("interchange")
     assert once.changed
-    assert not unmarked(once.program()).optimize("interchange", machine=GENERIC).changed
+    assert not unmarked(once.program()).optimize("interchange").changed
 
 
 @pytest.mark.parametrize("number", range(40))
 def test_the_default_model_settles_in_one_run(number):
     """experiments/convergence/settling.py does the same on more nests."""
     nest = polyloop.read("f.c", source=generate(2, number, varied=True).to_c()).nest()
-    result = polyloop.converge(nest, machine=GENERIC)
+    result = polyloop.converge(nest)
     assert result.runs_to_settle in (0, 1)
 
     start = nest.permute(*result.graph.nodes[max(result.graph)]["order"])
-    once = start.optimize("interchange", machine=GENERIC)
+    once = start.optimize("interchange")
     again = unmarked(polyloop.read("f.c", source=once.code())).nests()
     # Behind a guard, the last nest is the original.
     for part in again[:-1] if once.changed and once.assumptions else again:
-        assert not part.optimize("interchange", machine=GENERIC).changed
+        assert not part.optimize("interchange").changed

@@ -4,7 +4,6 @@ import pytest
 
 import polyloop
 from polyloop import limits
-from polyloop.locality.machine import GENERIC
 
 ARRAYS = "float A[300][300], B[300][300], C[300][300], V[300], T[300][300][300];"
 MATMUL = "F(i) F(j) F(k) C[i][j] += A[i][k] * B[k][j];"
@@ -16,7 +15,7 @@ def read(body):
 
 
 def choose(nest, model="smallest-stride", **options):
-    return nest.optimize("interchange", model=model, options=options, machine=GENERIC)
+    return nest.optimize("interchange", model=model, options=options)
 
 
 def table(costs, default=100):

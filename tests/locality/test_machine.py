@@ -1,7 +1,7 @@
 import pytest
 
 from polyloop import InputError
-from polyloop.locality.machine import Cache, Machine, _host_caches, load
+from polyloop.locality.machine import Cache, Machine, load
 
 TEXT = 'line_bytes = 64\nvector_bytes = 32\n[[cache]]\nname = "L1"\nbytes = 32768\nways = 8\n'
 
@@ -34,14 +34,3 @@ def test_a_mistake_is_named(tmp_path, text, message):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"none\.toml: cannot read"):
         load(tmp_path / "none.toml")
-
-
-def test_the_hosts_instruction_cache_is_left_out(tmp_path):
-    names = "type", "level", "size", "ways_of_associativity", "coherency_line_size"
-    for at, row in enumerate(
-        ["Data 1 48K 12 64", "Instruction 1 32K 8 64", "Unified 2 2048K 16 64"]
-    ):
-        (tmp_path / f"index{at}").mkdir()
-        for name, value in zip(names, row.split(), strict=True):
-            (tmp_path / f"index{at}" / name).write_text(value + "\n")
-    assert _host_caches(tmp_path) == (64, (Cache("L1", 48 << 10, 12), Cache("L2", 2 << 20, 16)))

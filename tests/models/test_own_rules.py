@@ -3,14 +3,13 @@
 import pytest
 
 import polyloop
-from polyloop.locality.machine import GENERIC
 
 
 def order_after(statement, model, **permissions):
     source = f"""float A[200][200], B[200][200], S[200]; int C[200][200], T[200];
     void f(void) {{ for (int i = 20; i < 180; i++) for (int j = 20; j < 180; j++) {statement} }}"""
     nest = polyloop.read("f.c", source=source, **permissions).nest()
-    return "".join(nest.optimize("interchange", model=model, machine=GENERIC).order)
+    return "".join(nest.optimize("interchange", model=model).order)
 
 
 @pytest.mark.parametrize(
