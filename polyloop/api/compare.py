@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from polyloop.errors import Differs
-from polyloop.measure.comparison import Verdict
+from polyloop.measure.verdict import Verdict
 from polyloop.measure.verify import verify
 from polyloop.nest.surroundings import Surroundings
 from polyloop.tree.program import Program

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from polyloop.api.misses import MissReport
     from polyloop.decide.drivers import Ranked
     from polyloop.decide.loading import Spec
-    from polyloop.measure.comparison import Verdict
+    from polyloop.measure.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)

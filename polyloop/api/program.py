@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from polyloop.api.optimized import Optimized
     from polyloop.api.table import Table
     from polyloop.decide.loading import Spec
-    from polyloop.measure.comparison import Verdict
+    from polyloop.measure.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,8 +125,12 @@ class Program:
         *,
         sizes: Sizes = None,
         compiler: str | None = None,
+        progress: bool = False,
     ) -> Verdict:
-        """Build and run both versions. The verdict is true only if they compute the same."""
+        """Build and run both versions. The verdict is true only if they compute the same.
+
+        With `progress`, a long run says on standard error what it is doing.
+        """
         from polyloop.measure.verify import verify
 
         return verify(
@@ -137,6 +141,7 @@ class Program:
             compiler=compiler,
             no_alias=self.no_alias,
             reassociate=self.reassociate,
+            progress=progress,
         )
 
 

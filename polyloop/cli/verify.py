@@ -56,6 +56,7 @@ def command(
         no_alias=reading.no_alias,
         reassociate=reading.reassociate,
         timeout=timeout,
+        progress=True,
     )
     if not reading.as_json:
         click.echo(verdict)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import hashlib
 import json
 import os
 import re
@@ -17,7 +16,8 @@ from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.measure.driver import appended_driver, separate_driver
+from polyloop.measure.driver import c_driver
+from polyloop.measure.probes import Probed
 from polyloop.measure.signature import Signature, shared_globals
 from polyloop.tree.program import Program
 
@@ -32,6 +32,10 @@ SANITIZERS = (
 BOUNDED = ("-O2", "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error")
 COMPILE_SECONDS = 120
 _HARNESS = Path(__file__).with_name("harness.c")
+# The user's flags that would undo the build's own, or turn the driver's extensions into errors.
+_OVERRIDING = re.compile(
+    r"-O|-Werror|-W?pedantic|-ffp-contract|-fsyntax-only|-f(no-)?sanitize|-static$|-flto|-pie$"
+)
 
 
 class BuildError(InputError):
@@ -45,6 +49,7 @@ class Executable:
     path: Path
     signatures: tuple[Signature, ...]
     missing: tuple[str, ...] = ()
+    probes: int = 0
 
 
 def find_compiler(compiler: str | None, *programs: Program) -> str:
@@ -82,26 +87,29 @@ def build(
     compiler: str,
     flags: Sequence[str],
     target: Path,
+    probed: Probed | None = None,
 ) -> Executable:
     """Build `target`, which can call each of the functions. Its folder holds the by-products."""
-    common = [*flags, *_openmp(program), "-w", "-no-pie", str(_harness(compiler, target.parent))]
-    own = _own_flags(program)
+    harness = target.with_name(f"{target.name}.harness.o")
+    harness.write_bytes(_harness(compiler))
+    common = [*flags, *_openmp(program), "-w", "-no-pie", "-Wl,--no-demangle", str(harness)]
+    # Fast arithmetic would let the compiler itself make two right versions differ.
+    own = [*_own_flags(program), *(("-fno-fast-math", "-ffp-contract=off") if probed else ())]
     variables: list[str] = []
     missing: list[str] = []
     for _ in range(2):
-        sources = _sources(program, signatures, variables, target)
-        stubs = [f"-Wl,--defsym={name}=polyloop_missing" for name in missing]
+        sources = _sources(program, signatures, variables, target, probed)
+        stubs = [f'-Wl,--defsym="{name}"=polyloop_missing' for name in missing]
         done = _compile(compiler, [*sources, *common, *stubs, *own, "-lm", "-o", str(target)])
         if done.returncode == 0:
-            return Executable(target, tuple(signatures), tuple(missing))
-        undefined = set(re.findall(r"undefined (?:reference to .|symbol: )(\w+)", done.stderr))
-        if not undefined:
+            probes = len(probed.probes) if probed else 0
+            return Executable(target, tuple(signatures), tuple(missing), probes)
+        names = re.findall(r"undefined (?:reference to .(.*)'|symbol: (.*))", done.stderr)
+        if not (undefined := {gnu or lld for gnu, lld in names}):
             break
-        variables = sorted(undefined.intersection(shared_globals(signatures)))
+        variables = sorted(undefined.intersection(_variables(program, signatures)))
         missing = sorted(undefined.difference(variables))
-    lines = done.stderr.strip().splitlines()
-    errors = [line for line in lines if "error" in line] or lines
-    raise BuildError("\n  ".join([f"{compiler} cannot build {program.path}:", *errors[:4]]))
+    raise _refusal(compiler, program, done.stderr)
 
 
 def preprocessed(program: Program, compiler: str) -> str:
@@ -110,37 +118,64 @@ def preprocessed(program: Program, compiler: str) -> str:
     return done.stdout.replace(str(program.path.parent), "")
 
 
+def expanded(program: Program, compiler: str, flags: Sequence[str], target: Path) -> str:
+    """The C that `build` would compile, after the preprocessor and with its line markers."""
+    sources = _unit(program, "", target)
+    options = [*flags, *_openmp(program), "-w", *_own_flags(program)]
+    done = _compile(compiler, ["-E", *sources, *options, "-o", str(target)])
+    if done.returncode:
+        raise _refusal(compiler, program, done.stderr)
+    return target.read_bytes().decode(errors="surrogateescape")
+
+
+def _refusal(compiler: str, program: Program, said: str) -> BuildError:
+    lines = said.strip().splitlines()
+    errors = [line for line in lines if re.search("error|undefined", line)] or lines
+    return BuildError("\n  ".join([f"{compiler} cannot build {program.path}:", *errors[:4]]))
+
+
 def _own_flags(program: Program) -> list[str]:
     """These come last for the linker's sake, so they must not override the build's choices."""
-    return [f for f in program.flags if not re.match(r"-O|-Werror|-ffp-contract|-fsyntax-only", f)]
+    return [flag for flag in program.flags if not _OVERRIDING.match(flag)]
+
+
+def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:
+    constants = (symbol.name for signature in signatures for symbol in signature.constants)
+    named = (symbol.name for f in program.functions for symbol in f.globals)
+    return [*shared_globals(signatures), *constants, *(named if program.language != "c" else ())]
 
 
 def _sources(
-    program: Program, signatures: Sequence[Signature], undefined: Sequence[str], target: Path
+    program: Program,
+    signatures: Sequence[Signature],
+    undefined: Sequence[str],
+    target: Path,
+    probed: Probed | None,
 ) -> list[str]:
-    unit = target.with_name(f"{target.name}.c")
+    probes = len(probed.probes) if probed else 0
     if program.language == "llvm":
-        module = target.with_name(f"{target.name}.ll")
-        module.write_bytes(_exported(program.source))
-        unit.write_text(separate_driver(signatures))
-        return [str(module), str(unit)]
+        from polyloop.measure.ir.driver import with_driver
+
+        unit = target.with_name(f"{target.name}.ll")
+        text = with_driver(program, probed.text if probed else None, signatures, undefined, probes)
+    elif probed:
+        unit = target.with_name(f"{target.name}.i")
+        text = f'{probed.text}\n# 1 "<driver>"\n{c_driver(signatures, undefined, probes)}'
+    else:
+        return _unit(program, c_driver(signatures, undefined, probes), target)
+    unit.write_bytes(text.encode(errors="surrogateescape"))
+    return [str(unit)]
+
+
+def _unit(program: Program, driver: str, target: Path) -> list[str]:
+    unit = target.with_name(f"{target.name}.c")
     name = json.dumps(str(program.path), ensure_ascii=False)
     unit.write_bytes(
         os.fsencode(f"#line 1 {name}\n")
         + program.source.removeprefix(codecs.BOM_UTF8)
-        + f'\n\n#line 1 "<driver>"\n{appended_driver(signatures, undefined)}'.encode()
+        + f'\n\n#line 1 "<driver>"\n{driver}'.encode()
     )
     return ["-iquote", str(program.path.absolute().parent), str(unit)]
-
-
-def _exported(module: bytes) -> bytes:
-    """The IR with its internal names made linkable, and its functions opted in to ASan."""
-    module = re.sub(rb"(?m)^(define |@\S+ = )internal ", rb"\1", module)
-    return re.sub(rb"(?m)^(define .*?\)(?: \w*unnamed_addr)?)( [^()]*\{)$", _opt_in, module)
-
-
-def _opt_in(header: re.Match[bytes]) -> bytes:
-    return header[1] + b" sanitize_address" + header[2]
 
 
 def _openmp(program: Program) -> list[str]:
@@ -150,17 +185,14 @@ def _openmp(program: Program) -> list[str]:
     return ["-fopenmp-simd"] if directives else []
 
 
-def _harness(compiler: str, folder: Path) -> Path:
-    digest = hashlib.sha256(compiler.encode() + _HARNESS.read_bytes()).hexdigest()
-    target = folder / f"harness-{digest[:12]}.o"
-    if not target.exists():
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            fresh = Path(scratch, target.name)
-            done = _compile(compiler, ["-fPIC", "-c", str(_HARNESS), "-o", str(fresh)])
-            if done.returncode:
-                raise BuildError(f"{compiler} cannot build the test driver:\n{done.stderr}")
-            fresh.replace(target)
-    return target
+@cache
+def _harness(compiler: str) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
+        target = Path(folder, "harness.o")
+        done = _compile(compiler, ["-O1", "-fPIE", "-c", str(_HARNESS), "-o", str(target)])
+        if done.returncode:
+            raise BuildError(f"{compiler} cannot build the test driver:\n{done.stderr}")
+        return target.read_bytes()
 
 
 def _compile(compiler: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:

@@ -2,65 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import cached_property
+from itertools import zip_longest
 
-from polyloop.measure.build import Executable
+import numpy as np
+
+from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
 from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
-from polyloop.measure.process import Run, run_growing, run_image
+from polyloop.measure.overlaps import basic_overlaps, further_overlaps
+from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
 from polyloop.measure.signature import Signature
+from polyloop.measure.steering import Readings, Steering
 from polyloop.measure.trials import (
     LONG,
     clamped,
     degenerate_trials,
     gentler_trials,
     given_trial,
+    large_size,
     ordinary_trials,
-    overlapping_trials,
+    sized_trial,
 )
+from polyloop.measure.values import Recipe
+from polyloop.measure.ventures import (
+    STEPS,
+    Venture,
+    costly_ventures,
+    data_ventures,
+    limit_ventures,
+    range_ventures,
+    size_ventures,
+)
+from polyloop.measure.verdict import Verdict
 from polyloop.tree.types import Pointer
 
 _CLOCKS = frozenset({"clock", "clock_gettime", "gettimeofday", "omp_get_wtime", "time"})
+VENTURE_BYTES = 1 << 24
+MIN_VENTURES = 6  # Of each kind, however much one costs.
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """True only if the versions are the `same`. `notes` say what was not tried, and why."""
+class Terms:
+    """The original gets `timeout` seconds for an input, and `first_timeout` for the very first:
+    loops with constant bounds cannot be made shorter.
 
-    outcome: Literal["same", "different", "inconclusive"]
-    message: str
-    notes: tuple[str, ...] = ()
-    compared: int = 0
-    discarded: int = 0
+    Each kind of venture gets `effort`, and those past wide tiles share `iterations`.
+    """
 
-    def __bool__(self) -> bool:
-        return self.outcome == "same"
+    sizes: Mapping[str, int]
+    no_alias: bool
+    reassociate: bool
+    timeout: float
+    first_timeout: float
+    effort: int
+    iterations: int
 
-    def __str__(self) -> str:
-        return "\n  note: ".join([f"{self.outcome}: {self.message}", *self.notes])
+
+class _Differs(Exception):
+    """Ends the search, with the input and the difference."""
 
 
 @dataclass
 class Comparison:
-    """The comparison of one function, as it goes from input to input.
+    """The comparison of one function, as it goes from input to input."""
 
-    The original gets `timeout` seconds for an input, and `first_timeout` for the very first:
-    loops with constant bounds cannot be made shorter.
-    """
-
-    original: Executable
-    candidate: Executable
+    original: Runner
+    candidate: Runner
     signature: Signature
-    reassociate: bool
-    timeout: float
-    first_timeout: float
+    coverage: Coverage
+    terms: Terms
+    report: Callable[[str], None]
     compared: list[Trial] = field(default_factory=list)
     discarded: list[str] = field(default_factory=list)
+    tried: dict[str, Readings | None] = field(default_factory=dict)
+    novel: list[Trial] = field(default_factory=list)  # Each was the first to take some branch.
     written: set[str] = field(default_factory=set)
     telling: Image | None = None  # The first input on which the original did something.
+    least_steps: int = 0  # What that input took.
     foreign: str | None = None
     tolerance: float = 0
     most_bytes: int = 1 << 20
@@ -68,70 +91,147 @@ class Comparison:
     slow: float = 0  # The seconds that the smallest input takes, if too many to try all inputs.
     ceiling: int = LONG  # On sizes; it falls once the original proves slow.
 
-    def verdict(self, sizes: Mapping[str, int], no_alias: bool) -> Verdict:
-        name = self.signature.name
-        for image, run in self._inputs(sizes, no_alias):
-            self.tolerance = tolerance_for(image) if self.reassociate else 0
-            patience = max(self.timeout, 30 * run.seconds)
-            other = run_image(self.candidate, image, patience)
-            if self.signature.callees & _CLOCKS:
-                other = replace(other, printed=run.printed)
-            if (found := difference(image, run, other, self.tolerance)) is None:
-                self._record(image, run)
-            elif difference(image, run, run_image(self.original, image, patience), self.tolerance):
-                self.discarded.append(f"with {image.trial} it varies from run to run")
-            else:
-                message = f"{name} with {image.trial}: {found}"
-                return Verdict("different", message, (), len(self.compared), len(self.discarded))
-        return self._summary(no_alias)
+    def verdict(self) -> Verdict:
+        try:
+            self._search()
+        except _Differs as found:
+            message = f"{self.signature.name} with {found}"
+            return Verdict("different", message, (), len(self.compared), len(self.discarded))
+        return self._summary(self.terms.no_alias)
 
-    def _inputs(self, sizes: Mapping[str, int], no_alias: bool) -> Iterator[tuple[Image, Run]]:
-        """Each input on which the original is defined, with its run."""
-        signature = self.signature
+    @cached_property
+    def _steering(self) -> Steering:
+        return Steering(self.signature, self.coverage, not self.terms.reassociate)
+
+    @property
+    def _effort(self) -> int:
+        return self.original.effort + self.candidate.effort
+
+    def _search(self) -> None:
+        signature, terms = self.signature, self.terms
         if signature.name == "main":
-            yield from self._first_defined([Trial({}, initial=True)])
+            self._first_defined([Trial({}, initial=True)])
             return
         for trial in ordinary_trials(signature):
             # Cancellation would magnify the rounding errors of a reordered sum without bound.
-            if self.reassociate and trial.recipe == "signed":
+            if terms.reassociate and trial.recipe == "signed":
                 continue
             affordable = clamped(trial, self.ceiling)
             choices = [affordable, *gentler_trials(signature, affordable)]
-            yield from self._first_defined(choices, MAX_BYTES // 2)
+            self._first_defined(choices, MAX_BYTES // 2)
             if self.slow or (self.runaways >= 3 and not self.compared):
                 break
         # A loop that runs away at size 0 must not be fed ever more memory.
         for trial in degenerate_trials(signature) if not self.slow else ():
-            yield from self._first_defined([trial], 2 * self.most_bytes)
-        if sizes.keys() & size_parameters(signature).keys():
+            self._first_defined([trial], 2 * self.most_bytes)
+        if terms.sizes.keys() & size_parameters(signature).keys():
             self.runaways = 0
-            yield from self._first_defined([given_trial(signature, sizes)])
-        if not no_alias and not signature.promises:
-            for trial in self._overlapping()[: 2 if self.slow else None]:
-                yield from self._first_defined([trial], min(8 * self.most_bytes, MAX_BYTES))
+            self._first_defined([given_trial(signature, terms.sizes)])
+        if self._may_overlap and (image := self._sample()):
+            for trial in basic_overlaps(image, self._changed(image))[: 2 if self.slow else None]:
+                self._first_defined([trial], min(8 * self.most_bytes, MAX_BYTES))
+        if not self.slow:
+            self._explore()
 
-    def _overlapping(self) -> list[Trial]:
-        if self.telling:
-            return overlapping_trials(self.telling, self.written)
-        # Separate arrays did nothing, as when two pointers delimit one range.
-        try:
-            image = make_image(self.signature, next(ordinary_trials(self.signature)), {})
-        except NoSuchInput:
-            return []
-        return overlapping_trials(image, {region.path for region in image.regions})
+    @property
+    def _may_overlap(self) -> bool:
+        return not (self.terms.no_alias or self.signature.promises)
 
-    def _first_defined(
-        self, trials: Sequence[Trial], limit: int = MAX_BYTES
-    ) -> Iterator[tuple[Image, Run]]:
+    def _changed(self, image: Image) -> set[str]:
+        # Separate arrays may have done nothing, as when two pointers delimit one range.
+        return self.written if self.telling else {region.path for region in image.regions}
+
+    def _sample(self, size: int = 0, recipe: Recipe = "positive") -> Image | None:
+        """An input to vary: of about this size if the original has coped with such, else small."""
+        with suppress(NoSuchInput):
+            if size and self.telling:
+                size = min(size, large_size(self.signature), self.ceiling)
+                values = [max(size - k % 3, 2) for k in range(len(size_parameters(self.signature)))]
+                trial = sized_trial(self.signature, values, recipe)
+                trial = replace(self.telling.trial, sizes=trial.sizes, recipe=recipe)
+                if self._venture(trial) is not None:
+                    return make_image(self.signature, trial, {})
+            first = next(ordinary_trials(self.signature))
+            return self.telling or make_image(self.signature, first, {})
+        return None
+
+    def _explore(self) -> None:
+        """The inputs that the two versions themselves suggest."""
+        signature, exact = self.signature, not self.terms.reassociate
+        own, shared = self.coverage.constants(signature)
+        constants = own + shared
+        integers = [c for c in constants if isinstance(c, int)]
+        if (self.discarded or not self.telling) and (image := self._sample()):
+            self._spend(range_ventures(image, constants if exact else ()))
+        self._spend(size_ventures(signature, integers))
+        if image := self._sample(19):
+            self._spend(data_ventures(image, constants, exact))
+        if self._may_overlap:
+            self._spend(Venture([trial]) for trial in self._overlaps(integers))
+        self._spend(limit_ventures(signature))
+        end = self._effort + 2 * self.terms.effort
+        self._steering.steer(self._venture, lambda: self._effort < end)
+        self._spend(self._crossed(), self.terms.effort // 2)
+        edges = [c for c in own if isinstance(c, int)]
+        self._spend(costly_ventures(signature, edges, self.compared, self.terms.iterations))
+
+    def _overlaps(self, constants: Sequence[int]) -> Iterator[Trial]:
+        """Small shifts, and in turn with them, the basic ones at sizes that tiles reorder."""
+        small, large = self._sample(19), self._sample(70, "small")
+        if small and large:
+            further = further_overlaps(small, self._changed(small), constants)
+            for pair in zip_longest(further, basic_overlaps(large, self._changed(large))):
+                yield from filter(None, pair)
+
+    def _crossed(self) -> Iterator[Venture]:
+        """Branches that only one input has taken get other data too, the latest first."""
+        streams = []
+        for trial in [t for t in self.novel[1:] if not t.sprinkle][:-5:-1]:
+            with suppress(NoSuchInput):
+                image = make_image(self.signature, trial, {}, VENTURE_BYTES)
+                streams.append(data_ventures(image, (), not self.terms.reassociate, skews=()))
+        for ventures in zip_longest(*streams):
+            yield from filter(None, ventures)
+
+    def _spend(self, ventures: Iterable[Venture], effort: int | None = None) -> None:
+        end = self._effort + (effort or self.terms.effort)
+        for count, venture in enumerate(ventures):
+            if count >= MIN_VENTURES and self._effort > end:
+                return
+            for trial in venture.choices:
+                # Values that suit only some of the variables go into each of those.
+                is_partial = trial.sprinkle and trial.sprinkle.target
+                if self._venture(trial, venture.steps) is not None and not is_partial:
+                    break
+
+    def _venture(self, trial: Trial, steps: int = STEPS) -> Readings | None:
+        """Compare on an input that may well be undefined or too large, which needs no note."""
+        if repr(trial) not in self.tried:
+            self._begin(trial)
+            limit = max(VENTURE_BYTES * (4 if steps > STEPS else 1), 2 * self.most_bytes)
+            steps = max(steps, 4 * self.least_steps)
+            # Without probes, only the clock can stop a run.
+            timeout = self.terms.timeout / (1 if self.original.executable.probes else 20)
+            with suppress(NoSuchInput):
+                image, run = run_growing(
+                    self.original, self.signature, trial, timeout, None, limit, steps
+                )
+                if run.status == "finished":
+                    self._compare(image, run)
+        return self.tried[repr(trial)]
+
+    def _first_defined(self, trials: Sequence[Trial], limit: int = MAX_BYTES) -> None:
+        terms = self.terms
         for trial in trials:
             if trial in self.compared:
                 return
+            self._begin(trial)
             # An original that runs away once, say on a step of 0, is likely to do so again.
             share = 2 ** min(self.runaways, 4)
             room = max(limit // share, min(limit, 4 * self.most_bytes))
             reach = self.telling.reach if self.telling and trial.overlap else None
             is_first = not (self.compared or self.runaways)
-            timeout = self.first_timeout if is_first or self.slow else self.timeout / share
+            timeout = terms.first_timeout if is_first or self.slow else terms.timeout / share
             try:
                 image, run = run_growing(self.original, self.signature, trial, timeout, reach, room)
             except NoSuchInput as error:
@@ -141,24 +241,52 @@ class Comparison:
                     self.discarded.append(f"with {trial}, {error}")
                 continue
             largest = max(trial.sizes.values(), default=0)
-            if run.status == "timeout" or run.seconds > self.timeout / 10:
+            if run.status == "timeout" or run.seconds > terms.timeout / 10:
                 self.ceiling = min(self.ceiling, largest // 2 if run.problem else largest)
             if run.status == "finished":
-                if is_first and run.seconds > self.timeout / 5:
+                if is_first and run.seconds > terms.timeout / 5:
                     self.slow = run.seconds
-                yield image, run
+                self.most_bytes = max(self.most_bytes, image.cost)
+                self._compare(image, run)
                 return
             self.runaways += run.status == "timeout"
             self.discarded.append(f"with {trial} it {run.problem}")
 
-    def _record(self, image: Image, run: Run) -> None:
-        self.compared.append(image.trial)
-        self.most_bytes = max(self.most_bytes, image.cost)
+    def _begin(self, trial: Trial) -> None:
+        self.tried[repr(trial)] = None
+        self.report(f"{self.signature.name} agrees on {_inputs(len(self.compared))}; now {trial}")
+
+    def _compare(self, image: Image, run: Run) -> None:
+        """Run the second version on an input that the first has finished."""
+        trial = image.trial
+        self.tolerance = tolerance_for(image) if self.terms.reassociate else 0
+        patience = max(self.terms.timeout, 30 * run.seconds)
+        # A right version may count through a huge range that the original skips, in empty loops.
+        skips = max(map(abs, trial.sizes.values()), default=0) > max(LONG, run.steps)
+        steps = 100 * run.steps + STEPS // 10 if skips else UNLIMITED
+        other = self.candidate.run(image, patience, steps)
+        if other.exhausted or (skips and other.status == "timeout"):
+            return
+        if self.signature.callees & _CLOCKS:
+            other = replace(other, printed=run.printed)
+        if found := difference(image, run, other, self.tolerance):
+            with started(self.original.executable) as fresh:
+                if not difference(image, run, fresh.run(image, patience), self.tolerance):
+                    raise _Differs(f"{trial}: {found}")
+            self.discarded.append(f"with {trial} it varies from run to run")
+            return
+        self.compared.append(trial)
+        readings = np.concatenate([run.readings, other.readings], dtype=run.readings.dtype)
+        self.tried[repr(trial)] = readings
+        self._steering.record(trial, readings)
+        if self.coverage.record(readings):
+            self.novel.append(trial)
         self.foreign = self.foreign or foreign_pointer(image, run)
         changes = written(image, run)
         self.written |= changes
-        if (changes or run.printed) and max(image.trial.sizes.values(), default=2) > 1:
-            self.telling = self.telling or image
+        is_telling = (changes or run.printed) and max(trial.sizes.values(), default=2) > 1
+        if is_telling and not self.telling:
+            self.telling, self.least_steps = image, run.steps
 
     def _summary(self, no_alias: bool) -> Verdict:
         name, counts = self.signature.name, (len(self.compared), len(self.discarded))

@@ -1,4 +1,4 @@
-"""The generated part of a driver: one call for each function, and the globals' addresses."""
+"""The generated part of a driver for C: one call for each function, and the globals' addresses."""
 
 from __future__ import annotations
 
@@ -8,44 +8,43 @@ from polyloop.measure.signature import Signature, shared_globals
 from polyloop.tree.types import VOID, ArrayOf, Pointer, Type
 
 
-def appended_driver(signatures: Sequence[Signature], undefined: Sequence[str] = ()) -> str:
+def c_driver(signatures: Sequence[Signature], undefined: Sequence[str], probes: int) -> str:
     """C to follow the source in one translation unit, where it sees `static` names too.
 
-    It also defines the variables in `undefined`, which the source only declares.
+    It also defines the variables in `undefined`, which the source only declares. It is C89 but for
+    keywords that GCC and clang know in every dialect.
     """
     variables = shared_globals(signatures)
     lines = [f"__typeof__({name}) {name};" for name in undefined]
+    lines += ["extern char *polyloop_argv[];", f"const unsigned long polyloop_probes = {probes};"]
     for index, signature in enumerate(signatures):
         # Gives an `inline` function its external definition.
         lines.append(f"extern __typeof__({signature.name}) {signature.name};")
-        lines.append(_call(index, signature, signature.name))
-    sizes = [f"sizeof {name}" for name in variables]
-    return _with_tables(lines, len(signatures), variables, sizes)
-
-
-def separate_driver(signatures: Sequence[Signature]) -> str:
-    """A translation unit of its own, to link with an object that exports every name used."""
-    names = shared_globals(signatures)
-    variables = [f"polyloop_variable_{index}" for index in range(len(names))]
-    lines = [f'extern char {v}[] __asm__("{n}");' for v, n in zip(variables, names, strict=True)]
-    for index, signature in enumerate(signatures):
-        callee = f"polyloop_function_{index}"
-        parameters = ", ".join(_spelling(p.type) for p in signature.parameters) or "void"
-        result = _spelling(signature.result)
-        lines.append(f'{result} {callee}({parameters}) __asm__("{signature.name}");')
-        lines.append(_call(index, signature, callee))
-    return _with_tables(lines, len(signatures), variables, ["0"] * len(variables))
+        lines.append(_call(index, signature))
+    calls = "".join(f"polyloop_call_{index}, " for index in range(len(signatures)))
+    sizes = "".join(f"sizeof {name}, " for name in variables)
+    cases = (f"  if (polyloop_index == {k}) return (void *)&{v};" for k, v in enumerate(variables))
+    lines += [
+        f"void (*const polyloop_calls[])(void **) = {{{calls}0}};",
+        f"const unsigned long polyloop_global_bytes[] = {{{sizes}0}};",
+        # A function, since the address of a thread-local variable is no constant.
+        "void *polyloop_global(unsigned long polyloop_index) {",
+        *cases,
+        "  return 0;\n}\n",
+    ]
+    return "\n".join(lines)
 
 
 def _spelling(kind: Type) -> str:
     return "void *" if isinstance(kind, Pointer | ArrayOf) else kind.name
 
 
-def _call(index: int, signature: Signature, callee: str) -> str:
+def _call(index: int, signature: Signature) -> str:
+    callee = signature.name
     kinds = [*(parameter.type for parameter in signature.parameters), signature.result]
     *arguments, result = (f"*({_spelling(t)} *)polyloop_at[{k}]" for k, t in enumerate(kinds))
     if signature.name == "main" and arguments:
-        arguments = ["1", '(char *[]){(char[]){"main"}, 0}', "(char *[]){0}"][: len(arguments)]
+        arguments = ["1", "(void *)polyloop_argv", "(void *)(polyloop_argv + 1)"][: len(arguments)]
     store = "" if signature.result == VOID else f"{result} = ({_spelling(signature.result)})"
     if not isinstance(signature.result, Pointer):
         store = store and f"{result} = "
@@ -56,19 +55,3 @@ def _call(index: int, signature: Signature, callee: str) -> str:
         f"  {store}polyloop_callee({', '.join(arguments)});\n"
         "}"
     )
-
-
-def _with_tables(lines: list[str], calls: int, variables: list[str], sizes: list[str]) -> str:
-    tables = {
-        "void (*const polyloop_calls[])(void **)": [f"polyloop_call_{k}" for k in range(calls)],
-        "const unsigned long polyloop_global_bytes[]": sizes,
-    }
-    definitions = [f"{table} = {{{', '.join([*rows, '0'])}}};" for table, rows in tables.items()]
-    # A function, since the address of a thread-local variable is no constant.
-    addresses = "".join(f"(void *)&{name}, " for name in variables)
-    lookup = (
-        "void *polyloop_global(unsigned long polyloop_index) {\n"
-        f"  return (void *[]){{{addresses}0}}[polyloop_index];\n"
-        "}"
-    )
-    return "\n".join([*lines, *definitions, lookup, ""])

@@ -1,5 +1,9 @@
 /* Loads a memory image, calls one function on it, and writes the memory back.
  *
+ * It does so in a child process for each request on standard input, since a fork costs far less
+ * than starting under a sanitizer. A request is a time limit in nanoseconds and a number of steps.
+ * The answer is the child's wait status, or -1 if it ran out of time.
+ *
  * The image is the file named by POLYLOOP_INPUT, in 64-bit words:
  *
  *   function, nanoseconds, arguments, blocks,
@@ -9,9 +13,11 @@
  * index for polyloop_global, or 0. A stored pointer is (block + 1) << 40 | offset.
  *
  * The call is repeated on a fresh copy of the image until `nanoseconds` have passed. The file
- * named by POLYLOOP_OUTPUT gets the shortest time and, if POLYLOOP_DUMP is set, every block.
+ * named by POLYLOOP_OUTPUT gets the shortest time, the steps taken, what each probe saw and, if
+ * POLYLOOP_DUMP is set, every block. The child prints to the files `out` and `err`.
  */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,12 +26,14 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 extern void (*const polyloop_calls[])(void **);
 void *polyloop_global(unsigned long index);
-extern const unsigned long polyloop_global_bytes[];
+extern const unsigned long polyloop_global_bytes[], polyloop_probes;
+char *polyloop_argv[] = {(char[]){"main"}, 0};
 
 void __asan_poison_memory_region(const volatile void *, size_t) __attribute__((weak));
 void *__asan_get_report_address(void) __attribute__((weak));
@@ -41,9 +49,19 @@ struct block {
 static struct block *blocks;
 static uint64_t count, shortest = UINT64_MAX;
 
-/* Block k lies in the middle of the k-th stride of the arena, whose rest is inaccessible. */
+/* Block k lies in the middle of the k-th stride of the arena, whose rest is inaccessible. No
+   subscript near a power of two leads from one block to another. */
 static char *arena;
-static uint64_t stride = 1ull << 34;
+static uint64_t stride = 0x2b5a790000;
+
+/* `left` and `right` are the operands that came closest, as integers or else as reals. */
+static struct probe {
+  uint8_t outcomes[2], kind;
+  union { int64_t integer; double real; } left, right;
+  uint64_t gap;
+} *probes;
+enum { INTEGER = 1, REAL = 2 };
+static uint64_t steps, most_steps;
 
 static void require(int condition, const char *otherwise) {
   if (!condition) {
@@ -53,6 +71,44 @@ static void require(int condition, const char *otherwise) {
 }
 
 void polyloop_missing(void) { require(0, "missing function"); }
+
+/* The user's own constructors may run before there is anywhere to record. */
+int polyloop_branch(int k, int outcome) {
+  if (!probes)
+    return outcome;
+  if (++steps >= most_steps)
+    require(0, "too many steps");
+  probes[k].outcomes[outcome] = 1;
+  return outcome;
+}
+
+int polyloop_integers(int k, int outcome, int64_t left, int64_t right) {
+  if (!probes)
+    return outcome;
+  struct probe *p = &probes[k];
+  uint64_t gap = (uint64_t)left - right;
+  gap = gap < -gap ? gap : -gap;
+  if (gap < p->gap || !p->kind)
+    p->kind = INTEGER, p->gap = gap, p->left.integer = left, p->right.integer = right;
+  return polyloop_branch(k, outcome);
+}
+
+int polyloop_reals(int k, int outcome, double left, double right) {
+  if (!probes)
+    return outcome;
+  struct probe *p = &probes[k];
+  if (!p->kind || !(__builtin_fabs(left - right) >= __builtin_fabs(p->left.real - p->right.real)))
+    p->kind = REAL, p->left.real = left, p->right.real = right;
+  return polyloop_branch(k, outcome);
+}
+
+/* Checked IR reports here, in the words of UBSan. */
+void polyloop_undefined(int is_undefined, const char *what) {
+  if (is_undefined) {
+    fprintf(stderr, "%s\n", what);
+    _exit(BROKEN);
+  }
+}
 
 static void take(void *to, size_t bytes, FILE *image) {
   require(fread(to, 1, bytes, image) == bytes, "the input is cut short");
@@ -79,7 +135,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
 }
 
 static void reserve(void) {
-  for (;; stride /= 2) {
+  for (;; stride = stride >> 17 << 16) {
     require(stride >= 1 << 20, "out of address space");
     arena = mmap(0, stride * count, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (arena != MAP_FAILED)
@@ -97,7 +153,7 @@ static char *place(uint64_t k) {
   /* Staggered, so that equal subscripts of different arrays do not share a cache set. */
   uint64_t page = sysconf(_SC_PAGESIZE), before = k * 9 * LINE % page;
   uint64_t span = (before + b->bytes + page - 1) / page * page;
-  char *first = arena + k * stride + stride / 2;
+  char *first = arena + k * stride + stride / 2 / page * page;
   require(span < stride / 2 && !mprotect(first, span, PROT_READ | PROT_WRITE), "out of memory");
   if (__asan_poison_memory_region) {
     __asan_poison_memory_region(first, before);
@@ -153,6 +209,8 @@ static void report(void) {
   FILE *out = fopen(getenv("POLYLOOP_OUTPUT"), "wb");
   require(out != 0, "cannot write the output");
   fwrite(&shortest, sizeof shortest, 1, out);
+  fwrite(&steps, sizeof steps, 1, out);
+  fwrite(probes, sizeof *probes, polyloop_probes, out);
   if (getenv("POLYLOOP_DUMP"))
     for (uint64_t k = 0; k < count; k++) {
       convert_pointers(&blocks[k], encode);
@@ -161,8 +219,50 @@ static void report(void) {
   require(!ferror(out) && !fclose(out), "cannot write the output");
 }
 
+static void redirect(int descriptor, const char *path, int mode) {
+  int opened = open(path, mode, 0600);
+  require(opened >= 0 && dup2(opened, descriptor) >= 0 && !close(opened), "cannot open a file");
+}
+
+/* Returns in each child. */
+static void serve(void) {
+  struct { uint64_t nanoseconds, steps; } request;
+  sigset_t ended, usual;
+  sigemptyset(&ended);
+  sigaddset(&ended, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &ended, &usual);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  while (read(0, &request, sizeof request) == sizeof request) {
+    pid_t child = fork();
+    require(child >= 0, "cannot start a process");
+    if (!child) {
+      sigprocmask(SIG_SETMASK, &usual, 0);
+      most_steps = request.steps;
+      redirect(0, "/dev/null", O_RDONLY);
+      redirect(1, "out", O_WRONLY | O_CREAT | O_TRUNC);
+      redirect(2, "err", O_WRONLY | O_CREAT | O_TRUNC);
+      require(!chdir("scratch"), "cannot enter its folder");
+      return;
+    }
+    int status, late = 0;
+    for (uint64_t end = now() + request.nanoseconds; !waitpid(child, &status, late ? 0 : WNOHANG);) {
+      int64_t left = end - now();
+      if (left > 0)
+        sigtimedwait(&ended, 0, &(struct timespec){left / 1000000000, left % 1000000000});
+      else
+        late = 1, kill(child, SIGKILL);
+    }
+    status = late ? -1 : status;
+    require(write(1, &status, sizeof status) == sizeof status, "cannot answer");
+  }
+  _exit(0);
+}
+
 /* A constructor rather than main, which the file under test may define itself. */
 __attribute__((constructor)) static void run(void) {
+  probes = calloc(polyloop_probes + 1, sizeof *probes);
+  serve();
+
   struct { uint64_t function, nanoseconds, arguments, blocks; } header;
   FILE *image = fopen(getenv("POLYLOOP_INPUT"), "rb");
   require(image != 0, "cannot read the input");

@@ -24,7 +24,7 @@ from polyloop.measure.layout import (
     size_of,
 )
 from polyloop.measure.signature import Signature, shared_globals
-from polyloop.measure.values import Recipe, fill
+from polyloop.measure.values import Recipe, Sprinkle, fill
 from polyloop.tree.expr import Symbol
 from polyloop.tree.types import VOID, ArrayOf, Int, Pointer, Record, Type
 
@@ -39,27 +39,40 @@ Reach = Mapping[str, tuple[int, int]]
 
 @dataclass(frozen=True)
 class Overlap:
-    """The pointer `guest` points `shift` bytes into the memory of `host`."""
+    """The pointer `guest` points `shift` bytes into the memory of `host`.
+
+    It may move on by any multiple of `cell`, which is 0 if the host cannot grow.
+    """
 
     guest: str
     host: str
     shift: int
+    cell: int = 0
 
 
 @dataclass(frozen=True)
 class Trial:
-    """How to make an input. With `initial`, globals keep the values that the file gives them."""
+    """How to make an input. With `initial`, globals keep the values that the file gives them.
+
+    With a `skew`, each buffer starts a few elements past a cache line, each at another number.
+    """
 
     sizes: Mapping[str, int]
     recipe: Recipe = "positive"
     overlap: Overlap | None = None
     initial: bool = False
     seed: int = 0
+    sprinkle: Sprinkle | None = None
+    skew: int = 0
 
     def __str__(self) -> str:
         words = [f"{name}={value}" for name, value in self.sizes.items()]
         if overlap := self.overlap:
             words.append(f"{overlap.guest} pointing {overlap.shift} bytes into {overlap.host}")
+        if self.sprinkle:
+            words.append(str(self.sprinkle))
+        if self.skew:
+            words.append("buffers that start inside a cache line")
         if self.initial:
             words.append("globals as initialized")
         return ", ".join(words) or "generated data"
@@ -193,10 +206,13 @@ def make_image(signature: Signature, trial: Trial, reach: Reach, limit: int = MA
             cells = region.cells(leaf)
             if isinstance(leaf.kind, Pointer):
                 _follow(image, limit, region, leaf, leaf.kind.target)
-            elif isinstance(leaf.kind, Int) and (size := _size_in(region, leaf)) in trial.sizes:
+            elif isinstance(leaf.kind, Int) and (size := size_in(region, leaf)) in trial.sizes:
                 cells[...] = leaf.kind.wrap(trial.sizes[size])
             else:
-                fill(cells, leaf.kind, trial.recipe, subscripts, [trial.seed, number, index])
+                seed = [trial.seed, number, index]
+                fill(cells, leaf.kind, trial.recipe, subscripts, seed)
+                if trial.sprinkle and trial.sprinkle.target in (None, region.path):
+                    trial.sprinkle.apply(cells, leaf.kind, seed)
     if trial.overlap:
         _redirect(image, trial.overlap)
     return image
@@ -212,7 +228,7 @@ def _is_kept(variable: Symbol, trial: Trial) -> bool:
     return any(map(is_function_pointer, pointers)) if pointers else trial.initial
 
 
-def _size_in(region: Region, leaf: Leaf) -> str:
+def size_in(region: Region, leaf: Leaf) -> str:
     """The name under which the leaf may be a size parameter."""
     if leaf.shape or (region.pointer and not is_descriptor(region.element)):
         return ""
@@ -259,6 +275,8 @@ def _follow(image: Image, limit: int, owner: Region, leaf: Leaf, target: Type) -
             reach = 0, min(reach[1], _guess_length(target, image.trial.sizes, flat=False))
     else:
         reach = 0, _guess_length(target, image.trial.sizes, flat=pointers.size == 1)
+    if image.trial.skew and path not in image.reach:
+        reach = 1 + (image.trial.skew * len(image.regions)) % 7, reach[1]
     region = _add(image, limit, path, target, reach, (owner, leaf))
     pointers[...] = region.addresses().reshape(pointers.shape)
 
@@ -268,8 +286,11 @@ def _guess_length(element: Type, sizes: Mapping[str, int], flat: bool) -> int:
     if is_descriptor(element):
         return 1
     longest = max([1, *sizes.values()]) + 2
+    if longest > 1 << 11:
+        # So large a size is more likely an offset, a mask or a bound on some other array.
+        longest = max([1, *(size for size in sizes.values() if size < 1 << 11)]) + 2
     if flat and not isinstance(element, Pointer | ArrayOf):
-        return max(longest, min(longest**2, 1 << 16))
+        return max(longest, min(longest**2, 1 << 14))
     return longest
 
 

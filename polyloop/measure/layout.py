@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from polyloop.tree.types import ArrayOf, Float, Int, Other, Pointer, Record, Typ
 _BYTE = Int(8, False, "unsigned char")
 _BIT_FIELD = Other("bit-field")
 _COMPLEX = {8: Float(32, "float"), 16: Float(64, "double")}
+_IR_REALS = {"half": 16, "float": 32, "double": 64, "x86_fp80": 80}
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -114,10 +116,26 @@ def leaves(kind: Type, sizes: Mapping[str, int]) -> Iterator[Leaf]:
         case Other(name, size) if "_Complex" in name and size in _COMPLEX:
             yield Leaf(_COMPLEX[size], " (real part)")
             yield Leaf(_COMPLEX[size], " (imaginary part)", size // 2)
+        case Other(name, size) if scalars := _ir_scalars(name, size):
+            yield scalars
         case Other(size=1):
             yield Leaf(_BYTE)
         case Record(size=size) | Other(size=size):
             yield Leaf(_BYTE, " (byte {})", 0, (size,), (1,))
+
+
+def _ir_scalars(name: str, size: int) -> Leaf | None:
+    """The types of LLVM that the loop tree lacks: odd integers, other reals, and vectors."""
+    found = re.fullmatch(r"(?:<\s*(\d+)\s*x\s*)?(?:i(\d+)|(half|float|double|x86_fp80))\s*>?", name)
+    if not found:
+        return None
+    kind = Int(int(found[2]), False, name) if found[2] else Float(_IR_REALS[found[3]], found[3])
+    step = size_of(kind, {})
+    if isinstance(kind, Int) and (kind.bits > 64 or (found[1] and kind.bits != 8 * step)):
+        return None
+    if step * int(found[1] or 1) > size:
+        return None
+    return Leaf(kind, "[{}]", 0, (int(found[1]),), (step,)) if found[1] else Leaf(kind)
 
 
 def parts(kind: Type) -> Iterator[Type]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
@@ -103,6 +104,7 @@ def _equal(ours: NDArray[Any], theirs: NDArray[Any], tolerance: float) -> NDArra
 
 
 def _same_line(ours: bytes, theirs: bytes, tolerance: float) -> bool:
+    ours, theirs = (re.sub(rb"(?i)-(?=nan)", b"", line) for line in (ours, theirs))
     if ours == theirs or not tolerance:
         return ours == theirs
     try:

@@ -1,14 +1,17 @@
-"""Run an executable on an input, in a fresh process."""
+"""Run an executable on one input after another, each in a fresh process."""
 
 from __future__ import annotations
 
 import os
 import re
+import shutil
 import signal
+import struct
 import subprocess
 import tempfile
-import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -19,10 +22,13 @@ from numpy.typing import NDArray
 from polyloop.measure.build import Executable
 from polyloop.measure.image import MAX_BYTES, Image, Reach, Trial, make_image
 from polyloop.measure.layout import TooLarge
+from polyloop.measure.probes import READING
 from polyloop.measure.signature import Signature
 
+UNLIMITED = 1 << 62
 _SANITIZED = {
-    "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1",
+    "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1:print_legend=0"
+    ":detect_stack_use_after_return=0",
     "UBSAN_OPTIONS": "symbolize=0:print_summary=0",
 }
 # An odd number of threads splits loops unevenly; they sleep so as not to starve each other.
@@ -36,6 +42,8 @@ class Run:
 
     `outside` is the block that it overran, and the offset from that block's start.
     `empty_array` tells that it gave a variable-length array an extent below 1.
+    `steps` counts the probes that it passed, and `readings` has what each one saw. A run that is
+    `exhausted` was stopped at the limit on steps.
     """
 
     status: Literal["finished", "failed", "timeout"]
@@ -46,53 +54,115 @@ class Run:
     printed: bytes = b""
     exit_status: int = 0
     empty_array: bool = False
+    exhausted: bool = False
+    steps: int = 0
+    readings: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, READING))
+
+
+@dataclass
+class Runner:
+    """A started executable, which forks for each run. `effort` estimates their nanoseconds.
+
+    Unlike a clock, the estimate is the same on every machine.
+    """
+
+    executable: Executable
+    folder: Path
+    stored: Path
+    process: subprocess.Popen[bytes]
+    effort: int = 0
+
+    def run(self, image: Image, timeout: float, steps: int = UNLIMITED) -> Run:
+        image.write(self.stored, self.executable.signatures)
+        run = self.run_stored(timeout, steps)
+        taken = (
+            int(timeout * 2e8) if run.status == "timeout" else steps if run.exhausted else run.steps
+        )
+        self.effort += 2_000_000 + 5 * (taken + image.bytes) + 10_000 * image.blocks
+        return run
+
+    def run_stored(self, timeout: float, steps: int = UNLIMITED) -> Run:
+        output, scratch = self.folder / "memory", self.folder / "scratch"
+        output.unlink(missing_ok=True)
+        if os.listdir(scratch):
+            shutil.rmtree(scratch)
+            scratch.mkdir()
+        assert self.process.stdin and self.process.stdout
+        start = time.monotonic()
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(struct.pack("QQ", int(timeout * 1e9), steps))
+        answer = self.process.stdout.read(4)
+        elapsed = time.monotonic() - start
+        if answer == struct.pack("i", -1):
+            return Run("timeout", f"does not finish within {timeout:.3g} s")
+        if len(answer) == 4:
+            status = os.waitstatus_to_exitcode(*struct.unpack("i", answer))
+        else:
+            self.process.kill()
+            status = self.process.wait()
+        errors, empty_arrays = _EMPTY_ARRAY.subn(b"", (self.folder / "err").read_bytes())
+        if status < 0 or not output.exists() or errors.startswith(b"polyloop: "):
+            return _failure(self.executable, status, errors.decode(errors="replace"))
+        dump = np.fromfile(output, np.uint8)
+        nanoseconds, taken = map(int, dump[:16].view(np.uint64))
+        end = 16 + self.executable.probes * READING.itemsize
+        return Run(
+            "finished",
+            # A function that calls exit() is never timed, so the whole process stands in for it.
+            seconds=min(nanoseconds / 1e9, elapsed),
+            memory=dump[end:],
+            printed=(self.folder / "out").read_bytes() + errors,
+            exit_status=status,
+            empty_array=empty_arrays > 0,
+            steps=taken,
+            readings=dump[16:end].copy().view(READING),
+        )
+
+
+@contextmanager
+def started(
+    executable: Executable, stored: Path | None = None, observe: bool = True
+) -> Iterator[Runner]:
+    """Its runs read the image from `stored`. Only with `observe` is their memory kept."""
+    with tempfile.TemporaryDirectory(prefix="polyloop-") as name:
+        folder = Path(name)
+        (folder / "scratch").mkdir()
+        stored = (stored or folder / "input").absolute()
+        settings = {"POLYLOOP_INPUT": str(stored), "POLYLOOP_OUTPUT": str(folder / "memory")}
+        if observe:
+            settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
+        with (
+            (folder / "err").open("ab") as errors,
+            subprocess.Popen(
+                [executable.path.absolute()],
+                bufsize=0,
+                cwd=folder,
+                env=os.environ | settings,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            ) as process,
+        ):
+            try:
+                yield Runner(executable, folder, stored, process)
+            finally:
+                process.kill()
 
 
 def execute(executable: Executable, stored: Path, timeout: float, observe: bool = True) -> Run:
-    """Run on a stored image. Only with `observe` are memory and printed text kept."""
-    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
-        output, out, err = (Path(folder, f"polyloop.{name}") for name in ("memory", "out", "err"))
-        settings = {"POLYLOOP_INPUT": str(stored.absolute()), "POLYLOOP_OUTPUT": str(output)}
-        if observe:
-            settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
-        start = time.monotonic()
-        with out.open("wb") as stdout, err.open("wb") as stderr:
-            process = subprocess.Popen(
-                [executable.path.absolute()],
-                cwd=folder,
-                env=os.environ | settings,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-            )
-        status = _wait(process, timeout)
-        elapsed = time.monotonic() - start
-        if status is None:
-            return Run("timeout", f"does not finish within {timeout:.3g} s")
-        errors, empty_arrays = _EMPTY_ARRAY.subn(b"", err.read_bytes())
-        if status < 0 or not output.exists() or errors.startswith(b"polyloop: "):
-            return _failure(executable, status, errors.decode(errors="replace"))
-        dump = np.fromfile(output, np.uint8)
-        # A function that calls exit() is never timed, so the whole process stands in for it.
-        seconds = min(int(dump[:8].view(np.uint64)[0]) / 1e9, elapsed)
-        printed = out.read_bytes() + errors
-        return Run("finished", "", None, seconds, dump[8:], printed, status, empty_arrays > 0)
-
-
-def run_image(executable: Executable, image: Image, timeout: float) -> Run:
-    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
-        stored = Path(folder, "input")
-        image.write(stored, executable.signatures)
-        return execute(executable, stored, timeout)
+    """Run once on a stored image, with addresses of its own."""
+    with started(executable, stored, observe) as runner:
+        return runner.run_stored(timeout)
 
 
 def run_growing(
-    executable: Executable,
+    runner: Runner,
     signature: Signature,
     trial: Trial,
     timeout: float,
     reach: Reach | None = None,
     limit: int = MAX_BYTES,
+    steps: int = UNLIMITED,
 ) -> tuple[Image, Run]:
     """Run a trial, enlarging what a pointer points to for as long as the function overruns it.
 
@@ -102,7 +172,7 @@ def run_growing(
     reach = dict(reach or {})
     while True:
         image = make_image(signature, trial, reach, limit)
-        run = run_image(executable, image, timeout)
+        run = runner.run(image, timeout, steps)
         if run.outside is None:
             return image, run
         block, offset = run.outside
@@ -122,27 +192,11 @@ def run_growing(
         reach[region.path] = before, after
 
 
-def _wait(process: subprocess.Popen[bytes], timeout: float) -> int | None:
-    """The exit status, or None after a time-out. `Popen.wait` would poll, late by up to 50 ms."""
-    late = threading.Event()
-
-    def stop() -> None:
-        late.set()
-        process.kill()
-
-    timer = threading.Timer(timeout, stop)
-    timer.start()
-    try:
-        status = process.wait()
-    finally:
-        timer.cancel()
-        process.kill()
-    return None if late.is_set() else status
-
-
 def _failure(executable: Executable, status: int, errors: str) -> Run:
     if found := re.search(r"polyloop: outside block (\d+) at (-?\d+)", errors):
         return Run("failed", "goes outside an array", (int(found[1]), int(found[2])))
+    if "polyloop: too many steps" in errors:
+        return Run("failed", "takes too many steps", exhausted=True)
     if found := re.search(r"(?m)^(.*): runtime error: (.*)", errors):
         problem = f"is undefined at {found[1]}: {found[2]}"
     elif found := re.search(r"AddressSanitizer: ([\w-]+)", errors):

@@ -14,6 +14,7 @@ from polyloop.tree.stmt import Block, For, Loop, blocks, mentioned
 from polyloop.tree.types import Type
 
 _STREAMS = frozenset({"stdin", "stdout", "stderr"})
+_IR_PROMISES = rb"!noalias|!invariant\.load|!llvm\.access\.group|separate_storage"
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,10 @@ def signature_of(program: Program, name: str, other: Program | None = None) -> S
         _depth(function.body) + max((_depth(f.body) for f in functions[1:]), default=0),
         frozenset(s.name for s in (*function.parameters, *variables.values()) if s.restrict)
         | {field.decode() for field in spelled},
-        any(symbol.restrict and symbol.storage != "global" for symbol in inner),
+        any(symbol.restrict and symbol.storage != "global" for symbol in inner)
+        or any(
+            re.search(_IR_PROMISES, _text(program, f)) for f in functions if program.language != "c"
+        ),
         tuple(symbol for symbol in variables.values() if symbol.const),
     )
 
@@ -103,6 +107,10 @@ def same_surroundings(first: Program, second: Program) -> bool:
 
 
 def _text(program: Program, function: Function) -> bytes:
+    if program.language == "llvm":
+        from polyloop.measure.ir.driver import definition
+
+        return definition(program, function.name).encode(errors="surrogateescape")
     return program.source[function.origin.start : function.origin.end]
 
 

@@ -17,7 +17,7 @@ from polyloop.measure.build import BOUNDED, OPTIMIZED, Executable, build, find_c
 from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
 from polyloop.measure.layout import NoSuchInput
 from polyloop.measure.outputs import is_finite
-from polyloop.measure.process import execute, run_growing
+from polyloop.measure.process import execute, run_growing, started
 from polyloop.measure.signature import Signature, edited, signature_of
 from polyloop.measure.values import Recipe
 from polyloop.measure.verify import check_same_parameters, check_sizes
@@ -166,7 +166,8 @@ def finite_input(
     problem = "overflows or underflows on every kind of generated data"
     for recipe in _RECIPES:
         try:
-            image, run = run_growing(executable, signature, replace(trial, recipe=recipe), timeout)
+            with started(executable) as runner:
+                image, run = run_growing(runner, signature, replace(trial, recipe=recipe), timeout)
         except NoSuchInput as error:
             problem = f"has no input: {error}"
             break

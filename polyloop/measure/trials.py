@@ -1,30 +1,30 @@
-"""Which inputs `verify` tries."""
+"""The inputs that `verify` tries on every function."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
 
-from polyloop.measure.image import Image, Overlap, Region, Trial, fixed_extents, size_parameters
-from polyloop.measure.layout import size_of
+from polyloop.measure.image import Trial, fixed_extents, size_parameters
 from polyloop.measure.signature import Signature
 from polyloop.measure.values import Recipe
-from polyloop.tree.types import ArrayOf
 
 ITERATIONS = 2_500_000  # What one sanitized run can afford.
 LARGE = 139  # Past two tiles of 64, and a multiple of no unroll factor.
 LONG = 1031
 MAX_VARIED = 6
-MAX_OVERLAPS = 48
-OVERLAP_BYTES = 1 << 27
+
+
+def large_size(signature: Signature) -> int:
+    """What all sizes can afford to be at once."""
+    return max(3, min(LARGE, int(ITERATIONS ** (1 / max(signature.depth, 1)))))
 
 
 def ordinary_trials(signature: Signature) -> Iterator[Trial]:
     """Small sizes on every kind of data, then sizes that cross tile and unroll boundaries."""
     names = list(size_parameters(signature))
     depth = max(signature.depth, 1)
-    large = max(3, min(LARGE, int(ITERATIONS ** (1 / depth))))
+    large = large_size(signature)
     small = min(7, large)
     spread = [index % 5 for index in range(len(names))]
     plans: list[tuple[Recipe, Sequence[int]]] = [
@@ -45,9 +45,9 @@ def ordinary_trials(signature: Signature) -> Iterator[Trial]:
     elif names and depth < 3:
         plans.append(("positive", [LONG]))
     for seed, (recipe, values) in enumerate(plans):
-        yield _trial(signature, values, recipe, seed)
+        yield sized_trial(signature, values, recipe, seed)
     if signature.globals:
-        sizes = _trial(signature, plans[0][1]).sizes
+        sizes = sized_trial(signature, plans[0][1]).sizes
         preset = {symbol.name for symbol in signature.globals}
         yield Trial({name: sizes[name] for name in names if name not in preset}, initial=True)
 
@@ -57,43 +57,16 @@ def degenerate_trials(signature: Signature) -> Iterator[Trial]:
     names = list(size_parameters(signature))
     if names:
         for value in (0, 1, 2, -1):
-            yield _trial(signature, [value] * len(names))
+            yield sized_trial(signature, [value] * len(names))
     if len(names) > 1:
         for name in names[:MAX_VARIED]:
             for value in (0, 1):
-                yield _trial(signature, [value if n == name else 3 for n in names])
+                yield sized_trial(signature, [value if n == name else 3 for n in names])
 
 
 def given_trial(signature: Signature, sizes: Mapping[str, int]) -> Trial:
     """The sizes that the user names, and small values for the rest."""
     return Trial({name: sizes.get(name, 7) for name in size_parameters(signature)})
-
-
-def overlapping_trials(image: Image, written: Collection[str]) -> list[Trial]:
-    """The image's trial with one pointer aimed at other memory, in each way that C allows."""
-    restricted = image.signature.restricted
-    shared = [
-        region
-        for region in image.regions
-        if (region.pointer or region.symbol in image.signature.globals)
-        and region.path.rpartition(".")[2] not in restricted
-    ]
-    rows = [(region, region) for region in shared if len(region.raw) > 1]
-    pairs = [
-        (guest, host)
-        for guest, host in [*permutations(shared, 2), *rows]
-        if guest.pointer
-        and _scalars(guest) == _scalars(host)
-        and (_holds(guest, written) or _holds(host, written))
-    ]
-    overlaps = {
-        Overlap(guest.path, host.path, shift): None
-        for choice in range(4)
-        for guest, host in pairs
-        if _has_room(host, guest, shift := _shifts(guest, image.trial)[choice])
-    }
-    affordable = min(max(OVERLAP_BYTES // image.cost, 4), MAX_OVERLAPS)
-    return [replace(image.trial, overlap=overlap) for overlap in overlaps][:affordable]
 
 
 def gentler_trials(signature: Signature, trial: Trial) -> Iterator[Trial]:
@@ -109,7 +82,7 @@ def gentler_trials(signature: Signature, trial: Trial) -> Iterator[Trial]:
         yield replace(clamped(tame, max(tame.sizes.values(), default=0) // divisor), recipe="ties")
 
 
-def _trial(
+def sized_trial(
     signature: Signature, values: Sequence[int], recipe: Recipe = "positive", seed: int = 0
 ) -> Trial:
     pairs = zip(size_parameters(signature).items(), values, strict=True)
@@ -122,28 +95,3 @@ def _trial(
 
 def clamped(trial: Trial, bound: int) -> Trial:
     return replace(trial, sizes={n: min(value, max(bound, 2)) for n, value in trial.sizes.items()})
-
-
-def _has_room(host: Region, guest: Region, shift: int) -> bool:
-    """A buffer can grow, but a stride past the end of a global may land in another unnoticed."""
-    return bool(host.pointer) or shift == 0 or shift + guest.raw.shape[1] <= host.raw.shape[1]
-
-
-def _scalars(region: Region) -> list[str]:
-    # Signed and unsigned integers of one width may alias.
-    return [leaf.dtype.replace("u", "i") for leaf in region.leaves]
-
-
-def _holds(region: Region, written: Collection[str]) -> bool:
-    """Whether the region, or memory that it points to, is written."""
-    return any(path == region.path or path.startswith(f"{region.path}[") for path in written)
-
-
-def _shifts(guest: Region, trial: Trial) -> tuple[int, ...]:
-    """In bytes: one cell, none, one row, and one row less a cell."""
-    kind = guest.element
-    while isinstance(kind, ArrayOf):
-        kind = kind.element
-    cell = size_of(kind, trial.sizes)
-    row = guest.step if guest.step > cell else cell * max(trial.sizes.values(), default=19)
-    return cell, 0, row, row - cell

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +22,37 @@ outliers  `positive` but for a few cells, so that a search ends in the middle
 """
 
 _OUTLIERS = (-3, -1, 0, 100)
+
+
+@dataclass(frozen=True)
+class Sprinkle:
+    """Chosen values for a `share` of the cells, everywhere or only in the variable `target`."""
+
+    values: tuple[int | float, ...]
+    share: float
+    target: str | None = None
+
+    def __str__(self) -> str:
+        *most, last = map(str, self.values)
+        values = f"{', '.join(most)} or {last}" if most else last
+        return f"{values} {'throughout' if self.share == 1 else 'in'} {self.target or 'the data'}"
+
+    def fitting(self, kind: Int | Float) -> list[int | float]:
+        """The values that the type can hold. An unsigned one also takes the negative ones."""
+        if isinstance(kind, Float):
+            largest = {16: 65504.0, 32: float(np.finfo(np.float32).max)}.get(kind.bits, math.inf)
+            return [v for v in self.values if abs(v) <= largest or not math.isfinite(v)]
+        low = -(1 << kind.bits - 1)
+        return [kind.wrap(v) for v in self.values if isinstance(v, int) and low <= v <= kind.high]
+
+    def apply(self, cells: NDArray[Any], kind: Int | Float, seed: list[int]) -> None:
+        if not (cells.size and (values := self.fitting(kind))):
+            return
+        random = np.random.default_rng([*seed, 1])
+        chosen = random.random(cells.shape) < self.share
+        if self.target and not chosen.any():
+            chosen.flat[random.integers(cells.size)] = True
+        cells[chosen] = random.choice(np.array(values, cells.dtype), int(chosen.sum()))
 
 
 def fill(
@@ -42,7 +75,9 @@ def fill(
     if recipe == "outliers":
         rare = random.random(cells.shape) < 0.02
         values[rare] = random.choice(_OUTLIERS, int(rare.sum()))
-    cells[...] = values % 2 if kind.bits == 1 else values
+    if isinstance(kind, Int) and kind.bits < 8 * cells.itemsize:
+        values = (values - kind.low) % (1 << kind.bits) + kind.low
+    cells[...] = values
 
 
 def _reals(uniform: NDArray[np.float64], recipe: Recipe) -> NDArray[np.float64]:

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.measure.build import EXACT, SANITIZERS, build, complaint, find_compiler
-from polyloop.measure.comparison import Comparison, Verdict
+from polyloop.measure.build import find_compiler
+from polyloop.measure.comparison import Comparison, Terms
+from polyloop.measure.coverage import build_both
 from polyloop.measure.image import size_parameters
 from polyloop.measure.layout import parts
+from polyloop.measure.process import started
+from polyloop.measure.progress import reporting
 from polyloop.measure.signature import (
     Signature,
     edited,
@@ -18,11 +23,14 @@ from polyloop.measure.signature import (
     same_surroundings,
     signature_of,
 )
+from polyloop.measure.verdict import Verdict
 from polyloop.tree.program import Function, Program
 from polyloop.tree.types import Float, Int
 
 TIMEOUT = 5.0
 PATIENCE = 12
+EFFORT = 250_000_000  # For each kind of venture, in the nanoseconds that `Runner` estimates.
+ITERATIONS = {"c": 200_000_000, "llvm": 20_000_000}  # In C, past a tile of 512 three loops deep.
 
 
 def verify(
@@ -35,35 +43,46 @@ def verify(
     no_alias: bool = False,
     reassociate: bool = False,
     timeout: float = TIMEOUT,
+    progress: bool = False,
 ) -> Verdict:
     """Run both versions of `function` on the same inputs, under ASan and UBSan.
 
     By default, every function that an edit can have affected is compared. `sizes` adds an input.
     `timeout` is the seconds that the first version gets for an input; for its smallest input it
-    gets `PATIENCE` times as long.
+    gets `PATIENCE` times as long. With `progress`, a long run reports on standard error.
     """
     signatures = _signatures(first, second, function)
     check_sizes(signatures, sizes or {})
     compiler = find_compiler(compiler, first, second)
-    sanitized = not complaint(compiler, SANITIZERS)
-    flags = (*EXACT, *(SANITIZERS if sanitized else ()))
-    if first.language != "c":
-        flags += ("-fno-sanitize=vla-bound",)  # IR does not tell whether the original did it too.
     changed = edited(first, second)
+    iterations = min(ITERATIONS[first.language], ITERATIONS[second.language])
+    full = Terms(
+        sizes or {}, no_alias, reassociate, timeout, PATIENCE * timeout, EFFORT, iterations
+    )
+    # For a function that only calls an edited one.
+    brief = replace(
+        full, timeout=timeout / 5, first_timeout=timeout / 5, effort=EFFORT // 5, iterations=0
+    )
     verdicts: dict[str, Verdict] = {}
-    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
-        original = build(first, signatures, compiler, flags, Path(folder, "first"))
-        candidate = build(second, signatures, compiler, flags, Path(folder, "second"))
+    with ExitStack() as stack:
+        report = stack.enter_context(reporting(progress))
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="polyloop-")))
+        report("building both versions")
+        *executables, coverage, notes = build_both(first, second, signatures, compiler, folder)
+        original, candidate = (stack.enter_context(started(e)) for e in executables)
         for signature in signatures:
-            extra = function is None and bool(changed) and signature.name not in changed
-            timeouts = (timeout / 5, timeout / 5) if extra else (timeout, PATIENCE * timeout)
-            comparison = Comparison(original, candidate, signature, reassociate, *timeouts)
-            verdict = comparison.verdict(sizes or {}, no_alias)
+            is_extra = function is None and bool(changed) and signature.name not in changed
+            terms = brief if is_extra else full
+            verdict = Comparison(original, candidate, signature, coverage, terms, report).verdict()
             if verdict.outcome == "different":
                 return verdict
             verdicts[signature.name] = verdict
-    notes = [] if sanitized else [f"{compiler} has no sanitizers, so faults may have gone unseen"]
-    return _combined(verdicts, {function} if function else changed, notes)
+    verdict = _combined(verdicts, {function} if function else changed, notes)
+    if verdict and (idle := coverage.idle_rewrite()):
+        message = f"the rewritten loops of {idle.function} at {second.path}:{idle.line} never ran"
+        advice = "give sizes, or a `main` with an input, on which they do"
+        verdict = replace(verdict, outcome="inconclusive", message=f"{message}; {advice}")
+    return replace(verdict, branches=coverage.branches, unreached=coverage.unreached())
 
 
 def check_sizes(signatures: Iterable[Signature], sizes: Mapping[str, int]) -> None:

@@ -163,7 +163,7 @@ def test_main_supplies_an_input_too():
         int f(int n) { return n + 1; }
         int main(int argc, char **argv) { printf("%d\\n", f(123456 + argc)); }"""
     assert check(source, "n + 1", "1 + n")
-    assert "'123458\\n' in the first" in check(source, "n + 1", "n + (n < 99999)").message
+    assert "'123458\\n' in the first" in check(source, "n + 1", "n + !!(n * 77u ^ 9506189)").message
 
 
 def test_a_main_that_cannot_link_is_only_noted():
@@ -183,7 +183,7 @@ def test_inputs_on_which_the_original_is_undefined_are_discarded():
     "source",
     [
         "int A[4]; void f(void) { for (int i = 0; i < 5; i++) A[i] = 1; }",
-        "void f(int n, int *p) { if (n == 123456) *p = 1; }",
+        "void f(unsigned n, int *p) { if (n * n * n % 1000003 == 654321) *p = 1; }",
         "void f(int (*g)(int), int *p) { *p = 1; *p += g(0); }",
         "void *malloc(unsigned long); int *f(void) { int *p = malloc(4); *p = 1; return p; }",
     ],

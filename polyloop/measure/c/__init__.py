@@ -1,0 +1,1 @@
+"""Probes in C, which tell what ran."""
