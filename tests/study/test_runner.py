@@ -86,12 +86,13 @@ def test_preparing_times_nothing(study):
     [
         ("S[i][j] -= ", "different"),
         ("no C at all ", "build-failed"),
-        ("if (n == 40) for (;;) {} else S[i][j] += ", "timeout"),
+        # Endless only where it is timed, so that it gets past `verify`.
+        ('if (!getenv("ASAN_OPTIONS")) for (;;) {} else S[i][j] += ', "timeout"),
     ],
 )
 def test_a_faulty_variant_gets_a_status_and_no_time(study, monkeypatch, fault, status):
     source = (study.folder / "scan.c").read_text()
-    faulty = source.replace("S[i][j] += ", fault)
+    faulty = "#include <stdlib.h>\n" + source.replace("S[i][j] += ", fault)
     variants = {"j i": source.encode(), "i j": faulty.encode()}
     monkeypatch.setattr(Subject, "generate", lambda _: variants)
     study.append("timeout = 1")
