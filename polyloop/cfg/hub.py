@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from polyloop.cfg.hints import with_hints_of
 from polyloop.cfg.ir.code import (
     BasicBlock,
     Instruction,
@@ -69,12 +70,12 @@ def route(routine: Routine, edges: Sequence[Edge], like: str, suffix: str) -> Ro
     routed = routine.with_blocks(inserted(blocks, targets[0], hub))
     if len(targets) > 1:
         routed = _carry_values(routine, routed, guards[0], sources)
-    return without_trivial_phis(routed, {phi.result for phi in phis})
+    return with_hints_of(routine, without_trivial_phis(routed, {p.result for p in phis}), {})
 
 
 def _kept(terminator: Instruction) -> tuple[str, ...]:
     """Branch weights do not outlive the branch."""
-    return tuple(a for a in terminator.attachments if a.split()[0] in ("!dbg", "!llvm.loop"))
+    return tuple(a for a in terminator.attachments if a.split()[0] == "!dbg")
 
 
 def _choice(

@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
+from polyloop.cfg.hints import with_hints_of
 from polyloop.cfg.hub import can_route, route
-from polyloop.cfg.ir.code import BasicBlock, Namer, Routine, inserted
+from polyloop.cfg.ir.attributes import UNREPEATABLE, first_unknown
+from polyloop.cfg.ir.code import Instruction, Namer, Routine, inserted
 from polyloop.cfg.ir.module import Module
+from polyloop.cfg.ir.operands import PURE
+from polyloop.cfg.ir.promises import without_attachments
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.cfg.outcome import Outcome, refusal
-from polyloop.cfg.simplify import simplify_loop, with_hints_on_latch
+from polyloop.cfg.simplify import simplify_loop
 from polyloop.cfg.ssa import restore_ssa, without_trivial_phis, without_unreachable
+
+_COPIED = PURE | {"load", "store", "atomicrmw", "cmpxchg", "fence", "br", "switch", "debug"}
+_COPIED_INTRINSICS = tuple(
+    f"llvm.{name}" for name in ("lifetime.", "assume", "expect.", "memcpy.", "memmove.", "memset.")
+)
+_ITERATION_PROMISES = "!llvm.access.group", "!llvm.mem.parallel_loop_access"
 
 
 def rotate_loops(
@@ -45,21 +55,26 @@ def _rotate(module: Module, original: Routine, header: str) -> tuple[Routine, Ou
     loop = routine.graph.loop(header)
     latches = loop.latches
     inside = [block for block in routine.graph.successors(header) if block in loop]
-    if loop.is_exiting(header) and len(inside) == 1 and _may_copy(module, routine.blocks[header]):
+    may_copy = all(_may_copy(module, i) for i in routine.blocks[header].instructions)
+    if loop.is_exiting(header) and len(inside) == 1 and may_copy:
         routine, top = _copy_test(routine, loop, inside[0])
         message = "is now tested once before it starts, and then at the bottom"
     else:
         leaving = next(edge for edge in loop.exit_edges if can_route(routine, [edge]))
         routine, top = route(routine, [leaving, (latches[0], header)], header, ".latch"), header
         message = f"now reaches its exit {leaving[1]} through the latch"
-    routine = simplify_loop(with_hints_on_latch(routine, top, latches), top)
+    routine = simplify_loop(routine, top)
     return routine, Outcome(header, message, changed=True)
 
 
-def _may_copy(module: Module, block: BasicBlock) -> bool:
-    calls = (i for i in block.instructions if i.opcode == "call")
-    attributes = {word for call in calls for word in module.attributes(call).split()}
-    return block.terminator.opcode != "invoke" and not attributes & {"noduplicate", "convergent"}
+def _may_copy(module: Module, instruction: Instruction) -> bool:
+    if instruction.opcode != "call":
+        return instruction.opcode in _COPIED
+    own = module.attributes(instruction)
+    if instruction.is_assembly or instruction.bundle or UNREPEATABLE & own.keys():
+        return False
+    is_known = not instruction.calls("llvm.") or "speculatable" in own
+    return (is_known or instruction.calls(*_COPIED_INTRINSICS)) and not first_unknown(own)
 
 
 def _copy_test(routine: Routine, loop: NaturalLoop, top: str) -> tuple[Routine, str]:
@@ -69,11 +84,15 @@ def _copy_test(routine: Routine, loop: NaturalLoop, top: str) -> tuple[Routine, 
         routine = route(routine, [(header, top)], header, ".body")
         [top] = [b for b in routine.graph.successors(header) if b in routine.graph.loop(header)]
     guard = Namer(routine).fresh(header, ".guard")
+    # The header joins the previous iteration, of which the rest of its own need not be independent.
+    block, before = routine.blocks[header], routine
+    code = tuple(without_attachments(i, *_ITERATION_PROMISES) for i in block.instructions)
+    routine = routine.with_blocks({**routine.blocks, header: replace(block, instructions=code)})
     routine = with_copy_of(routine, header, preheader, guard)
     renewed = replace(routine.blocks[top], line=routine.blocks[header].line)
     routine = restore_ssa(routine.with_blocks({**routine.blocks, top: renewed}))
     lone = {phi.result for name in (guard, header) for phi in routine.blocks[name].phis}
-    return without_trivial_phis(routine, lone), top
+    return with_hints_of(before, without_trivial_phis(routine, lone), {header: top}), top
 
 
 def with_copy_of(routine: Routine, block: str, source: str, name: str) -> Routine:

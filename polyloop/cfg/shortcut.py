@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from polyloop.cfg.hints import with_hints_of
 from polyloop.cfg.ir.code import Namer, Routine, jump
 from polyloop.cfg.ir.operands import cases, integer_value
 from polyloop.cfg.rotate import with_copy_of
@@ -25,7 +26,7 @@ def shortcut_known_branches(routine: Routine) -> Routine:
         copied = with_copy_of(routine, block, source, name)
         onwards = replace(jump(target), line=routine.blocks[block].terminator.line)
         blocks = {**copied.blocks, name: copied.blocks[name].ending(onwards)}
-        routine = restore_ssa(copied.with_blocks(blocks))
+        routine = with_hints_of(routine, restore_ssa(copied.with_blocks(blocks)), {})
 
 
 def _known_branch(routine: Routine) -> tuple[str, str, str] | None:

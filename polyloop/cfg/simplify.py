@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from polyloop.cfg.hub import can_route, route
 from polyloop.cfg.ir.code import Routine
@@ -25,8 +24,7 @@ def simplify_loop(routine: Routine, header: str) -> Routine:
         step = next((step for step in needed if can_route(routine, step[0])), None)
         if step is None:
             return routine
-        latches = routine.graph.loop(header).latches
-        routine = with_hints_on_latch(route(routine, step[0], header, step[1]), header, latches)
+        routine = route(routine, step[0], header, step[1])
 
 
 def _missing_blocks(loop: NaturalLoop) -> Iterator[tuple[list[Edge], str]]:
@@ -36,19 +34,3 @@ def _missing_blocks(loop: NaturalLoop) -> Iterator[tuple[list[Edge], str]]:
         yield [edge for edge in loop.exit_edges if edge[1] == target], ".exit"
     if len(loop.latches) > 1:
         yield [(block, loop.header) for block in loop.latches], ".latch"
-
-
-def with_hints_on_latch(routine: Routine, header: str, former: list[str]) -> Routine:
-    """Move `!llvm.loop`, which holds a loop's pragmas, from its former latches to its latch."""
-    latch, *others = routine.graph.loop(header).latches
-    hints = {routine.blocks[block].terminator.attachment("!llvm.loop") for block in former}
-    hint = hints.pop()
-    if others or hints or hint is None or latch in former:
-        return routine
-    blocks = dict(routine.blocks)
-    for name in [*former, latch]:
-        terminator = blocks[name].terminator
-        kept = [text for text in terminator.attachments if not text.startswith("!llvm.loop")]
-        attachments = (*kept, hint) if name == latch else tuple(kept)
-        blocks[name] = blocks[name].ending(replace(terminator, attachments=attachments))
-    return routine.with_blocks(blocks)

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 
 from polyloop.cfg.ir.code import Instruction, Routine
 from polyloop.cfg.ir.module import Module
-from polyloop.tree.expr import Binary, Call, Expr, Symbol
+from polyloop.tree.expr import Binary, Call, Expr, Symbol, Unary
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import Label, Loop
 
 BLOCK_PREFIX = "%polyloop."
 """The name of every block that the emitter makes starts with this."""
+
+FAST_MATH = frozenset({"fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +28,20 @@ class Foreign(Call):
     holes: tuple[str, ...] = field(repr=False)
 
 
-@dataclass(frozen=True)
-class Fused(Binary):
+@dataclass(frozen=True, kw_only=True)
+class FloatBinary(Binary):
+    """Arithmetic or a comparison with the fast-math flags of the instruction that it was."""
+
+    flags: frozenset[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FloatNegation(Unary):
+    flags: frozenset[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fused(FloatBinary):
     """`left + right`, where `right` is a product that need not be rounded: `llvm.fmuladd`."""
 
 
@@ -48,6 +62,7 @@ class Site:
     variable in memory is at the address that `addresses` gives.
     """
 
+    module: Module
     routine: Routine
     header: str
     entering: Mapping[Symbol, str]

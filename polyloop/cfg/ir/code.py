@@ -36,11 +36,31 @@ class Instruction:
         return syntax.labels_in(self.text)
 
     @cached_property
+    def _call(self) -> tuple[str, int, int] | None:
+        return syntax.argument_list(self.text) if self.opcode in ("call", "invoke") else None
+
+    @cached_property
     def callee(self) -> str | None:
         """The name of the function that is called directly."""
-        called = re.search(rf"([%@]{syntax.NAME})\s*\(", self.text)
-        direct = self.opcode in ("call", "invoke") and called and called[1][0] == "@"
-        return syntax.bare(called[1]) if direct and called else None
+        return syntax.bare(self._call[0]) if self._call and self._call[0][0] == "@" else None
+
+    @property
+    def is_assembly(self) -> bool:
+        return self._call is not None and self._call[0][0] == '"'
+
+    @property
+    def call_parts(self) -> tuple[list[str], str]:
+        """The text of each argument of a call, and what follows them."""
+        assert self._call
+        _, start, end = self._call
+        after = re.split(r"\sto\s+label\s", self.text[end + 1 :])[0]
+        return syntax.fields(self.text[start:end]), after
+
+    @property
+    def bundle(self) -> str | None:
+        """The tag of a call's first operand bundle."""
+        found = self._call and re.search(r'\[\s*"([^"]*)"\s*\(', self.call_parts[1])
+        return found[1] if found else None
 
     def calls(self, *prefixes: str) -> bool:
         return (self.callee or "").startswith(prefixes)

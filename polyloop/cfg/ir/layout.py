@@ -32,6 +32,13 @@ _SCALARS: dict[str, Type] = {
     "ptr": Pointer(BYTE),
     "void": VOID,
 }
+# Byte order, mangling, stack and vectors; 64-bit pointers and offsets; other address spaces.
+_ORDINARY = re.compile(
+    r"[eE]|m:\w|[Snva][\d:]*|F[in]\d+|[AP]0|G\d+|p0?:64:\d+(:\d+(:64)?)?|ni:.*|p[a-z]*[1-9].*"
+)
+_WIDE_TARGET = re.compile(
+    r"(x86_64|amd64|aarch64|arm64e?|riscv64|powerpc64(le)?|s390x|loongarch64)(-(?!.*32$).*)?"
+)
 
 
 class Layout:
@@ -81,10 +88,28 @@ class Layout:
         llvm.initialize_native_target()
         return llvm.Target.from_default_triple().create_target_machine().target_data
 
-    @property
-    def has_64_bit_pointers(self) -> bool:
-        pointer = re.search(r"(?:^|-)p0?:(\d+)", self._module.data_layout or "")
-        return pointer is None or pointer[1] == "64"
+    @cached_property
+    def obstacle(self) -> str | None:
+        """How the target differs from those that the tree's sizes and addresses describe."""
+        layout, triple = self._module.data_layout, self._module.triple
+        if not layout:
+            is_wide = not triple or _WIDE_TARGET.fullmatch(triple)
+            return None if is_wide else f"`{triple}` that has no data layout in the module"
+        for part in layout.split("-"):
+            if re.match(r"p0?:(?!64:)", part):
+                return "whose pointers are not 64 bits wide"
+            if not _ORDINARY.fullmatch(part) and not _is_unpadded(part):
+                return f"with `{part}` in its data layout"
+        return None
+
+
+def _is_unpadded(part: str) -> bool:
+    """Whether this aligns a scalar so that those in an array lie side by side."""
+    scalar = re.fullmatch(r"[if](\d+):(\d+)(:\d+)?", part)
+    if scalar is None:
+        return False
+    bits, alignment = int(scalar[1]), int(scalar[2])
+    return alignment <= max(bits, 8) or bits.bit_count() > 1 or bits > 128
 
 
 def is_sized(kind: Type) -> bool:

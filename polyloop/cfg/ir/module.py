@@ -8,8 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from polyloop.cfg.ir import syntax
+from polyloop.cfg.ir import attributes, syntax
+from polyloop.cfg.ir.attributes import Attributes
 from polyloop.cfg.ir.code import Instruction, Routine
+from polyloop.cfg.ir.operands import arguments
+from polyloop.cfg.ir.variables import Global, variable
 
 DECLARATIONS = {
     "calloc": "declare noalias ptr @calloc(i64, i64)",
@@ -18,13 +21,6 @@ DECLARATIONS = {
     "llvm.dbg.value": "declare void @llvm.dbg.value(metadata, metadata, metadata)",
 }
 """The functions that new code may call."""
-
-
-@dataclass(frozen=True)
-class Global:
-    type: str
-    constant: bool
-    initializer: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +40,10 @@ class Module:
         return next((m[1] for m in self._matching(r'target\s+datalayout\s*=\s*"(.*)"')), None)
 
     @cached_property
+    def triple(self) -> str | None:
+        return next((m[1] for m in self._matching(r'target\s+triple\s*=\s*"(.*)"')), None)
+
+    @cached_property
     def types(self) -> dict[str, str]:
         """The definition of each named type."""
         return {m[1]: m[2] for m in self._matching(rf"(%{syntax.NAME})\s*=\s*type\s*(.*)")}
@@ -51,12 +51,25 @@ class Module:
     @cached_property
     def globals(self) -> dict[str, Global]:
         """The variables in the default address space. Aliases and functions are not."""
-        found = {}
-        for m in self._matching(rf"(@{syntax.NAME})\s*=([\w\s()]*?)\b(global|constant)\s(.*)"):
-            if not re.search("addrspace|alias|ifunc", m[2]):
-                _, kind, initializer = syntax.split_type(syntax.fields(m[4])[0])
-                found[m[1]] = Global(kind, m[3] == "constant", initializer)
-        return found
+        return dict(filter(None, (variable(text, self._in_assembly) for text in self.entities)))
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        """The names of all functions, variables and aliases."""
+        others = (syntax.bare(m[1]) for m in self._matching(rf"(@{syntax.NAME})\s*="))
+        return frozenset({*self.signatures, *others})
+
+    @cached_property
+    def _in_assembly(self) -> frozenset[str]:
+        """The names that assembly, or an assembler label, may give a meaning."""
+        texts = [m[1] for m in self._matching(r"module\s+asm(.*)")]
+        texts += [name for name in self.symbols if name.startswith("\\01")]
+        words = re.findall(r"[\w.$]+", re.sub(r"\\\w\w", " ", " ".join(texts)))
+        return frozenset({*words, *(word.removeprefix("_") for word in words)})
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        return {m[1]: m[2] for m in self._matching(r"(!\d+)\s*=\s*(?:distinct\s+)?(.*)")}
 
     @cached_property
     def variable_names(self) -> dict[str, str]:
@@ -73,16 +86,57 @@ class Module:
         return found | {routine.name: routine.header for routine in self.routines}
 
     @cached_property
-    def _attribute_groups(self) -> dict[str, str]:
+    def attribute_groups(self) -> dict[str, str]:
         return {m[1]: m[2] for m in self._matching(r"attributes\s*(#\d+)\s*=\s*\{(.*)\}")}
 
-    def attributes(self, call: Instruction) -> str:
+    def _expanded(self, text: str) -> Attributes:
+        found = attributes.parse(text)
+        for group in [name for name in found if name[0] == "#"]:
+            found |= attributes.parse(self.attribute_groups.get(found.pop(group), ""))
+        return found
+
+    def function_attributes(self, name: str) -> Attributes:
+        text = self.signatures.get(name)
+        return self._expanded(text[syntax.parameter_list(text)[1] + 1 :]) if text else {}
+
+    def parameter_attributes(self, name: str) -> Attributes:
+        """Those that any of the function's parameters has."""
+        text = self.signatures.get(name)
+        parts = syntax.fields(text[slice(*syntax.parameter_list(text))]) if text else []
+        return attributes.parse(" ".join(syntax.split_type(p)[2] for p in parts if p != "..."))
+
+    def attributes(self, call: Instruction) -> Attributes:
         """The function attributes of a call and of its callee."""
-        found = []
-        for text in call.text, self.signatures.get(call.callee or "", ""):
-            if called := re.search(rf"[%@]{syntax.NAME}\s*(?=\()", text):
-                found.append(text[syntax.bracketed(text, called.end())[1] + 1 :])
-        return re.sub(r"#\d+", lambda m: self._attribute_groups.get(m[0], ""), " ".join(found))
+        return {**self.function_attributes(call.callee or ""), **self._expanded(call.call_parts[1])}
+
+    def argument_attributes(self, call: Instruction) -> Attributes:
+        """Those that any of a call's arguments has, there or in the callee."""
+        pairs = zip(call.call_parts[0], arguments(call), strict=True)
+        own = (syntax.split_type(t)[2].removesuffix(a.value) for t, a in pairs if a.is_simple)
+        return {**self.parameter_attributes(call.callee or ""), **attributes.parse(" ".join(own))}
+
+    def is_from_library(self, name: str) -> bool:
+        """Whether nothing in the module makes the name mean other than in the C library."""
+        text = self.signatures.get(name, "" if name in self.symbols else "declare ")
+        is_plain = text.startswith("declare") and not re.search(r"\b(\w+cc|cc ?\d+) .*@", text)
+        is_builtin = self._not_builtin.isdisjoint({'"no-builtins"', f'"no-builtin-{name}"'})
+        is_builtin &= "nobuiltin" not in self.function_attributes(name)
+        return is_plain and is_builtin and name not in self._in_assembly
+
+    @cached_property
+    def _not_builtin(self) -> set[str]:
+        texts = [*self.attribute_groups.values(), *self.signatures.values()]
+        return set(re.findall(r'"no-builtin[^"]*"', " ".join(texts)))
+
+    def is_interposable(self, routine: Routine) -> bool:
+        """Whether the linker or the loader may put another definition in its place."""
+        words = set(routine.header.split("@")[0].split())
+        is_local = bool(words & {"dso_local", "private", "internal", "hidden", "protected"})
+        return bool(words & {"weak", "linkonce"}) or (self._lets_loader_interpose and not is_local)
+
+    @cached_property
+    def _lets_loader_interpose(self) -> bool:
+        return any('"SemanticInterposition", i32 1' in node for node in self.metadata.values())
 
     def written(self, changed: Iterable[Routine] = ()) -> bytes:
         """The module's text, with these routines in place of those they were made from."""

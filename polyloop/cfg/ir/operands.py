@@ -18,6 +18,11 @@ class Operand:
     def __str__(self) -> str:
         return f"{self.type} {self.value}"
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether it is neither metadata nor a constant with parts."""
+        return self.type != "metadata" and self.value[-1] not in ")]}>" and self.type[0] != "["
+
 
 @dataclass(frozen=True)
 class Access:
@@ -95,9 +100,7 @@ def allocated(instruction: Instruction) -> tuple[str, Operand | None]:
 
 def arguments(instruction: Instruction) -> list[Operand]:
     """The arguments of a call. The value is right where it is a single word."""
-    called = re.search(rf"[%@]{syntax.NAME}\s*(?=\()", instruction.text)
-    start, end = syntax.bracketed(instruction.text, called.end() if called else 0)
-    parts = syntax.fields(instruction.text[start:end])
+    parts = instruction.call_parts[0]
     return [Operand(syntax.split_type(part)[1], _argument_value(part)) for part in parts]
 
 

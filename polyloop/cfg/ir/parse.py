@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from polyloop.cfg.ir import syntax
+from polyloop.cfg.ir.attributes import first_unknown
 from polyloop.cfg.ir.check import Outline, check, is_bitcode
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Parameter, Phi, Routine
 from polyloop.cfg.ir.module import Module
@@ -25,6 +26,7 @@ _CONTINUATION = re.compile(r"(?:to|unwind|cleanup|catch|filter)(?:[\s,]|$)|[,\[]
 _NEEDLESS_QUOTES = re.compile(r'(^|[%@])"([-A-Za-z_.$][-\w.$]*)"', re.ASCII)
 _DEBUG = re.compile(r"#dbg_|(?:tail )?call void @llvm\.dbg\.")
 _UNEDITABLE = frozenset({"indirectbr", "callbr", "catchswitch", "catchpad", "cleanuppad"})
+_RETURNS_TWICE = re.compile(r"_*(sig)?setjmp|vfork|getcontext|llvm\.eh\.sjlj\.setjmp")
 
 _Line = tuple[int, str]
 
@@ -62,11 +64,13 @@ def _module(text: str, outlines: list[Outline]) -> Module:
     outside = " ".join(line for number, line in enumerate(code) if number not in inside)
     module = Module(tuple(lines), tuple(syntax.entities(outside)), ())
     reserved = frozenset(module.types)
-    routines = []
-    for span, outline in zip(spans, outlines, strict=True):
-        routine = _routine(code, span, outline, reserved)
-        routines.append(replace(routine, obstacle=_obstacle(routine, text)))
-    return replace(module, routines=tuple(routines))
+    pairs = zip(spans, outlines, strict=True)
+    routines = tuple(_routine(code, span, outline, reserved) for span, outline in pairs)
+    module = replace(module, routines=routines)
+    taken = re.findall(rf"blockaddress\s*\(\s*(@{syntax.NAME})", " ".join(code))
+    addressed = set(map(syntax.bare, taken))
+    marked = (replace(r, obstacle=_obstacle(module, r, addressed)) for r in routines)
+    return replace(module, routines=tuple(marked))
 
 
 def _depth(line: str) -> int:
@@ -180,14 +184,22 @@ def _phi(result: str, kind: str, parts: list[str], line: int) -> Phi:
     return Phi(result, kind, {block: value for value, block in pairs}, tuple(keywords[1:]), line)
 
 
-def _obstacle(routine: Routine, module_text: str) -> str | None:
+def _obstacle(module: Module, routine: Routine, addressed: set[str]) -> str | None:
     for instruction in routine.instructions():
         if instruction.opcode in _UNEDITABLE:
             return f"uses {instruction.opcode}, whose edges cannot be moved"
         if instruction.type == "token":
             return "has a token value, which cannot pass through a phi"
-        if instruction.callee in ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"):
-            return f"calls {instruction.callee}, which returns twice"
-    if f"blockaddress(@{routine.name}," in module_text:
+        if instruction.opcode in ("call", "invoke") and _returns_twice(module, instruction):
+            return f"calls {instruction.callee or 'a function'}, which returns twice"
+    if routine.name in addressed:
         return "has a block whose address is taken"
+    own = [*module.function_attributes(routine.name), *module.parameter_attributes(routine.name)]
+    if unknown := first_unknown(own):
+        return f"has the attribute `{unknown}`, which polyloop does not know"
     return None
+
+
+def _returns_twice(module: Module, call: Instruction) -> bool:
+    is_known = _RETURNS_TWICE.fullmatch(call.callee or "")
+    return bool(is_known) or "returns_twice" in module.attributes(call)

@@ -86,6 +86,25 @@ def bracketed(text: str, start: int = 0) -> tuple[int, int]:
     raise ValueError(f"no brackets in {text!r}")
 
 
+def parameter_list(header: str) -> tuple[int, int]:
+    """The span of the parameters in a function's declaration or definition."""
+    return bracketed(header, next(w for w in _TOKEN.finditer(header) if w[0][0] == "@").end())
+
+
+def argument_list(call: str) -> tuple[str, int, int]:
+    """The last word of what is called, and the span of the arguments.
+
+    A type's parameters may come before them, and attributes such as `memory(none)` after.
+    """
+    depth, before, found = 0, "call", ("", 0)
+    for word in _TOKEN.finditer(call):
+        is_callee = before[0] in '@%")' or before in ("null", "undef", "poison")
+        if word[0] == "(" and depth == 0 and is_callee:
+            found = before, word.start()
+        depth, before = depth + depth_change([word[0]]), word[0]
+    return found[0], *bracketed(call, found[1])
+
+
 def split_type(text: str) -> tuple[list[str], str, str]:
     """The keywords before the first type, that type, and the rest. `T*` is spelt `ptr`."""
     words = list(_TOKEN.finditer(text))

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from polyloop.cfg.ir import syntax
-from polyloop.cfg.ir.binding import Foreign, Fused, Site
+from polyloop.cfg.ir.binding import FloatBinary, FloatNegation, Foreign, Fused, Site
 from polyloop.cfg.ir.code import branch, copy, jump
 from polyloop.cfg.ir.layout import size_of, spelling_of
 from polyloop.cfg.ir.module import DECLARATIONS
 from polyloop.emit.llvm import operators
 from polyloop.emit.llvm.annotations import Annotations
 from polyloop.emit.llvm.builder import Builder
-from polyloop.errors import Refused
+from polyloop.errors import Unknown
 from polyloop.tree.expr import (
     COMPARISONS,
     AddressOf,
@@ -45,7 +45,7 @@ class Expressions:
         self.builder, self.annotations = builder, Annotations(site)
         self.variables: dict[Symbol, str] = {}
         self.addresses = dict(site.addresses)
-        self._fixed = fixed
+        self._module, self._fixed = site.module, fixed
         self._hoisted: dict[Expr, str] = {}
 
     def variable(self, symbol: Symbol) -> str:
@@ -118,7 +118,7 @@ class Expressions:
                 return self._choice(test, converted(then, kind), converted(otherwise, kind))
             case Call():
                 return self._call(expr)
-        raise Refused(f"LLVM IR cannot express {expr}")
+        raise Unknown(f"LLVM IR cannot express {expr}")
 
     def condition(self, expr: Expr) -> str:
         """An `i1` that is true where the expression is not zero."""
@@ -134,13 +134,14 @@ class Expressions:
             case Binary("||", left, right):
                 return self._choice(left, Const(1, BOOL), Cast(right, BOOL))
             case Binary(op, left, right) if op in COMPARISONS:
-                return self._compare(op, left.type, self.typed(left), self.value(right))
+                return self._compare(expr, op, self.typed(left), self.value(right))
             case _ if expr.type == BOOL:
                 return self.value(expr)
         return self.condition(Binary("!=", expr, Const(0, expr.type), BOOL))
 
-    def _compare(self, op: str, kind: Type, typed_left: str, right: str) -> str:
-        opcode = self.annotations.flagged("fcmp") if isinstance(kind, Float) else "icmp"
+    def _compare(self, expr: Binary, op: str, typed_left: str, right: str) -> str:
+        kind = expr.left.type
+        opcode = _flagged("fcmp", expr) if isinstance(kind, Float) else "icmp"
         text = f"{opcode} {operators.predicate(op, kind)} {typed_left}, {right}"
         return self.builder.compute(text, "i1")
 
@@ -149,11 +150,17 @@ class Expressions:
             return value
         old = "ptr" if isinstance(source, ArrayOf) else spelling_of(source)
         new = spelling_of(target)
-        return self.builder.compute(f"{opcode} {old} {value} to {new}", new)
+        result = self.builder.compute(f"{opcode} {old} {value} to {new}", new)
+        # The guard branches on addresses, even where the source never uses the pointer.
+        return self.frozen(result, new) if opcode == "ptrtoint" else result
+
+    def frozen(self, value: str, kind: str) -> str:
+        """The value, or any fixed one in place of poison."""
+        return self.builder.compute(f"freeze {kind} {value}", kind)
 
     def _unary(self, expr: Unary) -> str:
         if isinstance(expr.type, Float):
-            text = f"{self.annotations.flagged('fneg')} {self.typed(expr.operand)}"
+            text = f"{_flagged('fneg', expr)} {self.typed(expr.operand)}"
             return self.builder.compute(text, spelling_of(expr.type))
         op, left = ("-", 0) if expr.op == "-" else ("^", -1)
         return self._binary(Binary(op, Const(left, expr.type), expr.operand, expr.type, expr.wraps))
@@ -163,7 +170,7 @@ class Expressions:
         match expr:
             case Fused("+", addend, Binary("*", left, right), Float(bits)):
                 operands = ", ".join(map(self.typed, (left, right, addend)))
-                call = self.annotations.flagged("call", "fmuladd")
+                call = _flagged("call", expr)
                 return compute(f"{call} {kind} @llvm.fmuladd.f{bits}({operands})", kind)
             case Binary(op, left, right, Pointer(target)):
                 step = converted(right, LONG)
@@ -171,9 +178,9 @@ class Expressions:
                 return self._address(Index(left, step, target))
             case Binary("min" | "max" as op, left, right):
                 first, second = self.typed(left), self.value(right)
-                test = self._compare("<" if op == "min" else ">", expr.type, first, second)
+                test = self._compare(expr, "<" if op == "min" else ">", first, second)
                 return compute(f"select i1 {test}, {first}, {kind} {second}", kind)
-        opcode = self.annotations.flagged(operators.arithmetic(expr.op, expr.type, expr.wraps))
+        opcode = _flagged(operators.arithmetic(expr.op, expr.type, expr.wraps), expr)
         operands = f"{self.typed(expr.left)}, {self.value(converted(expr.right, expr.type))}"
         return compute(f"{opcode} {operands}", kind)
 
@@ -218,17 +225,21 @@ class Expressions:
                 return new.result or ""
             case Call(name, arguments, kind) if name.removeprefix("__builtin_") in DECLARATIONS:
                 callee, result = name.removeprefix("__builtin_"), spelling_of(kind)
+                if not self._module.is_from_library(callee):
+                    raise Unknown(f"new code needs `{callee}`, which here may not be the library's")
                 return compute(
                     f"call {result} @{callee}({', '.join(map(self.typed, arguments))})", result
                 )
-        raise Refused(f"LLVM IR cannot express a new call of {call.name}")
+        raise Unknown(f"LLVM IR cannot express a new call of {call.name}")
 
     def _access(self, start: str, place: Expr, result: str) -> str:
-        text = f"{start}, ptr {self._address(place, True)}{self.annotations.alignment(place.type)}"
+        text = f"{start}, ptr {self._address(place)}{self.annotations.alignment(place.type)}"
         return self.builder.compute(text, result, *self.annotations.alias_tags(place.type))
 
-    def _address(self, place: Expr, accessed: bool = False) -> str:
-        """Only the last step to a cell that is accessed is certain to stay inside its object."""
+    def _address(self, place: Expr) -> str:
+        """Without `inbounds` or `nsw`: the source's own steps to the cell, of which those spoke,
+        have been regrouped.
+        """
         match place:
             case Var(symbol):
                 return self.addresses[symbol]
@@ -240,10 +251,24 @@ class Expressions:
                 count, row = converted(index, LONG), pointee(base.type)
                 while isinstance(row, ArrayOf) and not _is_constant(row):
                     count, row = Binary("*", count, _extent(row), LONG), row.element
-                opcode = "getelementptr inbounds" if accessed and isinstance(base, Var) else None
-                text = f"{spelling_of(row)}, ptr {self.value(base)}, {self.typed(count)}"
-                return self.builder.compute(f"{opcode or 'getelementptr'} {text}", "ptr")
-        raise Refused(f"{place} has no address")
+                text = f"{spelling_of(row)}, ptr {self.value(base)}, {self.typed(_modular(count))}"
+                return self.builder.compute(f"getelementptr {text}", "ptr")
+        raise Unknown(f"{place} has no address")
+
+
+def _flagged(opcode: str, expr: Expr) -> str:
+    flags = expr.flags if isinstance(expr, FloatBinary | FloatNegation) else ()
+    return " ".join([opcode, *sorted(flags)])
+
+
+def _modular(offset: Expr) -> Expr:
+    """The offset with its 64-bit sums and products wrapping, as addresses do."""
+    match offset:
+        case Binary("+" | "-" | "*", left, right, Int(64)):
+            return replace(offset, left=_modular(left), right=_modular(right), wraps=True)
+        case Unary("-", operand, Int(64)):
+            return replace(offset, operand=_modular(operand), wraps=True)
+    return offset
 
 
 def _is_constant(kind: Type) -> bool:
@@ -254,7 +279,7 @@ def _is_constant(kind: Type) -> bool:
 
 def _extent(kind: ArrayOf) -> Expr:
     if kind.extent is None:
-        raise Refused("the size of an array is not known")
+        raise Unknown("the size of an array is not known")
     return converted(kind.extent, LONG)
 
 

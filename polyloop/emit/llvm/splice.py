@@ -9,6 +9,7 @@ from polyloop.cfg.ir.binding import BLOCK_PREFIX, IRProgram, Site
 from polyloop.cfg.ir.check import check
 from polyloop.cfg.ir.code import BasicBlock, Namer, Routine, inserted
 from polyloop.cfg.ir.module import Module
+from polyloop.cfg.ir.promises import without_attachments, without_memory_promises
 from polyloop.cfg.merge import without_needless_blocks
 from polyloop.cfg.ssa import restore_ssa, without_dead_code
 from polyloop.emit.llvm.statements import Fragment, fragment
@@ -23,6 +24,13 @@ def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes
     return written(program.module, rewritten(program, replacements))
 
 
+def require_expressible(program: Program, loop: Loop | Scop, replacement: Block) -> None:
+    """Raise `Unknown` now, for this loop alone, where splicing would for the whole module."""
+    assert isinstance(program, IRProgram) and isinstance(loop, Loop)
+    site = program.sites[loop]()
+    fragment(site, loop.after, replacement, Namer(site.routine))
+
+
 def rewritten(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> list[Routine]:
     """The routines that hold one of these loops, with it replaced."""
     chosen = {loop: site() for loop, site in program.sites.items() if loop in replacements}
@@ -35,7 +43,8 @@ def rewritten(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> 
                     blocks, site, fragment(site, loop.after, replacements[loop], namer)
                 )
         result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
-        changed.append(without_needless_blocks(result, BLOCK_PREFIX))
+        result = without_needless_blocks(result, BLOCK_PREFIX)
+        changed.append(without_memory_promises(program.module, result))
     return changed
 
 
@@ -68,5 +77,10 @@ def _linked(blocks: dict[str, BasicBlock], site: Site, new: Fragment) -> dict[st
         # The fragment has no markers, and without any a slot lives as long as the function.
         for name, block in blocks.items():
             kept = (i for i in block.instructions if not i.calls("llvm.lifetime."))
+            blocks[name] = replace(block, instructions=tuple(kept))
+    if any(i.calls("llvm.experimental.noalias.") for i in site.routine.instructions(loop.blocks)):
+        # Nor does it declare scopes, and one that is not declared would hold for the function.
+        for name, block in blocks.items():
+            kept = (without_attachments(i, "!alias.scope", "!noalias") for i in block.instructions)
             blocks[name] = replace(block, instructions=tuple(kept))
     return inserted(blocks, site.header, new.blocks)

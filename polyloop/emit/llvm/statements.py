@@ -11,7 +11,7 @@ from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, branch, copy, j
 from polyloop.cfg.ir.layout import size_of, spelling_of
 from polyloop.emit.llvm.builder import Builder
 from polyloop.emit.llvm.expressions import Expressions
-from polyloop.errors import Refused
+from polyloop.errors import Unknown
 from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Symbol, Var, walk
 from polyloop.tree.stmt import (
     Assign,
@@ -31,7 +31,7 @@ from polyloop.tree.stmt import (
     expressions,
     statements,
 )
-from polyloop.tree.types import ArrayOf
+from polyloop.tree.types import ArrayOf, Int
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,14 @@ class _Writer:
 
     def fragment(self, after: Label) -> Fragment:
         builder, site = self.builder, self.site
+        defined = {p.name for p in site.routine.parameters if "noundef" in p.attributes}
         for symbol, value in site.entering.items():
             with builder.hoisted():
-                builder.add(copy(self.code.variable(symbol), spelling_of(symbol.type), value))
+                kind = spelling_of(symbol.type)
+                # New code tests an inner bound even where the source never gets to it.
+                may_be_poison = isinstance(symbol.type, Int) and value not in defined
+                first = self.code.frozen(value, kind) if may_be_poison else value
+                builder.add(copy(self.code.variable(symbol), kind, first))
         self.block(self.replacement)
         ending = jump(self.labels[after]) if after in site.exits else _UNREACHABLE
         inputs: dict[str, dict[str, str]] = {}
@@ -135,7 +140,7 @@ class _Writer:
                 self.block(body)
                 builder.end(jump(top), done)
             case _:
-                raise Refused(f"LLVM IR cannot express a generated {type(stmt).__name__}")
+                raise Unknown(f"LLVM IR cannot express a generated {type(stmt).__name__}")
 
     def _for(self, loop: For) -> None:
         builder, counter = self.builder, Var(loop.counter)

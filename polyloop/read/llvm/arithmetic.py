@@ -9,7 +9,7 @@ import math
 import struct
 from collections.abc import Sequence
 
-from polyloop.cfg.ir.binding import Fused
+from polyloop.cfg.ir.binding import FAST_MATH, FloatBinary, FloatNegation, Fused
 from polyloop.cfg.ir.operands import integer_value
 from polyloop.read.llvm.signs import is_unsigned, with_sign
 from polyloop.tree.expr import Binary, Cast, Const, Expr, Select, Unary, converted, negation
@@ -51,9 +51,9 @@ def operator(opcode: str, words: frozenset[str], args: Sequence[Expr], kind: Typ
         case "fcmp", [left, right]:
             return _compare_floats(words, left, right)
         case "fneg", [operand]:
-            return Unary("-", operand, kind)
+            return FloatNegation("-", operand, kind, flags=words & FAST_MATH)
         case _, [left, right] if opcode in _FLOAT:
-            return Binary(_FLOAT[opcode], left, right, kind)
+            return FloatBinary(_FLOAT[opcode], left, right, kind, flags=_in_any_order(words))
         case _, [left, right] if kind == BOOL:
             return _logic(opcode, left, right)
         case _, [left, right] if isinstance(kind, Int):
@@ -63,10 +63,17 @@ def operator(opcode: str, words: frozenset[str], args: Sequence[Expr], kind: Typ
     return None
 
 
-def intrinsic(name: str, args: Sequence[Expr], kind: Type) -> Expr | None:
+def _in_any_order(words: frozenset[str]) -> frozenset[str]:
+    """The fast-math flags that still hold if a reduction is reordered, and so may overflow."""
+    flags = words & FAST_MATH
+    return flags if flags & {"fast", "reassoc"} else flags - {"nnan", "ninf"}
+
+
+def intrinsic(name: str, words: frozenset[str], args: Sequence[Expr], kind: Type) -> Expr | None:
     match name.split(".")[:2], args:
         case ["llvm", "fmuladd"], [left, right, addend] if isinstance(kind, Float):
-            return Fused("+", addend, Binary("*", left, right, kind), kind)
+            product = Binary("*", left, right, kind)
+            return Fused("+", addend, product, kind, flags=_in_any_order(words))
         case ["llvm", "smin" | "smax" | "umin" | "umax" as which], [left, right] if (
             isinstance(kind, Int) and kind != BOOL
         ):
@@ -109,11 +116,12 @@ def _compare(words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
 
 def _compare_floats(words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
     """C's comparisons are the ordered ones, and `!=` is the unordered one."""
+    flags = words & FAST_MATH
     for word in words:
         if word in ("oeq", "olt", "ole", "ogt", "oge", "une"):
-            return Binary(_RELATIONS[word[1:]], left, right, BOOL)
+            return FloatBinary(_RELATIONS[word[1:]], left, right, BOOL, flags=flags)
         if word in _OPPOSITES:
-            return Unary("!", Binary(_OPPOSITES[word], left, right, BOOL), BOOL)
+            return Unary("!", FloatBinary(_OPPOSITES[word], left, right, BOOL, flags=flags), BOOL)
     return None
 
 

@@ -30,7 +30,7 @@ class Contents:
         self._parameters = {p.name for p in routine.parameters}
         self._exclusive = {p.name for p in routine.parameters if "noalias" in p.attributes}
         self._objects = {i.result for i in routine.instructions() if i.opcode == "alloca"}
-        self._objects |= effects.module.globals.keys()
+        self._objects |= {name for name, known in effects.module.globals.items() if known.distinct}
 
     def cell(self, memory: Access) -> Cell:
         base = self._addresses.of(memory.address).base

@@ -14,6 +14,7 @@ from dataclasses import replace
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Namer, Phi, Routine
 from polyloop.cfg.ir.layout import Layout
 from polyloop.cfg.ir.operands import Access, access
+from polyloop.cfg.ir.promises import common_alignment, common_tag
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.cfg.ssa import without_dead_code
 from polyloop.read.llvm.contents import Contents
@@ -80,7 +81,8 @@ class _Demoter:
         routine, header = self.routine, self.routine.blocks[loop.header]
         others = tuple(other for other in header.phis if other is not phi)
         steps = {other.result: self.contents.polynomials.step(other) or 0 for other in others}
-        for model, memory in _accesses(routine.instructions(), self._web(phi)):
+        web = self._web(phi)
+        for model, memory in _accesses(routine.instructions(), web):
             cell = self.contents.cell(memory)
             homes = (routine.homes.get(name, "") for name in cell.address.atoms - steps.keys())
             if cell.type != phi.type or any(home in loop for home in homes):
@@ -93,7 +95,7 @@ class _Demoter:
                     continue
                 copier = Recomputation(routine, loop.header, shifts)
                 if address := copier.of(memory.address):
-                    load = _like(model, memory, phi.result, f"load {phi.type}", address)
+                    load = self._like(model, web, phi.result, f"load {phi.type}", address)
                     code = (*copier.code, load, *header.instructions)
                     return self._with({loop.header: BasicBlock(others, code, header.line)})
         return None
@@ -116,7 +118,7 @@ class _Demoter:
                     code.append(made)
                     if made.result in web:
                         start = f"store {phi.type} {made.result}"
-                        code.append(_like(store, memory, None, start, address))
+                        code.append(self._like(store, web, None, start, address))
                 blocks[inner] = replace(routine.blocks[inner], instructions=tuple(code))
             result = self._with(blocks).reloading(phi, loop)
             if result and memory.value and result.contents.holds(cell, memory.value, name, index):
@@ -151,7 +153,7 @@ class _Demoter:
         deeper = [name for name in home.blocks if graph.innermost[name].depth > home.depth]
         own = self.routine.blocks[self.routine.homes[value]].instructions if deeper else ()
         for model, memory in _accesses(own, {value}):
-            load = _like(model, memory, value, f"load {memory.type}", memory.address)
+            load = self._like(model, {value}, value, f"load {memory.type}", memory.address)
             if result := self._repeating(value, load, memory, deeper):
                 return result
         return self._repeating(value, made, None, deeper) if made.opcode in _CHEAP else None
@@ -160,13 +162,14 @@ class _Demoter:
         """Behind a loop, load what the loop left in a cell, instead of using its last value."""
         routine, graph = self.routine, self.routine.graph
         phi = routine.phis.get(value)
-        for model, memory in _accesses(routine.instructions(), self._web(phi) if phi else {value}):
+        web = self._web(phi) if phi else {value}
+        for model, memory in _accesses(routine.instructions(), web):
             loop = graph.innermost.get(routine.homes.get(memory.value or "", ""))
             addressed = routine.homes.get(memory.address, graph.entry)
             if loop and loop.parent and addressed not in loop:
                 outside = (b for b in loop.parent.blocks if b not in loop and b != addressed)
                 behind = (block for block in outside if graph.dominates(addressed, block))
-                load = _like(model, memory, value, f"load {memory.type}", memory.address)
+                load = self._like(model, web, value, f"load {memory.type}", memory.address)
                 if result := self._repeating(value, load, memory, behind):
                     return result
         return None
@@ -189,6 +192,23 @@ class _Demoter:
                 blocks[name] = replace(self.routine.blocks[name], instructions=code)
         return self._with(blocks) if blocks else None
 
+    def _like(
+        self, model: Instruction, web: set[str], result: str | None, start: str, address: str
+    ) -> Instruction:
+        """A load or store at the position of `model`. Any access of a value in `web` may be the
+        one that last touched its cell, so it claims only what they all do.
+        """
+        found = (i for i, _ in _accesses(self.routine.instructions(), web))
+        others, memory = [model, *found], access(model)
+        assert memory
+        text = f"{start}, ptr {address}{common_alignment(others, memory.align or 1)}"
+        kept = (
+            *filter(None, [model.attachment("!dbg")]),
+            *common_tag(self._effects.module, others),
+        )
+        kind = memory.type if result else "void"
+        return Instruction(result, start.split()[0], text, kind, kept, model.line)
+
 
 def _accesses(
     code: Iterable[Instruction], values: set[str]
@@ -198,13 +218,3 @@ def _accesses(
         memory = access(instruction)
         if memory and memory.plain and (instruction.result or memory.value) in values:
             yield instruction, memory
-
-
-def _like(
-    model: Instruction, memory: Access, result: str | None, start: str, address: str
-) -> Instruction:
-    """A load or store with the alignment, alias tag and position of another access."""
-    text = f"{start}, ptr {address}" + (f", align {memory.align}" if memory.align else "")
-    kept = tuple(a for a in model.attachments if a.split()[0] in ("!dbg", "!tbaa"))
-    kind = memory.type if result else "void"
-    return Instruction(result, start.split()[0], text, kind, kept, model.line)

@@ -3,49 +3,91 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
+from polyloop import limits
+from polyloop.cfg.ir.attributes import UNREPEATABLE, changing_arithmetic
 from polyloop.cfg.ir.code import Instruction, Routine
 from polyloop.cfg.ir.module import Module
-from polyloop.cfg.ir.operands import PURE
+from polyloop.cfg.ir.operands import PURE, arguments
 from polyloop.read.llvm.normalize import normalize
 
-_MATH = (
-    "acos|acosh|asin|asinh|atan|atan2|atanh|cbrt|ceil|copysign|cos|cosh|erf|erfc|exp|exp2|expm1"
-    "|fabs|fdim|floor|fma|fmax|fmin|fmod|hypot|ldexp|log|log10|log1p|log2|lround|nearbyint|pow"
-    "|remainder|rint|round|sin|sinh|sqrt|tan|tanh|tgamma|trunc"
+_EXACT = "ceil|copysign|fabs|floor|fmax|fmin|nearbyint|rint|round|trunc"
+_MAY_FAIL = (
+    "acos|acosh|asin|asinh|atan|atan2|atanh|cbrt|cos|cosh|erf|erfc|exp|exp2|expm1|fdim|fma|fmod"
+    "|hypot|ldexp|log|log10|log1p|log2|lround|pow|remainder|sin|sinh|sqrt|tan|tanh|tgamma"
 )
-_LIBRARY = re.compile(rf"(?:{_MATH})[fl]?|l{{0,2}}abs")
-_INTRINSIC = re.compile(rf"llvm\.(?:{_MATH}|fmuladd|[su]m(?:in|ax)|abs|m(?:in|ax)num)\.")
+_MATH = re.compile(rf"(?:{_EXACT}|(?P<sets_errno>{_MAY_FAIL}))[fl]?")
+_ABSOLUTE = {"abs": "i32", "labs": "i64", "llabs": "i64"}
+_INTRINSIC = re.compile(
+    rf"llvm\.(?:{_EXACT}|{_MAY_FAIL}|fmuladd|[su]m(?:in|ax)|abs|m(?:in|ax)num)\."
+)
+_READS_ERRNO = re.compile(r"\w*errno\w*|__error|perror|v?(err|warn)")
+_FLOAT = re.compile(r"float|double|fp128|x86_fp80|ppc_fp128")
 
 
 class Effects:
-    """As for C, `<math.h>` counts as pure although it may set `errno`."""
+    """A function of `<math.h>` that may set `errno` is pure only if the module never looks."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
         self._routines = {routine.name: routine for routine in module.routines}
         self._verdicts: dict[str, bool] = {}
+        self._calls: dict[str, bool] = {}
+        self._depth = 0
 
     def is_pure(self, instruction: Instruction) -> bool:
         if instruction.opcode != "call" or instruction.callee is None:
             return instruction.opcode in PURE
-        name, attributes = instruction.callee, self.module.attributes(instruction)
-        if re.search(r"\b(convergent|noduplicate|strictfp)\b", attributes):
+        if instruction.text not in self._calls:
+            self._calls[instruction.text] = self._is_pure_call(instruction, instruction.callee)
+        return self._calls[instruction.text]
+
+    def _is_pure_call(self, call: Instruction, name: str) -> bool:
+        attributes = self.module.attributes(call)
+        if UNREPEATABLE & attributes.keys() or changing_arithmetic(attributes) or call.bundle:
             return False
-        if re.search(r"\breadnone\b|memory\(none\)", attributes) and "willreturn" in attributes:
-            return "nounwind" in attributes
+        if "byval" in self.module.argument_attributes(call):
+            return False  # The call itself copies from memory.
+        untouched = "readnone" in attributes or attributes.get("memory") == "memory(none)"
+        if _INTRINSIC.match(name) or (untouched and {"willreturn", "nounwind"} <= set(attributes)):
+            return True
         if name not in self._routines:
-            known = _LIBRARY.fullmatch(name) or _INTRINSIC.match(name)
-            return bool(known) and "nobuiltin" not in attributes
+            math = _MATH.fullmatch(name)
+            is_seen = bool(math and math["sets_errno"]) and not untouched and self._sees_errno
+            return self.is_library_call(call) and not is_seen
         if name not in self._verdicts:
             self._verdicts[name] = False  # which is the answer for a recursive function
-            self._verdicts[name] = self._only_computes(self._routines[name])
+            self._depth += 1
+            is_near = self._depth <= limits.CALL_DEPTH
+            self._verdicts[name] = is_near and self._only_computes(self._routines[name])
+            self._depth -= 1
         return self._verdicts[name]
 
-    def _only_computes(self, routine: Routine) -> bool:
-        if routine.graph.loops or routine.graph.irreducible:
+    def is_library_call(self, call: Instruction) -> bool:
+        """Whether it calls the function of `<math.h>`, or the `abs`, that its name suggests."""
+        name = call.callee or ""
+        if name not in _ABSOLUTE and not _MATH.fullmatch(name):
             return False
-        if re.search(r"\b(weak|linkonce)\b", routine.header.split("@")[0]):
+        kinds = [argument.type for argument in arguments(call)]
+        if name in _ABSOLUTE:
+            fits = kinds == [call.type] == [_ABSOLUTE[name]]
+        else:
+            fits = bool(kinds and _FLOAT.fullmatch(kinds[0])) and set(kinds) <= {kinds[0], "i32"}
+        is_builtin = "nobuiltin" not in self.module.attributes(call)
+        return fits and is_builtin and self.module.is_from_library(name)
+
+    @cached_property
+    def _sees_errno(self) -> bool:
+        """`%m` in a format prints it."""
+        formats = (variable.initializer for variable in self.module.globals.values())
+        is_named = any(_READS_ERRNO.fullmatch(name) for name in self.module.symbols)
+        return is_named or any(text.startswith('c"') and "%m" in text for text in formats)
+
+    def _only_computes(self, routine: Routine) -> bool:
+        if routine.obstacle or routine.graph.loops or routine.graph.irreducible:
+            return False
+        if self.module.is_interposable(routine):
             return False
         return all(
             i.opcode in ("br", "switch", "ret", "debug") or self.is_pure(i)

@@ -16,7 +16,7 @@ from polyloop.cfg.ssa import live_in
 from polyloop.cfg.structure import Arm, Node, structure
 from polyloop.read.llvm.arithmetic import retyped
 from polyloop.read.llvm.conditionals import with_conditionals
-from polyloop.read.llvm.effects import is_marker
+from polyloop.read.llvm.effects import Effects, is_marker
 from polyloop.read.llvm.obstacles import obstacle
 from polyloop.read.llvm.values import Values
 from polyloop.tree.expr import Binary, Call, Expr, Symbol, Var, substitute, symbols
@@ -37,8 +37,8 @@ from polyloop.tree.types import BOOL
 
 
 class FunctionReader:
-    def __init__(self, routine: Routine, layout: Layout, values: Values) -> None:
-        self.routine, self.layout, self.values = routine, layout, values
+    def __init__(self, routine: Routine, layout: Layout, effects: Effects, values: Values) -> None:
+        self.routine, self.layout, self.effects, self.values = routine, layout, effects, values
         self.sites: dict[Loop, Callable[[], Site]] = {}
         self._addresses = {symbol: address for address, symbol in values.objects.items()}
         self._private = self._private_variables()
@@ -59,7 +59,7 @@ class FunctionReader:
             (*self._declarations(None, origin), *body),
             origin,
             escaping=frozenset(values.objects[slot] for slot in self._escaping_slots()),
-            globals=tuple(s for s in values.objects.values() if s.storage == "global"),
+            globals=tuple(values.globals.values()),
             callees=frozenset(i.callee for i in routine.instructions() if i.callee),
         )
 
@@ -184,7 +184,7 @@ class FunctionReader:
             syntax.bare(loop.header),
             _form(loop),
             origin,
-            obstacle(self.routine, loop, self.layout),
+            obstacle(self.routine, loop, self.layout, self.effects),
         )
         self.sites[made] = lambda: self._site(loop, exits)
         return made
@@ -194,7 +194,8 @@ class FunctionReader:
         live = self.values.liveness.leaving(loop.entering[0])
         entering = {scalars[value]: value for value in sorted(live) if value in scalars}
         entering |= {scalars[p.name]: p.name for p in self.routine.parameters}
-        return Site(self.routine, loop.header, entering, self._addresses, self._exits(loop, exits))
+        module, leaving = self.effects.module, self._exits(loop, exits)
+        return Site(module, self.routine, loop.header, entering, self._addresses, leaving)
 
     def _exits(self, loop: NaturalLoop, labels: Mapping[Label, str]) -> dict[Label, Exit]:
         """Later code needs the values that it uses, and a later nest those that they fold to."""

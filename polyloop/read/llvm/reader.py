@@ -35,7 +35,7 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
     sites: dict[Loop, Callable[[], Site]] = {}
     for routine in routines:
         values = Values(module, routine, layout, effects, typical[routine.name])
-        reader = FunctionReader(routine, layout, values)
+        reader = FunctionReader(routine, layout, effects, values)
         functions.append(reader.function())
         sites |= reader.sites
     return IRProgram(

@@ -20,6 +20,7 @@ from polyloop.cfg.ir.operands import (
     integer_value,
     operation,
 )
+from polyloop.cfg.ir.variables import Global
 from polyloop.read.llvm import arithmetic, subscripts
 from polyloop.read.llvm.addresses import Address, Addresses
 from polyloop.read.llvm.effects import Effects
@@ -29,14 +30,15 @@ from polyloop.read.llvm.naming import Names
 from polyloop.read.llvm.shapes import Shapes
 from polyloop.read.llvm.signs import Signs, with_sign
 from polyloop.tree.expr import Const, Expr, Index, Member, Symbol, Var, converted
-from polyloop.tree.types import LONG, ArrayOf, Int, Pointer, Type, integer
+from polyloop.tree.types import LONG, ArrayOf, Int, Pointer, Record, Type, integer
 
 _OPERATORS = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select"}
 
 
 class Values:
     """`scalars` gives the variable of each value that is not folded, and `objects` the variable
-    at each address that is a global or a fixed stack slot.
+    at each address that is a fixed stack slot, or one of the `globals` that is surely an object of
+    its own. Any other global is reached as through a pointer.
     """
 
     def __init__(
@@ -54,7 +56,9 @@ class Values:
         self._shapes, self._signs = Shapes(routine, layout, self.addresses), Signs(routine)
         self._expressions: dict[str, Expr] = {}
         names = Names(module, routine)
-        self.objects = self._globals(module) | self._slots(names)
+        self.globals = self._globals(module)
+        known = ((name, _as_object(s, module.globals[name])) for name, s in self.globals.items())
+        self.objects = {name: symbol for name, symbol in known if symbol} | self._slots(names)
         self.scalars = {
             p.name: Symbol(
                 names.of([p.name]),
@@ -150,7 +154,8 @@ class Values:
             )
         elif instruction.callee and instruction.callee.startswith("llvm."):
             args = [self.operand(o) for o in arguments(instruction) if o.type != "metadata"]
-            found = arithmetic.intrinsic(instruction.callee, args, kind)
+            words = frozenset(instruction.text.split("@")[0].split())
+            found = arithmetic.intrinsic(instruction.callee, words, args, kind)
         return found or self._foreign(instruction, self._type([result]) if result else kind)
 
     def _foreign(self, instruction: Instruction, kind: Type) -> Foreign:
@@ -160,11 +165,17 @@ class Values:
         others = (v for v in dict.fromkeys(instruction.uses) if v in types and v not in seen)
         operands += [Operand(types[value], value) for value in others]
         volatile = "volatile " if "volatile" in instruction.text.split()[:3] else ""
+        name = instruction.callee or volatile + instruction.opcode
+        values, is_pure = list(map(self.operand, operands)), self._effects.is_pure(instruction)
+        if self._effects.is_library_call(instruction):
+            values = [with_sign(v, True) if isinstance(v.type, Int) else v for v in values]
+        elif instruction.callee and not instruction.calls("llvm.") and is_pure:
+            name = f"@{name}"  # The analyses know some of the library's functions by name.
         return Foreign(
-            instruction.callee or volatile + instruction.opcode,
-            tuple(map(self.operand, operands)),
+            name,
+            tuple(values),
             kind,
-            self._effects.is_pure(instruction),
+            is_pure,
             template=instruction,
             holes=tuple(operand.value for operand in operands),
         )
@@ -195,3 +206,20 @@ class Values:
             while isinstance(target, ArrayOf):
                 target = target.element
         return converted(subscripts.pointer_to(self._place(address, target)), Pointer(target))
+
+
+def _as_object(symbol: Symbol, declared: Global) -> Symbol | None:
+    """The variable, with no more of a size than is certain."""
+    if not declared.distinct or (isinstance(symbol.type, Record) and _may_grow(symbol, declared)):
+        return None
+    if isinstance(symbol.type, ArrayOf) and not declared.sized:
+        return replace(symbol, type=replace(symbol.type, extent=None))
+    return symbol
+
+
+def _may_grow(symbol: Symbol, declared: Global) -> bool:
+    """Whether it ends in an array, which its definition elsewhere may make longer."""
+    last = symbol.type
+    while isinstance(last, Record) and last.fields:
+        last = last.fields[-1].type
+    return isinstance(last, ArrayOf) and not declared.sized

@@ -14,13 +14,13 @@ entry:
   %last = load i32, ptr @limit, align 4
   br label %outer
 outer:
-  %i = phi i32 [ 0, %entry ], [ %i.next, %latch ], !note !0
+  %i = phi i32 [ 0, %entry ], [ %i.next, %latch ], !annotation !0
   %rows = icmp slt i32 %i, %n
   br i1 %rows, label %inner, label %done
 inner:
   %j = phi i32 [ 15, %outer ], [ %j.next, %inner ]
   %at = getelementptr inbounds [16 x [16 x %cell]], ptr @grid, i32 0, i32 %j, i32 %i, i32 1, i32 2
-  %old = load i32, ptr %at, align 4, !note !0
+  %old = load i32, ptr %at, align 4, !annotation !0
   %new = xor i32 %old, -2
   store i32 %new, ptr %at, align 4
   %to = getelementptr inbounds [16 x double], ptr %out, i32 %j, i32 %i
