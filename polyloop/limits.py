@@ -11,6 +11,10 @@ RANKED_DEPTH = 7
 # Of a nest that is deeper than that, where 7! orders would use up the budget.
 REORDERED_DEPTH = 5
 UNROLLED_STATEMENTS = 1024
+# Of one function in LLVM IR. Giving each loop a preheader takes a pass over all the edges.
+IR_INSTRUCTIONS = 10_000
+IR_EDGES = 4000
+IR_LOOPS_TIMES_EDGES = 200_000
 
 # One nest's budget for one step, such as lifting it or running a pipeline on it.
 SECONDS = 15.0

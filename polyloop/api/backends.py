@@ -27,3 +27,11 @@ def spliced(program: Program, replacements: Mapping[Loop | Scop, Block]) -> byte
     else:
         from polyloop.emit.c.splice import splice
     return splice(program, replacements)
+
+
+def require_expressible(program: Program, region: Loop | Scop, replacement: Block) -> None:
+    """Raise `Unknown` if the language, or this file, cannot have the code."""
+    if program.language == "llvm":
+        from polyloop.emit.llvm import splice
+
+        splice.require_expressible(program, region, replacement)

@@ -123,6 +123,13 @@ def rewire(
         lines = {line for name in step.arguments for line in _lines_named(name, nests, program)}
         for function in dict.fromkeys(nest.function for nest in nests):
             routine = routines[function]
+            first = next(nest for nest in nests if nest.function == function)
+            if routine.is_oversized:
+                message = f"is in a function that {routine.obstacle}"
+                outcome = Outcome(f"%{first.loops[0]}", message, refused=True)
+                if first.line in lines or not lines:
+                    notes[first].append(_remark(step, outcome, program, first.line))
+                continue
             starts = {loop.header: routine.blocks[loop.header].line for loop in routine.graph.loops}
             chosen = {header for header, line in starts.items() if line in lines or not lines}
             routines[function], outcomes = (
@@ -130,7 +137,6 @@ def rewire(
                 if step.name == "rotate"
                 else unify_exits(routine, chosen)
             )
-            first = next(nest for nest in nests if nest.function == function)
             for outcome in outcomes:
                 line = starts[outcome.header]
                 notes[owners.get(line, first)].append(_remark(step, outcome, program, line))
@@ -179,7 +185,8 @@ def _routines(program: Program, function: str | None) -> list[Routine]:
         raise InputError(f"{program.path}: only LLVM IR (.ll, .bc) has a control-flow graph")
     if function not in (None, *(routine.name for routine in program.module.routines)):
         raise InputError(f"{program.path}:1:1: no function is named {function}")
-    return [routine for routine in program.module.routines if function in (None, routine.name)]
+    routines = (routine for routine in program.module.routines if not routine.is_oversized)
+    return [routine for routine in routines if function in (None, routine.name)]
 
 
 def _facts(routine: Routine, loop: NaturalLoop) -> LoopFacts:

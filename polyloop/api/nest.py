@@ -18,6 +18,7 @@ from polyloop.api.site import Site, counter_name, exit_count, lowered, working_o
 from polyloop.api.table import Table
 from polyloop.errors import InputError, Unknown
 from polyloop.nest import model, schedule, sets
+from polyloop.nest.budget import ISL_LOCK
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -113,37 +114,44 @@ class Nest:
         """What the results take for granted, and emitted code tests at run time."""
         from polyloop.nest.assume import described
 
-        return described(self._model)
+        with ISL_LOCK:
+            return described(self._model)
 
     @property
     def statements(self) -> Table[results.Statement]:
         """With this build's macro values, as are all isl objects that a nest hands out."""
         nest, site = self._model, self._site
         found = (results.statement(nest, s, site.text(s) if site else "") for s in nest.statements)
-        return results.statement_table(found)
+        with ISL_LOCK:
+            return results.statement_table(found)
 
     @property
     def domain(self) -> isl.UnionSet:
-        return sets.union_set(statement.domain for statement in self.statements)
+        with ISL_LOCK:
+            return sets.union_set(statement.domain for statement in self.statements)
 
     @property
     def reads(self) -> isl.UnionMap:
-        return sets.union_map(part for s in self.statements for part in sets.maps(s.reads))
+        with ISL_LOCK:
+            return sets.union_map(part for s in self.statements for part in sets.maps(s.reads))
 
     @property
     def writes(self) -> isl.UnionMap:
-        return sets.union_map(part for s in self.statements for part in sets.maps(s.writes))
+        with ISL_LOCK:
+            return sets.union_map(part for s in self.statements for part in sets.maps(s.writes))
 
     @property
     def schedule(self) -> isl.Schedule:
         """A schedule tree with a mark that names each loop."""
-        return schedule.as_isl(schedule.in_this_build(self._model))
+        with ISL_LOCK:
+            return schedule.as_isl(schedule.in_this_build(self._model))
 
     def outline(self) -> str:
         """The schedule as indented text."""
         from polyloop.nest.outline import outline
 
-        return outline(self._model)
+        with ISL_LOCK:
+            return outline(self._model)
 
     def dependences(self, value_based: bool = False) -> Table[results.Dependence]:
         nest = self._model

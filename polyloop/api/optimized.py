@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import diff_bytes, unified_diff
 from pathlib import Path
 
-from polyloop.api.backends import read_program, spliced
+from polyloop.api.backends import read_program, require_expressible, spliced
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
+from polyloop.api.patch import patch, patch_root
 from polyloop.api.program import Program
 from polyloop.api.site import lowered, working_on
 from polyloop.decide import pipeline
 from polyloop.decide.pipeline_text import Step, parse
+from polyloop.decide.search import fell_back
 from polyloop.decide.setting import Setting
 from polyloop.errors import InputError, Unknown
 from polyloop.nest.model import Remark
@@ -41,14 +41,13 @@ class Optimized:
         before = self._before
         return replace(before, _tree=read_program(before.path, before._tree.flags, self.code))
 
-    def diff(self) -> bytes:
-        """A patch for `patch -p1` or `git apply`, run in the present folder."""
+    def diff(self, root: str | os.PathLike[str] | None = None) -> bytes:
+        """A patch for `patch -p1` or `git apply`, run in `root`.
+
+        That is by default the present folder, or for a file outside it, the top of its repository.
+        """
         old = self._before._tree
-        name = os.fsencode(os.path.relpath(old.path))
-        before, after = (io.BytesIO(code).readlines() for code in (old.source, self.code))
-        lines = diff_bytes(unified_diff, before, after, b"a/" + name + b"\t", b"b/" + name + b"\t")
-        unended = b"\n\\ No newline at end of file\n"
-        return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+        return patch(old.path, old.source, self.code, Path(root or patch_root([old.path])))
 
     def to_c(self) -> str:
         """The rewritten C file; for LLVM IR, each modelled nest as C, for reading."""
@@ -132,13 +131,17 @@ def _run(nest: Nest, steps: Sequence[Step], setting: Setting) -> tuple[Nest, Blo
                     inner = replace(inner, remarks=(*inner.remarks, remark))
         with working_on(nest._site):
             block = lowered(inner) if inner.changed else ()
+            if inner.changed:
+                require_expressible(nest._source.program, nest._source.region, block)
     except Unknown as unknown:
         if used:
             raise
         if Step("optimize") in steps:
             plainer = [Step("interchange") if step.name == "optimize" else step for step in steps]
-            return _run(nest, plainer, setting)
-        inner = replace(nest._model, remarks=(Remark("emit", "NotApplied", unknown.message),))
+            reason = f"its plan could not be carried out: {unknown.message}"
+            return _run(replace(nest, _inner=fell_back(nest._model, reason)), plainer, setting)
+        remark = Remark("emit", "NotApplied", unknown.message)
+        inner = replace(nest._model, remarks=(*nest._model.remarks, remark))
         block = ()
     if not inner.remarks:
         inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))

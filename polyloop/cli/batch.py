@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ import click
 
 from polyloop.api.program import Program
 from polyloop.api.sources import Source, sources
+from polyloop.cli.crashes import Crash, each
 from polyloop.cli.options import Reading
 from polyloop.cli.output import Record, print_json, status_of
 from polyloop.errors import InputError, PolyloopError
@@ -81,6 +81,10 @@ def _one(reading: Reading, work: Work, batch: bool, source: Source) -> Report:
         return Report() if lacks_function else work(program)
     except PolyloopError as error:
         return Report(status=status_of(error), error=str(error))
+    except MemoryError:
+        return Report(status=2, error=f"{source.path}: there is not enough memory to handle it")
+    except RecursionError:
+        return Report(status=2, error=f"{source.path}: the code nests too deep to be handled")
     except Exception as error:
         if not batch:
             raise
@@ -95,43 +99,18 @@ def _in_parallel(found: list[Source], reading: Reading, work: Work) -> list[Repo
     from rich.progress import track
 
     console = Console(stderr=True)
-    reports = _reports(found, partial(_one, reading, work, True))
-    return list(
-        track(
-            reports,
-            "files",
-            len(found),
-            console=console,
-            transient=True,
-            disable=not sys.stderr.isatty(),
-        )
+    workers = min(len(found), os.cpu_count() or 1)
+    finished = each(partial(_one, reading, work, True), found, workers)
+    is_hidden = not sys.stderr.isatty()
+    results = dict(
+        track(finished, "files", len(found), console=console, transient=True, disable=is_hidden)
     )
-
-
-def _reports(found: list[Source], job: Callable[[Source], Report]) -> Iterator[Report]:
-    from concurrent.futures import ProcessPoolExecutor
-    from concurrent.futures.process import BrokenProcessPool
-    from multiprocessing import active_children
-
-    done, workers = 0, min(len(found), os.cpu_count() or 1)
-    while done < len(found):
-        pool = ProcessPoolExecutor(
-            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-        )
-        try:
-            for report in pool.map(job, found[done:]):
-                done += 1
-                yield report
-        except BrokenProcessPool:
-            # With one worker, the next crash names its file.
-            if workers == 1:
-                yield Report(status=2, error=f"{found[done].path}: the process that read it died")
-                done += 1
-            workers = 1
-        finally:
-            for child in active_children():
-                child.terminate()
-            pool.shutdown(cancel_futures=True)
+    return [
+        Report(status=2, error=f"{found[at].path}: {result}")
+        if isinstance(result, Crash)
+        else result
+        for at, result in sorted(results.items())
+    ]
 
 
 def _kind_of(reason: str) -> str:

@@ -16,7 +16,7 @@ from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program
 from polyloop.cli import batch
-from polyloop.cli.options import Costing, Reading, costing_options, reading_options
+from polyloop.cli.options import PATH, Costing, Reading, costing_options, reading_options
 from polyloop.cli.output import Record, nest_record, nest_text, print_json, warn_of_unused_sizes
 from polyloop.decide.convergence import Landscape
 from polyloop.decide.drawing import svg
@@ -111,12 +111,12 @@ def _check_outputs(
 
 
 @click.command("converge")
-@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, type=PATH)
 @click.option("--opt", metavar="PROGRAM", help="Also replay on a real LLVM, such as opt-22.")
 @click.option(
     "--svg",
     "drawing",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Draw the graph of orders.",
 )
@@ -132,7 +132,7 @@ def _check_outputs(
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Store the nest that the search finds.",
 )

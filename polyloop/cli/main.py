@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import click
 
+from polyloop.cli.crashes import continue_in_child
 from polyloop.cli.output import status_of
 from polyloop.errors import PolyloopError
 
@@ -39,6 +42,11 @@ class _Commands(click.Group):
         except PolyloopError as error:
             click.echo(str(error), err=True)
             ctx.exit(status_of(error))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            click.echo(f"{error.filename or 'polyloop'}: {error.strerror or error}", err=True)
+            ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(130)
@@ -58,4 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:]
+    # A study keeps its own workers apart, and a caller that gives arguments keeps its process.
+    if arguments is None and words[:1] != ["study"] and hasattr(os, "fork"):
+        inputs = takewhile(lambda word: word not in ("-o", "--output", "--"), words[1:])
+        continue_in_child(", ".join(filter(os.path.exists, inputs)) or "polyloop")
     cli(arguments, prog_name="polyloop")

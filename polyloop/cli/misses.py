@@ -15,6 +15,7 @@ from polyloop.api.nest import Nest
 from polyloop.api.program import Program
 from polyloop.cli import batch
 from polyloop.cli.options import (
+    PATH,
     Reading,
     files_argument,
     machine_option,
@@ -100,7 +101,7 @@ def _report(function: str | None, request: _Request, program: Program) -> batch.
 @click.option("--formulas", is_flag=True, help="Also give formulas in the sizes.")
 @click.option(
     "--plot",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Draw each order's misses against size (.svg, .pdf or .png).",
 )

@@ -12,10 +12,18 @@ import click
 from polyloop.api.backends import IR_SUFFIXES
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
+from polyloop.api.patch import patch_root
 from polyloop.api.program import Program
 from polyloop.api.sources import sources
 from polyloop.cli import batch
-from polyloop.cli.options import Costing, Reading, costing_options, files_argument, reading_options
+from polyloop.cli.options import (
+    PATH,
+    Costing,
+    Reading,
+    costing_options,
+    files_argument,
+    reading_options,
+)
 from polyloop.cli.output import Record, nest_record, warn_of_unused_sizes
 from polyloop.errors import InputError
 
@@ -31,6 +39,7 @@ class Job:
     output: Path | None
     root: Path | None
     show: str | None
+    patch_root: Path
     wants_remarks: bool
     as_c: bool
 
@@ -46,7 +55,13 @@ class Job:
             options=costing.options,
             parallel=self.parallel,
         )
-        code = result.diff() if self.show == "diff" else result.code if self.show else None
+        code = (
+            result.diff(self.patch_root)
+            if self.show == "diff"
+            else result.code
+            if self.show
+            else None
+        )
         is_ir, output = program._tree.language == "llvm", self.output
         if output and self.root:
             output /= program.path.resolve().relative_to(self.root)
@@ -91,7 +106,7 @@ def _remarks(nest: Nest) -> list[str]:
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="The file to write; for many files, a folder.",
 )
 @click.option("--diff", is_flag=True, help="Print a patch instead of the code.")
@@ -100,7 +115,7 @@ def _remarks(nest: Nest) -> list[str]:
 @click.option("--parallel", is_flag=True, help="Allow OpenMP threads.")
 @click.option(
     "--remarks",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Write the remarks as LLVM's YAML too.",
 )
@@ -125,6 +140,8 @@ def command(
         )
     if remarks and not remarks.resolve().parent.is_dir():
         raise InputError(f"{remarks}: cannot write the file: its folder does not exist")
+    if many and output and output.exists() and not output.is_dir():
+        raise InputError(f"{output}: for many files, the output must be a folder")
     root = Path(os.path.commonpath([path.parent for path in paths])) if many else None
     if (
         many
@@ -134,10 +151,22 @@ def command(
     ):
         root = files[0].resolve()
     show = "diff" if diff else None if output or many else "code"
+    top = patch_root(paths)
     job = Job(
-        reading.function, costing, passes, parallel, output, root, show, bool(remarks), emit == "c"
+        reading.function,
+        costing,
+        passes,
+        parallel,
+        output,
+        root,
+        show,
+        top,
+        bool(remarks),
+        emit == "c",
     )
     reports = batch.run(files, reading, job)
+    if diff and top != Path.cwd() and any(report.code for report in reports):
+        click.echo(f"note: apply the patch in {top}", err=True)
     if remarks and not all(report.error for report in reports):
         write_atomically(remarks, "".join(report.remarks for report in reports).encode())
     batch.finish(reports)

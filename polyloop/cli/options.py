@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -11,6 +12,7 @@ from typing import Any
 import click
 
 from polyloop.api.program import Program, read
+from polyloop.errors import InputError
 
 Command = Callable[..., None]
 
@@ -45,6 +47,23 @@ class Costing:
     machine: Path | None
 
 
+class _Path(click.Path):
+    """A path that exists or could: not a loop of links, too long, or through a file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            os.stat(value)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise InputError(f"{value}: cannot use the path: {error.strerror}") from None
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)
+FOLDER = _Path(path_type=Path, file_okay=False)
+
+
 def _pairs(_: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     for text in texts:
         if not text.partition("=")[0].strip() or "=" not in text:
@@ -74,7 +93,7 @@ size_option = click.option(
 )
 machine_option = click.option(
     "--machine",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="A machine description [default: this computer].",
 )
@@ -135,4 +154,4 @@ def _gathering(
 
 reading_options = _gathering(_READING, Reading, "reading")
 costing_options = _gathering(_COSTING, Costing, "costing")
-files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+files_argument = click.argument("files", nargs=-1, required=True, type=PATH)

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import click
 
+from polyloop.cli.options import FOLDER, PATH
 from polyloop.cli.output import print_json
 from polyloop.errors import InputError
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.group("study")
@@ -20,8 +19,8 @@ def command() -> None:
 
 
 @command.command("run")
-@click.argument("spec", type=click.Path(path_type=Path))
-@click.option("--out", required=True, type=_FOLDER, metavar="DIR", help="Where the results go.")
+@click.argument("spec", type=PATH)
+@click.option("--out", required=True, type=FOLDER, metavar="DIR", help="Where the results go.")
 @click.option("--scheduler", metavar="ADDRESS", help="Measure on this dask.distributed cluster.")
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Builds at once [default: all cores]."
@@ -29,7 +28,7 @@ def command() -> None:
 @click.option(
     "--reuse",
     multiple=True,
-    type=_FOLDER,
+    type=FOLDER,
     metavar="DIR",
     help="Take over another study's measurements.",
 )

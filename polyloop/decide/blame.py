@@ -12,6 +12,7 @@ import islpy as isl
 from polyloop.decide.order import Order
 from polyloop.decide.pair import Pair
 from polyloop.errors import InputError, Unknown
+from polyloop.nest.budget import ISL_LOCK
 
 RULE_HINT = "to write a rule, call the first parameter `pair`"
 
@@ -20,7 +21,7 @@ RULE_HINT = "to write a rule, call the first parameter `pair`"
 def blaming(culprit: str) -> Iterator[None]:
     """What the code prints stays out of the JSON or C on standard output."""
     try:
-        with redirect_stdout(sys.stderr):
+        with ISL_LOCK, redirect_stdout(sys.stderr):  # which is for the whole process
             yield
     except (Unknown, isl.Error):
         raise

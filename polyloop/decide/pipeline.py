@@ -59,9 +59,15 @@ def _with_order_model(setting: Setting) -> Setting:
 
 def _scoring(choose: Callable[[Nest, Setting], Nest]) -> Callable[[Nest, Setting], Nest]:
     """A choice that needs a cost. A model of another kind leaves it to the default one."""
-    return lambda nest, setting: choose(
-        nest, setting if setting.model.is_cost else replace(setting, model=load_model())
-    )
+
+    def scored(nest: Nest, setting: Setting) -> Nest:
+        if setting.model.is_cost:
+            return choose(nest, setting)
+        message = f"the model {setting.model.name} gives no costs, so {DEFAULT} decides"
+        noted = remarked(nest, "model", "FellBack", message, applied=False)
+        return choose(noted, replace(setting, model=load_model()))
+
+    return scored
 
 
 def _planned(name: str, *allowed: str) -> Callable[[Nest, Setting], Nest]:

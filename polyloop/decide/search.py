@@ -58,7 +58,7 @@ def each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
 def optimize(nest: Nest, setting: Setting) -> Nest:
     """The default: a plan for each outermost loop where one pays, and else its best order."""
     if any(len(placement.bands) > limits.RANKED_DEPTH for placement in schedule.placements(nest)):
-        return choose_order(nest, setting)
+        return _only_ordered(nest, setting, f"the nest is over {limits.RANKED_DEPTH} loops deep")
     total = cost(nest, setting)
 
     def one(part: Nest) -> Nest:
@@ -66,16 +66,26 @@ def optimize(nest: Nest, setting: Setting) -> Nest:
         if _is_reworked(part, planned):
             return planned
         ordered = choose_order(part, setting)
-        return _rescheduled(part, setting, total, cost(ordered, setting)) or ordered
+        try:
+            return _rescheduled(part, setting, total, cost(ordered, setting)) or ordered
+        except OverBudget:
+            return fell_back(ordered, "the search for a whole new schedule went over its budget")
 
     try:
         with budget(share=0.7):
             return _finished(nest, each_part(nest, one), setting)
     except OverBudget:
-        message = "the search for tiles and jams went over its budget"
-        return remarked(
-            choose_order(nest, setting), "optimize", "NotApplied", message, applied=False
-        )
+        return _only_ordered(nest, setting, "the search for tiles and jams went over its budget")
+
+
+def _only_ordered(nest: Nest, setting: Setting, reason: str) -> Nest:
+    """What `optimize` falls back to, with a remark that says why."""
+    return choose_order(fell_back(nest, reason), setting)
+
+
+def fell_back(nest: Nest, reason: str) -> Nest:
+    message = f"only the order of the loops is chosen, because {reason}"
+    return remarked(nest, "optimize", "FellBack", message, applied=False)
 
 
 def _rescheduled(part: Nest, setting: Setting, total: float, to_beat: float) -> Nest | None:
@@ -91,6 +101,8 @@ def _rescheduled(part: Nest, setting: Setting, total: float, to_beat: float) -> 
         with budget(share=0.4):
             planned = _improve_part(reschedule(part), setting, EVERYTHING, total)
             gains = cost(planned, setting) < to_beat * (1 - RESCHEDULED_GAIN)
+    except OverBudget:
+        raise
     except Refused:
         return None
     return planned if gains else None

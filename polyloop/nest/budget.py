@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,17 @@ import islpy as isl
 from polyloop import limits
 from polyloop.errors import Unknown
 
-_deadline: float | None = None
+ISL_LOCK = threading.RLock()
+"""isl has one count of operations and one set of options, so threads take turns, a step each."""
+
+
+class _Clock(threading.local):
+    """The processor time of this thread at which its budget ends."""
+
+    deadline: float | None = None
+
+
+_clock = _Clock()
 
 
 class OverBudget(Unknown):
@@ -24,8 +35,8 @@ def tick() -> None:
 
     Nothing can interrupt a call of isl, so its operations are limited from one tick to the next.
     """
-    if _deadline is not None:
-        if time.process_time() > _deadline:
+    if _clock.deadline is not None:
+        if time.thread_time() > _clock.deadline:
             raise OverBudget
         isl.DEFAULT_CONTEXT.reset_operations()
 
@@ -45,21 +56,21 @@ def budget(share: float = 1) -> Iterator[None]:
 
     Inside another budget, this one may use up a `share` of the time that is left of it.
     """
-    global _deadline
-    outer, context, now = _deadline, isl.DEFAULT_CONTEXT, time.process_time()
-    _deadline = now + share * (limits.SECONDS if outer is None else outer - now)
-    if outer is None:
-        context.reset_operations()
-        context.set_max_operations(limits.ISL_OPERATIONS)
-    try:
-        yield
-    except isl.Error as error:
-        if _is_exhausted():
-            raise OverBudget from None
-        raise Unknown(f"isl could not finish the analysis ({error})") from error
-    finally:
-        _deadline = outer
+    with ISL_LOCK:
+        outer, context, now = _clock.deadline, isl.DEFAULT_CONTEXT, time.thread_time()
+        _clock.deadline = now + share * (limits.SECONDS if outer is None else outer - now)
         if outer is None:
-            context.set_max_operations(0)
-        elif share < 1:
             context.reset_operations()
+            context.set_max_operations(limits.ISL_OPERATIONS)
+        try:
+            yield
+        except isl.Error as error:
+            if _is_exhausted():
+                raise OverBudget from None
+            raise Unknown(f"isl could not finish the analysis ({error})") from error
+        finally:
+            _clock.deadline = outer
+            if outer is None:
+                context.set_max_operations(0)
+            elif share < 1:
+                context.reset_operations()

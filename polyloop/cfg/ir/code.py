@@ -144,8 +144,8 @@ class Parameter:
 class Routine:
     """A function definition. `header` is its text up to the brace, and `span` its lines.
 
-    `obstacle` is a reason why its blocks must not be edited. `reserved` are the module's type
-    names, which no value may share.
+    `obstacle` is a reason why its blocks must not be edited; if it `is_oversized`, its loops are
+    not even looked for. `reserved` are the module's type names, which no value may share.
     """
 
     name: str
@@ -156,6 +156,7 @@ class Routine:
     span: range
     reserved: frozenset[str] = field(default=frozenset(), repr=False)
     obstacle: str | None = None
+    is_oversized: bool = False
 
     @cached_property
     def graph(self) -> Graph:

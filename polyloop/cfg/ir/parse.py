@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from polyloop.cfg.ir import syntax
+from polyloop.cfg.ir import size, syntax
 from polyloop.cfg.ir.attributes import first_unknown
 from polyloop.cfg.ir.check import Outline, check, is_bitcode
 from polyloop.cfg.ir.code import BasicBlock, Instruction, Parameter, Phi, Routine
@@ -37,12 +37,17 @@ class _LayoutError(Exception):
 
 def parse_module(source: bytes, name: str) -> Module:
     source = source.removeprefix(BOM_UTF8)
-    checked = check(source, name)
-    text = source.decode(errors="surrogateescape")
-    if not is_bitcode(source) and not checked.renamed and syntax.is_spelt_as_printed(text):
+    text = "" if is_bitcode(source) else source.decode(errors="surrogateescape")
+    size.check_brackets(text, name)
+    checked, module = check(source, name), None
+    if text and not checked.renamed and syntax.is_spelt_as_printed(text):
         with suppress(_LayoutError):
-            return _module(text, checked.functions)
-    return _module(checked.text, checked.functions)
+            module = _module(text, checked.functions)
+    if module is None:
+        size.check_brackets(checked.text, name)
+        module = _module(checked.text, checked.functions)
+    size.check_types(module.types, name)
+    return module
 
 
 def _module(text: str, outlines: list[Outline]) -> Module:
@@ -69,7 +74,12 @@ def _module(text: str, outlines: list[Outline]) -> Module:
     module = replace(module, routines=routines)
     taken = re.findall(rf"blockaddress\s*\(\s*(@{syntax.NAME})", " ".join(code))
     addressed = set(map(syntax.bare, taken))
-    marked = (replace(r, obstacle=_obstacle(module, r, addressed)) for r in routines)
+    marked = (
+        replace(routine, obstacle=excess, is_oversized=True)
+        if (excess := size.excess(routine))
+        else replace(routine, obstacle=_obstacle(module, routine, addressed))
+        for routine in routines
+    )
     return replace(module, routines=tuple(marked))
 
 

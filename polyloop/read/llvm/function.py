@@ -89,14 +89,11 @@ class FunctionReader:
         value = self.values.operand(tested)
         if terminator.opcode == "br":
             return {table[0][1]: value}, default
-        conditions: dict[str, Expr] = {}
+        tests: dict[str, list[Expr]] = defaultdict(list)
         for number, target in (case for case in table if case[1] != default):
             case = self.values.operand(Operand(tested.type, number), value.type)
-            test: Expr = Binary("==", value, case, BOOL)
-            if target in conditions:
-                test = Binary("||", conditions[target], test, BOOL)
-            conditions[target] = test
-        return conditions, default
+            tests[target].append(Binary("==", value, case, BOOL))
+        return {target: _any_of(own) for target, own in tests.items()}, default
 
     def _statements(self, instruction: Instruction) -> Iterator[Stmt]:
         values, result, origin = self.values, instruction.result, _origin(instruction.line)
@@ -210,6 +207,14 @@ class FunctionReader:
             phis = {phi.result: values.local(phi.result) for phi in routine.blocks[block].phis}
             exits[label] = Exit(block, phis, {value: values.local(value) for value in needed})
         return exits
+
+
+def _any_of(tests: list[Expr]) -> Expr:
+    """Balanced, since a `switch` may have thousands of cases."""
+    half = (len(tests) + 1) // 2
+    return (
+        Binary("||", _any_of(tests[:half]), _any_of(tests[half:]), BOOL) if tests[1:] else tests[0]
+    )
 
 
 def _form(loop: NaturalLoop) -> str:

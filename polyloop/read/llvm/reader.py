@@ -19,6 +19,7 @@ from polyloop.read.llvm.effects import Effects
 from polyloop.read.llvm.function import FunctionReader
 from polyloop.read.llvm.idioms import expand_idioms
 from polyloop.read.llvm.normalize import normalize
+from polyloop.read.llvm.unread import unread
 from polyloop.read.llvm.values import Values
 from polyloop.tree.stmt import Loop
 
@@ -34,10 +35,16 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
     functions = []
     sites: dict[Loop, Callable[[], Site]] = {}
     for routine in routines:
-        values = Values(module, routine, layout, effects, typical[routine.name])
-        reader = FunctionReader(routine, layout, effects, values)
-        functions.append(reader.function())
-        sites |= reader.sites
+        if routine.is_oversized:
+            functions.append(unread(module, routine, layout, str(routine.obstacle)))
+            continue
+        try:
+            values = Values(module, routine, layout, effects, typical[routine.name])
+            reader = FunctionReader(routine, layout, effects, values)
+            functions.append(reader.function())
+            sites |= reader.sites
+        except RecursionError:
+            functions.append(unread(module, routine, layout, "has too long a chain of values"))
     return IRProgram(
         path, source, "llvm", tuple(functions), tuple(flags), module=module, sites=sites
     )
@@ -45,10 +52,15 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
 
 def _prepared(routine: Routine, layout: Layout, effects: Effects) -> Routine:
     """Where variables still have stack slots, no optimiser has made scalars of its own."""
+    if routine.is_oversized:
+        return routine
     normal = normalize(routine)
     if routine.obstacle or promotable_slots(routine):
         return normal
-    return demote_scalars(expand_idioms(effects.module, normal, layout), layout, effects)
+    try:
+        return demote_scalars(expand_idioms(effects.module, normal, layout), layout, effects)
+    except RecursionError:
+        return normal
 
 
 def _constant_arguments(routines: list[Routine]) -> dict[str, dict[str, int]]:
