@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from polyloop.api.backends import read_program, require_expressible, spliced
 from polyloop.api.files import write_atomically
@@ -17,11 +18,14 @@ from polyloop.decide import pipeline
 from polyloop.decide.pipeline_text import Step, parse
 from polyloop.decide.search import fell_back
 from polyloop.decide.setting import Setting
-from polyloop.errors import InputError, Unknown
+from polyloop.errors import Differs, InputError, Unknown
 from polyloop.nest.model import Remark
 from polyloop.transform.names import NoSuchLoop
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import Block, Loop, Scop
+
+if TYPE_CHECKING:
+    from polyloop.measure.comparison import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,7 @@ class Optimized:
     code: bytes
     nests: tuple[Nest, ...]
     _before: Program
+    _function: str | None = None
 
     @property
     def changed(self) -> bool:
@@ -62,8 +67,19 @@ class Optimized:
 
         return as_yaml(self.nests)
 
-    def write(self, path: str | os.PathLike[str], parents: bool = False) -> None:
-        """Replace the file atomically. With `parents`, make its folders if they are missing."""
+    def verify(self, *, compiler: str | None = None, progress: bool = False) -> Verdict:
+        """`Program.verify` of the file against its rewritten version."""
+        return self._before.verify(self.program(), self._function, compiler=compiler)
+
+    def write(
+        self, path: str | os.PathLike[str], parents: bool = False, *, verify: bool = False
+    ) -> None:
+        """Replace the file atomically. With `parents`, make its folders if they are missing.
+
+        With `verify`, changed code that does not pass raises `Differs`, and nothing is written.
+        """
+        if verify and self.changed and not (verdict := self.verify()):
+            raise Differs(f"{path} is not written: {verdict}")
         code = self.code
         if self._before._tree.language == "llvm":
             from polyloop.api.llvm import encoded
@@ -96,7 +112,7 @@ def optimize(
         code, nests = rewire(program._tree, replacements, nests, graph_steps)
     else:
         code = spliced(program._tree, replacements) if replacements else program._tree.source
-    return Optimized(code, tuple(nests), program)
+    return Optimized(code, tuple(nests), program, function)
 
 
 def _by_level(

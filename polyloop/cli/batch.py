@@ -64,7 +64,7 @@ def run(files: Sequence[Path], reading: Reading, work: Work) -> list[Report]:
             click.echo(_summary_text(_summary(reports, records)), err=aside)
         elif not (records or errors or reports[0].text):
             click.echo(f"{files[0]}: no loops", err=aside)
-    elif batch or reports[0].status < 2:
+    elif batch or records or reports[0].status < 2:
         fields = {"summary": _summary(reports, records)} if batch else reports[0].fields
         print_json(nests=records, **fields, **({"errors": errors} if errors else {}))
     return reports

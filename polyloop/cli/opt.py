@@ -42,6 +42,8 @@ class Job:
     patch_root: Path
     wants_remarks: bool
     as_c: bool
+    verify: bool
+    compiler: str | None
 
     def __call__(self, program: Program) -> batch.Report:
         costing = self.costing
@@ -55,6 +57,18 @@ class Job:
             options=costing.options,
             parallel=self.parallel,
         )
+        verdict = None
+        if self.verify and result.changed:
+            # In a folder, the progress that is shown is that of the files.
+            verdict = result.verify(compiler=self.compiler, progress=self.root is None)
+        checked = {"verified": None if verdict is None else verdict.outcome} if self.verify else {}
+        records = [_record(nest) | checked for nest in result.nests]
+        if verdict is not None and not verdict:
+            error = f"{program.path}: nothing is written, since the verdict is {verdict}"
+            unwritten = [record | {"changed": False} for record in records]
+            return batch.Report(
+                unwritten, status=1 if verdict.outcome == "different" else 2, error=error
+            )
         code = (
             result.diff(self.patch_root)
             if self.show == "diff"
@@ -76,8 +90,9 @@ class Job:
         remarks = [line for nest in result.nests for line in _remarks(nest)]
         for region in program.irreducible_regions(self.function) if is_ir else ():
             remarks.append(f"{program.path}:{region.line}: {region} [Irreducible]")
+        remarks += [f"{program.path}: {verdict}"] if verdict else []
         return batch.Report(
-            [_record(nest) for nest in result.nests],
+            records,
             "\n".join(remarks),
             fields={self.show: code.decode(errors="replace")}
             if self.show and code is not None
@@ -119,6 +134,8 @@ def _remarks(nest: Nest) -> list[str]:
     metavar="FILE",
     help="Write the remarks as LLVM's YAML too.",
 )
+@click.option("--verify", is_flag=True, help="Write nothing unless both versions run the same.")
+@click.option("--compiler", metavar="COMMAND", help="For --verify [default: as `verify`].")
 @costing_options
 @reading_options
 def command(
@@ -129,10 +146,14 @@ def command(
     passes: str | None,
     parallel: bool,
     remarks: Path | None,
+    verify: bool,
+    compiler: str | None,
     costing: Costing,
     reading: Reading,
 ) -> None:
     """Rewrite the loops, with a remark for every nest. Without -o, print the code."""
+    if compiler and not verify:
+        raise click.UsageError("--compiler is for --verify")
     many, paths = batch.is_batch(files), [source.path.resolve() for source in sources(files)]
     if remarks and remarks.resolve() in (*paths, output and output.resolve()):
         raise InputError(
@@ -163,6 +184,8 @@ def command(
         top,
         bool(remarks),
         emit == "c",
+        verify,
+        compiler,
     )
     reports = batch.run(files, reading, job)
     if diff and top != Path.cwd() and any(report.code for report in reports):

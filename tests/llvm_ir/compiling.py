@@ -46,3 +46,23 @@ def outermost_loops(block):
         else:
             for inner in blocks(stmt):
                 yield from outermost_loops(inner)
+
+
+def loop(body, before="", after="", parameters="ptr %p, i64 %n"):
+    """A function `f` whose loop has the counter `%i`, and the address `%at` of `p[i]`."""
+    return f"""
+        define void @f({parameters}) {{
+        entry:
+          {before}
+          br label %loop
+        loop:
+          %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+          %at = getelementptr double, ptr %p, i64 %i
+          {body}
+          %next = add nsw i64 %i, 1
+          %more = icmp slt i64 %next, %n
+          br i1 %more, label %loop, label %done
+        done:
+          ret void
+        }}
+        {after}"""

@@ -52,7 +52,8 @@ def operation(text: str) -> tuple[frozenset[str], tuple[Operand, ...]]:
     if keywords[0] in BINARY or keywords[0] in ("icmp", "fcmp"):
         return frozenset(keywords), (Operand(kind, value), Operand(kind, rest[0]))
     if keywords[0] in CASTS:
-        value = re.split(r'\sto\s(?=[^")]*$)', value)[0].strip()
+        last = [found for found in re.finditer(r'"[^"]*"|(\sto\s)', value) if found[1]][-1]
+        value = value[: last.start()].strip()
     return frozenset(keywords), (Operand(kind, value), *map(typed, rest))
 
 
