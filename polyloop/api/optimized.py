@@ -25,7 +25,7 @@ from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import Block, Loop, Scop
 
 if TYPE_CHECKING:
-    from polyloop.measure.comparison import Verdict
+    from polyloop.measure.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,8 @@ class Optimized:
 
     def verify(self, *, compiler: str | None = None, progress: bool = False) -> Verdict:
         """`Program.verify` of the file against its rewritten version."""
-        return self._before.verify(self.program(), self._function, compiler=compiler)
+        after = self.program()
+        return self._before.verify(after, self._function, compiler=compiler, progress=progress)
 
     def write(
         self, path: str | os.PathLike[str], parents: bool = False, *, verify: bool = False

@@ -47,7 +47,8 @@ _HARMLESS = re.compile(
     | "(target|tune)-[-\w]+" | "(min-legal|prefer)-vector-width" | vscale_range | "use-soft-float"
     | "frame-pointer" | "disable-tail-calls" | "no-jump-tables" | noredzone | noimplicitfloat
     | ssp(req|strong)? | "stack-pro(tector-buffer|be)-size" | "probe-stack" | "stackrealign"
-    | "darwin-stkchk-strong-link" | "warn-stack-size" | "zero-call-used-regs" | nocf_check
+    | "darwin-stkchk-strong-link" | "split-stack"
+    | "warn-stack-size" | "zero-call-used-regs" | nocf_check
     | "sign-return-address(-key)?" | "branch-target-enforcement" | "guarded-control-stack"
     | safestack | shadowcallstack | (no)?sanitize_\w+ | disable_sanitizer_instrumentation
     | "patchable-function[-\w]*" | "instrument-function-[-\w]+" | "uniform-work-group-size"

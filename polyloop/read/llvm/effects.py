@@ -19,9 +19,11 @@ _MAY_FAIL = (
 )
 _MATH = re.compile(rf"(?:{_EXACT}|(?P<sets_errno>{_MAY_FAIL}))[fl]?")
 _ABSOLUTE = {"abs": "i32", "labs": "i64", "llabs": "i64"}
-_INTRINSIC = re.compile(
-    rf"llvm\.(?:{_EXACT}|{_MAY_FAIL}|fmuladd|[su]m(?:in|ax)|abs|m(?:in|ax)num)\."
+_ON_NUMBERS = (
+    "fmuladd|powi|roundeven|m(?:in|ax)(?:num|imum)|[su]m(?:in|ax)|abs|ct(?:pop|lz|tz)|bswap"
+    r"|bitreverse|fsh[lr]|[su](?:add|sub|mul)\.(?:sat|with\.overflow)|expect|vector\.reduce"
 )
+_INTRINSIC = re.compile(rf"llvm\.(?:{_EXACT}|{_MAY_FAIL}|{_ON_NUMBERS})\.")
 _READS_ERRNO = re.compile(r"\w*errno\w*|__error|perror|v?(err|warn)")
 _FLOAT = re.compile(r"float|double|fp128|x86_fp80|ppc_fp128")
 
