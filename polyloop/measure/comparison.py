@@ -43,7 +43,7 @@ from polyloop.tree.types import Pointer
 
 _CLOCKS = frozenset({"clock", "clock_gettime", "gettimeofday", "omp_get_wtime", "time"})
 VENTURE_BYTES = 1 << 24
-MIN_VENTURES = 6  # Of each kind, however much one costs.
+MIN_VENTURES = 6  # Of each kind, unless they cost several times its effort.
 
 
 @dataclass(frozen=True)
@@ -194,9 +194,9 @@ class Comparison:
             yield from filter(None, ventures)
 
     def _spend(self, ventures: Iterable[Venture], effort: int | None = None) -> None:
-        end = self._effort + (effort or self.terms.effort)
+        start, effort = self._effort, effort or self.terms.effort
         for count, venture in enumerate(ventures):
-            if count >= MIN_VENTURES and self._effort > end:
+            if self._effort - start > effort * (1 if count >= MIN_VENTURES else 4):
                 return
             for trial in venture.choices:
                 # Values that suit only some of the variables go into each of those.
@@ -208,7 +208,9 @@ class Comparison:
         """Compare on an input that may well be undefined or too large, which needs no note."""
         if repr(trial) not in self.tried:
             self._begin(trial)
-            limit = max(VENTURE_BYTES * (4 if steps > STEPS else 1), 2 * self.most_bytes)
+            limit = VENTURE_BYTES * min(steps, 4 * STEPS) // STEPS
+            limit = max(limit, 1 << 20, (2 if steps >= STEPS else 0) * self.most_bytes)
+            limit = max(limit, 2 * self.telling.cost if self.telling else 0)
             steps = max(steps, 4 * self.least_steps)
             # Without probes, only the clock can stop a run.
             timeout = self.terms.timeout / (1 if self.original.executable.probes else 20)

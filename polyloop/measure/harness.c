@@ -2,7 +2,7 @@
  *
  * It does so in a child process for each request on standard input, since a fork costs far less
  * than starting under a sanitizer. A request is a time limit in nanoseconds and a number of steps.
- * The answer is the child's wait status, or -1 if it ran out of time.
+ * The answer is the child's wait status, or -1 if it ran out of time, and its processor time.
  *
  * The image is the file named by POLYLOOP_INPUT, in 64-bit words:
  *
@@ -245,15 +245,19 @@ static void serve(void) {
       return;
     }
     int status, late = 0;
-    for (uint64_t end = now() + request.nanoseconds; !waitpid(child, &status, late ? 0 : WNOHANG);) {
+    struct rusage used;
+    uint64_t end = now() + request.nanoseconds;
+    while (!wait4(child, &status, late ? 0 : WNOHANG, &used)) {
       int64_t left = end - now();
       if (left > 0)
         sigtimedwait(&ended, 0, &(struct timespec){left / 1000000000, left % 1000000000});
       else
         late = 1, kill(child, SIGKILL);
     }
-    status = late ? -1 : status;
-    require(write(1, &status, sizeof status) == sizeof status, "cannot answer");
+    int64_t seconds = used.ru_utime.tv_sec + used.ru_stime.tv_sec;
+    int64_t micros = used.ru_utime.tv_usec + used.ru_stime.tv_usec;
+    int64_t answer[] = {late ? -1 : status, seconds * 1000000000 + micros * 1000};
+    require(write(1, answer, sizeof answer) == sizeof answer, "cannot answer");
   }
   _exit(0);
 }

@@ -63,7 +63,8 @@ class Run:
 class Runner:
     """A started executable, which forks for each run. `effort` estimates their nanoseconds.
 
-    Unlike a clock, the estimate is the same on every machine.
+    The estimate is the same on every machine, unless a run takes far longer than its steps
+    explain, as it may in a library.
     """
 
     executable: Executable
@@ -71,14 +72,14 @@ class Runner:
     stored: Path
     process: subprocess.Popen[bytes]
     effort: int = 0
+    processor_time: int = 0  # Of the last run.
 
     def run(self, image: Image, timeout: float, steps: int = UNLIMITED) -> Run:
         image.write(self.stored, self.executable.signatures)
         run = self.run_stored(timeout, steps)
-        taken = (
-            int(timeout * 2e8) if run.status == "timeout" else steps if run.exhausted else run.steps
-        )
-        self.effort += 2_000_000 + 5 * (taken + image.bytes) + 10_000 * image.blocks
+        taken = steps if run.exhausted else run.steps
+        estimate = 2_000_000 + 5 * (taken + image.bytes) + 40_000 * image.blocks
+        self.effort += max(estimate, self.processor_time // 4 - 5_000_000)
         return run
 
     def run_stored(self, timeout: float, steps: int = UNLIMITED) -> Run:
@@ -91,12 +92,13 @@ class Runner:
         start = time.monotonic()
         with suppress(BrokenPipeError):
             self.process.stdin.write(struct.pack("QQ", int(timeout * 1e9), steps))
-        answer = self.process.stdout.read(4)
+        answer = self.process.stdout.read(16)
         elapsed = time.monotonic() - start
-        if answer == struct.pack("i", -1):
-            return Run("timeout", f"does not finish within {timeout:.3g} s")
-        if len(answer) == 4:
-            status = os.waitstatus_to_exitcode(*struct.unpack("i", answer))
+        if len(answer) == 16:
+            status, self.processor_time = struct.unpack("qq", answer)
+            if status == -1:
+                return Run("timeout", f"does not finish within {timeout:.3g} s")
+            status = os.waitstatus_to_exitcode(status)
         else:
             self.process.kill()
             status = self.process.wait()
@@ -185,10 +187,11 @@ def run_growing(
         most = limit // 16
         if abs(index) >= most:
             raise TooLarge(f"{region.path} needs too much memory")
+        growth = 16 if steps < UNLIMITED and region.path in reach else 4
         if offset < 0:
-            before = min(-4 * index, most)
+            before = min(-growth * index, most)
         else:
-            after = min(4 * (index + 1), most)
+            after = min(growth * (index + 1), most)
         reach[region.path] = before, after
 
 

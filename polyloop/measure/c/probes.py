@@ -264,7 +264,13 @@ class _Function:
     def _rewrites(self, start: int, end: int) -> None:
         """The region must run one of its new loops, and so must each alternative to an old nest."""
         tokens = self.tokens
-        self._require(start, self._innermost(start, end))
+        edges = self._innermost(start, end)
+        if not self.marked:
+            # Written by hand, an innermost loop may be a rare path in a loop that does the work.
+            for loop in self.loops:
+                if not any(o.is_known for o in self.loops if o.within(loop.start, loop.end)):
+                    edges += self.iterations[loop.start]
+        self._require(start, edges)
         for at in (at for at in self.tests if start < at < end and tokens.words[at] == "if"):
             if self.marked and self._around(at):
                 continue
