@@ -161,6 +161,8 @@ def command(
         )
     if remarks and not remarks.resolve().parent.is_dir():
         raise InputError(f"{remarks}: cannot write the file: its folder does not exist")
+    if remarks and remarks.is_dir():
+        raise InputError(f"{remarks}: cannot write the remarks: it is a folder")
     if many and output and output.exists() and not output.is_dir():
         raise InputError(f"{output}: for many files, the output must be a folder")
     root = Path(os.path.commonpath([path.parent for path in paths])) if many else None

@@ -142,6 +142,13 @@ def test_a_bad_path_is_an_input_error_in_python(path):
     assert Path("loop").is_symlink()
 
 
+@pytest.mark.parametrize("path", ["src", "none/remarks.yaml"])
+def test_no_code_is_written_if_the_remarks_cannot_be(path):
+    result = run("opt", "src/good.c", "-o", "out.c", "--remarks", path)
+    assert result.exit_code == 2 and result.stderr.startswith(f"{path}: cannot write")
+    assert not Path("out.c").exists()
+
+
 def test_a_bad_path_inside_the_output_folder_costs_one_file():
     kernel("other")
     Path("out").mkdir()

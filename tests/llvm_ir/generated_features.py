@@ -66,7 +66,8 @@ FEATURES = {
     "errno": Feature(
         "{t}p = call ptr @__errno_location()\nstore i32 0, ptr {t}p\n{t}a = fsub double {x}, 6.0\n"
         "{t}l = call double @log(double {t}a)\n{t}e = load i32, ptr {t}p\n"
-        "{out} = sitofp i32 {t}e to double"
+        "{t}f = sitofp i32 {t}e to double\n{t}m = call double @llvm.maxnum.f64(double {t}l, double 0.0)\n"
+        "{out} = fadd double {t}f, {t}m"
     ),
     "own-library-name": _call("double @tan"),
     "nobuiltin": _call("double @atan", " nobuiltin"),
@@ -138,6 +139,7 @@ define double @copied(ptr byval(double) %p) memory(argmem: read) willreturn noun
 """
 
 DRIVER = f"""
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -147,6 +149,14 @@ extern char bytes[2064];
 extern long last;
 typedef void Kernel(double *, double *, char *, char *, long, long, double);
 extern Kernel *kernels[];
+#define FAR ((char *)((unsigned long)second + 4096 * 128))
+void ran(int k) {{ static char was[99]; if (!was[k]) fprintf(stderr, "%d ", k); was[k] = 1; }}
+void numbers(double x, double y) {{ assert(!isnan(x) && !isnan(y)); }}
+void aligned(char *p, long bytes) {{ assert((long)p % bytes == 0); }}
+void inside(char *p) {{ assert((unsigned long)p - (unsigned long)FAR > 4096); }}
+void exact_add(long a, long b) {{ assert(!__builtin_add_overflow(a, b, &a)); }}
+void exact_sub(long a, long b) {{ assert(!__builtin_sub_overflow(a, b, &a)); }}
+void exact_mul(long a, long b) {{ assert(!__builtin_mul_overflow(a, b, &a)); }}
 int main(void) {{
   char *all[] = {{{", ".join(f"(char *){name}" for name in _ARRAYS)}, bytes + 4}};
   for (int k = 0; kernels[k]; k++)
@@ -154,9 +164,8 @@ int main(void) {{
       for (int t = 0; t < 7 * 256; t++)
         memcpy(all[t / 256] + t % 256 * 8, &(double){{t * 7 % 13}}, 8);
       cell = last = 0;
-      char *far = (char *)((unsigned long)second + 4096 * 128);
       long n = (long[]){{1, 2, 7, 12}}[run / 2];
-      kernels[k](first, run % 2 ? first + 17 : second, far, bytes + 4, n, 14 - n, NAN);
+      kernels[k](first, run % 2 ? first + 17 : second, FAR, bytes + 4, n, 14 - n, NAN);
       unsigned long sum = last + (long)cell, word;
       for (int t = 0; t < 7 * 256; t++)
         memcpy(&word, all[t / 256] + t % 256 * 8, 8), sum = (sum ^ word ^ word >> 32) * 1000003;
@@ -172,10 +181,12 @@ def _access(rng, features, name):
     row, column = rng.choice([("%I", "%J"), ("%J", "%I"), ("%J", "%I")])
     shift = rng.choice([0, 0, 1]) - 4096 * (array == "%far")
     inbounds = "" if array == "%far" else rng.choice(["", "inbounds", "inbounds nuw"])
-    code = (
-        f"{name}.row = add nsw i64 {row}, {shift}\n"
-        f"{name} = getelementptr {inbounds} [16 x double], ptr {array}, i64 {name}.row, i64 {column}"
-    )
+    code = f"{name}.row = add nsw i64 {row}, {shift}\n"
+    if rng.random() < 0.5:
+        code += f"{name} = getelementptr {inbounds} [16 x double], ptr {array}, i64 {name}.row, i64 {column}"
+    else:
+        code += f"{name}.start = shl nsw i64 {name}.row, 4\n{name}.flat = add nsw i64 {name}.start, {column}\n"
+        code += f"{name} = getelementptr {inbounds} double, ptr {array}, i64 {name}.flat"
     return (
         code,
         f"ptr {name}, align {4 if array == '%odd' else 8}{''.join(f.access for f in features)}",

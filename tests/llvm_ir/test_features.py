@@ -24,6 +24,12 @@ STEPS = [
     "scalarize({j})",
 ]
 KERNELS = 13
+CHECKS = {
+    r"= f\w+ [a-z ]*nnan[a-z ]* double (\S+), ([^\s,]+)": r"numbers(double \1, double \2)",
+    r"= (add|sub|mul) [a-z ]*nsw i64 (\S+), ([^\s,]+)": r"exact_\1(i64 \2, i64 \3)",
+    r"(?:load|store) .*, ptr (%\S+), align (\d+)": r"aligned(ptr \1, i64 \2)",
+    r"getelementptr inbounds .*, ptr (%\S+),": r"inside(ptr \1)",
+}
 
 
 def pipeline(rng, program):
@@ -42,27 +48,31 @@ def pipeline(rng, program):
 
 
 def reporting(ir):
-    """The module, with each kernel printing its name once it has stored in new code."""
+    """The module, testing its promises as it runs, and printing each kernel whose new code stores."""
 
     def function(found):
-        name, text = found[1], found[0]
-        mark = f"\\g<0>\n  call void @ran(i32 {name})"
-        return re.sub(r"(?m)^polyloop\..*:\n(?:  .*\n)*?  store double.*", mark, text)
+        mark = f"\\g<0>\n  call void @ran(i32 {found[1]})"
+        return re.sub(r"(?m)^polyloop\..*:\n(?:  .*\n)*?  store double.*", mark, found[0])
 
-    return re.sub(r"(?s)define void @k(\d+)\(.*?\n}", function, ir) + "\ndeclare void @ran(i32)\n"
+    ir = re.sub(r"(?s)define void @k(\d+)\(.*?\n}", function, ir)
+    for promise, check in CHECKS.items():
+        ir = re.sub(f"(?m)^.*{promise}.*", f"  call void @{check}\n\\g<0>", ir)
+    names = ["ran", "numbers", "aligned", "inside", "exact_add", "exact_sub", "exact_mul"]
+    return ir + "".join(f"\ndeclare void @{name}()" for name in names)
 
 
 def output(ir, level, driver):
     program = driver.with_name("program")
     run_tool("clang-22", level, "-w", driver, "-x", "ir", "-", "-o", program, "-lm", text=ir)
-    return subprocess.run([program], capture_output=True, text=True, check=True, timeout=60)
+    done = subprocess.run([program], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return done
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="aliases, ifuncs and errno are spelt for ELF")
 def test_every_feature_is_rewritten_rightly_or_refused_by_name(tmp_path):
     driver, counts = tmp_path / "driver.o", Counter()
-    ran = 'void ran(int k) { static char was[99]; if (!was[k]++) fprintf(stderr, "%d ", k); was[k] = 1; }'
-    run_tool("clang-22", "-O1", "-c", "-x", "c", "-", "-o", driver, text=DRIVER + ran)
+    run_tool("clang-22", "-O1", "-c", "-x", "c", "-", "-o", driver, text=DRIVER)
     for seed in range(examples(6)):
         ir, drawn = random_module(seed, KERNELS)
         program = polyloop.read("features.ll", source=ir)

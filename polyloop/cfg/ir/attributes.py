@@ -48,6 +48,7 @@ _HARMLESS = re.compile(
     | "frame-pointer" | "disable-tail-calls" | "no-jump-tables" | noredzone | noimplicitfloat
     | ssp(req|strong)? | "stack-pro(tector-buffer|be)-size" | "probe-stack" | "stackrealign"
     | "darwin-stkchk-strong-link" | "split-stack"
+    | "ptrauth-[-\w]+" | "aarch64-jump-table-hardening"
     | "warn-stack-size" | "zero-call-used-regs" | nocf_check
     | "sign-return-address(-key)?" | "branch-target-enforcement" | "guarded-control-stack"
     | safestack | shadowcallstack | (no)?sanitize_\w+ | disable_sanitizer_instrumentation
