@@ -233,7 +233,8 @@ def random_module(seed, kernels):
     The first feature of each goes round the list, so that a few seeds in a row draw them all.
     """
     rng, names = random.Random(seed), list(FEATURES)
-    accepted = [name for name in names if not FEATURES[name].refusal and name != "errno"]
+    # `errno` would change the whole module, and `denormals` would override another mode.
+    accepted = [n for n in names if not FEATURES[n].refusal and n not in ("errno", "denormals")]
     drawn = [
         list(dict.fromkeys([names[at % len(names)], *rng.sample(accepted, rng.randint(0, 2))]))
         for at in range(seed * kernels, (seed + 1) * kernels)
