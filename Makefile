@@ -53,7 +53,7 @@ measure: $(VENV)/dev
 	$(BIN)/python experiments/convergence/repairs.py --nests 1000
 	$(BIN)/python experiments/convergence/settling.py
 	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
-	set -e; for script in latency limits matmul; do \
+	set -e; for script in latency limits matmul mutants; do \
 	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
 	done
 

@@ -14,11 +14,12 @@ from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
 from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
-from polyloop.measure.overlaps import basic_overlaps, further_overlaps
+from polyloop.measure.overlaps import basic_overlaps, far_overlaps, further_overlaps
 from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
 from polyloop.measure.signature import Signature
 from polyloop.measure.steering import Readings, Steering
 from polyloop.measure.trials import (
+    LARGE,
     LONG,
     clamped,
     degenerate_trials,
@@ -35,6 +36,7 @@ from polyloop.measure.ventures import (
     costly_ventures,
     data_ventures,
     limit_ventures,
+    long_ventures,
     range_ventures,
     size_ventures,
 )
@@ -168,7 +170,13 @@ class Comparison:
             self._spend(data_ventures(image, constants, exact))
         if self._may_overlap:
             self._spend(Venture([trial]) for trial in self._overlaps(integers))
+            # At the largest sizes, lengths in bytes need more than 16 bits.
+            for size in (19, LARGE):
+                if image := self._sample(size, "small"):
+                    trials = far_overlaps(image, self._changed(image))
+                    self._spend((Venture([trial]) for trial in trials), self.terms.effort // 2)
         self._spend(limit_ventures(signature))
+        self._spend(long_ventures(signature), 2 * self.terms.effort)
         end = self._effort + 2 * self.terms.effort
         self._steering.steer(self._venture, lambda: self._effort < end)
         self._spend(self._crossed(), self.terms.effort // 2)

@@ -20,7 +20,7 @@ from polyloop.measure.build import (
 )
 from polyloop.measure.c.probes import probe_c, with_visible_marks
 from polyloop.measure.probes import Probed, Rewrite
-from polyloop.measure.signature import Signature
+from polyloop.measure.signature import Signature, find_function, reached
 from polyloop.measure.verdict import Branch
 from polyloop.tree.program import Program
 
@@ -85,7 +85,9 @@ def build_both(
     if first.language != "c":
         flags += ("-fno-sanitize=vla-bound",)  # IR does not tell whether the original did it too.
     functions = {name for s in signatures for name in (s.name, *s.callees)}
-    functions |= {f.name for f in second.functions} - {f.name for f in first.functions}
+    functions |= {
+        f.name for s in signatures for f in reached(second, find_function(second, s.name))
+    }
 
     def built(
         program: Program, known: Collection[Hashable], name: str

@@ -239,8 +239,9 @@ static void serve(void) {
       sigprocmask(SIG_SETMASK, &usual, 0);
       most_steps = request.steps;
       redirect(0, "/dev/null", O_RDONLY);
-      redirect(1, "out", O_WRONLY | O_CREAT | O_TRUNC);
-      redirect(2, "err", O_WRONLY | O_CREAT | O_TRUNC);
+      unlink("out"), unlink("err");
+      redirect(1, "out", O_WRONLY | O_CREAT);
+      redirect(2, "err", O_WRONLY | O_CREAT);
       require(!chdir("scratch"), "cannot enter its folder");
       return;
     }

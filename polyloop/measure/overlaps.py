@@ -30,10 +30,15 @@ def further_overlaps(
     return _overlaps(image, written, offsets)
 
 
+def far_overlaps(image: Image, written: Collection[str]) -> Iterator[Trial]:
+    """Ever deeper in from the far end, where only a guard that knows the full length sees them."""
+    return _overlaps(image, written, [(-2, 0), (-4, 1), (-2, 1), (-9, 0), (-33, -1)])
+
+
 def _overlaps(
     image: Image, written: Collection[str], offsets: Sequence[tuple[int, int]]
 ) -> Iterator[Trial]:
-    """An offset is in rows and cells. Row -1 is the end of the host."""
+    """An offset is in rows and cells. Row -1 is the end of the host, and -2 its last row."""
     shared = [
         region
         for region in image.regions
@@ -57,7 +62,9 @@ def _overlaps(
             longest = max(image.trial.sizes.values(), default=19)
             row = guest.step if guest.step > cell else cell * longest
             room = (host.length - host.before) * host.step
-            shift = (rows * row if rows >= 0 else room - room % max(cell, 1)) + cells * cell
+            shift = (
+                rows * row if rows >= 0 else room - room % max(cell, 1) + (rows + 1) * row
+            ) + cells * cell
             overlap = Overlap(guest.path, host.path, shift, cell if host.pointer else 0)
             # A buffer can grow, but a stride past a global's end may land in another unnoticed.
             fits = host.pointer or shift == 0 or shift + guest.raw.shape[1] <= room

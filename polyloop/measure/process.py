@@ -75,6 +75,8 @@ class Runner:
     processor_time: int = 0  # Of the last run.
 
     def run(self, image: Image, timeout: float, steps: int = UNLIMITED) -> Run:
+        # Some file systems flush a file to disk when it is overwritten, but not a new one.
+        self.stored.unlink(missing_ok=True)
         image.write(self.stored, self.executable.signatures)
         run = self.run_stored(timeout, steps)
         taken = steps if run.exhausted else run.steps
@@ -200,10 +202,11 @@ def _failure(executable: Executable, status: int, errors: str) -> Run:
         return Run("failed", "goes outside an array", (int(found[1]), int(found[2])))
     if "polyloop: too many steps" in errors:
         return Run("failed", "takes too many steps", exhausted=True)
-    if found := re.search(r"(?m)^(.*): runtime error: (.*)", errors):
+    if found := re.search(r"(?m)^(.*?:\d+)(?::\d+)?: runtime error: (.*)", errors):
+        # Probes keep the lines, but not the columns.
         problem = f"is undefined at {found[1]}: {found[2]}"
-    elif found := re.search(r"AddressSanitizer: ([\w-]+)", errors):
-        problem = f"is undefined: {found[1]}"
+    elif found := re.search(r"runtime error: (.*)|AddressSanitizer: ([\w-]+)", errors):
+        problem = f"is undefined: {found[1] or found[2]}"
     elif "polyloop: missing function" in errors:
         problem = f"calls a function that the file does not define: {', '.join(executable.missing)}"
     elif found := re.search(r"polyloop: (.*)", errors):

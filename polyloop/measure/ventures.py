@@ -141,7 +141,7 @@ def size_ventures(signature: Signature, constants: Sequence[int]) -> Iterator[Ve
 
 
 def limit_ventures(signature: Signature) -> Iterator[Venture]:
-    """Sizes past what a narrower counter holds, and at the ends of their own types."""
+    """Sizes at the ends of their types, where loops must run a few times or not at all."""
     kinds = list(size_parameters(signature).values())
     lows, highs = [kind.low for kind in kinds], [kind.high for kind in kinds]
     for ends, inwards in ((highs, -1), (lows, 1)):
@@ -150,6 +150,10 @@ def limit_ventures(signature: Signature) -> Iterator[Venture]:
             yield Venture([sized_trial(signature, values)], FEW_STEPS)
     for value in (-(1 << 63), 1 << 64, (1 << 32) + 3, -3):
         yield from (replace(v, steps=FEW_STEPS) for v in _singly(signature, value, (3, 0)))
+
+
+def long_ventures(signature: Signature) -> Iterator[Venture]:
+    """Sizes past what a narrower counter holds."""
     yield from _singly(signature, (1 << 8) + 3, (11, 2))
     yield from _singly(signature, (1 << 15) + 11, (9, 5, 3, 2))
     yield from _singly(signature, (1 << 16) + 11, (3, 2))

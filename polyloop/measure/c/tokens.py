@@ -109,9 +109,12 @@ class Tokens:
         return self.next(";", start) + 1
 
     def next(self, word: str, start: int) -> int:
+        """The next such token outside brackets. The colon of a `?` does not count."""
+        questions = 0
         for at in self.level(start, len(self.words)):
-            if self.words[at] == word:
+            if self.words[at] == word and not questions:
                 return at
+            questions += (self.words[at] == "?") - (questions > 0 and self.words[at] == ":")
         raise ValueError(f"no {word} follows line {self.lines[start]}")
 
     def operand_start(self, operator: int) -> int:
