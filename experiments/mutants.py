@@ -166,7 +166,7 @@ def draw(seed: int, sources: list[Path] = SOURCES, pipelines=PIPELINES) -> Itera
     chance, seen = random.Random(seed), set()
     while True:
         kind, edits = chance.choice(list(KINDS)), []
-        while not edits:
+        for _ in range(1000):
             path = chance.choice(sources)
             restrict = chance.random() < 0.5 or "restrict" not in path.read_text()
             if output := emitted(path, restrict, chance.choice(pipelines)):
@@ -176,6 +176,10 @@ def draw(seed: int, sources: list[Path] = SOURCES, pipelines=PIPELINES) -> Itera
                     for at, region in generated(code, path.read_text())
                     for start, end, text in KINDS[kind](region)
                 ]
+            if edits:
+                break
+        else:
+            raise ValueError(f"the output has no place for {kind}")
         mutant = Mutant(
             path, restrict, passes, function, kind, code, chance.choice(edits), reorders
         )

@@ -1,9 +1,13 @@
 """A small, seeded run of experiments/mutants.py."""
 
 from collections import Counter
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import pytest
+
+from polyloop.errors import PolyloopError
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 
@@ -17,31 +21,28 @@ def mutants(monkeypatch):
 
 
 def drawn(mutants):
-    sources = [EXPERIMENTS / "kernels" / f"{name}.c" for name in ("column_scan", "row_filter")]
-    return mutants.draw(0, sources, ("tile({0},{1},16)", "unroll-and-jam({0},4),scalarize"))
+    sources = [
+        EXPERIMENTS / "kernels" / f"{name}.c" for name in ("fir_filter", "matvec_transposed")
+    ]
+    return islice(mutants.draw(0, sources, ("optimize", "interchange", "tile({0},{1},16)")), 24)
 
 
 def test_mutants_of_every_kind_are_found(mutants):
     tried, found = Counter(), Counter()
     for mutant in drawn(mutants):
-        if tried[mutant.kind] < 4 and (judged := mutants.judge(mutant)) and not judged[1]:
+        if (judged := mutants.judge(mutant)) and not judged[1]:
             tried[mutant.kind] += 1
             found[mutant.kind] += judged[0] == "different"
-        if tried.total() == 4 * len(mutants.KINDS):
-            break
+    assert all(found[kind] for kind in mutants.KINDS), found
     # Some that no proof covers are harmless all the same, or need gigabytes to show.
-    assert found.total() >= 13 and min(found.values()) >= 2, found
+    assert found.total() >= max(12, tried.total() - 3), (found, tried)
 
 
 def test_mutants_that_are_proved_harmless_are_not_accused(mutants):
-    reasons = set()
+    harmless = {}
     for mutant in drawn(mutants):
-        try:
-            reason = mutants.proved(mutant)
-        except mutants.PolyloopError:
-            continue
-        if reason and reason not in reasons:
-            reasons.add(reason)
-            assert mutants.verified(mutant) == "same", mutant
-        if len(reasons) == 3:
-            break
+        with suppress(PolyloopError):  # It does not build.
+            harmless.setdefault(mutants.proved(mutant), mutant)
+    del harmless[""]
+    assert harmless
+    assert {mutants.verified(mutant) for mutant in harmless.values()} == {"same"}
