@@ -15,6 +15,7 @@ from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_par
 from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
 from polyloop.measure.overlaps import basic_overlaps, far_overlaps, further_overlaps
+from polyloop.measure.probes import SHORT_MAX
 from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
 from polyloop.measure.signature import Signature
 from polyloop.measure.steering import Readings, Steering
@@ -37,6 +38,7 @@ from polyloop.measure.ventures import (
     data_ventures,
     limit_ventures,
     long_ventures,
+    pairs_of_sizes,
     range_ventures,
     size_ventures,
 )
@@ -177,6 +179,8 @@ class Comparison:
                     self._spend((Venture([trial]) for trial in trials), self.terms.effort // 2)
         self._spend(limit_ventures(signature))
         self._spend(long_ventures(signature), 2 * self.terms.effort)
+        if SHORT_MAX in own:
+            self._spend(self._past_sixteen_bits(), 16 * self.terms.effort)
         end = self._effort + 2 * self.terms.effort
         self._steering.steer(self._venture, lambda: self._effort < end)
         self._spend(self._crossed(), self.terms.effort // 2)
@@ -190,6 +194,19 @@ class Comparison:
             further = further_overlaps(small, self._changed(small), constants)
             for pair in zip_longest(further, basic_overlaps(large, self._changed(large))):
                 yield from filter(None, pair)
+
+    def _past_sixteen_bits(self) -> Iterator[Venture]:
+        """Where only one version has such a type: long loops, and overlaps of large arrays."""
+        for second in (17, 67):
+            for trial in pairs_of_sizes(self.signature, SHORT_MAX + 12, second, 1):
+                yield Venture([trial], 4 * STEPS)
+        streams = []
+        for trial in pairs_of_sizes(self.signature, LARGE, LARGE, 5) if self._may_overlap else ():
+            with suppress(NoSuchInput):
+                image = make_image(self.signature, trial, {}, VENTURE_BYTES)
+                streams.append(far_overlaps(image, self._changed(image)))
+        for trials in zip_longest(*streams):
+            yield from (Venture([trial]) for trial in trials if trial)
 
     def _crossed(self) -> Iterator[Venture]:
         """Branches that only one input has taken get other data too, the latest first."""

@@ -26,13 +26,13 @@ def further_overlaps(
 ) -> Iterator[Trial]:
     """At every small offset, at those around the code's constants, and at the far end."""
     cells = [*SMALL_SHIFTS, *(c - less for c in constants if 8 < c <= 1024 for less in (1, 0))]
-    offsets = [(0, 2), (-1, -1), (0, 3), (1, 1), (2, 0), *((0, n) for n in cells), (3, 0), (4, 0)]
-    return _overlaps(image, written, offsets)
+    offsets = [(0, 2), (-1, -1), (0, 3), (1, 1), (1, -2), (2, 0), *((0, n) for n in cells)]
+    return _overlaps(image, written, [*offsets, (2, -2), (3, 0), (4, 0)])
 
 
 def far_overlaps(image: Image, written: Collection[str]) -> Iterator[Trial]:
     """Ever deeper in from the far end, where only a guard that knows the full length sees them."""
-    return _overlaps(image, written, [(-2, 0), (-4, 1), (-2, 1), (-9, 0), (-33, -1)])
+    return _overlaps(image, written, [(-2, 0), (-4, 1), (-2, 1), (-9, 0), (-33, -1), (-70, 1)])
 
 
 def _overlaps(

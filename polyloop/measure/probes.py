@@ -15,6 +15,10 @@ READING = np.dtype(
 
 INTEGERS, REALS = 1, 2
 
+SHORT_MAX = (1 << 15) - 1
+TYPE_LIMITS = {"short": SHORT_MAX, "i16": SHORT_MAX}
+"""Types whose limit counts among the constants of the code that names them."""
+
 Edge = tuple[int, bool]
 """A probe's number, and an outcome."""
 

@@ -9,6 +9,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
@@ -157,6 +158,14 @@ def long_ventures(signature: Signature) -> Iterator[Venture]:
     yield from _singly(signature, (1 << 8) + 3, (11, 2))
     yield from _singly(signature, (1 << 15) + 11, (9, 5, 3, 2))
     yield from _singly(signature, (1 << 16) + 11, (3, 2))
+
+
+def pairs_of_sizes(signature: Signature, first: int, second: int, rest: int) -> list[Trial]:
+    """Each two sizes at these values. A loop's main copy may need a second size to be large."""
+    names = list(size_parameters(signature))
+    choices = ({a: first, b: second} for a, b in permutations(names[:MAX_VARIED], 2))
+    found = dict.fromkeys(tuple(chosen.get(name, rest) for name in names) for chosen in choices)
+    return [sized_trial(signature, values, "small") for values in found]
 
 
 def costly_ventures(

@@ -24,6 +24,7 @@ WRONG = {
     "product of sizes": (SCALE, "", "if (n * m < 40000)", "A[0][0]"),
     "remainder": (SCALE, "", "if (m % 37 != 29 || n < 12)", "A[0][0]"),
     "short counter": ("void f(int n, int *A) { for (@ i = 0; i < n; i++) A[i] = 1; }", "int", "short", "n=32"),
+    "short counter in one copy": ("void f(int n, int m, int p, char A[p][m][n]) { for (int k = 0; k < p; k++) for (int j = 0; j < m; j++) if (j < 16) for (int i = 0; i < n; i++) A[k][j][i] = 1; else for (@ i = 0; i < n; i++) A[k][j][i] = 2; }", "int", "short", "n=32"),
     "bound that overflows": ("void f(int lo, int hi, int *s) { if (lo < hi) *s = @; }", "((long)lo + hi) / 2", "(lo + hi) / 2", "undefined"),
     "value of a flag": (MODE, "if (mode == 4) C[i] += 1; else", "if (mode == 4) C[i] += 2; else", "mode=4"),
     "enumerator": (MODE, "", "if (mode != ODD)", "mode=3711"),
@@ -44,6 +45,7 @@ WRONG = {
     "overlap by two": (SHIFT % "double", ADD, f"if (C == A + 2) {BACKWARD} else {ADD}", "16 bytes into A"),
     "overlap by many": (SHIFT % "double", ADD, f"if (C - A == 3 * 4 + 1) {BACKWARD} else {ADD}", "104 bytes into A"),
     "overlap in the last cell": (SHIFT % "double", ADD, f"if (n > 9 && (C >= A + n - 1 || A >= C + n)) {BACKWARD} else {ADD}", "into A"),
+    "overlap by a row less two": ("void f(int (*A)[80], int (*C)[80]) { int step = @; for (int s = 0; s < 79; s += 64) for (int t = 0; t < 8; t += step) for (int j = s; j < 79 && j < s + 64; j++) for (int i = t; i < t + step; i++) C[i][j + 1] = A[i][j] + 1; }", "8", "C > A ? 4 : 8", "bytes into A"),
     "overlap of characters": (SHIFT % "unsigned char", ADD, BACKWARD, "pointing"),
     "misalignment": (REALS, "A[i]", "A[i] + (unsigned long)A % 32", "inside a cache line"),
 }  # fmt: skip

@@ -13,7 +13,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 
 from polyloop.measure.c.tokens import HEADS, Tokens, number
-from polyloop.measure.probes import Edge, Probe, Probed, Rewrite
+from polyloop.measure.probes import TYPE_LIMITS, Edge, Probe, Probed, Rewrite
 from polyloop.tree.expr import COMPARISONS
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Program
 
@@ -138,7 +138,7 @@ class _Function:
 
     def probe(self) -> None:
         tokens, words = self.tokens, self.tokens.words
-        numbers = (number(word) for word in words[self.start : self.end])
+        numbers = (TYPE_LIMITS.get(word, number(word)) for word in words[self.start : self.end])
         self.probed.constants[self.name] = [n for n in numbers if n is not None]
         evaluated = self._evaluated()
         for at in evaluated:

@@ -15,7 +15,7 @@ from polyloop.cfg.ir.operands import Operand, cases, operation
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.measure.ir.checks import DECLARATION, Checker, Code, width
 from polyloop.measure.ir.driver import module_of
-from polyloop.measure.probes import Probe, Probed, Rewrite
+from polyloop.measure.probes import TYPE_LIMITS, Probe, Probed, Rewrite
 from polyloop.tree.program import Program
 
 _DECLARATIONS = (
@@ -51,7 +51,9 @@ def _constants(module: Module, routine: Routine) -> Iterator[int | float]:
         node = ranges.partition(" ")[2]
         texts += [node, *(entity for entity in module.entities if entity.startswith(f"{node} "))]
     for word in syntax.tokens(re.sub(r"\balign \d+", "", " ".join(texts))):
-        if re.fullmatch(r"-?\d+", word):
+        if word in TYPE_LIMITS:
+            yield TYPE_LIMITS[word]
+        elif re.fullmatch(r"-?\d+", word):
             yield int(word)
         elif re.fullmatch(r"-?\d+\.\d*(e[-+]?\d+)?", word):
             yield float(word)
