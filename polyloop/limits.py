@@ -1,6 +1,10 @@
 """The stated size limits. Input past one is refused, or left alone with a remark."""
 
 FILE_BYTES = 16 << 20
+# libclang's parser and its source ranges recurse on these.
+FILE_STATEMENT_DEPTH = 2000
+FILE_BRACKET_DEPTH = 500
+FILE_OPERATORS = 5000
 NEST_DEPTH = 12
 NEST_STATEMENTS = 200
 EXPRESSION_DEPTH = 250

@@ -10,12 +10,7 @@ from pathlib import Path
 
 from polyloop.api.backends import IR_SUFFIXES
 from polyloop.errors import InputError
-
-# The flags that change how a file reads. Those in the first group take a path.
-_PATH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
-_VALUE_FLAGS = ("-D", "-U")
-_PLAIN_FLAGS = ("-std=", "-O", "-march=", "-fopenmp", "-fwrapv", "-fno-strict-", "-m32")
-_CHAR_FLAGS = ("-funsigned-char", "-fsigned-char", "-ansi", "-pthread")
+from polyloop.read.c.flags import flags_of_command
 
 
 @dataclass(frozen=True)
@@ -54,20 +49,11 @@ def _database(path: Path) -> Iterator[Source]:
             folder = path.parent / entry["directory"]
             words = entry.get("arguments") or shlex.split(entry["command"])
             if (file := folder / entry["file"]).suffix == ".c":
-                yield Source(file, tuple(_reading_flags(iter(words[1:]), folder)))
+                yield Source(file, flags_of_command(words, folder, file))
     except OSError as error:
         raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         wanted = 'a list of entries with "directory", "file", and "command" or "arguments"'
         raise InputError(f"{path}: a compilation database must be {wanted}") from None
-
-
-def _reading_flags(words: Iterator[str], folder: Path) -> Iterator[str]:
-    for word in words:
-        if flag := next((f for f in (*_PATH_FLAGS, *_VALUE_FLAGS) if word.startswith(f)), None):
-            value = word.removeprefix(flag) or next(words, "")
-            yield from (flag, str(folder / value) if flag in _PATH_FLAGS else value)
-        elif word.startswith(_PLAIN_FLAGS + _CHAR_FLAGS):
-            yield word

@@ -32,10 +32,6 @@ from polyloop.tree.stmt import Origin
 from polyloop.tree.types import ArrayOf, Int, Pointer, Record
 
 _T = TypeVar("_T")
-_COMPARE = {
-    "<": isl.PwAff.lt_set, "<=": isl.PwAff.le_set, ">": isl.PwAff.gt_set,
-    ">=": isl.PwAff.ge_set, "==": isl.PwAff.eq_set, "!=": isl.PwAff.ne_set,
-}  # fmt: skip
 
 
 class NotAffine(Exception):
@@ -307,7 +303,9 @@ class Converter:
                     first | self.condition(right, site.within(first.complement()))
                 )
             case Binary(op, left, right) if op in COMPARISONS and isinstance(left.type, Int):
-                return sets.coalesced(_COMPARE[op](self.value(left, site), self.value(right, site)))
+                return sets.coalesced(
+                    sets.COMPARE[op](self.value(left, site), self.value(right, site))
+                )
             case Binary(op) if op in COMPARISONS:
                 pass
             case _ if isinstance(expr.type, Int):

@@ -22,6 +22,7 @@ from polyloop.tree.stmt import (
     Jump,
     Label,
     Loop,
+    Opaque,
     Place,
     Return,
     Scop,
@@ -110,7 +111,8 @@ class _Finder:
                     is_size = self._around.language == "c" and any(
                         isinstance(part, Const) and part.type == ULONG for part in walk(stmt.value)
                     )
-                    if not _PLAIN_NUMBER.fullmatch(text) if text else is_size:
+                    is_plain = _PLAIN_NUMBER.fullmatch(text) if text else not is_size
+                    if not is_plain or self._around.function.unseen:
                         name = symbol.name
                     return {symbol: Const(symbol.type.wrap(value), symbol.type, name)}
         return {}
@@ -147,6 +149,11 @@ class _Finder:
                 raise Unmodelled(stmt.obstacle, stmt.origin)
             if isinstance(stmt, Place) and inner[stmt.label] < self._jumps[stmt.label]:
                 raise Unmodelled("has a label that is reached from outside it", stmt.origin)
+        # Code that is not modelled at all has the better reason.
+        is_opaque = any(isinstance(stmt, Opaque) for stmt in statements([region]))
+        for origin, reason in () if is_opaque else self._around.function.obstacles:
+            if region.origin.start <= origin.start < region.origin.end:
+                raise Unmodelled(reason, origin)
 
 
 def _is_sealed(loop: Loop) -> bool:

@@ -18,7 +18,7 @@ from polyloop.nest.memory import Memory, has_effects
 from polyloop.nest.model import Assumptions, Exit, Final, Nest, Statement
 from polyloop.nest.surroundings import Surroundings
 from polyloop.nest.variables import Variables
-from polyloop.tree.expr import Const, Expr, Symbol, Var, symbols
+from polyloop.tree.expr import AddressOf, Const, Expr, Symbol, Var, symbols, walk
 from polyloop.tree.stmt import (
     Assign,
     Declare,
@@ -86,10 +86,14 @@ class _Attempt:
         self._region, self._control, self._around = region, control, around
         self._choices, self._count = choices, choices.count()
         self._changed = assigned(control.body)
-        effects = has_effects([e for s in statements(control.body) for e in expressions(s)])
+        code = [e for s in statements(control.body) for e in expressions(s)]
+        effects = has_effects(code)
+        addressed = {part.place for e in code for part in walk(e) if isinstance(part, AddressOf)}
 
         def can_track(symbol: Symbol) -> bool:
-            return not (effects and around.is_reachable(symbol))
+            # A closed form has no address.
+            has_address = Var(symbol) in addressed and symbol in self._changed
+            return not (has_address or (effects and around.is_reachable(symbol)))
 
         def changes(symbol: Symbol) -> bool:
             if isinstance(symbol.type, ArrayOf):
@@ -117,7 +121,14 @@ class _Attempt:
         origin, function = self._region.origin, self._around.function
         hidden = {name for at, name in function.hidden if not origin.start <= at < origin.end}
         outer = (s for s in self._changed if s not in self._variables.declared)
-        found = (s for s in outer if s.name in hidden or self._around.is_reachable(s))
+        unseen = any(not origin.start <= at < origin.end for at in function.unseen)
+        found = (
+            s
+            for s in outer
+            if s.name in hidden
+            or self._around.is_reachable(s)
+            or (unseen and s.storage != "temporary")
+        )
         return frozenset({*found, self._control.result})
 
     def _live_at(self, label: Label) -> frozenset[Symbol]:

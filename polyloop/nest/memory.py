@@ -21,7 +21,7 @@ from polyloop.nest.model import Access, Affine, Array, Region
 from polyloop.nest.places import MovingPointer, Path, resolve
 from polyloop.nest.surroundings import Surroundings
 from polyloop.nest.touches import Touch, Touches
-from polyloop.tree.expr import Call, Expr, Index, Var, walk
+from polyloop.tree.expr import Bytes, Call, Expr, Index, Var, walk
 from polyloop.tree.stmt import NOWHERE, Evaluate, expressions, statements
 from polyloop.tree.types import VOID, Pointer
 
@@ -198,11 +198,12 @@ class Memory:
         return apart, loads
 
     def _give_up(self, first: Root, second: Root) -> None:
+        untyped = {self._found[use][0] for use in self._uses if isinstance(use.touch.place, Bytes)}
         pairs = [
             (a, b)
             for a, b in product(first.arrays, second.arrays)
             if (a in first.written or b in second.written)
-            and self._provenance.may_alias(a.element, b.element)
+            and (untyped & {a, b} or self._provenance.may_alias(a.element, b.element))
         ]
         table = next((root for root in (first, second) if root.rows), None)
         # The nests inside a deep one may have exact models, which are worth more.

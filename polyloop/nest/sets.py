@@ -20,6 +20,11 @@ PARAM, IN, OUT, SET = isl.dim_type.param, isl.dim_type.in_, isl.dim_type.out, is
 EVERYWHERE = isl.Set("{ [] }")
 NOWHERE = isl.Set("{ [] : false }")
 
+COMPARE = {
+    "<": isl.PwAff.lt_set, "<=": isl.PwAff.le_set, ">": isl.PwAff.gt_set,
+    ">=": isl.PwAff.ge_set, "==": isl.PwAff.eq_set, "!=": isl.PwAff.ne_set,
+}  # fmt: skip
+
 _KEYWORDS = "and ceil ceild exists false floor floord implies infinity infty max min mod nan not or"
 _RESERVED = {*_KEYWORDS.split(), "rat", "true"}
 

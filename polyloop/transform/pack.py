@@ -13,7 +13,7 @@ from polyloop.nest.model import Access, Affine, Array, Buffer, Counter, Nest, St
 from polyloop.nest.schedule import Placement
 from polyloop.transform import names
 from polyloop.transform.checked import remarked, rescheduled
-from polyloop.tree.expr import Binary, Expr, Symbol, Var, element, rewrite
+from polyloop.tree.expr import Binary, Bytes, Expr, Symbol, Var, element, relocate
 from polyloop.tree.stmt import Assign, map_expressions
 from polyloop.tree.types import LONG, Float, Int, Pointer, scalar_bytes
 
@@ -37,6 +37,8 @@ def pack(nest: Nest, array: str, loop: str) -> Nest:
 def _walked(statement: Statement, access: Access, counter: Counter) -> int | None:
     """The one subscript of a read that moves with the counter, unless it is the last."""
     if access.write or not access.exact or not access.place or counter not in statement.counters:
+        return None
+    if isinstance(access.place, Bytes):
         return None
     at = statement.counters.index(counter)
     moving = [
@@ -174,7 +176,7 @@ class _Layout:
             moved[access] = self._access(
                 statement.name, statement.counters, access.relation.domain(), cell, write=False
             )
-        places = {old.place: new.place for old, new in moved.items()}
+        places = {old.place: new.place for old, new in moved.items() if old.place and new.place}
         accesses = tuple(moved.get(access, access) for access in statement.accesses)
         if any(access.place in places for access in accesses):
             raise Unknown(
@@ -183,7 +185,7 @@ class _Layout:
         return replace(
             statement,
             accesses=accesses,
-            body=map_expressions(statement.body, lambda e: rewrite(e, places.get)),
+            body=map_expressions(statement.body, lambda e: relocate(e, places)),
         )
 
 

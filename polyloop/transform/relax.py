@@ -7,8 +7,8 @@ from dataclasses import replace
 from polyloop.analysis.dependences import Dependence
 from polyloop.analysis.reductions import Reduction, reduction, within_reduction
 from polyloop.nest.model import Array, Nest, Remark, Statement
-from polyloop.tree.expr import Binary, Const, Expr, operands, rewrite, walk
-from polyloop.tree.stmt import expressions, map_expressions, statements
+from polyloop.tree.expr import Binary, Expr, operands, rewrite, walk
+from polyloop.tree.stmt import map_expressions
 from polyloop.tree.types import Int
 
 _NAMES = {"+": "sum", "*": "product", "min": "minimum", "max": "maximum"}
@@ -25,7 +25,6 @@ def relax(nest: Nest, dependence: Dependence) -> Nest | None:
     if dependence.relaxed or not found or not (found.is_exact or nest.reassociate):
         return None
     array, result = dependence.array, []
-    pins = list(nest.assumptions.pins)
     for statement in nest.statements:
         own = reduction(statement)
         if (
@@ -36,21 +35,12 @@ def relax(nest: Nest, dependence: Dependence) -> Nest | None:
             key = "relaxed", array
             if key not in statement.memo:
                 statement.memo[key] = _relaxed(statement, array, own)
-            pins += _integer_macros(statement) if own.is_exact else []
             statement = statement.memo[key]
         result.append(statement)
     name = array.shown
     message = f"the {_NAMES.get(found.op, f'`{found.op}` reduction')} in `{name}` is reordered"
     remarks = (*nest.remarks, Remark("reassociate", "Reordered", message, True))
-    assumptions = replace(nest.assumptions, pins=tuple(dict.fromkeys(pins)))
-    return replace(nest, statements=tuple(result), assumptions=assumptions, remarks=remarks)
-
-
-def _integer_macros(statement: Statement) -> list[str]:
-    """Pins for the macros in an update, which in another build might not be integers."""
-    parts = (p for s in statements(statement.body) for e in expressions(s) for p in walk(e))
-    names = (p.name for p in parts if isinstance(p, Const) and p.name and isinstance(p.type, Int))
-    return [f"(__typeof__({name}))1 / 2 == 0" for name in names]
+    return replace(nest, statements=tuple(result), remarks=remarks)
 
 
 def _relaxed(statement: Statement, array: Array, found: Reduction) -> Statement:

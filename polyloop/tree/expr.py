@@ -59,6 +59,11 @@ class Index(Expr):
 
 
 @dataclass(frozen=True)
+class Bytes(Index):
+    """An element as `memcpy` sees it, which may lie in an object of any type and alignment."""
+
+
+@dataclass(frozen=True)
 class Member(Expr):
     base: Expr
     name: str
@@ -191,6 +196,18 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
             meaning = expr.meaning and rewrite(expr.meaning, rule)
             return replace(expr, arguments=tuple(parts), meaning=meaning)
     return expr
+
+
+def relocate(expr: Expr, places: Mapping[Expr, Expr]) -> Expr:
+    """Load and store elsewhere. An address stays that of the place that the source names."""
+
+    def rule(part: Expr) -> Expr | None:
+        if not isinstance(part, AddressOf):
+            return places.get(part)
+        place = part.place
+        return replace(part, place=rewrite(place, lambda p: None if p is place else rule(p)))
+
+    return rewrite(expr, rule)
 
 
 def substitute(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:

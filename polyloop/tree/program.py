@@ -18,9 +18,10 @@ class Function:
     `escaping` holds the parameters and locals whose address is taken. `globals` holds the
     file-scope variables that the function mentions, and `callees` the functions that it names.
 
-    Two fields describe what other preprocessor settings could change, by byte offset. `pins` are
-    C conditions which hold as long as the code at that offset means what it means in this build.
-    `hidden` are identifiers that this build drops but another might compile.
+    Four fields describe, by byte offset, what the tree does not show. `pins` are C conditions
+    which hold as long as the code there means what it means in this build. `hidden` are variables
+    that a pragma or another build may read or assign there. At an offset in `unseen`, any variable
+    may be read, and control may go anywhere. `obstacles` are reasons not to model the code there.
 
     `inlined` names the functions whose bodies stand in for calls, by the calls' offsets.
     With `strict_aliasing`, memory is accessed only by its own type, or as characters.
@@ -36,13 +37,18 @@ class Function:
     callees: frozenset[str] = frozenset()
     pins: tuple[tuple[int, str], ...] = ()
     hidden: tuple[tuple[int, str], ...] = ()
+    unseen: tuple[int, ...] = ()
+    obstacles: tuple[tuple[Origin, str], ...] = ()
     inlined: tuple[tuple[int, str], ...] = ()
     strict_aliasing: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`names` are the identifiers that generated code must not declare."""
+    """`names` are the identifiers that generated code must not declare.
+
+    In a file that `is_c89`, only a block can start with declarations.
+    """
 
     path: Path
     source: bytes
@@ -51,17 +57,21 @@ class Program:
     flags: tuple[str, ...] = ()
     names: frozenset[str] = frozenset()
     comments: tuple[Origin, ...] = ()
+    is_c89: bool = False
 
     def where(self, origin: Origin) -> str:
         return f"{self.path}:{origin.line}:{origin.column}"
 
 
-EXPANSION_MACROS = (
-    "#define POLYLOOP_QUOTE(...) #__VA_ARGS__",
-    "#define POLYLOOP_TEXT(...) POLYLOOP_QUOTE(__VA_ARGS__)",
-    "#define POLYLOOP_IS(macro, text) (__builtin_strcmp(POLYLOOP_TEXT(macro), text) == 0)",
-)
-"""What a pin that compares a macro's expansion needs to have defined."""
+BUILD_MACROS = {
+    "POLYLOOP_IS": """#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)""",
+    # `sizeof` takes only the first operand of a bare `10 + 1`.
+    "POLYLOOP_NUMBER": """#define POLYLOOP_NUMBER(x, type) (__builtin_constant_p(x) && \\
+  __builtin_types_compatible_p(__typeof__(x), type) && sizeof +x == sizeof +(x))""",
+}
+"""The definitions that pins need: a macro expands to this text, or is a constant of this type."""
 
 SPAN = Record("POLYLOOP_SPAN", 24)
 """A range of addresses, and whether it is written."""

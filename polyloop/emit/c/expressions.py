@@ -11,6 +11,7 @@ from polyloop.tree.expr import (
     COMPARISONS,
     AddressOf,
     Binary,
+    Bytes,
     Call,
     Cast,
     Const,
@@ -26,7 +27,7 @@ from polyloop.tree.expr import (
     Verbatim,
 )
 from polyloop.tree.program import APART
-from polyloop.tree.types import INT, Float, Int, Pointer, Type, integer
+from polyloop.tree.types import INT, VOID, Float, Int, Pointer, Type, integer
 
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 2) for op in ops.split()}
@@ -117,6 +118,7 @@ class ExpressionPrinter:
     """`names` holds the variables that are not printed under their own names."""
 
     names: Mapping[Symbol, str]
+    is_c89: bool = False
     macros: dict[str, None] = field(default_factory=dict)
 
     def __call__(self, expr: Expr, level: int = 0) -> str:
@@ -145,7 +147,8 @@ class ExpressionPrinter:
             case SizeOf(place):
                 return f"sizeof {self(place, _POSTFIX)}", _PREFIX
             case Fence(operand, kind):
-                return f"(volatile {declaration(kind, '', self)}){{{self(operand)}}}", _POSTFIX
+                text = f"(volatile {declaration(kind, '', self)}){{{self(operand)}}}"
+                return "__extension__" * self.is_c89 + text, _PREFIX
             case Cast(operand, kind):
                 return f"({declaration(kind, '', self)}){self(operand, _PREFIX)}", _PREFIX
             case Call(name, arguments):
@@ -195,6 +198,11 @@ class ExpressionPrinter:
 
     def assignment(self, target: Expr, value: Expr) -> str:
         computed = assigned_value(value)
+        if isinstance(target, Bytes):
+            to, size = self(AddressOf(target, VOID)), self(SizeOf(target))
+            if isinstance(value, Bytes):
+                return f"__builtin_memmove({to}, {self(AddressOf(value, VOID))}, {size});"
+            return f"__builtin_memset({to}, 0, {size});"
         if (
             isinstance(computed, Binary)
             and computed.op in _PRECEDENCE

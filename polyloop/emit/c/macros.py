@@ -7,11 +7,8 @@ EXTREMA = {
     "max": "#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))",
 }
 
-INDEPENDENT = """#undef POLYLOOP_INDEPENDENT
-#if defined(__clang__)
-#pragma clang diagnostic ignored "-Wpass-failed"
-#define POLYLOOP_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(__GNUC__)
+# clang's counterpart also demands vector code, and warns where no pragma in the nest can stop it.
+INDEPENDENT = """#if defined(__GNUC__) && !defined(__clang__)
 #define POLYLOOP_INDEPENDENT _Pragma("GCC ivdep")
 #else
 #define POLYLOOP_INDEPENDENT
@@ -21,7 +18,7 @@ INDEPENDENT = """#undef POLYLOOP_INDEPENDENT
 # that keeps the end of all spans so far and that of the written ones. `$` keeps the names unique.
 SPANS = rf"""#define {SPAN.name} struct {{ unsigned long $at, $bytes, $written; }}
 #define {ADD_SPAN}(s, n, at, bytes, written) \
-  ((s)[n] = (__typeof__(*(s))){{at, bytes, written}}, (n)++)
+  ((s)[n].$at = (at), (s)[n].$bytes = (bytes), (s)[(n)++].$written = (written))
 #define {APART}(s, n) __extension__({{ \
   unsigned long $gap = (n), $i, $j, $ends[2] = {{0, 0}}; \
   while ($gap > 1) \

@@ -7,20 +7,17 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from polyloop.emit.c.statements import StatementPrinter
+from polyloop.emit.c.warnings import in_bounds, quieted
 from polyloop.tree.expr import Verbatim, walk
-from polyloop.tree.program import BEGIN_MARK, END_MARK, EXPANSION_MACROS, Program
+from polyloop.tree.program import BEGIN_MARK, BUILD_MACROS, END_MARK, Program
 from polyloop.tree.stmt import (
     Assign,
     Block,
-    Declare,
     Evaluate,
-    Let,
     Loop,
     Origin,
-    Original,
     Scop,
     expressions,
-    mentioned,
     statements,
 )
 
@@ -39,17 +36,14 @@ def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes
 def render(program: Program, region: Loop | Scop, block: Block) -> str:
     """One compound statement, indented as the region is and with the file's line endings."""
     source = _Source(program, region, block)
-    printer = StatementPrinter(program.names, source.indent, source.lines, source.comments)
-    lines = printer.block(block)
+    printer = StatementPrinter(
+        program.names, source.indent, source.lines, source.comments, program.is_c89
+    )
+    lines = printer.block(quieted(program, region, block))
     parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
-    compares_macros = any(isinstance(p, Verbatim) and "POLYLOOP_IS" in p.text for p in parts)
-    macros = [*(EXPANSION_MACROS if compares_macros else ()), *printer.macros]
-    lines = [
-        *"\n".join(macros).splitlines(),
-        *source.loose_comments,
-        *_unused(program, region, block),
-        *lines,
-    ]
+    pins = " ".join(part.text for part in parts if isinstance(part, Verbatim))
+    macros = [*(text for name, text in BUILD_MACROS.items() if name in pins), *printer.macros]
+    lines = [*"\n".join(macros).splitlines(), *source.loose_comments, *in_bounds(block, lines)]
     body = [
         line if line[:1] in ("#", "") else source.margin + source.indent + line for line in lines
     ]
@@ -65,21 +59,6 @@ def excerpt(block: Block) -> str:
     printer = StatementPrinter(frozenset(), "  ", source, lambda _: [])
     lines = printer.block(block)
     return "\n".join([*printer.macros, *lines]) + "\n"
-
-
-def _unused(program: Program, region: Loop | Scop, block: Block) -> list[str]:
-    """Uses for the names that only the old code used, which would otherwise draw warnings."""
-    if any(isinstance(stmt, Original) for stmt in statements(block)):
-        return []
-    inner = {stmt.symbol for stmt in statements([region]) if isinstance(stmt, Declare)}
-    bound = {s for stmt in statements(block) if isinstance(stmt, Let) for s, _ in stmt.bindings}
-    used = set(mentioned(block)) - bound
-    old = (s for s in mentioned([region]) if s not in inner and s not in used)
-    names = [symbol.name for symbol in old if symbol.storage != "temporary"]
-    calls = (call for function in program.functions for call in function.inlined)
-    names += (name for at, name in calls if region.origin.start <= at < region.origin.end)
-    uses = " ".join(f"(void){name};" for name in dict.fromkeys(names))
-    return [uses] if uses else []
 
 
 class _Source:

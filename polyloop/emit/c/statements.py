@@ -43,11 +43,12 @@ class StatementPrinter:
         indent: str,
         source: Callable[[Origin | None], list[str]],
         comments: Callable[[Origin], list[str]],
+        is_c89: bool = False,
     ) -> None:
         self._reserved, self._indent = reserved, indent
         self._source, self._comments = source, comments
         self._names: dict[Symbol, str] = {}
-        self._show = ExpressionPrinter(self._names)
+        self._show = ExpressionPrinter(self._names, is_c89)
         self.macros = self._show.macros
 
     def block(self, block: Block) -> list[str]:
@@ -156,9 +157,12 @@ class StatementPrinter:
             sign = "+" if step > 0 else "-"
             advance = name + sign * 2 if abs(step) == 1 else f"{name} {sign}= {abs(step)}"
             counter = declaration(loop.counter.type, name, self._show)
-            lines = self._under(
-                [f"for ({counter} = {start}; {self._show(loop.test)}; {advance})"], loop.body
-            )
+            first = name if self._show.is_c89 else counter
+            head = f"for ({first} = {start}; {self._show(loop.test)}; {advance})"
+            lines = self._annotated(loop, self._under([head], loop.body))
+        return ["{", *self._indented([f"{counter};", *lines]), "}"] if self._show.is_c89 else lines
+
+    def _annotated(self, loop: For, lines: list[str]) -> list[str]:
         if loop.threads:
             private = ", ".join(self._show(Var(symbol)) for symbol in loop.private)
             pragma = "#pragma omp parallel for" + (f" firstprivate({private})" if private else "")
@@ -185,6 +189,7 @@ class StatementPrinter:
                 declared, text = f"__auto_type {name}", self._show(value)
             if value and not is_array and symbol not in assigned(let.body):
                 declared = f"const {declared}"
+            declared = "__extension__ " * ("__auto_type" in declared) + declared
             if isinstance(value, Binary) and value.op == "&&":
                 lines = self._wrapped(f"{declared} = ", value, ";")
             else:

@@ -13,11 +13,11 @@ from functools import reduce
 import islpy as isl
 
 from polyloop.nest import sets
+from polyloop.nest.lower.syntax import RELATIONS, arguments
 from polyloop.tree.expr import Binary, Const, Expr, Select, Unary, converted
 from polyloop.tree.types import INT, LONG, ULONG, Int
 
 Interval = tuple[int, int]
-_RELATIONS = {"eq": "==", "le": "<=", "lt": "<", "ge": ">=", "gt": ">"}
 _CONNECTIVES = {"and": "&&", "and_then": "&&", "or": "||", "or_else": "||"}
 
 
@@ -71,10 +71,6 @@ def as_type(expr: Expr, kind: Int) -> Expr:
     return converted(expr, kind)
 
 
-def arguments(expr: isl.AstExpr) -> list[isl.AstExpr]:
-    return [expr.op_get_arg(at) for at in range(expr.op_get_n_arg())]
-
-
 @dataclass
 class Scope:
     """What isl's names stand for at one point of the code, and the intervals that hold there."""
@@ -111,7 +107,7 @@ class Scope:
         if op in ("and", "and_then"):
             for part in arguments(condition):
                 self.assume_true(part)
-        elif op in _RELATIONS:
+        elif op in RELATIONS:
             left, right = (self.linear(part) for part in arguments(condition))
             if op in ("le", "lt", "eq"):
                 self.assume(left - right + (op == "lt"))
@@ -172,9 +168,9 @@ class Scope:
 
     def condition(self, expr: isl.AstExpr) -> Expr:
         op = sets.kind(expr)
-        if op in _RELATIONS:
+        if op in RELATIONS:
             left, right = arguments(expr)
-            return self.compare(_RELATIONS[op], self.linear(left), self.linear(right))
+            return self.compare(RELATIONS[op], self.linear(left), self.linear(right))
         if op in _CONNECTIVES:
             left, right = arguments(expr)
             return Binary(_CONNECTIVES[op], self.condition(left), self.condition(right), INT)
@@ -202,7 +198,7 @@ class Scope:
         if sets.kind(expr) == "id":
             return self.names[expr.id_get_id().get_name()]
         op, parts = sets.kind(expr), arguments(expr)
-        if op in _RELATIONS or op in _CONNECTIVES:
+        if op in RELATIONS or op in _CONNECTIVES:
             return self.atom(self.condition(expr), (0, 1))
         if op in ("cond", "select"):
             return self._choice(

@@ -1,121 +1,169 @@
-"""Read isl's generated loops back as sets, to see that they run each instance and no other.
+"""Read isl's generated loops back, to see that they run each instance once and in order.
 
 isl drops instances of some nests that have strided loops inside one another.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import reduce
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement, takewhile
 
 import islpy as isl
 
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import tick
-from polyloop.nest.lower.arithmetic import arguments
+from polyloop.nest.lower.syntax import arguments, children, holds, iterations, iterator, value
 from polyloop.nest.model import Nest
+from polyloop.nest.schedule import Placement
 
-_COMBINE: dict[str, Callable[[isl.PwAff, isl.PwAff], isl.PwAff]] = {
-    "add": isl.PwAff.add,
-    "sub": isl.PwAff.sub,
-    "mul": isl.PwAff.mul,
-    "min": isl.PwAff.min,
-    "max": isl.PwAff.max,
-    **dict.fromkeys(("div", "fdiv_q", "pdiv_q"), lambda a, b: a.div(b).floor()),
-    **dict.fromkeys(("pdiv_r", "zdiv_r"), lambda a, b: a.sub(a.div(b).floor().mul(b))),
-}
-_COMPARE: dict[str, Callable[[isl.PwAff, isl.PwAff], isl.Set]] = {
-    "eq": isl.PwAff.eq_set,
-    "le": isl.PwAff.le_set,
-    "lt": isl.PwAff.lt_set,
-    "ge": isl.PwAff.ge_set,
-    "gt": isl.PwAff.gt_set,
-}
+_ITERATOR = re.compile(r"@#\d+")
+
+Step = int | str
+"""On the way to a statement: the position of a child, or the name of a loop's iterator."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """A statement in the loops, which runs the instance `counters` at the iterators in `where`."""
+
+    placement: Placement
+    way: tuple[Step, ...]
+    where: isl.Set
+    counters: isl.PwMultiAff
+
+    @cached_property
+    def indices(self) -> list[isl.PwAff]:
+        """Its values of the schedule's loops. Most are plainly the iterators."""
+        found = []
+        for depth, index in enumerate(self.placement.indices):
+            own, index = sets.variable(f"@#{depth}"), index.pullback_pw_multi_aff(self.counters)
+            is_iterator = f"@#{depth}" in self.way and self.where.is_subset(own.eq_set(index))
+            found.append(own if is_iterator else sets.coalesced(index.gist(self.where)))
+        return found
+
+    @cached_property
+    def time(self) -> list[tuple[str, int]]:
+        """The schedule's timestamp. Each coordinate is the text of a function, plus a number."""
+        path, found = self.placement.path, list[tuple[str, int]]()
+        for at, index in zip(path, self.indices, strict=False):
+            found += [("", at), _split(index)]
+        return [*found, ("", path[-1])]
+
+    def stamps(self, length: int, shared: int) -> isl.Map:
+        """From its timestamps to the `shared` first steps of its way."""
+        path = [sets.constant(at) for at in self.placement.path]
+        time = [part for pair in zip(path, self.indices, strict=False) for part in pair] + path[-1:]
+        time += [sets.constant(0)] * (length - len(time))
+        way = [sets.variable(s) if isinstance(s, str) else sets.constant(s) for s in self.way]
+        first, second = (sets.relation(self.where, part) for part in (time, way[:shared]))
+        return sets.without_counters(first.reverse().apply_range(second))
+
+
+def _split(index: isl.PwAff) -> tuple[str, int]:
+    pieces = index.get_pieces()
+    if len(pieces) != 1 or not (number := pieces[0][1].get_constant_val()).is_int():
+        return str(index), 0
+    rest = isl.PwAff.from_aff(pieces[0][1].set_constant_val(sets.val(0)))
+    return "" if rest.is_cst() else sets.formula(rest), int(number.to_python())
 
 
 def audit(nest: Nest, root: isl.AstNode) -> None:
-    """Raises `Unknown` if the loops are wrong. Only statements with strides are read back."""
-    context = sets.for_generating(nest)
-    scheduled = {placement.statement for placement in schedule.placements(nest)}
-    left = {
-        statement.name: statement.domain.intersect_params(context)
-        for statement in scheduled
-        if any(part.dim(isl.dim_type.div) for part in statement.domain.get_basic_sets())
-    }
-    if not left:
-        return
-    for name, instances in _runs(root, sets.EVERYWHERE.intersect_params(context)):
-        if name in left:
-            tick()
-            if not instances.is_subset(left[name]):
+    """Raises `Unknown` if the loops are wrong."""
+    context = sets.EVERYWHERE.intersect_params(sets.for_generating(nest))
+    placements = schedule.placements(nest)
+    runs: list[_Run] = []
+    for name, way, where, counters in _statements(root, (), context):
+        for placement in (p for p in placements if p.statement.name == name):
+            own = placement.domain.preimage_pw_multi_aff(counters)
+            if where.is_subset(own):
+                runs.append(_Run(placement, way, where, counters))
                 break
-            left[name] = sets.coalesced(left[name] - instances)
-    else:
-        if all(rest.is_empty() for rest in left.values()):
-            return
-    raise Unknown("isl generated wrong loops for this schedule; try other passes or factors")
+            if not (part := where & own).is_empty():
+                runs.append(_Run(placement, way, part, counters))
+                where -= own
+        else:
+            _require(where.is_empty(), "an instance too many")
+    for placement in placements:
+        own_runs = [run for run in runs if run.placement is placement]
+        _require(_covers(own_runs, placement, context), "an instance is missing")
+    for first, second in combinations_with_replacement(runs, 2):
+        _require(_are_in_order(first, second), "instances are out of order, or run twice")
 
 
-def children(block: isl.AstNode) -> list[isl.AstNode]:
-    found: list[isl.AstNode] = []
-    block.block_get_children().foreach(found.append)
-    return found
+def _require(is_right: bool, fault: str) -> None:
+    tick()
+    if not is_right:
+        raise Unknown(
+            f"isl generated wrong loops for this schedule ({fault}); try other passes or factors"
+        )
 
 
-def _runs(node: isl.AstNode, where: isl.Set) -> Iterator[tuple[str, isl.Set]]:
-    """Each statement in the loops, with the instances that it runs there."""
+def _statements(
+    node: isl.AstNode, way: tuple[Step, ...], where: isl.Set
+) -> Iterator[tuple[str, tuple[Step, ...], isl.Set, isl.PwMultiAff]]:
     tick()
     match sets.kind(node):
         case "block":
-            for child in children(node):
-                yield from _runs(child, where)
+            for at, child in enumerate(children(node)):
+                yield from _statements(child, (*way, at), where)
         case "mark":
-            yield from _runs(node.mark_get_node(), where)
+            yield from _statements(node.mark_get_node(), way, where)
         case "if":
-            holds = _holds(node.if_get_cond())
-            yield from _runs(node.if_get_then_node(), where & holds)
+            true = holds(node.if_get_cond())
+            yield from _statements(node.if_get_then_node(), (*way, 0), where & true)
             if node.if_has_else_node():
-                yield from _runs(node.if_get_else_node(), where - holds)
+                yield from _statements(node.if_get_else_node(), (*way, 1), where - true)
         case "for":
-            yield from _runs(node.for_get_body(), sets.coalesced(where & _iterations(node)))
+            inside = sets.coalesced(where & iterations(node))
+            yield from _statements(node.for_get_body(), (*way, iterator(node)), inside)
         case _:
             statement, *values = arguments(node.user_get_expr())
-            name, keys = statement.id_get_id().get_name(), [f"@{at}" for at in range(len(values))]
-            for key, value in zip(keys, values, strict=True):
-                where &= sets.variable(key).eq_set(_value(value))
-            yield name, sets.without_counters(sets.as_dimensions(where, keys)).set_tuple_name(name)
+            name = statement.id_get_id().get_name()
+            counters = sets.relation(sets.EVERYWHERE, [value(part) for part in values])
+            yield name, way, where, counters.set_tuple_name(sets.OUT, name).as_pw_multi_aff()
 
 
-def _iterations(loop: isl.AstNode) -> isl.Set:
-    done = _value(loop.for_get_iterator()).sub(_value(loop.for_get_init()))
-    if loop.for_is_degenerate():
-        return done.zero_set()
-    on_step = done.mod_val(loop.for_get_inc().int_get_val()).zero_set()
-    return done.nonneg_set() & on_step & _holds(loop.for_get_cond())
+def _covers(runs: Sequence[_Run], placement: Placement, context: isl.Set) -> bool:
+    """Instances are taken with their indices, so that no iterator needs to be eliminated."""
+    left = schedule.points(placement, len(placement.bands)).intersect_params(context.params())
+    for run in runs:
+        tick()
+        instance = run.counters.as_map().intersect_domain(run.where)
+        done = instance.reverse().apply_range(sets.relation(run.where, run.indices))
+        left = sets.coalesced(left - sets.without_counters(done))
+    return left.is_empty()
 
 
-def _holds(expr: isl.AstExpr) -> isl.Set:
-    operator = sets.kind(expr)
-    if operator in _COMPARE:
-        return _COMPARE[operator](*map(_value, arguments(expr)))
-    if operator.startswith(("and", "or")):
-        first, second = map(_holds, arguments(expr))
-        return first & second if operator.startswith("and") else first | second
-    return _value(expr).non_zero_set()
+def _are_in_order(first: _Run, second: _Run) -> bool:
+    """Whether the schedule agrees with the loops on any two of their instances. The text of the
+    timestamps settles most pairs."""
+    shared = list(
+        takewhile(lambda pair: pair[0] == pair[1], zip(first.way, second.way, strict=False))
+    )
+    loops = [step for step, _ in shared if isinstance(step, str)]
+    fixed = 0
+    for (text, own), (other_text, other) in zip(first.time, second.time, strict=False):
+        if text != other_text:
+            break
+        if loops[fixed : fixed + 1] == [text] and own == other:
+            fixed += 1
+        elif not set(_ITERATOR.findall(text)) <= set(loops[:fixed]):
+            break
+        elif own != other:
+            if fixed == len(loops) and own < other:
+                return True
+            break
+    else:
+        if first is second and fixed == len(loops):
+            return True
 
-
-def _value(expr: isl.AstExpr) -> isl.PwAff:
-    match operator := sets.kind(expr):
-        case "int":
-            return isl.PwAff.val_on_domain(sets.EVERYWHERE, expr.int_get_val())
-        case "id":
-            return sets.variable(expr.id_get_id().get_name().replace("#", "@#"))
-        case "minus":
-            return _value(arguments(expr)[0]).neg()
-        case "cond" | "select":
-            condition, then, otherwise = arguments(expr)
-            return _holds(condition).indicator_function().cond(_value(then), _value(otherwise))
-    if operator not in _COMBINE:
-        return _holds(expr).indicator_function()
-    return reduce(_COMBINE[operator], map(_value, arguments(expr)))
+    length = max(len(first.time), len(second.time))
+    mine, theirs = (run.stamps(length, len(shared) + 1) for run in (first, second))
+    space = mine.domain().get_space()
+    return mine.lex_lt_map(theirs).is_subset(isl.Map.lex_lt(space)) and mine.lex_gt_map(
+        theirs
+    ).is_subset(isl.Map.lex_gt(space))

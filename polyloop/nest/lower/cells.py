@@ -14,7 +14,7 @@ from polyloop.nest.lower.arithmetic import Scope
 from polyloop.nest.lower.instance import Instance, Instances
 from polyloop.nest.model import Access, Array
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import ONE, ZERO, Expr, Fence, Symbol, Var, symbols
+from polyloop.tree.expr import ONE, ZERO, Bytes, Expr, Fence, Symbol, Var, symbols
 from polyloop.tree.stmt import Assign, Block, For, If, Let
 from polyloop.tree.types import Float, Int
 
@@ -81,9 +81,8 @@ class Cells:
 
     def _note(self, placement: Placement, instance: Instance, access: Access) -> _Key | None:
         array, always = access.array, self._lowering.always_made(instance.statement, access)
-        if not (
-            access.place and always and array.strides and isinstance(array.element, Int | Float)
-        ):
+        is_number = isinstance(array.element, Int | Float) and not isinstance(access.place, Bytes)
+        if not (access.place and always and array.strides and is_number):
             self._unfit.add(array)
             return None
         key = self._key(instance, access)

@@ -13,7 +13,7 @@ from polyloop.nest.lower.evaluate import Evaluator
 from polyloop.nest.lower.flags import Guarded
 from polyloop.nest.lower.storage import Storage
 from polyloop.nest.model import Access, Array, Statement
-from polyloop.tree.expr import Expr, Var, conjunction, rewrite, substitute, walk
+from polyloop.tree.expr import Expr, Var, conjunction, relocate, substitute, walk
 from polyloop.tree.stmt import Assign, Block, If, Let, map_expressions, mentioned
 from polyloop.tree.types import ArrayOf, Pointer
 
@@ -84,7 +84,7 @@ class Instances:
         moved |= places or {}
 
         def lowered(expr: Expr) -> Expr:
-            return evaluator.expression(rewrite(expr, moved.get), scope)
+            return evaluator.expression(relocate(expr, moved), scope)
 
         body: Block = map_expressions(statement.body, lowered)
         for array, storage in stored.items():

@@ -11,13 +11,14 @@ import islpy as isl
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import tick
-from polyloop.nest.lower.arithmetic import Scope, arguments
-from polyloop.nest.lower.audit import audit, children
+from polyloop.nest.lower.arithmetic import Scope
+from polyloop.nest.lower.audit import audit
 from polyloop.nest.lower.cells import Cells, may_meet, with_scalars
 from polyloop.nest.lower.flags import Guarded, guarded_loop, shared_guards, tested
 from polyloop.nest.lower.header import header
 from polyloop.nest.lower.instance import Instance, Instances
 from polyloop.nest.lower.storage import Storage
+from polyloop.nest.lower.syntax import arguments, children
 from polyloop.nest.model import Array, Band, Nest
 from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Var
@@ -148,16 +149,12 @@ class Loops:
     def _is_independent(self, band: Band, placements: list[Placement]) -> bool:
         """Whether no cell that one iteration writes is touched by another.
 
-        A private scalar is one variable in the emitted code, which compilers see through; but
-        its copies in an array would be reused by iterations. A scalar that carries a value rules
-        the pragma out too, as clang takes it for permission to reorder sums.
+        A private scalar is no obstacle if the new code declares it, as it then has no address.
+        The source's own variable may lie in memory, and copies in an array would be reused.
         """
         accesses = [(p, access) for p in placements for access in p.statement.accesses]
-        if any(
-            not isinstance(self._storage[a.array].place, Var)
-            for _, a in accesses
-            if a.array in self._storage
-        ):
+        stored = (self._storage[a.array] for _, a in accesses if a.array in self._storage)
+        if not all(isinstance(storage.place, Var) and storage.symbol for storage in stored):
             return False
         depth = placements[0].bands.index(band)
         return not any(

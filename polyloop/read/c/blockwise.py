@@ -7,6 +7,7 @@ from polyloop.read.c.libclang import Node
 from polyloop.tree.expr import (
     AddressOf,
     Binary,
+    Bytes,
     Cast,
     Const,
     Expr,
@@ -14,7 +15,6 @@ from polyloop.tree.expr import (
     Symbol,
     Var,
     converted,
-    element,
     negation,
     walk,
 )
@@ -31,10 +31,7 @@ from polyloop.tree.types import (
     scalar_bytes,
 )
 
-
-def is_known(function: Node) -> bool:
-    is_listed = function.name.removeprefix("__builtin_") in ("memset", "memcpy", "memmove")
-    return is_listed and (function.definition is None or function.definition.is_system)
+NAMES = ("memset", "memcpy", "memmove")
 
 
 def expand(name: str, arguments: list[Node], expressions: Expressions) -> None:
@@ -59,10 +56,10 @@ def expand(name: str, arguments: list[Node], expressions: Expressions) -> None:
 
     def loop(backward: bool) -> Loop:
         at = Var(Symbol("at", LONG))
-        value = element(source, at) if copies else converted(source, kind, implicit=True)
-        return _counted(
-            at, count, backward, Assign(element(target, at), value, origin), name, origin
-        )
+        cell = Index if kind.bits == 8 else Bytes
+        value = cell(source, at, kind) if copies else converted(source, kind, implicit=True)
+        store = Assign(cell(target, at, kind), value, origin)
+        return _counted(at, count, backward, store, name, origin)
 
     if name.endswith("memmove"):
         ahead = Binary(">", Cast(target, ULONG), Cast(source, ULONG), INT)

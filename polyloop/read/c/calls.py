@@ -9,7 +9,7 @@ from polyloop.read.c import blockwise
 from polyloop.read.c.expressions import Expressions, Unsupported
 from polyloop.read.c.inlining import Inlining
 from polyloop.read.c.libclang import Node
-from polyloop.read.c.purity import Purity, is_from_library
+from polyloop.read.c.purity import Purity
 from polyloop.read.c.syntax import parameters_of
 from polyloop.tree.expr import ZERO, AddressOf, Call, Expr, Index, Symbol, substitute, symbols, walk
 from polyloop.tree.types import Float, Int, Type
@@ -34,9 +34,15 @@ class Calls:
         callee = target.stripped().referenced
         if callee is None or callee.kind != "FUNCTION_DECL":
             raise Unsupported("calls through a function pointer")
-        if call := self._pure_call(callee, arguments, kind):
+        if self._purity.sets_errno(callee):
+            raise Unsupported(
+                f"calls `{callee.name}`, which may set the `errno` that this file uses; "
+                "pass -fno-math-errno if that does not matter"
+            )
+        is_blockwise = self._purity.library_name(callee) in blockwise.NAMES
+        if not is_blockwise and (call := self._pure_call(callee, arguments, kind)):
             return call
-        is_blockwise = blockwise.is_known(callee) and expressions.unused is node
+        is_blockwise &= expressions.unused is node
         definition = callee.definition
         if not is_blockwise and (definition is None or definition.is_system):
             raise Unsupported(f"calls `{callee.name}`, whose effects are not known")
@@ -49,7 +55,7 @@ class Calls:
 
     def _pure_call(self, callee: Node, arguments: list[Node], kind: Type) -> Call | None:
         value = self._expressions.value
-        if is_from_library(callee):
+        if self._purity.library_name(callee):
             values = tuple(map(value, arguments))
             is_hint = callee.name == "__builtin_expect"
             return Call(callee.name, values, kind, meaning=values[0] if is_hint else None)

@@ -77,7 +77,7 @@ class Declarations:
 
     def _is_redefined(self, extent: Expr) -> bool:
         names = (part.name for part in walk(extent) if isinstance(part, Const) and part.name)
-        return any(len(self._macros.definitions.get(name, [])) > 1 for name in names)
+        return any(len(self._macros.definitions.active.get(name, [])) > 1 for name in names)
 
     def _record(self, ctype: CType) -> Record:
         declaration = Node(ctype.get_declaration())
@@ -138,26 +138,6 @@ class Declarations:
         typical = self._typical.get(declaration)
         return Symbol(declaration.name, kind, storage, restrict, const, declared, typical)
 
-    def relied_on(self, declaration: Node, use: int) -> tuple[list[str], list[str]]:
-        """What could give the declaration another type: macro calls to pin, and finished pins."""
-        calls, pins = [], []
-        pending, seen = [declaration], {declaration}
-        while pending:
-            node = pending.pop()
-            value = node.initializer if node.kind == "VAR_DECL" else None
-            end = value.start if value else self._macros.end(node)
-            calls += self._macros.to_pin(node.file, node.start, end, use)
-            if self._macros.is_conditional(node, use) and (pin := _type_pin(node)):
-                pins.append(pin)
-            for child in (
-                part for c in node.children if c is not value for part in c.descendants()
-            ):
-                target = child.referenced if child.kind == "TYPE_REF" else None
-                if target and target not in seen and not target.is_system:
-                    seen.add(target)
-                    pending.append(target)
-        return calls, pins
-
 
 def _sizes(declaration: Node) -> list[Node]:
     """libclang lists a declarator's sizes innermost first, after a reference to its typedef."""
@@ -170,15 +150,3 @@ def _sizes(declaration: Node) -> list[Node]:
         elif child.is_expression and child is not value:
             sizes.insert(0, child)
     return sizes
-
-
-def _type_pin(declaration: Node) -> str | None:
-    ctype = declaration.type.get_canonical()
-    if "(unnamed" in ctype.spelling or "(anonymous" in ctype.spelling:
-        return None
-    if declaration.kind == "TYPEDEF_DECL" and ctype.spelling != declaration.name:
-        return f"__builtin_types_compatible_p({declaration.name}, {ctype.spelling})"
-    is_array = ctype.kind.name in _ARRAYS
-    if declaration.kind == "VAR_DECL" or (declaration.kind == "PARM_DECL" and not is_array):
-        return f"__builtin_types_compatible_p(__typeof__({declaration.name}), {ctype.spelling})"
-    return None

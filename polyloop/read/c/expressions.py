@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from polyloop import limits
 from polyloop.read.c.declarations import Declarations
 from polyloop.read.c.libclang import Node
-from polyloop.read.c.macros import Macros
 from polyloop.read.c.structs import copy_by_fields
-from polyloop.read.c.syntax import is_assignment
+from polyloop.read.c.syntax import first_place, is_assignment
+from polyloop.read.c.unit import Unit
 from polyloop.tree.expr import (
     ZERO,
     AddressOf,
@@ -49,9 +49,9 @@ class Expressions:
     `unused` the one whose value is dropped.
     """
 
-    def __init__(self, macros: Macros, typical: Mapping[Node, int], signed_wraps: bool) -> None:
-        self.macros, self._signed_wraps = macros, signed_wraps
-        self.declarations = Declarations(macros, self.without_effects, typical)
+    def __init__(self, unit: Unit, typical: Mapping[Node, int]) -> None:
+        self.unit, self.macros, self._signed_wraps = unit, unit.macros, unit.flags.wraps
+        self.declarations = Declarations(unit.macros, self.without_effects, typical)
         self.block: Callable[[list[Node]], Block] = lambda nodes: ()
         self.call: Callable[[Node, Type], Expr] = lambda node, kind: ZERO
         self.alone: Node | None = None
@@ -242,13 +242,11 @@ class Expressions:
         if not isinstance(value, int):
             raise Unsupported("takes the size of a variable-length array")
         for inner in node.children[-1:]:
-            rows, operand = 0, inner.stripped()
-            while operand.kind == "ARRAY_SUBSCRIPT_EXPR" or operand.operator == "*":
-                rows, operand = rows + 1, operand.children[0].stripped()
-            if operand.kind in ("DECL_REF_EXPR", "TYPE_REF") and inner.type.get_size() == value:
-                is_scalar = isinstance(self.declarations.type(inner.type), Int | Float | Pointer)
-                if not is_scalar:
-                    return Const(value, kind, f"sizeof({operand.name}{'[0]' * rows})")
+            is_scalar = isinstance(self.declarations.type(inner.type), Int | Float | Pointer)
+            if not is_scalar and inner.type.get_size() == value:
+                if not (found := first_place(inner)):
+                    raise Unsupported("takes the size of something that has no name")
+                return Const(value, kind, f"sizeof({found[1]})")
         return Const(value, kind)
 
     def _name(self, node: Node, kind: Type) -> Expr:
@@ -258,8 +256,6 @@ class Expressions:
         if declaration.kind == "ENUM_CONSTANT_DECL":
             return Const(declaration.cursor.enum_value, kind, node.name)
         symbol = self.declarations.symbol(declaration)
-        if symbol.storage in ("global", "static") and declaration.is_per_thread:
-            raise Unsupported(f"uses the thread-local variable `{node.name}`")
         constant = symbol.const and symbol.storage == "global" and isinstance(kind, Int)
         if constant and isinstance(value := node.evaluate(), int):
             return Const(value, kind, node.name)

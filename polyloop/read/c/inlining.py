@@ -9,6 +9,7 @@ from polyloop import limits
 from polyloop.read.c.expressions import Expressions, Unsupported
 from polyloop.read.c.libclang import Node
 from polyloop.read.c.syntax import address_taken, parameters_of
+from polyloop.read.c.text import within
 from polyloop.tree.expr import ZERO, Call, Const, Expr, Symbol, Var, substitute, symbols, walk
 from polyloop.tree.stmt import (
     Assign,
@@ -90,13 +91,21 @@ class Inlining:
             raise Unsupported("calls itself")
         if self._nodes > limits.INLINED_NODES or len(self._active) > limits.CALL_DEPTH:
             raise Unsupported("is too large to inline")
-        if callee.has_attribute:
-            raise Unsupported("has an attribute")
-        if self._expressions.macros.can_change(callee) or {"#", "_Pragma"} & set(callee.words()):
+        unit = self._expressions.unit
+        file, start, end = callee.file, callee.start, unit.macros.end(callee)
+        inner = (mark.shown for mark in unit.attributes.inside(file, start, end))
+        if mark := unit.mark_on(callee) or next(inner, None):
+            raise Unsupported(f"has {mark}")
+        directives = within(unit.macros.texts[str(file)].directives, start, end)
+        if (
+            directives
+            or unit.pragmas.inside(file, start, end)
+            or unit.macros.is_conditional(callee, -1)
+        ):
             raise Unsupported("holds a directive, or lies under an `#if`")
         if len(parameters_of(callee)) != arguments or callee.type.spelling.endswith("...)"):
             raise Unsupported("has a variable number of arguments")
-        if any(taken and not taken.lives_forever for taken in map(address_taken, parts)):
+        if any(not taken.lives_forever for part in parts for taken in address_taken(part)):
             raise Unsupported("takes the address of a variable of its own")
 
     def _check_body(self, callee: Node, body: Block, variables: list[Symbol]) -> None:
@@ -112,7 +121,7 @@ class Inlining:
         macros = self._expressions.macros
         is_earlier = self._order.get(callee, 0) < self._order[self._caller]
         for name, is_macro in _free_names(body):
-            is_clear = macros.is_settled(name) if is_macro else name not in macros.definitions
+            is_clear = macros.is_settled(name) if is_macro else name not in macros.definitions.names
             if name in self._own or not is_clear or not is_earlier:
                 raise Unsupported(f"uses the name `{name}`, whose meaning may differ in the loop")
 

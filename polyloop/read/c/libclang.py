@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,6 @@ _TOLERATED = (
     "implicit-function-declaration", "implicit-int", "int-conversion",
     "incompatible-pointer-types", "incompatible-function-pointer-types", "return-mismatch",
 )  # fmt: skip
-_HINTS = {"always_inline", "hot", "nonnull", "nothrow", "unused", "used"}
 _UNARY = (None, "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!", None, None, "+")
 _BINARY = (
     None, None, None, "*", "/", "%", "+", "-", "<<", ">>", None, "<", ">", "<=", ">=", "==", "!=",
@@ -55,13 +53,6 @@ def _visited(visit: Callable[[], Iterable[Any]]) -> list[Any]:
 
 def fields_of(record: CType) -> list[Node]:
     return [Node(cursor) for cursor in _visited(record.get_fields)]
-
-
-@dataclass(frozen=True)
-class Token:
-    kind: str
-    start: int
-    end: int
 
 
 def _written_at(location: Any) -> int:
@@ -156,10 +147,8 @@ class Node:
         return bool(self.cursor.tls_kind.name != "NONE")
 
     @property
-    def has_attribute(self) -> bool:
-        """Whether it has one that could change its meaning, such as `weak` or `cleanup`."""
-        unnamed = (child for child in self.children if child.kind == "UNEXPOSED_ATTR")
-        return any("".join(child.words()[:1]).strip("_") not in _HINTS for child in unnamed)
+    def is_underaligned(self) -> bool:
+        return bool(0 < self.type.get_align() < self.type.get_canonical().get_align())
 
     @property
     def is_local(self) -> bool:
@@ -220,6 +209,10 @@ class Node:
 
     def words(self) -> list[str]:
         """The spellings of the node's tokens."""
+        return self._words
+
+    @cached_property
+    def _words(self) -> list[str]:
         return [t.spelling for t in self.cursor.get_tokens() if t.kind.name != "COMMENT"]
 
     def offsets_of(self, spelling: str, end: int) -> list[int]:
@@ -251,7 +244,7 @@ class Node:
         return node
 
 
-class Unit:
+class Parsed:
     """A parsed file."""
 
     def __init__(self, path: Path, source: bytes, flags: Sequence[str]) -> None:
@@ -284,16 +277,20 @@ class Unit:
         return None
 
     @cached_property
-    def tokens(self) -> list[Token]:
-        """The tokens of the main file, comments and directives included."""
-        extent = self._unit.get_extent(self.file, (0, len(self.source)))
+    def _includes(self) -> list[Any]:
+        return _visited(self._unit.get_includes)
+
+    @cached_property
+    def own_headers(self) -> list[str]:
+        """Those that are not the system's."""
+        files = {str(i.include.name): i.include for i in self._includes}
+        start = cindex.SourceLocation.from_offset
         return [
-            Token(token.kind.name, (span := token.extent).start.offset, span.end.offset)
-            for token in self._unit.get_tokens(extent=extent)
+            n for n, file in files.items() if not start(self._unit, file, 0).is_in_system_header
         ]
 
     @cached_property
     def includers(self) -> dict[str, tuple[str, int]]:
         """For each header, the file and the offset that include it."""
-        found = (i for i in _visited(self._unit.get_includes) if i.location.file)
+        found = (i for i in self._includes if i.location.file)
         return {i.include.name: (i.location.file.name, i.location.offset) for i in found}

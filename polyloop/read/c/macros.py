@@ -1,46 +1,42 @@
 """Which macros the code relies on, and how another build could notice that they changed.
 
-A macro that stands for one constant is kept by name. Any other macro that `-D` can change, since
-it is defined on the command line or under an `#if`, is pinned: the guard compares its expansion
-with the one that was read.
+`-D` can change a macro that is defined on the command line or under an `#if`. One that stands for
+a constant is kept by name, and the guard tests only that it still is a constant of that type. Any
+other is pinned: the guard compares its expansion with the one that was read.
 """
 
 from __future__ import annotations
 
 import json
-import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
-from polyloop.read.c.libclang import Node, Unit
-from polyloop.tree.program import EXPANSION_MACROS
-
-# A directive may follow a line break of any kind, a byte-order mark or a comment.
-_CONDITIONAL = re.compile(
-    rb"(?:^|(?<=[\r\n])|(?<=\xef\xbb\xbf)|(?<=\*/))[ \t]*#[ \t]*(if|el|endif)"
-)
-_UNDEF = re.compile(rb"#\s*undef\s+(\w+)")
-_INCLUDE_GUARD = re.compile(rb"[ \t]*#\s*ifndef\s+(\w+)[^\n]*\s*#\s*define\s+\1[ \t]*(\r|\n|/)")
+from polyloop.read.c.definitions import Definitions
+from polyloop.read.c.libclang import Node, Parsed
+from polyloop.read.c.text import Text, Token, past_group, within
+from polyloop.tree.program import BUILD_MACROS
 
 
 class Macros:
-    def __init__(self, unit: Unit) -> None:
+    """`texts` has the main file and the user's own headers."""
+
+    def __init__(self, unit: Parsed, main: Text) -> None:
         self._unit = unit
-        self.definitions: dict[str, list[Node]] = defaultdict(list)
+        self.texts = {file: Text(Path(file).read_bytes()) for file in unit.own_headers}
+        self.texts[unit.file] = main
+        self.definitions = Definitions(unit.nodes, self.texts)
         self._uses: dict[str | None, list[Node]] = defaultdict(list)
         for node in unit.nodes:
-            if node.kind == "MACRO_DEFINITION":
-                self.definitions[node.name].append(node)
-            elif node.kind == "MACRO_INSTANTIATION" and not node.is_system:
+            if node.kind == "MACRO_INSTANTIATION" and not node.is_system:
                 self._uses[node.file].append(node)
         for uses in self._uses.values():
             uses.sort(key=lambda use: use.start)
-        self._named: set[Node] = set()
-        self._words = cache(Node.words)
+        self._named: dict[tuple[str | None, int], str | None] = {}
         self._branches = cache(self._find_branches)
+        self._conditions = cache(self._find_conditions)
 
     def uses(self, file: str | None, start: int, end: int) -> list[Node]:
         uses = self._uses[file]
@@ -58,123 +54,112 @@ class Macros:
         at = node.written_at
         for use in self.uses(node.file, at, at + 1):
             is_fixed = not self.is_positional([use.name])
-            if use.referenced and is_fixed and self._is_operand(use.referenced, frozenset()):
+            if use.referenced and is_fixed and self._is_operand(use.name, frozenset()):
                 names = [n.referenced for n in node.descendants() if n.kind == "DECL_REF_EXPR"]
                 local = any(name and name.kind != "ENUM_CONSTANT_DECL" for name in names)
                 if not local and isinstance(value := node.evaluate(), int | float):
-                    self._named.add(use)
+                    self._named[use.file, use.start] = node.type.get_canonical().spelling
                     return use.name, value
         return None
 
-    def _is_operand(self, definition: Node, seen: frozenset[str]) -> bool:
-        """Whether the expansion is one token or one parenthesis."""
-        body = self._words(definition)[1:]
-        if definition.is_function_like or not body or definition.name in seen:
-            return False
-        if len(body) == 1:
-            inner = self.definitions.get(body[0], [])
-            return all(self._is_operand(d, seen | {definition.name}) for d in inner)
-        depth = 0
-        for word in body[:-1]:
-            depth += (word == "(") - (word == ")")
-            if depth <= 0:
+    def _is_operand(self, name: str, seen: frozenset[str]) -> bool:
+        """Whether the expansion in this build is one token or one parenthesis."""
+        for definition in self.definitions.active.get(name, []):
+            body = definition.words()[1:]
+            if definition.is_function_like or not body or name in seen:
+                return False
+            if len(body) == 1 and not self._is_operand(body[0], seen | {name}):
+                return False
+            if len(body) > 1 and (body[0] != "(" or past_group(body, 0) < len(body)):
                 return False
         return True
 
-    def _find_branches(self, file: str) -> list[tuple[int, int]]:
+    def _find_branches(self, file: str | None) -> list[tuple[int, int]]:
         """The byte ranges of the file's `#if` branches, an include guard aside."""
-        main = file == self._unit.file
-        source = self._source(file)
-        branches, opened = [], list[int]()
-        for found in _CONDITIONAL.finditer(source):
-            if found[1] != b"if" and opened:
-                start = opened.pop()
-                if main or opened or not _INCLUDE_GUARD.match(source, start):
-                    branches.append((start, found.start()))
-            if found[1] != b"endif":
-                opened.append(found.start())
-        return branches
+        if file not in self.texts:
+            return []
+        guard = self.texts[file].guard if file != self._unit.file else None
+        return [(d.start, end) for d, end in self.texts[file].branches if d is not guard]
 
-    def is_conditional(self, node: Node, use: int) -> bool:
-        """Whether the code at offset `use` can be compiled without this definition."""
-        if node.file is None:
-            return not node.name.startswith("__")
-        if node.is_system:
-            return False
-        place: tuple[str, int] | None = node.file, node.start
-        while place:
+    def _around(self, file: str | None, offset: int) -> Iterator[tuple[int, int]]:
+        """The branches that hold this place. Those in headers are given as empty ranges."""
+        place: tuple[str | None, int] | None = file, offset
+        while place and place[0]:
             file, offset = place
             main = file == self._unit.file
             for start, end in self._branches(file):
-                if start <= offset < end and not (main and start <= use < end):
-                    return True
-            place = None if main else self._unit.includers.get(file)
-        return False
+                if start <= offset < end:
+                    yield (start, end) if main else (0, 0)
+            place = None if main else self._unit.includers.get(str(file))
 
-    def _reached(self, names: Iterable[str]) -> set[str]:
-        """The names, and all that the user's macros among them expand to."""
-        seen = set(names)
-        pending = list(seen)
-        while pending:
-            for definition in self.definitions.get(pending.pop(), []):
-                if not definition.is_system and (definition.file or definition.name[:2] != "__"):
-                    inner = set(self._words(definition)) - seen
-                    seen |= inner
-                    pending += inner
-        return seen
+    def is_conditional(self, node: Node, use: int) -> bool:
+        """Whether the code at offset `use` can be compiled without this declaration, or with
+        another text of it."""
+        if node.is_system or node.file not in self.texts:
+            return False
+        # A qualifier or an attribute may stand before or behind what libclang calls its range.
+        text = self.texts[node.file]
+        first, last = text.index(node.start), text.index(self.end(node))
+        while first and text.spelt[first - 1] not in (";", "{", "}", "(", ","):
+            first -= 1
+        ends = text.code[first : first + 1] + text.code[last : last + 1]
+        is_definition = node.kind == "FUNCTION_DECL" and node.cursor.is_definition()
+        start, end = ends[0].start, self.end(node) if is_definition else ends[-1].start
+        if any(start <= at < end for branch in self._branches(node.file) for at in branch):
+            return True
+        return any(not first <= use < last for first, last in self._around(node.file, node.start))
 
-    def _can_change(self, name: str, use: int) -> bool:
-        definitions = (d for word in self._reached([name]) for d in self.definitions.get(word, []))
-        return any(self.is_conditional(definition, use) for definition in definitions)
+    def _find_conditions(self, name: str) -> set[tuple[int, int]]:
+        """The branches on which the name's meaning depends; the command line is an empty one."""
+        found: set[tuple[int, int]] = set()
+        for word in self.definitions.reached([name]) & self.definitions.names:
+            for place in self.definitions.written.get(word, []):
+                found.update(self._around(*place))
+            active = self.definitions.active.get(word, [])
+            if any(node.file is None for node in active) and not word.startswith("__"):
+                found.add((0, 0))
+        return found
+
+    def changeable(self, file: str | None, start: int, end: int, use: int) -> Iterator[Token]:
+        """The names in the range that another build may expand in another way at offset `use`."""
+        for token in within(self.texts[file].code, start, end) if file in self.texts else ():
+            if token.word in self.definitions.names and any(
+                not first <= use < last for first, last in self._conditions(token.word)
+            ):
+                yield token
 
     def is_positional(self, words: Iterable[str]) -> bool:
         """Whether the text means something else on another line."""
-        return not self._reached(words).isdisjoint(("__LINE__", "__COUNTER__"))
+        return not self.definitions.reached(words).isdisjoint(("__LINE__", "__COUNTER__"))
 
     def is_settled(self, name: str) -> bool:
         """Whether the macro, and each that it uses, keeps one meaning once it is defined."""
-        for word in self._reached([name]) & self.definitions.keys():
-            if len(self.definitions[word]) > 1 or word.encode() in self._undefined:
-                return False
-        return True
+        definitions = self.definitions
+        return not any(
+            len(definitions.active[word]) > 1 or word in definitions.undefined
+            for word in definitions.reached([name]) & definitions.active.keys()
+        )
 
-    @cached_property
-    def _undefined(self) -> set[bytes]:
-        files = self._unit.file, *self._unit.includers
-        return {name for file in files for name in _UNDEF.findall(self._source(file))}
-
-    def _source(self, file: str) -> bytes:
-        return self._unit.source if file == self._unit.file else Path(file).read_bytes()
-
-    def may_drop_code(self, use: Node) -> bool:
-        """Whether the macro ignores an argument, as `assert` does under NDEBUG."""
-        if not use.referenced or not use.referenced.is_function_like:
-            return False
-        words = self._words(use.referenced)
-        close = words.index(")")
-        names = {"__VA_ARGS__" if word == "..." else word for word in words[2:close]} - {","}
-        return not names <= set(words[close:])
-
-    def can_change(self, function: Node) -> bool:
-        """Whether another build could give the function another body."""
-        file, start, end = function.file, function.start, self.end(function)
-        branches = self._branches(file) if file and not function.is_system else []
-        return self.is_conditional(function, -1) or any(start <= s < end for s, _ in branches)
+    def is_constant(self, file: str | None, offset: int) -> bool:
+        """Whether a macro that was read as a constant stands here."""
+        return (file, offset) in self._named
 
     def to_pin(self, file: str | None, start: int, end: int, use: int) -> list[str]:
         """A sample call of each macro in the range that can change and is not kept by name."""
-        calls = []
-        for found in self.uses(file, start, end):
-            if found.referenced and found not in self._named and self._can_change(found.name, use):
-                calls.append(found.name + self._sample_arguments(found.referenced))
-        return calls
+        return [
+            token.word
+            + max((d.sample_arguments for d in self.definitions.of(token.word)), default="")
+            for token in self.changeable(file, start, end, use)
+            if not self.is_constant(file, token.start)
+        ]
 
-    def _sample_arguments(self, definition: Node) -> str:
-        if not definition.is_function_like:
-            return ""
-        words = self._words(definition)
-        names = [word for word in words[2 : words.index(")")] if word != ","]
-        return "(" + ", ".join(f"_{k}" for k in range(len(names))) + ")"
+    def numbers(self, file: str | None, start: int, end: int, use: int) -> list[str]:
+        """A finished pin for each macro in the range that can change and is kept by name."""
+        return [
+            f"POLYLOOP_NUMBER({token.word}, {self._named[file, token.start]})"
+            for token in self.changeable(file, start, end, use)
+            if self.is_constant(file, token.start)
+        ]
 
     def pins(self, calls: Iterable[str]) -> dict[str, str]:
         """For each call, a C condition that holds where it expands as it does here."""
@@ -182,12 +167,12 @@ class Macros:
         if not calls:
             return {}
         probes = [
-            f"const char *polyloop_{k} = POLYLOOP_TEXT({call});" for k, call in enumerate(calls)
+            f"const char *polyloop_{k} = POLYLOOP_TEXT(({call}));" for k, call in enumerate(calls)
         ]
-        tail = "\n".join(["", "", *EXPANSION_MACROS, *probes]).encode()
-        unit = Unit(Path(self._unit.file), self._unit.source + tail, self._unit.flags)
+        tail = "\n".join(["", "", BUILD_MACROS["POLYLOOP_IS"], *probes]).encode()
+        unit = Parsed(Path(self._unit.file), self._unit.source + tail, self._unit.flags)
         texts = {n.name: n.evaluate() for n in unit.nodes[-len(calls) :]}
         return {
-            call: f"POLYLOOP_IS({call}, {json.dumps(texts.get(f'polyloop_{k}') or '')})"
+            call: f"POLYLOOP_IS(({call}), {json.dumps(texts.get(f'polyloop_{k}') or '')})"
             for k, call in enumerate(calls)
         }

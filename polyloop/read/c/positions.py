@@ -7,32 +7,32 @@ from itertools import pairwise
 
 from polyloop.read.c.declarations import Declarations
 from polyloop.read.c.libclang import Node
-from polyloop.read.c.macros import Macros
-from polyloop.read.c.text import Text
+from polyloop.read.c.pragmas import SCOP
+from polyloop.read.c.syntax import LOOPS
+from polyloop.read.c.text import within
+from polyloop.read.c.unit import Unit
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import Assign, Block, Origin
 from polyloop.tree.types import Float, Int, Pointer
 
 _ENDS_IN_BODY = {"FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT", "UNEXPOSED_STMT"}
-_SCOP = ("pragma", "scop"), ("pragma", "endscop")
 
 
 class Positions:
     """The statements of an inlined function all stand at its `call`, and have no text."""
 
-    def __init__(
-        self, text: Text, macros: Macros, declarations: Declarations, call: Origin | None = None
-    ) -> None:
-        self._text, self._macros, self._declarations = text, macros, declarations
+    def __init__(self, unit: Unit, declarations: Declarations, call: Origin | None = None) -> None:
+        self._unit, self._declarations = unit, declarations
+        self._text, self._macros = unit.text, unit.macros
         self.call = call
         self._reached = 0
 
     def at_call(self, call: Origin) -> Positions:
-        return Positions(self._text, self._macros, self._declarations, call)
+        return Positions(self._unit, self._declarations, call)
 
     def is_included(self, node: Node) -> bool:
         """Whether it comes from an `#include` inside the function."""
-        return not self.call and node.file != self._text.file
+        return not self.call and node.file != self._unit.file
 
     def origin(self, node: Node) -> Origin:
         if self.call:
@@ -87,24 +87,25 @@ class Positions:
 
     def scop_marks(self, node: Node) -> list[bool]:
         """For each scop pragma directly before the statement, whether it opens a region."""
-        return [words == _SCOP[0] for words in self._directives_before(node) if words in _SCOP]
-
-    def pragma_obstacle(self, loop: Node) -> str | None:
-        for words in reversed(self._directives_before(loop)):
-            if words[:1] == ("pragma",) and words not in _SCOP:
-                return f"is governed by `#{' '.join(words[:3])}`, which a new loop would lose"
-        return None
-
-    def _directives_before(self, node: Node) -> list[tuple[str, ...]]:
         if self.call or self.is_included(node):
             return []
-        return [found.words for found in reversed(self._text.directives_before(node.start))]
+        found = (pragma.words for pragma in self._unit.pragmas.before(node.start))
+        return [words == SCOP[0] for words in found if words in SCOP]
+
+    def pragma_obstacle(self, node: Node) -> str | None:
+        """Why the loops in this statement must stay as they are."""
+        return None if self.call else self._unit.pragmas.governing(node.start, node.kind in LOOPS)
 
     def obstacle_in(self, origin: Origin) -> str | None:
         if self._text.is_generated(origin):
             return GENERATED
-        for directive in self._text.directives(origin.start, origin.end):
-            words = " ".join(directive.words[: 2 if directive.words[:1] == ("pragma",) else 1])
+        start, end = origin.start, origin.end
+        found = (
+            *within(self._text.directives, start, end),
+            *self._unit.pragmas.inside(self._unit.file, start, end),
+        )
+        for directive in sorted(found):
+            words = " ".join(directive.words[: 1 + (directive.name == "pragma")])
             return f"holds a `#{words}`, which new code could not keep"
         return None
 

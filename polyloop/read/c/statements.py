@@ -33,13 +33,15 @@ from polyloop.tree.types import INT, ArrayOf
 
 
 class Statements:
-    """Reads the body of one function."""
+    """Reads the body of one function. An `obstacle` holds for all its loops."""
 
-    def __init__(self, positions: Positions, expressions: Expressions) -> None:
+    def __init__(
+        self, positions: Positions, expressions: Expressions, obstacle: str | None = None
+    ) -> None:
         self._positions, self._expressions = positions, expressions
         self._labels: dict[str, Label] = {}
         self._targets: dict[str, Label] = {}
-        self._obstacle: str | None = None
+        self._obstacle = obstacle
         self._result: Var | None = None
         self._depth = self._loops = 0
 
@@ -105,7 +107,8 @@ class Statements:
             if self._depth > limits.BLOCK_DEPTH:
                 reason = f"has statements nested over {limits.BLOCK_DEPTH} deep"
                 return (self._opaque(node, reason),)
-            return self._dispatch(node, origin, owns_text)
+            with self._inside(self._positions.pragma_obstacle(node)):
+                return self._dispatch(node, origin, owns_text)
         finally:
             self._depth -= 1
 
@@ -174,7 +177,8 @@ class Statements:
 
     def _opaque(self, node: Node, reason: str) -> Opaque:
         jumps, places, targets = [], [], frozenset[Symbol]()
-        named_in = self._expressions.declarations.named_in
+        declarations = self._expressions.declarations
+        named_in = declarations.named_in
         for part in node.descendants():
             if part.kind == "GOTO_STMT":
                 jumps.append(Jump(self._label(part.children[0].name)))
@@ -184,8 +188,8 @@ class Statements:
                 jumps.append(Jump(self._targets[part.kind]))
             elif part.kind == "ASM_STMT":
                 targets |= named_in(part)
-            elif syntax.is_assignment(part) and not part.children[0].stripped().children:
-                targets |= named_in(part.children[0])
+            elif syntax.is_assignment(part):
+                targets |= set(map(declarations.symbol, syntax.variables_at(part.children[0])))
         return Opaque(
             reason, named_in(node), (*jumps, *places), self._positions.origin(node), targets
         )
@@ -199,8 +203,8 @@ class Statements:
             return (self._opaque(node, f"declares the static or extern variable `{node.name}`"),)
         if node.type.get_canonical().is_volatile_qualified():
             return (self._opaque(node, "declares a volatile object"),)
-        if node.has_attribute:
-            return (self._opaque(node, f"declares `{node.name}` with an attribute"),)
+        for mark in self._expressions.unit.attributes.on(node):
+            return (self._opaque(node, f"declares `{node.name}` with {mark.shown}"),)
         if node.initializer is None and not isinstance(symbol.type, ArrayOf):
             return (Declare(symbol, origin),)
         if node.initializer is None or isinstance(symbol.type, ArrayOf):
@@ -277,7 +281,7 @@ class Statements:
         form, after, latch = syntax.LOOPS[node.kind], Label("break"), Label("continue")
         positions, repeats = self._positions, not syntax.is_done_once(node)
         self._loops += repeats
-        with self._inside(positions.pragma_obstacle(node), BREAK_STMT=after, CONTINUE_STMT=latch):
+        with self._inside(None, BREAK_STMT=after, CONTINUE_STMT=latch):
             body = (*self._child(node, 0 if form == "do" else -1), Place(latch, origin))
             obstacle = positions.obstacle_in(origin) or self._obstacle
         if not repeats:

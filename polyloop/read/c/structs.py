@@ -15,7 +15,7 @@ def copy_by_fields(
     kind, ctype = target.type, ctype.get_canonical()
     if not isinstance(kind, Record) or not isinstance(source, Var | Index | Member):
         return None
-    if macros.can_change(Node(ctype.get_declaration())):
+    if macros.is_conditional(Node(ctype.get_declaration()), -1):
         return None
     if any(field.type.get_canonical().is_volatile_qualified() for field in fields_of(ctype)):
         return None

@@ -59,15 +59,41 @@ def has_misplaced_case(part: Node) -> bool:
     return False
 
 
-def address_taken(node: Node) -> Node | None:
-    """The variable of which, or of a field of which, this expression takes the address."""
-    if node.operator != "&" or node.kind != "UNARY_OPERATOR":
-        return None
-    inner = node.children[0].stripped()
+def variables_at(place: Node) -> list[Node]:
+    """The variables that an lvalue could be, or be a field of."""
+    inner = place.stripped()
     while inner.kind == "MEMBER_REF_EXPR":
+        if inner.children[0].type.get_canonical().kind.name == "POINTER":
+            return []
         inner = inner.children[0].stripped()
-    target = inner.referenced if inner.kind == "DECL_REF_EXPR" else None
-    return target if target and target.kind != "FUNCTION_DECL" else None
+    if inner.kind == "ARRAY_SUBSCRIPT_EXPR" or inner.operator == "*":
+        return []
+    named = (part.referenced for part in inner.descendants() if part.kind == "DECL_REF_EXPR")
+    return [target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL")]
+
+
+def address_taken(node: Node) -> list[Node]:
+    """The variables whose address this expression takes. Assembly may take any operand's."""
+    if node.kind == "ASM_STMT":
+        return [variable for operand in node.children for variable in variables_at(operand)]
+    is_address = node.kind == "UNARY_OPERATOR" and node.operator == "&"
+    return variables_at(node.children[0]) if is_address else []
+
+
+def first_place(node: Node) -> tuple[Node, str] | None:
+    """The variable or type that a place starts from, and the place with all subscripts zero."""
+    node = node.stripped()
+    if node.kind in ("DECL_REF_EXPR", "TYPE_REF"):
+        return (node.referenced, node.name) if node.referenced else None
+    if node.kind not in ("MEMBER_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR") and (
+        node.kind != "UNARY_OPERATOR" or node.operator != "*"
+    ):
+        return None
+    base = node.children[0]
+    step = "[0]" * (base.type.get_canonical().kind.name != "RECORD")
+    step += f".{node.name}" * (node.kind == "MEMBER_REF_EXPR")
+    found = first_place(base)
+    return found and (found[0], found[1] + step)
 
 
 def parameters_of(function: Node) -> list[Node]:

@@ -1,0 +1,90 @@
+"""What keeps new code from drawing a warning that the old code did not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from polyloop.tree.expr import Cast, Const, Index, Symbol, Var, Verbatim, symbols, walk
+from polyloop.tree.program import Program
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Declare,
+    Evaluate,
+    For,
+    If,
+    Let,
+    Loop,
+    Origin,
+    Original,
+    Scop,
+    Stmt,
+    blocks,
+    expressions,
+    mentioned,
+    statements,
+)
+from polyloop.tree.types import VOID, ArrayOf
+
+_BOUNDS = '#pragma GCC diagnostic ignored "-Warray-bounds"'
+
+
+def quieted(program: Program, region: Loop | Scop, block: Block) -> Block:
+    """With a use of each variable and function that would otherwise be left unread."""
+    block = tuple(map(_with_own_read, block))
+    if any(isinstance(stmt, Original) for stmt in statements(block)):
+        return block
+    inner = {stmt.symbol for stmt in statements([region]) if isinstance(stmt, Declare)}
+    used = set(_read(block))
+    old = (s for s in mentioned([region]) if s not in inner and s not in used)
+    names = [symbol.name for symbol in old if symbol.storage != "temporary"]
+    calls = (call for function in program.functions for call in function.inlined)
+    names += (name for at, name in calls if region.origin.start <= at < region.origin.end)
+    uses = " ".join(f"(void){name};" for name in dict.fromkeys(names))
+    return (Evaluate(Verbatim(uses), Origin(text=uses)), *block) if uses else block
+
+
+def _read(block: Block) -> Iterator[Symbol]:
+    """The variables from outside whose values are used, and not just stored back into them."""
+    for stmt in block:
+        match stmt:
+            case Assign(target, value):
+                root = target
+                while isinstance(root, Index) and isinstance(root.base.type, ArrayOf):
+                    root = root.base
+                stored = root.symbol if isinstance(root, Var) else None
+                yield from (s for part in (target, value) for s in symbols(part) if s is not stored)
+            case Let(bindings, body):
+                own = {symbol for symbol, _ in bindings}
+                yield from (s for expr in expressions(stmt) for s in symbols(expr))
+                yield from (symbol for symbol in _read(body) if symbol not in own)
+            case _:
+                yield from (s for expr in expressions(stmt) for s in symbols(expr))
+                for inner in blocks(stmt):
+                    yield from _read(inner)
+
+
+def _with_own_read(stmt: Stmt) -> Stmt:
+    """What reads a new variable may lie in a part of the loops that never runs."""
+    match stmt:
+        case If(_, then, otherwise):
+            then, otherwise = (tuple(map(_with_own_read, arm)) for arm in (then, otherwise))
+            return replace(stmt, then=then, otherwise=otherwise)
+        case For(body=body):
+            return replace(stmt, body=tuple(map(_with_own_read, body)))
+        case Let(bindings, body):
+            used = {*_read(body), *(s for expr in expressions(stmt) for s in symbols(expr))}
+            uses = (Evaluate(Cast(Var(s), VOID)) for s, _ in bindings if s not in used)
+            return replace(stmt, body=(*uses, *map(_with_own_read, body)))
+    return stmt
+
+
+def in_bounds(block: Block, lines: list[str]) -> list[str]:
+    """Where sizes are constants, gcc warns of the subscripts in a remainder that never runs."""
+    parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
+    rows = (part.base.type for part in parts if isinstance(part, Index))
+    is_fixed = any(isinstance(row, ArrayOf) and isinstance(row.extent, Const) for row in rows)
+    if not is_fixed or not any(isinstance(s, For) and abs(s.step) > 1 for s in statements(block)):
+        return lines
+    return ["#pragma GCC diagnostic push", _BOUNDS, *lines, "#pragma GCC diagnostic pop"]
