@@ -53,14 +53,27 @@ class _Run:
             found += [("", at), _split(index)]
         return [*found, ("", path[-1])]
 
-    def stamps(self, length: int, shared: int) -> isl.Map:
-        """From its timestamps to the `shared` first steps of its way."""
-        path = [sets.constant(at) for at in self.placement.path]
-        time = [part for pair in zip(path, self.indices, strict=False) for part in pair] + path[-1:]
-        time += [sets.constant(0)] * (length - len(time))
-        way = [sets.variable(s) if isinstance(s, str) else sets.constant(s) for s in self.way]
-        first, second = (sets.relation(self.where, part) for part in (time, way[:shared]))
-        return sets.without_counters(first.reverse().apply_range(second))
+    @cached_property
+    def _timed(self) -> isl.Map:
+        """From its indices to its iterators."""
+        loops = [sets.variable(step) for step in self.way if isinstance(step, str)]
+        first, second = (sets.relation(sets.EVERYWHERE, part) for part in (self.indices, loops))
+        return sets.without_counters(
+            first.intersect_domain(self.where).reverse().apply_range(second)
+        )
+
+    def stamps(self, length: int, steps: int) -> isl.Map:
+        """From its timestamps, filled up to this length, to the first steps of its way."""
+        path, stamps = self.placement.path, self._timed
+        loops = sum(isinstance(step, str) for step in self.way[:steps])
+        stamps = stamps.project_out(sets.OUT, loops, stamps.dim(sets.OUT) - loops)
+        time = [(2 * at, step) for at, step in enumerate(path)]
+        time += [(at, 0) for at in range(2 * len(path) - 1, length)]
+        way = [(at, step) for at, step in enumerate(self.way[:steps]) if isinstance(step, int)]
+        for kind, numbers in ((sets.IN, time), (sets.OUT, way)):
+            for at, number in numbers:
+                stamps = stamps.insert_dims(kind, at, 1).fix_val(kind, at, isl.Val(number))
+        return stamps
 
 
 def _split(index: isl.PwAff) -> tuple[str, int]:
@@ -163,7 +176,9 @@ def _are_in_order(first: _Run, second: _Run) -> bool:
 
     length = max(len(first.time), len(second.time))
     mine, theirs = (run.stamps(length, len(shared) + 1) for run in (first, second))
-    space = mine.domain().get_space()
-    return mine.lex_lt_map(theirs).is_subset(isl.Map.lex_lt(space)) and mine.lex_gt_map(
-        theirs
-    ).is_subset(isl.Map.lex_gt(space))
+    not_earlier = isl.Map.lex_ge(mine.get_space().domain())
+    loops_first = isl.Map.lex_lt(mine.get_space().range())
+    return all(
+        (a.apply_range(loops_first).apply_range(b.reverse()) & not_earlier).is_empty()
+        for a, b in ([(mine, theirs)] if first is second else [(mine, theirs), (theirs, mine)])
+    )

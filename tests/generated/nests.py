@@ -1,46 +1,37 @@
-"""Random C functions with every kind of loop, branch and exit that polyloop models.
+"""Random C nests with every kind of loop, branch and exit that polyloop models.
 
 Data is unsigned and counters stay small, so each function is defined for all sizes tried.
 """
 
 from dataclasses import dataclass, field
+from random import Random
 
-from hypothesis import strategies as st
-
-PRELUDE = """
-#include <stddef.h>
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define K 5
-unsigned A[128][128], B[128][128], V[256], F[8192];
-unsigned *R[128];
-long after[8];
-void *memset(void *, int, size_t), *memcpy(void *, const void *, size_t);
-static unsigned peek(const unsigned *cells, int at) { return cells[at + 64]; }
-static int cap(unsigned *cell, unsigned most) { if (*cell <= most) return 0; *cell %= 999u; return 1; }
-static void spread(unsigned *cells, int n, unsigned x) { while (n-- > 0) *cells++ += x; }
-"""
-SIGNATURE = "unsigned {name}(int n, int m, unsigned u, unsigned *p, unsigned *q)"
 COUNTERS = "ijk"
 
 
 @dataclass
 class Writer:
-    """With `indirect`, memory is also reached through row pointers and calls."""
+    """With `indirect`, memory is also reached through row pointers and calls.
 
-    draw: object
+    `cells` and `statements` are further templates, in which `{row}` and `{column}` are subscripts,
+    and `{cell}` and `{value}` what they say.
+    """
+
+    random: Random
     exits: bool
     rich: bool
     indirect: bool = False
-    budget: int = 6
+    c89: bool = False
+    cells: tuple = ()
+    statements: tuple = ()
+    budget: int = 4
     outer: set = field(default_factory=set)
-    labels: int = 0
 
     def pick(self, *options):
         return options[self.number(0, len(options) - 1)]
 
     def number(self, low, high):
-        return self.draw(st.integers(low, high))
+        return self.random.randint(low, high)
 
     def chance(self, one_in):
         return self.number(1, one_in) == one_in
@@ -62,6 +53,8 @@ class Writer:
             cells += [f"p[{first}]", f"q[{first}]", f"V[B[{first}][{second}] % 8]"]
             cells += [f"R[{first}][{second}]"] * self.indirect * 9
             cells += [f"(F + 4096)[({self.term(counters)}) * m + {self.term(counters)}]"]
+        if self.cells and self.chance(3):
+            return self.pick(*self.cells).format(row=first, column=second)
         return self.pick(*cells)
 
     def value(self, counters):
@@ -79,10 +72,14 @@ class Writer:
     def assignment(self, counters):
         cell, value = self.cell(counters), self.value(counters)
         simple = [f"{cell} = {value};", f"{cell} += {value};"]
+        row, column = (f"{self.term(counters)} + 64" for _ in range(2))
+        if self.statements and self.chance(2):
+            return self.pick(*self.statements).format(
+                cell=cell, value=value, row=row, column=column
+            )
         if not self.rich:
             return self.pick(*simple)
         if self.indirect and self.chance(3):
-            row, column = (f"{self.term(counters)} + 64" for _ in range(2))
             start = f"{self.pick('A', 'R')}[{row}] + {column}"
             return self.pick(
                 f"{{ unsigned *row = R[{row}]; row[{column}] += {value}; row[60]++; }}",
@@ -140,6 +137,7 @@ class Writer:
         )
         step = self.pick(1, 1, 1, 2, 3)
         declared = self.pick("int ", "int ", "long ", "") if self.rich else "int "
+        declared = "" if self.c89 else declared
         self.outer |= {name} if not declared else set()
         forms = (
             ["up"] * 3 + ["down"] + ["while", "do", "unequal", "unsigned", "countdown"] * self.rich
@@ -162,83 +160,31 @@ class Writer:
             case "unequal":
                 return f"for ({declared}{name} = -4; {name} != {self.pick('n', 'm', 'K')}; ++{name}) {body}"
         kind = self.pick("unsigned", "size_t", "unsigned char")
+        head = f"{name} = u; {name}-- > 0;"
         if form == "unsigned":
-            return f"for ({kind} {name} = {self.pick(0, 1)}; {name} < u; {name} += {step}) {body}"
-        return f"for ({kind} {name} = u; {name}-- > 0;) {body}"
+            head = f"{name} = {self.pick(0, 1)}; {name} < u; {name} += {step}"
+        return (
+            f"{{ {kind} {name}; for ({head}) {body} }}"
+            if self.c89
+            else f"for ({kind} {head}) {body}"
+        )
 
-
-@st.composite
-def functions(draw, exits=False, rich=True):
-    """The body of a function that has SIGNATURE and holds one nest."""
-    writer = Writer(draw, exits, rich, rich and draw(st.integers(0, 2)) == 2)
-    nest = writer.loop([])
-    observed = draw(st.lists(st.sampled_from([*sorted(writer.outer), "t", "w"]), unique=True))
-    kept = " ".join(f"after[{at}] = {name};" for at, name in enumerate(observed))
-    return f"""{{
-int i = -9, j = -8, k = -7, s = 0, w = 1;
-unsigned t = 11, top = 0;
-{nest}
-after[6] = 1;
-out: after[7] += 2;
-late: {kept}
-return top + (unsigned)s;
-}}"""
-
-
-def driver(names):
-    """Runs each function on the same inputs, and prints the first that differs from the first."""
-    return f"""
-#include <stdio.h>
-#include <string.h>
-static unsigned A0[128][128], B0[128][128], V0[256], F0[8192];
-struct state {{ unsigned A[128][128], B[128][128], V[256], F[8192]; long after[8], result; }};
-static struct state states[2];
-static void run(unsigned (*f)(int, int, unsigned, unsigned *, unsigned *), int n, int m, struct state *s) {{
-  memcpy(A, A0, sizeof A); memcpy(B, B0, sizeof B); memcpy(V, V0, sizeof V); memcpy(F, F0, sizeof F);
-  memset(after, 0, sizeof after);
-  unsigned *p = (n + m) % 3 ? F : V, *q = m % 2 ? F + 200 : p + 1;
-  for (int x = 0; x < 128; x++) R[x] = m == 4 ? A[x] : F + x * 5 % 127 * (n % 4 ? 64 : 3);
-  s->result = f(n, m, (unsigned)(n < 0 ? m + 3 : n), p, q);
-  memcpy(s->A, A, sizeof A); memcpy(s->B, B, sizeof B); memcpy(s->V, V, sizeof V); memcpy(s->F, F, sizeof F);
-  memcpy(s->after, after, sizeof after);
-}}
-int main(void) {{
-  unsigned seed = 1, *all[] = {{&A0[0][0], &B0[0][0], V0, F0}}, count[] = {{16384, 16384, 256, 8192}};
-  for (int a = 0; a < 4; a++)
-    for (unsigned x = 0; x < count[a]; x++) all[a][x] = (seed = seed * 1664525u + 1013904223u) >> 8;
-  unsigned (*versions[])(int, int, unsigned, unsigned *, unsigned *) = {{{", ".join(names)}}};
-  static const int sizes[] = {{-3, 0, 1, 2, 3, 4, 5, 7, 8, 11}};
-  for (int x = 0; x < 100; x++) {{
-    int n = sizes[x / 10], m = sizes[x % 10];
-    run(versions[0], n, m, &states[0]);
-    for (int v = 1; v < {len(names)}; v++) {{
-      run(versions[v], n, m, &states[1]);
-      if (memcmp(&states[0], &states[1], sizeof states[0]))
-        return printf("version %d differs for n=%d, m=%d\\n", v, n, m), 0;
-    }}
-  }}
-  puts("same");
-}}
-"""
-
-
-def passes():
-    """One pass, with arguments that may or may not suit the nest."""
-    loop, factor = st.sampled_from("iijjk"), st.integers(2, 5)
-    pair = st.sampled_from(["i,j", "i,j", "j,i", "j,k", "i,k"])
-    remainder = st.sampled_from(["epilogue", "prologue"])
-    return st.one_of(
-        st.builds("interchange({})".format, pair),
-        st.builds("unroll({},{},{})".format, loop, factor, remainder),
-        st.builds("unroll-and-jam({},{},{})".format, loop, st.integers(2, 3), remainder),
-        st.builds("tile({},{})".format, pair | loop, st.integers(2, 4)),
-        st.builds("skew({},{})".format, pair, st.sampled_from([1, 2, -1])),
-        st.builds("shift({},{})".format, loop, st.integers(-2, 2)),
-        st.builds(
-            "{}({})".format, st.sampled_from(["reverse", "distribute", "fuse", "parallel"]), loop
-        ),
-        st.builds("pack({},{})".format, st.sampled_from("AB"), loop),
-        st.sampled_from(
-            ["unify-exits", "widen", "scalarize", "reschedule", "unroll", "interchange"]
-        ),
-    )
+    def one_pass(self):
+        """With arguments that may or may not suit the nest. None is the default pipeline."""
+        loop, pair = self.pick(*"iijjk"), self.pick("i,j", "i,j", "j,i", "j,k", "i,k")
+        remainder = self.pick("epilogue", "prologue")
+        return self.pick(
+            f"interchange({pair})",
+            f"interchange({pair})",
+            "permute(k,i,j)",
+            f"unroll({loop},{self.number(2, 5)},{remainder})",
+            f"unroll-and-jam({loop},{self.number(2, 3)},{remainder})",
+            f"tile({self.pick(pair, loop)},{self.number(2, 4)})",
+            f"skew({pair},{self.pick(1, 2, -1)})",
+            f"shift({loop},{self.number(-2, 2)})",
+            *(f"{name}({loop})" for name in ("reverse", "distribute", "fuse", "parallel")),
+            f"pack({self.pick(*'AB')},{loop})",
+            "scalarize",
+            self.pick("unify-exits", "widen"),
+            self.pick("reschedule", "unroll", "interchange", None),
+        )
