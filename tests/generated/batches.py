@@ -75,6 +75,7 @@ class Outcome:
 
     counts: Counter = field(default_factory=Counter)
     faults: list = field(default_factory=list)
+    warnings: list = field(default_factory=list)
 
 
 def write_function(random, flavour):
@@ -89,7 +90,7 @@ def write_function(random, flavour):
     joined = {key: [getattr(f, key) for f in chosen.values()] for key in vars(Feature())}
     exits, rich = random.random() < 0.3, random.random() < 0.5
     writer = Writer(
-        random, exits, rich, rich and random.random() < 0.3, flavour == "C89",
+        random, exits, rich, rich and random.random() < 0.3, flavour == "C89", not rich and random.random() < 0.5,
         sum(joined["cells"], ()), sum(joined["statements"], ()),
     )  # fmt: skip
     nest = writer.loop([])
@@ -189,7 +190,7 @@ def run_batch(seed, size, compilers=("gcc", "clang-22")):
         verdict = verdicts[at] if at < len(verdicts) else None
         fault = verdict if verdict and verdict.split()[0] not in ("ran", "idle") else None
         if warnings[f"new{at}"] and not warnings[f"old{at}"]:
-            fault = fault or f"new warnings: {warnings[f'new{at}']}"
+            outcome.warnings.append(f"seed {seed}: {warnings[f'new{at}']}\n{command}\n{case.new}")
         if fault:
             outcome.faults.append(f"seed {seed}: {fault}\n{command} {case.passes}\n{case.old}{case.new}")  # fmt: skip
         elif verdict and verdict.startswith("ran"):
@@ -198,7 +199,8 @@ def run_batch(seed, size, compilers=("gcc", "clang-22")):
             outcome.counts.update(["ran", *passes, f"flags: {flavour}"])
             outcome.counts.update(f"feature: {name}" for name in case.features)
             outcome.counts.update(f"build: {name}" for name in builds)
-            outcome.counts["free of warnings before and after"] += not warnings[f"old{at}"]
+            if not warnings[f"old{at}"]:
+                outcome.counts[f"warnings: {'new ones' if warnings[f'new{at}'] else 'none'}"] += 1
         else:
             outcome.counts["new code never ran"] += 1
     return outcome
@@ -218,7 +220,8 @@ def _build_and_run(cases, prelude, command, folder):
     for name, message in re.findall(r"^(\w+):\d+:\d+: warning: (.*)", built.stderr, re.MULTILINE):
         warnings[name].append(message)
     if built.returncode:
-        return ["\n".join(re.findall(r".*error.*", built.stderr))], warnings
+        errors = re.findall(r"^[a-z]+(\d*):.*error.*", built.stderr, re.MULTILINE) or [""]
+        return ["idle"] * int(errors[0] or 0) + [f"no build: {built.stderr[-2000:]}"], warnings
     environment = {"OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive", "ASAN_OPTIONS": "detect_leaks=0"}  # fmt: skip
     ran = subprocess.run([folder / "a.out"], capture_output=True, text=True, timeout=300, env=environment)  # fmt: skip
     crash = [f"crash {ran.returncode}: {ran.stderr[:600]}"] * bool(ran.returncode)

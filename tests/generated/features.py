@@ -62,7 +62,7 @@ FEATURES = {
     "changing field": Feature(cells=("bodies[{row}].mass",)),
     "address of a cell": Feature(statements=("V[3] += V[{row}] * (&V[{row}] != &V[{column}]);", "{cell} += B[{row}][{column}] + (unsigned)(&B[{row}][{column}] - B[64] > 2);")),
     "member array": Feature(before="struct { unsigned w, a[128]; } box = {1, {2}}; unsigned *into = box.a + 1;", cells=("box.a[{row}]", "into[{row}]"), after="for (k = 0; k < 128; k++) V[k] += box.a[k];"),
-    "memcpy across types": Feature(before="float *floats = (float *)(void *)F;", statements=("memcpy(floats + {row}, floats + 200 + {column}, sizeof(float));", "memset(floats + {row}, 0, 2 * sizeof(float));")),
+    "memcpy across types": Feature(before="float *floats = (float *)(void *)F;", statements=("memcpy(floats + ({row}), floats + (200 + {column}), sizeof(float));", "memset(floats + ({row}), 0, 2 * sizeof(float));")),
     "scalar in memory": Feature(statements=("global = {value}; B[{row}][{column}] = 1; {cell} = global;",)),
     "size of an enum": Feature(cells=("A[{row} + (int)sizeof(enum colour)][{column}]",)),
     "sign of char": Feature(cells=("A[{row}][{column} + ((char)200 > 0)]",)),

@@ -13,6 +13,7 @@ COUNTERS = "ijk"
 class Writer:
     """With `indirect`, memory is also reached through row pointers and calls.
 
+    A `tidy` nest mostly writes each cell once, so that few passes are refused.
     `cells` and `statements` are further templates, in which `{row}` and `{column}` are subscripts,
     and `{cell}` and `{value}` what they say.
     """
@@ -22,6 +23,7 @@ class Writer:
     rich: bool
     indirect: bool = False
     c89: bool = False
+    tidy: bool = False
     cells: tuple = ()
     statements: tuple = ()
     budget: int = 4
@@ -77,16 +79,20 @@ class Writer:
             return self.pick(*self.statements).format(
                 cell=cell, value=value, row=row, column=column
             )
+        if self.tidy:
+            first, second = (f"{name} + 64" for name in (counters[0], counters[-1]))
+            target = self.pick(f"A[{first}][{second}]", f"A[{second}][{first}]", f"V[{first}]")
+            return f"{target} {self.pick('=', '+=')} B[{second}][{row}] + B[{row}][{column}];"
         if not self.rich:
             return self.pick(*simple)
         if self.indirect and self.chance(3):
-            start = f"{self.pick('A', 'R')}[{row}] + {column}"
+            start = f"{self.pick('A', 'R')}[{row}] + ({column})"
             return self.pick(
                 f"{{ unsigned *row = R[{row}]; row[{column}] += {value}; row[60]++; }}",
                 f"{{ int hit = cap(&{cell}, {value}); s += hit; }}",
                 f"spread({start}, {self.pick('2', 'm')}, {value});",
                 f"memset({start}, 0, 3 * sizeof(unsigned));",
-                f"memcpy(V + 150 + {column}, {start}, u * sizeof *V);",
+                f"memcpy(V + (150 + {column}), {start}, u * sizeof *V);",
             )
         return self.pick(
             *simple * 3,
@@ -183,8 +189,8 @@ class Writer:
             f"skew({pair},{self.pick(1, 2, -1)})",
             f"shift({loop},{self.number(-2, 2)})",
             *(f"{name}({loop})" for name in ("reverse", "distribute", "fuse", "parallel")),
-            f"pack({self.pick(*'AB')},{loop})",
-            "scalarize",
+            f"pack({self.pick(*'ABB')},{loop})",
+            self.pick("scalarize", f"parallel({loop})", f"pack(B,{loop})", f"fuse({loop})"),
             self.pick("unify-exits", "widen"),
             self.pick("reschedule", "unroll", "interchange", None),
         )

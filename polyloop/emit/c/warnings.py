@@ -14,10 +14,12 @@ from polyloop.tree.stmt import (
     Evaluate,
     For,
     If,
+    Jump,
     Let,
     Loop,
     Origin,
     Original,
+    Place,
     Scop,
     Stmt,
     blocks,
@@ -27,21 +29,31 @@ from polyloop.tree.stmt import (
 )
 from polyloop.tree.types import VOID, ArrayOf
 
-_BOUNDS = '#pragma GCC diagnostic ignored "-Warray-bounds"'
+_GCC = "#if defined(__GNUC__) && !defined(__clang__)"
+_BOUNDS = [
+    f'#pragma GCC diagnostic ignored "-W{name}"' for name in ("array-bounds", "stringop-overflow")
+]
 
 
 def quieted(program: Program, region: Loop | Scop, block: Block) -> Block:
-    """With a use of each variable and function that would otherwise be left unread."""
+    """With a use of each variable, function and label that would otherwise be left unused."""
     block = tuple(map(_with_own_read, block))
     if any(isinstance(stmt, Original) for stmt in statements(block)):
         return block
     inner = {stmt.symbol for stmt in statements([region]) if isinstance(stmt, Declare)}
     used = set(_read(block))
+    used |= {symbol for symbol in mentioned(block) if symbol.storage == "global"}
     old = (s for s in mentioned([region]) if s not in inner and s not in used)
     names = [symbol.name for symbol in old if symbol.storage != "temporary"]
     calls = (call for function in program.functions for call in function.inlined)
     names += (name for at, name in calls if region.origin.start <= at < region.origin.end)
-    uses = " ".join(f"(void){name};" for name in dict.fromkeys(names))
+    labels = {stmt.label for stmt in statements([region]) if isinstance(stmt, Place)}
+    labels |= {stmt.target for stmt in statements(block) if isinstance(stmt, Jump)}
+    jumps = (s.target for s in statements([region]) if isinstance(s, Jump))
+    lost = (label.spelling for label in jumps if label not in labels)
+    found = [f"(void){name};" for name in names]
+    found += [f"if (0) {jump};" for jump in lost if jump.startswith("goto")]
+    uses = " ".join(dict.fromkeys(found))
     return (Evaluate(Verbatim(uses), Origin(text=uses)), *block) if uses else block
 
 
@@ -87,4 +99,11 @@ def in_bounds(block: Block, lines: list[str]) -> list[str]:
     is_fixed = any(isinstance(row, ArrayOf) and isinstance(row.extent, Const) for row in rows)
     if not is_fixed or not any(isinstance(s, For) and abs(s.step) > 1 for s in statements(block)):
         return lines
-    return ["#pragma GCC diagnostic push", _BOUNDS, *lines, "#pragma GCC diagnostic pop"]
+    return [
+        "#pragma GCC diagnostic push",
+        _GCC,
+        *_BOUNDS,
+        "#endif",
+        *lines,
+        "#pragma GCC diagnostic pop",
+    ]
