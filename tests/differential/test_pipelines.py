@@ -1,70 +1,51 @@
-"""Transformed nests compute what the originals do, under ASan and UBSan."""
+"""Transformed nests compute what the originals do, under gcc and clang and in other builds."""
 
-from contextlib import suppress
+import os
+import shutil
+from collections import Counter
 
 import pytest
-from generated_nests import PRELUDE, SIGNATURE, driver, functions, passes
-from hypothesis import event, given, settings
-from hypothesis import strategies as st
-from running import examples, output_of
+from generated.batches import BUILDS, run_batch
+from generated.features import FEATURES, FLAGS
+from generated.nests import PASSES
+from running import STRICT, examples, output_of
+from snippets import nest_of
 
-import polyloop
-
-
-def versions_of(body, pipelines):
-    """The function after each pipeline. A pass that is refused is left out."""
-    head = PRELUDE + SIGNATURE.format(name="f")
-    nest = polyloop.read("generated.c", source=head + body).nests("f")[0]
-    event("modelled" if nest.modelled else f"not modelled: {nest.reason}")
-    assert nest.modelled or "isl" not in nest.reason
-    found = {}
-    for pipeline in pipelines if nest.modelled else ():
-        result = nest
-        for step in pipeline:
-            with suppress(polyloop.Refused, polyloop.InputError):
-                result = result.optimize(step, sizes={"n": 300, "m": 300})
-                event(f"applied {step.partition('(')[0] if step else 'the default pipeline'}")
-        try:
-            found[result.to_c().removeprefix(head)] = pipeline
-        except polyloop.Unknown as unknown:
-            event(f"not emitted: {unknown.message[:60]}")
-    found.pop(body, None)
-    return found
+COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
 
 
-def check(body, pipelines):
-    found = versions_of(body, pipelines)
-    names = [f"f{at}" for at in range(len(found) + 1)]
-    code = "\n".join(
-        SIGNATURE.format(name=n) + b for n, b in zip(names, [body, *found], strict=True)
-    )
-    if found:
-        verdict = output_of(PRELUDE + code + driver(names), "-w", "-fopenmp")
-        assert verdict == "same\n", f"{verdict}{list(found.values())}\n{code}"
+@pytest.mark.skipif("gcc" not in COMPILERS, reason="needs gcc")
+def test_random_pipelines_compute_the_same():
+    first = int.from_bytes(os.urandom(3)) if "POLYLOOP_SCALE" in os.environ else 0
+    counts = Counter()
+    for seed in range(first, first + examples(18)):
+        outcome = run_batch(seed, 12, COMPILERS)
+        assert not outcome.faults, outcome.faults[0]
+        assert not outcome.warnings, outcome.warnings[0]
+        counts += outcome.counts
+    wanted = [
+        *(f"pass: {name}" for name in PASSES),
+        *(f"flags: {name}" for name in FLAGS),
+        *(f"build: {name}" for name in (*BUILDS, *COMPILERS, "another -D")),
+        *(f"{'left alone' if f.cause else 'feature'}: {name}" for name, f in FEATURES.items()),
+    ]
+    assert not [name for name in wanted if not counts[name]]
+    assert counts["ran"] >= examples(150) and counts["warnings: none"] >= examples(120)
 
 
-@settings(max_examples=examples(40))
-@given(functions(rich=True))
-def test_interchanged_nests_compute_the_same(body):
-    check(body, [["interchange(i,j)"], ["interchange(j,k)"], ["permute(k,i,j)"], ["widen"]])
+def test_a_counter_that_cancels_is_not_named_before_its_loop():
+    body = "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) V[i + j - j] += A[i][j];"
+    assert nest_of(body).optimize("scalarize").verify()
 
 
-@pytest.mark.parametrize(
-    ("exits", "rich"), [(True, True), (True, False), (False, True), (False, False)]
-)
-def test_random_pipelines_compute_the_same(exits, rich):
-    @settings(max_examples=examples(20))
-    @given(
-        functions(exits, rich),
-        st.lists(st.lists(passes(), min_size=1, max_size=3), min_size=2, max_size=2),
-    )
-    def run(body, pipelines):
-        check(body, [["unify-exits"], *pipelines])
-
-    run()
-
-
-@settings(max_examples=examples(15))
-@given(functions(rich=False))
-def test_the_default_pipeline_computes_the_same(body):
-    check(body, [[None]])
+def test_what_only_dead_code_used_draws_no_warning():
+    body = """unsigned t = 0, only = 3;
+for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+  t = A[j][i];
+  if (i > i + 1) { V[0] = t + only; goto out; }
+  B[j][i] = 1;
+}
+V[1] = 1;
+out: V[2] = 2;"""
+    code = nest_of(body).interchange("i", "j").to_c() + "int main(void) { f(3, 4); }"
+    assert output_of(code, *STRICT) == ""

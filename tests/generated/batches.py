@@ -10,13 +10,14 @@ from pathlib import Path
 from random import Random
 
 from generated.features import FEATURES, FILES, FLAGS, PRELUDE, WRAPPING, Feature
-from generated.nests import Writer
+from generated.nests import PASSES, Writer
 from running import SANITIZE
 
 import polyloop
 
 PARAMETERS = "(int n, int m, unsigned u, unsigned *p, unsigned *q)"
 LOCALS = {"j": "int j = -8;", "k": "int k = -7;", "w": "int w = 1;", "t": "unsigned t = 11;"}
+SIZES = {"n": 300, "m": 300}
 BUILDS = {"sanitized": ("-O0", *SANITIZE), "-O2": ("-O2",), "-O3": ("-O3",)}
 DRIVER = """
 #include <stdio.h>
@@ -142,11 +143,13 @@ def rewrite(random, flavour, prelude, flags, counts):
         counts.update([f"left alone: {name}" for name in named] or ["left alone: other"])
         return None
     passes, wanted = [], writer.pick(1, 1, 2, 2, 3)
-    for step in (writer.one_pass() for _ in range(8)):
-        with suppress(polyloop.Refused, polyloop.InputError):
-            result = nest.optimize(step, sizes={"n": 300, "m": 300})
-            if sum(r.applied for r in result.remarks) > sum(r.applied for r in nest.remarks):
-                nest, passes = result, [*passes, step or "default"]
+    for name in random.sample(PASSES, 6):
+        for step in writer.passes(name):
+            with suppress(polyloop.Refused, polyloop.InputError):
+                result = nest.optimize(None if step == "default" else step, sizes=SIZES)
+                if sum(r.applied for r in result.remarks) > sum(r.applied for r in nest.remarks):
+                    nest, passes = result, [*passes, step]
+                    break
         if len(passes) == wanted:
             break
     try:

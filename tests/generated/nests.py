@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from random import Random
 
 COUNTERS = "ijk"
+PASSES = (
+    "interchange", "permute", "unroll", "unroll-and-jam", "tile", "skew", "shift", "pack", "reverse",
+    "distribute", "fuse", "parallel", "scalarize", "unify-exits", "widen", "reschedule", "default",
+)  # fmt: skip
 
 
 @dataclass
@@ -175,22 +179,22 @@ class Writer:
             else f"for ({kind} {head}) {body}"
         )
 
-    def one_pass(self):
-        """With arguments that may or may not suit the nest. None is the default pipeline."""
-        loop, pair = self.pick(*"iijjk"), self.pick("i,j", "i,j", "j,i", "j,k", "i,k")
-        remainder = self.pick("epilogue", "prologue")
-        return self.pick(
-            f"interchange({pair})",
-            f"interchange({pair})",
-            "permute(k,i,j)",
-            f"unroll({loop},{self.number(2, 5)},{remainder})",
-            f"unroll-and-jam({loop},{self.number(2, 3)},{remainder})",
-            f"tile({self.pick(pair, loop)},{self.number(2, 4)})",
-            f"skew({pair},{self.pick(1, 2, -1)})",
-            f"shift({loop},{self.number(-2, 2)})",
-            *(f"{name}({loop})" for name in ("reverse", "distribute", "fuse", "parallel")),
-            f"pack({self.pick(*'ABB')},{loop})",
-            self.pick("scalarize", f"parallel({loop})", f"pack(B,{loop})", f"fuse({loop})"),
-            self.pick("unify-exits", "widen"),
-            self.pick("reschedule", "unroll", "interchange", None),
-        )
+    def passes(self, name):
+        """A few ways to call the pass, which may or may not suit the nest."""
+        found = []
+        for _ in range(3):
+            loop, pair = self.pick(*"iijjk"), self.pick("i,j", "i,j", "j,i", "j,k", "i,k")
+            remainder = self.pick("epilogue", "prologue")
+            arguments = {
+                "interchange": self.pick(pair, pair, ""),
+                "permute": self.pick("k,i,j", "j,k,i", "j,i"),
+                "unroll": self.pick(*[f"{loop},{self.number(2, 5)},{remainder}"] * 4, ""),
+                "unroll-and-jam": f"{loop},{self.number(2, 3)},{remainder}",
+                "tile": f"{self.pick(pair, loop)},{self.number(2, 4)}",
+                "skew": f"{pair},{self.pick(1, 2, -1)}",
+                "shift": f"{loop},{self.number(-2, 2)}",
+                "pack": f"{self.pick(*'ABB')},{loop}",
+                **dict.fromkeys(("reverse", "distribute", "fuse", "parallel"), loop),
+            }.get(name)
+            found.append(f"{name}({arguments})" if arguments else name)
+        return list(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""isl's generated loops are read back, and refused if they run the wrong instances."""
+"""isl's generated loops are read back, and refused unless they run the instances in order."""
 
 import pytest
 from snippets import nest_of
@@ -7,21 +7,46 @@ import polyloop
 from polyloop.nest.lower.audit import audit
 from polyloop.nest.lower.loops import generate
 
-STRIDED = "for (int i = 0; i < n; i += 2) for (int j = {}; j < {}; j += {}) A[j][i] += 1;"
+NEST = "for (int i = 0; i < n; i += {}) for (int j = {}; j < {}; j += {}) A[j][i] += 1;"
+TWO = "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) { A[j][i] += 1; B[i][j] += 2; }"
 
 
 @pytest.mark.parametrize(
-    "other", [("i", "m - 1", 3), ("i", "m + 1", 3), ("i", "m", 6), (0, "m", 3)]
+    ("own", "other", "fault"),
+    [
+        ((2, "i", "m", 3), (2, "i", "m - 1", 3), "missing"),
+        ((2, "i", "m", 3), (2, "i", "m + 1", 3), "too many"),
+        ((2, "i", "m", 3), (2, "i", "m", 6), "missing"),
+        ((2, "i", "m", 3), (2, 0, "m", 3), "too many"),
+        ((1, 0, "m", 1), (1, 1, "m", 1), "missing"),
+        ((1, 0, "m", 1), (1, 0, "m + 1", 1), "too many"),
+    ],
 )
-def test_the_loops_of_another_nest_are_refused(other):
-    nest, wrong = (nest_of(STRIDED.format(*parts))._model for parts in [("i", "m", 3), other])
-    with pytest.raises(polyloop.Unknown, match="wrong loops"):
+def test_loops_with_other_instances_are_refused(own, other, fault):
+    nest, wrong = (nest_of(NEST.format(*parts))._model for parts in (own, other))
+    with pytest.raises(polyloop.Unknown, match=f"wrong loops.*{fault}"):
         audit(nest, generate(wrong)[0])
 
 
-def test_right_loops_pass():
-    nest = nest_of(STRIDED.format("i", "m", 3))
-    assert nest.interchange("i", "j").unroll("i", 2).verify()
+ORDERS = [
+    "widen", "interchange(i,j)", "reverse(j)", "distribute(j)", "distribute(j),distribute(i)",
+    "tile(i,j,4)", "tile(i,j,3)", "unroll-and-jam(i,2)", "shift(j,1,S1)", "skew(j,i),interchange(i,j)",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("own", ORDERS)
+def test_loops_in_any_other_order_are_refused(own):
+    source = nest_of(TWO)
+    nest = source.optimize(own)._model
+    for other in set(ORDERS) - {own}:
+        with pytest.raises(polyloop.Unknown, match="out of order"):
+            audit(nest, generate(source.optimize(other)._model)[0])
+
+
+@pytest.mark.parametrize("passes", ["unroll(j,3)", "tile(j,4)", "unroll(i,2,prologue)"])
+def test_other_loops_in_the_same_order_pass(passes):
+    source = nest_of(TWO)
+    assert audit(source._model, generate(source.optimize(passes)._model)[0]) is None
 
 
 def test_a_schedule_for_which_isl_drops_instances_gives_no_wrong_code():

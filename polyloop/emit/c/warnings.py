@@ -93,11 +93,15 @@ def _with_own_read(stmt: Stmt) -> Stmt:
 
 
 def in_bounds(block: Block, lines: list[str]) -> list[str]:
-    """Where sizes are constants, gcc warns of the subscripts in a remainder that never runs."""
+    """Where sizes are constants, gcc warns of the subscripts in a case that never occurs."""
     parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
     rows = (part.base.type for part in parts if isinstance(part, Index))
     is_fixed = any(isinstance(row, ArrayOf) and isinstance(row.extent, Const) for row in rows)
-    if not is_fixed or not any(isinstance(s, For) and abs(s.step) > 1 for s in statements(block)):
+    has_cases = any(
+        (isinstance(s, For) and abs(s.step) > 1) or (isinstance(s, If) and not s.origin.line)
+        for s in statements(block)
+    )
+    if not (is_fixed and has_cases):
         return lines
     return [
         "#pragma GCC diagnostic push",

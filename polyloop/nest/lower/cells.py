@@ -14,7 +14,7 @@ from polyloop.nest.lower.arithmetic import Scope
 from polyloop.nest.lower.instance import Instance, Instances
 from polyloop.nest.model import Access, Array
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import ONE, ZERO, Bytes, Expr, Fence, Symbol, Var, symbols
+from polyloop.tree.expr import ONE, ZERO, Bytes, Expr, Fence, Symbol, Var, substitute, symbols
 from polyloop.tree.stmt import Assign, Block, For, If, Let
 from polyloop.tree.types import Float, Int
 
@@ -91,6 +91,9 @@ class Cells:
                 self._loop.counter in symbols(atom) for terms, _ in key[1] for atom, _ in terms
             )
             place = self._lowering.place(instance, access.place, self._scope)
+            if not moves:
+                # The counter may stand in it and cancel, and is out of scope before the loop.
+                place = substitute(place, {self._loop.counter: self._loop.start})
             variable = Symbol(f"{array.name}_{len(self._cells)}", array.element)
             self._cells[key] = _Cell(place, variable, not moves, loaded=not access.write)
         cell = self._cells[key]

@@ -61,4 +61,6 @@ def guarded_loop(loop: For, items: list[Guarded], endless: bool) -> Guarded | No
     if endless and not ending:
         return None
     test = conjunction(ending if endless else [loop.test, *ending])
-    return Guarded(shared, (replace(loop, test=test, body=tested(items, shared)),))
+    # gcc ignores a loop's pragma, with a warning, if the loop's test branches.
+    loop = replace(loop, test=test, independent=loop.independent and not ending)
+    return Guarded(shared, (replace(loop, body=tested(items, shared)),))
