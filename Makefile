@@ -35,7 +35,7 @@ wheel: $(VENV)/dev
 paper: $(VENV)/dev
 	$(BIN)/python -m paper --out build/paper.pdf
 
-# Every stored result, afresh. Needs a quiet machine, the packages in .ci/run, Polly and OpenBLAS.
+# Every stored result, afresh. Needs a quiet machine, the packages in .ci/run, Polly, OpenBLAS and Csmith.
 # Experiments resume from what they find, so the old results first move to build/. `ablations`
 # takes over the times of `models`.
 RESULTS := experiments/results
@@ -53,7 +53,7 @@ measure: $(VENV)/dev
 	$(BIN)/python experiments/convergence/repairs.py --nests 1000
 	$(BIN)/python experiments/convergence/settling.py
 	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
-	set -e; for script in latency limits matmul mutants; do \
+	set -e; for script in latency limits matmul mutants differential csmith; do \
 	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
 	done
 

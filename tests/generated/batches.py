@@ -84,7 +84,7 @@ def write_function(random, flavour):
     chosen = {
         name: FEATURES[name] for name in random.sample(sorted(FEATURES), random.randint(0, 3))
     }
-    if random.random() < 0.8:
+    if random.random() < 0.6:
         chosen = {name: feature for name, feature in chosen.items() if not feature.cause}
     if flavour in ("-fwrapv", "wrapping by pragma") and random.random() < 0.6:
         chosen["wrapping test"] = WRAPPING
@@ -197,7 +197,8 @@ def run_batch(seed, size, compilers=("gcc", "clang-22")):
         if fault:
             outcome.faults.append(f"seed {seed}: {fault}\n{command} {case.passes}\n{case.old}{case.new}")  # fmt: skip
         elif verdict and verdict.startswith("ran"):
-            passes = {"pass: " + step.partition("(")[0] for step in case.passes}
+            names = re.findall(r"[a-z-]{4,}", re.sub(r"\(.*?\)", "", " ".join(case.passes)))
+            passes = {f"pass: {name}" for name in names}
             builds = compiler, build, *["another -D"] * is_other
             outcome.counts.update(["ran", *passes, f"flags: {flavour}"])
             outcome.counts.update(f"feature: {name}" for name in case.features)

@@ -197,4 +197,6 @@ class Writer:
                 **dict.fromkeys(("reverse", "distribute", "fuse", "parallel"), loop),
             }.get(name)
             found.append(f"{name}({arguments})" if arguments else name)
+        # Few nests have two loops that can fuse, until one is split.
+        found += [f"distribute({loop}),fuse({loop})" for loop in "ij"] * (name == "fuse")
         return list(dict.fromkeys(found))
