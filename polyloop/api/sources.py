@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -21,13 +22,13 @@ class Source:
 
 def sources(paths: Iterable[Path]) -> list[Source]:
     """Each file once, in order."""
-    found: dict[Path, Source] = {}
+    found: dict[str, Source] = {}
     for path in paths:
         listed = list(_under(path))
         if not listed:
             raise InputError(f"{path}: there are no C or LLVM IR files in it")
         for source in listed:
-            found.setdefault(source.path.resolve(), source)
+            found.setdefault(os.path.realpath(source.path), source)
     return list(found.values())
 
 

@@ -154,7 +154,7 @@ def command(
     """Rewrite the loops, with a remark for every nest. Without -o, print the code."""
     if compiler and not verify:
         raise click.UsageError("--compiler is for --verify")
-    many, paths = batch.is_batch(files), [source.path.resolve() for source in sources(files)]
+    many, paths = batch.is_batch(files), [Path(os.path.realpath(s.path)) for s in sources(files)]
     if remarks and remarks.resolve() in (*paths, output and output.resolve()):
         raise InputError(
             f"{remarks}: the remarks would overwrite code; give them a file of their own"

@@ -118,3 +118,12 @@ def test_errno_does_not_matter_if_the_flags_say_so():
 int f(double *A) { for (int i = 0; i < 9; i++) A[i] = log(A[i]); return errno; }"""
     assert "errno" in polyloop.read("f.c", source=source).nest().reason
     assert polyloop.read("f.c", ["-fno-math-errno"], source=source).nest().modelled
+
+
+def test_a_file_of_the_database_that_is_a_loop_of_links_is_named(tmp_path):
+    (tmp_path / "f.c").symlink_to("f.c")
+    entry = {"directory": ".", "file": "f.c", "command": "cc -c f.c"}
+    (tmp_path / "db.json").write_text(json.dumps([entry]))
+    (source,) = sources([tmp_path / "db.json"])
+    with pytest.raises(polyloop.InputError, match=r"f\.c: cannot read the file"):
+        polyloop.read(source.path, source.flags)

@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
 
 from polyloop.errors import InputError
@@ -142,7 +143,7 @@ def flags_of_command(command: Sequence[str], folder: Path, file: Path) -> tuple[
     found = (
         flag
         for flag in (*_implied_by(Path(compiler).name), *_flags(words, folder))
-        if not _is_harmless(flag) and (folder / flag[0]).resolve() != file.resolve()
+        if not _is_harmless(flag) and realpath(folder / flag[0]) != realpath(file)
     )
     return tuple(word for flag in found for word in flag)
 
