@@ -1,0 +1,26 @@
+// distribute: Distributed: the statements around loop i get loops of their own
+// interchange: Interchanged: ordered the loops as i, j
+// unroll-and-jam: PartialUnrolled: unrolled i by 8, and jammed the copies
+// optimize: Optimized: [locality] the cost falls from 1.27e+07 to 2.155e+06
+// The cheapest path to each cell of a grid, moving right or down.
+void grid_paths(int n, int m, int D[restrict n][m], const int cost[restrict n][m]) {
+  { /* polyloop: begin */
+#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
+    for (long j = 1; j < m; j++)
+      D[0][j] = D[0][j - 1] + cost[0][j];
+    for (long i_1 = 1; i_1 <= 8 * (((long)n - 1) >> 3); i_1 += 8)
+      for (long j = 1; j < m; j++) {
+        D[i_1][j] = cost[i_1][j] + (D[i_1 - 1][j] < D[i_1][j - 1] ? D[i_1 - 1][j] : D[i_1][j - 1]);
+        D[i_1 + 1][j] = cost[i_1 + 1][j] + (D[i_1][j] < D[i_1 + 1][j - 1] ? D[i_1][j] : D[i_1 + 1][j - 1]);
+        D[i_1 + 2][j] = cost[i_1 + 2][j] + (D[i_1 + 1][j] < D[i_1 + 2][j - 1] ? D[i_1 + 1][j] : D[i_1 + 2][j - 1]);
+        D[i_1 + 3][j] = cost[i_1 + 3][j] + (D[i_1 + 2][j] < D[i_1 + 3][j - 1] ? D[i_1 + 2][j] : D[i_1 + 3][j - 1]);
+        D[i_1 + 4][j] = cost[i_1 + 4][j] + (D[i_1 + 3][j] < D[i_1 + 4][j - 1] ? D[i_1 + 3][j] : D[i_1 + 4][j - 1]);
+        D[i_1 + 5][j] = cost[i_1 + 5][j] + (D[i_1 + 4][j] < D[i_1 + 5][j - 1] ? D[i_1 + 4][j] : D[i_1 + 5][j - 1]);
+        D[i_1 + 6][j] = cost[i_1 + 6][j] + (D[i_1 + 5][j] < D[i_1 + 6][j - 1] ? D[i_1 + 5][j] : D[i_1 + 6][j - 1]);
+        D[i_1 + 7][j] = cost[i_1 + 7][j] + (D[i_1 + 6][j] < D[i_1 + 7][j - 1] ? D[i_1 + 6][j] : D[i_1 + 7][j - 1]);
+      }
+    for (long i = POLYLOOP_MAX(1, 8 * (((long)n - 1) >> 3) + 1); i < n; i++)
+      for (long j = 1; j < m; j++)
+        D[i][j] = cost[i][j] + (D[i - 1][j] < D[i][j - 1] ? D[i - 1][j] : D[i][j - 1]);
+  /* polyloop: end */ }
+}

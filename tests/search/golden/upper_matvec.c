@@ -1,0 +1,47 @@
+// interchange: Interchanged: ordered the loops as i, j
+// unroll-and-jam: PartialUnrolled: unrolled i by 8, and jammed the copies
+// optimize: Optimized: [locality] the cost falls from 1.687e+06 to 3.852e+05
+// y += U x for an upper triangular U.
+void upper_matvec(int n, double y[restrict n], const double U[restrict n][n],
+                  const double x[restrict n]) {
+  { /* polyloop: begin */
+#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
+    for (long i_1 = 0; i_1 < (long)n - 7; i_1 += 8) {
+      for (long j = i_1; j < i_1 + 7; j++)
+        for (long i = i_1; i <= j; i++)
+          y[i] += U[i][j] * x[j];
+      if (i_1 + 7 < n) {
+        double y_0 = y[i_1];
+        double y_3 = y[i_1 + 1];
+        double y_5 = y[i_1 + 2];
+        double y_7 = y[i_1 + 3];
+        double y_9 = y[i_1 + 4];
+        double y_11 = y[i_1 + 5];
+        double y_13 = y[i_1 + 6];
+        double y_15 = y[i_1 + 7];
+        for (long j = i_1 + 7; j < n; j++) {
+          const double x_2 = x[j];
+          y_0 += U[i_1][j] * x_2;
+          y_3 += U[i_1 + 1][j] * x_2;
+          y_5 += U[i_1 + 2][j] * x_2;
+          y_7 += U[i_1 + 3][j] * x_2;
+          y_9 += U[i_1 + 4][j] * x_2;
+          y_11 += U[i_1 + 5][j] * x_2;
+          y_13 += U[i_1 + 6][j] * x_2;
+          y_15 += U[i_1 + 7][j] * x_2;
+        }
+        y[i_1] = (volatile double){y_0};
+        y[i_1 + 1] = (volatile double){y_3};
+        y[i_1 + 2] = (volatile double){y_5};
+        y[i_1 + 3] = (volatile double){y_7};
+        y[i_1 + 4] = (volatile double){y_9};
+        y[i_1 + 5] = (volatile double){y_11};
+        y[i_1 + 6] = (volatile double){y_13};
+        y[i_1 + 7] = (volatile double){y_15};
+      }
+    }
+    for (long i = POLYLOOP_MAX(0, 8 * (n >> 3)); i < n; i++)
+      for (long j = i; j < n; j++)
+        y[i] += U[i][j] * x[j];
+  /* polyloop: end */ }
+}
