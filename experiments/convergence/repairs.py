@@ -12,10 +12,10 @@ from generated import batches, nests, parser
 
 import polyloop
 from polyloop.api import inputs
-from polyloop.decide.convergence import follow
-from polyloop.decide.loading import load_model
-from polyloop.decide.models import Model
-from polyloop.decide.setting import Setting
+from polyloop.converge.convergence import follow
+from polyloop.cost.loading import load_model
+from polyloop.cost.models import Model
+from polyloop.cost.setting import Setting
 
 COUNTS = ("endless", "decisions", "decisions altered", "orders altered")
 UNDONE = {"two-sided": False, "fixed-owners": False, "fixed-groups": False}

@@ -1,1 +1,1 @@
-"""Dependences, direction vectors, legality and counting."""
+"""What dependences allow."""

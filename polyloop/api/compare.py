@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from polyloop.errors import Differs
+from polyloop.lift.surroundings import Surroundings
 from polyloop.measure.verdict import Verdict
 from polyloop.measure.verify import verify
-from polyloop.nest.surroundings import Surroundings
 from polyloop.tree.program import Program
 
 

@@ -7,22 +7,22 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from polyloop.api import inputs
-from polyloop.api.backends import read_program
 from polyloop.api.convergence import Convergence, Runs
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program, read
 from polyloop.api.site import working_on
 from polyloop.errors import InputError, Unknown
+from polyloop.languages.known import read_program
 from polyloop.nest import schedule
 from polyloop.tree.program import BEGIN_MARK, END_MARK, GENERATED
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
-    from polyloop.decide.convergence import Landscape
-    from polyloop.decide.loading import Spec
-    from polyloop.decide.models import Model
-    from polyloop.decide.setting import Setting
-    from polyloop.decide.sketch import Sketch
+    from polyloop.converge.convergence import Landscape
+    from polyloop.converge.sketch import Sketch
+    from polyloop.cost.loading import Spec
+    from polyloop.cost.models import Model
+    from polyloop.cost.setting import Setting
 
 SEARCHED_NESTS = 1000
 
@@ -52,7 +52,7 @@ def converge(
 
 
 def check(nest: Nest, setting: Setting) -> Convergence:
-    from polyloop.decide.convergence import explore, follow
+    from polyloop.converge.convergence import explore, follow
 
     with working_on(nest._site):
         trajectory = follow(nest._model, setting)
@@ -69,7 +69,7 @@ def unmarked(program: Program) -> Program:
     """Without the marks that make `opt` skip its own output, as they prove nothing."""
     tree, marks = program._tree, [BEGIN_MARK, END_MARK]
     if tree.language == "llvm":
-        from polyloop.cfg.ir.binding import BLOCK_PREFIX
+        from polyloop.languages.llvm.text.binding import BLOCK_PREFIX
 
         marks = [BLOCK_PREFIX]
     source = tree.source
@@ -117,8 +117,8 @@ def find_cycle(
 
     No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
     """
-    from polyloop.decide.shrink import simplifications
-    from polyloop.decide.sketch import generate
+    from polyloop.converge.shrink import simplifications
+    from polyloop.converge.sketch import generate
 
     setting = inputs.setting(model, options, machine, sizes)
     sketches: Iterator[Sketch]
@@ -134,7 +134,7 @@ def _nest_of(sketch: Sketch) -> Nest:
 
 
 def _cycles(sketch: Sketch, setting: Setting) -> bool:
-    from polyloop.decide.convergence import follow
+    from polyloop.converge.convergence import follow
 
     try:
         nest = _nest_of(sketch)._model

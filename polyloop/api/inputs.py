@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyloop.decide.setting import Setting
+from polyloop.cost.setting import Setting
 from polyloop.errors import InputError
 from polyloop.nest.model import Nest
 
 if TYPE_CHECKING:
-    from polyloop.decide.loading import Spec
+    from polyloop.cost.loading import Spec
     from polyloop.locality.machine import Machine
 
     MachineSpec = Machine | str | os.PathLike[str] | None
@@ -24,7 +24,7 @@ Options = Mapping[str, object] | None
 def setting(
     model: Spec, options: Options, machine: MachineSpec, sizes: Sizes, parallel: bool = False
 ) -> Setting:
-    from polyloop.decide.loading import load_model
+    from polyloop.cost.loading import load_model
 
     return Setting(load_model(model, options), described(machine), checked_sizes(sizes), parallel)
 

@@ -20,8 +20,8 @@ from polyloop.locality.sizes import Size, describe, resolve
 from polyloop.nest.model import Nest
 
 if TYPE_CHECKING:
-    from polyloop.decide.regimes import Regime
     from polyloop.locality.formulas import Formulas
+    from polyloop.search.orders.regimes import Regime
 
 # A level is uncertain if one way more or less changes its misses by more than this factor.
 _STEADY = 1.25
@@ -88,7 +88,7 @@ class MissReport:
 
     def regimes(self, vary: Sequence[str] = ()) -> list[Regime]:
         """Which order the locality model finds best as the sizes in `vary` grow, and until when."""
-        from polyloop.decide.regimes import regimes
+        from polyloop.search.orders.regimes import regimes
 
         setting = inputs.setting("locality", None, self.machine, self._values)
         with working_on(self._site):
@@ -96,8 +96,8 @@ class MissReport:
 
     def plot(self, path: str | os.PathLike[str], vary: Sequence[str] = ()) -> None:
         """Draw each legal order's misses per access against size, as SVG, PDF or PNG."""
-        from polyloop.decide.permutations import legal_orders
-        from polyloop.decide.regimes import scaled_sizes
+        from polyloop.cost.permutations import legal_orders
+        from polyloop.search.orders.regimes import scaled_sizes
 
         kind = Path(path).suffix.lower().removeprefix(".")
         if kind not in ("svg", "pdf", "png"):

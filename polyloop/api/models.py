@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from polyloop.api.table import Table
-from polyloop.decide.options import dashed
+from polyloop.cost.options import dashed
 from polyloop.errors import InputError
 
 
@@ -24,14 +24,14 @@ class Installed:
 
 def installed_models() -> Table[Installed]:
     """The models in the entry-point group `polyloop.models`."""
-    from polyloop.decide.loading import installed
+    from polyloop.cost.loading import installed
 
     columns = {"model": lambda m: m.name, "kind": lambda m: m.kind, "summary": lambda m: m.summary}
     return Table(map(_loaded, installed()), columns)
 
 
 def described(spec: str) -> Installed:
-    from polyloop.decide.loading import load_model
+    from polyloop.cost.loading import load_model
 
     model = load_model(spec)
     options = {dashed(name): value for name, value in sorted(model.options.items())}

@@ -13,10 +13,10 @@ from polyloop.analysis.directions import summaries
 from polyloop.analysis.loops import loop_facts
 from polyloop.analysis.value_based import direct_dependences
 from polyloop.api import inputs, results
-from polyloop.api.backends import read_program
 from polyloop.api.site import Site, counter_name, exit_count, lowered, working_on
 from polyloop.api.table import Table
 from polyloop.errors import InputError, Unknown
+from polyloop.languages.known import read_program
 from polyloop.nest import model, schedule, sets
 from polyloop.nest.budget import ISL_LOCK
 
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 
     from polyloop.api.inputs import MachineSpec, Options, Sizes
     from polyloop.api.misses import MissReport
-    from polyloop.decide.drivers import Ranked
-    from polyloop.decide.loading import Spec
+    from polyloop.cost.loading import Spec
     from polyloop.measure.verdict import Verdict
+    from polyloop.search.orders.drivers import Ranked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +112,7 @@ class Nest:
     @property
     def assumptions(self) -> list[str]:
         """What the results take for granted, and emitted code tests at run time."""
-        from polyloop.nest.assume import described
+        from polyloop.lift.assume import described
 
         with ISL_LOCK:
             return described(self._model)
@@ -210,7 +210,7 @@ class Nest:
         options: Options = None,
     ) -> Table[Ranked]:
         """Every order of the deepest statement's loops, best legal order first."""
-        from polyloop.decide.drivers import rank
+        from polyloop.search.orders.drivers import rank
 
         setting, nest = inputs.setting(model, options, machine, sizes), self._model
         with working_on(self._site):
@@ -236,7 +236,8 @@ class Nest:
         parallel: bool = False,
     ) -> Nest:
         """Run a pipeline such as `"interchange,unroll(j,4)"`, or the default one."""
-        from polyloop.decide import pipeline, pipeline_text
+        from polyloop.passes import pipeline
+        from polyloop.passes import text as pipeline_text
 
         setting = inputs.setting(model, options, machine, sizes, parallel)
         steps = (
@@ -250,8 +251,8 @@ class Nest:
             return replace(self, _inner=transform(nest))
 
     def _pass(self, name: str, *arguments: object) -> Nest:
-        from polyloop.decide.pipeline import run_given
-        from polyloop.decide.pipeline_text import Step
+        from polyloop.passes.pipeline import run_given
+        from polyloop.passes.text import Step
 
         step = Step(name, tuple(str(value) for value in arguments if value is not None))
         return self._then(lambda nest: run_given(nest, step))
@@ -309,7 +310,7 @@ class Nest:
 
     def to_c(self) -> str:
         """The whole C file with this nest rewritten; for LLVM IR, just the nest, for reading."""
-        from polyloop.emit.c.splice import excerpt
+        from polyloop.languages.c.emit.splice import excerpt
 
         if self._source.program.language == "c":
             return self.code().decode(errors="replace")
@@ -332,7 +333,7 @@ def from_isl(
 
     Without a schedule, statements run in the order written and share the loops they name alike.
     """
-    from polyloop.nest.from_isl import from_isl
+    from polyloop.lift.from_isl import from_isl
 
     with working_on(None):
         return Nest(None, from_isl(domain, reads, writes, schedule))

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyloop.api.backends import read_program, require_expressible, spliced
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.patch import patch, patch_root
 from polyloop.api.program import Program
 from polyloop.api.site import lowered, working_on
-from polyloop.decide import pipeline
-from polyloop.decide.pipeline_text import Step, parse
-from polyloop.decide.search import fell_back
-from polyloop.decide.setting import Setting
+from polyloop.cost.setting import Setting
 from polyloop.errors import Differs, InputError, Unknown
+from polyloop.languages.known import read_program, require_expressible, spliced
 from polyloop.nest.model import Remark
+from polyloop.passes import pipeline
+from polyloop.passes.text import Step, parse
+from polyloop.search.default.strategy import fell_back
 from polyloop.transform.names import NoSuchLoop
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import Block, Loop, Scop
@@ -83,7 +83,7 @@ class Optimized:
             raise Differs(f"{path} is not written: {verdict}")
         code = self.code
         if self._before._tree.language == "llvm":
-            from polyloop.api.llvm import encoded
+            from polyloop.languages.llvm.rewire import encoded
 
             code = encoded(code, Path(path))
         write_atomically(Path(path), code, parents)
@@ -108,7 +108,7 @@ def optimize(
     if unused:
         raise _no_such_loops(program, nests, unused[0])
     if graph_steps:
-        from polyloop.api.llvm import rewire
+        from polyloop.languages.llvm.rewire import rewire
 
         code, nests = rewire(program._tree, replacements, nests, graph_steps)
     else:

@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polyloop.api import inputs
-from polyloop.api.backends import read_program
 from polyloop.api.nest import Nest
 from polyloop.api.site import Site
 from polyloop.errors import InputError
-from polyloop.nest.find import find_nests
-from polyloop.nest.surroundings import Surroundings
+from polyloop.languages.c.join import with_neighbours_joined
+from polyloop.languages.known import read_program
+from polyloop.lift.find import find_nests
+from polyloop.lift.surroundings import Surroundings
 from polyloop.tree import program as tree
-from polyloop.tree.join import with_neighbours_joined
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
-    from polyloop.api.llvm import IrreducibleRegion, LoopFacts
     from polyloop.api.optimized import Optimized
     from polyloop.api.table import Table
-    from polyloop.decide.loading import Spec
+    from polyloop.cost.loading import Spec
+    from polyloop.languages.llvm.rewire import IrreducibleRegion, LoopFacts
     from polyloop.measure.verdict import Verdict
 
 
@@ -84,19 +84,19 @@ class Program:
 
     def natural_loops(self, function: str | None = None) -> Table[LoopFacts]:
         """For LLVM IR: each loop of the control-flow graph, with its blocks and its form."""
-        from polyloop.api.llvm import loop_facts
+        from polyloop.languages.llvm.rewire import loop_facts
 
         return loop_facts(self._tree, function)
 
     def irreducible_regions(self, function: str | None = None) -> list[IrreducibleRegion]:
         """For LLVM IR: the cycles with more than one entry, which no pass touches."""
-        from polyloop.api.llvm import irreducible_regions
+        from polyloop.languages.llvm.rewire import irreducible_regions
 
         return irreducible_regions(self._tree, function)
 
     def to_dot(self, function: str | None = None) -> str:
         """For LLVM IR: the control-flow graphs in Graphviz's language."""
-        from polyloop.api.llvm import draw
+        from polyloop.languages.llvm.rewire import draw
 
         return draw(self._tree, function)
 

@@ -16,7 +16,7 @@ from polyloop.nest import model, sets
 if TYPE_CHECKING:
     import sympy
 
-    from polyloop.decide.drivers import Ranked
+    from polyloop.search.orders.drivers import Ranked
 
 
 @dataclass(frozen=True)

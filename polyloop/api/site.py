@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from polyloop.api.backends import spliced
 from polyloop.errors import Refused
+from polyloop.languages.known import spliced
+from polyloop.lift.induction import inductions
+from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import model
 from polyloop.nest.budget import budget
-from polyloop.nest.induction import inductions
-from polyloop.nest.surroundings import Surroundings
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import Block, Jump, Loop, Place, Return, Scop, Stmt, blocks, statements
 from polyloop.tree.types import Int
@@ -41,7 +41,7 @@ class Site:
 
     def text(self, statement: model.Statement) -> str:
         """The statement as one line of C."""
-        from polyloop.emit.c.splice import excerpt
+        from polyloop.languages.c.emit.splice import excerpt
 
         lines = (statement.origin.text or excerpt(statement.body)).splitlines()
         return " ".join(w for line in lines if not line.startswith("#") for w in line.split())
@@ -64,7 +64,7 @@ def working_on(site: Site | None) -> Iterator[None]:
 
 
 def lowered(nest: model.Nest) -> Block:
-    from polyloop.nest.lower.assemble import lower
+    from polyloop.lower.assemble import lower
 
     with budget():
         return lower(nest)

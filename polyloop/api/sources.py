@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from polyloop.api.backends import IR_SUFFIXES
 from polyloop.errors import InputError
-from polyloop.read.c.flags import flags_of_command
+from polyloop.languages.c.read.flags import flags_of_command
+from polyloop.languages.known import IR_SUFFIXES
 
 
 @dataclass(frozen=True)

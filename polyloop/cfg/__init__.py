@@ -1,1 +1,1 @@
-"""Control-flow graphs: natural loops, their forms, rotation, the exit hub and structuring."""
+"""Algorithms on control-flow graphs, whatever their blocks hold."""

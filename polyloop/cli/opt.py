@@ -9,7 +9,6 @@ from pathlib import Path
 
 import click
 
-from polyloop.api.backends import IR_SUFFIXES
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.patch import patch_root
@@ -26,6 +25,7 @@ from polyloop.cli.options import (
 )
 from polyloop.cli.output import Record, nest_record, warn_of_unused_sizes
 from polyloop.errors import InputError
+from polyloop.languages.known import IR_SUFFIXES
 
 
 @dataclass(frozen=True)

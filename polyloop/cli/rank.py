@@ -14,7 +14,7 @@ from polyloop.api.program import Program
 from polyloop.cli import batch
 from polyloop.cli.options import Costing, Reading, costing_options, files_argument, reading_options
 from polyloop.cli.output import Record, nest_record, nest_text, warn_of_unused_sizes
-from polyloop.decide.setting import Setting
+from polyloop.cost.setting import Setting
 from polyloop.errors import Unknown
 
 

@@ -1,1 +1,1 @@
-"""The machine description, footprints and predicted misses."""
+"""Predicted misses on a described machine."""

@@ -1,1 +1,1 @@
-"""Compile, compare and time programs, and simulate a cache."""
+"""Running code."""

@@ -16,8 +16,8 @@ from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.measure.driver import c_driver
-from polyloop.measure.probes import Probed
+from polyloop.languages.c.run.driver import c_driver
+from polyloop.languages.probes import Probed
 from polyloop.measure.signature import Signature, shared_globals
 from polyloop.tree.program import Program
 
@@ -154,7 +154,7 @@ def _sources(
 ) -> list[str]:
     probes = len(probed.probes) if probed else 0
     if program.language == "llvm":
-        from polyloop.measure.ir.driver import with_driver
+        from polyloop.languages.llvm.run.driver import with_driver
 
         unit = target.with_name(f"{target.name}.ll")
         text = with_driver(program, probed.text if probed else None, signatures, undefined, probes)

@@ -10,12 +10,12 @@ from itertools import zip_longest
 
 import numpy as np
 
+from polyloop.languages.probes import SHORT_MAX
 from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
 from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
 from polyloop.measure.overlaps import basic_overlaps, far_overlaps, further_overlaps
-from polyloop.measure.probes import SHORT_MAX
 from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
 from polyloop.measure.signature import Signature
 from polyloop.measure.steering import Readings, Steering

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from polyloop.languages.c.run.probes import probe_c, with_visible_marks
+from polyloop.languages.probes import Probed, Rewrite
 from polyloop.measure.build import (
     EXACT,
     SANITIZERS,
@@ -18,8 +20,6 @@ from polyloop.measure.build import (
     complaint,
     expanded,
 )
-from polyloop.measure.c.probes import probe_c, with_visible_marks
-from polyloop.measure.probes import Probed, Rewrite
 from polyloop.measure.signature import Signature, find_function, reached
 from polyloop.measure.verdict import Branch
 from polyloop.tree.program import Program
@@ -95,7 +95,7 @@ def build_both(
         target, own = folder / name, flags
         try:
             if program.language == "llvm":
-                from polyloop.measure.ir.probes import probe_ir
+                from polyloop.languages.llvm.run.probes import probe_ir
 
                 # An optimiser would act on the very promises that are being checked.
                 probed, own = probe_ir(program, functions, known), (*flags, "-O0")

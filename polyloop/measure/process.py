@@ -19,10 +19,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from polyloop.languages.probes import READING
 from polyloop.measure.build import Executable
 from polyloop.measure.image import MAX_BYTES, Image, Reach, Trial, make_image
 from polyloop.measure.layout import TooLarge
-from polyloop.measure.probes import READING
 from polyloop.measure.signature import Signature
 
 UNLIMITED = 1 << 62

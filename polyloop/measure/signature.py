@@ -108,7 +108,7 @@ def same_surroundings(first: Program, second: Program) -> bool:
 
 def _text(program: Program, function: Function) -> bytes:
     if program.language == "llvm":
-        from polyloop.measure.ir.driver import definition
+        from polyloop.languages.llvm.run.driver import definition
 
         return definition(program, function.name).encode(errors="surrogateescape")
     return program.source[function.origin.start : function.origin.end]

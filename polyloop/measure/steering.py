@@ -15,10 +15,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from polyloop.languages.probes import INTEGERS, REALS
 from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import Trial, make_image, size_parameters
 from polyloop.measure.layout import NoSuchInput
-from polyloop.measure.probes import INTEGERS, REALS
 from polyloop.measure.signature import Signature
 from polyloop.measure.ventures import around, sprinkled
 

@@ -1,1 +1,1 @@
-"""The polyhedral model of a nest, lifted from the loop tree and lowered back to it."""
+"""The polyhedral model of a loop nest."""

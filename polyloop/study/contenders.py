@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from polyloop.decide.loading import DEFAULT, installed, load_model
-from polyloop.decide.models import Model
-from polyloop.decide.options import dashed
-from polyloop.decide.pipeline import loops_named
-from polyloop.decide.pipeline_text import parse
+from polyloop.cost.loading import DEFAULT, installed, load_model
+from polyloop.cost.models import Model
+from polyloop.cost.options import dashed
 from polyloop.errors import InputError
 from polyloop.locality import machine as machines
 from polyloop.locality.host import host
 from polyloop.locality.machine import Machine
+from polyloop.passes.pipeline import loops_named
+from polyloop.passes.text import parse
 from polyloop.settings import blamed_on, not_among
 from polyloop.study.spec import Ablation, ModelEntry, Spec
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from polyloop.decide.sketch import generate
+from polyloop.converge.sketch import generate
 from polyloop.errors import InputError
+from polyloop.languages.c.read.reader import read_c
 from polyloop.measure.build import find_compiler, preprocessed
 from polyloop.measure.image import size_parameters
 from polyloop.measure.signature import Signature, find_function, signature_of
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
-from polyloop.read.c.reader import read_c
 from polyloop.settings import Settings, not_among, read_settings
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program

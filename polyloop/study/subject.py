@@ -12,22 +12,22 @@ from itertools import permutations
 
 from polyloop import limits
 from polyloop.api import program as api
-from polyloop.decide.convergence import explore, follow
-from polyloop.decide.drivers import choose_order, rank
-from polyloop.decide.setting import Setting
-from polyloop.emit.c.splice import splice
+from polyloop.converge.convergence import explore, follow
+from polyloop.cost.setting import Setting
 from polyloop.errors import PolyloopError, Refused, Unknown
+from polyloop.languages.c.emit.splice import splice
+from polyloop.lift.find import Found, find_nests
+from polyloop.lift.surroundings import Surroundings
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import caches, traffic
 from polyloop.locality.sizes import resolve
+from polyloop.lower.assemble import lower
 from polyloop.measure.signature import find_function
 from polyloop.measure.simulate import simulate
 from polyloop.nest import schedule
 from polyloop.nest.budget import budget
-from polyloop.nest.find import Found, find_nests
-from polyloop.nest.lower.assemble import lower
 from polyloop.nest.model import Nest
-from polyloop.nest.surroundings import Surroundings
+from polyloop.search.orders.drivers import choose_order, rank
 from polyloop.study.contenders import Contender
 from polyloop.study.kernels import Kernel
 from polyloop.study.spec import Sizes, Spec

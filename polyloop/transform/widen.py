@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import islpy as isl
 
+from polyloop.lift.affine import Converter, Site
+from polyloop.lift.choices import Choices
 from polyloop.nest import sets
-from polyloop.nest.affine import Converter, Site
 from polyloop.nest.budget import tick
-from polyloop.nest.choices import Choices
 from polyloop.nest.model import Affine, Nest, Statement
 from polyloop.transform.checked import remarked
 from polyloop.tree.expr import (

@@ -1,1 +1,1 @@
-"""The loop tree: typed expressions, statements, loops, jumps and source positions."""
+"""The loop tree, which every language is read into."""

@@ -4,10 +4,10 @@ import pytest
 from cfg.generated_graphs import random_module, run_tool
 
 from polyloop.cfg.draw import to_dot
-from polyloop.cfg.ir.parse import parse_module
 from polyloop.cfg.loops import Graph, PreconditionError
-from polyloop.cfg.simplify import simplify_loops
-from polyloop.cfg.ssa import is_lcssa, without_unreachable
+from polyloop.languages.llvm.graph.simplify import simplify_loops
+from polyloop.languages.llvm.graph.ssa import is_lcssa, without_unreachable
+from polyloop.languages.llvm.text.parse import parse_module
 
 WHILE = Graph({"entry": ["test"], "test": ["body", "done"], "body": ["test"], "done": []})
 

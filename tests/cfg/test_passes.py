@@ -1,9 +1,9 @@
 import pytest
 from cfg.generated_graphs import random_module, run_tool, traces
 
-from polyloop.cfg.ir.parse import parse_module
-from polyloop.cfg.rotate import rotate_loops
-from polyloop.cfg.unify import unify_exits
+from polyloop.languages.llvm.graph.rotate import rotate_loops
+from polyloop.languages.llvm.graph.unify import unify_exits
+from polyloop.languages.llvm.text.parse import parse_module
 
 
 def rotated(module, routine):

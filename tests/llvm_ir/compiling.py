@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cfg.generated_graphs import run_tool
 
-from polyloop.read.llvm.reader import read_llvm
+from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.tree.stmt import Loop, blocks
 
 ROOT = Path(__file__).parents[2]

@@ -6,12 +6,12 @@ import pytest
 from llvm_ir.compiling import CASES, COMMANDS, outermost_loops, read, to_ir
 
 import polyloop
-from polyloop.api.llvm import encoded, loop_facts
-from polyloop.cfg.ir import check
-from polyloop.cfg.ir.parse import parse_module
-from polyloop.emit.llvm.splice import splice
 from polyloop.errors import InputError
-from polyloop.read.llvm.reader import read_llvm
+from polyloop.languages.llvm.emit.splice import splice
+from polyloop.languages.llvm.read.reader import read_llvm
+from polyloop.languages.llvm.rewire import encoded, loop_facts
+from polyloop.languages.llvm.text import check
+from polyloop.languages.llvm.text.parse import parse_module
 
 HEAD = """; Größe
 %pair = type {

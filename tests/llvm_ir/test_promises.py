@@ -7,8 +7,8 @@ from cfg.generated_graphs import run_tool
 from llvm_ir.compiling import CASES, loop, printed, to_ir
 
 import polyloop
-from polyloop.cfg.hints import hint_of
-from polyloop.cfg.ir.parse import parse_module
+from polyloop.languages.llvm.graph.hints import hint_of
+from polyloop.languages.llvm.text.parse import parse_module
 
 MATMUL = """void f(int n, double C[restrict n][n], double A[restrict n][n], double B[restrict n][n]) {
   for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)

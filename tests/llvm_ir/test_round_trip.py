@@ -5,7 +5,7 @@ from cfg.generated_graphs import random_module, traces
 from llvm_ir.compiling import CASES, COMMANDS, outermost_loops, printed, read, to_ir
 from llvm_ir.generated_nests import random_program
 
-from polyloop.emit.llvm.splice import splice
+from polyloop.languages.llvm.emit.splice import splice
 from polyloop.tree.expr import Const
 from polyloop.tree.stmt import If, Loop, Original, statements
 from polyloop.tree.types import INT

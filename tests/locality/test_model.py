@@ -5,7 +5,7 @@ import pytest
 from polyloop_models.locality import locality
 
 import polyloop
-from polyloop.decide.order import orders
+from polyloop.cost.order import orders
 
 TRAPS = sorted((Path(__file__).parent.parent / "traps").glob("*.c"))
 LABELLED = [path for path in TRAPS if "profitable:" in path.read_text()]

@@ -1,6 +1,6 @@
 import pytest
 
-from polyloop.decide.order import orders
+from polyloop.cost.order import orders
 
 
 def view(nest, machine, **sizes):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from polyloop.errors import InputError
+from polyloop.languages.c.read.reader import read_c
 from polyloop.measure.timing import (
     Speedup,
     noise_between,
@@ -13,7 +14,6 @@ from polyloop.measure.timing import (
     turns,
     typical_time,
 )
-from polyloop.read.c.reader import read_c
 
 
 def program(text):

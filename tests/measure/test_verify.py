@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from polyloop.errors import InputError
+from polyloop.languages.c.read.reader import read_c
 from polyloop.measure.verify import verify
-from polyloop.read.c.reader import read_c
 
 
 def check(first, old, new, **options):

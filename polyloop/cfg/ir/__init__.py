@@ -1,1 +1,0 @@
-"""LLVM IR as text with just enough structure to analyse and edit it."""

@@ -1,0 +1,1 @@
+"""Whether repeated interchange settles."""

@@ -1,1 +1,0 @@
-"""Cost-model protocols, the drivers that apply them, and pipelines."""

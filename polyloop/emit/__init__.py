@@ -1,1 +1,0 @@
-"""The loop tree to C or LLVM IR, spliced into the user's file."""

@@ -1,1 +1,0 @@
-"""The loop tree as C."""

@@ -1,1 +1,0 @@
-"""The loop tree to LLVM IR, spliced into the module that was read."""

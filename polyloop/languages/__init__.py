@@ -1,0 +1,1 @@
+"""The languages that are read, each behind `Language`."""

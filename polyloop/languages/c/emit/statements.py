@@ -1,0 +1,197 @@
+"""Generated statements as lines of C."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from polyloop.languages.c.emit.expressions import ExpressionPrinter, assigned_value, identifier
+from polyloop.languages.c.emit.literals import declaration
+from polyloop.languages.c.emit.macros import INDEPENDENT
+from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Evaluate,
+    For,
+    If,
+    Jump,
+    Let,
+    Origin,
+    Original,
+    Return,
+    Stmt,
+    assigned,
+    mentioned,
+    statements,
+)
+from polyloop.tree.types import ArrayOf, Pointer
+
+_WIDTH = 100
+
+
+class StatementPrinter:
+    """`reserved` names are off limits to new variables, and `indent` is one level of indentation.
+
+    `source` gives the lines of a statement's own text, with comments, or those of the whole nest
+    for None. `comments` gives just a statement's comments.
+    """
+
+    def __init__(
+        self,
+        reserved: frozenset[str],
+        indent: str,
+        source: Callable[[Origin | None], list[str]],
+        comments: Callable[[Origin], list[str]],
+        is_c89: bool = False,
+    ) -> None:
+        self._reserved, self._indent = reserved, indent
+        self._source, self._comments = source, comments
+        self._names: dict[Symbol, str] = {}
+        self._show = ExpressionPrinter(self._names, is_c89)
+        self.macros = self._show.macros
+
+    def block(self, block: Block) -> list[str]:
+        """The lines of a block whose braces the caller prints."""
+        if len(block) == 1 and isinstance(block[0], Let):
+            return self._let(block[0])[0]
+        return [line for stmt in block for line in self._statement(stmt)]
+
+    def _indented(self, lines: list[str]) -> list[str]:
+        return [line if line[:1] in ("#", "") else self._indent + line for line in lines]
+
+    def _under(self, head: list[str], body: Block, braces: bool = False) -> list[str]:
+        lines, only = self.block(body), body[0] if len(body) == 1 else None
+        while (
+            isinstance(only, Let)
+            and len(only.body) == 1
+            and all(map(self._is_alias, only.bindings))
+        ):
+            only = only.body[0]
+        plain = isinstance(only, Assign | Evaluate | Jump | Return) and len(lines) == 1
+        nested = isinstance(only, For) and head[0].startswith("for") and lines[0].startswith("for")
+        if (plain or nested) and not braces and lines[-1].rstrip()[-1:] in (";", "}"):
+            return [*head, *self._indented(lines)]
+        return [*head[:-1], head[-1] + " {", *self._indented(lines), "}"]
+
+    def _statement(self, stmt: Stmt) -> list[str]:
+        if stmt.origin.text and all(
+            self._names.get(s, s.name) == s.name for s in mentioned([stmt])
+        ):
+            return self._source(stmt.origin)
+        comments = self._comments(stmt.origin) if isinstance(stmt, Assign | Evaluate) else []
+        match stmt:
+            case Assign(target, Binary("&&") as value):
+                return comments + self._wrapped(f"{self._show(target)} = ", value, ";")
+            case Assign(target, value):
+                return [*comments, self._show.assignment(target, value)]
+            case Evaluate(value):
+                return [
+                    *comments,
+                    f"{'' if stmt.origin.line == 0 else '(void)'}{self._show(value, 12)};",
+                ]
+            case If(condition, then, otherwise):
+                lines = self._under(
+                    self._wrapped("if (", condition, ")"), then, braces=bool(otherwise)
+                )
+                return (
+                    lines[:-1] + self._under(["} else"], otherwise, braces=True)
+                    if otherwise
+                    else lines
+                )
+            case For():
+                return self._loop(stmt)
+            case Let():
+                lines, declares = self._let(stmt)
+                return ["{", *self._indented(lines), "}"] if declares else lines
+            case Jump(target):
+                return [f"{target.spelling};"]
+            case Return(value):
+                return [f"return {self._show(value)};" if value else "return;"]
+            case Original():
+                return self._source(None)
+        raise ValueError(f"{type(stmt).__name__} is not generated code")
+
+    def _wrapped(self, opening: str, condition: Expr, closing: str) -> list[str]:
+        """A long conjunction goes on several lines."""
+        parts: list[Expr] = []
+        while isinstance(condition, Binary) and condition.op == "&&":
+            parts.insert(0, condition.right)
+            condition = condition.left
+        lines = [opening + self._show(condition, 3 if parts else 0)]
+        for text in (self._show(part, 3) for part in parts):
+            if len(lines[-1]) + len(text) > _WIDTH - 20:
+                lines[-1:] = [lines[-1] + " &&", " " * 4 + text]
+            else:
+                lines[-1] += f" && {text}"
+        return [*lines[:-1], lines[-1] + closing]
+
+    def _is_alias(self, binding: tuple[Symbol, Expr | None]) -> bool:
+        """Whether it binds a counter to the loop's variable of the same name and type."""
+        symbol, value = binding
+        same = isinstance(value, Var) and value.type == symbol.type
+        return same and self._show(value or ZERO) == identifier(symbol)
+
+    @contextmanager
+    def _declaring(self, symbol: Symbol, scope: Block) -> Iterator[str]:
+        """Name a new variable so that it hides nothing in its scope, and nothing hides it."""
+        others = set(mentioned(scope))
+        bindings = [b for stmt in statements(scope) if isinstance(stmt, Let) for b in stmt.bindings]
+        aliases = {s for s, value in bindings if value == Var(symbol) and s.type == symbol.type}
+        aliases -= {s for s, value in bindings if value != Var(symbol)}
+        others |= {stmt.counter for stmt in statements(scope) if isinstance(stmt, For)}
+        taken = {self._names.get(other, other.name) for other in others - aliases - {symbol}}
+        own = symbol.storage != "temporary"
+        name, number = identifier(symbol), 0
+        while name in taken or (name in self._reserved and (number or not own)):
+            number += 1
+            name = f"{identifier(symbol)}_{number}"
+        outer, self._names[symbol] = self._names.get(symbol), name
+        yield name
+        self._names[symbol] = outer or identifier(symbol)
+
+    def _loop(self, loop: For) -> list[str]:
+        start, step = self._show(assigned_value(loop.start)), loop.step
+        scope = (Evaluate(loop.start), Evaluate(loop.test), *loop.body)
+        with self._declaring(loop.counter, scope) as name:
+            sign = "+" if step > 0 else "-"
+            advance = name + sign * 2 if abs(step) == 1 else f"{name} {sign}= {abs(step)}"
+            counter = declaration(loop.counter.type, name, self._show)
+            first = name if self._show.is_c89 else counter
+            head = f"for ({first} = {start}; {self._show(loop.test)}; {advance})"
+            lines = self._annotated(loop, self._under([head], loop.body))
+        return ["{", *self._indented([f"{counter};", *lines]), "}"] if self._show.is_c89 else lines
+
+    def _annotated(self, loop: For, lines: list[str]) -> list[str]:
+        if loop.threads:
+            private = ", ".join(self._show(Var(symbol)) for symbol in loop.private)
+            pragma = "#pragma omp parallel for" + (f" firstprivate({private})" if private else "")
+            return ["#ifdef _OPENMP", pragma + " schedule(guided)", "#endif", *lines]
+        if loop.independent:
+            self.macros[INDEPENDENT] = None
+            return ["POLYLOOP_INDEPENDENT", *lines]
+        return lines
+
+    def _let(self, let: Let) -> tuple[list[str], bool]:
+        """The lines without braces, and whether they declare anything."""
+        if not let.bindings:
+            return self.block(let.body), len(let.body) == 1 and isinstance(let.body[0], Let)
+        (symbol, value), rest = let.bindings[0], Let(let.bindings[1:], let.body)
+        if self._is_alias((symbol, value)):
+            return self._let(rest)
+        is_array = isinstance(symbol.type, ArrayOf)
+        text = value and ("{0}" if is_array else self._show(assigned_value(value)))
+        scope: Block = (rest, Evaluate(value or ZERO))
+        with self._declaring(symbol, scope) as name:
+            declared = declaration(symbol.type, name, self._show)
+            if isinstance(symbol.type, Pointer) and value and value != ZERO:
+                # The tree does not record what a pointer's target is qualified with.
+                declared, text = f"__auto_type {name}", self._show(value)
+            if value and not is_array and symbol not in assigned(let.body):
+                declared = f"const {declared}"
+            declared = "__extension__ " * ("__auto_type" in declared) + declared
+            if isinstance(value, Binary) and value.op == "&&":
+                lines = self._wrapped(f"{declared} = ", value, ";")
+            else:
+                lines = [f"{declared} = {text};" if text else f"{declared};"]
+            return [*lines, *self._let(rest)[0]], True

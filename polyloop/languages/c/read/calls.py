@@ -1,0 +1,86 @@
+"""Calls: to functions that touch no memory, to those that are inlined, and to `memcpy`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from polyloop import limits
+from polyloop.languages.c.read import blockwise
+from polyloop.languages.c.read.expressions import Expressions, Unsupported
+from polyloop.languages.c.read.inlining import Inlining
+from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.purity import Purity
+from polyloop.languages.c.read.syntax import parameters_of
+from polyloop.tree.expr import ZERO, AddressOf, Call, Expr, Index, Symbol, substitute, symbols, walk
+from polyloop.tree.types import Float, Int, Type
+
+
+class Calls:
+    """The calls in one function. Only those for which `is_in_loop` holds become loops or code."""
+
+    def __init__(
+        self,
+        expressions: Expressions,
+        purity: Purity,
+        inlining: Inlining,
+        is_in_loop: Callable[[], bool],
+    ) -> None:
+        self._expressions, self._purity, self._inlining = expressions, purity, inlining
+        self._is_in_loop = is_in_loop
+        self._depth = 0
+
+    def read(self, node: Node, kind: Type) -> Expr:
+        expressions, (target, *arguments) = self._expressions, node.children
+        callee = target.stripped().referenced
+        if callee is None or callee.kind != "FUNCTION_DECL":
+            raise Unsupported("calls through a function pointer")
+        if self._purity.sets_errno(callee):
+            raise Unsupported(
+                f"calls `{callee.name}`, which may set the `errno` that this file uses; "
+                "pass -fno-math-errno if that does not matter"
+            )
+        is_blockwise = self._purity.library_name(callee) in blockwise.NAMES
+        if not is_blockwise and (call := self._pure_call(callee, arguments, kind)):
+            return call
+        is_blockwise &= expressions.unused is node
+        definition = callee.definition
+        if not is_blockwise and (definition is None or definition.is_system):
+            raise Unsupported(f"calls `{callee.name}`, whose effects are not known")
+        if not self._is_in_loop():
+            raise Unsupported(f"calls `{callee.name}` between its loops")
+        if definition and not is_blockwise:
+            return self._inlining.inline(node, definition, kind)
+        blockwise.expand(callee.name, arguments, expressions)
+        return ZERO
+
+    def _pure_call(self, callee: Node, arguments: list[Node], kind: Type) -> Call | None:
+        value = self._expressions.value
+        if self._purity.library_name(callee):
+            values = tuple(map(value, arguments))
+            is_hint = callee.name == "__builtin_expect"
+            return Call(callee.name, values, kind, meaning=values[0] if is_hint else None)
+        kinds = [self._expressions.declarations.type(argument.type) for argument in arguments]
+        formula = callee.definition and self._formula(callee.definition)
+        if formula and [parameter.type for parameter in formula[0]] == kinds:
+            values = tuple(map(value, arguments))
+            meaning = substitute(formula[1], dict(zip(formula[0], values, strict=True)))
+            return Call(callee.name, values, kind, meaning=meaning)
+        if all(isinstance(k, Int | Float) for k in (kind, *kinds)) and self._purity.holds(callee):
+            return Call(callee.name, tuple(map(value, arguments)), kind)
+        return None
+
+    def _formula(self, function: Node) -> tuple[list[Symbol], Expr] | None:
+        """The parameters and result of a function that only returns a formula in them."""
+        expressions, body = self._expressions, function.children[-1].children
+        if len(body) != 1 or body[0].kind != "RETURN_STMT" or not body[0].children:
+            return None
+        if not self._purity.holds(function) or self._depth >= limits.CALL_DEPTH:
+            return None
+        self._depth += 1
+        with expressions.in_callee():
+            parameters = [expressions.declarations.symbol(p) for p in parameters_of(function)]
+            result = expressions.without_effects(body[0].children[0])
+        self._depth -= 1
+        if result is None or any(isinstance(part, Index | AddressOf) for part in walk(result)):
+            return None
+        return (parameters, result) if set(symbols(result)) <= set(parameters) else None

@@ -1,0 +1,152 @@
+"""C types and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Literal
+
+from polyloop.languages.c.read.libclang import CType, Node, fields_of
+from polyloop.languages.c.read.macros import Macros
+from polyloop.tree.expr import Const, Expr, Symbol, walk
+from polyloop.tree.types import BOOL, LONG, ArrayOf, Field, Float, Int, Other, Pointer, Record, Type
+
+_SIGNED = {"CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
+_UNSIGNED = {"CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"}
+_FLOATS = {"FLOAT", "DOUBLE", "LONGDOUBLE"}
+_ARRAYS = {"CONSTANTARRAY", "VARIABLEARRAY", "INCOMPLETEARRAY"}
+
+
+def _plain(ctype: CType) -> str:
+    return " ".join(w for w in ctype.spelling.split() if w not in ("const", "volatile"))
+
+
+class Declarations:
+    """Converts types, and gives each variable one `Symbol`.
+
+    `extent` reads an array size, or gives None where it cannot. `typical` holds values by
+    declaration.
+    """
+
+    def __init__(
+        self, macros: Macros, extent: Callable[[Node], Expr | None], typical: Mapping[Node, int]
+    ) -> None:
+        self._macros, self._extent, self._typical = macros, extent, typical
+        self._symbols: dict[Node, Symbol] = {}
+        self._inlined: dict[Node, Symbol] | None = None
+        self._records: dict[Node, Record] = {}
+
+    def type(self, ctype: CType, sizes: list[Node] | None = None) -> Type:
+        """`sizes` are the expressions in the declarator's brackets, outermost first."""
+        ctype = ctype.get_canonical()
+        kind, sizes = ctype.kind.name, sizes or []
+        if kind in _SIGNED or kind in _UNSIGNED:
+            return Int(ctype.get_size() * 8, kind in _SIGNED, _plain(ctype))
+        if kind in _FLOATS:
+            return Float(ctype.get_size() * 8, _plain(ctype))
+        if kind in _ARRAYS:
+            return self._array(ctype, sizes)
+        match kind:
+            case "BOOL":
+                return BOOL
+            case "ENUM":
+                return self.type(ctype.get_declaration().enum_type)
+            case "POINTER":
+                return Pointer(self.type(ctype.get_pointee(), sizes))
+            case "RECORD" if Node(ctype.get_declaration()).kind == "STRUCT_DECL":
+                return self._record(ctype)
+        return Other(_plain(ctype), max(ctype.get_size(), 1))
+
+    def _array(self, ctype: CType, sizes: list[Node]) -> ArrayOf:
+        levels, inner = 0, ctype
+        while inner.kind.name in _ARRAYS or inner.kind.name == "POINTER":
+            levels += inner.kind.name in ("CONSTANTARRAY", "VARIABLEARRAY")
+            is_array = inner.kind.name in _ARRAYS
+            inner = inner.element_type if is_array else inner.get_pointee()
+        if len(sizes) > levels:
+            sizes = []
+        written = bool(sizes) and len(sizes) == levels and ctype.kind.name != "INCOMPLETEARRAY"
+        element = self.type(ctype.element_type, sizes[written:])
+        extent = self._extent(sizes[0]) if written else None
+        if ctype.kind.name == "CONSTANTARRAY":
+            count = ctype.element_count
+            if extent is None or sizes[0].evaluate() != count or self._is_redefined(extent):
+                return ArrayOf(element, Const(count, LONG), stable=False)
+        return ArrayOf(element, extent, stable=extent is not None)
+
+    def _is_redefined(self, extent: Expr) -> bool:
+        names = (part.name for part in walk(extent) if isinstance(part, Const) and part.name)
+        return any(len(self._macros.definitions.active.get(name, [])) > 1 for name in names)
+
+    def _record(self, ctype: CType) -> Record:
+        declaration = Node(ctype.get_declaration())
+        if declaration not in self._records:
+            name, size = _plain(ctype), max(ctype.get_size(), 1)
+            self._records[declaration] = Record(name, size)
+            fields = [self.field(field) for field in fields_of(ctype)]
+            self._records[declaration] = Record(name, size, tuple(fields))
+        return self._records[declaration]
+
+    def field(self, declaration: Node) -> Field:
+        cursor = declaration.cursor
+        kind = Other("bit-field") if cursor.is_bitfield() else self._declared(declaration)
+        return Field(declaration.name, kind, cursor.get_field_offsetof() // 8)
+
+    def _declared(self, declaration: Node) -> Type:
+        return self.type(declaration.type, _sizes(declaration))
+
+    def symbol(self, declaration: Node) -> Symbol:
+        key = declaration.first_declaration
+        if self._inlined is not None and not declaration.lives_forever:
+            if key not in self._inlined:
+                own = self._new_symbol(declaration)
+                self._inlined[key] = replace(own, storage="temporary", restrict=False, const=False)
+            return self._inlined[key]
+        if key not in self._symbols:
+            self._symbols[key] = self._new_symbol(declaration.definition or declaration)
+        return self._symbols[key]
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Within this, parameters and locals are new temporaries, as an inlined function's are."""
+        outer, self._inlined = self._inlined, {}
+        try:
+            yield
+        finally:
+            self._inlined = outer
+
+    def named_in(self, node: Node) -> frozenset[Symbol]:
+        named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
+        found = (target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL"))
+        return frozenset(map(self.symbol, found))
+
+    def _new_symbol(self, declaration: Node) -> Symbol:
+        kind = declared = self._declared(declaration)
+        ctype = declaration.type.get_canonical()
+        restrict, const = ctype.is_restrict_qualified(), ctype.is_const_qualified()
+        storage: Literal["parameter", "local", "static", "global"] = "local"
+        if declaration.kind == "PARM_DECL":
+            storage = "parameter"
+            if isinstance(declared, ArrayOf):
+                kind = Pointer(declared.element)
+                restrict = (
+                    "restrict" in declaration.type.spelling.partition("[")[2].split("]")[0].split()
+                )
+        elif declaration.lives_forever:
+            storage = "static" if declaration.is_local else "global"
+        typical = self._typical.get(declaration)
+        return Symbol(declaration.name, kind, storage, restrict, const, declared, typical)
+
+
+def _sizes(declaration: Node) -> list[Node]:
+    """libclang lists a declarator's sizes innermost first, after a reference to its typedef."""
+    value = declaration.initializer if declaration.kind == "VAR_DECL" else None
+    sizes: list[Node] = []
+    for child in declaration.children:
+        target = child.referenced if child.kind == "TYPE_REF" else None
+        if target and target.kind == "TYPEDEF_DECL":
+            sizes = _sizes(target)
+        elif child.is_expression and child is not value:
+            sizes.insert(0, child)
+    return sizes

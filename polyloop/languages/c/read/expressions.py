@@ -1,0 +1,348 @@
+"""C expressions. Their side effects are hoisted into statements that run first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from polyloop import limits
+from polyloop.languages.c.read.declarations import Declarations
+from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.structs import copy_by_fields
+from polyloop.languages.c.read.syntax import first_place, is_assignment
+from polyloop.languages.c.read.unit import Unit
+from polyloop.tree.expr import (
+    ZERO,
+    AddressOf,
+    Binary,
+    Const,
+    Expr,
+    Index,
+    Member,
+    Select,
+    Symbol,
+    Unary,
+    Var,
+    converted,
+    element,
+    negation,
+    walk,
+)
+from polyloop.tree.stmt import NOWHERE, Assign, Block, Declare, Evaluate, If, Origin, Stmt
+from polyloop.tree.types import INT, ArrayOf, Float, Int, Other, Pointer, Record, Type, pointee
+
+_LITERALS = {"INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL"}
+
+
+class Unsupported(Exception):
+    """Code that the tree cannot express. The message completes "the loop ..."."""
+
+
+def _is_address(kind: Type) -> bool:
+    return isinstance(kind, Pointer | ArrayOf)
+
+
+class Expressions:
+    """`block` reads the statements of a GNU statement expression, and `call` reads a call.
+
+    `alone` is the part of the present expression, if any, beside which nothing is evaluated, and
+    `unused` the one whose value is dropped.
+    """
+
+    def __init__(self, unit: Unit, typical: Mapping[Node, int]) -> None:
+        self.unit, self.macros, self._signed_wraps = unit, unit.macros, unit.flags.wraps
+        self.declarations = Declarations(unit.macros, self.without_effects, typical)
+        self.block: Callable[[list[Node]], Block] = lambda nodes: ()
+        self.call: Callable[[Node, Type], Expr] = lambda node, kind: ZERO
+        self.alone: Node | None = None
+        self.unused: Node | None = None
+        self.origin = NOWHERE
+        self._effects: list[Stmt] | None = None
+        self._depth = 0
+
+    @contextmanager
+    def hoisting(self, effects: list[Stmt] | None, origin: Origin) -> Iterator[None]:
+        """Append side effects to `effects`; with None, refuse them."""
+        saved = self._effects, self.origin
+        self._effects, self.origin = effects, origin
+        try:
+            yield
+        finally:
+            self._effects, self.origin = saved
+
+    def hoist(self, *statements: Stmt) -> None:
+        if self._effects is None:
+            raise Unsupported("has a side effect in a type")
+        self._effects.extend(statements)
+
+    def _apart(self, node: Node) -> tuple[Block, Expr]:
+        """Read an operand that may be skipped, so that its side effects must not be hoisted."""
+        effects: list[Stmt] = []
+        with self.hoisting(effects, self.origin):
+            result = self.value(node)
+        return tuple(effects), result
+
+    def _chosen(self, test: Expr, arms: list[tuple[Block, Expr]], kind: Type) -> Expr:
+        """A variable with the value of the first arm if `test` holds, or else of the second."""
+        result = Var(Symbol("chosen", kind))
+        then, otherwise = ((*effects, self._store(result, value)) for effects, value in arms)
+        self.hoist(Declare(result.symbol, self.origin), If(test, then, otherwise, self.origin))
+        return result
+
+    def without_effects(self, node: Node) -> Expr | None:
+        try:
+            with self.hoisting(None, self.origin):
+                return self.value(node)
+        except Unsupported:
+            return None
+
+    def saved(self, value: Expr, name: str) -> Expr:
+        """A variable that keeps the present value."""
+        kind = Pointer(pointee(value.type)) if _is_address(value.type) else value.type
+        copy = Symbol(name, kind)
+        self.hoist(Declare(copy, self.origin), Assign(Var(copy), value, self.origin))
+        return Var(copy)
+
+    def discard(self, node: Node) -> None:
+        """Read an expression whose value is not used."""
+        while node.kind == "PAREN_EXPR" or (
+            node.kind in ("CSTYLE_CAST_EXPR", "UNARY_OPERATOR") and node.type.spelling == "void"
+        ):
+            node = node.children[-1]
+        if node.operator == ",":
+            for part in node.children:
+                self.discard(part)
+        elif node.kind == "StmtExpr":
+            self.hoist(*self.block(node.children[0].children))
+        elif node.operator == "=" and node.type.get_canonical().kind.name == "RECORD":
+            self._copy(*node.children)
+        elif is_assignment(node):
+            self.hoist(self._assignment(node, is_statement=True))
+        else:
+            self.unused = node
+            if not isinstance(value := self.whole(node), Const | Var):
+                self.hoist(Evaluate(value, self.origin))
+
+    def _copy(self, target: Node, source: Node) -> None:
+        places = (
+            self.value(target),
+            self.value(source.children[0] if source.is_implicit else source),
+        )
+        pairs = copy_by_fields(*places, target.type, self.macros)
+        if not pairs:
+            raise Unsupported(f"assigns a whole {_describe(places[0].type)}")
+        self.hoist(*(Assign(*pair, self.origin) for pair in pairs))
+
+    def _assignment(self, node: Node, is_statement: bool = False) -> Assign:
+        op, target = str(node.operator), self.value(node.children[0])
+        if op == "=":
+            read = self.whole if is_statement and isinstance(target, Var) else self.value
+            return self._store(target, read(node.children[1]))
+        promoted = INT if isinstance(target.type, Int) and target.type.bits < 32 else target.type
+        if node.kind == "UNARY_OPERATOR":
+            op, kind = op[1], promoted
+            amount: Expr = Const(1, kind if isinstance(kind, Int) else INT)
+            if isinstance(kind, Float):
+                amount = converted(amount, kind, implicit=True)
+        else:
+            op, amount = op[:-1], self.value(node.children[1])
+            kind = promoted if op in ("<<", ">>") or _is_address(target.type) else amount.type
+        left = converted(target, kind, implicit=True)
+        return self._store(target, Binary(op, left, amount, kind, self._wraps(kind)))
+
+    def assign(self, target: Expr, value: Expr) -> None:
+        self.hoist(self._store(target, value))
+
+    def _store(self, target: Expr, value: Expr) -> Assign:
+        if isinstance(target.type, Record | Other | ArrayOf):
+            raise Unsupported(f"assigns a whole {_describe(target.type)}")
+        if not _is_address(value.type) or not _is_address(target.type):
+            value = converted(value, target.type, implicit=True)
+        return Assign(target, value, self.origin)
+
+    def _wraps(self, kind: Type) -> bool:
+        return isinstance(kind, Int) and (self._signed_wraps or not kind.signed)
+
+    def whole(self, node: Node) -> Expr:
+        """The value of an expression that is no operand of another."""
+        if not self._depth:
+            self.alone = node.stripped()
+        return self.value(node)
+
+    @contextmanager
+    def in_callee(self) -> Iterator[None]:
+        """Within this, expressions are no operands of the present one."""
+        depth, self._depth = self._depth, 0
+        try:
+            with self.declarations.afresh():
+                yield
+        finally:
+            self._depth = depth
+
+    def value(self, node: Node) -> Expr:
+        self._depth += 1
+        try:
+            if self._depth > limits.EXPRESSION_DEPTH:
+                raise Unsupported(f"has an expression over {limits.EXPRESSION_DEPTH} levels deep")
+            if node.type.get_canonical().is_volatile_qualified():
+                raise Unsupported("accesses a volatile object, whose order is observable")
+            return self._value(node)
+        finally:
+            self._depth -= 1
+
+    def _value(self, node: Node) -> Expr:
+        kind = self.declarations.type(node.type)
+        if node.kind in _LITERALS or node.kind == "PAREN_EXPR":
+            named = self.macros.constant(node) if isinstance(kind, Int | Float) else None
+            if named:
+                return Const(named[1], kind, named[0])
+        match node.kind, node.children:
+            case "PAREN_EXPR", [inner]:
+                return self.value(inner)
+            case literal, _ if literal in _LITERALS:
+                return self._literal(node, kind)
+            case "CXX_UNARY_EXPR", _:
+                return self._size(node, kind)
+            case "DECL_REF_EXPR", _:
+                return self._name(node, kind)
+            case form, [*_, inner] if form == "CSTYLE_CAST_EXPR" or node.is_implicit:
+                return self._conversion(node, inner, kind)
+            case "ARRAY_SUBSCRIPT_EXPR", [first, second]:
+                return self._element(self.value(first), self.value(second))
+            case "MEMBER_REF_EXPR", [base]:
+                return self._member(node, self.value(base))
+            case "CONDITIONAL_OPERATOR", [condition, then, otherwise]:
+                test = self.value(condition)
+                arms = [self._apart(arm) for arm in (then, otherwise)]
+                if any(effects for effects, _ in arms):
+                    return self._chosen(test, arms, kind)
+                return Select(test, arms[0][1], arms[1][1], kind)
+            case "CALL_EXPR", _:
+                return self.call(node, kind)
+            case "StmtExpr", [body] if body.children and body.children[-1].is_expression:
+                self.hoist(*self.block(body.children[:-1]))
+                return self.value(body.children[-1])
+        if node.operator:
+            return self._operation(node, node.operator, kind)
+        if node.kind == "UNEXPOSED_EXPR":
+            raise Unsupported("has `va_arg`, `a ?: b` or another built-in expression")
+        raise Unsupported(f"has a {node.kind.lower().replace('_', ' ')}, which is not modelled")
+
+    def _literal(self, node: Node, kind: Type) -> Expr:
+        value = node.evaluate()
+        if isinstance(kind, Float) and kind.bits > 64:
+            raise Unsupported("has a `long double` constant")
+        if not isinstance(value, int | float):
+            raise Unsupported("has a constant of a type that is not modelled")
+        return Const(value, kind)
+
+    def _size(self, node: Node, kind: Type) -> Expr:
+        """`sizeof`, kept by name where its operand's size could depend on a macro."""
+        value = node.evaluate()
+        if not isinstance(value, int):
+            raise Unsupported("takes the size of a variable-length array")
+        for inner in node.children[-1:]:
+            is_scalar = isinstance(self.declarations.type(inner.type), Int | Float | Pointer)
+            if not is_scalar and inner.type.get_size() == value:
+                if not (found := first_place(inner)):
+                    raise Unsupported("takes the size of something that has no name")
+                return Const(value, kind, f"sizeof({found[1]})")
+        return Const(value, kind)
+
+    def _name(self, node: Node, kind: Type) -> Expr:
+        declaration = node.referenced
+        if declaration is None or declaration.kind == "FUNCTION_DECL":
+            raise Unsupported(f"uses the function `{node.name}` as a value")
+        if declaration.kind == "ENUM_CONSTANT_DECL":
+            return Const(declaration.cursor.enum_value, kind, node.name)
+        symbol = self.declarations.symbol(declaration)
+        constant = symbol.const and symbol.storage == "global" and isinstance(kind, Int)
+        if constant and isinstance(value := node.evaluate(), int):
+            return Const(value, kind, node.name)
+        return Var(symbol)
+
+    def _conversion(self, node: Node, inner: Node, kind: Type) -> Expr:
+        operand, implicit = self.value(inner), node.kind == "UNEXPOSED_EXPR"
+        if implicit and _is_address(kind) and _is_address(operand.type):
+            same = self.declarations.type(inner.type)
+            if _is_address(same) and pointee(same) == pointee(kind):
+                return operand
+        if isinstance(kind, Other | Record):
+            raise Unsupported(f"uses a whole {_describe(kind)} as a value")
+        if (
+            isinstance(kind, Pointer)
+            and isinstance(kind.target, ArrayOf)
+            and not kind.target.extent
+        ):
+            raise Unsupported("casts to a pointer to rows of run-time length; cast before the loop")
+        return converted(operand, kind, implicit)
+
+    def _element(self, base: Expr, index: Expr) -> Index:
+        base, index = (index, base) if _is_address(index.type) else (base, index)
+        if not _is_address(base.type):
+            raise Unsupported(f"subscripts a {_describe(base.type)}")
+        return element(base, index)
+
+    def _member(self, node: Node, base: Expr) -> Expr:
+        base = element(base) if _is_address(base.type) else base
+        declaration = node.referenced
+        assert declaration
+        if (
+            not isinstance(base.type, Record)
+            or declaration.cursor.semantic_parent.is_anonymous_record_decl()
+        ):
+            raise Unsupported("accesses a union or an anonymous struct")
+        field = self.declarations.field(declaration)
+        if isinstance(field.type, Other):
+            raise Unsupported(f"accesses the {field.type.name} `{field.name}`")
+        return Member(base, field.name, field.offset, field.type)
+
+    def _operation(self, node: Node, op: str, kind: Type) -> Expr:
+        if op == ",":
+            self.discard(node.children[0])
+            return self.value(node.children[1])
+        if is_assignment(node):
+            store = self._assignment(node)
+            if op in ("x++", "x--"):
+                name = f"{store.target.symbol.name}_" if isinstance(store.target, Var) else ""
+                before = self.saved(store.target, f"{name}before")
+                self.hoist(store)
+                return before
+            if any(isinstance(part, Index) for part in list(walk(store.target))[1:]):
+                # The store might change the cells that its own subscripts read.
+                result = self.saved(store.value, "stored")
+                self.hoist(Assign(store.target, result, self.origin))
+                return result
+            self.hoist(store)
+            return store.target
+        if isinstance(kind, Other):
+            raise Unsupported(f"computes with `{kind.name}`")
+        left = self.value(node.children[0])
+        if node.kind == "UNARY_OPERATOR":
+            match op:
+                case "+":
+                    return left
+                case "*":
+                    return element(left)
+                case "&":
+                    return AddressOf(left, Pointer(left.type))
+            return Unary(op, left, kind, self._wraps(kind))
+        if op in ("&&", "||"):
+            return self._logical(op, left, node.children[1])
+        right = self.value(node.children[1])
+        if _is_address(kind):
+            left, right = (left, right) if _is_address(left.type) else (right, left)
+            kind = Pointer(pointee(left.type))
+        return Binary(op, left, right, kind, self._wraps(kind))
+
+    def _logical(self, op: str, left: Expr, node: Node) -> Expr:
+        effects, right = self._apart(node)
+        if not effects:
+            return Binary(op, left, right, INT, self._wraps(INT))
+        truth = Unary("!", Unary("!", right, INT), INT)
+        arms: list[tuple[Block, Expr]] = [(effects, truth), ((), Const(int(op == "||"), INT))]
+        return self._chosen(left if op == "&&" else negation(left), arms, INT)
+
+
+def _describe(kind: Type) -> str:
+    return f"`{kind.name}`" if isinstance(kind, Int | Float | Record | Other) else "array"

@@ -1,0 +1,162 @@
+"""The body of a small function in place of a call to it, so that its accesses are the nest's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from polyloop import limits
+from polyloop.languages.c.read.expressions import Expressions, Unsupported
+from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.syntax import address_taken, parameters_of
+from polyloop.languages.c.read.text import within
+from polyloop.tree.expr import ZERO, Call, Const, Expr, Symbol, Var, substitute, symbols, walk
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Declare,
+    Jump,
+    Label,
+    Loop,
+    Opaque,
+    Origin,
+    Place,
+    expressions,
+    statements,
+)
+from polyloop.tree.types import VOID, ArrayOf, Float, Int, Pointer, Type
+
+ReadBody = Callable[[Node, Origin, Var | None, Label], Block]
+"""Reads a function's body as if at a call. `return` assigns the variable and jumps to the label."""
+
+
+class Inlining:
+    """For the calls in `caller`. `order` has the position of each declaration at file scope.
+
+    `inlined` gathers the offset of each call that is inlined, with its callee, and `direct`
+    those calls that the caller itself makes.
+    """
+
+    def __init__(
+        self, expressions: Expressions, caller: Node, order: Mapping[Node, int], read: ReadBody
+    ) -> None:
+        self._expressions, self._caller, self._order, self._read = expressions, caller, order, read
+        self._own = {part.name for part in caller.descendants() if part.kind.endswith("_DECL")}
+        self._own.discard(caller.name)
+        self._active = [caller]
+        self._nodes = 0
+        self.inlined: list[tuple[int, Node]] = []
+        self.direct: list[tuple[int, Node]] = []
+
+    def inline(self, call: Node, callee: Node, kind: Type) -> Expr:
+        """Hoist the body, and give the result."""
+        reader, origin = self._expressions, self._expressions.origin
+        is_alone = reader.alone is call
+        arguments = [reader.value(argument) for argument in call.children[1:]]
+        result, end = None if kind == VOID else Var(Symbol(callee.name, kind)), Label("return")
+        self._nodes *= len(self._active) > 1
+        self._active.append(callee)
+        try:
+            self._check_form(callee, len(arguments))
+            with reader.in_callee():
+                parameters = [reader.declarations.symbol(p) for p in parameters_of(callee)]
+                body = self._read(callee.children[-1], origin, result, end)
+            self._check_body(callee, body, [*parameters, *([result.symbol] if result else [])])
+            if not is_alone and _has_effects(body):
+                raise Unsupported("writes to memory; call it in a statement of its own")
+        except Unsupported as reason:
+            raise Unsupported(f"calls `{callee.name}`, which {reason}") from None
+        finally:
+            self._active.pop()
+        self.inlined.append((origin.start, callee))
+        self.direct += self.inlined[-1:] if len(self._active) == 1 else []
+
+        match body:
+            case (Assign(target, value), Jump()) if target == result:
+                values = dict(zip(parameters, arguments, strict=True))
+                if _can_substitute(value, values):
+                    return substitute(value, values)
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            reader.hoist(Declare(parameter, origin))
+            reader.assign(Var(parameter), argument)
+        reader.hoist(
+            *([Declare(result.symbol, origin)] if result else []), *body, Place(end, origin)
+        )
+        return result or ZERO
+
+    def _check_form(self, callee: Node, arguments: int) -> None:
+        parts = list(callee.descendants())
+        self._nodes += len(parts)
+        if callee in self._active[:-1]:
+            raise Unsupported("calls itself")
+        if self._nodes > limits.INLINED_NODES or len(self._active) > limits.CALL_DEPTH:
+            raise Unsupported("is too large to inline")
+        unit = self._expressions.unit
+        file, start, end = callee.file, callee.start, unit.macros.end(callee)
+        inner = (mark.shown for mark in unit.attributes.inside(file, start, end))
+        if mark := unit.mark_on(callee) or next(inner, None):
+            raise Unsupported(f"has {mark}")
+        directives = within(unit.macros.texts[str(file)].directives, start, end)
+        if (
+            directives
+            or unit.pragmas.inside(file, start, end)
+            or unit.macros.is_conditional(callee, -1)
+        ):
+            raise Unsupported("holds a directive, or lies under an `#if`")
+        if len(parameters_of(callee)) != arguments or callee.type.spelling.endswith("...)"):
+            raise Unsupported("has a variable number of arguments")
+        if any(not taken.lives_forever for part in parts for taken in address_taken(part)):
+            raise Unsupported("takes the address of a variable of its own")
+
+    def _check_body(self, callee: Node, body: Block, variables: list[Symbol]) -> None:
+        for stmt in statements(body):
+            if isinstance(stmt, Opaque):
+                raise Unsupported(stmt.reason)
+            if isinstance(stmt, Loop) and any(isinstance(s, Loop) for s in statements(stmt.body)):
+                raise Unsupported("has a nest of its own")
+            if isinstance(stmt, Declare):
+                variables.append(stmt.symbol)
+        if not all(_is_plain(variable.type) for variable in variables):
+            raise Unsupported("has a struct or a pointer to rows as a variable")
+        macros = self._expressions.macros
+        is_earlier = self._order.get(callee, 0) < self._order[self._caller]
+        for name, is_macro in _free_names(body):
+            is_clear = macros.is_settled(name) if is_macro else name not in macros.definitions.names
+            if name in self._own or not is_clear or not is_earlier:
+                raise Unsupported(f"uses the name `{name}`, whose meaning may differ in the loop")
+
+
+def _free_names(body: Block) -> Iterator[tuple[str, bool]]:
+    """The names from outside that new code would use, each with whether a macro may have it."""
+    for part in (p for stmt in statements(body) for e in expressions(stmt) for p in walk(e)):
+        match part:
+            case Var(symbol) if symbol.storage != "temporary":
+                yield symbol.name, False
+            case Const(name=str(text)):
+                yield from ((name, True) for name in re.findall(r"[^\W\d]\w*", text))
+            case Call(name):
+                yield name, False
+
+
+def _is_plain(kind: Type) -> bool:
+    """Whether a variable of this type can be declared in the caller."""
+    if not isinstance(kind, Pointer):
+        return isinstance(kind, Int | Float)
+    while isinstance(kind, Pointer):
+        kind = kind.target
+    return not isinstance(kind, ArrayOf)
+
+
+def _has_effects(body: Block) -> bool:
+    targets = (stmt.target for stmt in statements(body) if isinstance(stmt, Assign))
+    return not all(isinstance(t, Var) and t.symbol.storage == "temporary" for t in targets)
+
+
+def _can_substitute(result: Expr, values: Mapping[Symbol, Expr]) -> bool:
+    """Each argument must have the right type, and stay in use, as the call's text may be kept."""
+
+    def agree(own: Type, given: Type) -> bool:
+        return own == (Pointer(given.element) if isinstance(given, ArrayOf) else given)
+
+    used = set(symbols(result))
+    return all(p in used and agree(p.type, value.type) for p, value in values.items())

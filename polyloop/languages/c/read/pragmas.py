@@ -1,0 +1,115 @@
+"""Pragmas, however they are spelt and in any branch of an `#if`, and what each of them bears on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from polyloop.languages.c.read.attributes import options_in
+from polyloop.languages.c.read.flags import is_understood
+from polyloop.languages.c.read.macros import Macros
+from polyloop.languages.c.read.text import Directive, Text, is_identifier, within, words_of
+
+SCOP = ("pragma", "scop"), ("pragma", "endscop")
+
+_HARMLESS = re.compile(
+    r"""(once|scop|endscop|message|warning|comment|mark|(end)?region|pack|(push|pop)_macro|ident
+    |intrinsic|STDC\ FP_CONTRACT|clang\ fp\ contract\ \(\ \w+\ \)$|clang\ optimize
+    |omp\ declare\ (simd|reduction)|(GCC|clang)\ (diagnostic|system_header|visibility|poison
+      |warning|error|dependency|(push|pop|reset)_options))(?!\w)|$""",
+    re.VERBOSE,
+)
+# These govern the next statement. The loops in a block that is given to threads are ordinary ones.
+_ON_THREADS = re.compile(
+    r"""omp\ (parallel|single|master|masked|critical|sections?|ordered|atomic|barrier|flush|for
+    |task(group|wait|yield|loop)?|simd|loop|scan|cancel(lation)?)\b""",
+    re.VERBOSE,
+)
+_ON_STATEMENT = re.compile(
+    r"""(omp\ (?!declare|begin|end|requires|assumes|allocate)|acc|clang\ loop|loop|loop_count|simd
+    |(GCC\ )?(no)?(ivdep|unroll|unroll_and_jam|vector))""",
+    re.VERBOSE,
+)
+_OPTIONS = re.compile(r"GCC (optimize|target)\b")
+_ON_NAMES = re.compile(r"omp threadprivate|weak|redefine_extname")
+
+
+def _body(pragma: Directive) -> str:
+    return " ".join(pragma.words[1:])
+
+
+def _shown(pragma: Directive) -> str:
+    words = pragma.words[: pragma.words.index("(")] if "(" in pragma.words else pragma.words
+    return f"`#{' '.join(words[:3])}`"
+
+
+class Pragmas:
+    """`options` are the flags that pragmas set, and `marked` has, by name, the variables and
+    functions of which one says something that is not modelled."""
+
+    def __init__(self, macros: Macros, file: str) -> None:
+        self._texts, self._file = macros.texts, file
+        self._found = {name: sorted(_pragmas(text, macros)) for name, text in self._texts.items()}
+        self.options: list[str] = []
+        self.marked: dict[str, str] = {}
+        self._unknown: list[tuple[str, Directive, str]] = []
+        for name, pragma in ((name, p) for name, found in self._found.items() for p in found):
+            body = _body(pragma)
+            if kind := _OPTIONS.match(body):
+                self.options += (options := options_in(kind[1], pragma.words[3:]))
+                if not all(map(is_understood, options)):
+                    self._unknown.append((name, pragma, f"`#pragma {body}`"))
+            elif found := _ON_NAMES.match(body):
+                names = filter(is_identifier, words_of(body[found.end() :]))
+                self.marked |= dict.fromkeys(names, f"`#pragma {found[0]}`")
+            elif not (_HARMLESS.match(body) or _ON_STATEMENT.match(body)):
+                self._unknown.append((name, pragma, _shown(pragma)))
+
+    def inside(self, file: str | None, start: int, end: int) -> Sequence[Directive]:
+        return within(self._found.get(str(file), []), start, end)
+
+    def matter(self, start: int, end: int) -> list[Directive]:
+        """Those in this range of the main file that are not harmless."""
+        return [p for p in self.inside(self._file, start, end) if not _HARMLESS.match(_body(p))]
+
+    def before(self, offset: int) -> list[Directive]:
+        """Those that stand directly before the code at `offset`, or come from its own macro."""
+        text, found = self._texts[self._file], list[Directive]()
+        for pragma in reversed(self.inside(self._file, 0, offset + 1)):
+            if text.words(pragma.end, offset):
+                break
+            found.insert(0, pragma)
+            offset = pragma.start
+        return found
+
+    def governing(self, offset: int, is_loop: bool) -> str | None:
+        """Why the loops in the statement at `offset` must stay as they are."""
+        for pragma in self.before(offset):
+            body = _body(pragma)
+            if _ON_STATEMENT.match(body) and (is_loop or not _ON_THREADS.match(body)):
+                return f"is governed by {_shown(pragma)}, which new code could not keep"
+        return None
+
+    def in_force(self, start: int, end: int, functions: Sequence[tuple[int, int]]) -> str | None:
+        """Why the loops in one of the main file's `functions` must stay as they are.
+
+        A pragma that is not known bears on its function, or else on the whole file.
+        """
+        for file, pragma, shown in self._unknown:
+            is_local = file == self._file and any(a <= pragma.start < b for a, b in functions)
+            if not is_local or start <= pragma.start < end:
+                line = self._texts[file].origin(pragma.start, 0).line
+                place = f"line {line}" if file == self._file else f"{file}:{line}"
+                return f"is compiled under {shown} ({place}), whose effect is not known"
+        return None
+
+
+def _pragmas(text: Text, macros: Macros) -> Iterator[Directive]:
+    yield from (d for d in text.directives if d.name == "pragma" and not text.is_dead(d.start))
+    for first, last, words in macros.definitions.uses_of({"_Pragma"}, text):
+        start, end = text.code[first].start, text.code[last - 1].end
+        for at in (at for at, word in enumerate(words) if word == "_Pragma"):
+            quoted = "".join(words[at + 2 : at + 3])
+            body = re.sub(r'\\(["\\])', r"\1", quoted.partition('"')[2][:-1])
+            inner = words_of(body) if quoted.endswith('"') else [text.spelt[first]]
+            yield Directive(start, end, ("pragma", *inner))

@@ -1,0 +1,116 @@
+"""Which functions touch no memory, so that calls to them may be reordered."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from polyloop import limits
+from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.unit import Unit
+
+_EXACT = "ceil copysign fabs floor fmax fmin nearbyint rint round trunc"
+_MAY_FAIL = """acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 fdim fma
+    fmod hypot ilogb ldexp llrint llround log log10 log1p log2 logb lrint lround nextafter pow
+    remainder scalbn sin sinh sqrt tan tanh tgamma"""
+
+
+def _family(names: str, suffixes: Sequence[str], kinds: Sequence[str]) -> dict[str, str]:
+    pairs = list(zip(suffixes, kinds, strict=True))
+    return {name + suffix: kind for name in names.split() for suffix, kind in pairs}
+
+
+_FLOATS = ("", "f", "l"), ("DOUBLE", "FLOAT", "LONGDOUBLE")
+_INTEGERS = ("", "l", "ll"), ("INT", "LONG", "LONGLONG")
+_SETS_ERRNO = _family(_MAY_FAIL, *_FLOATS)
+# Each standard function, with the type of its first parameter.
+_STANDARD = _SETS_ERRNO | _family(_EXACT, *_FLOATS) | _family("ffs", *_INTEGERS)
+_STANDARD |= {"abs": "INT", "labs": "LONG", "llabs": "LONGLONG"}
+_STANDARD |= dict.fromkeys(("memset", "memcpy", "memmove"), "POINTER")
+# These are known only with the prefix `__builtin_`.
+_BUILTIN = {
+    *_family("huge_val inf", *_FLOATS), *_family("clz ctz popcount parity", *_INTEGERS),
+    "isnan", "isinf", "isinf_sign", "isfinite", "signbit", "expect",
+}  # fmt: skip
+# No subscript, field, assembly or attribute is among these.
+_HARMLESS = {
+    "PARM_DECL", "VAR_DECL", "TYPE_REF", "COMPOUND_STMT", "DECL_STMT", "NULL_STMT", "IF_STMT",
+    "SWITCH_STMT", "CASE_STMT", "DEFAULT_STMT", "FOR_STMT", "WHILE_STMT", "DO_STMT", "BREAK_STMT",
+    "CONTINUE_STMT", "RETURN_STMT", "INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL",
+    "PAREN_EXPR", "UNEXPOSED_EXPR", "CSTYLE_CAST_EXPR", "UNARY_OPERATOR", "BINARY_OPERATOR",
+    "COMPOUND_ASSIGNMENT_OPERATOR", "CONDITIONAL_OPERATOR", "DECL_REF_EXPR", "CALL_EXPR",
+}  # fmt: skip
+
+
+class Purity:
+    def __init__(self, unit: Unit) -> None:
+        self._unit, self._macros = unit, unit.macros
+        self._known: dict[Node, bool] = {}
+
+    def library_name(self, function: Node) -> str | None:
+        """The name of the standard function or built-in that it is, if that one is known."""
+        name, definition = function.name.removeprefix("__builtin_"), function.definition
+        if name != function.name:
+            return name if name in _STANDARD or name in _BUILTIN else None
+        if name not in _STANDARD or (definition and not definition.is_system):
+            return None
+        if function.is_system:
+            return name
+        # A function of the user's may have a standard name, in a file that lacks that header.
+        kind = function.type.get_canonical()
+        parameters = kind.argument_types() if kind.kind.name == "FUNCTIONPROTO" else []
+        first = [parameter.kind.name for parameter in parameters][:1]
+        is_standard = first == [_STANDARD[name]] and self._unit.flags.has_builtin(name)
+        return name if is_standard and not self._unit.mark_on(function) else None
+
+    def sets_errno(self, function: Node) -> bool:
+        """Whether it may do so, in a file that could tell."""
+        return self.library_name(function) in _SETS_ERRNO and self._unit.watches_errno
+
+    def holds(self, function: Node, depth: int = 0) -> bool:
+        """Whether, in every build, the function only computes on numbers of its own."""
+        if name := self.library_name(function):
+            return _STANDARD.get(name) != "POINTER" and not self.sets_errno(function)
+        # Later stages know the library's functions by name.
+        if function.name in _STANDARD:
+            return False
+        if any(child.kind == "CONST_ATTR" for child in function.children):
+            return not self._macros.is_conditional(function, -1)
+        definition = function.definition
+        if definition is None or depth > limits.CALL_DEPTH:
+            return False
+        if definition not in self._known:
+            self._known[definition] = False
+            self._known[definition] = self._is_fixed(definition) and self._computes_only(
+                definition.children[-1], depth
+            )
+        return self._known[definition]
+
+    def _is_fixed(self, function: Node) -> bool:
+        macros = self._macros
+        changeable = macros.to_pin(function.file, function.start, macros.end(function), -1)
+        return not (
+            self._unit.mark_on(function) or changeable or macros.is_conditional(function, -1)
+        )
+
+    def _computes_only(self, body: Node, depth: int) -> bool:
+        pending = [body]
+        while pending:
+            node = pending.pop()
+            if node.kind == "CALL_EXPR":
+                callee = node.children[0].stripped().referenced
+                if not (callee and callee.kind == "FUNCTION_DECL"):
+                    return False
+                if not self.holds(callee, depth + 1):
+                    return False
+            elif not _is_harmless(node):
+                return False
+            pending += node.children[node.kind == "CALL_EXPR" :]
+        return True
+
+
+def _is_harmless(node: Node) -> bool:
+    kind = node.type.get_canonical()
+    if node.kind not in _HARMLESS or kind.kind.name == "POINTER" or kind.is_volatile_qualified():
+        return False
+    variable = node.referenced if node.kind == "DECL_REF_EXPR" else None
+    return not (variable and variable.lives_forever) or kind.is_const_qualified()

@@ -1,0 +1,106 @@
+"""A C file to a `Program`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from polyloop import limits
+from polyloop.languages.c.read.calls import Calls
+from polyloop.languages.c.read.declarations import Declarations
+from polyloop.languages.c.read.expressions import Expressions
+from polyloop.languages.c.read.inlining import Inlining
+from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.positions import Positions
+from polyloop.languages.c.read.purity import Purity
+from polyloop.languages.c.read.reliance import relied_on
+from polyloop.languages.c.read.statements import Statements
+from polyloop.languages.c.read.syntax import parameters_of
+from polyloop.languages.c.read.text import is_identifier
+from polyloop.languages.c.read.unit import Unit
+from polyloop.languages.c.read.visibility import Visibility
+from polyloop.languages.file import read_source
+from polyloop.tree.expr import Symbol
+from polyloop.tree.program import Function, Program
+from polyloop.tree.stmt import Block
+
+
+def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:
+    """Read `path`, or `source` as if it were saved there. `flags` are a compiler's."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
+    source = read_source(path) if source is None else source
+    unit = Unit(path, source, flags)
+    expressions = Expressions(unit, _constant_arguments(unit.functions))
+    purity, order = Purity(unit), {node: at for at, node in enumerate(unit.declared)}
+    functions, reliance = [], []
+    for node in unit.functions:
+        positions = Positions(unit, expressions.declarations)
+        statements = Statements(positions, expressions, unit.obstacle(node))
+        inlining = Inlining(expressions, node, order, statements.inlined)
+        expressions.call = Calls(expressions, purity, inlining, statements.is_in_loop).read
+        body = statements.body(node.children[-1])
+        calls = tuple((at, callee.name) for at, callee in inlining.direct)
+        function = _function(node, body, unit, expressions.declarations)
+        reliance.append(found := relied_on(node, body, inlining.inlined, unit))
+        obstacles = tuple((unit.text.origin(at, at), reason) for at, reason in found.obstacles)
+        functions.append(replace(function, inlined=calls, obstacles=obstacles))
+    pins = unit.macros.pins(call for found in reliance for _, call in found.calls)
+    functions = [
+        replace(function, pins=(*((at, pins[call]) for at, call in found.calls), *found.pins))
+        for function, found in zip(functions, reliance, strict=True)
+    ]
+    names = set(filter(is_identifier, set(unit.text.spelt)))
+    names |= unit.macros.definitions.names | {node.name for node in unit.declared}
+    return Program(
+        path,
+        source,
+        "c",
+        tuple(functions),
+        unit.given.for_building,
+        frozenset(names),
+        tuple(unit.text.comments),
+        unit.is_c89,
+    )
+
+
+def _constant_arguments(functions: list[Node]) -> dict[Node, int]:
+    """The largest constant that the file passes for each parameter, or gives to a variable."""
+    found: dict[Node, int] = {}
+    for node in (part for function in functions for part in function.descendants()):
+        callee = node.referenced if node.kind == "CALL_EXPR" else None
+        if callee and (callee := callee.definition) and callee.kind == "FUNCTION_DECL":
+            for parameter, argument in zip(parameters_of(callee), node.children[1:], strict=False):
+                inner = argument.stripped()
+                variable = inner.referenced if inner.kind == "DECL_REF_EXPR" else None
+                source = variable if variable and variable.kind == "VAR_DECL" else argument
+                if isinstance(value := source.evaluate(), int):
+                    found[parameter] = max(value, found.get(parameter, value))
+    return found
+
+
+def _function(node: Node, body: Block, unit: Unit, declarations: Declarations) -> Function:
+    parameters = [declarations.symbol(parameter) for parameter in parameters_of(node)]
+    variables: dict[Symbol, None] = {}
+    callees = set()
+    for part in node.descendants():
+        target = part.referenced if part.kind == "DECL_REF_EXPR" else None
+        if target and target.kind == "FUNCTION_DECL":
+            callees.add(target.name)
+        elif target and target.kind != "ENUM_CONSTANT_DECL":
+            variables[declarations.symbol(target)] = None
+    seen = Visibility(node, unit, declarations)
+    return Function(
+        node.name,
+        tuple(parameters),
+        declarations.type(node.cursor.result_type),
+        body,
+        unit.text.origin(node.start, unit.macros.end(node)),
+        frozenset(seen.escaping),
+        tuple(symbol for symbol in variables if symbol.storage == "global"),
+        frozenset(callees),
+        hidden=tuple(seen.hidden),
+        unseen=tuple(seen.unseen),
+        strict_aliasing=unit.flags.strict_aliasing,
+    )

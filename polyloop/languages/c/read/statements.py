@@ -1,0 +1,318 @@
+"""C statements, with all control flow reduced to loops, branches and jumps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from polyloop import limits
+from polyloop.languages.c.read import syntax
+from polyloop.languages.c.read.expressions import Expressions, Unsupported
+from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.positions import Positions
+from polyloop.tree.expr import Binary, Expr, Symbol, Var, converted, negation
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Declare,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Opaque,
+    Origin,
+    Place,
+    Return,
+    Scop,
+    Stmt,
+    statements,
+)
+from polyloop.tree.types import INT, ArrayOf
+
+
+class Statements:
+    """Reads the body of one function. An `obstacle` holds for all its loops."""
+
+    def __init__(
+        self, positions: Positions, expressions: Expressions, obstacle: str | None = None
+    ) -> None:
+        self._positions, self._expressions = positions, expressions
+        self._labels: dict[str, Label] = {}
+        self._targets: dict[str, Label] = {}
+        self._obstacle = obstacle
+        self._result: Var | None = None
+        self._depth = self._loops = 0
+
+    def body(self, node: Node) -> Block:
+        expressions, outer = self._expressions, self._expressions.block
+        expressions.block = lambda nodes: self._sequence(nodes, None)
+        try:
+            return self._statement(node, owns_text=not self._positions.call)
+        finally:
+            expressions.block = outer
+
+    def is_in_loop(self) -> bool:
+        """Whether the point that reading has reached is inside a loop."""
+        return self._loops > 0
+
+    def inlined(self, node: Node, call: Origin, result: Var | None, end: Label) -> Block:
+        """The body of a callee, in which `return` assigns to `result` and jumps to `end`."""
+        callee = Statements(self._positions.at_call(call), self._expressions)
+        callee._result, callee._targets = result, {"RETURN_STMT": end}
+        return callee.body(node)
+
+    def _child(self, parent: Node, at: int) -> Block:
+        at %= len(parent.children)
+        return self._statement(
+            parent.children[at], self._positions.owns_text(parent, at, parent.children)
+        )
+
+    def _sequence(self, nodes: list[Node], parent: Node | None) -> Block:
+        """The statements in order, those between scop pragmas gathered into regions."""
+        result: list[Stmt] = []
+        region: list[tuple[Origin, Block]] = []
+        marked = False
+        for at, node in enumerate(nodes):
+            for opens in self._positions.scop_marks(node):
+                result += self._region(region)
+                marked = opens
+            owns_text = self._positions.owns_text(parent, at, nodes)
+            block = self._statement(node, owns_text)
+            # A declaration or label must stay visible after the region, so it ends one.
+            if marked and owns_text and node.kind not in ("DECL_STMT", "LABEL_STMT"):
+                region.append((self._positions.origin(node), block))
+            else:
+                result += (*self._region(region), *block)
+        return (*result, *self._region(region))
+
+    def _region(self, parts: list[tuple[Origin, Block]]) -> Block:
+        """Turn the gathered parts into one region, and empty the list."""
+        if not parts:
+            return ()
+        body = tuple(stmt for _, block in parts for stmt in block)
+        origin = replace(parts[0][0], end=parts[-1][0].end)
+        parts.clear()
+        if not any(isinstance(stmt, Loop) for stmt in statements(body)):
+            return body
+        return (Scop(body, origin, self._positions.obstacle_in(origin) or self._obstacle),)
+
+    def _statement(self, node: Node, owns_text: bool) -> Block:
+        origin = self._positions.origin(node)
+        self._depth += 1
+        try:
+            if self._positions.is_included(node):
+                return (self._included(node, origin),)
+            if self._depth > limits.BLOCK_DEPTH:
+                reason = f"has statements nested over {limits.BLOCK_DEPTH} deep"
+                return (self._opaque(node, reason),)
+            with self._inside(self._positions.pragma_obstacle(node)):
+                return self._dispatch(node, origin, owns_text)
+        finally:
+            self._depth -= 1
+
+    def _included(self, node: Node, origin: Origin) -> Opaque:
+        """A statement from an `#include` inside the function, with a stand-in for each nest."""
+        reason = f"is in the included file `{Path(str(node.file)).name}`, which is not rewritten"
+        loops = (
+            Loop((), (), Label("break"), "loop", syntax.LOOPS[loop.kind], origin, reason)
+            for loop in syntax.outermost_loops(node)
+        )
+        opaque = self._opaque(node, reason)
+        return replace(opaque, body=(*loops, *opaque.body))
+
+    def _dispatch(self, node: Node, origin: Origin, owns_text: bool) -> Block:
+        match node.kind:
+            case "COMPOUND_STMT":
+                return self._sequence(node.children, node)
+            case "NULL_STMT":
+                return ()
+            case "DECL_STMT":
+                found = [c for c in node.children if c.kind == "VAR_DECL"]
+                if len(found) < len(node.children):
+                    return (self._opaque(node, "declares a type or a function"),)
+                return tuple(s for c in found for s in self._declaration(c, owns_text))
+            case "FOR_STMT" | "WHILE_STMT" | "DO_STMT":
+                return self._loop(node, origin, owns_text)
+            case "IF_STMT":
+                then = self._child(node, 1)
+                otherwise = self._child(node, 2) if len(node.children) > 2 else ()
+                origin = self._positions.with_whole_text(origin, node) if owns_text else origin
+                return self._branch(node.children[0], then, otherwise, origin)
+            case "SWITCH_STMT":
+                return self._switch(node, origin)
+            case "BREAK_STMT" | "CONTINUE_STMT":
+                return (Jump(self._targets[node.kind], origin),)
+            case "GOTO_STMT":
+                return (Jump(self._label(node.children[0].name), origin),)
+            case "LABEL_STMT":
+                return Place(self._label(node.name), origin), *self._child(node, 0)
+            case "RETURN_STMT":
+                return self._return(node, origin)
+            case "CASE_STMT" | "DEFAULT_STMT":
+                reason = "has a `case` label inside another statement"
+                return (Opaque(reason, frozenset(), self._child(node, -1), origin),)
+            case "UNEXPOSED_STMT" if len(node.children) == 1:
+                return self._statement(node.children[0], owns_text)
+        if not node.is_expression:
+            return (self._opaque(node, "has inline assembly or a computed `goto`"),)
+        block = self._effects(node, origin, lambda: self._expressions.discard(node))
+        return self._positions.with_text(block, node) if owns_text else block
+
+    def _effects(self, node: Node, origin: Origin, read: Callable[[], object]) -> Block:
+        effects: list[Stmt] = []
+        try:
+            with self._expressions.hoisting(effects, origin):
+                read()
+        except Unsupported as reason:
+            return (self._opaque(node, str(reason)),)
+        return tuple(effects)
+
+    def _evaluate(self, node: Node, origin: Origin) -> tuple[Block, Expr | None]:
+        """The expression's side effects and its value; or an opaque statement and None."""
+        values: list[Expr] = []
+        block = self._effects(node, origin, lambda: values.append(self._expressions.whole(node)))
+        return block, values[0] if values else None
+
+    def _opaque(self, node: Node, reason: str) -> Opaque:
+        jumps, places, targets = [], [], frozenset[Symbol]()
+        declarations = self._expressions.declarations
+        named_in = declarations.named_in
+        for part in node.descendants():
+            if part.kind == "GOTO_STMT":
+                jumps.append(Jump(self._label(part.children[0].name)))
+            elif part.kind == "LABEL_STMT":
+                places.append(Place(self._label(part.name)))
+            elif part.kind in self._targets:
+                jumps.append(Jump(self._targets[part.kind]))
+            elif part.kind == "ASM_STMT":
+                targets |= named_in(part)
+            elif syntax.is_assignment(part):
+                targets |= set(map(declarations.symbol, syntax.variables_at(part.children[0])))
+        return Opaque(
+            reason, named_in(node), (*jumps, *places), self._positions.origin(node), targets
+        )
+
+    def _label(self, name: str) -> Label:
+        return self._labels.setdefault(name, Label(f"goto {name}"))
+
+    def _declaration(self, node: Node, owns_text: bool) -> Block:
+        symbol, origin = self._expressions.declarations.symbol(node), self._positions.origin(node)
+        if node.lives_forever:
+            return (self._opaque(node, f"declares the static or extern variable `{node.name}`"),)
+        if node.type.get_canonical().is_volatile_qualified():
+            return (self._opaque(node, "declares a volatile object"),)
+        for mark in self._expressions.unit.attributes.on(node):
+            return (self._opaque(node, f"declares `{node.name}` with {mark.shown}"),)
+        if node.initializer is None and not isinstance(symbol.type, ArrayOf):
+            return (Declare(symbol, origin),)
+        if node.initializer is None or isinstance(symbol.type, ArrayOf):
+            reason = f"declares the array `{node.name}`; declare it before the loop"
+            return (self._opaque(node, reason),)
+        value = node.initializer
+
+        def initialise() -> None:
+            self._expressions.assign(Var(symbol), self._expressions.whole(value))
+
+        block = self._effects(node, origin, initialise)
+        return Declare(symbol, origin), *(
+            self._positions.with_text(block, node) if owns_text else block
+        )
+
+    def _branch(self, test: Node, then: Block, otherwise: Block, origin: Origin) -> Block:
+        bare = replace(origin, text=None)
+        effects, condition = self._evaluate(test, bare)
+        if condition is None:
+            return (_around(effects, then + otherwise),)
+        return *effects, If(condition, then, otherwise, bare if effects else origin)
+
+    def _return(self, node: Node, origin: Origin) -> Block:
+        effects, value = self._evaluate(node.children[0], origin) if node.children else ((), None)
+        if (end := self._targets.get("RETURN_STMT")) is None:
+            return *effects, Return(value, origin)
+        kept = (Assign(self._result, value, origin),) if self._result and value else ()
+        return *effects, *kept, Jump(end, origin)
+
+    @contextmanager
+    def _inside(self, obstacle: str | None, **targets: Label) -> Iterator[None]:
+        saved = self._targets, self._obstacle
+        self._targets, self._obstacle = self._targets | targets, obstacle or self._obstacle
+        try:
+            yield
+        finally:
+            self._targets, self._obstacle = saved
+
+    def _switch(self, node: Node, origin: Origin) -> Block:
+        """A test and a jump for each `case`, followed by the body."""
+        after = default = Label("break")
+        cases: list[tuple[Node, Label]] = []
+        body: list[Stmt] = []
+        block = node.children[1]
+        parts = block.children if block.kind == "COMPOUND_STMT" else [block]
+        with self._inside(None, BREAK_STMT=after):
+            for at, part in enumerate(parts):
+                owns_text = self._positions.owns_text(block, at, parts)
+                while syntax.is_plain_case(part):
+                    body.append(Place(label := Label("case"), self._positions.origin(part)))
+                    if part.kind == "CASE_STMT":
+                        cases.append((part.children[0], label))
+                    else:
+                        default = label
+                    part = part.children[-1]
+                body += self._statement(part, owns_text)
+        tests: list[Stmt] = []
+
+        def dispatch() -> None:
+            if any(syntax.has_misplaced_case(part) for part in parts):
+                raise Unsupported("has a `case` range, or a `case` inside another statement")
+            value = self._expressions.saved(self._expressions.value(node.children[0]), "choice")
+            for case, label in cases:
+                constant = converted(self._expressions.value(case), value.type, implicit=True)
+                test = Binary("==", value, constant, INT)
+                tests.append(If(test, (Jump(label, origin),), (), origin))
+
+        effects = self._effects(node.children[0], origin, dispatch)
+        if effects and isinstance(effects[0], Opaque):
+            return _around(effects, tuple(body)), Place(after, origin)
+        return *effects, *tests, Jump(default, origin), *body, Place(after, origin)
+
+    def _loop(self, node: Node, origin: Origin, owns_text: bool) -> Block:
+        form, after, latch = syntax.LOOPS[node.kind], Label("break"), Label("continue")
+        positions, repeats = self._positions, not syntax.is_done_once(node)
+        self._loops += repeats
+        with self._inside(None, BREAK_STMT=after, CONTINUE_STMT=latch):
+            body = (*self._child(node, 0 if form == "do" else -1), Place(latch, origin))
+            obstacle = positions.obstacle_in(origin) or self._obstacle
+        if not repeats:
+            return *body, Place(after, origin)
+        init: Block = ()
+        if clauses := syntax.clauses_of(node):
+            init, step = (self._statement(c, owns_text=False) if c else () for c in clauses[::2])
+            leave = self._leave_unless(clauses[1], after, origin) if clauses[1] else ()
+            body = (*body, *leave) if form == "do" else (*leave, *body, *step)
+        else:
+            opaque = self._opaque(node, "has a `for` from a macro that leaves out a clause")
+            body = (replace(opaque, body=body),)
+        self._loops -= 1
+        if not (owns_text or positions.call):
+            obstacle = obstacle or "is only part of what a macro expands to"
+        return (Loop(init, body, after, form, form, origin, obstacle, bool(positions.call)),)
+
+    def _leave_unless(self, test: Node, after: Label, origin: Origin) -> Block:
+        effects, condition = self._evaluate(test, origin)
+        if condition is None:
+            return (_around(effects, (Jump(after, origin),)),)
+        if effects and (both := test.stripped()).operator == "&&":
+            # Two exits keep `i` a counter in `i > 0 && i--`.
+            return tuple(
+                s for part in both.children for s in self._leave_unless(part, after, origin)
+            )
+        return *effects, If(negation(condition), (Jump(after, origin),), (), origin)
+
+
+def _around(effects: Block, body: Block) -> Opaque:
+    """The opaque statement in `effects`, made to govern `body`."""
+    opaque = effects[0]
+    assert isinstance(opaque, Opaque)
+    return replace(opaque, body=opaque.body + body)

@@ -1,0 +1,100 @@
+"""Questions about the form of C's statements and expressions, which libclang leaves open."""
+
+from __future__ import annotations
+
+from polyloop.languages.c.read.libclang import Node
+
+LOOPS = {"FOR_STMT": "for", "WHILE_STMT": "while", "DO_STMT": "do"}
+
+
+def is_assignment(node: Node) -> bool:
+    increments = node.operator in ("=", "x++", "x--", "++x", "--x")
+    return increments or node.kind == "COMPOUND_ASSIGNMENT_OPERATOR"
+
+
+def is_done_once(loop: Node) -> bool:
+    """Whether it is `do ... while (0)`."""
+    test = loop.children[-1]
+    return loop.kind == "DO_STMT" and test.kind == "INTEGER_LITERAL" and test.evaluate() == 0
+
+
+def clauses_of(loop: Node) -> list[Node | None] | None:
+    """What a loop does first, its test and its step. None if a macro hides which is which."""
+    if loop.kind != "FOR_STMT":
+        return [None, loop.children[-1 if loop.kind == "DO_STMT" else 0], None]
+    *present, body = loop.children
+    if len(present) in (0, 3):
+        return [*present] or [None] * 3
+    # libclang omits absent clauses, so find the semicolons.
+    marks = loop.offsets_of(";", body.start)
+    if len(marks) != 2:
+        return None
+    clauses: list[Node | None] = [None] * 3
+    for clause in present:
+        clauses[sum(mark < clause.start for mark in marks)] = clause
+    return clauses
+
+
+def outermost_loops(node: Node) -> list[Node]:
+    if node.kind in LOOPS:
+        return [node]
+    inner = (child for child in node.children if not child.is_expression)
+    return [loop for child in inner for loop in outermost_loops(child)]
+
+
+def is_plain_case(node: Node) -> bool:
+    return node.kind == "DEFAULT_STMT" or (node.kind == "CASE_STMT" and len(node.children) == 2)
+
+
+def has_misplaced_case(part: Node) -> bool:
+    while is_plain_case(part):
+        part = part.children[-1]
+    pending = [part]
+    while pending:
+        node = pending.pop()
+        if node.kind in ("CASE_STMT", "DEFAULT_STMT"):
+            return True
+        if node.kind != "SWITCH_STMT" and not node.is_expression:
+            pending += node.children
+    return False
+
+
+def variables_at(place: Node) -> list[Node]:
+    """The variables that an lvalue could be, or be a field of."""
+    inner = place.stripped()
+    while inner.kind == "MEMBER_REF_EXPR":
+        if inner.children[0].type.get_canonical().kind.name == "POINTER":
+            return []
+        inner = inner.children[0].stripped()
+    if inner.kind == "ARRAY_SUBSCRIPT_EXPR" or inner.operator == "*":
+        return []
+    named = (part.referenced for part in inner.descendants() if part.kind == "DECL_REF_EXPR")
+    return [target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL")]
+
+
+def address_taken(node: Node) -> list[Node]:
+    """The variables whose address this expression takes. Assembly may take any operand's."""
+    if node.kind == "ASM_STMT":
+        return [variable for operand in node.children for variable in variables_at(operand)]
+    is_address = node.kind == "UNARY_OPERATOR" and node.operator == "&"
+    return variables_at(node.children[0]) if is_address else []
+
+
+def first_place(node: Node) -> tuple[Node, str] | None:
+    """The variable or type that a place starts from, and the place with all subscripts zero."""
+    node = node.stripped()
+    if node.kind in ("DECL_REF_EXPR", "TYPE_REF"):
+        return (node.referenced, node.name) if node.referenced else None
+    if node.kind not in ("MEMBER_REF_EXPR", "ARRAY_SUBSCRIPT_EXPR") and (
+        node.kind != "UNARY_OPERATOR" or node.operator != "*"
+    ):
+        return None
+    base = node.children[0]
+    step = "[0]" * (base.type.get_canonical().kind.name != "RECORD")
+    step += f".{node.name}" * (node.kind == "MEMBER_REF_EXPR")
+    found = first_place(base)
+    return found and (found[0], found[1] + step)
+
+
+def parameters_of(function: Node) -> list[Node]:
+    return [child for child in function.children if child.kind == "PARM_DECL"]

@@ -1,0 +1,105 @@
+"""One C file under its flags: its syntax, and all that is in force in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from polyloop.errors import InputError
+from polyloop.languages.c.read.attributes import Attributes
+from polyloop.languages.c.read.flags import parse_flags
+from polyloop.languages.c.read.libclang import Node, Parsed
+from polyloop.languages.c.read.macros import Macros
+from polyloop.languages.c.read.nesting import check_nesting
+from polyloop.languages.c.read.pragmas import Pragmas
+from polyloop.languages.c.read.text import Text
+
+# libclang brings no omp.h, so the declarations that programs use come from here.
+_OWN_HEADERS = Path(__file__).parent / "include"
+_WIDTHS = {"__SIZEOF_POINTER__": "pointers", "__SIZEOF_LONG__": "a `long`"}
+
+
+class Unit:
+    """`given` are the flags from outside, and `flags` has those that the file sets as well."""
+
+    def __init__(self, path: Path, source: bytes, flags: Sequence[str]) -> None:
+        self.file, self.text = str(path), Text(source)
+        check_nesting(path, self.text)
+        try:
+            self.given = parse_flags(flags)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        parsed = Parsed(path, source, [*self.given.for_reading, "-idirafter", str(_OWN_HEADERS)])
+        self.macros = Macros(parsed, self.text)
+        self._check(parsed)
+        self.pragmas, self.attributes = Pragmas(self.macros, self.file), Attributes(self.macros)
+        self.flags = self.given.with_options([*self.pragmas.options, *self.attributes.options])
+        self.declared = [node for node in parsed.nodes if node.kind.endswith("_DECL")]
+        self.functions = [
+            node
+            for node in self.declared
+            if node.kind == "FUNCTION_DECL"
+            and node.cursor.is_definition()
+            and node.file == self.file
+        ]
+
+    def _predefined(self, name: str) -> str | None:
+        return next(
+            (node.words()[-1] for node in self.macros.definitions.active.get(name, [])), None
+        )
+
+    def _check(self, parsed: Parsed) -> None:
+        for name, what in _WIDTHS.items():
+            if (size := self._predefined(name)) not in (None, "8"):
+                raise InputError(
+                    f"{self.file}: the flags choose a target with {what} of {int(str(size)) * 8} "
+                    "bits, and only 64-bit targets are supported"
+                )
+        if error := parsed.first_error():
+            place, message = error
+            advice = "correct the file, or pass the flags it is compiled with (-I, -D, or after --)"
+            if message.endswith("file not found"):
+                advice = "name the folder that holds the header with -I"
+            elif unknown := self.given.unknown:
+                advice = f"the reader does not know the flag `{unknown}`, and left it out"
+            raise InputError(f"{place}: {message}\n  help: {advice}")
+
+    @property
+    def is_c89(self) -> bool:
+        return self._predefined("__STDC_VERSION__") in (None, "199409L")
+
+    @cached_property
+    def watches_errno(self) -> bool:
+        """Whether math functions set `errno`, and the user's code could tell."""
+        named = (self.macros.definitions.reached(text.spelt) for text in self.macros.texts.values())
+        is_named = any({"errno", "__errno_location"} & words for words in named)
+        return is_named and not self._predefined("__NO_MATH_ERRNO__")
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return [(node.children[-1].start, self.macros.end(node)) for node in self.functions]
+
+    def obstacle(self, function: Node) -> str | None:
+        """Why no loop of the function may be modelled."""
+        if unknown := self.given.unknown:
+            return f"is compiled with `{unknown}`, whose effect is not known"
+        for mark in self.attributes.on(function):
+            # These only say which body a name stands for.
+            if mark.name not in ("weak", "gnu_inline", "asm", "__asm", "__asm__"):
+                return f"is in a function with {mark.shown}, whose effect is not known"
+        return self.pragmas.in_force(function.start, self.macros.end(function), self._spans)
+
+    def mark_on(self, declaration: Node) -> str | None:
+        """What the declaration has that is not modelled."""
+        marks = (mark.shown for mark in self.attributes.on(declaration) if mark.name != "cleanup")
+        is_static = declaration.kind == "VAR_DECL" and declaration.lives_forever
+        if is_static and declaration.is_per_thread:
+            return "thread-local storage"
+        if declaration.kind == "TYPEDEF_DECL" and declaration.is_underaligned:
+            return "an attribute that lowers its alignment"
+        if (is_static or declaration.kind == "FUNCTION_DECL") and (
+            pragma := self.pragmas.marked.get(declaration.name)
+        ):
+            return pragma
+        return next(marks, None)

@@ -1,0 +1,1 @@
+"""C made ready to run under test."""

@@ -1,0 +1,1 @@
+"""Rewrites of a function's control-flow graph."""

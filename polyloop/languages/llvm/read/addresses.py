@@ -1,0 +1,70 @@
+"""An address as a base pointer and a sum of offsets, however its `getelementptr`s are spelt."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.layout import Layout, size_of
+from polyloop.languages.llvm.text.operands import Operand, integer_value, operation
+from polyloop.tree.types import ArrayOf, Int, Record, Type
+
+
+@dataclass(frozen=True)
+class Address:
+    """`base + offset + sum(index * stride)`, in bytes. `records` are the structs passed through.
+
+    A constant index into an array of anything but bytes stays a term, since its stride tells
+    which dimension it belongs to.
+    """
+
+    base: str
+    terms: tuple[tuple[Operand, int], ...] = ()
+    offset: int = 0
+    records: tuple[Record, ...] = ()
+
+
+class Addresses:
+    def __init__(self, routine: Routine, layout: Layout, folded: frozenset[str]) -> None:
+        self._routine, self._layout, self._folded = routine, layout, folded
+        self._known: dict[str, Address] = {}
+
+    def of(self, pointer: str) -> Address:
+        """Look through the folded instructions that compute `pointer`."""
+        if pointer not in self._known:
+            opened = pointer in self._folded or pointer[0] != "%"
+            self._known[pointer] = (opened and self.computed(pointer)) or Address(pointer)
+        return self._known[pointer]
+
+    def computed(self, pointer: str) -> Address | None:
+        """The address that the instruction or constant `pointer` computes from another."""
+        instruction = self._routine.defining.get(pointer)
+        text = instruction.text if instruction else pointer
+        if not text.startswith(("getelementptr", "bitcast ")) or text.startswith("bitcast ("):
+            return None
+        _, operands = operation(text)
+        if text.startswith("bitcast"):
+            return self.of(operands[0].value) if operands[0].type == "ptr" else None
+        source, start, *indices = operands
+        if start.type != "ptr":
+            return None
+        address = self.of(start.value)
+        kind: Type = ArrayOf(self._layout.type(source.type), None)
+        for index in indices:
+            index_type, number = self._layout.type(index.type), integer_value(index.value)
+            if not isinstance(index_type, Int) or not 1 < index_type.bits <= 64:
+                return None
+            if isinstance(kind, Record) and number is not None:
+                address = replace(address, offset=address.offset + kind.fields[number].offset)
+                kind = kind.fields[number].type
+            elif isinstance(kind, ArrayOf) and (stride := size_of(kind.element)):
+                if number is not None and stride == 1:
+                    address = replace(address, offset=address.offset + index_type.wrap(number))
+                elif number != 0:
+                    address = replace(address, terms=(*address.terms, (index, stride)))
+                kind = kind.element
+            else:
+                return None
+            if isinstance(kind, Record):
+                address = replace(address, records=(*address.records, kind))
+        return address

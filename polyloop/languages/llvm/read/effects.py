@@ -1,0 +1,104 @@
+"""Which instructions only compute a value."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from polyloop import limits
+from polyloop.languages.llvm.read.normalize import normalize
+from polyloop.languages.llvm.text.attributes import UNREPEATABLE, changing_arithmetic
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.operands import PURE, arguments
+
+_EXACT = "ceil|copysign|fabs|floor|fmax|fmin|nearbyint|rint|round|trunc"
+_MAY_FAIL = (
+    "acos|acosh|asin|asinh|atan|atan2|atanh|cbrt|cos|cosh|erf|erfc|exp|exp2|expm1|fdim|fma|fmod"
+    "|hypot|ldexp|log|log10|log1p|log2|lround|pow|remainder|sin|sinh|sqrt|tan|tanh|tgamma"
+)
+_MATH = re.compile(rf"(?:{_EXACT}|(?P<sets_errno>{_MAY_FAIL}))[fl]?")
+_ABSOLUTE = {"abs": "i32", "labs": "i64", "llabs": "i64"}
+_ON_NUMBERS = (
+    "fmuladd|powi|roundeven|m(?:in|ax)(?:num|imum)|[su]m(?:in|ax)|abs|ct(?:pop|lz|tz)|bswap"
+    r"|bitreverse|fsh[lr]|[su](?:add|sub|mul)\.(?:sat|with\.overflow)|expect|vector\.reduce"
+)
+_INTRINSIC = re.compile(rf"llvm\.(?:{_EXACT}|{_MAY_FAIL}|{_ON_NUMBERS})\.")
+_READS_ERRNO = re.compile(r"\w*errno\w*|__error|perror|v?(err|warn)")
+_FLOAT = re.compile(r"float|double|fp128|x86_fp80|ppc_fp128")
+
+
+class Effects:
+    """A function of `<math.h>` that may set `errno` is pure only if the module never looks."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._routines = {routine.name: routine for routine in module.routines}
+        self._verdicts: dict[str, bool] = {}
+        self._calls: dict[str, bool] = {}
+        self._depth = 0
+
+    def is_pure(self, instruction: Instruction) -> bool:
+        if instruction.opcode != "call" or instruction.callee is None:
+            return instruction.opcode in PURE
+        if instruction.text not in self._calls:
+            self._calls[instruction.text] = self._is_pure_call(instruction, instruction.callee)
+        return self._calls[instruction.text]
+
+    def _is_pure_call(self, call: Instruction, name: str) -> bool:
+        attributes = self.module.attributes(call)
+        if UNREPEATABLE & attributes.keys() or changing_arithmetic(attributes) or call.bundle:
+            return False
+        if "byval" in self.module.argument_attributes(call):
+            return False  # The call itself copies from memory.
+        untouched = "readnone" in attributes or attributes.get("memory") == "memory(none)"
+        if _INTRINSIC.match(name) or (untouched and {"willreturn", "nounwind"} <= set(attributes)):
+            return True
+        if name not in self._routines:
+            math = _MATH.fullmatch(name)
+            is_seen = bool(math and math["sets_errno"]) and not untouched and self._sees_errno
+            return self.is_library_call(call) and not is_seen
+        if name not in self._verdicts:
+            self._verdicts[name] = False  # which is the answer for a recursive function
+            self._depth += 1
+            is_near = self._depth <= limits.CALL_DEPTH
+            self._verdicts[name] = is_near and self._only_computes(self._routines[name])
+            self._depth -= 1
+        return self._verdicts[name]
+
+    def is_library_call(self, call: Instruction) -> bool:
+        """Whether it calls the function of `<math.h>`, or the `abs`, that its name suggests."""
+        name = call.callee or ""
+        if name not in _ABSOLUTE and not _MATH.fullmatch(name):
+            return False
+        kinds = [argument.type for argument in arguments(call)]
+        if name in _ABSOLUTE:
+            fits = kinds == [call.type] == [_ABSOLUTE[name]]
+        else:
+            fits = bool(kinds and _FLOAT.fullmatch(kinds[0])) and set(kinds) <= {kinds[0], "i32"}
+        is_builtin = "nobuiltin" not in self.module.attributes(call)
+        return fits and is_builtin and self.module.is_from_library(name)
+
+    @cached_property
+    def _sees_errno(self) -> bool:
+        """`%m` in a format prints it."""
+        formats = (variable.initializer for variable in self.module.globals.values())
+        is_named = any(_READS_ERRNO.fullmatch(name) for name in self.module.symbols)
+        return is_named or any(text.startswith('c"') and "%m" in text for text in formats)
+
+    def _only_computes(self, routine: Routine) -> bool:
+        if routine.obstacle or routine.graph.loops or routine.graph.irreducible:
+            return False
+        if self.module.is_interposable(routine):
+            return False
+        return all(
+            i.opcode in ("br", "switch", "ret", "debug") or self.is_pure(i)
+            for i in normalize(routine).instructions()
+        )
+
+
+def is_marker(instruction: Instruction) -> bool:
+    """Whether the instruction informs the optimiser or the debugger, and does nothing."""
+    return instruction.opcode == "debug" or instruction.calls(
+        "llvm.lifetime.", "llvm.experimental.noalias.scope.decl", "llvm.donothing"
+    )

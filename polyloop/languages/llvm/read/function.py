@@ -1,0 +1,229 @@
+"""One function as a loop tree."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.cfg.structure import Arm, Node, structure
+from polyloop.languages.llvm.graph.outcome import irreducible
+from polyloop.languages.llvm.graph.ssa import live_in
+from polyloop.languages.llvm.read.arithmetic import retyped
+from polyloop.languages.llvm.read.conditionals import with_conditionals
+from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.read.obstacles import obstacle
+from polyloop.languages.llvm.read.values import Values
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.binding import Exit, Site
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.layout import Layout
+from polyloop.languages.llvm.text.operands import Operand, access, cases, operation
+from polyloop.tree.expr import Binary, Call, Expr, Symbol, Var, substitute, symbols
+from polyloop.tree.program import Function
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Declare,
+    Evaluate,
+    Label,
+    Loop,
+    Opaque,
+    Origin,
+    Return,
+    Stmt,
+)
+from polyloop.tree.types import BOOL
+
+
+class FunctionReader:
+    def __init__(self, routine: Routine, layout: Layout, effects: Effects, values: Values) -> None:
+        self.routine, self.layout, self.effects, self.values = routine, layout, effects, values
+        self.sites: dict[Loop, Callable[[], Site]] = {}
+        self._addresses = {symbol: address for address, symbol in values.objects.items()}
+        self._private = self._private_variables()
+
+    def function(self) -> Function:
+        routine, values = self.routine, self.values
+        nodes = {name: self._node(name) for name in routine.graph.order}
+        body = structure(routine.graph, nodes, self._loop)
+        origin = _origin(routine.span.start + 1)
+        if regions := routine.graph.irreducible:
+            mentions = frozenset({*values.scalars.values(), *values.objects.values()})
+            where = _origin(routine.blocks[regions[0][0]].line)
+            body = (Opaque(irreducible(regions[0]), mentions, body, where),)
+        return Function(
+            routine.name,
+            tuple(values.scalars[parameter.name] for parameter in routine.parameters),
+            self.layout.type(routine.result),
+            (*self._declarations(None, origin), *body),
+            origin,
+            escaping=frozenset(values.objects[slot] for slot in self._escaping_slots()),
+            globals=tuple(values.globals.values()),
+            callees=frozenset(i.callee for i in routine.instructions() if i.callee),
+        )
+
+    def _node(self, name: str) -> Node:
+        *code, last = self.routine.blocks[name].instructions
+        body = [stmt for instruction in code for stmt in self._statements(instruction)]
+        origin = _origin(last.line or self.routine.blocks[name].line)
+        conditions: dict[str, Expr] = {}
+        targets = list(dict.fromkeys(last.targets))
+        if last.opcode == "ret":
+            [result] = operation(last.text)[1]
+            kind = self.layout.type(result.type)
+            body.append(Return(self.values.operand(result, kind) if result.value else None, origin))
+        elif last.opcode not in ("br", "switch"):
+            body += self._statements(last)
+            body += [] if targets else [Return(None, origin)]
+            for target in targets[:-1]:
+                conditions[target] = Call(f"reaches {target}", (), BOOL, pure=False)
+        elif len(targets) > 1:
+            conditions, default = self._conditions(last)
+            targets = [*conditions, default]
+        arms = (Arm(conditions.get(t), self._copies(name, t), t) for t in targets)
+        return Node(tuple(body), tuple(arms), origin)
+
+    def _conditions(self, terminator: Instruction) -> tuple[dict[str, Expr], str]:
+        tested, table, default = cases(terminator)
+        value = self.values.operand(tested)
+        if terminator.opcode == "br":
+            return {table[0][1]: value}, default
+        tests: dict[str, list[Expr]] = defaultdict(list)
+        for number, target in (case for case in table if case[1] != default):
+            case = self.values.operand(Operand(tested.type, number), value.type)
+            tests[target].append(Binary("==", value, case, BOOL))
+        return {target: _any_of(own) for target, own in tests.items()}, default
+
+    def _statements(self, instruction: Instruction) -> Iterator[Stmt]:
+        values, result, origin = self.values, instruction.result, _origin(instruction.line)
+        memory = access(instruction)
+        if is_marker(instruction) or result in values.folded or result in values.objects:
+            return
+        if memory and memory.plain and memory.value:
+            target = values.place(memory.address, self.layout.type(memory.type))
+            stored = values.operand(Operand(memory.type, memory.value), target.type)
+            yield Assign(target, stored, origin)
+        elif result:
+            variable = Var(values.scalars[result])
+            yield Assign(variable, retyped(values.computed(instruction), variable.type), origin)
+        else:
+            yield Evaluate(values.computed(instruction), origin)
+
+    def _copies(self, source: str, target: str) -> Block:
+        """An edge's phis, which all read before any writes, as assignments in sequence."""
+        origin = _origin(self.routine.blocks[target].line)
+        pending: dict[Symbol, Expr] = {}
+        for phi in self.routine.blocks[target].phis:
+            symbol, value = self.values.scalars[phi.result], phi.incoming[source]
+            if value not in ("undef", "poison") and self.values.scalars.get(value) is not symbol:
+                pending[symbol] = self.values.operand(Operand(phi.type, value), symbol.type)
+        copies: list[Stmt] = []
+        while pending:
+            read = {s for own, value in pending.items() for s in symbols(value) if s is not own}
+            symbol = next((s for s in pending if s not in read), next(iter(pending)))
+            if symbol in read:
+                saved = Symbol(f"{symbol.name}_old", symbol.type)
+                copies += [Declare(saved, origin), Assign(Var(saved), Var(symbol), origin)]
+                pending = {s: substitute(v, {symbol: Var(saved)}) for s, v in pending.items()}
+            copies.append(Assign(Var(symbol), pending.pop(symbol), origin))
+        return tuple(copies)
+
+    def _private_variables(self) -> dict[NaturalLoop | None, list[Symbol]]:
+        """Each variable under the innermost loop that neither carries it nor lets it out."""
+        graph, values = self.routine.graph, self.values
+        blocks: dict[Symbol, list[str]] = defaultdict(list)
+        for name in graph.order:
+            for value in sorted(values.liveness.mentioned[name] & values.scalars.keys()):
+                blocks[values.scalars[value]].append(name)
+        carried = {
+            loop: {values.scalars.get(value) for value in values.liveness.entering[loop.header]}
+            for loop in graph.loops
+        }
+        found: dict[NaturalLoop | None, list[Symbol]] = defaultdict(list)
+        found[None] += (symbol for symbol in values.objects.values() if symbol.storage == "local")
+        for symbol, mentions in blocks.items():
+            first = graph.innermost.get(mentions[0])
+            loops = (
+                loop
+                for loop in (first.outwards() if first else ())
+                if symbol not in carried[loop] and all(block in loop for block in mentions)
+            )
+            if symbol.storage != "parameter":
+                found[next(loops, None)].append(symbol)
+        return found
+
+    def _declarations(self, loop: NaturalLoop | None, origin: Origin) -> Block:
+        return tuple(Declare(symbol, origin) for symbol in self._private[loop])
+
+    def _escaping_slots(self) -> set[str]:
+        """The stack slots whose address is used for more than loading and storing."""
+        used = [value for phi in self.routine.phis.values() for value in phi.incoming.values()]
+        for instruction in self.routine.instructions():
+            memory, result = access(instruction), instruction.result
+            if memory and memory.plain:
+                used.append(memory.value or "%")
+            elif not is_marker(instruction) and not (
+                result in self.values.folded and self.values.addresses.computed(result)
+            ):
+                used += instruction.uses
+        bases = {self.values.addresses.of(value).base for value in used if value[0] == "%"}
+        return {base for base in bases if base in self.values.objects and base[0] == "%"}
+
+    def _loop(
+        self, loop: NaturalLoop, init: Block, body: Block, after: Label, exits: Mapping[Label, str]
+    ) -> Loop:
+        origin = _origin(self.routine.blocks[loop.header].line)
+        made = Loop(
+            init,
+            (*self._declarations(loop, origin), *with_conditionals(body, self._private[loop])),
+            after,
+            syntax.bare(loop.header),
+            _form(loop),
+            origin,
+            obstacle(self.routine, loop, self.layout, self.effects),
+        )
+        self.sites[made] = lambda: self._site(loop, exits)
+        return made
+
+    def _site(self, loop: NaturalLoop, exits: Mapping[Label, str]) -> Site:
+        scalars = self.values.scalars
+        live = self.values.liveness.leaving(loop.entering[0])
+        entering = {scalars[value]: value for value in sorted(live) if value in scalars}
+        entering |= {scalars[p.name]: p.name for p in self.routine.parameters}
+        module, leaving = self.effects.module, self._exits(loop, exits)
+        return Site(module, self.routine, loop.header, entering, self._addresses, leaving)
+
+    def _exits(self, loop: NaturalLoop, labels: Mapping[Label, str]) -> dict[Label, Exit]:
+        """Later code needs the values that it uses, and a later nest those that they fold to."""
+        routine, values = self.routine, self.values
+        outside = {value for value, block in routine.uses() if block not in loop}
+        own = [value for value, home in routine.homes.items() if home in loop]
+        live = live_in(routine, outside.intersection(own))
+        exits = {}
+        for label, block in labels.items():
+            variables = values.liveness.entering[block]
+            needed = (v for v in own if v in variables or block in live.get(v, ()))
+            phis = {phi.result: values.local(phi.result) for phi in routine.blocks[block].phis}
+            exits[label] = Exit(block, phis, {value: values.local(value) for value in needed})
+        return exits
+
+
+def _any_of(tests: list[Expr]) -> Expr:
+    """Balanced, since a `switch` may have thousands of cases."""
+    half = (len(tests) + 1) // 2
+    return (
+        Binary("||", _any_of(tests[:half]), _any_of(tests[half:]), BOOL) if tests[1:] else tests[0]
+    )
+
+
+def _form(loop: NaturalLoop) -> str:
+    if loop.is_rotated:
+        return "tested at the bottom"
+    if loop.is_exiting(loop.header):
+        return "tested at the top"
+    return "tested in the middle" if loop.exits else "endless"
+
+
+def _origin(line: int) -> Origin:
+    return Origin(line, 1, line, line)

@@ -1,0 +1,34 @@
+"""One form for the IR of every optimisation level. A function that is rewritten keeps it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polyloop.languages.llvm.graph.promote import promote_slots
+from polyloop.languages.llvm.graph.shortcut import shortcut_known_branches
+from polyloop.languages.llvm.graph.simplify import simplify_loops
+from polyloop.languages.llvm.graph.ssa import without_dead_code, without_unreachable
+from polyloop.languages.llvm.text.code import Routine
+
+
+def normalize(routine: Routine) -> Routine:
+    steps = [
+        without_unreachable,
+        promote_slots,
+        _without_assumptions_in_loops,
+        without_dead_code,
+        shortcut_known_branches,
+        without_dead_code,
+        simplify_loops,
+    ]
+    for step in steps[:1] if routine.obstacle else steps:
+        routine = step(routine)
+    return routine
+
+
+def _without_assumptions_in_loops(routine: Routine) -> Routine:
+    blocks = dict(routine.blocks)
+    for name in routine.graph.innermost:
+        kept = (i for i in blocks[name].instructions if not i.calls("llvm.assume"))
+        blocks[name] = replace(blocks[name], instructions=tuple(kept))
+    return routine.with_blocks(blocks)

@@ -1,0 +1,109 @@
+"""Why a loop cannot be replaced by other code. Whatever is not known to be harmless is a reason."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.languages.llvm.graph.hints import hint_of
+from polyloop.languages.llvm.graph.outcome import refusal
+from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.text import attributes, syntax
+from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, FAST_MATH
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.layout import Layout, is_sized
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.operands import PURE, access
+from polyloop.tree.program import GENERATED
+
+_REFUSED = {
+    "invoke": "holds a call that may throw an exception",
+    "landingpad": "catches an exception",
+    "alloca": "allocates stack memory",
+}
+# Those that the tree has no operator for are copied as they are, and keep their order.
+_OPCODES = PURE | {"load", "store", "call", "br", "switch", "fence", "atomicrmw", "cmpxchg"}
+_OPCODES |= {"va_arg"}
+_ORDERED_INTRINSICS = tuple(
+    f"llvm.{name}" for name in ("memcpy.", "memmove.", "memset.", "masked.", "prefetch", "va_")
+)
+_FLAGS = FAST_MATH | {"nsw", "nuw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds"}
+_PREDICATE = re.compile(r"[osu]?(eq|ne|[lg][te])|ord|uno|true|false")
+# Each of these only promises or advises, so new code is right without it.
+_ATTACHMENTS = re.compile(
+    r"!(dbg|DIAssignID|tbaa(\.struct)?|alias\.scope|noalias(\.addrspace)?|range|nonnull|noundef"
+    r"|align|dereferenceable(_or_null)?|invariant\.(load|group)|nontemporal|fpmath|prof|callees"
+    r"|unpredictable|annotation|nosanitize|srcloc|heapallocsite|captures|nofree|callee_type"
+    r"|llvm\.(loop|access\.group|mem\.parallel_loop_access))"
+)
+_LOOP_PROPERTIES = re.compile(
+    r"llvm\.loop\.(mustprogress|parallel_accesses|isvectorized|estimated_trip_count|align"
+    r"|(unroll|unroll_and_jam|vectorize|interleave|distribute|unswitch|peeled|pipeline"
+    r"|licm_versioning)\.[\w.]+)"
+)
+
+
+def obstacle(routine: Routine, loop: NaturalLoop, layout: Layout, effects: Effects) -> str | None:
+    return next(_obstacles(routine, loop, layout, effects), None)
+
+
+def _obstacles(
+    routine: Routine, loop: NaturalLoop, layout: Layout, effects: Effects
+) -> Iterator[str]:
+    module = effects.module
+    if refused := refusal(routine, loop):
+        yield refused.message
+    if layout.obstacle:
+        yield f"is for a target {layout.obstacle}"
+    if mode := attributes.changing_arithmetic(module.function_attributes(routine.name)):
+        yield f"is in a function with `{mode}`, whose arithmetic depends on when it runs"
+    for instruction in routine.instructions(loop.blocks):
+        for reason in () if is_marker(instruction) else _in(instruction, layout, effects):
+            yield f"{reason} (line {instruction.line})"
+    for name in _properties(module, hint_of(routine, loop)):
+        if not _LOOP_PROPERTIES.fullmatch(name):
+            yield f"has the property `{name}`, which polyloop does not know"
+    if not loop.is_simplified or routine.blocks[loop.entering[0]].terminator.opcode == "invoke":
+        yield "cannot be given a preheader, one latch and exits of its own"
+    starts = (block for outer in loop.outwards() for block in outer.entering)
+    if any(block.startswith(BLOCK_PREFIX) for block in starts):
+        yield GENERATED
+
+
+def _in(instruction: Instruction, layout: Layout, effects: Effects) -> Iterator[str]:
+    opcode = instruction.opcode
+    if opcode not in _OPCODES:
+        yield _REFUSED.get(opcode, f"has the instruction `{opcode}`, which polyloop does not know")
+    if opcode == "call":
+        yield from _in_call(instruction, effects)
+    for flag in syntax.split_type(instruction.text)[0][1:] if opcode in PURE else ():
+        if flag not in _FLAGS and not _PREDICATE.fullmatch(flag):
+            yield f"has the flag `{flag}`, which polyloop does not know"
+    if (memory := access(instruction)) and not is_sized(layout.type(memory.type)):
+        yield f"loads or stores a `{memory.type}`, whose size is not a constant"
+    for kind in (text.split()[0] for text in instruction.attachments):
+        if not _ATTACHMENTS.fullmatch(kind):
+            yield f"has the metadata `{kind}`, which polyloop does not know"
+
+
+def _in_call(call: Instruction, effects: Effects) -> Iterator[str]:
+    module, name = effects.module, f"`{call.callee}`" if call.callee else "a function"
+    own = module.attributes(call)
+    if call.is_assembly:
+        yield "holds inline assembly"
+    if call.bundle:
+        yield f"calls {name} with the operand bundle `{call.bundle}`"
+    for attribute in sorted(attributes.UNREPEATABLE & own.keys()):
+        yield f"calls {name}, which is `{attribute}` and so cannot be copied"
+    if mode := attributes.changing_arithmetic(own):
+        yield f"calls {name} with `{mode}`"
+    if unknown := attributes.first_unknown([*own, *module.argument_attributes(call)]):
+        yield f"calls {name} with the attribute `{unknown}`, which polyloop does not know"
+    if call.calls("llvm.") and not (call.calls(*_ORDERED_INTRINSICS) or effects.is_pure(call)):
+        yield f"calls the intrinsic {name}, which polyloop does not know"
+
+
+def _properties(module: Module, hint: str | None) -> Iterator[str]:
+    for node in re.findall(r"!\d+", module.metadata.get(hint.split()[-1], "")) if hint else ():
+        yield from re.findall(r'^!\{\s*!"([^"]*)"', module.metadata.get(node, ""))

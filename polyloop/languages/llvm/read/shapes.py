@@ -1,0 +1,110 @@
+"""What each pointer points to. An opaque `ptr` does not say, so its uses must."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from polyloop.languages.llvm.read.addresses import Address, Addresses
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.layout import BYTE, Layout, size_of
+from polyloop.languages.llvm.text.operands import access, integer_value, operation
+from polyloop.tree.expr import Const
+from polyloop.tree.types import LONG, ArrayOf, Field, Pointer, Record, Type
+
+_DEEPEST_POINTER = 4
+
+
+class Shapes:
+    """The innermost element is the struct, or else the scalar, that is accessed. Each larger
+    stride that a subscript has is the size of a row.
+    """
+
+    def __init__(self, routine: Routine, layout: Layout, addresses: Addresses) -> None:
+        self._routine, self._addresses = routine, addresses
+        self._uses: dict[str, list[tuple[Address, Type]]] = defaultdict(list)
+        for instruction in routine.instructions():
+            if (memory := access(instruction)) and size_of(layout.type(memory.type)):
+                address, kind = addresses.of(memory.address), layout.type(memory.type)
+                for origin in self._origins(address, set()):
+                    self._uses[self._key(origin.base)].append((origin, kind))
+
+    def _origins(self, address: Address, seen: set[str]) -> list[Address]:
+        """An access through a phi or a `select` also tells about the pointers that flow into it."""
+        base, sources = address.base, []
+        seen.add(base)
+        if phi := self._routine.phis.get(base):
+            sources = [self._addresses.of(value) for value in phi.incoming.values()]
+        elif (made := self._routine.defining.get(base)) and made.opcode == "select":
+            sources = [self._addresses.of(side.value) for side in operation(made.text)[1][1:]]
+        elif computed := self._addresses.computed(base):
+            sources = [computed]
+        found = [address]
+        for source in (source for source in sources if source.base not in seen):
+            terms, records = source.terms + address.terms, source.records + address.records
+            found += self._origins(Address(source.base, terms, address.offset, records), seen)
+        return found
+
+    def _key(self, base: str) -> str:
+        """Pointers that are loaded from one array, or one field, have one shape."""
+        made = self._routine.defining.get(base)
+        if made and (memory := access(made)):
+            slot = self._addresses.of(memory.address)
+            return f"*{self._key(slot.base)}+{slot.offset}"
+        return base
+
+    def pointee(self, base: str) -> Type:
+        return self._element(self._key(base))
+
+    def _element(self, key: str) -> Type:
+        uses = self._uses.get(key)
+        if not uses:
+            return BYTE
+        records = [record for address, _ in uses for record in address.records]
+        kind = max(records, key=size_of) if records else _fields(uses) or _commonest(uses)
+        if isinstance(kind, Pointer) and key.count("*") < _DEEPEST_POINTER:
+            kind = Pointer(self._element(f"*{key}+0"))
+        for stride in sorted({stride for address, _ in uses for _, stride in address.terms}):
+            if stride > size_of(kind) and stride % size_of(kind) == 0:
+                kind = ArrayOf(kind, Const(stride // size_of(kind), LONG))
+        return kind
+
+    def object(self, base: str, declared: Type) -> Type:
+        """The type of a variable. Some compilers declare all as bytes or as nameless structs."""
+        used, size = self.pointee(base), size_of(declared)
+        match declared:
+            case Pointer():
+                return used if isinstance(used, Pointer) else declared
+            case ArrayOf(Pointer(), extent) if isinstance(used, Pointer):
+                return ArrayOf(used, extent)
+            case ArrayOf(element) if element == BYTE:
+                pass
+            case Record(name) if name.startswith("<{"):
+                pass
+            case _:
+                return declared
+        return (
+            declared if size % size_of(used) else ArrayOf(used, Const(size // size_of(used), LONG))
+        )
+
+
+def _commonest(uses: list[tuple[Address, Type]]) -> Type:
+    indexed = [kind for address, kind in uses if _varies(address)]
+    return Counter(indexed or [kind for _, kind in uses]).most_common(1)[0][0]
+
+
+def _varies(address: Address) -> bool:
+    return any(integer_value(index.value) is None for index, _ in address.terms)
+
+
+def _fields(uses: list[tuple[Address, Type]]) -> Record | None:
+    """A struct for a pointer through which several types are accessed, each at fixed offsets."""
+    if len({kind for _, kind in uses}) == 1 or any(a.terms or a.offset < 0 for a, _ in uses):
+        return None
+    slots = sorted(dict.fromkeys((a.offset, kind) for a, kind in uses), key=lambda slot: slot[0])
+    end = 0
+    for offset, kind in slots:
+        if offset < end:
+            return None
+        end = offset + size_of(kind)
+    fields = tuple(Field(f"at{offset}", kind, offset) for offset, kind in slots)
+    return Record(f"[{end} x i8]", end, fields)

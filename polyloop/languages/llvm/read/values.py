@@ -1,0 +1,225 @@
+"""The variable or the expression behind each value of a function."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from polyloop.languages.llvm.read import arithmetic, subscripts
+from polyloop.languages.llvm.read.addresses import Address, Addresses
+from polyloop.languages.llvm.read.effects import Effects
+from polyloop.languages.llvm.read.folding import folded_values
+from polyloop.languages.llvm.read.liveness import Liveness, coalesce
+from polyloop.languages.llvm.read.naming import Names
+from polyloop.languages.llvm.read.shapes import Shapes
+from polyloop.languages.llvm.read.signs import Signs, with_sign
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.binding import Foreign
+from polyloop.languages.llvm.text.code import Instruction, Routine, copy
+from polyloop.languages.llvm.text.layout import Layout, is_sized
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.operands import (
+    BINARY,
+    CASTS,
+    Operand,
+    access,
+    allocated,
+    arguments,
+    integer_value,
+    operation,
+)
+from polyloop.languages.llvm.text.variables import Global
+from polyloop.tree.expr import Const, Expr, Index, Member, Symbol, Var, converted
+from polyloop.tree.types import LONG, ArrayOf, Int, Pointer, Record, Type, integer
+
+_OPERATORS = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select"}
+
+
+class Values:
+    """`scalars` gives the variable of each value that is not folded, and `objects` the variable
+    at each address that is a fixed stack slot, or one of the `globals` that is surely an object of
+    its own. Any other global is reached as through a pointer.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        routine: Routine,
+        layout: Layout,
+        effects: Effects,
+        typical: Mapping[str, int],
+    ) -> None:
+        self._routine, self._layout, self._effects = routine, layout, effects
+        self.folded = folded_values(routine, layout, effects)
+        self.liveness = Liveness(routine, self.folded)
+        self.addresses = Addresses(routine, layout, self.folded)
+        self._shapes, self._signs = Shapes(routine, layout, self.addresses), Signs(routine)
+        self._expressions: dict[str, Expr] = {}
+        names = Names(module, routine)
+        self.globals = self._globals(module)
+        known = ((name, _as_object(s, module.globals[name])) for name, s in self.globals.items())
+        self.objects = {name: symbol for name, symbol in known if symbol} | self._slots(names)
+        self.scalars = {
+            p.name: Symbol(
+                names.of([p.name]),
+                self._type([p.name]),
+                "parameter",
+                restrict="noalias" in p.attributes,
+                typical=typical.get(p.name),
+            )
+            for p in routine.parameters
+        }
+        for group in coalesce(routine, self.liveness):
+            if group[0] not in self.objects:
+                merged = any(value in routine.phis for value in group)
+                symbol = Symbol(
+                    names.of(group), self._type(group), "local" if merged else "temporary"
+                )
+                self.scalars.update(dict.fromkeys(group, symbol))
+
+    def _globals(self, module: Module) -> dict[str, Symbol]:
+        texts = [i.text for i in self._routine.instructions() if i.opcode != "debug"]
+        texts += [value for phi in self._routine.phis.values() for value in phi.incoming.values()]
+        found = {}
+        for name in (word for text in texts if "@" in text for word in syntax.tokens(text)):
+            if name not in found and (declared := module.globals.get(name)):
+                kind = self._shapes.object(name, self._layout.type(declared.type))
+                if isinstance(kind, ArrayOf) and kind.extent == Const(0, LONG):
+                    kind = replace(kind, extent=None)
+                found[name] = Symbol(syntax.bare(name), kind, "global", const=declared.constant)
+        return found
+
+    def _slots(self, names: Names) -> dict[str, Symbol]:
+        found = {}
+        for instruction in self._routine.instructions([self._routine.graph.entry]):
+            if instruction.opcode == "alloca" and instruction.type == "ptr" and instruction.result:
+                spelling, count = allocated(instruction)
+                kind, number = self._layout.type(spelling), count and integer_value(count.value)
+                if is_sized(kind) and (count is None or number):
+                    kind = ArrayOf(kind, Const(number, LONG)) if number else kind
+                    kind = self._shapes.object(instruction.result, kind)
+                    found[instruction.result] = Symbol(
+                        names.of([instruction.result]), kind, "local"
+                    )
+        return found
+
+    def _type(self, values: Sequence[str]) -> Type:
+        kind = self._layout.type(self._routine.types[values[0]])
+        match kind:
+            case Int(bits):
+                return integer(bits, self._signs.is_signed(values))
+            case Pointer():
+                return Pointer(self._shapes.pointee(values[0]))
+        return kind
+
+    def operand(self, operand: Operand, kind: Type | None = None) -> Expr:
+        """The operand's value, as a `kind` if that is given."""
+        value = operand.value
+        if isinstance(kind, Pointer):
+            return self._pointer(self.addresses.of(value), kind)
+        if value in self.scalars:
+            expr: Expr = Var(self.scalars[value])
+        elif value in self.folded:
+            if value not in self._expressions:
+                self._expressions[value] = self.computed(self._routine.defining[value])
+            expr = self._expressions[value]
+        elif operand.type == "ptr":
+            expr = self._pointer(self.addresses.of(value), None)
+        else:
+            expr = self._constant(operand)
+        return expr if kind is None else arithmetic.retyped(expr, kind)
+
+    def local(self, value: str) -> Expr:
+        return self.operand(Operand(self._routine.types[value], value))
+
+    def _constant(self, operand: Operand) -> Expr:
+        kind = self._layout.type(operand.type)
+        template = copy("%constant", operand.type, operand.value)
+        known = arithmetic.literal(operand.value, kind)
+        return known or Foreign(operand.value, (), kind, template=template, holes=())
+
+    def computed(self, instruction: Instruction) -> Expr:
+        """What the instruction computes, or does."""
+        kind, found = self._layout.type(instruction.type), None
+        memory, result = access(instruction), instruction.result
+        if memory and memory.plain and result:
+            kind = self._type([result]) if isinstance(kind, Pointer) else kind
+            return converted(self.place(memory.address, kind), kind)
+        if result and (address := self.addresses.computed(result)):
+            return self._pointer(address, None)
+        if instruction.opcode in _OPERATORS:
+            words, operands = operation(instruction.text)
+            found = arithmetic.operator(
+                instruction.opcode, words, [self.operand(o) for o in operands], kind
+            )
+        elif instruction.callee and instruction.callee.startswith("llvm."):
+            args = [self.operand(o) for o in arguments(instruction) if o.type != "metadata"]
+            words = frozenset(instruction.text.split("@")[0].split())
+            found = arithmetic.intrinsic(instruction.callee, words, args, kind)
+        return found or self._foreign(instruction, self._type([result]) if result else kind)
+
+    def _foreign(self, instruction: Instruction, kind: Type) -> Foreign:
+        listed = arguments(instruction) if instruction.callee else []
+        operands = [operand for operand in listed if operand.type != "metadata"]
+        types, seen = self._routine.types, {operand.value for operand in operands}
+        others = (v for v in dict.fromkeys(instruction.uses) if v in types and v not in seen)
+        operands += [Operand(types[value], value) for value in others]
+        volatile = "volatile " if "volatile" in instruction.text.split()[:3] else ""
+        name = instruction.callee or volatile + instruction.opcode
+        values, is_pure = list(map(self.operand, operands)), self._effects.is_pure(instruction)
+        if self._effects.is_library_call(instruction):
+            values = [with_sign(v, True) if isinstance(v.type, Int) else v for v in values]
+        elif instruction.callee and not instruction.calls("llvm.") and is_pure:
+            name = f"@{name}"  # The analyses know some of the library's functions by name.
+        return Foreign(
+            name,
+            tuple(values),
+            kind,
+            is_pure,
+            template=instruction,
+            holes=tuple(operand.value for operand in operands),
+        )
+
+    def place(self, pointer: str, kind: Type) -> Expr:
+        """The memory at `pointer`. Its type is `kind`, but a pointer's target may differ."""
+        found = self._place(self.addresses.of(pointer), kind)
+        return replace(found, type=kind) if isinstance(found, Index | Member) else found
+
+    def _place(self, address: Address, kind: Type) -> Expr:
+        terms = [(with_sign(self.operand(index), True), stride) for index, stride in address.terms]
+        inside = address.base in self.objects
+        return subscripts.place(self._base(address.base), inside, terms, address.offset, kind)
+
+    def _base(self, base: str) -> Expr:
+        if base in self.objects:
+            return Var(self.objects[base])
+        return self.local(base) if base[0] == "%" else self._constant(Operand("ptr", base))
+
+    def _pointer(self, address: Address, kind: Pointer | None) -> Expr:
+        base = self._base(address.base)
+        if address == Address(address.base) and address.base not in self.objects:
+            return converted(base, kind or base.type)
+        target = kind.target if kind else base.type
+        if kind is None:
+            if address.base not in self.objects and isinstance(target, Pointer):
+                target = target.target
+            while isinstance(target, ArrayOf):
+                target = target.element
+        return converted(subscripts.pointer_to(self._place(address, target)), Pointer(target))
+
+
+def _as_object(symbol: Symbol, declared: Global) -> Symbol | None:
+    """The variable, with no more of a size than is certain."""
+    if not declared.distinct or (isinstance(symbol.type, Record) and _may_grow(symbol, declared)):
+        return None
+    if isinstance(symbol.type, ArrayOf) and not declared.sized:
+        return replace(symbol, type=replace(symbol.type, extent=None))
+    return symbol
+
+
+def _may_grow(symbol: Symbol, declared: Global) -> bool:
+    """Whether it ends in an array, which its definition elsewhere may make longer."""
+    last = symbol.type
+    while isinstance(last, Record) and last.fields:
+        last = last.fields[-1].type
+    return isinstance(last, ArrayOf) and not declared.sized

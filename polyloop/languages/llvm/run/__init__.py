@@ -1,0 +1,1 @@
+"""LLVM IR made ready to run under test."""

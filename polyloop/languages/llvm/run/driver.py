@@ -1,0 +1,107 @@
+"""The generated part of a driver for LLVM IR. It is IR too, so it can pass any type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.binding import IRProgram
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.module import Module
+from polyloop.measure.signature import Signature, shared_globals
+from polyloop.tree.program import Program
+
+# The attributes that say how an argument is passed, as opposed to what it is promised to be.
+_PASSING = re.compile(r"\b(?:signext|zeroext|inreg|nest|swift\w+|(?:byval|sret)\(.*\))(?=\s|$)")
+
+
+def module_of(program: Program) -> Module:
+    assert isinstance(program, IRProgram)
+    return program.module
+
+
+def definition(program: Program, name: str) -> str:
+    module = module_of(program)
+    span = next(routine.span for routine in module.routines if routine.name == name)
+    return "\n".join(module.lines[span.start : span.stop])
+
+
+def parameter_list(routine: Routine) -> tuple[int, int]:
+    """Where the parameters lie in the routine's header."""
+    named = re.search(rf"@{syntax.NAME}", routine.header)
+    assert named is not None
+    return syntax.bracketed(routine.header, named.end())
+
+
+def with_driver(
+    program: Program,
+    text: str | None,
+    signatures: Sequence[Signature],
+    undefined: Sequence[str],
+    probes: int,
+) -> str:
+    """The module, or `text` in its place, with a driver, and with the `undefined` globals."""
+    module = module_of(program)
+    text = text or module.written().decode(errors="surrogateescape")
+    text = re.sub(r"(?m)^(\s*define\s+)available_externally\b", r"\1internal", text)
+    for name, variable in module.globals.items():
+        if syntax.bare(name) in undefined:
+            declared = next(e for e in module.entities if re.match(rf"{re.escape(name)}\s*=", e))
+            storage = "thread_local " * ("thread_local" in declared)
+            aligned = "".join(re.findall(r",\s*align \d+", declared))
+            defined = f"{name} = {storage}global {variable.type} zeroinitializer{aligned}"
+            line = re.search(rf"(?m)^\s*{re.escape(name)}\s*=.*", text)
+            text = text.replace(line[0], defined, 1) if line else text
+    routines = {routine.name: routine for routine in module.routines}
+    variables = shared_globals(signatures)
+    calls = ", ".join(f"ptr @polyloop_call_{index}" for index in range(len(signatures)))
+    lines = [
+        text,
+        "@polyloop_argv = external global [2 x ptr]",
+        f"@polyloop_probes = constant i64 {probes}",
+        f"@polyloop_calls = constant [{len(signatures)} x ptr] [{calls}]",
+        f"@polyloop_global_bytes = constant [{len(variables)} x i64] zeroinitializer",
+        "define ptr @polyloop_global(i64 %index) {",
+        "  %at0 = getelementptr i8, ptr null, i64 0",
+    ]
+    for k, name in enumerate(variables):
+        lines.append(f"  %is{k} = icmp eq i64 %index, {k}")
+        lines.append(f"  %at{k + 1} = select i1 %is{k}, ptr {_spelling(name)}, ptr %at{k}")
+    lines.append(f"  ret ptr %at{len(variables)}\n}}")
+    for index, signature in enumerate(signatures):
+        lines += _call(index, routines[signature.name])
+    return "\n".join([*lines, ""])
+
+
+def _spelling(name: str) -> str:
+    return f"@{name}" if name.isdigit() else f'@"{name}"'
+
+
+def _call(index: int, routine: Routine) -> Iterator[str]:
+    # Through a volatile pointer, the function is compiled as for an unknown caller.
+    yield f"@polyloop_callee_{index} = global ptr {_spelling(routine.name)}"
+    yield f"define internal void @polyloop_call_{index}(ptr %at) {{"
+    start, end = parameter_list(routine)
+    declared = syntax.fields(routine.header[start:end])
+    for k in range(len(routine.parameters) + 1):
+        yield f"  %slot{k} = getelementptr ptr, ptr %at, i64 {k}"
+        yield f"  %place{k} = load ptr, ptr %slot{k}"
+    arguments = []
+    for k, (parameter, text) in enumerate(zip(routine.parameters, declared, strict=False)):
+        passing = _PASSING.findall(re.sub(r"\b(?!byval|sret)\w+\([^()]*(\([^()]*\))?\)", "", text))
+        passing += re.findall(r"\balign \d+", text) if "byval" in text else ()
+        value = f"%argument{k}"
+        if routine.name == "main":
+            value = "@polyloop_argv" if k else "1"
+        else:
+            yield f"  {value} = load {parameter.type}, ptr %place{k}, align 1"
+        arguments.append(" ".join([parameter.type, *passing, value]))
+    convention = re.findall(r"\b(?:\w+cc|cc ?\d+)\b", routine.header.partition("@")[0])
+    kinds = [parameter.type for parameter in routine.parameters] + ["..."] * ("..." in declared)
+    call = f"call {' '.join(convention)} {routine.result} ({', '.join(kinds)})"
+    yield f"  %callee = load volatile ptr, ptr @polyloop_callee_{index}"
+    yield f"  {'%result = ' * (routine.result != 'void')}{call} %callee({', '.join(arguments)})"
+    if routine.result != "void":
+        yield f"  store {routine.result} %result, ptr %place{len(routine.parameters)}, align 1"
+    yield "  ret void\n}"

@@ -1,0 +1,181 @@
+"""Put a probe after every comparison and before every branch of IR, and find the new loops."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
+
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.languages.llvm.run.checks import DECLARATION, Checker, Code, width
+from polyloop.languages.llvm.run.driver import module_of
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.binding import BLOCK_PREFIX
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.operands import Operand, cases, operation
+from polyloop.languages.probes import TYPE_LIMITS, Probe, Probed, Rewrite
+from polyloop.tree.program import Program
+
+_DECLARATIONS = (
+    DECLARATION,
+    "declare void @polyloop_branch(i32, i32)",
+    "declare void @polyloop_integers(i32, i32, i64, i64)",
+    "declare void @polyloop_reals(i32, i32, double, double)",
+)
+
+
+def probe_ir(program: Program, functions: Collection[str], known: Collection[Hashable]) -> Probed:
+    """Probe and check these functions. Code is new unless its pieces are `known`."""
+    module, probed = module_of(program), Probed()
+    messages: dict[str, int] = {}
+    routines = []
+    for routine in (routine for routine in module.routines if routine.name in functions):
+        probed.constants[routine.name] = list(_constants(module, routine))
+        with_probes = _Function(routine, probed, known).with_probes()
+        routines.append(Checker(module, with_probes, str(program.path), messages).checked())
+    lines = [module.written(routines).decode(errors="surrogateescape"), *_DECLARATIONS]
+    for message, number in messages.items():
+        data = message.encode(errors="replace") + b"\0"
+        escaped = "".join(f"\\{byte:02X}" for byte in data)
+        lines.append(f'@polyloop_message_{number} = constant [{len(data)} x i8] c"{escaped}"')
+    probed.text = "\n".join(lines)
+    return probed
+
+
+def _constants(module: Module, routine: Routine) -> Iterator[int | float]:
+    texts = [routine.header, *(i.text for i in routine.instructions() if i.opcode != "debug")]
+    texts += (value for phi in routine.phis.values() for value in phi.incoming.values())
+    for ranges in filter(None, (i.attachment("!range") for i in routine.instructions())):
+        node = ranges.partition(" ")[2]
+        texts += [node, *(entity for entity in module.entities if entity.startswith(f"{node} "))]
+    for word in syntax.tokens(re.sub(r"\balign \d+", "", " ".join(texts))):
+        if word in TYPE_LIMITS:
+            yield TYPE_LIMITS[word]
+        elif re.fullmatch(r"-?\d+", word):
+            yield int(word)
+        elif re.fullmatch(r"-?\d+\.\d*(e[-+]?\d+)?", word):
+            yield float(word)
+        elif re.fullmatch(r"0x[\dA-F]{16}", word):
+            yield struct.unpack(">d", bytes.fromhex(word[2:]))[0]
+
+
+class _Function:
+    def __init__(self, routine: Routine, probed: Probed, known: Collection[Hashable]) -> None:
+        self.routine, self.probed, self.known = routine, probed, known
+        self.code, graph = Code(routine), routine.graph
+        self.generated = {block for block in graph.order if block.startswith(BLOCK_PREFIX)}
+        self.old = [
+            loop
+            for loop in graph.loops
+            if self._is_known(loop.blocks) or self.generated
+            if self.generated.isdisjoint(loop.blocks)
+        ]
+        kept = {block for loop in self.old if not loop.parent for block in loop.blocks}
+        self.new = self.generated or set(graph.order) - kept
+        if self._is_known(graph.order):
+            self.new = set()
+        self.entries: dict[str, int] = {}
+
+    def _is_known(self, blocks: Collection[str]) -> bool:
+        """Whether the other version has the same code, but for the numbering of its values."""
+        lines = [self.routine.name]
+        for name in blocks:
+            block = self.routine.blocks[name]
+            lines += (f"{phi.result} {sorted(phi.incoming.values())}" for phi in block.phis)
+            lines += (f"{i.result} {i.text}" for i in block.instructions if i.opcode != "debug")
+        numbers: dict[str, int] = {}
+        text = "\n".join(lines)
+        piece = re.sub(r"%\d+\b", lambda m: f"%{numbers.setdefault(m[0], len(numbers))}", text)
+        self.probed.pieces.add(piece)
+        return piece in self.known
+
+    def with_probes(self) -> Routine:
+        routine, blocks = self.routine, dict(self.routine.blocks)
+        for name in routine.graph.order:
+            *body, last = blocks[name].instructions
+            for instruction in body:
+                self.code.instructions.append(instruction)
+                if instruction.opcode in ("icmp", "fcmp") and instruction.type == "i1":
+                    operands = operation(instruction.text)[1]
+                    self._compare(
+                        name, instruction, instruction.text, instruction.result, *operands
+                    )
+            if not any("musttail" in instruction.text for instruction in body):
+                self._leave(name, last)
+            blocks[name] = replace(blocks[name], instructions=(*self.code.taken(), last))
+        self._rewrites()
+        return routine.with_blocks(blocks)
+
+    def _add(self, block: str, instruction: Instruction, text: str) -> int:
+        return self.probed.add(Probe(self.routine.name, instruction.line, text, block in self.new))
+
+    def _compare(
+        self, block: str, at: Instruction, text: str, outcome: str | None, *operands: Operand
+    ) -> None:
+        code, kind = self.code, operands[0].type
+        if kind in ("float", "double"):
+            callee, wide, convert = "reals", "double", "fpext"
+        elif kind == "ptr" or 0 < width(kind) <= 64:
+            callee, wide, convert = "integers", "i64", "ptrtoint" if kind == "ptr" else "sext"
+        else:
+            return
+        # A probe may look at poison, which `freeze` keeps from being reported.
+        outcome = code.value(f"zext i1 {code.value(f'freeze i1 {outcome}')} to i32")
+        values = [code.value(f"freeze {operand}") for operand in operands]
+        if kind != wide:
+            values = [code.value(f"{convert} {kind} {value} to {wide}") for value in values]
+        passed = ", ".join(f"{wide} {value}" for value in values)
+        probe = self._add(block, at, text)
+        code.call(f"void @polyloop_{callee}(i32 {probe}, i32 {outcome}, {passed})")
+
+    def _leave(self, block: str, last: Instruction) -> None:
+        """Every block gets a probe, which also bounds the steps of any cycle."""
+        outcome, text = "1", ""
+        if last.opcode in ("br", "switch") and len(last.targets) > 1:
+            tested, table, _ = cases(last)
+            if last.opcode == "switch":
+                for value, _ in table:
+                    test = f"icmp eq {tested}, {value}"
+                    equal = self.code.value(test)
+                    self._compare(block, last, test, equal, tested, Operand(tested.type, value))
+            else:
+                frozen = self.code.value(f"freeze {tested}")
+                outcome = self.code.value(f"zext i1 {frozen} to i32")
+                made = self.routine.defining.get(tested.value)
+                is_named = tested.value[0] == "%" and not (made and made.opcode.endswith("cmp"))
+                text = f"br {tested}" if is_named else ""
+        probe = self._add(block, last, text)
+        self.entries[block] = probe
+        self.code.call(f"void @polyloop_branch(i32 {probe}, i32 {outcome})")
+
+    def _rewrites(self) -> None:
+        """One new loop must run, and so must each alternative to an old nest."""
+        graph = self.routine.graph
+        self._require(graph.entry, self._innermost(graph.entry))
+        for loop in self.old:
+            way, choices = loop.header, loop.entering
+            while len(choices) == 1 and len(graph.successors(choices[0])) == 1:
+                way, choices = choices[0], graph.predecessors(choices[0])
+            for block in (block for block in choices if block in self.new):
+                for other in (b for b in graph.successors(block) if b != way):
+                    taken = [other] if self.generated else []
+                    self._require(block, self._innermost(other) or taken)
+
+    def _innermost(self, dominator: str) -> list[str]:
+        """A block that only an iteration reaches, for each new innermost loop below this one."""
+        graph = self.routine.graph
+        parents = {loop.parent for loop in graph.loops}
+
+        def is_new(loop: NaturalLoop) -> bool:
+            return not self.new.isdisjoint(loop.blocks) and loop not in parents
+
+        loops = (loop for loop in graph.loops if graph.dominates(dominator, loop.header))
+        return [latch for loop in loops if is_new(loop) for latch in loop.latches]
+
+    def _require(self, at: str, blocks: list[str]) -> None:
+        probes = [self.entries[block] for block in blocks if block in self.entries]
+        if edges := tuple((probe, outcome) for probe in probes for outcome in (False, True)):
+            line = self.routine.blocks[at].line
+            self.probed.rewrites.append(Rewrite(self.routine.name, line, edges))

@@ -1,0 +1,176 @@
+"""A module: its lines, what they declare, and how to write it with some functions replaced."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from polyloop.languages.llvm.text import attributes, syntax
+from polyloop.languages.llvm.text.attributes import Attributes
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.operands import arguments
+from polyloop.languages.llvm.text.variables import Global, variable
+
+DECLARATIONS = {
+    "calloc": "declare noalias ptr @calloc(i64, i64)",
+    "free": "declare void @free(ptr)",
+    "llvm.memset.p0.i64": "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)",
+    "llvm.dbg.value": "declare void @llvm.dbg.value(metadata, metadata, metadata)",
+}
+"""The functions that new code may call."""
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    """`entities` are the statements outside function definitions, without comments."""
+
+    lines: tuple[str, ...]
+    entities: tuple[str, ...]
+    routines: tuple[Routine, ...]
+
+    def _matching(self, pattern: str) -> Iterator[re.Match[str]]:
+        compiled = re.compile(pattern, re.DOTALL)
+        return (found for entity in self.entities if (found := compiled.match(entity)))
+
+    @cached_property
+    def data_layout(self) -> str | None:
+        return next((m[1] for m in self._matching(r'target\s+datalayout\s*=\s*"(.*)"')), None)
+
+    @cached_property
+    def triple(self) -> str | None:
+        return next((m[1] for m in self._matching(r'target\s+triple\s*=\s*"(.*)"')), None)
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        """The definition of each named type."""
+        return {m[1]: m[2] for m in self._matching(rf"(%{syntax.NAME})\s*=\s*type\s*(.*)")}
+
+    @cached_property
+    def globals(self) -> dict[str, Global]:
+        """The variables in the default address space. Aliases and functions are not."""
+        return dict(filter(None, (variable(text, self._in_assembly) for text in self.entities)))
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        """The names of all functions, variables and aliases."""
+        others = (syntax.bare(m[1]) for m in self._matching(rf"(@{syntax.NAME})\s*="))
+        return frozenset({*self.signatures, *others})
+
+    @cached_property
+    def _in_assembly(self) -> frozenset[str]:
+        """The names that assembly, or an assembler label, may give a meaning."""
+        texts = [m[1] for m in self._matching(r"module\s+asm(.*)")]
+        texts += [name for name in self.symbols if name.startswith("\\01")]
+        words = re.findall(r"[\w.$]+", re.sub(r"\\\w\w", " ", " ".join(texts)))
+        return frozenset({*words, *(word.removeprefix("_") for word in words)})
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        return {m[1]: m[2] for m in self._matching(r"(!\d+)\s*=\s*(?:distinct\s+)?(.*)")}
+
+    @cached_property
+    def variable_names(self) -> dict[str, str]:
+        """The source name of each local variable in the debug information."""
+        pattern = r'(!\d+)\s*=\s*(?:distinct )?!DILocalVariable\(name: "([^"]*)"'
+        return {m[1]: m[2] for m in self._matching(pattern)}
+
+    @cached_property
+    def signatures(self) -> dict[str, str]:
+        """The text that declares or defines each function."""
+        found = {
+            syntax.bare(m[1]): m[0] for m in self._matching(rf"declare\s.*?(@{syntax.NAME}).*")
+        }
+        return found | {routine.name: routine.header for routine in self.routines}
+
+    @cached_property
+    def attribute_groups(self) -> dict[str, str]:
+        return {m[1]: m[2] for m in self._matching(r"attributes\s*(#\d+)\s*=\s*\{(.*)\}")}
+
+    def _expanded(self, text: str) -> Attributes:
+        found = attributes.parse(text)
+        for group in [name for name in found if name[0] == "#"]:
+            found |= attributes.parse(self.attribute_groups.get(found.pop(group), ""))
+        return found
+
+    def function_attributes(self, name: str) -> Attributes:
+        text = self.signatures.get(name)
+        return self._expanded(text[syntax.parameter_list(text)[1] + 1 :]) if text else {}
+
+    def parameter_attributes(self, name: str) -> Attributes:
+        """Those that any of the function's parameters has."""
+        text = self.signatures.get(name)
+        parts = syntax.fields(text[slice(*syntax.parameter_list(text))]) if text else []
+        return attributes.parse(" ".join(syntax.split_type(p)[2] for p in parts if p != "..."))
+
+    def attributes(self, call: Instruction) -> Attributes:
+        """The function attributes of a call and of its callee."""
+        return {**self.function_attributes(call.callee or ""), **self._expanded(call.call_parts[1])}
+
+    def argument_attributes(self, call: Instruction) -> Attributes:
+        """Those that any of a call's arguments has, there or in the callee."""
+        pairs = zip(call.call_parts[0], arguments(call), strict=True)
+        own = (syntax.split_type(t)[2].removesuffix(a.value) for t, a in pairs if a.is_simple)
+        return {**self.parameter_attributes(call.callee or ""), **attributes.parse(" ".join(own))}
+
+    def is_from_library(self, name: str) -> bool:
+        """Whether nothing in the module makes the name mean other than in the C library."""
+        text = self.signatures.get(name, "" if name in self.symbols else "declare ")
+        is_plain = text.startswith("declare") and not re.search(r"\b(\w+cc|cc ?\d+) .*@", text)
+        is_builtin = self._not_builtin.isdisjoint({'"no-builtins"', f'"no-builtin-{name}"'})
+        is_builtin &= "nobuiltin" not in self.function_attributes(name)
+        return is_plain and is_builtin and name not in self._in_assembly
+
+    @cached_property
+    def _not_builtin(self) -> set[str]:
+        texts = [*self.attribute_groups.values(), *self.signatures.values()]
+        return set(re.findall(r'"no-builtin[^"]*"', " ".join(texts)))
+
+    def is_interposable(self, routine: Routine) -> bool:
+        """Whether the linker or the loader may put another definition in its place."""
+        words = set(routine.header.split("@")[0].split())
+        is_local = bool(words & {"dso_local", "private", "internal", "hidden", "protected"})
+        return bool(words & {"weak", "linkonce"}) or (self._lets_loader_interpose and not is_local)
+
+    @cached_property
+    def _lets_loader_interpose(self) -> bool:
+        return any('"SemanticInterposition", i32 1' in node for node in self.metadata.values())
+
+    def written(self, changed: Iterable[Routine] = ()) -> bytes:
+        """The module's text, with these routines in place of those they were made from."""
+        lines = list(self.lines)
+        ending = "\r" if lines[0].endswith("\r") else ""
+        missing: dict[str, None] = {}
+        for routine in sorted(changed, key=lambda routine: -routine.span.start):
+            text = "\n".join(_definition(routine))
+            lines[routine.span.start : routine.span.stop] = [t + ending for t in text.split("\n")]
+            for name, declaration in DECLARATIONS.items():
+                if f"@{name}(" in text and name not in self.signatures:
+                    missing[f"{ending}\n{declaration}{ending}\n"] = None
+        return ("\n".join(lines) + "".join(missing)).encode(errors="surrogateescape")
+
+
+def _definition(routine: Routine) -> Iterator[str]:
+    """Unnamed values are numbered afresh, since older releases of LLVM allow no gaps."""
+    names = [parameter.name for parameter in routine.parameters]
+    edges: Counter[tuple[str, str]] = Counter()
+    for name, block in routine.blocks.items():
+        names += [name, *block.definitions]
+        edges.update((name, target) for target in block.terminator.targets)
+    numbers = {name: f"%{n}" for n, name in enumerate(filter(syntax.is_numbered, names))}
+    yield f"{syntax.renamed(routine.header, numbers)} {{"
+    for position, (name, block) in enumerate(routine.blocks.items()):
+        yield ("\n" if position else "") + f"{numbers.get(name, name)[1:]}:"
+        for phi in block.phis:
+            pairs = (
+                f"[ {v}, {b} ]" for b, v in phi.incoming.items() for _ in range(edges[b, name])
+            )
+            text = " ".join([f"  {phi.result} = phi", *phi.flags, phi.type, ", ".join(pairs)])
+            yield syntax.renamed(text, numbers)
+        for instruction in block.instructions:
+            result = f"{instruction.result} = " if instruction.result else ""
+            text = ", ".join([f"  {result}{instruction.text}", *instruction.attachments])
+            yield syntax.renamed(text, numbers)
+    yield "}"

@@ -1,0 +1,63 @@
+"""What new loads and stores may claim, and what a function with new code no longer can."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from polyloop.languages.llvm.text import attributes, syntax
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.operands import access
+
+# A further operand would say that the memory never changes, which a new buffer does.
+_PLAIN_TAG = re.compile(r"!\{\s*!\d+,\s*!\d+,\s*i64 \d+\s*\}")
+
+
+def common_alignment(accesses: Iterable[Instruction], most: int) -> str:
+    """The `align` clause that holds for each of the accesses. Having none means the ABI's."""
+    stated = {memory.align for memory in map(access, accesses) if memory}
+    if stated == {None}:
+        return ""
+    return f", align {min(most, *(align or 1 for align in stated or {1}))}"
+
+
+def common_tag(module: Module, accesses: Iterable[Instruction]) -> tuple[str, ...]:
+    """The `!tbaa` attachment that all the accesses have, if there is one."""
+    tag, *others = {instruction.attachment("!tbaa") for instruction in accesses} or {None}
+    is_plain = tag and _PLAIN_TAG.fullmatch(module.metadata.get(tag.split()[-1], ""))
+    return (tag,) if tag and is_plain and not others else ()
+
+
+def without_memory_promises(module: Module, routine: Routine) -> Routine:
+    """New code may allocate, compare addresses, or load what the old kept in a register.
+
+    LLVM's optimiser infers again whichever of these attributes still hold.
+    """
+
+    def kept(text: str) -> str:
+        return attributes.without(text, attributes.MEMORY_PROMISES)
+
+    def parameter(text: str) -> str:
+        rest = "" if text == "..." else syntax.split_type(text)[2]
+        return text.removesuffix(rest).rstrip() + kept(f" {rest}").rstrip()
+
+    def group(found: re.Match[str]) -> str:
+        """Other functions share the group, so what is left of it is written out."""
+        text = module.attribute_groups.get(found[0], found[0])
+        inline = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", kept(text)).strip()
+        return found[0] if kept(text) == text else inline
+
+    header = routine.header
+    start, end = syntax.parameter_list(header)
+    parameters = ", ".join(map(parameter, syntax.fields(header[start:end])))
+    rest = re.sub(r'"[^"]*"|#\d+', group, kept(header[end:]))
+    return replace(routine, header=header[:start] + parameters + rest)
+
+
+def without_attachments(instruction: Instruction, *kinds: str) -> Instruction:
+    kept = tuple(text for text in instruction.attachments if text.split()[0] not in kinds)
+    return (
+        instruction if kept == instruction.attachments else replace(instruction, attachments=kept)
+    )

@@ -1,0 +1,1 @@
+"""From the loop tree to a `Nest`."""

@@ -1,0 +1,120 @@
+"""Which roots may overlap, and which of those the run-time guard can tell apart."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import islpy as isl
+
+from polyloop.lift.affine import Site
+from polyloop.lift.arrays import Subscripts, is_open_ended, touched
+from polyloop.lift.places import Path
+from polyloop.nest import sets
+from polyloop.nest.model import Array, Region
+from polyloop.tree.expr import Expr, Symbol, Var
+from polyloop.tree.types import ArrayOf, Float, Int, Pointer, Type, pointee
+
+
+@dataclass(eq=False)
+class Root:
+    """All that the nest does through one variable or pointer, or one table of row pointers.
+
+    `cells` holds the subscripts in use, up to the first that stays within one block of memory.
+    For a table, `expr` is its first pointer, and `loaded` holds those that the nest surely reads.
+    """
+
+    expr: Expr
+    indirect: bool
+    arrays: list[Array] = field(default_factory=list)
+    written: set[Array] = field(default_factory=set)
+    cells: list[isl.Set] = field(default_factory=list)
+    loaded: list[isl.Set] = field(default_factory=list)
+    measurable: bool = True
+
+    @property
+    def rows(self) -> int:
+        return self.arrays[0].rows
+
+    def add(
+        self, path: Path, array: Array, write: bool, site: Site, subscripts: Subscripts
+    ) -> None:
+        if array not in self.arrays:
+            self.arrays.append(array)
+        if write:
+            self.written.add(array)
+        # Fields share their outermost subscript only if none of them splits it into several.
+        alone = len(self.arrays) == 1 and not array.rows
+        self.measurable &= alone or not any(a.split for a in self.arrays)
+        self.measurable &= not any(is_open_ended(s.row) for s in path.subscripts)
+        # `sizeof` may have to evaluate the pointer to a row of rows.
+        self.measurable &= not (array.rows and isinstance(pointee(self.expr.type), ArrayOf))
+        if self.measurable and not self._is_sized():
+            self.cells.append(touched(site, subscripts[: array.rows + 1]))
+
+    def _is_sized(self) -> bool:
+        kind = self.expr.type
+        return not self.indirect and not (isinstance(kind, ArrayOf) and kind.extent is None)
+
+    def region(self, holds: isl.Set) -> Region | None:
+        """None if no bounds on the addresses can be computed before the nest runs."""
+        if not self.measurable:
+            return None
+        cells = sets.joined(c.intersect_params(holds) for c in self.cells) if self.cells else None
+        if cells is not None and not cells.is_bounded():
+            return None
+        if cells is not None and self.rows:
+            rows = cells.project_out(sets.SET, self.rows, 1)
+            if not (self.loaded and rows.is_subset(sets.joined(self.loaded))):
+                return None
+        return Region(self.expr, self.arrays[0], cells, bool(self.written))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What the language promises about roots.
+
+    `is_steady`: a variable is never assigned in the function. `rows_bind`: no subscript leaves
+    the row or the field that it indexes. `typed`: C's rules on the types of aliases apply.
+    """
+
+    escaping: frozenset[Symbol]
+    is_steady: Callable[[Symbol], bool]
+    rows_bind: bool
+    typed: bool
+
+    def may_alias(self, first: Type, second: Type) -> bool:
+        """Whether one object can be reached as both. A character may be a byte of any."""
+        if not self.typed or any(isinstance(k, Int) and k.bits == 8 for k in (first, second)):
+            return True
+        if isinstance(first, Int | Float) and isinstance(second, Int | Float):
+            return type(first) is type(second) and first.bits == second.bits
+        return not (isinstance(first, Int | Float) or isinstance(second, Int | Float))
+
+    def _argument(self, root: Root) -> Symbol | None:
+        """The pointer parameter that the root is, if that still holds what the caller passed."""
+        symbol = root.expr.symbol if isinstance(root.expr, Var) and root.indirect else None
+        return (
+            symbol if symbol and symbol.storage == "parameter" and self.is_steady(symbol) else None
+        )
+
+    def _cannot_reach(self, pointer: Root, other: Root) -> bool:
+        argument = self._argument(pointer)
+        if other.indirect:
+            return bool(argument and argument.restrict and self._argument(other))
+        assert isinstance(other.expr, Var)
+        symbol = other.expr.symbol
+        automatic = symbol.storage in ("parameter", "local", "temporary")
+        unreachable = automatic and symbol not in self.escaping and not other.arrays[0].strides
+        constant = symbol.const and not isinstance(symbol.type, Pointer)
+        return unreachable or constant or bool(argument and (argument.restrict or automatic))
+
+    def overlapping(self, roots: list[Root]) -> Iterator[tuple[Root, Root]]:
+        """The pairs that may overlap and of which one is written. Rows may overlap each other."""
+        yield from ((root, root) for root in roots if root.rows and root.written)
+        for first, second in combinations(roots, 2):
+            if (first.written or second.written) and (first.indirect or second.indirect):
+                orders = (first, second), (second, first)
+                if not any(a.indirect and self._cannot_reach(a, b) for a, b in orders):
+                    yield first, second

@@ -1,0 +1,174 @@
+"""Arrays, and the subscripts of each touch of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import islpy as isl
+
+from polyloop.lift import delinearize
+from polyloop.lift.affine import Converter, Note, Site, can_fail
+from polyloop.lift.places import Path
+from polyloop.lift.touches import Touch
+from polyloop.nest import sets
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Array, Counter, Stride
+from polyloop.tree.expr import (
+    Binary,
+    Const,
+    Expr,
+    Index,
+    Member,
+    SizeOf,
+    Symbol,
+    Var,
+    element,
+    operands,
+    symbols,
+)
+from polyloop.tree.types import ULONG, ArrayOf, Pointer, scalar_bytes
+
+Subscripts = tuple[isl.PwAff | None, ...]
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """`is_steady` tells whether a variable has one value throughout the function.
+
+    With `rows_bind`, as in C, a subscript that depends on data stays in its row. In LLVM IR only
+    the whole address has a meaning.
+    """
+
+    converter: Converter
+    private: Mapping[Symbol, tuple[Counter, ...]]
+    is_steady: Callable[[Symbol], bool]
+    rows_bind: bool
+
+    def build(self, uses: list[tuple[Touch, Path]]) -> tuple[Array, list[Subscripts]]:
+        """The array that all these touches reach, and each one's subscripts."""
+        first, path = uses[0][0], uses[0][1]
+        root = root_name(path.root)
+        shown = root + path.pattern.replace("[{}]", "")
+        is_table = path.key in self.converter.choices.tables
+        name = sets.fresh(sets.isl_name(shown) + "_rows" * is_table, self.converter.taken)
+        if not path.subscripts:
+            counters = self.private.get(path.root.symbol) if isinstance(path.root, Var) else None
+            array = Array(name, path.root, first.place.type, shown, private=counters)
+            return array, [tuple(sets.variable(c.key) for c in counters or ())] * len(uses)
+
+        site = next((touch.site for touch, _ in uses if touch.site.certain), first.site)
+        extents = [self._extent(s.row, root, site, at > 0) for at, s in enumerate(path.subscripts)]
+        strides = [self._stride(element(s.row), root, site) for s in path.subscripts]
+        outermost, lengths = self._outermost(uses)
+        found = []
+        for (touch, steps), indices in zip(uses, outermost, strict=True):
+            tick()
+            loose = (touch.site.origin, touch.place) in self.converter.choices.loose
+            for subscript, extent in zip(steps.subscripts[1:], extents[1:], strict=True):
+                indices.append(index := self._affine(subscript.index, touch.site))
+                if index and extent:
+                    self._stays_in_row(
+                        touch, touch.site.where - (index.nonneg_set() & index.lt_set(extent))
+                    )
+                elif isinstance(subscript.row.type, ArrayOf) and not self.rows_bind:
+                    loose |= index is None
+                    if index:
+                        self._stays_in_row(touch, touch.site.where - index.nonneg_set())
+            found.append((None,) * len(indices) if loose else tuple(indices))
+        if lengths:
+            size, factors = strides[0].bytes, strides[0].factors
+            strides[:1] = [Stride(size, factors + lengths[at:]) for at in range(len(lengths) + 1)]
+            extents[:1] = [None, *lengths]
+        rows = path.rows and path.rows + len(lengths)
+        for at in reversed(range(rows)):
+            length, inner = _length(uses, found, at + 1), strides[at + 1]
+            strides[at] = Stride(inner.bytes, (length, *inner.factors))
+        pattern = root + "[{}]" * len(lengths) + path.pattern
+        layout = tuple(strides), tuple(extents), path.offset, len(lengths), rows
+        return Array(name, path.root, first.place.type, pattern, *layout), found
+
+    def _affine(self, index: Expr, site: Site) -> isl.PwAff | None:
+        value = self.converter.attempt(lambda: self.converter.value(index, site))
+        return value and sets.coalesced(value.gist(site.where))
+
+    def _stays_in_row(self, touch: Touch, outside: isl.Set) -> None:
+        if (touch.site.origin, touch.place) not in self.converter.choices.loose:
+            self.converter.notes.append(Note("row", outside, touch.site.origin, touch.place))
+
+    def _outermost(
+        self, uses: list[tuple[Touch, Path]]
+    ) -> tuple[list[list[isl.PwAff | None]], delinearize.Factors]:
+        """Each touch's first subscript, split into several where it multiplies by row lengths."""
+        indices = [(path.subscripts[0].index, touch.site) for touch, path in uses]
+        if any(delinearize.has_product(index) for index, _ in indices):
+            polynomials = [
+                delinearize.expand(index, self.converter, site) for index, site in indices
+            ]
+            if lengths := delinearize.row_lengths(polynomials):
+                rows: list[list[isl.PwAff | None]] = []
+                for polynomial, (touch, _) in zip(polynomials, uses, strict=True):
+                    parts = delinearize.split(polynomial, lengths, touch.site.where)
+                    if parts:
+                        self._stays_in_row(touch, parts[1])
+                    rows.append(parts[0] if parts else [None] * (len(lengths) + 1))
+                return rows, lengths
+        return [[self._affine(index, site)] for index, site in indices], ()
+
+    def _extent(self, row: Expr, root: str, site: Site, relied_on: bool = True) -> isl.PwAff | None:
+        """How many elements `row` has. The outermost extent only guides estimates."""
+        kind = row.symbol.declared or row.type if isinstance(row, Var) else row.type
+        if not isinstance(kind, ArrayOf) or kind.extent is None or is_open_ended(row):
+            return None
+        extent, converter = kind.extent, self.converter
+        if kind.stable and all(self.is_steady(symbol) for symbol in symbols(extent)):
+            count = len(converter.parameters)
+            value = converter.attempt(lambda: converter.value(extent, site))
+            if value and (relied_on or not any(map(can_fail, list(converter.parameters)[count:]))):
+                return value
+        known = int(extent.value) if isinstance(extent, Const) else None
+        if not relied_on:
+            return None if known is None else sets.constant(known)
+        measured = Binary("/", SizeOf(row), SizeOf(element(row)), ULONG)
+        return converter.parameter(measured, site, f"{root}_extent", known)
+
+    def _stride(self, cell: Expr, root: str, site: Site) -> Stride:
+        """The size of `cell`."""
+        if isinstance(cell.type, ArrayOf):
+            inner = self._stride(element(cell), root, site)
+            return Stride(inner.bytes, (self._extent(cell, root, site), *inner.factors))
+        return Stride(scalar_bytes(cell.type))
+
+
+def touched(site: Site, subscripts: Subscripts) -> isl.Set:
+    """The values that the subscripts take."""
+    return sets.without_counters(sets.relation(site.where, subscripts).range())
+
+
+def _length(uses: list[tuple[Touch, Path]], found: list[Subscripts], at: int) -> isl.PwAff | None:
+    """For estimates, rows behind pointers lie end to end, and are as long as the nest needs."""
+    pairs = zip(uses, found, strict=True)
+    indices = sets.joined(touched(touch.site, own[at : at + 1]) for (touch, _), own in pairs)
+    if not indices.is_bounded():
+        return None
+    return sets.shifted(indices.dim_max(0).insert_domain(sets.EVERYWHERE.get_space()), 1)
+
+
+def is_open_ended(row: Expr) -> bool:
+    """Whether it is a last field that may run past the end of its struct."""
+    if not (isinstance(row, Member) and isinstance(row.type, ArrayOf)):
+        return False
+    extent = row.type.extent
+    return extent is None or (isinstance(extent, Const) and extent.value <= 1)
+
+
+def root_name(root: Expr) -> str:
+    match root:
+        case Var(symbol):
+            return symbol.name
+        case Member(Index(base, Const(0)), name):
+            return f"{root_name(base)}->{name}"
+        case Member(base, name):
+            return f"{root_name(base)}.{name}"
+    parts = [part for part in operands(root) if isinstance(part.type, Pointer | ArrayOf)]
+    return root_name(parts[0]) if parts else "memory"

@@ -1,0 +1,164 @@
+"""From the notes taken while lifting to the parameter values that the model needs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+import islpy as isl
+
+from polyloop.lift.affine import Converter, Note, can_fail
+from polyloop.lift.arrays import root_name
+from polyloop.lift.choices import Unmodelled
+from polyloop.lift.draft import Draft
+from polyloop.nest import sets
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Nest, Parameter, Region
+from polyloop.tree.expr import Expr, Member, SizeOf, walk
+from polyloop.tree.types import Int
+
+_REASONS = {
+    "never": "every loop ends",
+    "endless": "every loop ends",
+    "unreached": "every loop reaches its bound",
+    "wrap": "integers do not wrap",
+    "row": "subscripts stay in their rows",
+}
+
+
+def _parameters_in(where: isl.Set) -> isl.Set:
+    return sets.coalesced(sets.without_counters(where).params())
+
+
+def type_ranges(parameters: list[Parameter]) -> isl.Set:
+    result = sets.EVERYWHERE
+    for parameter in parameters:
+        kind = parameter.value.type
+        assert isinstance(kind, Int)
+        high = 1 << 47 if any(isinstance(e, SizeOf) for e in walk(parameter.value)) else kind.high
+        result &= sets.between(sets.variable(parameter.name), kind.low, high)
+    return result.params()
+
+
+def assumptions(
+    converter: Converter, drafts: list[Draft], types: isl.Set
+) -> tuple[isl.Set, tuple[str, ...]]:
+    """The parameter values at which no note applies, and what that buys.
+
+    An assumption that would leave a statement with hardly any instances is no use. The choice
+    that avoids it is recorded instead.
+    """
+    known = {p.name: p.known for p in converter.parameters.values() if p.known is not None}
+    build = types & sets.fixing(known)
+    holds, reasons = isl.Set.universe(types.get_space()), []
+    running = list({id(draft.where): draft.where for draft in drafts}.values())
+    large = None
+    for kind, reason in _REASONS.items():
+        for note in (note for note in converter.notes if note.kind == kind):
+            tick()
+            if note.where.intersect_params(types & holds).is_empty():
+                continue
+            if large is None:
+                large = [(where, _size(where, build)) for where in running]
+            narrowed = sets.coalesced((holds - _rounded_up(note.where, running, types)).gist(types))
+            possible = not (build & narrowed).is_empty() and note.kind != "never"
+            if possible and all(_size(where, build & narrowed) == size for where, size in large):
+                holds = narrowed
+                reasons.append(reason)
+            else:
+                _give_up(note, converter)
+    return holds, tuple(dict.fromkeys(reasons))
+
+
+def _rounded_up(bad: isl.Set, running: list[isl.Set], types: isl.Set) -> isl.Set:
+    """The bad parameter values, with any at which part of the nest is empty if that is simpler."""
+    exact, busy = _parameters_in(bad) & types, types
+    for where in running:
+        busy &= _parameters_in(where)
+    simpler = exact.gist(sets.coalesced(busy))
+    usable = exact.is_subset(simpler) and not busy.is_subset(simpler)
+    return simpler if usable else exact.gist(types)
+
+
+def _size(where: isl.Set, parameters: isl.Set) -> list[bool]:
+    """Whether anything runs, and whether each counter can take three values or more."""
+    where = where.intersect_params(parameters)
+    found = [not where.is_empty()]
+    for key in filter(sets.is_counter, where.get_var_dict(sets.PARAM)):
+        low, high = sets.value_range(sets.variable(key), where)
+        found.append(found[0] and (low is None or high is None or high - low >= 2))
+    return found
+
+
+def _give_up(note: Note, converter: Converter) -> None:
+    if note.kind == "row" and note.expr:
+        converter.choices.loose.add((note.origin, note.expr))
+    elif note.kind == "unreached":
+        converter.choices.unbounded.add(note.origin)
+    elif note.kind in ("never", "endless") and note.origin in converter.choices.modular:
+        raise Unmodelled("never ends, or ends only by overflow", note.origin)
+    else:
+        converter.choices.modular.add(note.origin)
+
+
+def _needs(expr: Expr) -> Expr:
+    """Any field of a struct can be read if one of them can."""
+    while isinstance(expr, Member):
+        expr = expr.base
+    return expr
+
+
+def safe_to_evaluate(expr: Expr, converter: Converter, usable: set[str]) -> isl.Set | None:
+    """Values of the `usable` parameters at which the source surely evaluates `expr` too."""
+    for note in converter.notes:
+        if note.kind == "use" and note.certain and note.expr and _needs(note.expr) == _needs(expr):
+            where = _parameters_in(note.where)
+            if not where.is_empty() and set(sets.names(where)) <= usable:
+                return where
+    return None
+
+
+def with_safety(converter: Converter) -> list[Parameter]:
+    """The parameters, in an order in which the guard can evaluate them.
+
+    One that the guard could never evaluate safely is recorded as varying.
+    """
+
+    def is_risky(expr: Expr) -> bool:
+        measures = any(isinstance(part, SizeOf) for part in walk(expr))
+        return can_fail(expr) and not measures
+
+    parameters = [p for p in converter.parameters.values() if not is_risky(p.value)]
+    for parameter in (p for p in converter.parameters.values() if is_risky(p.value)):
+        safe = safe_to_evaluate(parameter.value, converter, {p.name for p in parameters})
+        if safe is None:
+            converter.choices.varying.add(parameter.value)
+        parameters.append(replace(parameter, safe=safe))
+    return parameters
+
+
+def described(nest: Nest) -> list[str]:
+    """The assumptions that can fail in this build, in words."""
+    known, found = sets.known_values(nest), []
+    holds = sets.specialised(nest.assumptions.holds, known).gist(
+        sets.specialised(nest.types, known)
+    )
+    if not holds.plain_is_universe():
+        condition = str(holds).partition(":")[2].rstrip(" }").strip()
+        found.append(f"{' and '.join(nest.assumptions.reasons)}: {condition}")
+    pairs, rivals = [], defaultdict[Region, list[str]](list)
+    for pair in nest.assumptions.apart:
+        rows, other = sorted(pair, key=lambda region: not (region.rows and region.written))
+        if rows.rows and rows.written:
+            rivals[rows].append("each other" if other is rows else _region_name(other))
+        else:
+            pairs.append(" and ".join(map(_region_name, pair)))
+    found += [f"no overlap of {', '.join(pairs)}"] if pairs else []
+    return found + [
+        f"no overlap of {_region_name(rows)} with {', '.join(names)}"
+        for rows, names in rivals.items()
+    ]
+
+
+def _region_name(region: Region) -> str:
+    return "the rows of " * bool(region.rows) + root_name(region.root)

@@ -1,0 +1,124 @@
+"""The order of a nest's labels and jumps, and the shapes of control that lifting accepts."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from polyloop.lift.choices import Unmodelled
+from polyloop.tree.expr import Binary, Symbol, Unary, Var, converted
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Evaluate,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Opaque,
+    Place,
+    Return,
+    Scop,
+    Stmt,
+    statements,
+)
+from polyloop.tree.types import Type
+
+OUTSIDE = math.inf
+
+
+class Control:
+    """A nest's code with each `return` made a jump, and each label's place in program order.
+
+    `leaving` maps the labels outside the nest to the statements that continue there.
+    """
+
+    def __init__(self, region: Loop | Scop, result: Type) -> None:
+        self.result = Symbol("result", result)
+        self.leaving: dict[Label, Jump | Return] = {}
+        self._return = Label("return")
+        self._positions: dict[Label, int] = {}
+        self._clock = 0
+        self._open: list[Label] = []
+        self._inner = {s.label for s in statements([region]) if isinstance(s, Place)}
+        self._inner |= {s.after for s in statements([region]) if isinstance(s, Loop)}
+        self.ends: dict[int, int] = {}
+        """The position just after each `If`, by `id`."""
+        self.body = self._block((region,))
+
+    def position(self, label: Label) -> float:
+        return self._positions.get(label, OUTSIDE)
+
+    def _tick(self) -> int:
+        self._clock += 1
+        return self._clock
+
+    def _block(self, block: Block) -> Block:
+        self._open += [stmt.label for stmt in block if isinstance(stmt, Place)]
+        return tuple(new for stmt in block for new in self._statement(stmt))
+
+    def _place(self, label: Label) -> None:
+        self._open.remove(label)
+        self._positions[label] = self._tick()
+
+    def _statement(self, stmt: Stmt) -> Block:
+        match stmt:
+            case Opaque(reason):
+                raise Unmodelled(reason, stmt.origin)
+            case Scop(body):
+                return self._block(body)
+            case Place(label):
+                self._place(label)
+            case Loop(init, body, after):
+                self._open.append(after)
+                stmt = replace(stmt, init=self._block(init), body=self._block(body))
+                self._place(after)
+            case If() if split := _split(stmt):
+                return self._block(split)
+            case If(_, then, otherwise):
+                stmt = replace(stmt, then=self._block(then), otherwise=self._block(otherwise))
+                self.ends[id(stmt)] = self._tick()
+            case Jump(target) if target not in self._inner:
+                self.leaving[target] = Jump(target)
+            case Jump(target) if target not in self._open:
+                raise Unmodelled("has a `goto` that jumps backward or into a block", stmt.origin)
+            case Return(value):
+                self.leaving[self._return] = Return(value and Var(self.result))
+                leave = Jump(self._return, stmt.origin)
+                if value is None:
+                    return (leave,)
+                kept = converted(value, self.result.type, implicit=True)
+                return Assign(Var(self.result), kept, stmt.origin), leave
+        return (stmt,)
+
+
+def targets(block: Block) -> list[Label]:
+    return list(dict.fromkeys(s.target for s in statements(block) if isinstance(s, Jump)))
+
+
+def is_simple(block: Block, last: bool = True) -> bool:
+    """Whether the block can be one statement: assignments and branches, jumping only last."""
+    for at, stmt in enumerate(block):
+        final = last and at == len(block) - 1
+        if isinstance(stmt, If):
+            if not (is_simple(stmt.then, final) and is_simple(stmt.otherwise, final)):
+                return False
+        elif not (isinstance(stmt, Assign | Evaluate) or (final and isinstance(stmt, Jump))):
+            return False
+    return True
+
+
+def _split(stmt: If) -> Block:
+    """Two tests for a jump on `a || b` or `!(a && b)`, since one of them may be affine."""
+    condition, then, otherwise = stmt.condition, stmt.then, stmt.otherwise
+    origin = replace(stmt.origin, text=None)
+    while isinstance(condition, Unary) and condition.op == "!":
+        condition, then, otherwise = condition.operand, otherwise, then
+    match condition, then, otherwise:
+        case (Binary("&&", left, right), (), (Jump(),)) | (
+            Binary("||", left, right),
+            (Jump(),),
+            (),
+        ):
+            return If(left, then, otherwise, origin), If(right, then, otherwise, origin)
+    return ()

@@ -1,0 +1,155 @@
+"""Flat subscripts with run-time row lengths: `A[i * n + j]` is `A[i][j]` while 0 <= j < n."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+
+import islpy as isl
+
+from polyloop.lift.affine import Converter, Site
+from polyloop.nest import sets
+from polyloop.tree.expr import Binary, Cast, Expr, Unary, walk
+from polyloop.tree.types import Int
+
+_MOST_TERMS = 32
+
+Factors = tuple[isl.PwAff, ...]
+
+
+@dataclass(frozen=True)
+class Term:
+    """`coefficient` times the `factors`, which involve no counter. None stands for data."""
+
+    coefficient: isl.PwAff | None
+    factors: Factors = ()
+
+    @property
+    def varies(self) -> bool:
+        return self.coefficient is None or _has_counter(self.coefficient)
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """The sum of the terms, provided that it fits a type that holds `bits` bits."""
+
+    terms: tuple[Term, ...]
+    bits: int | None
+
+
+def _has_counter(value: isl.PwAff) -> bool:
+    return any(map(sets.is_counter, sets.names(value)))
+
+
+def has_product(index: Expr) -> bool:
+    return any(isinstance(part, Binary) and part.op == "*" for part in walk(index))
+
+
+def expand(index: Expr, converter: Converter, site: Site) -> Polynomial:
+    wrapping: list[Int] = []
+
+    def terms(expr: Expr) -> list[Term]:
+        value = converter.attempt(lambda: converter.value(expr, site))
+        if value is not None:
+            value = sets.coalesced(value.gist(site.where))
+            if _has_counter(value) or sets.as_constant(value) is not None:
+                return [Term(value)]
+            return [Term(sets.constant(1), (value,))]
+        match expr:
+            case Cast(operand, Int() as kind) if isinstance(operand.type, Int):
+                wrapping.extend([] if kind.holds(operand.type) else [kind])
+                return terms(operand)
+            case Unary("-", operand, Int() as kind, wraps):
+                wrapping.extend([kind] * wraps)
+                return _negated(terms(operand))
+            case Binary("+" | "-" | "*" as op, left, right, Int() as kind, wraps):
+                wrapping.extend([kind] * wraps)
+                first, second = terms(left), terms(right)
+                if op != "*":
+                    return first + (second if op == "+" else _negated(second))
+                if len(first) * len(second) <= _MOST_TERMS:
+                    return [_times(a, b) for a, b in product(first, second)]
+        return [Term(None)]
+
+    converter.products = False
+    try:
+        found = tuple(terms(index))
+    finally:
+        converter.products = True
+    return Polynomial(found, min((kind.high.bit_length() for kind in wrapping), default=None))
+
+
+def _negated(terms: list[Term]) -> list[Term]:
+    return [Term(t.coefficient and t.coefficient.neg(), t.factors) for t in terms]
+
+
+def _times(first: Term, second: Term) -> Term:
+    a, b = first.coefficient, second.coefficient
+    unknown = a is None or b is None or (first.varies and second.varies)
+    return Term(None if unknown or not a or not b else a.mul(b), first.factors + second.factors)
+
+
+def _without(factors: Factors, removed: Factors) -> Factors | None:
+    rest = list(factors)
+    for factor in removed:
+        at = next((k for k, other in enumerate(rest) if other.is_equal(factor)), None)
+        if at is None:
+            return None
+        del rest[at]
+    return tuple(rest)
+
+
+def row_lengths(polynomials: list[Polynomial]) -> Factors | None:
+    """The lengths of the inner dimensions, outermost first; None if the strides do not nest."""
+    lengths: Factors = ()
+    strides = (term.factors for p in polynomials for term in p.terms if term.varies)
+    for stride in sorted(strides, key=len):
+        extra = _without(stride, lengths)
+        if extra is None or len(extra) > 1:
+            return None
+        lengths = extra + lengths
+    return lengths
+
+
+def split(
+    polynomial: Polynomial, lengths: Factors, where: isl.Set
+) -> tuple[list[isl.PwAff | None], isl.Set] | None:
+    """One subscript for each dimension, and the points at which one of them leaves its row."""
+    indices: list[isl.PwAff | None] = [sets.constant(0)] * (len(lengths) + 1)
+    for term in polynomial.terms:
+        found = ((at, _without(term.factors, lengths[at:])) for at in range(len(indices)))
+        at, rest = next((at, rest) for at, rest in found if rest is not None)
+        if len(rest) > 1 or (rest and term.varies) or (at and term.coefficient is None):
+            return None
+        value, index = term.coefficient, indices[at]
+        value = value.mul(rest[0]) if value and rest else value
+        indices[at] = index.add(value) if index and value else None
+    outside = sets.NOWHERE
+    for at in reversed(range(1, len(indices))):
+        index, outer = indices[at], indices[at - 1]
+        assert index
+        carry, indices[at], escapes = _in_row(index, lengths[at - 1], where)
+        indices[at - 1], outside = outer and sets.shifted(outer, carry), outside | escapes
+    if polynomial.bits is not None:
+        if indices[0] is None:
+            return None
+        # With each factor below this bound, the product cannot wrap.
+        limit = (1 << min(polynomial.bits, 62) // len(indices)) - 1
+        for value in (indices[0], *lengths):
+            outside |= where - sets.between(value, 0, limit)
+    return indices, outside
+
+
+def _in_row(index: isl.PwAff, length: isl.PwAff, where: isl.Set) -> tuple[int, isl.PwAff, isl.Set]:
+    """Carry a whole row in or out if that keeps the index in its row, as for `i * n + j - n`."""
+    options = []
+    for carry in (0, -1, 1):
+        moved = index.sub(length.scale_val(sets.val(carry)))
+        escapes = where - (moved.nonneg_set() & moved.lt_set(length))
+        if escapes.is_empty():
+            return carry, moved, escapes
+        options.append((carry, moved, escapes))
+    reached = sets.without_counters(where)
+    return next(
+        (o for o in options if not reached.is_subset(sets.without_counters(o[2]))), options[0]
+    )

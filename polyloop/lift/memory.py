@@ -1,0 +1,247 @@
+"""The accesses of all statements, with what must be assumed about overlap."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
+
+import islpy as isl
+
+from polyloop.lift import assume
+from polyloop.lift.affine import Converter, Note, Site, can_fail
+from polyloop.lift.aliasing import Provenance, Root
+from polyloop.lift.arrays import Arrays, Subscripts, root_name, touched
+from polyloop.lift.choices import Unmodelled
+from polyloop.lift.draft import Draft
+from polyloop.lift.execute import Execution
+from polyloop.lift.places import MovingPointer, Path, resolve
+from polyloop.lift.surroundings import Surroundings
+from polyloop.lift.touches import Touch, Touches
+from polyloop.nest import sets
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Access, Affine, Array, Region
+from polyloop.tree.expr import Bytes, Call, Expr, Index, Var, walk
+from polyloop.tree.stmt import NOWHERE, Evaluate, expressions, statements
+from polyloop.tree.types import VOID, Pointer
+
+_PROMISE = "pass --no-alias if the rows that they point to never overlap"
+
+
+@dataclass(frozen=True, eq=False)
+class _Use:
+    """A touch by a statement; or, without a `draft`, one that the model itself stands in for:
+    the read of a parameter, or a write to a variable that has a closed form."""
+
+    touch: Touch
+    path: Path
+    draft: Draft | None
+
+
+def has_effects(code: list[Expr]) -> bool:
+    return any(isinstance(part, Call) and not part.pure for expr in code for part in walk(expr))
+
+
+class Memory:
+    def __init__(self, run: Execution, converter: Converter, around: Surroundings) -> None:
+        self._run, self._converter, self._around = run, converter, around
+        function, self._is_c = around.function, around.language == "c"
+        self._provenance = Provenance(
+            function.escaping, around.is_steady, self._is_c, function.strict_aliasing
+        )
+        self._uses: list[_Use] = []
+        self._found: dict[_Use, tuple[Array, Subscripts]] = {}
+        self._roots: dict[tuple[Expr, bool], Root] = {}
+        self._overlaps: dict[Array, list[Array]] = defaultdict(list)
+        self._world = Array("effects", None, VOID, "effects")
+        self._read: set[Expr | Note] = set()
+        for draft in run.drafts:
+            tick()
+            for touch in Touches(draft, converter):
+                self._add(touch, draft)
+        self._build()
+
+    def _add(self, touch: Touch, draft: Draft | None) -> None:
+        converter, place = self._converter, touch.closed
+        if isinstance(place, Var):
+            symbol = place.symbol
+            stored = converter.changes(symbol) and self._run.variables.is_stored(symbol)
+            stands_in = draft is None or not converter.changes(symbol)
+            if not stored and not (self._around.is_reachable(symbol) and stands_in):
+                return
+        try:
+            path = self._path(place)
+        except MovingPointer as moving:
+            name = root_name(moving.pointer)
+            reason = f"reaches memory through `{name}`, which changes in it"
+            if isinstance(moving.pointer, Index) and not self._is_c:
+                reason = f"reaches memory through the pointers in `{name}`; {_PROMISE}"
+            raise Unmodelled(reason, touch.site.origin) from None
+        if path.indirect:
+            converter.use(path.root, touch.site)
+        self._uses.append(_Use(touch, path, draft))
+
+    def _path(self, place: Expr) -> Path:
+        return resolve(place, self._converter.is_invariant, self._is_row)
+
+    def _is_row(self, pointer: Expr) -> bool:
+        """A table whose pointers all stay the same is simply that many roots."""
+        converter, no_alias = self._converter, self._around.no_alias
+        if not (no_alias or self._is_c):
+            return False
+        table = self._path(pointer)
+        moves = not all(converter.is_invariant(s.index) for s in table.subscripts)
+        if moves or (no_alias and isinstance(pointer, Index)):
+            converter.choices.tables.add(table.key)
+        return table.key in converter.choices.tables
+
+    def _build(self) -> None:
+        """Subscripts bring parameters, whose reads are uses too, so repeat until none is new."""
+        promised = self._provenance
+        arrays = Arrays(self._converter, self._run.private, promised.is_steady, promised.rows_bind)
+        variables = self._run.variables
+        groups: dict[tuple[Expr, str], list[_Use]] = {}
+        built: dict[tuple[Expr, str], Array] = {}
+        for symbol in (s for s in variables.values if not variables.is_stored(s)):
+            self._add(Touch(Var(symbol), Var(symbol), True, Site(sets.EVERYWHERE, NOWHERE)), None)
+        done = 0
+        while self._add_parameter_reads() or done < len(self._uses):
+            fresh, done = self._uses[done:], len(self._uses)
+            for use in fresh:
+                groups.setdefault(use.path.key, []).append(use)
+            for key in dict.fromkeys(use.path.key for use in fresh):
+                if key in built:
+                    self._converter.taken.discard(built[key].name)
+                built[key], found = arrays.build([(use.touch, use.path) for use in groups[key]])
+                self._found.update(
+                    (u, (built[key], s)) for u, s in zip(groups[key], found, strict=True)
+                )
+        for use, (array, subscripts) in self._found.items():
+            root = self._roots.setdefault(_root_key(use.path), Root(*_root_key(use.path)))
+            root.add(use.path, array, use.touch.write, use.touch.site, subscripts)
+        self._check_stand_ins(groups)
+        for use, (array, subscripts) in self._found.items():
+            table = self._roots.get((use.path.first, True))
+            sure = use.touch.site.certain and all(index is not None for index in subscripts)
+            if table and table.rows and sure and isinstance(array.element, Pointer):
+                table.loaded.append(touched(use.touch.site, subscripts))
+            root = self._roots[_root_key(use.path)]
+            strays = any(index is None for index in subscripts[use.path.indirect :])
+            if strays and root.arrays[1:] and not promised.rows_bind and not self._overlaps[array]:
+                self._let_overlap(list(product(root.arrays, root.arrays)))
+
+    def _add_parameter_reads(self) -> bool:
+        count = len(self._uses)
+        for note in list(self._converter.notes):
+            key = note if note.holder else note.expr
+            if note.kind == "use" and note.expr and key and key not in self._read:
+                self._read.add(key)
+                self._add_reads(note, note.expr)
+        return len(self._uses) > count
+
+    def _add_reads(self, note: Note, expr: Expr) -> None:
+        """A row pointer that may have changed is its holder's value no more."""
+        site = Site(sets.EVERYWHERE, note.origin, certain=False)
+        if note.holder:
+            site = Site(note.where, note.origin, note.certain)
+        reader = Draft(site.where, (), Evaluate(expr, note.origin), (), {})
+        for touch in Touches(reader, self._converter).reads(expr, site):
+            moves = any(isinstance(part, Affine) for part in walk(touch.place))
+            self._add(
+                replace(touch, place=Var(note.holder)) if note.holder and moves else touch, None
+            )
+
+    def _distrust(self, uses: list[_Use]) -> None:
+        self._converter.choices.varying.update(u.touch.place for u in uses if u.draft is None)
+
+    def _let_overlap(self, pairs: list[tuple[Array, Array]]) -> None:
+        for first, second in pairs:
+            self._overlaps[first].append(second)
+            self._overlaps[second].append(first)
+        arrays = {array for pair in pairs for array in pair}
+        self._distrust([use for use in self._uses if self._found[use][0] in arrays])
+
+    def _check_stand_ins(self, groups: dict[tuple[Expr, str], list[_Use]]) -> None:
+        """A parameter must not be written, nor a tracked variable be reached through a pointer."""
+        for (root, pattern), uses in groups.items():
+            real = [use.touch for use in uses if use.draft]
+            if not pattern and any(touch.place != root for touch in real):
+                self._distrust(uses)
+                self._converter.choices.varying.add(root)
+            elif any(touch.write for touch in real):
+                self._distrust(uses)
+                if (root, pattern) in self._converter.choices.tables:
+                    raise Unmodelled(
+                        f"changes the row pointers in `{root_name(root)}`", real[0].site.origin
+                    )
+
+    def separate(
+        self, holds: isl.Set, usable: set[str]
+    ) -> tuple[list[tuple[Region, Region]], list[isl.Set]]:
+        """The pairs that the guard must find apart, and where it may load their pointers.
+
+        Any other pair that may overlap gives may-accesses.
+        """
+        apart, loads = [], []
+        roots = [] if self._around.no_alias else list(self._roots.values())
+        region = cache(lambda root: root.region(holds))
+        for pair in self._provenance.overlapping(roots):
+            tick()
+            first, second = map(region, pair)
+            risky = [root.expr for root in pair if can_fail(root.expr) and not root.rows]
+            safe = [assume.safe_to_evaluate(expr, self._converter, usable) for expr in risky]
+            if first and second and all(where is not None for where in safe):
+                apart.append((first, second))
+                loads += [where for where in safe if where is not None]
+            else:
+                self._give_up(*pair)
+        return apart, loads
+
+    def _give_up(self, first: Root, second: Root) -> None:
+        untyped = {self._found[use][0] for use in self._uses if isinstance(use.touch.place, Bytes)}
+        pairs = [
+            (a, b)
+            for a, b in product(first.arrays, second.arrays)
+            if (a in first.written or b in second.written)
+            and (untyped & {a, b} or self._provenance.may_alias(a.element, b.element))
+        ]
+        table = next((root for root in (first, second) if root.rows), None)
+        # The nests inside a deep one may have exact models, which are worth more.
+        if pairs and table and any(len(draft.counters) > 2 for draft in self._run.drafts):
+            name = root_name(table.expr)
+            reason = f"uses the pointers in `{name}` in a way that no test can bound; {_PROMISE}"
+            raise Unmodelled(reason, NOWHERE)
+        self._let_overlap(pairs)
+
+    def accesses(self, draft: Draft, name: str) -> tuple[Access, ...]:
+        def make(
+            array: Array, write: bool, site: Site, subscripts: Subscripts, place: Expr | None
+        ) -> Access:
+            indices = tuple(s and sets.on_domain(s, name, draft.counters) for s in subscripts)
+            cells = sets.relation(sets.domain_of(site.where, name, draft.counters), indices)
+            cells = cells.set_tuple_name(sets.OUT, array.name)
+            return Access(array, write, cells, indices, site.certain and place is not None, place)
+
+        def anywhere(array: Array, write: bool, site: Site) -> Access:
+            rank = len(array.strides or array.private or ())
+            return make(array, write, site, (None,) * rank, None)
+
+        found: dict[object, Access] = {}
+        for use in (use for use in self._uses if use.draft is draft):
+            touch, (array, subscripts) = use.touch, self._found[use]
+            key = touch.place, touch.write, id(touch.site.where), touch.site.certain
+            if key not in found and not touch.site.where.is_empty():
+                found[key] = make(array, touch.write, touch.site, subscripts, touch.place)
+            for other in self._overlaps[array]:
+                found[other, touch.write] = anywhere(other, touch.write, Site(draft.where, NOWHERE))
+        if has_effects([e for stmt in statements([draft.body]) for e in expressions(stmt)]):
+            shared = [a for root in self._roots.values() for a in root.arrays if a.private is None]
+            for array in (self._world, *shared):
+                for write in (False, True):
+                    found[array, write] = anywhere(array, write, Site(draft.where, NOWHERE))
+        return tuple(found.values())
+
+
+def _root_key(path: Path) -> tuple[Expr, bool]:
+    return (path.subscripts[path.rows].row, True) if path.rows else (path.root, path.indirect)

@@ -1,0 +1,188 @@
+"""The scalar variables of a nest while it is executed symbolically."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import islpy as isl
+
+from polyloop.lift import values
+from polyloop.lift.affine import Converter, Site
+from polyloop.lift.induction import Step
+from polyloop.lift.values import Value
+from polyloop.nest import sets
+from polyloop.nest.model import Affine, Counter
+from polyloop.tree.expr import (
+    Binary,
+    Const,
+    Expr,
+    Symbol,
+    Var,
+    converted,
+    substitute,
+    symbols,
+    walk,
+)
+from polyloop.tree.stmt import Block, Declare, assigned, statements
+from polyloop.tree.types import LONG, Int, Pointer
+
+_LARGEST_FORM = 400
+
+
+class Variables:
+    """Integers and pointers are *tracked*: their values are known as closed forms, and they need
+    no storage. A variable whose closed form is missing where it is read becomes *stored*.
+
+    `initial` holds values that variables surely have on entry. `can_track` may veto a variable.
+    `snapshots` gathers the variables that hold others' values from before the nest.
+    """
+
+    def __init__(
+        self,
+        body: Block,
+        converter: Converter,
+        initial: Mapping[Symbol, Const],
+        can_track: Callable[[Symbol], bool],
+        snapshots: dict[Symbol, Symbol],
+    ) -> None:
+        self._converter, self._choices = converter, converter.choices
+        self.declared = {s.symbol for s in statements(body) if isinstance(s, Declare)}
+        self.values: dict[Symbol, Value] = {
+            symbol: ()
+            for symbol in assigned(body)
+            if isinstance(symbol.type, Int | Pointer)
+            and can_track(symbol)
+            and Var(symbol) not in self._choices.varying
+        }
+        self.carried: frozenset[Symbol] = frozenset()
+        """The variables that the enclosing loops assign."""
+        self.snapshots = snapshots
+        self._initial = initial
+
+    def is_stored(self, symbol: Symbol) -> bool:
+        return symbol not in self.values or symbol in self._choices.stored
+
+    def _on_entry(self, symbol: Symbol) -> Value:
+        if symbol in self.carried or symbol in self.declared:
+            return None
+        if symbol in self._initial:
+            return values.everywhere(self._initial[symbol])
+        if symbol not in self.snapshots:
+            self.snapshots[symbol] = Symbol(f"{symbol.name}_0", symbol.type, typical=symbol.typical)
+        return values.everywhere(Var(self.snapshots[symbol]))
+
+    def current(self, symbol: Symbol, where: isl.Set) -> Expr | None:
+        """The closed form. Where there is none, the variable becomes stored."""
+        value = self.values[symbol]
+        if value and value[0].where is sets.EVERYWHERE:
+            return value[0].value
+        value = values.restricted(value, where)
+        if value is not None and not where.is_subset(values.covered(value)):
+            value = values.over(value, self._on_entry(symbol), where)
+        if value:
+            return values.as_expression(value)
+        if not where.is_empty():
+            self._choices.stored.add(symbol)
+        return None
+
+    def closed_forms(self, wanted: list[Symbol], where: isl.Set) -> dict[Symbol, Expr]:
+        found = ((s, self.current(s, where)) for s in dict.fromkeys(wanted) if s in self.values)
+        return {symbol: value for symbol, value in found if value is not None}
+
+    def closed(self, expr: Expr, where: isl.Set) -> Expr:
+        return substitute(expr, self.closed_forms(list(symbols(expr)), where))
+
+    def assign(self, symbol: Symbol, value: Expr, site: Site) -> None:
+        closed = self.closed(value, site.where)
+        small = len(list(walk(closed))) <= _LARGEST_FORM
+        is_pointer = isinstance(symbol.type, Pointer)
+        if small and self._converter.is_invariant(closed, counters=True):
+            self._converter.use(closed, site)
+            self.values[symbol] = values.everywhere(closed)
+        elif small and is_pointer and self._converter.is_invariant(closed, True, rows=True):
+            self._converter.use(closed, site, holder=symbol)
+            self.values[symbol] = values.everywhere(closed)
+        else:
+            self.store(symbol)
+
+    def store(self, symbol: Symbol) -> None:
+        """The variable now holds data."""
+        if symbol in self.values:
+            self._choices.stored.add(symbol)
+            self.values[symbol] = None
+
+    def forget(self, changed: set[Symbol]) -> None:
+        self.values.update({symbol: None for symbol in changed if symbol in self.values})
+
+    def amount(self, step: Step, site: Site) -> Expr | None:
+        """The step as a `long`, if it stays the same throughout the loop."""
+        total: Expr = Const(0, LONG)
+        for sign, term in step.terms:
+            closed = self.closed(term, site.where)
+            if not self._converter.is_invariant(closed, counters=True):
+                return None
+            self._converter.use(closed, site)
+            part = converted(closed, LONG, implicit=True)
+            first = total == Const(0, LONG) and sign > 0
+            total = part if first else Binary("+" if sign > 0 else "-", total, part, LONG, True)
+        return total
+
+    def net_change(
+        self, symbol: Symbol, start: isl.PwAff, site: Site, counter: Counter
+    ) -> Step | None:
+        """How far the variable is from `start`, if that is the same in every iteration."""
+        pieces = values.restricted(self.values[symbol], site.where)
+        if not pieces or not site.where.is_subset(values.covered(pieces)):
+            return None
+        end = self._converter.attempt(
+            lambda: self._converter.value(values.as_expression(pieces), site)
+        )
+        if end is None:
+            return None
+        # What the change is for each value of all else, whichever iteration this is.
+        change = end.sub(start).intersect_domain(site.where).as_map()
+        for name in change.get_var_dict(sets.PARAM):
+            if name == counter.key or "+" in name:
+                change = change.project_out(
+                    sets.PARAM, change.find_dim_by_name(sets.PARAM, name), 1
+                )
+        if not change.is_single_valued():
+            return None
+        amount = sets.coalesced(change.as_pw_multi_aff().get_at(0).union_add(sets.constant(0)))
+        return Step(((1, Affine(amount, LONG)),), wraps=False)
+
+    def progression(self, symbol: Symbol, step: Step, site: Site) -> tuple[isl.PwAff, int] | None:
+        """The first value and the constant step of an integer, where it has them."""
+        start, amount = self.current(symbol, site.where), self.amount(step, site)
+        kind = symbol.type
+        if start is None or amount is None or not isinstance(kind, Int):
+            return None
+        convert, bits = self._converter, kind.bits if step.wraps else None
+        stride = convert.attempt(lambda: convert.value(amount, site, bits or 64))
+        number = None if stride is None else convert.number(stride)
+        first = convert.attempt(lambda: convert.value(start, site)) if number else None
+        return (first, number) if first is not None and number else None
+
+    def induction_value(self, symbol: Symbol, step: Step, count: isl.PwAff, site: Site) -> Value:
+        """The value at the top of the iteration that has `count` others before it."""
+        if found := self.progression(symbol, step, site):
+            value = found[0].add(count.scale_val(sets.val(found[1])))
+            return values.everywhere(Affine(value, symbol.type, step.wraps))
+        start, amount = self.current(symbol, site.where), self.amount(step, site)
+        if start is None or amount is None:
+            return None
+        kind = symbol.type
+        wraps = isinstance(kind, Int) and (step.wraps or kind.bits >= 64)
+        advance = Binary("*", Affine(count, LONG), amount, LONG, wraps)
+        if isinstance(kind, Pointer):
+            return values.everywhere(Binary("+", start, advance, kind))
+        total = Binary("+", converted(start, LONG, implicit=True), advance, LONG, wraps)
+        return values.everywhere(converted(total, kind))
+
+
+def iterations(counter: Counter, start: isl.PwAff) -> tuple[isl.Set, isl.PwAff]:
+    """The values that the counter would take for ever, and how many come before each."""
+    travelled = sets.variable(counter.key).sub(start)
+    travelled = travelled if counter.step > 0 else travelled.neg()
+    on_grid = travelled.mod_val(sets.val(abs(counter.step))).zero_set()
+    return travelled.nonneg_set() & on_grid, sets.floor_divided(travelled, abs(counter.step))

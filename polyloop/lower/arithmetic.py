@@ -1,0 +1,235 @@
+"""isl's expressions as typed ones that cannot overflow.
+
+Each operand has an interval. An operation is done in `int` if its result's interval fits, and
+otherwise in `long`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+
+import islpy as isl
+
+from polyloop.lower.syntax import RELATIONS, arguments
+from polyloop.nest import sets
+from polyloop.tree.expr import Binary, Const, Expr, Select, Unary, converted
+from polyloop.tree.types import INT, LONG, ULONG, Int
+
+Interval = tuple[int, int]
+_CONNECTIVES = {"and": "&&", "and_then": "&&", "or": "||", "or_else": "||"}
+
+
+class TooWide(Exception):
+    """A value may not fit in 64 bits."""
+
+
+@dataclass(frozen=True)
+class Linear:
+    """The sum of `constant` and of each term's expression times its coefficient."""
+
+    terms: tuple[tuple[Expr, int], ...] = ()
+    constant: int = 0
+
+    def __add__(self, other: Linear | int) -> Linear:
+        other = Linear((), other) if isinstance(other, int) else other
+        terms = dict(self.terms)
+        for atom, coefficient in other.terms:
+            terms[atom] = terms.get(atom, 0) + coefficient
+        return Linear(
+            tuple(term for term in terms.items() if term[1]), self.constant + other.constant
+        )
+
+    def __mul__(self, factor: int) -> Linear:
+        terms = tuple((atom, c * factor) for atom, c in self.terms if factor)
+        return Linear(terms, self.constant * factor)
+
+    def __sub__(self, other: Linear | int) -> Linear:
+        return self + other * -1
+
+
+def fits(interval: Interval, kind: Int) -> bool:
+    return kind.low <= interval[0] and interval[1] <= kind.high
+
+
+def _number(value: int) -> Const:
+    for kind in (INT, LONG, ULONG):
+        if fits((value, value), kind):
+            return Const(value, kind)
+    raise TooWide
+
+
+def _kind(expr: Expr) -> Int:
+    assert isinstance(expr.type, Int)
+    return expr.type
+
+
+def as_type(expr: Expr, kind: Int) -> Expr:
+    if isinstance(expr, Const) and expr.name is None:
+        return Const(kind.wrap(int(expr.value)), kind)
+    return converted(expr, kind)
+
+
+@dataclass
+class Scope:
+    """What isl's names stand for at one point of the code, and the intervals that hold there."""
+
+    names: dict[str, Linear] = field(default_factory=dict)
+    ranges: dict[Expr, Interval] = field(default_factory=dict)
+
+    def naming(self, names: Mapping[str, Linear]) -> Scope:
+        return Scope(self.names | dict(names), dict(self.ranges))
+
+    def atom(self, expr: Expr, interval: Interval) -> Linear:
+        self.ranges[expr] = interval
+        return Linear(((expr, 1),))
+
+    def interval(self, value: Linear) -> Interval:
+        low = high = value.constant
+        for atom, coefficient in value.terms:
+            ends = [end * coefficient for end in self.ranges[atom]]
+            low, high = low + min(ends), high + max(ends)
+        return low, high
+
+    def assume(self, value: Linear) -> None:
+        """Narrow the intervals, given that `value` is not positive."""
+        for atom, coefficient in value.terms:
+            room = -self.interval(value - Linear(((atom, coefficient),)))[0]
+            low, high = self.ranges[atom]
+            if coefficient > 0:
+                self.ranges[atom] = low, max(low, min(high, room // coefficient))
+            else:
+                self.ranges[atom] = min(high, max(low, -(room // -coefficient))), high
+
+    def assume_true(self, condition: isl.AstExpr) -> None:
+        op = sets.kind(condition)
+        if op in ("and", "and_then"):
+            for part in arguments(condition):
+                self.assume_true(part)
+        elif op in RELATIONS:
+            left, right = (self.linear(part) for part in arguments(condition))
+            if op in ("le", "lt", "eq"):
+                self.assume(left - right + (op == "lt"))
+            if op in ("ge", "gt", "eq"):
+                self.assume(right - left + (op == "gt"))
+
+    def _common(self, *values: Linear, result: Interval = (0, 0)) -> list[Expr]:
+        """The values in the narrowest type that holds them and the result."""
+        exprs = [self.expr(value) for value in values]
+        intervals = [result, *map(self.interval, values)]
+        variables = {_kind(e) for e in exprs if not isinstance(e, Const) or e.name}
+        candidates = (
+            [*variables] if len(variables) == 1 and min(k.bits for k in variables) >= 32 else []
+        )
+        candidates += [INT] if all(INT.holds(kind) for kind in variables) else []
+        for kind in (*candidates, LONG, ULONG):
+            if all(fits(interval, kind) for interval in intervals):
+                return [as_type(expr, kind) for expr in exprs]
+        raise TooWide
+
+    def _apply(self, op: str, left: Linear, right: Linear, result: Interval) -> Linear:
+        first, second = self._common(left, right, result=result)
+        return self.atom(Binary(op, first, second, first.type, not _kind(first).signed), result)
+
+    def expr(self, value: Linear) -> Expr:
+        if not value.terms:
+            return _number(value.constant)
+        if value.constant == 0 and len(value.terms) == 1 and value.terms[0][1] == 1:
+            return value.terms[0][0]
+        parts = [
+            Linear(((atom, c),)) for atom, c in sorted(value.terms, key=lambda term: term[1] < 0)
+        ]
+        if value.constant:
+            first = value.constant > 0 > parts[0].terms[0][1]
+            parts.insert(0 if first else len(parts), Linear((), value.constant))
+        if len(parts) == 1:
+            atom, coefficient = Linear(((value.terms[0][0], 1),)), value.terms[0][1]
+            if coefficient == -1:
+                (only,) = self._common(atom, result=self.interval(value))
+                return Unary("-", only, only.type)
+            return self.expr(self._apply("*", Linear((), coefficient), atom, self.interval(value)))
+        total = parts[0]
+        for part in parts[1:]:
+            negative = (part.terms[0][1] if part.terms else part.constant) < 0
+            operand = part * -1 if negative else part
+            total = self._apply(
+                "-" if negative else "+", total, operand, self.interval(total + part)
+            )
+        return self.expr(total)
+
+    def compare(self, op: str, left: Linear, right: Linear) -> Expr:
+        if op in ("<=", ">") and right.constant - left.constant == -1 and right.terms:
+            op, right = ("<" if op == "<=" else ">="), right + 1
+        elif op in (">=", "<") and right.constant - left.constant == 1 and right.terms:
+            op, right = (">" if op == ">=" else "<="), right - 1
+        first, second = self._common(left, right)
+        return Binary(op, first, second, INT)
+
+    def condition(self, expr: isl.AstExpr) -> Expr:
+        op = sets.kind(expr)
+        if op in RELATIONS:
+            left, right = arguments(expr)
+            return self.compare(RELATIONS[op], self.linear(left), self.linear(right))
+        if op in _CONNECTIVES:
+            left, right = arguments(expr)
+            return Binary(_CONNECTIVES[op], self.condition(left), self.condition(right), INT)
+        return self.expr(self.linear(expr))
+
+    def extremum(self, op: str, first: Linear, second: Linear) -> Linear:
+        pick = min if op == "min" else max
+        a, b = self.interval(first), self.interval(second)
+        return self._apply(op, first, second, (pick(a[0], b[0]), pick(a[1], b[1])))
+
+    def linear(self, expr: isl.AstExpr, sign: int = 1, shift: int = 0) -> Linear:
+        """`sign` times the value, plus `shift`; both are taken inside a minimum or maximum."""
+        op = sets.kind(expr)
+        if op in ("min", "max"):
+            name = "min" if (op == "min") == (sign > 0) else "max"
+            parts = [self.linear(part, sign, shift) for part in arguments(expr)]
+            return reduce(lambda a, b: self.extremum(name, a, b), parts)
+        if op == "minus":
+            return self.linear(expr.op_get_arg(0), -sign, shift)
+        return self._plain(expr) * sign + shift
+
+    def _plain(self, expr: isl.AstExpr) -> Linear:
+        if sets.kind(expr) == "int":
+            return Linear((), int(expr.int_get_val().to_python()))
+        if sets.kind(expr) == "id":
+            return self.names[expr.id_get_id().get_name()]
+        op, parts = sets.kind(expr), arguments(expr)
+        if op in RELATIONS or op in _CONNECTIVES:
+            return self.atom(self.condition(expr), (0, 1))
+        if op in ("cond", "select"):
+            return self._choice(
+                self.condition(parts[0]), self.linear(parts[1]), self.linear(parts[2])
+            )
+        left, right = (self.linear(part) for part in parts)
+        if op in ("add", "sub"):
+            return left + right if op == "add" else left - right
+        if op == "mul":
+            return left * right.constant if left.terms else right * left.constant
+        divisor, (low, high) = right.constant, self.interval(left)
+        if not left.terms:
+            quotient, rest = divmod(left.constant, divisor)
+            return Linear((), rest if op in ("pdiv_r", "zdiv_r") else quotient)
+        if op in ("pdiv_r", "zdiv_r"):
+            return self._apply("%", left, right, (0 if low >= 0 else 1 - divisor, divisor - 1))
+        quotients = low // divisor, max(high // divisor, -(-high // divisor))
+        if op != "fdiv_q" or low >= 0:
+            return self._apply(
+                "/", left, right, (quotients[0], high // divisor) if high >= 0 else quotients
+            )
+        if divisor & (divisor - 1) == 0:
+            return self._apply(
+                ">>", left, Linear((), divisor.bit_length() - 1), (low // divisor, high // divisor)
+            )
+        lowered = self._choice(self.compare("<", left, Linear()), left - (divisor - 1), left)
+        return self._apply("/", lowered, right, (low // divisor, high // divisor))
+
+    def _choice(self, test: Expr, then: Linear, otherwise: Linear) -> Linear:
+        if (then, otherwise) == (Linear((), 1), Linear()):
+            return self.atom(test, (0, 1))
+        ends = (*self.interval(then), *self.interval(otherwise))
+        first, second = self._common(then, otherwise)
+        return self.atom(Select(test, first, second, first.type), (min(ends), max(ends)))

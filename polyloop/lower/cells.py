@@ -1,0 +1,169 @@
+"""Array cells kept in variables while a straight-line loop body runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import islpy as isl
+
+from polyloop.lower.arithmetic import Scope
+from polyloop.lower.instance import Instance, Instances
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Access, Array
+from polyloop.nest.schedule import Placement
+from polyloop.tree.expr import ONE, ZERO, Bytes, Expr, Fence, Symbol, Var, substitute, symbols
+from polyloop.tree.stmt import Assign, Block, For, If, Let
+from polyloop.tree.types import Float, Int
+
+_Key = tuple[Array, tuple[tuple[frozenset[tuple[Expr, int]], int], ...]]
+
+
+@dataclass
+class _Cell:
+    place: Expr
+    variable: Symbol
+    invariant: bool
+    loaded: bool
+    written: bool = False
+    uses: int = 0
+    fenced: bool = False
+
+    @property
+    def value(self) -> Expr:
+        return Fence(Var(self.variable), self.variable.type) if self.fenced else Var(self.variable)
+
+
+def may_meet(
+    first: tuple[Placement, Access],
+    second: tuple[Placement, Access],
+    depth: int,
+    admitted: isl.Set,
+    across: bool = False,
+) -> bool:
+    """Whether the accesses can touch one cell in one run of the loop at `depth`.
+
+    With `across`, only different iterations of that loop count.
+    """
+    tick()
+    (p, a), (q, b) = first, second
+    pairs = a.relation.intersect_domain(p.domain).apply_range(
+        b.relation.intersect_domain(q.domain).reverse()
+    )
+    for own, other in zip(p.indices[:depth], q.indices, strict=False):
+        pairs &= own.eq_map(other)
+    if across:
+        pairs -= p.indices[depth].eq_map(q.indices[depth])
+    return not pairs.intersect_params(admitted).is_empty()
+
+
+class Cells:
+    """Decides which cells one emitted loop keeps in variables, and emits its body."""
+
+    def __init__(
+        self, loop: For, depth: int, scope: Scope, lowering: Instances, admitted: isl.Set
+    ) -> None:
+        self._loop, self._depth, self._scope = loop, depth, scope
+        self._lowering, self._admitted = lowering, admitted
+        self._cells: dict[_Key, _Cell] = {}
+        self._uses: dict[Array, dict[tuple[Placement, Access], list[_Key]]] = defaultdict(dict)
+        self._unfit: set[Array] = set()
+
+    def _key(self, instance: Instance, access: Access) -> _Key:
+        values = (
+            self._lowering.subscript(instance, index, self._scope)
+            for index in access.subscripts
+            if index
+        )
+        return access.array, tuple((frozenset(v.terms), v.constant) for v in values)
+
+    def _note(self, placement: Placement, instance: Instance, access: Access) -> _Key | None:
+        array, always = access.array, self._lowering.always_made(instance.statement, access)
+        is_number = isinstance(array.element, Int | Float) and not isinstance(access.place, Bytes)
+        if not (access.place and always and array.strides and is_number):
+            self._unfit.add(array)
+            return None
+        key = self._key(instance, access)
+        if key not in self._cells:
+            moves = any(
+                self._loop.counter in symbols(atom) for terms, _ in key[1] for atom, _ in terms
+            )
+            place = self._lowering.place(instance, access.place, self._scope)
+            if not moves:
+                # The counter may stand in it and cancel, and is out of scope before the loop.
+                place = substitute(place, {self._loop.counter: self._loop.start})
+            variable = Symbol(f"{array.name}_{len(self._cells)}", array.element)
+            self._cells[key] = _Cell(place, variable, not moves, loaded=not access.write)
+        cell = self._cells[key]
+        cell.written |= access.write
+        cell.uses += 1
+        self._uses[array].setdefault((placement, access), []).append(key)
+        return key
+
+    def _are_distinct(self, array: Array) -> bool:
+        """Whether cells that are written differently never coincide while both are in variables."""
+        for (first, keys), (second, others) in product(self._uses[array].items(), repeat=2):
+            plain = not first[1].write or all(
+                self._differ(a, b) for a in keys for b in others if a != b
+            )
+            if not plain and may_meet(first, second, self._depth, self._admitted):
+                return False
+        return True
+
+    def _differ(self, first: _Key, second: _Key) -> bool:
+        """Whether one subscript differs by a constant, for as long as either cell is kept."""
+        counter = self._loop.counter
+        briefly = not (self._cells[first].invariant or self._cells[second].invariant)
+        return any(
+            terms == other
+            and a != b
+            and (briefly or all(counter not in symbols(atom) for atom, _ in terms))
+            for (terms, a), (other, b) in zip(first[1], second[1], strict=True)
+        )
+
+    def _has_neighbours(self) -> bool:
+        """Whether two cells that move with the loop lie side by side in memory."""
+        moving = {key for key, cell in self._cells.items() if not cell.invariant}
+        return any(
+            (array, (*at[:-1], (at[-1][0], at[-1][1] + 1))) in moving for array, at in moving
+        )
+
+    def body(self, instances: Sequence[tuple[Placement, Instance]]) -> tuple[Block, list[_Cell]]:
+        keys = [[self._note(p, i, a) for a in i.statement.accesses] for p, i in instances]
+        fit = {
+            array for array in self._uses if array not in self._unfit and self._are_distinct(array)
+        }
+        kept = {
+            key: c
+            for key, c in self._cells.items()
+            if key[0] in fit and (c.invariant or c.uses > 1 + c.written)
+        }
+        sums = [cell for cell in kept.values() if cell.invariant and cell.written]
+        if len(sums) > 1 and not self._has_neighbours():
+            # clang would gather the terms of several sums into one vector, which is slower.
+            for cell in sums:
+                cell.fenced = isinstance(cell.variable.type, Float)
+        body: Block = ()
+        for (_, instance), own in zip(instances, keys, strict=True):
+            found = zip(instance.statement.accesses, own, strict=True)
+            places = {
+                a.place: Var(kept[key].variable) for a, key in found if key in kept and a.place
+            }
+            body += self._lowering.lower(instance, self._scope, places).body
+        return body, list(kept.values())
+
+
+def _around(cells: list[_Cell], body: Block) -> Block:
+    loads = tuple((cell.variable, cell.place if cell.loaded else ZERO) for cell in cells)
+    stores = tuple(Assign(cell.place, cell.value) for cell in cells if cell.written)
+    return (Let(loads, (*body, *stores)),) if cells else body
+
+
+def with_scalars(loop: For, runs: Expr, body: Block, cells: list[_Cell]) -> Block:
+    """The loop with loads and stores around it, and around its body. It starts if `runs`."""
+    outside = [cell for cell in cells if cell.invariant]
+    loop = replace(loop, body=_around([cell for cell in cells if not cell.invariant], body))
+    whole = _around(outside, (loop,))
+    return (If(runs, whole),) if outside and runs != ONE else whole

@@ -1,0 +1,177 @@
+"""The loops that isl generates for a schedule, as loops of the tree."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+
+import islpy as isl
+
+from polyloop.errors import Unknown
+from polyloop.lower.arithmetic import Scope
+from polyloop.lower.audit import audit
+from polyloop.lower.cells import Cells, may_meet, with_scalars
+from polyloop.lower.flags import Guarded, guarded_loop, shared_guards, tested
+from polyloop.lower.header import header
+from polyloop.lower.instance import Instance, Instances
+from polyloop.lower.storage import Storage
+from polyloop.lower.syntax import arguments, children
+from polyloop.nest import schedule, sets
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Array, Band, Nest
+from polyloop.nest.schedule import Placement
+from polyloop.tree.expr import Var
+from polyloop.tree.stmt import Block, If, mentioned
+
+
+def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
+    """isl's loops. Each mark is a position in the list of bands."""
+    bands = list(schedule.bands(nest.schedule))
+    context = isl.DEFAULT_CONTEXT
+    context.set_ast_build_scale_strides(0)
+    context.set_ast_build_detect_min_max(1)
+
+    endless = not all(statement.domain.is_bounded() for statement in nest.statements)
+
+    def configure(node: isl.ScheduleNode, band: Band) -> isl.ScheduleNode:
+        if band.unrolled:
+            node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.unroll)
+        elif band.scalars or (endless and not sets.is_bounded(schedule.span(nest, band))):
+            node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.separate)
+        elif band.tile:
+            node = node.band_member_set_ast_loop_type(0, isl.ast_loop_type.atomic)
+        return node
+
+    tree = schedule.as_isl(nest, lambda band: str(bands.index(band)), configure)
+    build = isl.AstBuild.from_context(sets.for_generating(nest))
+    names = isl.IdList.alloc(context, 0)
+    for depth in range(max((len(p.bands) for p in schedule.placements(nest)), default=0)):
+        names = names.add(isl.Id(f"#{depth}"))
+    root = build.set_iterators(names).node_from_schedule(tree)
+    audit(nest, root)
+    return root, bands
+
+
+class Loops:
+    def __init__(self, nest: Nest, storage: Mapping[Array, Storage]) -> None:
+        self._nest, self._storage = nest, storage
+        self._admitted, self._placements = sets.for_generating(nest), schedule.placements(nest)
+        self._instances = Instances(self._admitted, storage)
+        self._root, self._bands = generate(nest)
+
+    def block(self, scope: Scope) -> Block:
+        return tested(self._node(self._root, scope, ()))
+
+    def _node(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
+        tick()
+        match sets.kind(node):
+            case "block":
+                return [
+                    item for child in children(node) for item in self._node(child, scope, bands)
+                ]
+            case "mark":
+                band = self._bands[int(node.mark_get_id().get_name())]
+                return self._node(node.mark_get_node(), scope, (*bands, band))
+            case "if":
+                return self._branch(node, scope, bands)
+            case "for":
+                return self._loop(node, scope, bands)
+        return [self._instances.lower(self._instance(node, scope), scope)]
+
+    def _instance(self, node: isl.AstNode, scope: Scope) -> Instance:
+        name, *counters = arguments(node.user_get_expr())
+        statement = self._nest.by_name[name.id_get_id().get_name()]
+        return Instance(statement, tuple(scope.linear(value) for value in counters))
+
+    def _branch(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
+        condition, inner = scope.condition(node.if_get_cond()), scope.naming({})
+        inner.assume_true(node.if_get_cond())
+        then = self._node(node.if_get_then_node(), inner, bands)
+        otherwise = (
+            self._node(node.if_get_else_node(), scope, bands) if node.if_has_else_node() else []
+        )
+        shared = shared_guards(then + otherwise)
+        return [Guarded(shared, (If(condition, tested(then, shared), tested(otherwise, shared)),))]
+
+    def _loop(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
+        name, body = node.for_get_iterator().id_get_id().get_name(), node.for_get_body()
+        if node.for_is_degenerate():
+            return self._node(body, scope.naming({name: scope.linear(node.for_get_init())}), bands)
+        band = bands[int(name[1:])]
+        head = header(node, band, scope, wide=self._nest.wide or band.threads)
+        loop = head.loop
+        if band.independent or band.scalars:
+            found = self._straight_line(body, head.inside, bands)
+            placements = list(dict.fromkeys(placement for placement, _ in found or ()))
+            independent = band.independent and self._is_independent(
+                band, placements or schedule.inside(self._nest, band)
+            )
+            loop = replace(loop, independent=independent)
+            if band.scalars and found and head.runs and not band.threads:
+                cells = Cells(loop, bands.index(band), head.inside, self._instances, self._admitted)
+                return [Guarded((), head.around(with_scalars(loop, head.runs, *cells.body(found))))]
+        items = self._node(body, head.inside, bands)
+        if band.threads:
+            own = {storage.symbol for storage in self._storage.values()}
+            used = mentioned(stmt for item in items for stmt in item.body)
+            loop = replace(loop, threads=True, private=tuple(s for s in used if s in own))
+        result = guarded_loop(loop, items, endless=head.runs is None)
+        if result is None or (head.runs is None and not _always_runs(body)):
+            raise Unknown(f"nothing would end loop {band.counter.name}")
+        return [replace(result, body=head.around(result.body))]
+
+    def _straight_line(
+        self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]
+    ) -> list[tuple[Placement, Instance]] | None:
+        """The instances in a loop's body, unless it has tests or loops."""
+        match sets.kind(node):
+            case "block":
+                parts = [self._straight_line(child, scope, bands) for child in children(node)]
+                return None if None in parts else [item for part in parts for item in part or ()]
+            case "mark":
+                band = self._bands[int(node.mark_get_id().get_name())]
+                return self._straight_line(node.mark_get_node(), scope, (*bands, band))
+            case "user":
+                instance = self._instance(node, scope)
+                found = [
+                    p
+                    for p in self._placements
+                    if p.bands == bands and p.statement is instance.statement
+                ]
+                return (
+                    [(found[0], instance)]
+                    if len(found) == 1 and not instance.statement.guards
+                    else None
+                )
+        return None
+
+    def _is_independent(self, band: Band, placements: list[Placement]) -> bool:
+        """Whether no cell that one iteration writes is touched by another.
+
+        A private scalar is no obstacle if the new code declares it, as it then has no address.
+        The source's own variable may lie in memory, and copies in an array would be reused.
+        """
+        accesses = [(p, access) for p in placements for access in p.statement.accesses]
+        stored = (self._storage[a.array] for _, a in accesses if a.array in self._storage)
+        if not all(isinstance(storage.place, Var) and storage.symbol for storage in stored):
+            return False
+        depth = placements[0].bands.index(band)
+        return not any(
+            may_meet(first, second, depth, self._admitted, across=True)
+            for first, second in product(accesses, repeat=2)
+            if first[1].write and first[1].array is second[1].array
+        )
+
+
+def _always_runs(node: isl.AstNode) -> bool:
+    """Whether some statement in it is under no test or loop.
+
+    isl may leave a loop unbounded and test for its end inside, which would spin for ever.
+    """
+    match sets.kind(node):
+        case "block":
+            return any(map(_always_runs, children(node)))
+        case "mark":
+            return _always_runs(node.mark_get_node())
+    return sets.kind(node) == "user"

@@ -1,0 +1,97 @@
+"""The guard's test that rows behind pointers overlap nothing: list all spans, and sort them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from polyloop.lower.arithmetic import Scope
+from polyloop.lower.loops import Loops
+from polyloop.nest import schedule, sets
+from polyloop.nest.model import Affine, Counter, Nest, Region, Statement
+from polyloop.tree.expr import (
+    ZERO,
+    Binary,
+    Call,
+    Cast,
+    Const,
+    Expr,
+    Index,
+    Member,
+    SizeOf,
+    Symbol,
+    Var,
+    element,
+)
+from polyloop.tree.program import ADD_SPAN, APART, SPAN
+from polyloop.tree.stmt import Assign, Block, Evaluate, If, Let
+from polyloop.tree.types import INT, LONG, ULONG, VOID, Pointer
+
+Span = tuple[Expr, Expr]
+"""A first address, and a size in bytes."""
+
+
+def rows_test(
+    nest: Nest, regions: Sequence[Region], flat: Mapping[Expr, Span], scope: Scope, safe: Var
+) -> Block:
+    """Sets `safe`. `flat` has the spans of the regions without rows, by their roots."""
+    count, spans = Var(Symbol("span_count", ULONG)), Var(Symbol("spans", Pointer(SPAN)))
+    counted = Assign(count, Binary("+", count, Const(1, ULONG), ULONG, True))
+
+    def listed(region: Region, span: Span) -> Block:
+        arguments = spans, count, *span, Const(int(region.written), INT)
+        return (Evaluate(Call(ADD_SPAN, arguments, VOID, pure=False)),)
+
+    plain = [region for region in regions if not region.rows]
+    counting: Block = ()
+    listing = tuple(stmt for region in plain for stmt in listed(region, flat[region.root]))
+    for region in (region for region in regions if region.rows):
+        rows, span = _each_row(region)
+        counting += _loops(nest, replace(rows, body=(counted,)), scope)
+        listing += _loops(nest, replace(rows, body=listed(region, span)), scope)
+    room = Call("__builtin_calloc", (count, Const(SPAN.size, ULONG)), Pointer(VOID), pure=False)
+    test = (
+        Assign(count, Const(0, ULONG)),
+        *listing,
+        Assign(safe, Call(APART, (spans, count), INT, pure=False)),
+        Evaluate(Call("__builtin_free", (spans,), VOID, pure=False)),
+    )
+    allocated = Let(
+        ((spans.symbol, Cast(room, spans.type)),), (If(spans, test, (Assign(safe, ZERO),)),)
+    )
+    return (Let(((count.symbol, Const(len(plain), ULONG)),), (*counting, allocated)),)
+
+
+def _each_row(region: Region) -> tuple[Statement, Span]:
+    """A statement without code that runs once for each row, and the row's span there."""
+    assert region.cells is not None
+    counters = [Counter(f"row{at or ''}", f"@row{at}") for at in range(region.rows + 1)]
+    where, column = sets.in_counters(region.cells, counters), counters.pop()
+    low, high = (sets.coalesced(sets.extreme(where, column.key, end)) for end in (False, True))
+    pointer = _subscripted(region.root, [Affine(sets.variable(c.key), LONG) for c in counters])
+
+    def in_bytes(cells: Affine) -> Expr:
+        return Binary("*", cells, SizeOf(element(region.root)), ULONG, True)
+
+    start: Expr = Cast(pointer, ULONG)
+    if sets.as_constant(low) != 0:
+        start = Binary("+", start, in_bytes(Affine(low, ULONG, wraps=True)), ULONG, True)
+    size = in_bytes(Affine(sets.coalesced(sets.shifted(high.sub(low), 1)), ULONG))
+    domain = sets.domain_of(where, "Row", counters)
+    loops = tuple((counter, sets.dimension(domain, at)) for at, counter in enumerate(counters))
+    return Statement("Row", tuple(counters), domain, (), loops, 0), (start, size)
+
+
+def _subscripted(place: Expr, indices: Sequence[Expr]) -> Expr:
+    """The place with these as its last subscripts."""
+    match place:
+        case Index(base) if indices:
+            return replace(place, base=_subscripted(base, indices[:-1]), index=indices[-1])
+        case Member(base) if indices:
+            return replace(place, base=_subscripted(base, indices))
+    return place
+
+
+def _loops(nest: Nest, statement: Statement, scope: Scope) -> Block:
+    alone = replace(nest, statements=(statement,), schedule=schedule.source_order([statement]))
+    return Loops(alone, {}).block(scope)

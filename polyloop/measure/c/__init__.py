@@ -1,1 +1,0 @@
-"""Probes in C, which tell what ran."""

@@ -1,1 +1,0 @@
-"""LLVM IR made ready to run: its driver, its probes, and checks for undefined behaviour."""

@@ -1,1 +1,0 @@
-"""C and LLVM IR to the loop tree."""

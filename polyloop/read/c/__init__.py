@@ -1,1 +1,0 @@
-"""C to the loop tree, through libclang."""

@@ -1,0 +1,1 @@
+"""Choosing among schedules by their scores."""

@@ -1,0 +1,234 @@
+"""Candidate schedules for one statement's loops: an order, a packed operand, jams and tiles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+from polyloop.cost.order import Order
+from polyloop.cost.setting import Setting
+from polyloop.errors import Refused
+from polyloop.locality.trips import Loop
+from polyloop.nest import schedule
+from polyloop.nest.model import Band, Counter, Nest, Tree
+from polyloop.nest.schedule import Placement
+from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.interchange import permute
+from polyloop.transform.jam import jammed, sketched
+from polyloop.transform.pack import pack_array, strided
+from polyloop.transform.perfect import restacked
+from polyloop.transform.skew import skew_band
+from polyloop.transform.tile import tile_bands
+
+# Only the innermost loops of a deep nest are moved, jammed or tiled.
+REACH = 4
+# Beyond this many statements, a jammed body costs more in compile time than it can gain.
+MOST_COPIES = 48
+
+
+def main_part(nest: Nest, statement: str) -> Placement:
+    """The leaf with most of a statement's instances, which is the one inside all its jams."""
+    found = (p for p in schedule.placements(nest) if p.statement.name == statement)
+    return max(found, key=lambda placement: len(placement.bands))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`start` is legal. `tiles` and `jams` are still to be applied to it, in that order."""
+
+    start: Nest
+    statement: str
+    jams: tuple[tuple[Counter, int], ...] = ()
+    tiles: tuple[tuple[Counter, int], ...] = ()
+    top: int = 0
+
+    def sketch(self) -> Nest:
+        """Roughly the nest with the plan applied, for scoring. Its jams are not checked."""
+        return self._applied(sketched)
+
+    def result(self) -> Nest:
+        """Raises `Refused`."""
+        nest = self._applied(jammed)
+        return rescheduled(nest, nest.schedule, "unroll and jam") if self.jams else nest
+
+    @cached_property
+    def _tiled(self) -> Nest:
+        nest = self.start
+        if self.tiles:
+            placement = main_part(nest, self.statement)
+            depths = [band.counter for band in placement.bands]
+            sizes = {depths.index(counter): size for counter, size in self.tiles}
+            shape = " x ".join(str(size) for _, size in self.tiles)
+            message = f"tiled {', '.join(counter.name for counter, _ in self.tiles)} by {shape}"
+            nest = remarked(tile_bands(nest, placement, sizes, self.top), "tile", "Tiled", message)
+        return nest
+
+    def _applied(self, jam: Callable[[Nest, Band, int], Tree]) -> Nest:
+        nest = self._tiled
+        for counter, factor in self.jams:
+            band = next(b for b in main_part(nest, self.statement).bands if b.counter is counter)
+            message = f"unrolled {counter.name} by {factor}, and jammed the copies"
+            nest = replace(nest, schedule=jam(nest, band, factor))
+            nest = remarked(nest, "unroll-and-jam", "PartialUnrolled", message)
+        return nest
+
+
+def view(nest: Nest, statement: str, setting: Setting) -> Order:
+    return Order(nest, main_part(nest, statement), setting.machine, setting.sizes)
+
+
+def starts(
+    nest: Nest, statement: str, setting: Setting, allowed: Collection[str]
+) -> Iterator[Nest]:
+    """The nest with each loop innermost, with operands packed, and skewed to break a recurrence."""
+    placement = main_part(nest, statement)
+    depth = len(placement.bands)
+    movable = range(max(0, depth - REACH), depth - 1) if "interchange" in allowed else ()
+    for inner in (depth - 1, *movable):
+        order = [*(at for at in range(depth) if at != inner), inner]
+        try:
+            start = permute(nest, placement, order)
+        except Refused:
+            continue
+        if start is not nest:
+            if _wasted_lines(start, statement, setting) > _wasted_lines(nest, statement, setting):
+                continue
+            names = ", ".join(main_part(start, statement).order)
+            start = remarked(start, "interchange", "Interchanged", f"ordered the loops as {names}")
+        yield start
+        if "pack" in allowed:
+            yield from _packed(start, statement)
+    if depth > 1 and len(placement.bands[-2].body) > 1:
+        yield from _sunk(nest, placement)
+    if "skew" in allowed and depth > 1 and view(nest, statement, setting).recurrence:
+        yield from _skewed(nest, placement)
+
+
+def _wasted_lines(nest: Nest, statement: str, setting: Setting) -> int:
+    """The reads that walk down a column which packing cannot mend: it is written, or read once.
+
+    A jam can make such an order look good, but compilers vectorize it with slow gathers.
+    """
+    order = view(nest, statement, setting)
+    written = {reference.array for reference in order.references if reference.write}
+    return sum(
+        abs(read.strides[order.inner.name]) >= setting.machine.line_bytes
+        and (read.array in written or all(read.strides.values()))
+        for read in order.references
+        if not read.write
+    )
+
+
+def _sunk(nest: Nest, placement: Placement) -> Iterator[Nest]:
+    """A statement that feeds the next run of the inner loop must join that loop to be jammed."""
+    with suppress(Refused):
+        perfect = restacked(nest, placement.bands[-2:], lambda bands: bands, "sink statements")
+        if len(main_part(perfect, placement.statement.name).bands[-1].body) > len(
+            placement.bands[-1].body
+        ):
+            yield perfect
+
+
+def _packed(nest: Nest, statement: str) -> Iterator[Nest]:
+    """Only an operand that some loop reads again can repay its copy."""
+    placement = main_part(nest, statement)
+    counter, packed = placement.bands[-1].counter, nest
+    for array, dimension in strided(placement, counter):
+        if len(array.strides) < len(placement.bands):
+            with suppress(Refused):
+                packed = pack_array(packed, main_part(packed, statement), counter, array, dimension)
+    if packed is not nest:
+        yield packed
+
+
+def _skewed(nest: Nest, placement: Placement) -> Iterator[Nest]:
+    """With each row two iterations behind the one before, several rows can be in flight."""
+    *_, outer, inner = placement.bands
+    with suppress(Refused):
+        Plan(nest, placement.statement.name, ((outer.counter, 2),)).result()
+        return
+    skewed = skew_band(
+        nest, inner, {leaf.statement: outer for leaf in schedule.leaves(inner.body)}, 2
+    )
+    message = f"added 2 times {outer.counter.name} to {inner.counter.name}"
+    yield remarked(skewed, "skew", "Skewed", message)
+
+
+def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
+    """Jams of one or two outer loops. The cells that they hold must fit the registers."""
+    placement, order = main_part(start, statement), view(start, statement, setting)
+    # If it is neither parallel nor one chain, its accesses may meet and cannot stay in registers.
+    # A sunk statement is no such obstacle: it ends up in the fringe.
+    depths = {len(p.statement.source) for p in schedule.inside(start, placement.bands[-1])}
+    if order.vector_width == 1 and not order.recurrence and len(depths) == 1:
+        return
+    loops = list(zip(placement.bands, order.loops, strict=True))[-REACH:-1]
+    useful = [
+        (band, loop)
+        for band, loop in loops
+        if order.recurrence or _shares_cells(order, loop.name)
+    ]  # fmt: skip
+    # Only a recurrence needs more than four copies to fill the core, and each copy is a stream.
+    factors = (4, 8) if order.recurrence else (4,)
+    pair = (4, 4) if setting.machine.vector_registers >= 32 else (4, 2)
+    choices: list[tuple[tuple[tuple[Band, Loop], int], ...]]
+    choices = [((entry, factor),) for entry in useful for factor in factors]
+    choices += [tuple(zip(two, pair, strict=True)) for two in combinations(useful, 2)]
+    for choice in choices:
+        outermost = choice[0][0][0]
+        copies = len(list(schedule.leaves(outermost.body)))
+        for _, factor in choice:
+            copies *= factor
+        if copies <= MOST_COPIES and all(loop.trips >= factor for (_, loop), factor in choice):
+            yield Plan(start, statement, tuple((band.counter, f) for (band, _), f in choice))
+
+
+def _shares_cells(order: Order, loop: str) -> bool:
+    """Whether neighbouring iterations of the loop touch a cell in common, or a line."""
+    moving = [r for r in order.references if r.strides[order.inner.name]]
+    rows = {(r.array, r.offsets[:-1]) for r in moving}
+    near = any(abs(r.strides[loop]) < order.machine.line_bytes for r in moving)
+    return near or len(rows) > len({r.array for r in moving})
+
+
+def tile_plans(plan: Plan, setting: Setting) -> Iterator[Plan]:
+    """Tiles whose rows share the first cache level, and whose planes share the second."""
+    placement, order = (
+        main_part(plan.start, plan.statement),
+        view(plan.start, plan.statement, setting),
+    )
+    caches = setting.machine.cache
+    element = max((reference.element_bytes for reference in order.references), default=8)
+    row = _power_of_two(caches[0].bytes / element / 16)
+    plane = _power_of_two(caches[min(1, len(caches) - 1)].bytes / element / 4)
+    square = _power_of_two((caches[0].bytes / element / 4) ** 0.5)
+    loops = list(zip(placement.bands, order.loops, strict=True))
+    # Short rows cost more in loop overhead than they save, unless the loop also walks down columns.
+    transposes = any(
+        abs(r.strides[order.inner.name]) >= setting.machine.line_bytes for r in order.references
+    )
+    depth, seen = len(loops), set()
+    for top in range(max(0, depth - REACH), depth - 1):
+        middle = depth - top - 2
+        shapes = [(0, *(0,) * middle, 4 * row), *[(square,) * (middle + 2)] * transposes]
+        for inner in (row, 2 * row):
+            across = _power_of_two(
+                (plane / min(inner, order.inner.trips or 1)) ** (1 / max(1, middle))
+            )
+            shapes += [(0, *(across,) * middle, inner), (across, *(across,) * middle, inner)]
+        for shape in shapes:
+            sized = zip(loops[top:], shape, strict=True)
+            tiles = tuple(
+                (band.counter, size) for (band, loop), size in sized if 0 < size < loop.trips * 0.75
+            )
+            trivial = len(tiles) == 1 and tiles[0][0] is loops[top][0].counter
+            if tiles and not trivial and (top, tiles) not in seen:
+                seen.add((top, tiles))
+                yield replace(plan, tiles=tiles, top=top)
+
+
+def _power_of_two(size: float) -> int:
+    return 1 << max(3, int(size).bit_length() - 1)

@@ -1,0 +1,130 @@
+"""The driver for costs: the cheapest whole legal order of each innermost loop.
+
+Each outermost loop is scored by itself, as it stands, and the cost of a nest is the sum. A move
+must lower that sum, and the driver stops only when no move is left. So it ends, and a second run
+changes nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from math import inf
+from operator import add
+
+from polyloop import limits
+from polyloop.cost.models import Score
+from polyloop.cost.order import orders
+from polyloop.cost.permutations import Permutation, Permutations, innermost_leaves, layout, parts
+from polyloop.cost.setting import Setting
+from polyloop.errors import Refused
+from polyloop.nest import schedule
+from polyloop.nest.model import Leaf, Nest
+from polyloop.search.orders.decision import INTERCHANGED, NOT_PROFITABLE, Decision, refusal_name
+from polyloop.transform.names import locate
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Scores under one setting. Candidates share many outermost loops, so those are kept."""
+
+    setting: Setting
+    _scores: dict[object, Score] = field(default_factory=dict)
+
+    def of(self, choices: Permutations, order: Permutation) -> Score:
+        """The cost of all that is now inside the outermost loop, wherever the order puts it."""
+        inside = set(schedule.leaves(choices.placement.bands[:1]))
+        after = parts(choices.imagined(order))
+        found = (part for part in after if next(schedule.leaves(part.schedule)) in inside)
+        return reduce(add, map(self._of_part, found))
+
+    def _of_part(self, part: Nest) -> Score:
+        statements = (part.by_name[leaf.statement] for leaf in schedule.leaves(part.schedule))
+        key = layout(part), *statements
+        if key not in self._scores:
+            bodies = orders(part, self.setting.machine, self.setting.sizes)
+            self._scores[key] = reduce(add, map(self.setting.model.score, bodies))
+        return self._scores[key]
+
+
+def cheapest(nest: Nest, costs: Costs) -> tuple[Nest, list[Decision]]:
+    moves: list[Decision] = []
+    moved: set[Leaf] = set()
+    while True:
+        stays: list[Decision] = []
+        for leaf in innermost_leaves(nest):
+            choices = Permutations(nest, locate(nest, leaf), costs.setting)
+            if len(choices.movable) < 2:
+                continue
+            comparison = _Comparison(choices, costs)
+            if (best := comparison.best_move()) is not None:
+                moves.append(comparison.move(best))
+                moved.add(leaf)
+                nest = choices.imagined(best)
+                break
+            stays += comparison.reasons_to_stay(leaf in moved)
+        else:
+            return nest, moves + stays
+
+
+class _Comparison:
+    """Every order of the loops around one leaf, against the present one."""
+
+    def __init__(self, choices: Permutations, costs: Costs) -> None:
+        self._choices, self._model = choices, choices.setting.model
+        depth = len(choices.movable)
+        self._depth = depth if depth <= limits.RANKED_DEPTH else limits.REORDERED_DEPTH
+        self._scores = {order: costs.of(choices, order) for order in choices.every(self._depth)}
+        self._now = self._scores.pop(choices.present)
+        # A share of this body's cost alone, which is the same however the file is cut into nests.
+        own = self._model.score(choices.view(choices.present)).total
+        self._needed = self._model.min_gain * abs(own) if abs(own) < inf else 0.0
+
+    def _cheapest(self, legal: bool) -> Permutation | None:
+        """Of those that tie, the one that takes the fewest swaps."""
+        found = {
+            o: s for o, s in self._scores.items() if (self._choices.refusal(o) is None) == legal
+        }
+        least = min(found.values(), key=lambda score: score.total, default=None)
+        return next((order for order, score in found.items() if least and score.ties(least)), None)
+
+    def _saves(self, order: Permutation, amount: float) -> bool:
+        score = self._scores[order]
+        return not score.ties(self._now) and self._now.total - score.total > amount
+
+    def best_move(self) -> Permutation | None:
+        best = self._cheapest(legal=True)
+        return best if best is not None and self._saves(best, self._needed) else None
+
+    def move(self, order: Permutation) -> Decision:
+        reason = f"the cost falls from {self._now} to {self._scores[order]}"
+        return self._decision(INTERCHANGED, order, reason)
+
+    def reasons_to_stay(self, has_moved: bool) -> Iterator[Decision]:
+        choices, now = self._choices, self._now
+        legal, illegal = self._cheapest(legal=True), self._cheapest(legal=False)
+        if len(choices.movable) > self._depth:
+            reason = f"only the {self._depth} innermost loops are reordered"
+            yield self._decision("UnsupportedLoopNestDepth", choices.present, reason)
+        if illegal is not None and self._saves(illegal, 0):
+            refusal = choices.checked(illegal)
+            assert isinstance(refusal, Refused)
+            reason = f"the cost would fall from {now} to {self._scores[illegal]}, but {refusal}"
+            yield self._decision(refusal_name(refusal), illegal, reason)
+        elif not has_moved and (other := legal or illegal) is not None:
+            score = self._scores[other]
+            if score.ties(now):
+                reason = f"both cost {now}"
+            elif score.total > now.total:
+                reason = f"the cost would rise from {now} to {score}"
+            else:
+                gain = f"a gain below min-gain={self._model.min_gain:g}"
+                reason = f"the cost would fall only from {now} to {score}, {gain}"
+            yield self._decision(NOT_PROFITABLE, other, reason)
+
+    def _decision(self, name: str, order: Permutation, reason: str) -> Decision:
+        choices, rule = self._choices, self._model.name
+        line = choices.placement.bands[-1].counter.origin.line
+        before, after = choices.names(choices.present), choices.names(order)
+        return Decision(name, before, after, rule, f"[{rule}] {reason}", line)

@@ -1,0 +1,95 @@
+"""Choosing the loops to run on threads."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from math import prod
+
+from polyloop.cost.order import Order, orders
+from polyloop.cost.setting import Setting
+from polyloop.errors import Refused
+from polyloop.lower.storage import allocate
+from polyloop.nest import schedule
+from polyloop.nest.model import Band, Nest
+from polyloop.transform import names
+from polyloop.transform.checked import remarked
+from polyloop.transform.parallelize import parallelize_band
+from polyloop.transform.skew import skew_band
+from polyloop.transform.tile import tile_bands
+
+# Starting and joining threads takes a few thousand cycles, which one run of the loop must dwarf.
+MIN_CYCLES = 50_000
+# With fewer iterations, the threads' shares differ too much; an inner loop may then do better.
+AMPLE_TRIPS = 16
+WAVE_TILE = 64
+
+
+def choose_threads(nest: Nest, setting: Setting) -> Nest:
+    """For each costly statement, its outermost parallel loop; or else a wavefront of tiles."""
+    result, tried = nest, set[str]()
+    while order := _costliest(result, setting, tried):
+        tried.add(order._placement.statement.name)
+        result = _threaded(result, order, setting) or _wavefront(result, order, setting) or result
+    if result is nest:
+        message = "no loop is both parallel and long enough to repay threads"
+        return remarked(nest, "parallel", "NotParallelized", message, applied=False)
+    return result
+
+
+def _costliest(nest: Nest, setting: Setting, tried: set[str]) -> Order | None:
+    found = [
+        order
+        for order in orders(nest, setting.machine, setting.sizes)
+        if order._placement.statement.name not in tried
+        and not any(band.threads for band in order._placement.bands)
+    ]
+    return max(found, key=lambda order: setting.model.score(order).total, default=None)
+
+
+def _on_threads(nest: Nest, band: Band) -> Nest | None:
+    if not any(inner.threads for inner in schedule.bands(band.body)):
+        with suppress(Refused):
+            result = parallelize_band(nest, band)
+            allocate(result)
+            return result
+    return None
+
+
+def _threaded(nest: Nest, order: Order, setting: Setting) -> Nest | None:
+    cycles, loops = setting.model.score(order).total, order.loops
+    depths = [
+        depth
+        for depth, loop in enumerate(loops)
+        if not loop.unrolled
+        and loop.trips >= 2
+        and cycles / prod(max(1, outer.trips) for outer in loops[:depth]) >= MIN_CYCLES
+    ]
+    depths.sort(key=lambda depth: loops[depth].trips < AMPLE_TRIPS)
+    found = (_on_threads(nest, order._placement.bands[depth]) for depth in depths)
+    return next(filter(None, found), None)
+
+
+def _wavefront(nest: Nest, order: Order, setting: Setting) -> Nest | None:
+    """Tile two neighbouring loops. The tiles on one anti-diagonal are then independent."""
+    placement, loops = order._placement, order.loops
+    cycles = setting.model.score(order).total
+    rolled = [depth for depth, loop in enumerate(loops) if not loop.unrolled]
+    for depth in reversed(rolled[:-1]):
+        pair = placement.bands[depth : depth + 2]
+        sizes = [max(1, WAVE_TILE // (band.tile or abs(band.counter.step))) for band in pair]
+        counts = [loop.trips / size for loop, size in zip(loops[depth:], sizes, strict=False)]
+        waves = prod(max(1, loop.trips) for loop in loops[:depth]) * sum(counts)
+        if min(counts) < 4 or cycles / waves < MIN_CYCLES:
+            continue
+        with suppress(Refused):
+            tiled = tile_bands(nest, placement, dict(enumerate(sizes, depth)))
+            first, second = names.locate(tiled, placement.leaf).bands[depth : depth + 2]
+            inside = {leaf.statement: second for leaf in schedule.leaves(second.body)}
+            skewed = skew_band(tiled, first, inside, 1)
+            message = (
+                f"the tiles of {' and '.join(band.counter.name for band in pair)} run in waves"
+            )
+            skewed = remarked(skewed, "parallel", "Wavefront", message)
+            if result := _on_threads(skewed, names.locate(skewed, placement.leaf).bands[depth + 1]):
+                return result
+    return None

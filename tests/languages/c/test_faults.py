@@ -1,0 +1,44 @@
+"""Programs that a careless reader gets wrong. Each prints the same after `opt`, or is left alone.
+
+A file in `faults/` has the arguments of `opt` and the build in its header.
+"""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from running import output_of
+
+from polyloop.cli.main import cli
+
+FAULTS = sorted((Path(__file__).parents[2] / "faults").glob("*.c"))
+REFUSED = {
+    "digraph-directive": "#define",
+    "function-named-like-a-builtin": "`expect`",
+    "globals-joined-by-alias": "`alias`",
+    "pragma-from-a-macro-before": "#pragma omp parallel",
+    "pragma-from-a-macro-inside": "#pragma omp",
+    "threadprivate-global": "threadprivate",
+}
+
+
+@pytest.mark.parametrize("path", FAULTS, ids=lambda path: path.stem)
+def test_the_output_prints_the_same(path, tmp_path):
+    source, out = path.read_text(), tmp_path / "out.c"
+    options, (compiler, *flags) = (
+        shlex.split(re.search(f"// {key}:(.*)", source)[1]) for key in ("opt", "build")
+    )
+    run = CliRunner().invoke(cli, ["opt", str(path), "-o", str(out), "--json", *options])
+    nests = json.loads(run.stdout)["nests"]
+    if path.stem in REFUSED:
+        assert REFUSED[path.stem] in nests[0]["reason"]
+    else:
+        assert any(nest["changed"] for nest in nests)
+    before, after = (
+        output_of(code, *flags, "-fno-sanitize=all", compiler=compiler)
+        for code in (source, out.read_text())
+    )
+    assert before == after

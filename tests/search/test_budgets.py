@@ -1,0 +1,103 @@
+"""Budgets under threads, and what `optimize` says when it settles for less."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import islpy as isl
+import pytest
+
+import polyloop
+from polyloop import limits
+from polyloop.api import optimized
+from polyloop.nest.budget import OverBudget, budget, tick
+from polyloop.search.default import strategy as search
+
+MATMUL = """void f(int n, double C[restrict n][n], double A[restrict n][n], double B[restrict n][n]) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)
+    C[i][j] += A[i][k] * B[k][j];
+}"""
+
+
+def matmul():
+    return polyloop.read("f.c", source=MATMUL)
+
+
+def fallbacks(result):
+    return [r.message for nest in result.nests for r in nest.remarks if r.name == "FellBack"]
+
+
+def test_one_threads_spent_budget_is_not_anothers():
+    nest, spent, ticked = matmul().nest(), threading.Event(), threading.Event()
+
+    def overspend():
+        with budget(share=-1):
+            spent.set()
+            ticked.wait()
+            with pytest.raises(OverBudget):
+                tick()
+
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(overspend)
+        spent.wait()
+        try:
+            tick()
+        finally:
+            ticked.set()
+        assert len(nest.dependences()) == 3
+        other.result()
+
+
+def test_threads_give_what_one_does_while_another_runs_isl_dry():
+    def work(_):
+        program = matmul()
+        return program.optimize("tile(i,j,k,8),widen").code, str(program.nest().writes)
+
+    def run_dry():
+
+        while not finished.wait(0.005):
+            with pytest.raises(OverBudget), budget():
+                isl.DEFAULT_CONTEXT.set_max_operations(1)
+                finished.wait(0.005)
+                isl.Set("{ [i, j] : 0 <= i < j < 9 }").lexmax()
+
+    expected, finished = work(0), threading.Event()
+    with ThreadPoolExecutor(5) as pool:
+        spoiler = pool.submit(run_dry)
+        try:
+            assert list(pool.map(work, range(6))) == [expected] * 6
+        finally:
+            finished.set()
+        spoiler.result()
+
+
+def test_a_plan_that_cannot_be_lowered_falls_back_with_the_reason(monkeypatch):
+    lowered, calls = optimized.lowered, []
+
+    def failing_once(nest):
+        calls.append(nest)
+        if len(calls) == 1:
+            raise polyloop.Unknown("isl dropped an instance")
+        return lowered(nest)
+
+    monkeypatch.setattr(optimized, "lowered", failing_once)
+    result = matmul().optimize()
+    [message] = fallbacks(result)
+    assert "isl dropped an instance" in message and result.nests[0].order == ["i", "k", "j"]
+
+
+def test_a_search_over_its_budget_falls_back_with_the_reason(monkeypatch):
+    monkeypatch.setattr(search, "budget", lambda share: budget(-1))
+    result = matmul().optimize()
+    [message] = fallbacks(result)
+    assert "went over its budget" in message and result.nests[0].order == ["i", "k", "j"]
+
+
+def test_a_deep_nest_falls_back_with_the_reason(monkeypatch):
+    monkeypatch.setattr(limits, "RANKED_DEPTH", 2)
+    [message] = fallbacks(matmul().optimize())
+    assert "over 2 loops deep" in message
+
+
+def test_a_model_without_costs_is_replaced_with_a_remark():
+    [message] = fallbacks(matmul().optimize("fuse", model="llvm-16"))
+    assert "llvm-16 gives no costs" in message
