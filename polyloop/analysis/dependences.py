@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import islpy as isl
 
+from polyloop.nest.memo import memo
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Array, Nest, Statement
@@ -61,9 +62,9 @@ def precedes(first: Statement, second: Statement) -> isl.Map:
 def between(source: Statement, sink: Statement) -> list[Dependence]:
     """Legal transformations keep the source order of these pairs, so they are computed once."""
     key = "dependences", sink
-    if key not in source.memo:
-        source.memo[key] = _compute(source, sink)
-    found: list[Dependence] = source.memo[key]
+    if key not in memo(source):
+        memo(source)[key] = _compute(source, sink)
+    found: list[Dependence] = memo(source)[key]
     return found
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
+from polyloop.nest.memo import memo
 from polyloop.analysis.dependences import precedes
 from polyloop.analysis.flow import flow
 from polyloop.nest import sets
@@ -32,9 +33,9 @@ def webs(nest: Nest, array: Array) -> list[Web] | None:
         return None
     users = [s for s in nest.statements if any(a.array is array for a in s.accesses)]
     key = "webs", array, tuple(users)
-    if key not in users[0].memo:
-        users[0].memo[key] = _find_webs(nest, array, users)
-    found: list[Web] | None = users[0].memo[key]
+    if key not in memo(users[0]):
+        memo(users[0])[key] = _find_webs(nest, array, users)
+    found: list[Web] | None = memo(users[0])[key]
     return found
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from polyloop.languages.known import language_of
 from polyloop.api import inputs
 from polyloop.api.convergence import Convergence, Runs
 from polyloop.api.nest import Nest
@@ -67,14 +68,8 @@ def check(nest: Nest, setting: Setting) -> Convergence:
 
 def unmarked(program: Program) -> Program:
     """Without the marks that make `opt` skip its own output, as they prove nothing."""
-    tree, marks = program._tree, [BEGIN_MARK, END_MARK]
-    if tree.language == "llvm":
-        from polyloop.languages.llvm.text.binding import BLOCK_PREFIX
-
-        marks = [BLOCK_PREFIX]
-    source = tree.source
-    for mark in marks:
-        source = source.replace(mark.encode(), mark.upper().encode())
+    tree = program._tree
+    source = language_of(tree).unmarked(tree.source)
     if source == tree.source:
         return program
     return replace(program, _tree=read_program(tree.path, tree.flags, source))

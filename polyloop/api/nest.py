@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import islpy as isl
 
+from polyloop.languages.known import language_of
+from polyloop.tree.remark import Remark
 from polyloop.analysis.dependences import dependences
 from polyloop.analysis.directions import summaries
 from polyloop.analysis.loops import loop_facts
@@ -86,9 +88,9 @@ class Nest:
         return self._inner is not None and self._inner.changed
 
     @property
-    def remarks(self) -> tuple[model.Remark, ...]:
+    def remarks(self) -> tuple[Remark, ...]:
         if self._inner is None:
-            return (model.Remark("model", "NotModelled", str(self.reason)),)
+            return (Remark("model", "NotModelled", str(self.reason)),)
         return self._inner.remarks
 
     @property
@@ -252,7 +254,7 @@ class Nest:
 
     def _pass(self, name: str, *arguments: object) -> Nest:
         from polyloop.passes.pipeline import run_given
-        from polyloop.passes.text import Step
+        from polyloop.tree.remark import Step
 
         step = Step(name, tuple(str(value) for value in arguments if value is not None))
         return self._then(lambda nest: run_given(nest, step))
@@ -312,8 +314,9 @@ class Nest:
         """The whole C file with this nest rewritten; for LLVM IR, just the nest, for reading."""
         from polyloop.languages.c.emit.splice import excerpt
 
-        if self._source.program.language == "c":
-            return self.code().decode(errors="replace")
+        program = self._source.program
+        if language_of(program).as_c(program.source) is not None:
+            return language_of(program).as_c(self.code()) or ""
         with working_on(self._site):
             return excerpt(lowered(self._model))
 

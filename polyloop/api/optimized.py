@@ -16,9 +16,10 @@ from polyloop.api.site import lowered, working_on
 from polyloop.cost.setting import Setting
 from polyloop.errors import Differs, InputError, Unknown
 from polyloop.languages.known import read_program, require_expressible, spliced
-from polyloop.nest.model import Remark
+from polyloop.tree.remark import Remark
 from polyloop.passes import pipeline
-from polyloop.passes.text import Step, parse
+from polyloop.passes.text import parse
+from polyloop.tree.remark import Step
 from polyloop.search.default.strategy import fell_back
 from polyloop.transform.names import NoSuchLoop
 from polyloop.tree.program import GENERATED

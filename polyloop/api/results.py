@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import islpy as isl
 
+from polyloop.languages import graphs
 from polyloop.analysis.directions import Summary
 from polyloop.analysis.loops import LoopFacts
 from polyloop.api.table import Table
@@ -216,4 +217,21 @@ def rank_table(items: Iterable[Ranked]) -> Table[Ranked]:
             "legal": verdict,
         },
         empty="no loops with statements in them",
+    )
+
+
+def natural_loop_table(loops: Iterable[graphs.LoopFacts]) -> Table[graphs.LoopFacts]:
+    return Table(
+        loops,
+        {
+            "header": lambda loop: "  " * (loop.depth - 1) + loop.header,
+            "preheader": lambda loop: loop.preheader or "-",
+            "latches": lambda loop: " ".join(loop.latches),
+            "exiting": lambda loop: " ".join(loop.exiting) or "-",
+            "exit blocks": lambda loop: " ".join(loop.exits) or "-",
+            "rotated": lambda loop: "yes" if loop.rotated else "no",
+            "simplified": lambda loop: "yes" if loop.simplified else "no",
+            "LCSSA": lambda loop: "yes" if loop.lcssa else "no",
+        },
+        empty="no loops",
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from polyloop.errors import Refused
-from polyloop.languages.known import spliced
+from polyloop.languages.known import language_of
 from polyloop.lift.induction import inductions
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import model
@@ -49,7 +49,7 @@ class Site:
     def with_code(self, nest: model.Nest) -> Program:
         """The program with this one nest rewritten. Its trees still describe the old code."""
         replacements = {self.region: lowered(nest)} if nest.changed else {}
-        return replace(self.program, source=spliced(self.program, replacements))
+        return replace(self.program, source=language_of(self.program).spliced(self.program, replacements))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.languages.c.read.flags import flags_of_command
-from polyloop.languages.known import IR_SUFFIXES
+from polyloop.languages.known import SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def _under(path: Path) -> Iterator[Source]:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
             hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.suffix in (".c", *IR_SUFFIXES) and file.is_file() and not hidden:
+            if file.suffix in SUFFIXES and file.is_file() and not hidden:
                 yield Source(file)
     elif path.suffix == ".json":
         yield from _database(path)

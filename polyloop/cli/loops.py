@@ -24,7 +24,7 @@ def report(function: str | None, program: Program) -> batch.Report:
         ]
         records.append(nest_record(nest, details=details, assumptions=assumed))
         texts.append(nest_text(nest, loops, "\n".join(f"assumes {text}" for text in assumed)))
-    if program._tree.language != "llvm":
+    if not program.has_graphs:
         return batch.Report(records, "\n".join(texts))
     natural = program.natural_loops(function)
     for name in dict.fromkeys(loop.function for loop in natural):

@@ -25,7 +25,7 @@ from polyloop.cli.options import (
 )
 from polyloop.cli.output import Record, nest_record, warn_of_unused_sizes
 from polyloop.errors import InputError
-from polyloop.languages.known import IR_SUFFIXES
+from polyloop.languages.known import language_for
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,11 @@ class Job:
             if self.show
             else None
         )
-        is_ir, output = program._tree.language == "llvm", self.output
+        output = self.output
         if output and self.root:
             output /= program.path.resolve().relative_to(self.root)
-        if is_ir and self.as_c:
-            if self.show == "diff" or (output and output.suffix in IR_SUFFIXES):
+        if program.has_graphs and self.as_c:
+            if self.show == "diff" or (output and language_for(output).graphs):
                 raise InputError(f"{program.path}: --emit c is for reading, and cannot replace IR")
             code = result.to_c().encode()
             if output:
@@ -88,7 +88,7 @@ class Job:
         elif output:
             result.write(output, parents=bool(self.root))
         remarks = [line for nest in result.nests for line in _remarks(nest)]
-        for region in program.irreducible_regions(self.function) if is_ir else ():
+        for region in program.irreducible_regions(self.function) if program.has_graphs else ():
             remarks.append(f"{program.path}:{region.line}: {region} [Irreducible]")
         remarks += [f"{program.path}: {verdict}"] if verdict else []
         return batch.Report(

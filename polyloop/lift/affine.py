@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 import islpy as isl
 
+from polyloop.tree.expr import is_load
 from polyloop.lift.choices import Choices
 from polyloop.nest import sets
 from polyloop.nest.model import Affine, Parameter
@@ -68,10 +69,6 @@ class Note:
     expr: Expr | None = None
     certain: bool = True
     holder: Symbol | None = None
-
-
-def is_load(expr: Expr) -> bool:
-    return isinstance(expr, Index | Member) and not isinstance(expr.type, ArrayOf | Record)
 
 
 def can_fail(expr: Expr) -> bool:

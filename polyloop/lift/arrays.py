@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
+from polyloop.tree.expr import root_name
 from polyloop.lift import delinearize
 from polyloop.lift.affine import Converter, Note, Site, can_fail
 from polyloop.lift.places import Path
@@ -162,13 +163,3 @@ def is_open_ended(row: Expr) -> bool:
     return extent is None or (isinstance(extent, Const) and extent.value <= 1)
 
 
-def root_name(root: Expr) -> str:
-    match root:
-        case Var(symbol):
-            return symbol.name
-        case Member(Index(base, Const(0)), name):
-            return f"{root_name(base)}->{name}"
-        case Member(base, name):
-            return f"{root_name(base)}.{name}"
-    parts = [part for part in operands(root) if isinstance(part.type, Pointer | ArrayOf)]
-    return root_name(parts[0]) if parts else "memory"

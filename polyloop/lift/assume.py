@@ -8,7 +8,7 @@ from dataclasses import replace
 import islpy as isl
 
 from polyloop.lift.affine import Converter, Note, can_fail
-from polyloop.lift.arrays import root_name
+from polyloop.tree.expr import root_name
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.draft import Draft
 from polyloop.nest import sets

@@ -108,7 +108,7 @@ class _Finder:
                 if isinstance(symbol.type, Int) and symbol.type.bits > 1 and not shared:
                     text = stmt.origin.text
                     # An `unsigned long` that has no text may come from `sizeof`.
-                    is_size = self._around.language == "c" and any(
+                    is_size = self._around.function.rules.is_text and any(
                         isinstance(part, Const) and part.type == ULONG for part in walk(stmt.value)
                     )
                     is_plain = _PLAIN_NUMBER.fullmatch(text) if text else not is_size

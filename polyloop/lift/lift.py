@@ -139,7 +139,7 @@ class _Attempt:
         """The facts that need no assumption, and that no macro or pointer could make untrue."""
         context, converter = sets.EVERYWHERE, self._converter
         used = set(mentioned(self._control.body))
-        for fact in facts if self._around.language == "llvm" else ():
+        for fact in () if self._around.function.rules.is_text else facts:
             variables = set(symbols(fact))
             if (
                 variables <= used

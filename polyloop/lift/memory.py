@@ -12,7 +12,8 @@ import islpy as isl
 from polyloop.lift import assume
 from polyloop.lift.affine import Converter, Note, Site, can_fail
 from polyloop.lift.aliasing import Provenance, Root
-from polyloop.lift.arrays import Arrays, Subscripts, root_name, touched
+from polyloop.lift.arrays import Arrays, Subscripts, touched
+from polyloop.tree.expr import root_name
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.draft import Draft
 from polyloop.lift.execute import Execution
@@ -46,9 +47,9 @@ def has_effects(code: list[Expr]) -> bool:
 class Memory:
     def __init__(self, run: Execution, converter: Converter, around: Surroundings) -> None:
         self._run, self._converter, self._around = run, converter, around
-        function, self._is_c = around.function, around.language == "c"
+        function, rules = around.function, around.function.rules
         self._provenance = Provenance(
-            function.escaping, around.is_steady, self._is_c, function.strict_aliasing
+            function.escaping, around.is_steady, rules.rows_bind, rules.typed
         )
         self._uses: list[_Use] = []
         self._found: dict[_Use, tuple[Array, Subscripts]] = {}
@@ -75,7 +76,7 @@ class Memory:
         except MovingPointer as moving:
             name = root_name(moving.pointer)
             reason = f"reaches memory through `{name}`, which changes in it"
-            if isinstance(moving.pointer, Index) and not self._is_c:
+            if isinstance(moving.pointer, Index) and not self._provenance.rows_bind:
                 reason = f"reaches memory through the pointers in `{name}`; {_PROMISE}"
             raise Unmodelled(reason, touch.site.origin) from None
         if path.indirect:
@@ -88,7 +89,7 @@ class Memory:
     def _is_row(self, pointer: Expr) -> bool:
         """A table whose pointers all stay the same is simply that many roots."""
         converter, no_alias = self._converter, self._around.no_alias
-        if not (no_alias or self._is_c):
+        if not (no_alias or self._provenance.rows_bind):
             return False
         table = self._path(pointer)
         moves = not all(converter.is_invariant(s.index) for s in table.subscripts)

@@ -16,7 +16,6 @@ class Surroundings:
     """What the nests of one function share, with the user's permissions."""
 
     function: Function
-    language: str = "c"
     no_alias: bool = False
     reassociate: bool = False
 
@@ -34,7 +33,7 @@ class Surroundings:
         found = set(function.escaping)
         named: dict[str, Symbol] = {}
         for symbol in (*function.parameters, *mentioned(function.body)):
-            is_named = symbol.storage != "temporary" or self.language != "c"
+            is_named = symbol.storage != "temporary" or not function.rules.is_text
             if is_named and (other := named.setdefault(symbol.name, symbol)) is not symbol:
                 found |= {symbol, other}
         declarations = set()

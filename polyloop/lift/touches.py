@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from polyloop.lift.affine import Converter, Site, is_load
+from polyloop.lift.affine import Converter, Site
+from polyloop.tree.expr import is_load
 from polyloop.lift.draft import Draft
 from polyloop.tree.expr import (
     AddressOf,

@@ -95,9 +95,7 @@ def as_expression(pieces: tuple[Piece, ...]) -> Expr:
     """One expression that is right on every piece."""
     result = pieces[-1].value
     for piece in reversed(pieces[:-1]):
-        result = Select(indicator(piece.where), piece.value, result, result.type)
+        result = Select(sets.indicator(piece.where), piece.value, result, result.type)
     return result
 
 
-def indicator(where: isl.Set) -> Affine:
-    return Affine(where.indicator_function(), INT)

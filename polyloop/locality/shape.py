@@ -13,6 +13,7 @@ from typing import Any
 
 import islpy as isl
 
+from polyloop.nest.memo import memo
 from polyloop.locality.layout import byte_strides, number
 from polyloop.locality.linear import axis_range, grid_of
 from polyloop.locality.polytope import Polytope
@@ -129,10 +130,10 @@ def shape_of(
     counters = tuple(band.counter for band in bands)
     private = tuple(stored.get(access.array) for access in statement.accesses)
     key = "shape", counters, private, *map(str, indices), *values.items()
-    if key not in statement.memo:
+    if key not in memo(statement):
         tick()
-        statement.memo[key] = _Builder(statement, indices, values).shape(counters, stored)
-    found: Shape = statement.memo[key]
+        memo(statement)[key] = _Builder(statement, indices, values).shape(counters, stored)
+    found: Shape = memo(statement)[key]
     return found
 
 
@@ -186,9 +187,9 @@ class _Builder:
                     stride *= last.high - last.low + 1
             return tuple(found)
         key = "strides", array, *self._values.items()
-        if key not in self._statement.memo:
-            self._statement.memo[key] = byte_strides(array, self._values)
-        for at, stride in enumerate(self._statement.memo[key]):
+        if key not in memo(self._statement):
+            memo(self._statement)[key] = byte_strides(array, self._values)
+        for at, stride in enumerate(memo(self._statement)[key]):
             index = access.subscripts[at]
             found.append(self._affine(index, stride) if index else self._opaque(access, at, stride))
         return tuple(found)

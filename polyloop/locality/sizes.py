@@ -8,6 +8,7 @@ from typing import Literal
 
 import islpy as isl
 
+from polyloop.nest.memo import memo
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Nest
 
@@ -30,11 +31,11 @@ class Size:
 
 def resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
     """Each parameter's value from the first source that has one, in the order of `Source`."""
-    memo = nest.statements[0].memo if nest.statements else {}
+    known = memo(nest.statements[0]) if nest.statements else {}
     key = "sizes", nest.parameters, frozenset(given.items())
-    if key not in memo:
-        memo[key] = _resolve(nest, given)
-    return dict(memo[key])
+    if key not in known:
+        known[key] = _resolve(nest, given)
+    return dict(known[key])
 
 
 def describe(sizes: Mapping[str, Size]) -> str:

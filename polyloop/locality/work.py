@@ -9,6 +9,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from polyloop.nest.memo import memo
 from polyloop.locality.shape import Address, Shape
 from polyloop.nest.model import Access, Array, Band, Statement
 from polyloop.tree.expr import (
@@ -48,12 +49,12 @@ class Body:
 
 
 def body_of(statement: Statement) -> Body:
-    if "work" not in statement.memo:
+    if "work" not in memo(statement):
         places = {access.place for access in statement.accesses if access.place is not None}
         reader = _Reader(places)
         reader.block(statement.body, list(statement.guards))
-        statement.memo["work"] = Body(reader.operations, reader.paths)
-    found: Body = statement.memo["work"]
+        memo(statement)["work"] = Body(reader.operations, reader.paths)
+    found: Body = memo(statement)["work"]
     return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from polyloop.lift.arrays import root_name
+from polyloop.tree.expr import root_name
 from polyloop.lower.arithmetic import Linear, Scope, as_type
 from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.rows import Span, rows_test

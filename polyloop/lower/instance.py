@@ -90,7 +90,7 @@ class Instances:
         body: Block = map_expressions(statement.body, lowered)
         for array, storage in stored.items():
             if storage.copies_out and statement.name in array.last and array.root:
-                last = values.indicator(
+                last = sets.indicator(
                     sets.in_counters(array.last[statement.name], statement.counters)
                 )
                 body += (If(lowered(last), (Assign(array.root, lowered(array.root)),)),)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polyloop.lift.affine import is_load
+from polyloop.tree.expr import is_load
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Leaf, Nest, Tree
 from polyloop.tree.expr import walk

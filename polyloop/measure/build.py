@@ -16,9 +16,12 @@ from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.c.run.driver import c_driver
+from polyloop.languages.known import language_of
+from polyloop.languages.known import language_for
+from polyloop.languages.language import Driven
 from polyloop.languages.probes import Probed
-from polyloop.measure.signature import Signature, shared_globals
+from polyloop.languages.signature import shared_globals
+from polyloop.languages.signature import Signature
 from polyloop.tree.program import Program
 
 OPTIMIZED = ("-O3", "-march=native")
@@ -53,13 +56,9 @@ class Executable:
 
 
 def find_compiler(compiler: str | None, *programs: Program) -> str:
-    """The command to use: the one given, else clang for LLVM IR, else `$CC` or `cc`."""
-    if compiler:
-        choices = [compiler]
-    elif any(program.language == "llvm" for program in programs):
-        choices = [*(f"clang-{version}" for version in range(30, 14, -1)), "clang"]
-    else:
-        choices = [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]
+    """The command to use: the one given, or else one that can build all the programs."""
+    picky = (language for language in map(language_of, programs) if language.is_picky)
+    choices = [compiler] if compiler else next(picky, language_for(_HARNESS)).compilers
     for choice in choices:
         if shutil.which(choice) or shutil.which(choice.strip().partition(" ")[0]):
             return choice
@@ -98,7 +97,7 @@ def build(
     variables: list[str] = []
     missing: list[str] = []
     for _ in range(2):
-        sources = _sources(program, signatures, variables, target, probed)
+        sources = language_of(program).sources(program, Driven(signatures, variables, probed), target)
         stubs = [f'-Wl,--defsym="{name}"=polyloop_missing' for name in missing]
         done = _compile(compiler, [*sources, *common, *stubs, *own, "-lm", "-o", str(target)])
         if done.returncode == 0:
@@ -118,9 +117,10 @@ def preprocessed(program: Program, compiler: str) -> str:
     return done.stdout.replace(str(program.path.parent), "")
 
 
-def expanded(program: Program, compiler: str, flags: Sequence[str], target: Path) -> str:
-    """The C that `build` would compile, after the preprocessor and with its line markers."""
-    sources = _unit(program, "", target)
+def expanded(
+    program: Program, compiler: str, flags: Sequence[str], target: Path, sources: Sequence[str]
+) -> str:
+    """What `build` would compile of the sources, after the preprocessor and with line markers."""
     options = [*flags, *_openmp(program), "-w", *_own_flags(program)]
     done = _compile(compiler, ["-E", *sources, *options, "-o", str(target)])
     if done.returncode:
@@ -141,41 +141,7 @@ def _own_flags(program: Program) -> list[str]:
 
 def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:
     constants = (symbol.name for signature in signatures for symbol in signature.constants)
-    named = (symbol.name for f in program.functions for symbol in f.globals)
-    return [*shared_globals(signatures), *constants, *(named if program.language != "c" else ())]
-
-
-def _sources(
-    program: Program,
-    signatures: Sequence[Signature],
-    undefined: Sequence[str],
-    target: Path,
-    probed: Probed | None,
-) -> list[str]:
-    probes = len(probed.probes) if probed else 0
-    if program.language == "llvm":
-        from polyloop.languages.llvm.run.driver import with_driver
-
-        unit = target.with_name(f"{target.name}.ll")
-        text = with_driver(program, probed.text if probed else None, signatures, undefined, probes)
-    elif probed:
-        unit = target.with_name(f"{target.name}.i")
-        text = f'{probed.text}\n# 1 "<driver>"\n{c_driver(signatures, undefined, probes)}'
-    else:
-        return _unit(program, c_driver(signatures, undefined, probes), target)
-    unit.write_bytes(text.encode(errors="surrogateescape"))
-    return [str(unit)]
-
-
-def _unit(program: Program, driver: str, target: Path) -> list[str]:
-    unit = target.with_name(f"{target.name}.c")
-    name = json.dumps(str(program.path), ensure_ascii=False)
-    unit.write_bytes(
-        os.fsencode(f"#line 1 {name}\n")
-        + program.source.removeprefix(codecs.BOM_UTF8)
-        + f'\n\n#line 1 "<driver>"\n{driver}'.encode()
-    )
-    return ["-iquote", str(program.path.absolute().parent), str(unit)]
+    return [*shared_globals(signatures), *constants, *language_of(program).extern_variables(program)]
 
 
 def _openmp(program: Program) -> list[str]:

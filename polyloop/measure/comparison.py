@@ -17,7 +17,7 @@ from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
 from polyloop.measure.overlaps import basic_overlaps, far_overlaps, further_overlaps
 from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
-from polyloop.measure.signature import Signature
+from polyloop.languages.signature import Signature
 from polyloop.measure.steering import Readings, Steering
 from polyloop.measure.trials import (
     LARGE,

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polyloop.languages.known import language_of
 from polyloop.languages.c.run.probes import probe_c, with_visible_marks
 from polyloop.languages.probes import Probed, Rewrite
 from polyloop.measure.build import (
@@ -20,7 +22,8 @@ from polyloop.measure.build import (
     complaint,
     expanded,
 )
-from polyloop.measure.signature import Signature, find_function, reached
+from polyloop.measure.signature import find_function, reached
+from polyloop.languages.signature import Signature
 from polyloop.measure.verdict import Branch
 from polyloop.tree.program import Program
 
@@ -82,8 +85,7 @@ def build_both(
     sanitized = not complaint(compiler, SANITIZERS)
     notes = [] if sanitized else [f"{compiler} has no sanitizers, so faults may have gone unseen"]
     flags = (*EXACT, *(SANITIZERS if sanitized else ()))
-    if first.language != "c":
-        flags += ("-fno-sanitize=vla-bound",)  # IR does not tell whether the original did it too.
+    flags += tuple(language_of(first).checking_flags)
     functions = {name for s in signatures for name in (s.name, *s.callees)}
     functions |= {
         f.name for s in signatures for f in reached(second, find_function(second, s.name))
@@ -92,16 +94,11 @@ def build_both(
     def built(
         program: Program, known: Collection[Hashable], name: str
     ) -> tuple[Executable, Probed]:
-        target, own = folder / name, flags
+        target, language = folder / name, language_of(program)
         try:
-            if program.language == "llvm":
-                from polyloop.languages.llvm.run.probes import probe_ir
-
-                # An optimiser would act on the very promises that are being checked.
-                probed, own = probe_ir(program, functions, known), (*flags, "-O0")
-            else:
-                text = expanded(with_visible_marks(program), compiler, flags, target)
-                probed = probe_c(text, functions, known)
+            preprocess = partial(expanded, program, compiler, flags, target)
+            probed = language.probed(program, functions, known, preprocess, target)
+            own = *flags, *language.probing_flags
             return build(program, signatures, compiler, own, target, probed), probed
         # Code whose form the probes cannot follow is still compared, or refused in its own words.
         except (BuildError, LookupError, RecursionError, ValueError):

@@ -23,7 +23,8 @@ from polyloop.measure.layout import (
     parts,
     size_of,
 )
-from polyloop.measure.signature import Signature, shared_globals
+from polyloop.languages.signature import shared_globals
+from polyloop.languages.signature import Signature
 from polyloop.measure.values import Recipe, Sprinkle, fill
 from polyloop.tree.expr import Symbol
 from polyloop.tree.types import VOID, ArrayOf, Int, Pointer, Record, Type

@@ -23,7 +23,7 @@ from polyloop.languages.probes import READING
 from polyloop.measure.build import Executable
 from polyloop.measure.image import MAX_BYTES, Image, Reach, Trial, make_image
 from polyloop.measure.layout import TooLarge
-from polyloop.measure.signature import Signature
+from polyloop.languages.signature import Signature
 
 UNLIMITED = 1 << 62
 _SANITIZED = {

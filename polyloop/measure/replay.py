@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from polyloop.languages.known import language_of
 from polyloop.errors import InputError
 from polyloop.tree.program import Program
 
@@ -56,9 +57,8 @@ class Opt:
     def canonical(self, program: Program) -> bytes:
         """The program in the form that the interchange pass expects."""
         ir = program.source
-        if program.language == "c":
-            search = ["-iquote", str(program.path.parent)]
-            ir = _run([self._clang(), *search, *program.flags, *_CLANG.split()], ir).stdout
+        if (arguments := language_of(program).to_llvm(program)) is not None:
+            ir = _run([self._clang(), *arguments, *_CLANG.split()], ir).stdout
         return self.run(ir, CANONICAL)[0]
 
     def flags(self, options: Mapping[str, object]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a caller of a function must supply and can observe."""
+"""Which functions of two versions must be compared, and their signatures."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from polyloop.languages.known import language_of
+from polyloop.languages.signature import Signature
 from polyloop.errors import InputError
 from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function, Program
@@ -14,27 +16,6 @@ from polyloop.tree.stmt import Block, For, Loop, blocks, mentioned
 from polyloop.tree.types import Type
 
 _STREAMS = frozenset({"stdin", "stdout", "stderr"})
-_IR_PROMISES = rb"!noalias|!invariant\.load|!llvm\.access\.group|separate_storage"
-
-
-@dataclass(frozen=True)
-class Signature:
-    """`globals` and `callees` include those of the functions that this one reaches.
-
-    `depth` bounds how deep its loops nest, through calls too. `restricted` holds the names
-    declared `restrict`, and `promises` says that a local or a callee's parameter is among them.
-    `constants` are the globals that cannot be set.
-    """
-
-    name: str
-    parameters: tuple[Symbol, ...]
-    result: Type
-    globals: tuple[Symbol, ...]
-    callees: frozenset[str]
-    depth: int
-    restricted: frozenset[str]
-    promises: bool
-    constants: tuple[Symbol, ...]
 
 
 def find_function(program: Program, name: str) -> Function:
@@ -76,16 +57,9 @@ def signature_of(program: Program, name: str, other: Program | None = None) -> S
         frozenset(s.name for s in (*function.parameters, *variables.values()) if s.restrict)
         | {field.decode() for field in spelled},
         any(symbol.restrict and symbol.storage != "global" for symbol in inner)
-        or any(
-            re.search(_IR_PROMISES, _text(program, f)) for f in functions if program.language != "c"
-        ),
+        or any(language_of(program).promises(program, f) for f in functions),
         tuple(symbol for symbol in variables.values() if symbol.const),
     )
-
-
-def shared_globals(signatures: Iterable[Signature]) -> list[str]:
-    """The order in which a driver lists the variables of these functions."""
-    return list(dict.fromkeys(symbol.name for s in signatures for symbol in s.globals))
 
 
 def edited(first: Program, second: Program) -> set[str]:
@@ -96,31 +70,12 @@ def edited(first: Program, second: Program) -> set[str]:
 
 def same_surroundings(first: Program, second: Program) -> bool:
     """Whether equal text means the same in both: all outside their functions is equal."""
-    headers = (os.fsdecode(name) for name in re.findall(rb'#\s*include\s*"(.*?)"', second.source))
-    own_headers = any((second.path.parent / name).exists() for name in headers)
-    return (
-        first.language == second.language == "c"
-        and first.flags == second.flags
-        and (first.path.parent == second.path.parent or not own_headers)
-        and _surroundings(first) == _surroundings(second)
-    )
+    own, other = (language_of(program).surroundings(program) for program in (first, second))
+    return own is not None and own == other
 
 
 def _text(program: Program, function: Function) -> bytes:
-    if program.language == "llvm":
-        from polyloop.languages.llvm.run.driver import definition
-
-        return definition(program, function.name).encode(errors="surrogateescape")
-    return program.source[function.origin.start : function.origin.end]
-
-
-def _surroundings(program: Program) -> bytes:
-    rest = program.source
-    for function in program.functions:
-        text = _text(program, function)
-        if not re.search(rb"#\s*(define|undef|include)", text):
-            rest = rest.replace(text, b"", 1)
-    return rest
+    return language_of(program).text_of(program, function)
 
 
 def _depth(block: Block) -> int:

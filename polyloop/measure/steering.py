@@ -19,7 +19,7 @@ from polyloop.languages.probes import INTEGERS, REALS
 from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import Trial, make_image, size_parameters
 from polyloop.measure.layout import NoSuchInput
-from polyloop.measure.signature import Signature
+from polyloop.languages.signature import Signature
 from polyloop.measure.ventures import around, sprinkled
 
 ROUNDS = 3

@@ -18,7 +18,8 @@ from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
 from polyloop.measure.layout import NoSuchInput
 from polyloop.measure.outputs import is_finite
 from polyloop.measure.process import execute, run_growing, started
-from polyloop.measure.signature import Signature, edited, signature_of
+from polyloop.measure.signature import edited, signature_of
+from polyloop.languages.signature import Signature
 from polyloop.measure.values import Recipe
 from polyloop.measure.verify import check_same_parameters, check_sizes
 from polyloop.tree.program import Function, Program

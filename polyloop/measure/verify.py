@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from polyloop.languages.known import language_of
 from polyloop.errors import InputError
 from polyloop.measure.build import find_compiler
 from polyloop.measure.comparison import Comparison, Terms
@@ -16,13 +17,8 @@ from polyloop.measure.image import size_parameters
 from polyloop.measure.layout import parts
 from polyloop.measure.process import started
 from polyloop.measure.progress import reporting
-from polyloop.measure.signature import (
-    Signature,
-    edited,
-    find_function,
-    same_surroundings,
-    signature_of,
-)
+from polyloop.measure.signature import edited, find_function, same_surroundings, signature_of
+from polyloop.languages.signature import Signature
 from polyloop.measure.verdict import Verdict
 from polyloop.tree.program import Function, Program
 from polyloop.tree.types import Float, Int
@@ -30,7 +26,6 @@ from polyloop.tree.types import Float, Int
 TIMEOUT = 5.0
 PATIENCE = 12
 EFFORT = 250_000_000  # For each kind of venture, in the nanoseconds that `Runner` estimates.
-ITERATIONS = {"c": 200_000_000, "llvm": 20_000_000}  # In C, past a tile of 512 three loops deep.
 
 
 def verify(
@@ -55,7 +50,7 @@ def verify(
     check_sizes(signatures, sizes or {})
     compiler = find_compiler(compiler, first, second)
     changed = edited(first, second)
-    iterations = min(ITERATIONS[first.language], ITERATIONS[second.language])
+    iterations = min(language_of(program).iterations for program in (first, second))
     full = Terms(
         sizes or {}, no_alias, reassociate, timeout, PATIENCE * timeout, EFFORT, iterations
     )
@@ -98,7 +93,7 @@ def check_sizes(signatures: Iterable[Signature], sizes: Mapping[str, int]) -> No
 def check_same_parameters(first: Program, second: Program, name: str) -> None:
     def shape(function: Function) -> list[object]:
         kinds = [function.result, *(parameter.type for parameter in function.parameters)]
-        if first.language == second.language == "c":
+        if all(find_function(program, name).rules.is_text for program in (first, second)):
             kinds = [part for kind in kinds for part in parts(kind)]
         return [(type(k), k.bits if isinstance(k, Int | Float) else None) for k in kinds]
 

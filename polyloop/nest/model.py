@@ -9,6 +9,7 @@ from typing import Any
 
 import islpy as isl
 
+from polyloop.tree.remark import Remark
 from polyloop.tree.expr import Expr, Symbol
 from polyloop.tree.stmt import NOWHERE, Block, Jump, Label, Origin, Return
 from polyloop.tree.types import Type
@@ -151,7 +152,6 @@ class Statement:
     bindings: Mapping[Symbol, Expr] = field(default_factory=dict)
     origin: Origin = NOWHERE
     unreached: tuple[Symbol, ...] = ()
-    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -258,17 +258,6 @@ class Assumptions:
     pinned: frozenset[str] = frozenset()
     pins: tuple[str, ...] = ()
     loads: tuple[isl.Set, ...] = ()
-
-
-@dataclass(frozen=True)
-class Remark:
-    """What a pass did, or why it did nothing. `name` is LLVM's remark name where it has one."""
-
-    pass_name: str
-    name: str
-    message: str
-    applied: bool = False
-    line: int = 0
 
 
 @dataclass(frozen=True, eq=False)

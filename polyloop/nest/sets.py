@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 import islpy as isl
 
+from polyloop.nest.model import Affine
+from polyloop.tree.types import INT
 from polyloop.nest.model import Counter, Nest
 from polyloop.tree.types import Int
 
@@ -309,3 +311,7 @@ def kind(thing: isl.AstExpr | isl.AstNode | isl.ScheduleNode) -> str:
     if isinstance(thing, isl.AstExpr) and found.name == "op":
         found = thing.op_get_type()
     return str(found.name).rstrip("_")
+
+
+def indicator(where: isl.Set) -> Affine:
+    return Affine(where.indicator_function(), INT)

@@ -13,7 +13,7 @@ from polyloop.cost.loading import DEFAULT, load_model
 from polyloop.cost.setting import Setting
 from polyloop.errors import InputError, Refused
 from polyloop.nest.model import Nest
-from polyloop.passes.text import Step
+from polyloop.tree.remark import Step
 from polyloop.search import greedy as moves
 from polyloop.search.default import strategy as search
 from polyloop.search.orders.drivers import choose_order

@@ -5,20 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from polyloop.tree.remark import Step
 from polyloop.errors import InputError
 
 _STEP = re.compile(r"\s*([\w-]+)\s*(?:\(([^()]*)\))?\s*(,|\Z)")
-
-
-@dataclass(frozen=True)
-class Step:
-    """A pass with its arguments. Without any, the model decides."""
-
-    name: str
-    arguments: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return f"{self.name}({','.join(self.arguments)})" if self.arguments else self.name
 
 
 def parse(text: str) -> list[Step]:

@@ -14,7 +14,8 @@ from polyloop.errors import InputError
 from polyloop.languages.c.read.reader import read_c
 from polyloop.measure.build import find_compiler, preprocessed
 from polyloop.measure.image import size_parameters
-from polyloop.measure.signature import Signature, find_function, signature_of
+from polyloop.measure.signature import find_function, signature_of
+from polyloop.languages.signature import Signature
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
 from polyloop.settings import Settings, not_among, read_settings

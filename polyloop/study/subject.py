@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 
+from polyloop.languages.known import language_of
 from polyloop import limits
 from polyloop.api import program as api
 from polyloop.converge.convergence import explore, follow
@@ -157,6 +158,6 @@ class Subject:
         assert self._found is not None
         try:
             with budget():
-                return splice(self._program, {self._found.region: lower(self.orders[order])})
+                return language_of(self._program).spliced(self._program, {self._found.region: lower(self.orders[order])})
         except Refused as refusal:
             return str(refusal)

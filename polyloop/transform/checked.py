@@ -10,7 +10,8 @@ from polyloop.analysis.reductions import within_reduction
 from polyloop.analysis.witness import Illegal
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Nest, Remark, Tree
+from polyloop.nest.model import Nest, Tree
+from polyloop.tree.remark import Remark
 from polyloop.transform.privatize import privatize
 from polyloop.transform.relax import relax
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from polyloop.nest.memo import memo
 from polyloop.analysis.scalars import Web, webs
 from polyloop.nest import sets
-from polyloop.nest.model import Array, Nest, Remark, Statement
+from polyloop.nest.model import Array, Nest, Statement
+from polyloop.tree.remark import Remark
 
 
 def privatize(nest: Nest, array: Array) -> Nest | None:
@@ -21,15 +23,15 @@ def privatize(nest: Nest, array: Array) -> Nest | None:
     if not found or (len(found) == 1 and not found[0].counters):
         return None
     key = "privatized", array, tuple(web.statements for web in found)
-    memo = found[0].statements[0].memo
-    if key not in memo:
+    known = memo(found[0].statements[0])
+    if key not in known:
         taken = {other.name for other in nest.arrays} - {array.name}
-        memo[key] = {}
+        known[key] = {}
         for web in found:
             name = sets.fresh(array.name, taken)
             cells = replace(array, name=name, private=web.counters, last=web.last)
-            memo[key] |= {s: _redirected(s, array, cells, web) for s in web.statements}
-    statements = tuple(memo[key].get(statement, statement) for statement in nest.statements)
+            known[key] |= {s: _redirected(s, array, cells, web) for s in web.statements}
+    statements = tuple(known[key].get(statement, statement) for statement in nest.statements)
     remark = Remark(
         "privatize", "Privatized", f"each iteration gets its own `{array.pattern}`", True
     )

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from polyloop.nest.memo import memo
 from polyloop.analysis.dependences import Dependence
 from polyloop.analysis.reductions import Reduction, reduction, within_reduction
-from polyloop.nest.model import Array, Nest, Remark, Statement
+from polyloop.nest.model import Array, Nest, Statement
+from polyloop.tree.remark import Remark
 from polyloop.tree.expr import Binary, Expr, operands, rewrite, walk
 from polyloop.tree.stmt import map_expressions
 from polyloop.tree.types import Int
@@ -33,9 +35,9 @@ def relax(nest: Nest, dependence: Dependence) -> Nest | None:
             and any(a.array is array and a.place == own.target for a in statement.accesses)
         ):
             key = "relaxed", array
-            if key not in statement.memo:
-                statement.memo[key] = _relaxed(statement, array, own)
-            statement = statement.memo[key]
+            if key not in memo(statement):
+                memo(statement)[key] = _relaxed(statement, array, own)
+            statement = memo(statement)[key]
         result.append(statement)
     name = array.shown
     message = f"the {_NAMES.get(found.op, f'`{found.op}` reduction')} in `{name}` is reordered"

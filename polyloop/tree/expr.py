@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from polyloop.tree.types import INT, ULONG, Type, pointee
+from polyloop.tree.types import INT, ULONG, ArrayOf, Pointer, Record, Type, pointee
+from polyloop.tree.types import Expr as Expr
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +26,6 @@ class Symbol:
     const: bool = False
     declared: Type | None = None
     typical: int | None = None
-
-
-class Expr:
-    type: Type
 
 
 @dataclass(frozen=True)
@@ -247,3 +244,19 @@ def conjunction(conditions: list[Expr]) -> Expr:
     for condition in conditions[1:]:
         result = Binary("&&", result, condition, INT)
     return result
+
+
+def is_load(expr: Expr) -> bool:
+    return isinstance(expr, Index | Member) and not isinstance(expr.type, ArrayOf | Record)
+
+
+def root_name(root: Expr) -> str:
+    match root:
+        case Var(symbol):
+            return symbol.name
+        case Member(Index(base, Const(0)), name):
+            return f"{root_name(base)}->{name}"
+        case Member(base, name):
+            return f"{root_name(base)}.{name}"
+    parts = [part for part in operands(root) if isinstance(part.type, Pointer | ArrayOf)]
+    return root_name(parts[0]) if parts else "memory"

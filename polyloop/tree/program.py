@@ -11,6 +11,21 @@ from polyloop.tree.stmt import Block, Origin
 from polyloop.tree.types import Record, Type
 
 
+@dataclass(frozen=True)
+class Rules:
+    """What a function's language and flags let a model rely on.
+
+    `rows_bind`: no subscript leaves the row or the field that it indexes, and the guard can test
+    tables of row pointers. `typed`: memory is accessed only by its own type, or as characters.
+    `is_text`: it is source text, in which a name may hide another, and which another build may
+    read with other constants and conditions.
+    """
+
+    rows_bind: bool = False
+    typed: bool = False
+    is_text: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
     """A function defined in the file.
@@ -24,7 +39,6 @@ class Function:
     may be read, and control may go anywhere. `obstacles` are reasons not to model the code there.
 
     `inlined` names the functions whose bodies stand in for calls, by the calls' offsets.
-    With `strict_aliasing`, memory is accessed only by its own type, or as characters.
     """
 
     name: str
@@ -40,7 +54,7 @@ class Function:
     unseen: tuple[int, ...] = ()
     obstacles: tuple[tuple[Origin, str], ...] = ()
     inlined: tuple[tuple[int, str], ...] = ()
-    strict_aliasing: bool = False
+    rules: Rules = Rules()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +66,7 @@ class Program:
 
     path: Path
     source: bytes
-    language: Literal["c", "llvm"]
+    language: str
     functions: tuple[Function, ...]
     flags: tuple[str, ...] = ()
     names: frozenset[str] = frozenset()
@@ -62,16 +76,6 @@ class Program:
     def where(self, origin: Origin) -> str:
         return f"{self.path}:{origin.line}:{origin.column}"
 
-
-BUILD_MACROS = {
-    "POLYLOOP_IS": """#define POLYLOOP_QUOTE(code) #code
-#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
-#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)""",
-    # `sizeof` takes only the first operand of a bare `10 + 1`.
-    "POLYLOOP_NUMBER": """#define POLYLOOP_NUMBER(x, type) (__builtin_constant_p(x) && \\
-  __builtin_types_compatible_p(__typeof__(x), type) && sizeof +x == sizeof +(x))""",
-}
-"""The definitions that pins need: a macro expands to this text, or is a constant of this type."""
 
 SPAN = Record("POLYLOOP_SPAN", 24)
 """A range of addresses, and whether it is written."""

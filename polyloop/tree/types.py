@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from polyloop.tree.expr import Expr
+
+class Expr:
+    """The base of all expressions. It stands here because an array's type holds its extent."""
+
+    type: Type
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from polyloop.tree.stmt import Block, If, Loop, Opaque, Scop, Stmt, statements
 
 
 def with_neighbours_joined(program: Program) -> Program:
-    """Only outermost loops of C with nothing but comments between them are joined."""
+    """Only outermost loops with nothing but comments between them are joined."""
 
     def is_next(first: Stmt, second: Loop) -> bool:
         between = program.source[first.origin.end : second.origin.start]
@@ -41,8 +41,6 @@ def with_neighbours_joined(program: Program) -> Program:
                 result.append(stmt)
         return tuple(result)
 
-    if program.language != "c":
-        return program
     functions = tuple(
         replace(function, body=joined(function.body)) for function in program.functions
     )

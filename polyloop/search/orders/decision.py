@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from polyloop.analysis.witness import Illegal
 from polyloop.errors import Refused
-from polyloop.nest.model import Remark
+from polyloop.tree.remark import Remark
 
 INTERCHANGED = "Interchanged"
 NOT_PROFITABLE = "InterchangeNotProfitable"

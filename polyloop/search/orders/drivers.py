@@ -13,7 +13,8 @@ from polyloop.cost.permutations import Permutation, Permutations, layout
 from polyloop.cost.setting import Setting
 from polyloop.errors import InputError, Refused, Unknown
 from polyloop.nest import schedule
-from polyloop.nest.model import Nest, Remark
+from polyloop.nest.model import Nest
+from polyloop.tree.remark import Remark
 from polyloop.search.orders.bubble import bubble, outcome
 from polyloop.search.orders.cheapest import Costs, cheapest
 from polyloop.search.orders.decision import Decision

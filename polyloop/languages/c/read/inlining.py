@@ -1,10 +1,11 @@
-"""The body of a small function in place of a call to it, so that its accesses are the nest's."""
+"""Which calls in C can be replaced by the callee's body, and the reading of that body."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 
+from polyloop.tree.inline import Callee, inlined
 from polyloop import limits
 from polyloop.languages.c.read.expressions import Expressions, Unsupported
 from polyloop.languages.c.read.libclang import Node
@@ -61,8 +62,11 @@ class Inlining:
             with reader.in_callee():
                 parameters = [reader.declarations.symbol(p) for p in parameters_of(callee)]
                 body = self._read(callee.children[-1], origin, result, end)
-            self._check_body(callee, body, [*parameters, *([result.symbol] if result else [])])
-            if not is_alone and _has_effects(body):
+            found = Callee(tuple(parameters), body, result, end)
+            if reason := found.obstacle:
+                raise Unsupported(reason)
+            self._check_names(callee, body)
+            if not is_alone and found.writes:
                 raise Unsupported("writes to memory; call it in a statement of its own")
         except Unsupported as reason:
             raise Unsupported(f"calls `{callee.name}`, which {reason}") from None
@@ -70,19 +74,10 @@ class Inlining:
             self._active.pop()
         self.inlined.append((origin.start, callee))
         self.direct += self.inlined[-1:] if len(self._active) == 1 else []
-
-        match body:
-            case (Assign(target, value), Jump()) if target == result:
-                values = dict(zip(parameters, arguments, strict=True))
-                if _can_substitute(value, values):
-                    return substitute(value, values)
-        for parameter, argument in zip(parameters, arguments, strict=True):
-            reader.hoist(Declare(parameter, origin))
-            reader.assign(Var(parameter), argument)
-        reader.hoist(
-            *([Declare(result.symbol, origin)] if result else []), *body, Place(end, origin)
-        )
-        return result or ZERO
+        first, value = inlined(found, arguments, origin)
+        if first:
+            reader.hoist(*first)
+        return value
 
     def _check_form(self, callee: Node, arguments: int) -> None:
         parts = list(callee.descendants())
@@ -108,16 +103,7 @@ class Inlining:
         if any(not taken.lives_forever for part in parts for taken in address_taken(part)):
             raise Unsupported("takes the address of a variable of its own")
 
-    def _check_body(self, callee: Node, body: Block, variables: list[Symbol]) -> None:
-        for stmt in statements(body):
-            if isinstance(stmt, Opaque):
-                raise Unsupported(stmt.reason)
-            if isinstance(stmt, Loop) and any(isinstance(s, Loop) for s in statements(stmt.body)):
-                raise Unsupported("has a nest of its own")
-            if isinstance(stmt, Declare):
-                variables.append(stmt.symbol)
-        if not all(_is_plain(variable.type) for variable in variables):
-            raise Unsupported("has a struct or a pointer to rows as a variable")
+    def _check_names(self, callee: Node, body: Block) -> None:
         macros = self._expressions.macros
         is_earlier = self._order.get(callee, 0) < self._order[self._caller]
         for name, is_macro in _free_names(body):
@@ -136,27 +122,3 @@ def _free_names(body: Block) -> Iterator[tuple[str, bool]]:
                 yield from ((name, True) for name in re.findall(r"[^\W\d]\w*", text))
             case Call(name):
                 yield name, False
-
-
-def _is_plain(kind: Type) -> bool:
-    """Whether a variable of this type can be declared in the caller."""
-    if not isinstance(kind, Pointer):
-        return isinstance(kind, Int | Float)
-    while isinstance(kind, Pointer):
-        kind = kind.target
-    return not isinstance(kind, ArrayOf)
-
-
-def _has_effects(body: Block) -> bool:
-    targets = (stmt.target for stmt in statements(body) if isinstance(stmt, Assign))
-    return not all(isinstance(t, Var) and t.symbol.storage == "temporary" for t in targets)
-
-
-def _can_substitute(result: Expr, values: Mapping[Symbol, Expr]) -> bool:
-    """Each argument must have the right type, and stay in use, as the call's text may be kept."""
-
-    def agree(own: Type, given: Type) -> bool:
-        return own == (Pointer(given.element) if isinstance(given, ArrayOf) else given)
-
-    used = set(symbols(result))
-    return all(p in used and agree(p.type, value.type) for p, value in values.items())

@@ -17,7 +17,7 @@ from pathlib import Path
 from polyloop.languages.c.read.definitions import Definitions
 from polyloop.languages.c.read.libclang import Node, Parsed
 from polyloop.languages.c.read.text import Text, Token, past_group, within
-from polyloop.tree.program import BUILD_MACROS
+from polyloop.languages.c.pins import BUILD_MACROS
 
 
 class Macros:

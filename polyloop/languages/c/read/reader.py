@@ -23,7 +23,7 @@ from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.c.read.visibility import Visibility
 from polyloop.languages.file import read_source
 from polyloop.tree.expr import Symbol
-from polyloop.tree.program import Function, Program
+from polyloop.tree.program import Function, Program, Rules
 from polyloop.tree.stmt import Block
 
 
@@ -102,5 +102,5 @@ def _function(node: Node, body: Block, unit: Unit, declarations: Declarations) -
         frozenset(callees),
         hidden=tuple(seen.hidden),
         unseen=tuple(seen.unseen),
-        strict_aliasing=unit.flags.strict_aliasing,
+        rules=Rules(rows_bind=True, typed=unit.flags.strict_aliasing, is_text=True),
     )

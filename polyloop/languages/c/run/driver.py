@@ -2,13 +2,42 @@
 
 from __future__ import annotations
 
+import codecs
+import json
+import os
+from pathlib import Path
 from collections.abc import Sequence
 
-from polyloop.measure.signature import Signature, shared_globals
+from polyloop.languages.language import Driven
+from polyloop.tree.program import Program
+from polyloop.languages.signature import shared_globals
+from polyloop.languages.signature import Signature
 from polyloop.tree.types import VOID, ArrayOf, Pointer, Type
 
 
-def c_driver(signatures: Sequence[Signature], undefined: Sequence[str], probes: int) -> str:
+def with_driver(program: Program, driven: Driven, target: Path) -> list[str]:
+    signatures, undefined, probed = driven
+    driver = _driver(signatures, undefined, len(probed.probes) if probed else 0)
+    if not probed:
+        return written(program, driver, target)
+    unit = target.with_name(f"{target.name}.i")
+    unit.write_bytes(f'{probed.text}\n# 1 "<driver>"\n{driver}'.encode(errors="surrogateescape"))
+    return [str(unit)]
+
+
+def written(program: Program, driver: str, target: Path) -> list[str]:
+    """The compiler's arguments for a copy of the source that has the driver after it."""
+    unit = target.with_name(f"{target.name}.c")
+    name = json.dumps(str(program.path), ensure_ascii=False)
+    unit.write_bytes(
+        os.fsencode(f"#line 1 {name}\n")
+        + program.source.removeprefix(codecs.BOM_UTF8)
+        + f'\n\n#line 1 "<driver>"\n{driver}'.encode()
+    )
+    return ["-iquote", str(program.path.absolute().parent), str(unit)]
+
+
+def _driver(signatures: Sequence[Signature], undefined: Sequence[str], probes: int) -> str:
     """C to follow the source in one translation unit, where it sees `static` names too.
 
     It also defines the variables in `undefined`, which the source only declares. It is C89 but for

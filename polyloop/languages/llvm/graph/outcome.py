@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from polyloop.languages.graphs import irreducible
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.text.code import Routine
 
@@ -31,5 +32,3 @@ def refusal(routine: Routine, loop: NaturalLoop) -> Outcome | None:
     return None
 
 
-def irreducible(region: tuple[str, ...]) -> str:
-    return f"an irreducible region, a cycle with more than one entry ({', '.join(region)})"

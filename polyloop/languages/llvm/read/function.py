@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.cfg.structure import Arm, Node, structure
-from polyloop.languages.llvm.graph.outcome import irreducible
+from polyloop.languages.graphs import irreducible
 from polyloop.languages.llvm.graph.ssa import live_in
 from polyloop.languages.llvm.read.arithmetic import retyped
 from polyloop.languages.llvm.read.conditionals import with_conditionals

@@ -1,0 +1,103 @@
+"""C, as a `Language`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Hashable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyloop.languages.c.emit.splice import splice
+from polyloop.languages.c.join import with_neighbours_joined
+from polyloop.languages.c.read.reader import read_c
+from polyloop.languages.language import Driven, Language, Preprocess, Replacements
+from polyloop.tree.program import BEGIN_MARK, END_MARK, Function, Program
+from polyloop.tree.stmt import Block, Loop, Scop
+
+if TYPE_CHECKING:
+    from polyloop.languages.probes import Probed
+
+
+class _C(Language):
+    title = "C"
+    graphs = None
+    has_threads = True
+    is_picky = False
+    # Past a tile of 512, three loops deep.
+    iterations = 200_000_000
+    checking_flags = probing_flags = ()
+
+    @property
+    def compilers(self) -> Sequence[str]:
+        return [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]
+
+    def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
+        return read_c(path, flags, source)
+
+    def joined(self, program: Program) -> Program:
+        return with_neighbours_joined(program)
+
+    def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
+        return []
+
+    def require_expressible(self, program: Program, region: Loop | Scop, block: Block) -> None:
+        """C can say all that the tree can."""
+
+    def spliced(self, program: Program, replacements: Replacements) -> bytes:
+        return splice(program, replacements)
+
+    def unmarked(self, source: bytes) -> bytes:
+        for mark in (BEGIN_MARK, END_MARK):
+            source = source.replace(mark.encode(), mark.upper().encode())
+        return source
+
+    def encoded(self, source: bytes, path: Path) -> bytes:
+        return source
+
+    def as_c(self, source: bytes) -> str:
+        return source.decode(errors="replace")
+
+    def text_of(self, program: Program, function: Function) -> bytes:
+        return program.source[function.origin.start : function.origin.end]
+
+    def surroundings(self, program: Program) -> bytes:
+        rest = program.source
+        for function in program.functions:
+            text = self.text_of(program, function)
+            if not re.search(rb"#\s*(define|undef|include)", text):
+                rest = rest.replace(text, b"", 1)
+        headers = (os.fsdecode(name) for name in re.findall(rb'#\s*include\s*"(.*?)"', rest))
+        has_own = any((program.path.parent / name).exists() for name in headers)
+        return repr((program.flags, has_own and program.path.parent)).encode() + rest
+
+    def promises(self, program: Program, function: Function) -> bool:
+        return False
+
+    def extern_variables(self, program: Program) -> list[str]:
+        return []
+
+    def probed(
+        self,
+        program: Program,
+        functions: Collection[str],
+        known: Collection[Hashable],
+        preprocess: Preprocess,
+        target: Path,
+    ) -> Probed:
+        from polyloop.languages.c.run.driver import written
+        from polyloop.languages.c.run.probes import probe_c, with_visible_marks
+
+        text = preprocess(written(with_visible_marks(program), "", target))
+        return probe_c(text, functions, known)
+
+    def sources(self, program: Program, driven: Driven, target: Path) -> list[str]:
+        from polyloop.languages.c.run.driver import with_driver
+
+        return with_driver(program, driven, target)
+
+    def to_llvm(self, program: Program) -> list[str]:
+        return ["-iquote", str(program.path.parent), *program.flags]
+
+
+LANGUAGE = _C()

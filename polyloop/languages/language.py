@@ -1,0 +1,101 @@
+"""What the rest of polyloop asks of a language. No language sees a `Nest`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from polyloop.tree.program import Function, Program
+from polyloop.tree.stmt import Block, Loop, Scop
+
+if TYPE_CHECKING:
+    from polyloop.languages.graphs import Graphs
+    from polyloop.languages.probes import Probed
+    from polyloop.languages.signature import Signature
+
+Replacements = Mapping[Loop | Scop, Block]
+
+
+class Preprocess(Protocol):
+    def __call__(self, arguments: Sequence[str], /) -> str:
+        """The text that the compiler's preprocessor makes of these files."""
+
+
+class Driven(NamedTuple):
+    """What a test driver must call and define. `undefined` are variables without a definition."""
+
+    signatures: Sequence[Signature]
+    undefined: Sequence[str]
+    probed: Probed | None
+
+
+class Language(Protocol):
+    title: str
+    graphs: Graphs | None
+    """Its control-flow graphs, if it has any."""
+    has_threads: bool
+    """Whether a loop can be given to OpenMP."""
+
+    # Reading and writing.
+
+    def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program: ...
+
+    def joined(self, program: Program) -> Program:
+        """With loops that directly follow each other as one region, where that can be."""
+
+    def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
+        """What the loop answers to besides its counter."""
+
+    def require_expressible(self, program: Program, region: Loop | Scop, block: Block) -> None:
+        """Raise `Unknown` if the language, or this file, cannot have the code."""
+
+    def spliced(self, program: Program, replacements: Replacements) -> bytes: ...
+
+    def unmarked(self, source: bytes) -> bytes:
+        """Without the marks by which generated code is known."""
+
+    def encoded(self, source: bytes, path: Path) -> bytes:
+        """As a file of that name should hold it."""
+
+    def as_c(self, source: bytes) -> str | None:
+        """The whole file for reading as C, if it can be read so."""
+
+    def text_of(self, program: Program, function: Function) -> bytes: ...
+
+    def surroundings(self, program: Program) -> bytes | None:
+        """All that gives the functions' texts their meaning, if that can be told."""
+
+    # Building.
+
+    compilers: Sequence[str]
+    """The commands that can build it, best first."""
+    is_picky: bool
+    """Whether only those commands will do."""
+    iterations: int
+    """The most iterations that an input under test may take."""
+    checking_flags: Sequence[str]
+    """What a build under the sanitizers needs besides."""
+    probing_flags: Sequence[str]
+
+    def promises(self, program: Program, function: Function) -> bool:
+        """Whether its text denies an overlap in a way that the tree does not show."""
+
+    def extern_variables(self, program: Program) -> list[str]:
+        """Those that a driver can define, beyond the ones that it sets."""
+
+    def probed(
+        self,
+        program: Program,
+        functions: Collection[str],
+        known: Collection[Hashable],
+        preprocess: Preprocess,
+        target: Path,
+    ) -> Probed:
+        """With a probe on each condition of the functions. `known` are the other version's pieces."""
+
+    def sources(self, program: Program, driven: Driven, target: Path) -> list[str]:
+        """Write the program with its driver beside `target`, and give the compiler's arguments."""
+
+    def to_llvm(self, program: Program) -> list[str] | None:
+        """The arguments with which clang reads the source from its input; None if it is IR."""

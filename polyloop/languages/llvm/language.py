@@ -1,0 +1,100 @@
+"""LLVM IR, as a `Language`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Hashable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyloop.languages.language import Driven, Language, Preprocess, Replacements
+from polyloop.languages.llvm.emit.splice import require_expressible, splice
+from polyloop.languages.llvm.read.reader import read_llvm
+from polyloop.languages.llvm.rewire import ControlFlow
+from polyloop.languages.llvm.run.driver import definition, with_driver
+from polyloop.languages.llvm.text.binding import BLOCK_PREFIX
+from polyloop.languages.llvm.text.check import check
+from polyloop.tree.program import Function, Program
+from polyloop.tree.stmt import Block, Loop, Scop
+
+if TYPE_CHECKING:
+    from polyloop.languages.probes import Probed
+
+_PROMISES = rb"!noalias|!invariant\.load|!llvm\.access\.group|separate_storage"
+
+
+class _LLVM(Language):
+    title = "LLVM IR"
+    graphs = ControlFlow()
+    has_threads = False
+    compilers = (*(f"clang-{version}" for version in range(30, 14, -1)), "clang")
+    is_picky = True
+    iterations = 20_000_000
+    # IR does not tell whether the original had an array of no length too.
+    checking_flags = ("-fno-sanitize=vla-bound",)
+    # An optimiser would act on the very promises that are being checked.
+    probing_flags = ("-O0",)
+
+    def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
+        return read_llvm(path, flags, source)
+
+    def joined(self, program: Program) -> Program:
+        return program
+
+    def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
+        """Its header block's."""
+        is_clear = loop.name not in counters and not loop.name.isdigit()
+        return [f"%{loop.name}", *[loop.name] * is_clear]
+
+    def require_expressible(self, program: Program, region: Loop | Scop, block: Block) -> None:
+        require_expressible(program, region, block)
+
+    def spliced(self, program: Program, replacements: Replacements) -> bytes:
+        return splice(program, replacements)
+
+    def unmarked(self, source: bytes) -> bytes:
+        return source.replace(BLOCK_PREFIX.encode(), BLOCK_PREFIX.upper().encode())
+
+    def encoded(self, source: bytes, path: Path) -> bytes:
+        return check(source, str(path)).bitcode if path.suffix == ".bc" else source
+
+    def as_c(self, source: bytes) -> None:
+        return None
+
+    def text_of(self, program: Program, function: Function) -> bytes:
+        return definition(program, function.name).encode(errors="surrogateescape")
+
+    def surroundings(self, program: Program) -> None:
+        return None
+
+    def promises(self, program: Program, function: Function) -> bool:
+        return bool(re.search(_PROMISES, self.text_of(program, function)))
+
+    def extern_variables(self, program: Program) -> list[str]:
+        return [symbol.name for function in program.functions for symbol in function.globals]
+
+    def probed(
+        self,
+        program: Program,
+        functions: Collection[str],
+        known: Collection[Hashable],
+        preprocess: Preprocess,
+        target: Path,
+    ) -> Probed:
+        from polyloop.languages.llvm.run.probes import probe_ir
+
+        return probe_ir(program, functions, known)
+
+    def sources(self, program: Program, driven: Driven, target: Path) -> list[str]:
+        signatures, undefined, probed = driven
+        probes = len(probed.probes) if probed else 0
+        text = with_driver(program, probed.text if probed else None, signatures, undefined, probes)
+        unit = target.with_name(f"{target.name}.ll")
+        unit.write_bytes(text.encode(errors="surrogateescape"))
+        return [str(unit)]
+
+    def to_llvm(self, program: Program) -> None:
+        return None
+
+
+LANGUAGE = _LLVM()

@@ -1,0 +1,27 @@
+"""What is asked of a nest, and what is said of it, in any language."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Step:
+    """A pass with its arguments. Without any, the model decides."""
+
+    name: str
+    arguments: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name}({','.join(self.arguments)})" if self.arguments else self.name
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What a pass did, or why it did nothing. `name` is LLVM's remark name where it has one."""
+
+    pass_name: str
+    name: str
+    message: str
+    applied: bool = False
+    line: int = 0
