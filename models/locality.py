@@ -61,6 +61,9 @@ def locality(
     return terms
 
 
+vars(locality)["passes"] = "optimize"
+
+
 def _cache_misses(order: Order, core: float) -> dict[str, float]:
     levels = [(name, min(at, 2), found) for at, (name, found) in enumerate(order.misses.items())]
     streaming = sum(MISS[at] * found.streaming for _, at, found in levels)

@@ -1,5 +1,8 @@
 """The errors that reach users. Each carries a complete message."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class PolyloopError(Exception):
     """The base of every error that polyloop raises on purpose."""
@@ -28,3 +31,16 @@ class Unknown(Refused):
 
 class Differs(PolyloopError):
     """Running a rewritten function did not show that it computes the same as the original."""
+
+
+class NoSuchLoop(InputError):
+    """The nest does not have the loops that a pass names."""
+
+
+def not_among(name: str, choices: Iterable[str], noun: str) -> str:
+    """The message for a name that is not one of the choices."""
+    choices = list(choices)
+    if not choices:
+        return f"there is no {noun} {name!r}, nor any other"
+    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0)[0]
+    return f"there is no {noun} {name!r}; the nearest is {nearest!r}"

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from polyloop.errors import InputError
+from polyloop.errors import InputError, not_among
 
 T = TypeVar("T")
 
@@ -46,15 +45,6 @@ def blamed_on(path: Path, key: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {key}: {error}") from None
-
-
-def not_among(name: str, choices: Iterable[str], noun: str) -> str:
-    """The message for a name that is not one of the choices."""
-    choices = list(choices)
-    if not choices:
-        return f"there is no {noun} {name!r}, nor any other"
-    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0)[0]
-    return f"there is no {noun} {name!r}; the nearest is {nearest!r}"
 
 
 def _check(value: Any, kind: inspect.Type, key: str) -> None:

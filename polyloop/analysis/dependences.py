@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import islpy as isl
 
-from polyloop.nest.memo import memo
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Access, Array, Nest, Statement
 
 Kind = Literal["flow", "anti", "output"]

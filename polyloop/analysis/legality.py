@@ -1,4 +1,4 @@
-"""The one legality check: a schedule is legal if it keeps the order of every dependence."""
+"""The one legality check: every instance runs once, and every dependence keeps its order."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from polyloop.analysis.dependences import Dependence, between
 from polyloop.analysis.directions import restricted
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import tick
-from polyloop.nest.model import Band, Nest
+from polyloop.nest.memo import memo
+from polyloop.nest.model import Band, Nest, Statement
 from polyloop.nest.schedule import Placement
 
 
@@ -36,8 +37,8 @@ class Link:
         ids = [(id(a), id(b)) for a, b in indices]
         parts = self.source.leaf.part, self.sink.leaf.part
         key = frozenset(ids[: len(equal)]), band and ids[-1], forward, *map(id, parts)
-        memo = self.dependence.memo
-        if key not in memo:
+        known = self.dependence.memo
+        if key not in known:
             tick()
             pairs: isl.Map | None
             if not indices:
@@ -46,8 +47,8 @@ class Link:
                 a, b = indices[-1]
                 pairs &= a.eq_map(b) if not band else a.lt_map(b) if forward else a.gt_map(b)
             # The key holds ids, so the entry must keep their objects alive.
-            memo[key] = (None if pairs is None or pairs.is_empty() else pairs), indices, parts
-        found: isl.Map | None = memo[key][0]
+            known[key] = (None if pairs is None or pairs.is_empty() else pairs), indices, parts
+        found: isl.Map | None = known[key][0]
         return found
 
 
@@ -106,3 +107,42 @@ def carried(nest: Nest, band: Band) -> Iterator[tuple[Link, isl.Map]]:
         pairs = link.pairs(outer, band, forward=True)
         if pairs is not None and not (pairs := pairs.intersect_params(admitted)).is_empty():
             yield link, pairs
+
+
+@dataclass(frozen=True)
+class Miscount:
+    """Instances that the schedule runs more than once, or else never."""
+
+    statement: Statement
+    instances: isl.Set
+    is_repeated: bool
+
+
+def miscounts(nest: Nest) -> Iterator[Miscount]:
+    """For parameter values that pass the guard. An instance without an index does not run."""
+    found: dict[Statement, list[Placement]] = {statement: [] for statement in nest.statements}
+    for placement in schedule.placements(nest, nest.whole):
+        found[placement.statement].append(placement)
+    for statement, own in found.items():
+        partial = [(p, i) for p in own for i in p.indices if not i.isa_aff()]
+        if len(own) == 1 and own[0].leaf.part is None and not partial:
+            continue
+        key = "once", frozenset(p.leaf for p in own), frozenset(id(i) for _, i in partial), len(own)
+        if key in memo(statement):
+            continue
+        admitted, run = sets.admitted(nest), isl.Set.empty(statement.domain.get_space())
+        for placement in own:
+            tick()
+            part = placement.domain
+            for index in (index for p, index in partial if p is placement):
+                part &= index.domain()
+            if not (twice := (run & part).intersect_params(admitted)).is_empty():
+                yield Miscount(statement, twice, is_repeated=True)
+                return
+            run |= part
+        for wrong in (statement.domain - run, run - statement.domain):
+            if not (wrong := wrong.intersect_params(admitted)).is_empty():
+                yield Miscount(statement, wrong, is_repeated=not wrong.is_subset(statement.domain))
+                return
+        # The key holds ids, so the entry must keep their objects alive.
+        memo(statement)[key] = partial

@@ -15,7 +15,7 @@ from polyloop.nest.model import Band, Nest
 
 
 @dataclass(frozen=True)
-class LoopFacts:
+class Parallelism:
     """`parallel`: no iteration depends on another, once each has its own `private` scalars.
 
     `reductions`: the only other dependences are these reductions' own, by array name.
@@ -35,7 +35,7 @@ class LoopFacts:
         return self.width != 1 and all(found.is_exact for found in self.reductions.values())
 
 
-def loop_facts(nest: Nest, band: Band) -> LoopFacts:
+def loop_facts(nest: Nest, band: Band) -> Parallelism:
     reductions, private, widths = {}, [], []
     parallel = exact = True
     this_build = sets.in_this_build(nest)
@@ -54,7 +54,7 @@ def loop_facts(nest: Nest, band: Band) -> LoopFacts:
             reductions[dependence.array.name] = reduction
         elif not _runs_forward(link, band):
             widths.append(_shortest(link, band, pairs))
-    return LoopFacts(
+    return Parallelism(
         parallel, min(widths, default=None), reductions, tuple(dict.fromkeys(private)), exact
     )
 

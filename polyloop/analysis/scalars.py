@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from polyloop.nest.memo import memo
 from polyloop.analysis.dependences import precedes
 from polyloop.analysis.flow import flow
 from polyloop.nest import sets
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Array, Counter, Nest, Statement
 from polyloop.tree.expr import Var
 

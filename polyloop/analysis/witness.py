@@ -9,7 +9,7 @@ from functools import cached_property
 import islpy as isl
 
 from polyloop.analysis.directions import differences, vectors
-from polyloop.analysis.legality import Violation
+from polyloop.analysis.legality import Miscount, Violation
 from polyloop.errors import Refused
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Nest, Statement
@@ -71,6 +71,34 @@ class Illegal(Refused):
         lines += [f"  {line}" for line in str(self.witness).splitlines()]
         advice = self._advise(self.violation)
         return "\n".join([*lines, f"  help: {advice}"] if advice else lines)
+
+
+class Miscounted(Illegal):
+    """A schedule would drop an instance, or run one too often. The witness is that instance."""
+
+    def __init__(self, action: str, miscount: Miscount) -> None:
+        Refused.__init__(self)
+        self._action, self._miscount = action, miscount
+
+    @cached_property
+    def witness(self) -> Witness:
+        instances = self._miscount.instances
+        values = sets.coordinates(_small_pair(isl.Map.from_domain(instances)), sets.SET)
+        names = [
+            str(instances.get_dim_name(sets.PARAM, at)) for at in range(instances.dim(sets.PARAM))
+        ]
+        iteration, _ = _iteration(self._miscount.statement, values[len(names) :])
+        kind = "repeated" if self._miscount.is_repeated else "dropped"
+        return Witness(
+            kind, "", iteration, iteration, dict(zip(names, values, strict=False)), True, (), ()
+        )
+
+    @property
+    def message(self) -> str:
+        fate = "run too often" if self._miscount.is_repeated else "never run"
+        sizes = f"with {_listed(self.witness.parameters)}, " if self.witness.parameters else ""
+        iteration = f"iteration ({_listed(self.witness.source)}) of {self._miscount.statement.name}"
+        return f"cannot {self._action}: {sizes}{iteration} would {fate}"
 
 
 def _listed(values: dict[str, int]) -> str:

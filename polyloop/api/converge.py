@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from polyloop.languages.known import language_of
 from polyloop.api import inputs
 from polyloop.api.convergence import Convergence, Runs
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program, read
 from polyloop.api.site import working_on
 from polyloop.errors import InputError, Unknown
-from polyloop.languages.known import read_program
+from polyloop.languages.known import language_of, read_program
 from polyloop.nest import schedule
-from polyloop.tree.program import BEGIN_MARK, END_MARK, GENERATED
+from polyloop.tree.program import GENERATED
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes

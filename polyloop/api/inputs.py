@@ -7,26 +7,40 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyloop.cost.setting import Setting
+from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.nest.model import Nest
 
 if TYPE_CHECKING:
     from polyloop.cost.loading import Spec
+    from polyloop.cost.setting import Setting
     from polyloop.locality.machine import Machine
 
     MachineSpec = Machine | str | os.PathLike[str] | None
 
 Sizes = Mapping[str, int] | None
 Options = Mapping[str, object] | None
+Limits = SearchLimits | Mapping[str, object] | None
 
 
 def setting(
-    model: Spec, options: Options, machine: MachineSpec, sizes: Sizes, parallel: bool = False
+    model: Spec,
+    options: Options,
+    machine: MachineSpec,
+    sizes: Sizes,
+    parallel: bool = False,
+    limits: Limits = None,
+    strategy: object = None,
 ) -> Setting:
     from polyloop.cost.loading import load_model
+    from polyloop.cost.setting import Setting
 
-    return Setting(load_model(model, options), described(machine), checked_sizes(sizes), parallel)
+    if strategy is not None:
+        from polyloop.search.strategy import load_strategy
+
+        load_strategy(strategy)
+    given = described(machine), checked_sizes(sizes), parallel, search_limits(limits), strategy
+    return Setting(load_model(model, options), *given)
 
 
 def described(machine: MachineSpec) -> Machine:

@@ -105,7 +105,7 @@ class MissReport:
         setting = inputs.setting("locality", None, self.machine, self._values)
         with working_on(self._site):
             varied, sweep = scaled_sizes(self._nest, self._values, vary, per_doubling=6)
-            orders = legal_orders(self._nest, setting)
+            orders = legal_orders(self._nest)
         if len(sweep) < 2:
             raise InputError("the nest has no size to plot against; name one with --vary")
         if len(orders) > _PLOTTED_ORDERS:

@@ -24,10 +24,10 @@ class Installed:
 
 def installed_models() -> Table[Installed]:
     """The models in the entry-point group `polyloop.models`."""
-    from polyloop.cost.loading import installed
+    from polyloop.cost.loading import MODELS
 
     columns = {"model": lambda m: m.name, "kind": lambda m: m.kind, "summary": lambda m: m.summary}
-    return Table(map(_loaded, installed()), columns)
+    return Table(map(_loaded, MODELS.installed()), columns)
 
 
 def described(spec: str) -> Installed:

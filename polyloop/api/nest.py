@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import islice
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 import islpy as isl
 
-from polyloop.languages.known import language_of
-from polyloop.tree.remark import Remark
 from polyloop.analysis.dependences import dependences
 from polyloop.analysis.directions import summaries
 from polyloop.analysis.loops import loop_facts
@@ -18,16 +19,19 @@ from polyloop.api import inputs, results
 from polyloop.api.site import Site, counter_name, exit_count, lowered, working_on
 from polyloop.api.table import Table
 from polyloop.errors import InputError, Unknown
-from polyloop.languages.known import read_program
+from polyloop.languages.known import language_of, read_program
 from polyloop.nest import model, schedule, sets
 from polyloop.nest.budget import ISL_LOCK
+from polyloop.plugins import Face
+from polyloop.tree.remark import Remark, Step
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.api.inputs import Limits, MachineSpec, Options, Sizes
     from polyloop.api.misses import MissReport
     from polyloop.cost.loading import Spec
+    from polyloop.cost.setting import Setting
     from polyloop.measure.verdict import Verdict
     from polyloop.search.orders.drivers import Ranked
 
@@ -120,7 +124,7 @@ class Nest:
             return described(self._model)
 
     @property
-    def statements(self) -> Table[results.Statement]:
+    def statements(self) -> Table[results.StatementRow]:
         """With this build's macro values, as are all isl objects that a nest hands out."""
         nest, site = self._model, self._site
         found = (results.statement(nest, s, site.text(s) if site else "") for s in nest.statements)
@@ -155,7 +159,7 @@ class Nest:
         with ISL_LOCK:
             return outline(self._model)
 
-    def dependences(self, value_based: bool = False) -> Table[results.Dependence]:
+    def dependences(self, value_based: bool = False) -> Table[results.DependenceRow]:
         nest = self._model
         with working_on(self._site):
             found = direct_dependences(nest) if value_based else dependences(nest)
@@ -179,7 +183,7 @@ class Nest:
                 [results.properties(b, loop_facts(nest, b)) for b in bands]
             )
 
-    def trip_counts(self) -> Table[results.Loop]:
+    def trip_counts(self) -> Table[results.LoopRow]:
         """Each loop of the source with its form, its exits, and its trips as a sympy expression."""
         from polyloop.analysis.counting import trip_count
 
@@ -192,12 +196,12 @@ class Nest:
         if self._site is None:
             depths = {c: at for s in self._model.statements for at, (c, _) in enumerate(s.source)}
             return results.loop_table(
-                results.Loop(c.name, 0, depths[c], "", 1, n) for c, n in trips.items()
+                results.LoopRow(c.name, 0, depths[c], "", 1, n) for c, n in trips.items()
             )
         counters = nest.counters if nest else {}
         counts = {label: trips.get(counter) for label, counter in counters.items()}
         return results.loop_table(
-            results.Loop(
+            results.LoopRow(
                 name, loop.origin.line, depth, loop.form, exit_count(loop), counts.get(loop.after)
             )
             for name, (loop, depth) in zip(self.loops, self._site.loops(), strict=True)
@@ -236,16 +240,68 @@ class Nest:
         machine: MachineSpec = None,
         options: Options = None,
         parallel: bool = False,
+        strategy: str | Callable[..., Nest] | None = None,
+        limits: Limits = None,
     ) -> Nest:
         """Run a pipeline such as `"interchange,unroll(j,4)"`, or the default one."""
-        from polyloop.passes import pipeline
-        from polyloop.passes import text as pipeline_text
+        from polyloop.passes.text import parse
+        from polyloop.search.steps import default_pipeline
 
-        setting = inputs.setting(model, options, machine, sizes, parallel)
-        steps = (
-            pipeline.default_pipeline(setting) if passes is None else pipeline_text.parse(passes)
+        setting = inputs.setting(model, options, machine, sizes, parallel, limits, strategy)
+        steps = default_pipeline(setting) if passes is None else parse(passes)
+        return self._then(lambda nest: reduce(partial(self._step, setting), steps, nest))
+
+    def _step(self, setting: Setting, nest: model.Nest, step: Step) -> model.Nest:
+        from polyloop.search.steps import run_step
+
+        return run_step(nest, self._own(step), replace(setting, face=self._face))
+
+    def _own(self, step: Step) -> Step:
+        return self._site.own(step, self.loops) if self._site else step
+
+    @property
+    def _face(self) -> Face:
+        return Face(
+            lambda inner: Nest(self._site, inner),
+            lambda value: value._inner if isinstance(value, Nest) else None,
         )
-        return self._then(lambda nest: pipeline.run(nest, steps, setting))
+
+    @property
+    def recipe(self) -> str:
+        """The pass text that rebuilds it from the source, and touches no other nest of the file."""
+        from polyloop.passes.text import written
+
+        steps = self._inner.recipe if self._inner else ()
+        return written(self._site.anchored(steps) if self._site else steps)
+
+    def apply(self, passes: str) -> Nest:
+        """Run pass text, such as a move or a recipe. Raises `Illegal` or `Unknown`."""
+        from polyloop.passes.pipeline import run_given
+        from polyloop.passes.text import parse
+        from polyloop.search.steps import needs_model
+
+        nest = self
+        for step in parse(passes) if passes.strip() else ():
+            if needs_model(step):
+                nest = nest.optimize(str(step))
+            else:
+                nest = nest._then(partial(run_given, step=self._own(step), face=self._face))
+        return nest
+
+    def moves(self) -> list[str]:
+        """The legal next steps that are worth trying, as pass text."""
+        from polyloop.search.space import moves
+
+        return [str(step) for step, _ in moves(self._model, self._face)]
+
+    def sample(self, count: int, seed: int = 0) -> list[Nest]:
+        """Distinct legal schedules other than this one; fewer if no more are to be found."""
+        from polyloop.search.space import draws
+
+        if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
+            raise InputError(f"cannot draw {count!r} schedules; give a whole number")
+        drawn = islice(draws(self._model, seed, self._face), int(count))
+        return [Nest(self._site, inner) for inner in drawn]
 
     def _then(self, transform: Callable[[model.Nest], model.Nest]) -> Nest:
         nest = self._model
@@ -254,7 +310,6 @@ class Nest:
 
     def _pass(self, name: str, *arguments: object) -> Nest:
         from polyloop.passes.pipeline import run_given
-        from polyloop.tree.remark import Step
 
         step = Step(name, tuple(str(value) for value in arguments if value is not None))
         return self._then(lambda nest: run_given(nest, step))

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polyloop.api import inputs
+from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
-from polyloop.api.site import Site
-from polyloop.errors import InputError
-from polyloop.languages.c.join import with_neighbours_joined
-from polyloop.languages.known import read_program
+from polyloop.api.patch import patch, patch_root
+from polyloop.api.results import natural_loop_table
+from polyloop.api.site import JOINING, Site
+from polyloop.errors import Differs, InputError
+from polyloop.languages.known import language_of, read_program
 from polyloop.lift.find import find_nests
 from polyloop.lift.surroundings import Surroundings
 from polyloop.tree import program as tree
 
 if TYPE_CHECKING:
-    from polyloop.api.inputs import MachineSpec, Options, Sizes
-    from polyloop.api.optimized import Optimized
+    from polyloop.api.inputs import Limits, MachineSpec, Options, Sizes
     from polyloop.api.table import Table
     from polyloop.cost.loading import Spec
-    from polyloop.languages.llvm.rewire import IrreducibleRegion, LoopFacts
+    from polyloop.languages.graphs import Graphs, IrreducibleRegion, LoopFacts
     from polyloop.measure.verdict import Verdict
 
 
@@ -34,6 +35,7 @@ class Program:
     _tree: tree.Program
     no_alias: bool = False
     reassociate: bool = False
+    _is_joined: bool = False
     _nests: dict[str, list[Nest]] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -60,16 +62,20 @@ class Program:
 
     def _nests_of(self, function: tree.Function) -> list[Nest]:
         if function.name not in self._nests:
-            around = Surroundings(function, self._tree.language, self.no_alias, self.reassociate)
+            around = Surroundings(function, self.no_alias, self.reassociate)
             self._nests[function.name] = [
-                Nest(Site(self._tree, around, found.region), found.nest, found.reason)
+                Nest(
+                    Site(self._tree, around, found.region, self._is_joined),
+                    found.nest,
+                    found.reason,
+                )
                 for found in find_nests(around)
             ]
         return self._nests[function.name]
 
     def joined(self) -> Program:
         """The program with loops that directly follow each other as one nest, so that they fuse."""
-        return replace(self, _tree=with_neighbours_joined(self._tree))
+        return replace(self, _tree=language_of(self._tree).joined(self._tree), _is_joined=True)
 
     def nest(self, function: str | None = None, line: int | None = None) -> Nest:
         """The nest that starts on `line`; or else the first of the deepest modelled ones."""
@@ -82,23 +88,28 @@ class Program:
             raise InputError(f"{self.path}:{line or 1}:1: there is no loop nest{where}{advice}")
         return max(found, key=lambda nest: (nest.modelled, len(nest.order)))
 
+    @property
+    def has_graphs(self) -> bool:
+        """Whether it has control-flow graphs, as LLVM IR does."""
+        return language_of(self._tree).graphs is not None
+
+    @property
+    def _graphs(self) -> Graphs:
+        if (graphs := language_of(self._tree).graphs) is None:
+            raise InputError(f"{self.path}: only LLVM IR (.ll, .bc) has a control-flow graph")
+        return graphs
+
     def natural_loops(self, function: str | None = None) -> Table[LoopFacts]:
         """For LLVM IR: each loop of the control-flow graph, with its blocks and its form."""
-        from polyloop.languages.llvm.rewire import loop_facts
-
-        return loop_facts(self._tree, function)
+        return natural_loop_table(self._graphs.natural_loops(self._tree, function))
 
     def irreducible_regions(self, function: str | None = None) -> list[IrreducibleRegion]:
         """For LLVM IR: the cycles with more than one entry, which no pass touches."""
-        from polyloop.languages.llvm.rewire import irreducible_regions
-
-        return irreducible_regions(self._tree, function)
+        return self._graphs.irreducible(self._tree, function)
 
     def to_dot(self, function: str | None = None) -> str:
         """For LLVM IR: the control-flow graphs in Graphviz's language."""
-        from polyloop.languages.llvm.rewire import draw
-
-        return draw(self._tree, function)
+        return self._graphs.to_dot(self._tree, function)
 
     def optimize(
         self,
@@ -110,13 +121,19 @@ class Program:
         machine: MachineSpec = None,
         options: Options = None,
         parallel: bool = False,
+        strategy: str | Callable[..., Nest] | None = None,
+        limits: Limits = None,
     ) -> Optimized:
         """Run a pipeline on every nest, as `polyloop opt` does."""
-        from polyloop.api.optimized import optimize
+        from polyloop.api.rewriting import rewritten
+        from polyloop.passes.text import parse
+        from polyloop.search.steps import default_pipeline
 
-        return optimize(
-            self, passes, function, inputs.setting(model, options, machine, sizes, parallel)
-        )
+        setting = inputs.setting(model, options, machine, sizes, parallel, limits, strategy)
+        steps = default_pipeline(setting) if passes is None else parse(passes)
+        joins = any(step.name in JOINING and not step.at for step in steps)
+        nests = (self.joined() if joins else self).nests(function)
+        return Optimized(*rewritten(self._tree, nests, steps, setting), self, function)
 
     def verify(
         self,
@@ -143,6 +160,65 @@ class Program:
             reassociate=self.reassociate,
             progress=progress,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Optimized:
+    """The rewritten file, and every nest as it now is, with its remarks."""
+
+    code: bytes
+    nests: tuple[Nest, ...]
+    _before: Program
+    _function: str | None = None
+
+    @property
+    def changed(self) -> bool:
+        return self.code != self._before._tree.source
+
+    def program(self) -> Program:
+        """The rewritten file, read again."""
+        before = self._before
+        return replace(
+            before, _tree=read_program(before.path, before._tree.flags, self.code), _is_joined=False
+        )
+
+    def diff(self, root: str | os.PathLike[str] | None = None) -> bytes:
+        """A patch for `patch -p1` or `git apply`, run in `root`.
+
+        That is by default the present folder, or for a file outside it, the top of its repository.
+        """
+        old = self._before._tree
+        return patch(old.path, old.source, self.code, Path(root or patch_root([old.path])))
+
+    def to_c(self) -> str:
+        """The rewritten C file; for LLVM IR, each modelled nest as C, for reading."""
+        if (text := language_of(self._before._tree).as_c(self.code)) is not None:
+            return text
+        modelled = (nest for nest in self.nests if nest.modelled)
+        return "\n".join(f"// {n.function}, line {n.line}\n{n.to_c()}" for n in modelled)
+
+    def remarks_yaml(self) -> str:
+        """The remarks as LLVM's optimization records."""
+        from polyloop.api.remarks import as_yaml
+
+        return as_yaml(self.nests)
+
+    def verify(self, *, compiler: str | None = None, progress: bool = False) -> Verdict:
+        """`Program.verify` of the file against its rewritten version."""
+        after = self.program()
+        return self._before.verify(after, self._function, compiler=compiler, progress=progress)
+
+    def write(
+        self, path: str | os.PathLike[str], parents: bool = False, *, verify: bool = False
+    ) -> None:
+        """Replace the file atomically. With `parents`, make its folders if they are missing.
+
+        With `verify`, changed code that does not pass raises `Differs`, and nothing is written.
+        """
+        if verify and self.changed and not (verdict := self.verify()):
+            raise Differs(f"{path} is not written: {verdict}")
+        code = language_of(self._before._tree).encoded(self.code, Path(path))
+        write_atomically(Path(path), code, parents)
 
 
 def read(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import islpy as isl
 
-from polyloop.languages import graphs
 from polyloop.analysis.directions import Summary
-from polyloop.analysis.loops import LoopFacts
+from polyloop.analysis.loops import Parallelism
 from polyloop.api.table import Table
+from polyloop.languages import graphs
 from polyloop.nest import model, sets
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Statement:
+class StatementRow:
     """The maps hold may-accesses too; `must_writes` holds only the writes that surely happen."""
 
     name: str
@@ -34,7 +34,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Dependence:
+class DependenceRow:
     """`directions` and `distance` are over `loops`, which are common to both statements.
 
     Unless `exact`, the dependence rests on a may-access and may hold pairs that never conflict.
@@ -70,7 +70,7 @@ class LoopProperties:
 
 
 @dataclass(frozen=True)
-class Loop:
+class LoopRow:
     """`trips` is None for a loop that is not modelled, and an upper bound if data can end it."""
 
     name: str
@@ -81,14 +81,14 @@ class Loop:
     trips: sympy.Expr | None
 
 
-def statement(nest: model.Nest, inner: model.Statement, text: str) -> Statement:
+def statement(nest: model.Nest, inner: model.Statement, text: str) -> StatementRow:
     known = sets.known_values(nest)
 
     def joined(accesses: Iterable[model.Access]) -> isl.UnionMap:
         return sets.union_map(sets.specialised(access.relation, known) for access in accesses)
 
     writes = [access for access in inner.accesses if access.write]
-    return Statement(
+    return StatementRow(
         inner.name,
         inner.origin.line,
         text,
@@ -99,9 +99,9 @@ def statement(nest: model.Nest, inner: model.Statement, text: str) -> Statement:
     )
 
 
-def dependence(summary: Summary) -> Dependence:
+def dependence(summary: Summary) -> DependenceRow:
     inner = summary.dependence
-    return Dependence(
+    return DependenceRow(
         inner.kind,
         inner.array.shown,
         inner.source.name,
@@ -114,7 +114,7 @@ def dependence(summary: Summary) -> Dependence:
     )
 
 
-def properties(band: model.Band, facts: LoopFacts) -> LoopProperties:
+def properties(band: model.Band, facts: Parallelism) -> LoopProperties:
     return LoopProperties(
         band.counter.name,
         band.counter.origin.line,
@@ -138,14 +138,14 @@ def _vectorizes(loop: LoopProperties) -> str:
     return reach if loop.vectorizable else f"{reach}, with --reassociate"
 
 
-def statement_table(items: Iterable[Statement]) -> Table[Statement]:
+def statement_table(items: Iterable[StatementRow]) -> Table[StatementRow]:
     return Table(
         items,
         {"statement": lambda s: s.name, "line": lambda s: s.line or "", "code": lambda s: s.text},
     )
 
 
-def dependence_table(items: Iterable[Dependence]) -> Table[Dependence]:
+def dependence_table(items: Iterable[DependenceRow]) -> Table[DependenceRow]:
     return Table(
         items,
         {
@@ -178,7 +178,7 @@ def property_table(items: Iterable[LoopProperties]) -> Table[LoopProperties]:
     )
 
 
-def loop_table(items: Iterable[Loop]) -> Table[Loop]:
+def loop_table(items: Iterable[LoopRow]) -> Table[LoopRow]:
     return Table(
         items,
         {

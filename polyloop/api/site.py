@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from polyloop.errors import Refused
+from polyloop.errors import NoSuchLoop, Refused
 from polyloop.languages.known import language_of
 from polyloop.lift.induction import inductions
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import model
 from polyloop.nest.budget import budget
 from polyloop.tree.program import Program
+from polyloop.tree.remark import Step
 from polyloop.tree.stmt import Block, Jump, Loop, Place, Return, Scop, Stmt, blocks, statements
 from polyloop.tree.types import Int
+
+JOINING = ("fuse", "shift", "join")
+"""The passes for which outermost loops that follow each other are read as one nest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,7 @@ class Site:
     program: Program
     around: Surroundings
     region: Loop | Scop
+    is_joined: bool = False
 
     @property
     def where(self) -> str:
@@ -46,10 +52,43 @@ class Site:
         lines = (statement.origin.text or excerpt(statement.body)).splitlines()
         return " ".join(w for line in lines if not line.startswith("#") for w in line.split())
 
+    def own(self, step: Step, counters: Sequence[str]) -> Step:
+        """The step in this nest's terms. Raises `NoSuchLoop` if it is for another nest."""
+        from polyloop.passes.pipeline import loops_named
+
+        origin = self.loops()[0][0].origin
+        if step.at and step.at not in (f"{origin.line}", f"{origin.line}:{origin.column}"):
+            raise NoSuchLoop(f"this nest starts at {origin.line}:{origin.column}, not at {step.at}")
+        names = {
+            name: f"{counter}@{loop.origin.line}"
+            for counter, (loop, _) in zip(counters, self.loops(), strict=True)
+            for name in language_of(self.program).other_names(loop, counters)
+        }
+        named = loops_named(step)
+        return Step(step.name, tuple(names.get(a, a) if a in named else a for a in step.arguments))
+
+    def anchored(self, steps: Sequence[Step]) -> list[Step]:
+        """The steps, each saying where this nest is unless the lines of its loops do."""
+        own = [loop for loop, _ in self.loops()]
+        every = (s for function in self.program.functions for s in statements(function.body))
+        others = {s.origin.line for s in every if isinstance(s, Loop) and s not in own}
+        lines = {loop.origin.line for loop in own} - others
+        line, column = own[0].origin.line, own[0].origin.column
+        at = f"{line}" if line in lines else f"{line}:{column}"
+
+        def is_clear(step: Step) -> bool:
+            named = {int(found) for found in re.findall(r"@(\d+)", ",".join(step.arguments))}
+            return bool(named & lines) and step.name not in JOINING
+
+        joined = [Step("join")] if self.is_joined and steps else []
+        return [*joined, *(step if is_clear(step) else replace(step, at=at) for step in steps)]
+
     def with_code(self, nest: model.Nest) -> Program:
         """The program with this one nest rewritten. Its trees still describe the old code."""
         replacements = {self.region: lowered(nest)} if nest.changed else {}
-        return replace(self.program, source=language_of(self.program).spliced(self.program, replacements))
+        return replace(
+            self.program, source=language_of(self.program).spliced(self.program, replacements)
+        )
 
 
 @contextmanager

@@ -21,9 +21,12 @@ from polyloop.cli.options import (
     Reading,
     costing_options,
     files_argument,
+    limit_option,
     reading_options,
+    strategy_option,
 )
 from polyloop.cli.output import Record, nest_record, warn_of_unused_sizes
+from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.languages.known import language_for
 
@@ -44,6 +47,8 @@ class Job:
     as_c: bool
     verify: bool
     compiler: str | None
+    strategy: str | None
+    limits: SearchLimits
 
     def __call__(self, program: Program) -> batch.Report:
         costing = self.costing
@@ -56,6 +61,8 @@ class Job:
             machine=costing.machine,
             options=costing.options,
             parallel=self.parallel,
+            strategy=self.strategy,
+            limits=self.limits,
         )
         verdict = None
         if self.verify and result.changed:
@@ -104,7 +111,9 @@ class Job:
 
 def _record(nest: Nest) -> Record:
     remarks = [{"pass": r.pass_name, "name": r.name, "message": r.message} for r in nest.remarks]
-    return nest_record(nest, changed=nest.changed, order=nest.order, remarks=remarks)
+    return nest_record(
+        nest, changed=nest.changed, order=nest.order, remarks=remarks, recipe=nest.recipe
+    )
 
 
 def _remarks(nest: Nest) -> list[str]:
@@ -136,6 +145,8 @@ def _remarks(nest: Nest) -> list[str]:
 )
 @click.option("--verify", is_flag=True, help="Write nothing unless both versions run the same.")
 @click.option("--compiler", metavar="COMMAND", help="For --verify [default: as `verify`].")
+@strategy_option
+@limit_option
 @costing_options
 @reading_options
 def command(
@@ -148,6 +159,8 @@ def command(
     remarks: Path | None,
     verify: bool,
     compiler: str | None,
+    strategy: str | None,
+    limits: dict[str, str],
     costing: Costing,
     reading: Reading,
 ) -> None:
@@ -188,6 +201,8 @@ def command(
         emit == "c",
         verify,
         compiler,
+        strategy,
+        search_limits(limits),
     )
     reports = batch.run(files, reading, job)
     if diff and top != Path.cwd() and any(report.code for report in reports):

@@ -97,6 +97,17 @@ machine_option = click.option(
     metavar="FILE",
     help="A machine description [default: this computer].",
 )
+strategy_option = click.option(
+    "--strategy", metavar="NAME", help="default, random, beam, exhaustive, or FILE.py:NAME."
+)
+limit_option = click.option(
+    "--limit",
+    "limits",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_pairs,
+    help="A limit of the search, such as evaluations=500.",
+)
 _READING: list[Callable[[Command], Command]] = [
     click.option("--function", metavar="NAME", help="Only this function."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document."),

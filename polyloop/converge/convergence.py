@@ -128,7 +128,7 @@ def explore(nest: Nest, setting: Setting) -> Landscape:
         return nodes[key]
 
     run = driver(setting, emitting=False)
-    for start in legal_orders(nest, setting, EXPLORED_DEPTH).values() or [nest]:
+    for start in legal_orders(nest, EXPLORED_DEPTH).values() or [nest]:
         node(start, start=True)
     for name, state in pending:
         tick()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from polyloop.converge.sketch import Cell, Index, Sketch, Span, Update
+from polyloop.converge.sketch import Sketch, SketchCell, SketchIndex, Span, Update
 
 _T = TypeVar("_T")
 _USUAL_TRIPS = 64
@@ -39,17 +39,17 @@ def _simpler_updates(update: Update) -> Iterator[Update]:
     for at, cell in enumerate(update.cells):
         for position, index in enumerate(cell.indices):
             for simpler in _simpler_indices(index):
-                changed = Cell(cell.array, _with(cell.indices, position, simpler))
+                changed = SketchCell(cell.array, _with(cell.indices, position, simpler))
                 yield replace(update, cells=_with(update.cells, at, changed))
 
 
-def _simpler_indices(index: Index) -> Iterator[Index]:
+def _simpler_indices(index: SketchIndex) -> Iterator[SketchIndex]:
     if index.offset:
-        yield Index(index.loops)
+        yield SketchIndex(index.loops)
     if abs(index.offset) > 1:
-        yield Index(index.loops, index.offset // abs(index.offset))
+        yield SketchIndex(index.loops, index.offset // abs(index.offset))
     if len(index.loops) > 1:
-        yield from (Index(rest, index.offset) for rest in _without_one(index.loops))
+        yield from (SketchIndex(rest, index.offset) for rest in _without_one(index.loops))
 
 
 def _without_loop(sketch: Sketch, gone: str) -> Iterator[Sketch]:
@@ -63,10 +63,10 @@ def _without_loop(sketch: Sketch, gone: str) -> Iterator[Sketch]:
 
 
 def _without_dimensions(sketch: Sketch, gone: Collection[tuple[str, int]]) -> Sketch:
-    def kept(cell: Cell) -> tuple[Index, ...]:
+    def kept(cell: SketchCell) -> tuple[SketchIndex, ...]:
         return tuple(i for at, i in enumerate(cell.indices) if (cell.array, at) not in gone)
 
-    return sketch.substituted({cell: Cell(cell.array, kept(cell)) for cell in sketch.cells})
+    return sketch.substituted({cell: SketchCell(cell.array, kept(cell)) for cell in sketch.cells})
 
 
 def _tidier(sketch: Sketch) -> Iterator[Sketch]:

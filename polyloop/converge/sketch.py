@@ -8,7 +8,7 @@ from random import Random
 
 
 @dataclass(frozen=True)
-class Index:
+class SketchIndex:
     """The sum of some counters, which may repeat, and a constant."""
 
     loops: tuple[str, ...]
@@ -23,9 +23,9 @@ class Index:
 
 
 @dataclass(frozen=True)
-class Cell:
+class SketchCell:
     array: str
-    indices: tuple[Index, ...]
+    indices: tuple[SketchIndex, ...]
 
     def __str__(self) -> str:
         return self.array + "".join(f"[{index}]" for index in self.indices)
@@ -38,7 +38,7 @@ class Update:
     It is outside the `lifted` innermost loops, and comes before them.
     """
 
-    cells: tuple[Cell, ...]
+    cells: tuple[SketchCell, ...]
     adds: bool = False
     lifted: int = 0
 
@@ -68,10 +68,10 @@ class Sketch:
     padding: int = 1
 
     @property
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[SketchCell]:
         return [cell for update in self.updates for cell in update.cells]
 
-    def substituted(self, changes: Mapping[Cell, Cell]) -> Sketch:
+    def substituted(self, changes: Mapping[SketchCell, SketchCell]) -> Sketch:
         updates = [replace(u, cells=tuple(changes[c] for c in u.cells)) for u in self.updates]
         return replace(self, updates=tuple(updates))
 
@@ -81,9 +81,11 @@ class Sketch:
         def new(name: str) -> str:
             return names.get(name, name)
 
-        def cell(old: Cell) -> Cell:
-            indices = (Index(tuple(map(new, index.loops)), index.offset) for index in old.indices)
-            return Cell(new(old.array), tuple(indices))
+        def cell(old: SketchCell) -> SketchCell:
+            indices = (
+                SketchIndex(tuple(map(new, index.loops)), index.offset) for index in old.indices
+            )
+            return SketchCell(new(old.array), tuple(indices))
 
         loops = tuple(Span(new(s.name), s.trips, s.limit and new(s.limit)) for s in self.loops)
         return replace(self, loops=loops).substituted({old: cell(old) for old in self.cells})
@@ -115,7 +117,7 @@ class Sketch:
         return "\n".join([*lines, *reversed(closing), "}", ""])
 
     def _declarations(self, last: dict[str, int]) -> Iterator[str]:
-        def extent(index: Index) -> int:
+        def extent(index: SketchIndex) -> int:
             top = sum(last[loop] for loop in index.loops) + abs(index.offset)
             return (top // self.padding + 1) * self.padding
 
@@ -148,12 +150,12 @@ def generate(seed: int, number: int, varied: bool = False, even: bool = False) -
     if random.random() < 0.6:
         ranks["A"] = len(names)
 
-    def index(loop: str, visible: str) -> Index:
+    def index(loop: str, visible: str) -> SketchIndex:
         counters = random.choice([(), (loop, random.choice(visible))]) if rarely() else (loop,)
         offset = random.choice((-2, -1, -1, 1, 1, 2)) if random.random() < 0.25 else 0
-        return Index(counters, offset)
+        return SketchIndex(counters, offset)
 
-    def cell(array: str, visible: str, like: Sequence[Cell]) -> Cell:
+    def cell(array: str, visible: str, like: Sequence[SketchCell]) -> SketchCell:
         rank, earlier = ranks[array], [other for other in like if other.array == array]
         if earlier and random.random() < 0.75:
             chosen = [i.loops[0] if i.loops else visible[0] for i in earlier[0].indices]
@@ -161,9 +163,9 @@ def generate(seed: int, number: int, varied: bool = False, even: bool = False) -
             chosen = random.sample(visible, rank)
         else:
             chosen = random.choices(visible, k=rank)
-        return Cell(array, tuple(index(loop, visible) for loop in chosen))
+        return SketchCell(array, tuple(index(loop, visible) for loop in chosen))
 
-    def update(lifted: int, earlier: Sequence[Cell]) -> Update:
+    def update(lifted: int, earlier: Sequence[SketchCell]) -> Update:
         visible, cells = names[: len(names) - lifted], list(earlier)
         target = random.choice("AABC") if earlier or lifted else "A"
         for array in [target, *random.choices("ABC", k=random.randint(0, 3))]:

@@ -15,8 +15,9 @@ from polyloop.cost.options import dashed, declared, parameters
 from polyloop.cost.order import Order
 from polyloop.cost.pair import Pair
 from polyloop.errors import InputError
-from polyloop.plugins import RULE_HINT, blaming
+from polyloop.plugins import blaming
 
+RULE_HINT = "to write a rule, call the first parameter `pair`"
 Kind = Literal["cost", "rule", "unroll"]
 # A function's kind follows from the name or the type of its first parameter.
 _KINDS: dict[str, Kind] = {"order": "cost", "pair": "rule", "loop": "unroll", "loopbody": "unroll"}
@@ -60,6 +61,12 @@ class Model:
         return self.kind == "cost"
 
     @property
+    def passes(self) -> str:
+        """What plain `opt` does under it. A function may say so in an attribute of this name."""
+        usual = "unroll" if self.kind == "unroll" else "interchange"
+        return str(getattr(self.definition, "passes", usual))
+
+    @property
     def summary(self) -> str:
         definition = self.definition
         text = definition.summary if isinstance(definition, Chain) else inspect.getdoc(definition)
@@ -89,7 +96,7 @@ class Model:
         """Run one of the model's functions on an `Order` or a `Pair`, with its options."""
         # Two rules may have an option of one name, and each keeps its default unless it is set.
         given = {name: self.options[name] for name in declared(function) if name in self._given}
-        with blaming(self._part(function)):
+        with blaming(self._part(function), _advice):
             return function(view, **given)
 
     def score(self, order: Order) -> Score:
@@ -170,3 +177,8 @@ def _number(value: object) -> float:
         return float(value)
     except (TypeError, OverflowError):
         return math.nan
+
+
+def _advice(error: BaseException) -> str:
+    is_of_order = isinstance(error, AttributeError) and isinstance(error.obj, Order)
+    return RULE_HINT if is_of_order and hasattr(Pair, str(getattr(error, "name", ""))) else ""

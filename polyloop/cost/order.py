@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -17,7 +18,7 @@ from polyloop.locality.machine import Machine
 from polyloop.locality.misses import Misses, Traffic, caches, tlbs, traffic
 from polyloop.locality.shape import Address, Shape
 from polyloop.locality.sizes import Size, resolve
-from polyloop.locality.trips import Loop, loop_names, loops_around
+from polyloop.locality.trips import ScheduledLoop, loop_names, loops_around
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Nest
 from polyloop.nest.schedule import Placement
@@ -80,7 +81,7 @@ class Order:
         return loop_names(self._placement)
 
     @cached_property
-    def loops(self) -> tuple[Loop, ...]:
+    def loops(self) -> tuple[ScheduledLoop, ...]:
         """Outermost first. The trips are those of the statement that runs most often."""
         shares, bands = self._traffic.shares, self._placement.bands
         alike = (leaf for leaf in self._leaves if leaf.bands == bands)
@@ -88,9 +89,9 @@ class Order:
         return loops_around(self._nest, leaf, self._shape(leaf), shares[leaf.path])
 
     @property
-    def inner(self) -> Loop:
+    def inner(self) -> ScheduledLoop:
         """The innermost loop that is not unrolled."""
-        return self.loops[self._depth - 1] if self._depth else Loop("", 1.0, True)
+        return self.loops[self._depth - 1] if self._depth else ScheduledLoop("", 1.0, True)
 
     @cached_property
     def iterations(self) -> float:
@@ -211,6 +212,13 @@ class Order:
     def tlb_misses(self) -> tuple[float, ...]:
         """For each level of the TLB, when the nest runs again."""
         return tuple(self._misses(level, level).total for level in tlbs(self._machine))
+
+    def in_cache(self) -> Order:
+        """The same, as if no access missed. A cost that is lower for it waits for memory."""
+        order = copy(self)
+        order.misses = dict.fromkeys(caches(self._machine), Misses())
+        order.tlb_misses = (0.0,) * len(self._machine.tlb_entries)
+        return order
 
     def _misses(self, cache: Geometry, warm: Geometry) -> Misses:
         found = (

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from polyloop.analysis.witness import Illegal
 from polyloop.cost.chain import Objection
 from polyloop.cost.operations import Bounds, Conflict, Listing, Operation
 from polyloop.cost.order import Order
 from polyloop.cost.permutations import Permutation, Permutations
-from polyloop.search.orders.decision import refusal_name
+from polyloop.errors import Refused
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class PassRun:
     """What the pairs share during one run of the pass over one innermost loop."""
 
     choices: Permutations
@@ -38,7 +39,7 @@ class Run:
 class Pair:
     """The loops `outer`, at `depth` from 0, and `inner` just inside it, which could be swapped."""
 
-    run: Run = field(repr=False)
+    run: PassRun = field(repr=False)
     permutation: Permutation
     depth: int
 
@@ -110,3 +111,7 @@ class Pair:
     def has_siblings(self) -> bool:
         """Whether the outermost loop holds loops other than `loops`."""
         return self.run.listing.has_siblings
+
+
+def refusal_name(refusal: Refused) -> str:
+    return "Dependence" if isinstance(refusal, Illegal) else "UnsupportedExit"

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 
 from polyloop import limits
 from polyloop.analysis.loops import is_innermost
 from polyloop.cost.order import Order
-from polyloop.cost.setting import Setting
 from polyloop.errors import Refused, Unknown
 from polyloop.nest import schedule
 from polyloop.nest.budget import OverBudget, tick
@@ -26,7 +25,7 @@ Permutation = tuple[int, ...]
 class Permutations:
     nest: Nest
     placement: Placement
-    setting: Setting
+    view_of: Callable[[Nest, Placement], Order] | None = None
     _checked: dict[Permutation, Nest | Refused] = field(default_factory=dict)
     _views: dict[Permutation, Order] = field(default_factory=dict)
 
@@ -87,9 +86,8 @@ class Permutations:
                 for part in parts(self.imagined(order))
                 if leaf in schedule.leaves(part.schedule)
             )
-            self._views[order] = Order(
-                nest, locate(nest, leaf), self.setting.machine, self.setting.sizes
-            )
+            assert self.view_of
+            self._views[order] = self.view_of(nest, locate(nest, leaf))
         return self._views[order]
 
 
@@ -116,14 +114,12 @@ def _swaps(order: Permutation) -> int:
     return sum(first > second for first, second in combinations(order, 2))
 
 
-def legal_orders(
-    nest: Nest, setting: Setting, most: int = limits.RANKED_DEPTH
-) -> dict[tuple[str, ...], Nest]:
+def legal_orders(nest: Nest, most: int = limits.RANKED_DEPTH) -> dict[tuple[str, ...], Nest]:
     """The nest in each legal order of its deepest statement's loops."""
     if (placement := schedule.deepest(nest)) is None:
         return {}
     if (depth := len(placement.order)) > most:
         raise Unknown(f"{depth} loops have too many orders; the limit is {most} loops")
-    choices = Permutations(nest, placement, setting)
+    choices = Permutations(nest, placement)
     found = {choices.names(order): choices.checked(order) for order in choices.every(depth)}
     return {names: result for names, result in found.items() if isinstance(result, Nest)}

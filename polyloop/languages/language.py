@@ -68,8 +68,10 @@ class Language(Protocol):
 
     # Building.
 
-    compilers: Sequence[str]
-    """The commands that can build it, best first."""
+    @property
+    def compilers(self) -> Sequence[str]:
+        """The commands that can build it, best first."""
+
     is_picky: bool
     """Whether only those commands will do."""
     iterations: int
@@ -92,7 +94,7 @@ class Language(Protocol):
         preprocess: Preprocess,
         target: Path,
     ) -> Probed:
-        """With a probe on each condition of the functions. `known` are the other version's pieces."""
+        """With a probe on each condition of the functions. `known` is from the other version."""
 
     def sources(self, program: Program, driven: Driven, target: Path) -> list[str]:
         """Write the program with its driver beside `target`, and give the compiler's arguments."""

@@ -8,7 +8,6 @@ from typing import Literal, TypeVar
 
 import islpy as isl
 
-from polyloop.tree.expr import is_load
 from polyloop.lift.choices import Choices
 from polyloop.nest import sets
 from polyloop.nest.model import Affine, Parameter
@@ -26,11 +25,12 @@ from polyloop.tree.expr import (
     Symbol,
     Unary,
     Var,
+    is_load,
     negation,
     walk,
 )
 from polyloop.tree.stmt import Origin
-from polyloop.tree.types import ArrayOf, Int, Pointer, Record
+from polyloop.tree.types import Int, Pointer
 
 _T = TypeVar("_T")
 
@@ -40,14 +40,14 @@ class NotAffine(Exception):
 
 
 @dataclass(frozen=True)
-class Site:
+class Context:
     """Where an expression is evaluated: at these counter values, and surely so if `certain`."""
 
     where: isl.Set
     origin: Origin
     certain: bool = True
 
-    def within(self, part: isl.Set) -> Site:
+    def within(self, part: isl.Set) -> Context:
         return replace(self, where=self.where & part)
 
 
@@ -137,12 +137,12 @@ class Converter:
     def _is_address(expr: Expr, part: Expr) -> bool:
         return any(isinstance(e, AddressOf) and e.place is part for e in walk(expr))
 
-    def use(self, expr: Expr, site: Site, holder: Symbol | None = None) -> None:
+    def use(self, expr: Expr, site: Context, holder: Symbol | None = None) -> None:
         """Record that the model relies on what `expr` reads staying the same."""
         self.notes.append(Note("use", site.where, site.origin, expr, site.certain, holder))
 
     def parameter(
-        self, expr: Expr, site: Site, name: str = "", known: int | None = None
+        self, expr: Expr, site: Context, name: str = "", known: int | None = None
     ) -> isl.PwAff:
         if expr not in self.parameters:
             typical = None
@@ -167,7 +167,7 @@ class Converter:
             self.pinned += involved
         return result
 
-    def value(self, expr: Expr, site: Site, modulo: int | None = None) -> isl.PwAff:
+    def value(self, expr: Expr, site: Context, modulo: int | None = None) -> isl.PwAff:
         """The value; given `modulo`, any value that agrees with it in that many low bits."""
         if not isinstance(expr.type, Int):
             raise NotAffine
@@ -187,7 +187,7 @@ class Converter:
             raise NotAffine
         return self.parameter(expr, site)
 
-    def _fit(self, value: isl.PwAff, kind: Int, site: Site) -> isl.PwAff:
+    def _fit(self, value: isl.PwAff, kind: Int, site: Context) -> isl.PwAff:
         """Reduce to the type's range, or note where that would change the value."""
         if (number := sets.as_constant(value)) is not None:
             return sets.constant(kind.wrap(number))
@@ -198,7 +198,7 @@ class Converter:
         self.notes.append(Note("wrap", outside, site.origin))
         return value
 
-    def _compound(self, expr: Expr, site: Site, modulo: int | None) -> isl.PwAff:
+    def _compound(self, expr: Expr, site: Context, modulo: int | None) -> isl.PwAff:
         kind = expr.type
         assert isinstance(kind, Int)
         match expr:
@@ -230,7 +230,7 @@ class Converter:
                 return inner.max(inner.neg())
         raise NotAffine
 
-    def _ring(self, expr: Expr, site: Site, modulo: int | None) -> isl.PwAff:
+    def _ring(self, expr: Expr, site: Context, modulo: int | None) -> isl.PwAff:
         """The operations that commute with wrapping."""
         if isinstance(expr, Unary):
             negated = self.value(expr.operand, site, modulo).neg()
@@ -249,13 +249,13 @@ class Converter:
                 return other.scale_val(sets.val(number))
         raise NotAffine
 
-    def _shift(self, amount: Expr, site: Site) -> int:
+    def _shift(self, amount: Expr, site: Context) -> int:
         number = self.number(self.value(amount, site))
         if number is None or not 0 <= number < 64:
             raise NotAffine
         return number
 
-    def _nonlinear(self, op: str, left: Expr, right: Expr, site: Site) -> isl.PwAff:
+    def _nonlinear(self, op: str, left: Expr, right: Expr, site: Context) -> isl.PwAff:
         if op == ">>":
             return sets.floor_divided(self.value(left, site), 1 << self._shift(right, site))
         if op in ("min", "max"):
@@ -278,7 +278,7 @@ class Converter:
             return value.sub(quotient.scale_val(sets.val(abs(number))))
         return quotient if number > 0 else quotient.neg()
 
-    def unconditionally(self, expr: Expr, site: Site) -> isl.Set:
+    def unconditionally(self, expr: Expr, site: Context) -> isl.Set:
         """As `condition`, for one that holds no conversion which could change a value."""
         count = len(self.notes)
         holds = self.condition(expr, site)
@@ -286,7 +286,7 @@ class Converter:
             raise NotAffine
         return holds
 
-    def condition(self, expr: Expr, site: Site) -> isl.Set:
+    def condition(self, expr: Expr, site: Context) -> isl.Set:
         """A set that, within the site, holds exactly the points where `expr` is true."""
         match expr:
             case Unary("!", operand):

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import islpy as isl
 
-from polyloop.lift.affine import Site
+from polyloop.lift.affine import Context
 from polyloop.lift.arrays import Subscripts, is_open_ended, touched
 from polyloop.lift.places import Path
 from polyloop.nest import sets
@@ -38,7 +38,7 @@ class Root:
         return self.arrays[0].rows
 
     def add(
-        self, path: Path, array: Array, write: bool, site: Site, subscripts: Subscripts
+        self, path: Path, array: Array, write: bool, site: Context, subscripts: Subscripts
     ) -> None:
         if array not in self.arrays:
             self.arrays.append(array)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from polyloop.tree.expr import root_name
 from polyloop.lift import delinearize
-from polyloop.lift.affine import Converter, Note, Site, can_fail
+from polyloop.lift.affine import Context, Converter, Note, can_fail
 from polyloop.lift.places import Path
 from polyloop.lift.touches import Touch
 from polyloop.nest import sets
@@ -19,16 +18,15 @@ from polyloop.tree.expr import (
     Binary,
     Const,
     Expr,
-    Index,
     Member,
     SizeOf,
     Symbol,
     Var,
     element,
-    operands,
+    root_name,
     symbols,
 )
-from polyloop.tree.types import ULONG, ArrayOf, Pointer, scalar_bytes
+from polyloop.tree.types import ULONG, ArrayOf, scalar_bytes
 
 Subscripts = tuple[isl.PwAff | None, ...]
 
@@ -89,7 +87,7 @@ class Arrays:
         layout = tuple(strides), tuple(extents), path.offset, len(lengths), rows
         return Array(name, path.root, first.place.type, pattern, *layout), found
 
-    def _affine(self, index: Expr, site: Site) -> isl.PwAff | None:
+    def _affine(self, index: Expr, site: Context) -> isl.PwAff | None:
         value = self.converter.attempt(lambda: self.converter.value(index, site))
         return value and sets.coalesced(value.gist(site.where))
 
@@ -116,7 +114,9 @@ class Arrays:
                 return rows, lengths
         return [[self._affine(index, site)] for index, site in indices], ()
 
-    def _extent(self, row: Expr, root: str, site: Site, relied_on: bool = True) -> isl.PwAff | None:
+    def _extent(
+        self, row: Expr, root: str, site: Context, relied_on: bool = True
+    ) -> isl.PwAff | None:
         """How many elements `row` has. The outermost extent only guides estimates."""
         kind = row.symbol.declared or row.type if isinstance(row, Var) else row.type
         if not isinstance(kind, ArrayOf) or kind.extent is None or is_open_ended(row):
@@ -133,7 +133,7 @@ class Arrays:
         measured = Binary("/", SizeOf(row), SizeOf(element(row)), ULONG)
         return converter.parameter(measured, site, f"{root}_extent", known)
 
-    def _stride(self, cell: Expr, root: str, site: Site) -> Stride:
+    def _stride(self, cell: Expr, root: str, site: Context) -> Stride:
         """The size of `cell`."""
         if isinstance(cell.type, ArrayOf):
             inner = self._stride(element(cell), root, site)
@@ -141,7 +141,7 @@ class Arrays:
         return Stride(scalar_bytes(cell.type))
 
 
-def touched(site: Site, subscripts: Subscripts) -> isl.Set:
+def touched(site: Context, subscripts: Subscripts) -> isl.Set:
     """The values that the subscripts take."""
     return sets.without_counters(sets.relation(site.where, subscripts).range())
 
@@ -161,5 +161,3 @@ def is_open_ended(row: Expr) -> bool:
         return False
     extent = row.type.extent
     return extent is None or (isinstance(extent, Const) and extent.value <= 1)
-
-

@@ -8,13 +8,12 @@ from dataclasses import replace
 import islpy as isl
 
 from polyloop.lift.affine import Converter, Note, can_fail
-from polyloop.tree.expr import root_name
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.draft import Draft
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Nest, Parameter, Region
-from polyloop.tree.expr import Expr, Member, SizeOf, walk
+from polyloop.tree.expr import Expr, Member, SizeOf, root_name, walk
 from polyloop.tree.types import Int
 
 _REASONS = {

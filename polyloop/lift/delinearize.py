@@ -7,7 +7,7 @@ from itertools import product
 
 import islpy as isl
 
-from polyloop.lift.affine import Converter, Site
+from polyloop.lift.affine import Context, Converter
 from polyloop.nest import sets
 from polyloop.tree.expr import Binary, Cast, Expr, Unary, walk
 from polyloop.tree.types import Int
@@ -45,7 +45,7 @@ def has_product(index: Expr) -> bool:
     return any(isinstance(part, Binary) and part.op == "*" for part in walk(index))
 
 
-def expand(index: Expr, converter: Converter, site: Site) -> Polynomial:
+def expand(index: Expr, converter: Converter, site: Context) -> Polynomial:
     wrapping: list[Int] = []
 
     def terms(expr: Expr) -> list[Term]:

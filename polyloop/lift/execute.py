@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 import islpy as isl
 
 from polyloop.lift import values
-from polyloop.lift.affine import Converter, Note, NoteKind, Site
+from polyloop.lift.affine import Context, Converter, Note, NoteKind
 from polyloop.lift.control import Control, is_simple, targets
 from polyloop.lift.draft import Draft
 from polyloop.lift.flags import Flags, truth
-from polyloop.lift.induction import Step, advanced_inside, inductions
+from polyloop.lift.induction import Increment, advanced_inside, inductions
 from polyloop.lift.values import Value, Values
 from polyloop.lift.variables import Variables, iterations
 from polyloop.nest import sets
@@ -44,7 +44,7 @@ from polyloop.tree.types import INT
 
 
 @dataclass(frozen=True)
-class Path:
+class PendingJump:
     """An affine jump that has not yet reached its label."""
 
     target: Label
@@ -67,7 +67,7 @@ class Execution:
         self._choices, self.variables = converter.choices, variables
         self.reach = context
         self.drafts: list[Draft] = []
-        self.paths: list[Path] = []
+        self.paths: list[PendingJump] = []
         self.private: dict[Symbol, tuple[Counter, ...]] = {}
         """The loops around each declaration."""
         self.flags = Flags(control, self._choices.flagged)
@@ -83,8 +83,8 @@ class Execution:
         """Whether control can run off the end of the nest."""
         return not self.reach.is_empty() and not self._endless
 
-    def _site(self, origin: Origin) -> Site:
-        return Site(self.reach, origin, certain=not self.flags.tests())
+    def _site(self, origin: Origin) -> Context:
+        return Context(self.reach, origin, certain=not self.flags.tests())
 
     def _emit(self, body: Stmt, where: isl.Set | None = None, until: float = 0) -> None:
         where = self.reach if where is None else where
@@ -174,7 +174,7 @@ class Execution:
 
     def _jump(self, stmt: Jump, target: Label) -> None:
         if self.flags.all_last_until(target):
-            self.paths.append(Path(target, self.reach, dict(self.variables.values)))
+            self.paths.append(PendingJump(target, self.reach, dict(self.variables.values)))
             self.reach = sets.NOWHERE
         else:
             self._emit(self.flags.in_place_of_jumps(stmt))
@@ -188,7 +188,7 @@ class Execution:
             self.reach = sets.union([self.reach, *(where for where, _ in arriving)])
         self.variables.forget(self.flags.release(label))
 
-    def _running(self, loop: Loop, changed: list[Symbol]) -> dict[Symbol, Step]:
+    def _running(self, loop: Loop, changed: list[Symbol]) -> dict[Symbol, Increment]:
         """The steps of variables that inner loops advance, as `k` in `for i: for j: A[k++]`.
 
         One iteration is tried out with unknown starting values, and leaves no trace.
@@ -215,7 +215,7 @@ class Execution:
         return {symbol: step for symbol, step in found.items() if step}
 
     def _enter(
-        self, loop: Loop, changed: list[Symbol], running: dict[Symbol, Step]
+        self, loop: Loop, changed: list[Symbol], running: dict[Symbol, Increment]
     ) -> tuple[Counter, set[Symbol]]:
         """Choose the counter, and set the variables to their values at the top of an iteration."""
         site, variables = self._site(loop.origin), self.variables
@@ -294,7 +294,7 @@ class Execution:
                         earlier = values.restricted(latch[1][symbol], latch[0] - beyond)
                         value = values.over(value, _last(earlier, counter, where), where)
                     after[symbol] = values.over(value, before[symbol], where)
-            self.paths.append(Path(path.target, where, after))
+            self.paths.append(PendingJump(path.target, where, after))
         self.reach = endless if by_data else sets.NOWHERE
         self.variables.values = dict(before)
         self.variables.forget(set(changed))

@@ -26,14 +26,14 @@ _State = dict[Symbol, Expr | None]
 
 
 @dataclass(frozen=True)
-class Step:
+class Increment:
     """The sum of the signed `terms`. If `wraps`, it is added modulo the variable's range."""
 
     terms: tuple[tuple[int, Expr], ...]
     wraps: bool
 
 
-def inductions(loop: Loop) -> dict[Symbol, Step]:
+def inductions(loop: Loop) -> dict[Symbol, Increment]:
     """The loop's induction variables: first those in its tests, then those it initialises."""
     walker = _Walker()
     state = walker.block(loop.body, {})
@@ -60,7 +60,7 @@ def advanced_inside(loop: Loop) -> list[Symbol]:
     return [symbol for symbol in inner if symbol not in others and isinstance(symbol.type, Int)]
 
 
-def _step(symbol: Symbol, value: Expr) -> Step | None:
+def _step(symbol: Symbol, value: Expr) -> Increment | None:
     terms: list[tuple[int, Expr]] = []
     kind, wraps = symbol.type, False
     while value != Var(symbol):
@@ -77,7 +77,7 @@ def _step(symbol: Symbol, value: Expr) -> Step | None:
             case _:
                 return None
     is_flag = isinstance(kind, Int) and kind.bits == 1
-    return None if is_flag else Step(tuple(terms), wraps)
+    return None if is_flag else Increment(tuple(terms), wraps)
 
 
 def _merged(first: _State | None, second: _State | None) -> _State | None:

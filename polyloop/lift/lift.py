@@ -9,7 +9,7 @@ import islpy as isl
 
 from polyloop import limits
 from polyloop.lift import assume, values
-from polyloop.lift.affine import Converter, Site, can_fail
+from polyloop.lift.affine import Context, Converter, can_fail
 from polyloop.lift.choices import Choices, Unmodelled
 from polyloop.lift.control import Control
 from polyloop.lift.draft import Draft
@@ -147,7 +147,7 @@ class _Attempt:
                 and not any(map(self._around.is_reachable, variables))
             ):
                 holds = converter.attempt(
-                    partial(converter.unconditionally, fact, Site(context, self._region.origin))
+                    partial(converter.unconditionally, fact, Context(context, self._region.origin))
                 )
                 context = context if holds is None else context & holds
         return sets.coalesced(context)

@@ -10,10 +10,9 @@ from itertools import product
 import islpy as isl
 
 from polyloop.lift import assume
-from polyloop.lift.affine import Converter, Note, Site, can_fail
+from polyloop.lift.affine import Context, Converter, Note, can_fail
 from polyloop.lift.aliasing import Provenance, Root
 from polyloop.lift.arrays import Arrays, Subscripts, touched
-from polyloop.tree.expr import root_name
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.draft import Draft
 from polyloop.lift.execute import Execution
@@ -23,7 +22,7 @@ from polyloop.lift.touches import Touch, Touches
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Affine, Array, Region
-from polyloop.tree.expr import Bytes, Call, Expr, Index, Var, walk
+from polyloop.tree.expr import Bytes, Call, Expr, Index, Var, root_name, walk
 from polyloop.tree.stmt import NOWHERE, Evaluate, expressions, statements
 from polyloop.tree.types import VOID, Pointer
 
@@ -105,7 +104,9 @@ class Memory:
         groups: dict[tuple[Expr, str], list[_Use]] = {}
         built: dict[tuple[Expr, str], Array] = {}
         for symbol in (s for s in variables.values if not variables.is_stored(s)):
-            self._add(Touch(Var(symbol), Var(symbol), True, Site(sets.EVERYWHERE, NOWHERE)), None)
+            self._add(
+                Touch(Var(symbol), Var(symbol), True, Context(sets.EVERYWHERE, NOWHERE)), None
+            )
         done = 0
         while self._add_parameter_reads() or done < len(self._uses):
             fresh, done = self._uses[done:], len(self._uses)
@@ -143,9 +144,9 @@ class Memory:
 
     def _add_reads(self, note: Note, expr: Expr) -> None:
         """A row pointer that may have changed is its holder's value no more."""
-        site = Site(sets.EVERYWHERE, note.origin, certain=False)
+        site = Context(sets.EVERYWHERE, note.origin, certain=False)
         if note.holder:
-            site = Site(note.where, note.origin, note.certain)
+            site = Context(note.where, note.origin, note.certain)
         reader = Draft(site.where, (), Evaluate(expr, note.origin), (), {})
         for touch in Touches(reader, self._converter).reads(expr, site):
             moves = any(isinstance(part, Affine) for part in walk(touch.place))
@@ -217,14 +218,14 @@ class Memory:
 
     def accesses(self, draft: Draft, name: str) -> tuple[Access, ...]:
         def make(
-            array: Array, write: bool, site: Site, subscripts: Subscripts, place: Expr | None
+            array: Array, write: bool, site: Context, subscripts: Subscripts, place: Expr | None
         ) -> Access:
             indices = tuple(s and sets.on_domain(s, name, draft.counters) for s in subscripts)
             cells = sets.relation(sets.domain_of(site.where, name, draft.counters), indices)
             cells = cells.set_tuple_name(sets.OUT, array.name)
             return Access(array, write, cells, indices, site.certain and place is not None, place)
 
-        def anywhere(array: Array, write: bool, site: Site) -> Access:
+        def anywhere(array: Array, write: bool, site: Context) -> Access:
             rank = len(array.strides or array.private or ())
             return make(array, write, site, (None,) * rank, None)
 
@@ -235,12 +236,14 @@ class Memory:
             if key not in found and not touch.site.where.is_empty():
                 found[key] = make(array, touch.write, touch.site, subscripts, touch.place)
             for other in self._overlaps[array]:
-                found[other, touch.write] = anywhere(other, touch.write, Site(draft.where, NOWHERE))
+                found[other, touch.write] = anywhere(
+                    other, touch.write, Context(draft.where, NOWHERE)
+                )
         if has_effects([e for stmt in statements([draft.body]) for e in expressions(stmt)]):
             shared = [a for root in self._roots.values() for a in root.arrays if a.private is None]
             for array in (self._world, *shared):
                 for write in (False, True):
-                    found[array, write] = anywhere(array, write, Site(draft.where, NOWHERE))
+                    found[array, write] = anywhere(array, write, Context(draft.where, NOWHERE))
         return tuple(found.values())
 
 

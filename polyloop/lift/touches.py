@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from polyloop.lift.affine import Converter, Site
-from polyloop.tree.expr import is_load
+from polyloop.lift.affine import Context, Converter
 from polyloop.lift.draft import Draft
 from polyloop.tree.expr import (
     AddressOf,
@@ -16,6 +15,7 @@ from polyloop.tree.expr import (
     Member,
     Select,
     Var,
+    is_load,
     operands,
     substitute,
 )
@@ -30,7 +30,7 @@ class Touch:
     place: Expr
     closed: Expr
     write: bool
-    site: Site
+    site: Context
 
 
 class Touches:
@@ -38,17 +38,17 @@ class Touches:
         self._draft, self._converter = draft, converter
 
     def __iter__(self) -> Iterator[Touch]:
-        site = Site(self._draft.where, self._draft.body.origin)
+        site = Context(self._draft.where, self._draft.body.origin)
         for guard in self._draft.guards:
             yield from self.reads(guard, site)
             site = replace(site, certain=False)
         yield from self._statement(self._draft.body, site)
 
-    def _touch(self, place: Expr, write: bool, site: Site) -> Touch:
+    def _touch(self, place: Expr, write: bool, site: Context) -> Touch:
         closed = place if isinstance(place, Var) else substitute(place, self._draft.forms)
         return Touch(place, closed, write, site)
 
-    def _statement(self, stmt: Stmt, site: Site) -> Iterator[Touch]:
+    def _statement(self, stmt: Stmt, site: Context) -> Iterator[Touch]:
         match stmt:
             case Assign(target, value):
                 yield from self.reads(value, site)
@@ -62,7 +62,7 @@ class Touches:
                     for inner in block:
                         yield from self._statement(inner, arm)
 
-    def _arms(self, condition: Expr, site: Site) -> tuple[Site, Site]:
+    def _arms(self, condition: Expr, site: Context) -> tuple[Context, Context]:
         """Where the condition may be true, and where it may be false."""
         closed = substitute(condition, self._draft.forms)
         holds = self._converter.attempt(lambda: self._converter.condition(closed, site))
@@ -76,7 +76,7 @@ class Touches:
                 return unsure, self._arms(right, self._arms(left, site)[1])[1]
         return unsure, unsure
 
-    def reads(self, expr: Expr, site: Site) -> Iterator[Touch]:
+    def reads(self, expr: Expr, site: Context) -> Iterator[Touch]:
         match expr:
             case Var() if not isinstance(expr.type, ArrayOf | Record):
                 yield self._touch(expr, False, site)
@@ -97,6 +97,6 @@ class Touches:
                 for part in operands(expr):
                     yield from self.reads(part, site)
 
-    def _address(self, place: Expr, site: Site) -> Iterator[Touch]:
+    def _address(self, place: Expr, site: Context) -> Iterator[Touch]:
         for part in operands(place):
             yield from self.reads(part, site)

@@ -10,7 +10,6 @@ import islpy as isl
 from polyloop.nest import sets
 from polyloop.nest.model import Affine
 from polyloop.tree.expr import Expr, Select, Symbol, rewrite
-from polyloop.tree.types import INT
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,5 +96,3 @@ def as_expression(pieces: tuple[Piece, ...]) -> Expr:
     for piece in reversed(pieces[:-1]):
         result = Select(sets.indicator(piece.where), piece.value, result, result.type)
     return result
-
-

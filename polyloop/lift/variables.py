@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 import islpy as isl
 
 from polyloop.lift import values
-from polyloop.lift.affine import Converter, Site
-from polyloop.lift.induction import Step
+from polyloop.lift.affine import Context, Converter
+from polyloop.lift.induction import Increment
 from polyloop.lift.values import Value
 from polyloop.nest import sets
 from polyloop.nest.model import Affine, Counter
@@ -92,7 +92,7 @@ class Variables:
     def closed(self, expr: Expr, where: isl.Set) -> Expr:
         return substitute(expr, self.closed_forms(list(symbols(expr)), where))
 
-    def assign(self, symbol: Symbol, value: Expr, site: Site) -> None:
+    def assign(self, symbol: Symbol, value: Expr, site: Context) -> None:
         closed = self.closed(value, site.where)
         small = len(list(walk(closed))) <= _LARGEST_FORM
         is_pointer = isinstance(symbol.type, Pointer)
@@ -114,7 +114,7 @@ class Variables:
     def forget(self, changed: set[Symbol]) -> None:
         self.values.update({symbol: None for symbol in changed if symbol in self.values})
 
-    def amount(self, step: Step, site: Site) -> Expr | None:
+    def amount(self, step: Increment, site: Context) -> Expr | None:
         """The step as a `long`, if it stays the same throughout the loop."""
         total: Expr = Const(0, LONG)
         for sign, term in step.terms:
@@ -128,8 +128,8 @@ class Variables:
         return total
 
     def net_change(
-        self, symbol: Symbol, start: isl.PwAff, site: Site, counter: Counter
-    ) -> Step | None:
+        self, symbol: Symbol, start: isl.PwAff, site: Context, counter: Counter
+    ) -> Increment | None:
         """How far the variable is from `start`, if that is the same in every iteration."""
         pieces = values.restricted(self.values[symbol], site.where)
         if not pieces or not site.where.is_subset(values.covered(pieces)):
@@ -149,9 +149,11 @@ class Variables:
         if not change.is_single_valued():
             return None
         amount = sets.coalesced(change.as_pw_multi_aff().get_at(0).union_add(sets.constant(0)))
-        return Step(((1, Affine(amount, LONG)),), wraps=False)
+        return Increment(((1, Affine(amount, LONG)),), wraps=False)
 
-    def progression(self, symbol: Symbol, step: Step, site: Site) -> tuple[isl.PwAff, int] | None:
+    def progression(
+        self, symbol: Symbol, step: Increment, site: Context
+    ) -> tuple[isl.PwAff, int] | None:
         """The first value and the constant step of an integer, where it has them."""
         start, amount = self.current(symbol, site.where), self.amount(step, site)
         kind = symbol.type
@@ -163,7 +165,9 @@ class Variables:
         first = convert.attempt(lambda: convert.value(start, site)) if number else None
         return (first, number) if first is not None and number else None
 
-    def induction_value(self, symbol: Symbol, step: Step, count: isl.PwAff, site: Site) -> Value:
+    def induction_value(
+        self, symbol: Symbol, step: Increment, count: isl.PwAff, site: Context
+    ) -> Value:
         """The value at the top of the iteration that has `count` others before it."""
         if found := self.progression(symbol, step, site):
             value = found[0].add(count.scale_val(sets.val(found[1])))

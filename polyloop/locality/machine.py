@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from polyloop.errors import InputError
@@ -30,6 +30,8 @@ class Machine:
     vector_registers: int = 16
     tlb_entries: tuple[int, ...] = (64, 2048)
     page_bytes: int = 4096
+    # Stored studies are found by a digest of the repr, which fields of later releases stay out of.
+    thread_start_cycles: int = field(default=5000, repr=False)
 
     def __post_init__(self) -> None:
         for key in ("line_bytes", "vector_bytes", "page_bytes"):
@@ -37,6 +39,8 @@ class Machine:
                 raise InputError(f"{key} is {value}, but must be a power of two")
         if min(self.vector_registers, *self.tlb_entries, 1) < 1:
             raise InputError("vector_registers and tlb_entries must be at least 1")
+        if self.thread_start_cycles < 0:
+            raise InputError("thread_start_cycles must not be negative")
         names = [level.name for level in self.cache]
         if not names or len(set(names)) < len(names):
             raise InputError("there must be at least one [[cache]], each with a name of its own")

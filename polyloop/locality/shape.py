@@ -13,13 +13,13 @@ from typing import Any
 
 import islpy as isl
 
-from polyloop.nest.memo import memo
 from polyloop.locality.layout import byte_strides, number
 from polyloop.locality.linear import axis_range, grid_of
 from polyloop.locality.polytope import Polytope
 from polyloop.locality.sizes import DEFAULT
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Access, Array, Band, Counter, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Expr, Index, symbols, walk
@@ -27,7 +27,7 @@ from polyloop.tree.types import scalar_bytes
 
 
 @dataclass(frozen=True)
-class Subscript:
+class LinearSubscript:
     """`constant` plus `slopes` times the axes, between `low` and `high`, in units of `stride`.
 
     One that is not `affine` has slopes that reach a new cache line on each step.
@@ -49,7 +49,7 @@ class Address:
     """
 
     array: Array
-    subscripts: tuple[Subscript, ...]
+    subscripts: tuple[LinearSubscript, ...]
     accesses: tuple[Access, ...]
     strides: tuple[float, ...]
     owners: tuple[int, ...]
@@ -163,7 +163,7 @@ class _Builder:
             share = min(
                 1.0, self._grid.sum_of_pieces(self._image.make_disjoint()) / space.volume(every)
             )
-        cells: dict[tuple[Array, tuple[Subscript, ...]], list[Access]] = {}
+        cells: dict[tuple[Array, tuple[LinearSubscript, ...]], list[Access]] = {}
         for access in self._statement.accesses:
             if access.place is not None:
                 subscripts = self._subscripts(access, stored.get(access.array, ()))
@@ -175,8 +175,10 @@ class _Builder:
             addresses.append(Address(array, subscripts, tuple(accesses), strides, owners, counters))
         return Shape(counters, steps, space, share, tuple(addresses))
 
-    def _subscripts(self, access: Access, stored: tuple[Counter, ...]) -> tuple[Subscript, ...]:
-        array, found = access.array, list[Subscript]()
+    def _subscripts(
+        self, access: Access, stored: tuple[Counter, ...]
+    ) -> tuple[LinearSubscript, ...]:
+        array, found = access.array, list[LinearSubscript]()
         if array.private is not None:
             stride = scalar_bytes(array.element)
             for counter, index in reversed(
@@ -194,16 +196,16 @@ class _Builder:
             found.append(self._affine(index, stride) if index else self._opaque(access, at, stride))
         return tuple(found)
 
-    def _affine(self, index: isl.PwAff, stride: int) -> Subscript:
+    def _affine(self, index: isl.PwAff, stride: int) -> LinearSubscript:
         index = sets.specialised(index, self._values)
         low, high = axis_range(self._domain.apply(index.as_map()), 0)
         pieces = index.pullback_pw_multi_aff(self._back).get_pieces()
         # Of the pieces of a clamped or periodic subscript, the one that moves is the usual one.
         forms = [self._grid.form(aff) for _, aff in pieces] or [((0.0,) * self._rank, 0.0)]
         slopes, constant = max(forms, key=lambda form: (sum(map(bool, form[0])), -abs(form[1])))
-        return Subscript(slopes, constant, low, high, stride)
+        return LinearSubscript(slopes, constant, low, high, stride)
 
-    def _opaque(self, access: Access, at: int, stride: int) -> Subscript:
+    def _opaque(self, access: Access, at: int, stride: int) -> LinearSubscript:
         """It is taken to jump whenever a counter changes that it may depend on."""
         slopes, jump = [0.0] * self._rank, max(1, 64 // stride)
         for position in _depends_on(self._statement, access, at):
@@ -213,7 +215,9 @@ class _Builder:
             ]
             jump *= moving.high - moving.low + 1
         extent = number(access.array.extents[at], self._values)
-        return Subscript(tuple(slopes), 0, 0, (extent or max(DEFAULT, jump)) - 1, stride, False)
+        return LinearSubscript(
+            tuple(slopes), 0, 0, (extent or max(DEFAULT, jump)) - 1, stride, False
+        )
 
 
 def _depends_on(statement: Statement, access: Access, at: int) -> list[int]:

@@ -8,8 +8,8 @@ from typing import Literal
 
 import islpy as isl
 
-from polyloop.nest.memo import memo
 from polyloop.nest import schedule, sets
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Nest
 
 DEFAULT = 1000

@@ -13,7 +13,7 @@ _POINTS = 3
 
 
 @dataclass(frozen=True)
-class Loop:
+class ScheduledLoop:
     """`trips` is the mean number of iterations in one run, at the typical sizes.
 
     It is `constant` if neither an outer loop nor a run-time value changes it, as in a full tile.
@@ -40,7 +40,9 @@ def loop_names(placement: Placement) -> tuple[str, ...]:
     return tuple(found)
 
 
-def loops_around(nest: Nest, placement: Placement, shape: Shape, share: float) -> tuple[Loop, ...]:
+def loops_around(
+    nest: Nest, placement: Placement, shape: Shape, share: float
+) -> tuple[ScheduledLoop, ...]:
     """The leaf has a `share` of its statement. The larger part is the one with the full tiles."""
     bands, found = placement.bands, []
     runs = [_runs(shape, bands[:depth]) for depth in range(len(bands) + 1)]
@@ -56,7 +58,9 @@ def loops_around(nest: Nest, placement: Placement, shape: Shape, share: float) -
         elif constant := share >= 0.5 and outer[axis] <= shape.space.length(axis):
             trips = outer[axis] / shape.widths(bands[: depth + 1])[axis]
         cut = band.counter.part_of.name if band.counter.part_of else None
-        found.append(Loop(name, trips, constant or band.unrolled, band.tile, cut, band.unrolled))
+        found.append(
+            ScheduledLoop(name, trips, constant or band.unrolled, band.tile, cut, band.unrolled)
+        )
     return tuple(found)
 
 

@@ -16,7 +16,7 @@ _NEGLIGIBLE = 0.02
 _PROBES = 3
 
 
-class Touch(NamedTuple):
+class Sweep(NamedTuple):
     """An address in a `part` of its domain. `hull` bounds a triangular `pattern`.
 
     `lines` are fewer than the pattern's if the statement runs in only a share of the part.
@@ -29,7 +29,7 @@ class Touch(NamedTuple):
     lines: float
 
 
-class Member(NamedTuple):
+class UnionPart(NamedTuple):
     """An address's share of a union, and the index of the piece that holds its lines.
 
     `crossed` is its share of the overlap between addresses that move differently.
@@ -45,24 +45,24 @@ class Union(NamedTuple):
     """Each piece is a pattern, and the share of it that no earlier piece has."""
 
     pieces: tuple[tuple[Pattern, float], ...]
-    members: list[Member]
+    members: list[UnionPart]
 
 
 @lru_cache(maxsize=1 << 12)
-def touch(address: Address, part: Polytope, share: float, widths: Widths, line: int) -> Touch:
+def touch(address: Address, part: Polytope, share: float, widths: Widths, line: int) -> Sweep:
     extents = part.extents(address.axes)
     hull = pattern = pattern_of(address, part, extents, widths, line)
     if part.constraints and extents != (box := [part.length(axis) for axis in address.axes]):
         hull = pattern_of(address, part, box, widths, line)
-    return Touch(address, part, pattern, hull, share * pattern.lines)
+    return Sweep(address, part, pattern, hull, share * pattern.lines)
 
 
-def unite(touches: Iterable[Touch]) -> Union:
+def unite(touches: Iterable[Sweep]) -> Union:
     """From the largest down, each touch adds what the one that covers most of it leaves.
 
     The touches of an array then divide its lines pro rata.
     """
-    groups: dict[object, list[Touch]] = defaultdict(list)
+    groups: dict[object, list[Sweep]] = defaultdict(list)
     for found in touches:
         groups[found.address.memory].append(found)
     pieces: list[tuple[Pattern, float]] = []
@@ -82,7 +82,7 @@ def unite(touches: Iterable[Touch]) -> Union:
                 )
         total = sum([found.lines for found in group])
         members += [
-            Member(
+            UnionPart(
                 found.address, lines * found.lines / total, crossed * found.lines / total, holder
             )
             for found, holder in zip(group, holders, strict=True)
@@ -90,7 +90,7 @@ def unite(touches: Iterable[Touch]) -> Union:
     return Union(tuple(pieces), members)
 
 
-def _best_cover(new: Touch, earlier: Sequence[Touch]) -> tuple[float, float, int]:
+def _best_cover(new: Sweep, earlier: Sequence[Sweep]) -> tuple[float, float, int]:
     """The most that any touch covers of it, the most by one that moves alike, and the former."""
     covered, alike, holder = 0.0, 0.0, 0
     for at, other in enumerate(earlier):
@@ -107,7 +107,7 @@ def _best_cover(new: Touch, earlier: Sequence[Touch]) -> tuple[float, float, int
 
 
 @lru_cache(maxsize=1 << 12)
-def _share_inside(new: Touch, other: Touch) -> float:
+def _share_inside(new: Sweep, other: Sweep) -> float:
     """Of the touch's cells in the other's hull, the share in its triangle, by a few probes."""
     if new.part == other.part and new.address.strides == other.address.strides:
         return 1.0

@@ -9,8 +9,8 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from polyloop.nest.memo import memo
 from polyloop.locality.shape import Address, Shape
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Access, Array, Band, Statement
 from polyloop.tree.expr import (
     Binary,

@@ -26,26 +26,26 @@ class TooWide(Exception):
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearSum:
     """The sum of `constant` and of each term's expression times its coefficient."""
 
     terms: tuple[tuple[Expr, int], ...] = ()
     constant: int = 0
 
-    def __add__(self, other: Linear | int) -> Linear:
-        other = Linear((), other) if isinstance(other, int) else other
+    def __add__(self, other: LinearSum | int) -> LinearSum:
+        other = LinearSum((), other) if isinstance(other, int) else other
         terms = dict(self.terms)
         for atom, coefficient in other.terms:
             terms[atom] = terms.get(atom, 0) + coefficient
-        return Linear(
+        return LinearSum(
             tuple(term for term in terms.items() if term[1]), self.constant + other.constant
         )
 
-    def __mul__(self, factor: int) -> Linear:
+    def __mul__(self, factor: int) -> LinearSum:
         terms = tuple((atom, c * factor) for atom, c in self.terms if factor)
-        return Linear(terms, self.constant * factor)
+        return LinearSum(terms, self.constant * factor)
 
-    def __sub__(self, other: Linear | int) -> Linear:
+    def __sub__(self, other: LinearSum | int) -> LinearSum:
         return self + other * -1
 
 
@@ -75,27 +75,27 @@ def as_type(expr: Expr, kind: Int) -> Expr:
 class Scope:
     """What isl's names stand for at one point of the code, and the intervals that hold there."""
 
-    names: dict[str, Linear] = field(default_factory=dict)
+    names: dict[str, LinearSum] = field(default_factory=dict)
     ranges: dict[Expr, Interval] = field(default_factory=dict)
 
-    def naming(self, names: Mapping[str, Linear]) -> Scope:
+    def naming(self, names: Mapping[str, LinearSum]) -> Scope:
         return Scope(self.names | dict(names), dict(self.ranges))
 
-    def atom(self, expr: Expr, interval: Interval) -> Linear:
+    def atom(self, expr: Expr, interval: Interval) -> LinearSum:
         self.ranges[expr] = interval
-        return Linear(((expr, 1),))
+        return LinearSum(((expr, 1),))
 
-    def interval(self, value: Linear) -> Interval:
+    def interval(self, value: LinearSum) -> Interval:
         low = high = value.constant
         for atom, coefficient in value.terms:
             ends = [end * coefficient for end in self.ranges[atom]]
             low, high = low + min(ends), high + max(ends)
         return low, high
 
-    def assume(self, value: Linear) -> None:
+    def assume(self, value: LinearSum) -> None:
         """Narrow the intervals, given that `value` is not positive."""
         for atom, coefficient in value.terms:
-            room = -self.interval(value - Linear(((atom, coefficient),)))[0]
+            room = -self.interval(value - LinearSum(((atom, coefficient),)))[0]
             low, high = self.ranges[atom]
             if coefficient > 0:
                 self.ranges[atom] = low, max(low, min(high, room // coefficient))
@@ -114,7 +114,7 @@ class Scope:
             if op in ("ge", "gt", "eq"):
                 self.assume(right - left + (op == "gt"))
 
-    def _common(self, *values: Linear, result: Interval = (0, 0)) -> list[Expr]:
+    def _common(self, *values: LinearSum, result: Interval = (0, 0)) -> list[Expr]:
         """The values in the narrowest type that holds them and the result."""
         exprs = [self.expr(value) for value in values]
         intervals = [result, *map(self.interval, values)]
@@ -128,27 +128,29 @@ class Scope:
                 return [as_type(expr, kind) for expr in exprs]
         raise TooWide
 
-    def _apply(self, op: str, left: Linear, right: Linear, result: Interval) -> Linear:
+    def _apply(self, op: str, left: LinearSum, right: LinearSum, result: Interval) -> LinearSum:
         first, second = self._common(left, right, result=result)
         return self.atom(Binary(op, first, second, first.type, not _kind(first).signed), result)
 
-    def expr(self, value: Linear) -> Expr:
+    def expr(self, value: LinearSum) -> Expr:
         if not value.terms:
             return _number(value.constant)
         if value.constant == 0 and len(value.terms) == 1 and value.terms[0][1] == 1:
             return value.terms[0][0]
         parts = [
-            Linear(((atom, c),)) for atom, c in sorted(value.terms, key=lambda term: term[1] < 0)
+            LinearSum(((atom, c),)) for atom, c in sorted(value.terms, key=lambda term: term[1] < 0)
         ]
         if value.constant:
             first = value.constant > 0 > parts[0].terms[0][1]
-            parts.insert(0 if first else len(parts), Linear((), value.constant))
+            parts.insert(0 if first else len(parts), LinearSum((), value.constant))
         if len(parts) == 1:
-            atom, coefficient = Linear(((value.terms[0][0], 1),)), value.terms[0][1]
+            atom, coefficient = LinearSum(((value.terms[0][0], 1),)), value.terms[0][1]
             if coefficient == -1:
                 (only,) = self._common(atom, result=self.interval(value))
                 return Unary("-", only, only.type)
-            return self.expr(self._apply("*", Linear((), coefficient), atom, self.interval(value)))
+            return self.expr(
+                self._apply("*", LinearSum((), coefficient), atom, self.interval(value))
+            )
         total = parts[0]
         for part in parts[1:]:
             negative = (part.terms[0][1] if part.terms else part.constant) < 0
@@ -158,7 +160,7 @@ class Scope:
             )
         return self.expr(total)
 
-    def compare(self, op: str, left: Linear, right: Linear) -> Expr:
+    def compare(self, op: str, left: LinearSum, right: LinearSum) -> Expr:
         if op in ("<=", ">") and right.constant - left.constant == -1 and right.terms:
             op, right = ("<" if op == "<=" else ">="), right + 1
         elif op in (">=", "<") and right.constant - left.constant == 1 and right.terms:
@@ -176,12 +178,12 @@ class Scope:
             return Binary(_CONNECTIVES[op], self.condition(left), self.condition(right), INT)
         return self.expr(self.linear(expr))
 
-    def extremum(self, op: str, first: Linear, second: Linear) -> Linear:
+    def extremum(self, op: str, first: LinearSum, second: LinearSum) -> LinearSum:
         pick = min if op == "min" else max
         a, b = self.interval(first), self.interval(second)
         return self._apply(op, first, second, (pick(a[0], b[0]), pick(a[1], b[1])))
 
-    def linear(self, expr: isl.AstExpr, sign: int = 1, shift: int = 0) -> Linear:
+    def linear(self, expr: isl.AstExpr, sign: int = 1, shift: int = 0) -> LinearSum:
         """`sign` times the value, plus `shift`; both are taken inside a minimum or maximum."""
         op = sets.kind(expr)
         if op in ("min", "max"):
@@ -192,9 +194,9 @@ class Scope:
             return self.linear(expr.op_get_arg(0), -sign, shift)
         return self._plain(expr) * sign + shift
 
-    def _plain(self, expr: isl.AstExpr) -> Linear:
+    def _plain(self, expr: isl.AstExpr) -> LinearSum:
         if sets.kind(expr) == "int":
-            return Linear((), int(expr.int_get_val().to_python()))
+            return LinearSum((), int(expr.int_get_val().to_python()))
         if sets.kind(expr) == "id":
             return self.names[expr.id_get_id().get_name()]
         op, parts = sets.kind(expr), arguments(expr)
@@ -212,7 +214,7 @@ class Scope:
         divisor, (low, high) = right.constant, self.interval(left)
         if not left.terms:
             quotient, rest = divmod(left.constant, divisor)
-            return Linear((), rest if op in ("pdiv_r", "zdiv_r") else quotient)
+            return LinearSum((), rest if op in ("pdiv_r", "zdiv_r") else quotient)
         if op in ("pdiv_r", "zdiv_r"):
             return self._apply("%", left, right, (0 if low >= 0 else 1 - divisor, divisor - 1))
         quotients = low // divisor, max(high // divisor, -(-high // divisor))
@@ -222,13 +224,16 @@ class Scope:
             )
         if divisor & (divisor - 1) == 0:
             return self._apply(
-                ">>", left, Linear((), divisor.bit_length() - 1), (low // divisor, high // divisor)
+                ">>",
+                left,
+                LinearSum((), divisor.bit_length() - 1),
+                (low // divisor, high // divisor),
             )
-        lowered = self._choice(self.compare("<", left, Linear()), left - (divisor - 1), left)
+        lowered = self._choice(self.compare("<", left, LinearSum()), left - (divisor - 1), left)
         return self._apply("/", lowered, right, (low // divisor, high // divisor))
 
-    def _choice(self, test: Expr, then: Linear, otherwise: Linear) -> Linear:
-        if (then, otherwise) == (Linear((), 1), Linear()):
+    def _choice(self, test: Expr, then: LinearSum, otherwise: LinearSum) -> LinearSum:
+        if (then, otherwise) == (LinearSum((), 1), LinearSum()):
             return self.atom(test, (0, 1))
         ends = (*self.interval(then), *self.interval(otherwise))
         first, second = self._common(then, otherwise)

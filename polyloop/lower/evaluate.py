@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import islpy as isl
 
-from polyloop.lower.arithmetic import Linear, Scope, as_type
+from polyloop.lower.arithmetic import LinearSum, Scope, as_type
 from polyloop.nest.model import Affine
 from polyloop.tree.expr import Expr, rewrite
 from polyloop.tree.types import Int
@@ -20,7 +20,7 @@ class Evaluator:
     def _build(self, space: isl.Space) -> isl.AstBuild:
         return isl.AstBuild.from_context(self.context.align_params(space))
 
-    def value(self, value: isl.PwAff, scope: Scope) -> Linear:
+    def value(self, value: isl.PwAff, scope: Scope) -> LinearSum:
         if id(value) not in self._built:
             plain = (
                 value if value.get_domain_space().is_params() else value.project_domain_on_params()
@@ -28,7 +28,7 @@ class Evaluator:
             build = self._build(plain.get_space())
             plain = plain.align_params(self.context.align_params(plain.get_space()).get_space())
             if plain.intersect_domain(self.context).is_empty():
-                return Linear()
+                return LinearSum()
             self._built[id(value)] = value, build.expr_from_pw_aff(plain)
         return scope.linear(self._built[id(value)][1])
 

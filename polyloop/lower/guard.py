@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from polyloop.tree.expr import root_name
-from polyloop.lower.arithmetic import Linear, Scope, as_type
+from polyloop.lower.arithmetic import LinearSum, Scope, as_type
 from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.rows import Span, rows_test
 from polyloop.nest import sets
@@ -23,6 +22,7 @@ from polyloop.tree.expr import (
     Var,
     Verbatim,
     element,
+    root_name,
 )
 from polyloop.tree.stmt import Block
 from polyloop.tree.types import INT, ULONG, Int, Pointer
@@ -115,10 +115,10 @@ def _used(nest: Nest) -> set[str]:
     return {name for space in spaces for name in space.get_var_dict(sets.PARAM)}
 
 
-def _confine(parameter: Parameter, value: Linear, scope: Scope) -> list[Expr]:
+def _confine(parameter: Parameter, value: LinearSum, scope: Scope) -> list[Expr]:
     low, high = scope.ranges[parameter.value]
-    tests = [scope.compare(">=", value, Linear((), -NARROW))] if low < -NARROW else []
-    tests += [scope.compare("<=", value, Linear((), NARROW))] if high > NARROW else []
+    tests = [scope.compare(">=", value, LinearSum((), -NARROW))] if low < -NARROW else []
+    tests += [scope.compare("<=", value, LinearSum((), NARROW))] if high > NARROW else []
     scope.ranges[parameter.value] = max(low, -NARROW), min(high, NARROW)
     return tests
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import islpy as isl
 
-from polyloop.lift import values
-from polyloop.lower.arithmetic import Linear, Scope
+from polyloop.lower.arithmetic import LinearSum, Scope
 from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.flags import Guarded
 from polyloop.lower.storage import Storage
@@ -22,7 +21,7 @@ from polyloop.tree.types import ArrayOf, Pointer
 @dataclass(frozen=True)
 class Instance:
     statement: Statement
-    counters: tuple[Linear, ...]
+    counters: tuple[LinearSum, ...]
 
     def scope(self, outer: Scope) -> Scope:
         keys = (counter.key for counter in self.statement.counters)
@@ -42,7 +41,7 @@ class Instances:
             self._evaluators[statement] = Evaluator(where.params() & self._admitted)
         return self._evaluators[statement]
 
-    def subscript(self, instance: Instance, index: isl.PwAff, scope: Scope) -> Linear:
+    def subscript(self, instance: Instance, index: isl.PwAff, scope: Scope) -> LinearSum:
         statement = instance.statement
         if id(index) not in self._subscripts:
             self._subscripts[id(index)] = sets.of_counters(index, statement.counters)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polyloop.tree.expr import is_load
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Leaf, Nest, Tree
-from polyloop.tree.expr import walk
+from polyloop.tree.expr import is_load, walk
 
 
 def without_needless_tests(nest: Nest) -> Nest:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
-import json
 import os
 import re
 import shlex
@@ -16,12 +14,10 @@ from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.known import language_of
-from polyloop.languages.known import language_for
+from polyloop.languages.known import language_for, language_of
 from polyloop.languages.language import Driven
 from polyloop.languages.probes import Probed
-from polyloop.languages.signature import shared_globals
-from polyloop.languages.signature import Signature
+from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import Program
 
 OPTIMIZED = ("-O3", "-march=native")
@@ -97,7 +93,9 @@ def build(
     variables: list[str] = []
     missing: list[str] = []
     for _ in range(2):
-        sources = language_of(program).sources(program, Driven(signatures, variables, probed), target)
+        sources = language_of(program).sources(
+            program, Driven(signatures, variables, probed), target
+        )
         stubs = [f'-Wl,--defsym="{name}"=polyloop_missing' for name in missing]
         done = _compile(compiler, [*sources, *common, *stubs, *own, "-lm", "-o", str(target)])
         if done.returncode == 0:
@@ -141,7 +139,11 @@ def _own_flags(program: Program) -> list[str]:
 
 def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:
     constants = (symbol.name for signature in signatures for symbol in signature.constants)
-    return [*shared_globals(signatures), *constants, *language_of(program).extern_variables(program)]
+    return [
+        *shared_globals(signatures),
+        *constants,
+        *language_of(program).extern_variables(program),
+    ]
 
 
 def _openmp(program: Program) -> list[str]:

@@ -11,13 +11,13 @@ from itertools import zip_longest
 import numpy as np
 
 from polyloop.languages.probes import SHORT_MAX
+from polyloop.languages.signature import Signature
 from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
-from polyloop.measure.layout import BadExtent, NoSuchInput, TooLarge, parts
+from polyloop.measure.layout import BadExtent, InputTooLarge, NoSuchInput, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
 from polyloop.measure.overlaps import basic_overlaps, far_overlaps, further_overlaps
 from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
-from polyloop.languages.signature import Signature
 from polyloop.measure.steering import Readings, Steering
 from polyloop.measure.trials import (
     LARGE,
@@ -262,7 +262,7 @@ class Comparison:
             try:
                 image, run = run_growing(self.original, self.signature, trial, timeout, reach, room)
             except NoSuchInput as error:
-                self.runaways += isinstance(error, TooLarge)
+                self.runaways += isinstance(error, InputTooLarge)
                 # No caller could give an array a negative extent either.
                 if not isinstance(error, BadExtent) or min(trial.sizes.values(), default=2) > 1:
                     self.discarded.append(f"with {trial}, {error}")

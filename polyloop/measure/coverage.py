@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyloop.languages.known import language_of
-from polyloop.languages.c.run.probes import probe_c, with_visible_marks
 from polyloop.languages.probes import Probed, Rewrite
+from polyloop.languages.signature import Signature
 from polyloop.measure.build import (
     EXACT,
     SANITIZERS,
@@ -23,7 +23,6 @@ from polyloop.measure.build import (
     expanded,
 )
 from polyloop.measure.signature import find_function, reached
-from polyloop.languages.signature import Signature
 from polyloop.measure.verdict import Branch
 from polyloop.tree.program import Program
 

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from polyloop.languages.signature import Signature, shared_globals
 from polyloop.measure.layout import (
-    Leaf,
+    InputTooLarge,
     NoSuchInput,
-    TooLarge,
+    ScalarField,
     extent_of,
     is_descriptor,
     is_fixed,
@@ -23,8 +24,6 @@ from polyloop.measure.layout import (
     parts,
     size_of,
 )
-from polyloop.languages.signature import shared_globals
-from polyloop.languages.signature import Signature
 from polyloop.measure.values import Recipe, Sprinkle, fill
 from polyloop.tree.expr import Symbol
 from polyloop.tree.types import VOID, ArrayOf, Int, Pointer, Record, Type
@@ -80,7 +79,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Allocation:
     """A variable, or the blocks that one pointer (or each of an array of pointers) points to.
 
     `raw` has a row of bytes for each block; the first is block number `first` of the image.
@@ -89,16 +88,16 @@ class Region:
     path: str
     element: Type
     step: int
-    leaves: tuple[Leaf, ...]
+    leaves: tuple[ScalarField, ...]
     before: int
     length: int
     first: int
     raw: NDArray[np.uint8]
-    pointer: tuple[Region, Leaf] | None = None
+    pointer: tuple[Allocation, ScalarField] | None = None
     symbol: Symbol | None = None
     loaded: bool = True
 
-    def cells(self, leaf: Leaf, raw: NDArray[np.uint8] | None = None) -> NDArray[Any]:
+    def cells(self, leaf: ScalarField, raw: NDArray[np.uint8] | None = None) -> NDArray[Any]:
         """A view of the leaf's scalars, indexed by block, element and the leaf's own axes."""
         raw = self.raw if raw is None else raw
         shape = (len(raw), self.length, *leaf.shape)
@@ -107,7 +106,7 @@ class Region:
         strides = (raw.shape[1], self.step, *leaf.strides)
         return np.ndarray(shape, leaf.dtype, raw.data, leaf.offset, strides)
 
-    def name(self, leaf: Leaf, position: int) -> str:
+    def name(self, leaf: ScalarField, position: int) -> str:
         """The C name of the scalar at this position in the flattened `cells(leaf)`."""
         block, element, *inner = np.unravel_index(position, self.cells(leaf).shape)
         if self.pointer is None:
@@ -128,7 +127,7 @@ class Image:
     signature: Signature
     trial: Trial
     reach: Reach
-    regions: list[Region] = field(default_factory=list)
+    regions: list[Allocation] = field(default_factory=list)
 
     @property
     def blocks(self) -> int:
@@ -142,7 +141,7 @@ class Image:
     def cost(self) -> int:
         return self.bytes + self.blocks * BLOCK_BYTES
 
-    def region_of(self, block: int) -> Region:
+    def region_of(self, block: int) -> Allocation:
         return next(region for region in reversed(self.regions) if region.first <= block)
 
     def write(self, path: Path, signatures: Sequence[Signature], seconds: float = 0) -> None:
@@ -161,7 +160,7 @@ class Image:
                     file.write(np.array(words, np.uint64).data)
                     file.write(block.data if region.loaded else b"")
 
-    def split(self, dump: NDArray[np.uint8]) -> Iterator[tuple[Region, NDArray[np.uint8]]]:
+    def split(self, dump: NDArray[np.uint8]) -> Iterator[tuple[Allocation, NDArray[np.uint8]]]:
         """Each region with its bytes in what the harness wrote back."""
         start = 0
         for region in self.regions:
@@ -229,7 +228,7 @@ def _is_kept(variable: Symbol, trial: Trial) -> bool:
     return any(map(is_function_pointer, pointers)) if pointers else trial.initial
 
 
-def size_in(region: Region, leaf: Leaf) -> str:
+def size_in(region: Allocation, leaf: ScalarField) -> str:
     """The name under which the leaf may be a size parameter."""
     if leaf.shape or (region.pointer and not is_descriptor(region.element)):
         return ""
@@ -242,25 +241,25 @@ def _add(
     path: str,
     element: Type,
     reach: tuple[int, int] = (0, 1),
-    pointer: tuple[Region, Leaf] | None = None,
+    pointer: tuple[Allocation, ScalarField] | None = None,
     symbol: Symbol | None = None,
     loaded: bool = True,
-) -> Region:
+) -> Allocation:
     sizes = image.trial.sizes
     blocks = pointer[0].cells(pointer[1]).size if pointer else 1
     step, length = size_of(element, sizes), sum(reach)
     if image.cost + blocks * (length * step + BLOCK_BYTES) > limit:
-        raise TooLarge(f"{path} needs too much memory")
+        raise InputTooLarge(f"{path} needs too much memory")
     raw = np.zeros((blocks, length * step), np.uint8)
     scalars = () if path == RESULT and element == VOID else tuple(leaves(element, sizes))
-    region = Region(
+    region = Allocation(
         path, element, step, scalars, reach[0], length, image.blocks, raw, pointer, symbol, loaded
     )
     image.regions.append(region)
     return region
 
 
-def _follow(image: Image, limit: int, owner: Region, leaf: Leaf, target: Type) -> None:
+def _follow(image: Image, limit: int, owner: Allocation, leaf: ScalarField, target: Type) -> None:
     """Give the leaf's pointers something to point to. A linked structure ends in null."""
     if (isinstance(target, Record) and not target.fields) or is_function_pointer(leaf.kind):
         return
@@ -306,7 +305,7 @@ def _redirect(image: Image, overlap: Overlap) -> None:
     pointers[...] = np.resize(addresses, pointers.shape) + np.uint64(overlap.shift)
 
 
-def _pointer_offsets(region: Region) -> Iterator[int]:
+def _pointer_offsets(region: Allocation) -> Iterator[int]:
     for leaf in region.leaves:
         if isinstance(leaf.kind, Pointer):
             strides = (region.step, *leaf.strides)

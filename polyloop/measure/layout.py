@@ -41,12 +41,12 @@ class BadExtent(NoSuchInput):
     """These sizes give an array no valid extent."""
 
 
-class TooLarge(NoSuchInput):
+class InputTooLarge(NoSuchInput):
     """The input would pass the limit on memory."""
 
 
 @dataclass(frozen=True)
-class Leaf:
+class ScalarField:
     """Scalars of one type at regular offsets. `suffix` names one, as in `.cell[{}][{}]`."""
 
     kind: Int | Float | Pointer
@@ -92,18 +92,20 @@ def size_of(kind: Type, sizes: Mapping[str, int]) -> int:
     return 1 << (size - 1).bit_length() if isinstance(kind, Int | Float) else size
 
 
-def leaves(kind: Type, sizes: Mapping[str, int]) -> Iterator[Leaf]:
+def leaves(kind: Type, sizes: Mapping[str, int]) -> Iterator[ScalarField]:
     """All of the type but its padding. What is not modelled counts as bytes."""
     match kind:
         case Int(bits) if bits > 64:
-            yield Leaf(replace(kind, bits=64), " (word {})", 0, (size_of(kind, {}) // 8,), (8,))
+            yield ScalarField(
+                replace(kind, bits=64), " (word {})", 0, (size_of(kind, {}) // 8,), (8,)
+            )
         case Int() | Float() | Pointer():
-            yield Leaf(kind)
+            yield ScalarField(kind)
         case ArrayOf(element):
             extent, step = extent_of(kind, sizes), size_of(element, sizes)
             for leaf in leaves(element, sizes):
                 shape, strides = (extent, *leaf.shape), (step, *leaf.strides)
-                yield Leaf(leaf.kind, "[{}]" + leaf.suffix, leaf.offset, shape, strides)
+                yield ScalarField(leaf.kind, "[{}]" + leaf.suffix, leaf.offset, shape, strides)
         case Record(fields=fields) if fields:
             for field in fields:
                 member = field.type
@@ -114,17 +116,17 @@ def leaves(kind: Type, sizes: Mapping[str, int]) -> Iterator[Leaf]:
                     suffix = f".{field.name}{leaf.suffix}"
                     yield replace(leaf, suffix=suffix, offset=field.offset + leaf.offset)
         case Other(name, size) if "_Complex" in name and size in _COMPLEX:
-            yield Leaf(_COMPLEX[size], " (real part)")
-            yield Leaf(_COMPLEX[size], " (imaginary part)", size // 2)
+            yield ScalarField(_COMPLEX[size], " (real part)")
+            yield ScalarField(_COMPLEX[size], " (imaginary part)", size // 2)
         case Other(name, size) if scalars := _ir_scalars(name, size):
             yield scalars
         case Other(size=1):
-            yield Leaf(_BYTE)
+            yield ScalarField(_BYTE)
         case Record(size=size) | Other(size=size):
-            yield Leaf(_BYTE, " (byte {})", 0, (size,), (1,))
+            yield ScalarField(_BYTE, " (byte {})", 0, (size,), (1,))
 
 
-def _ir_scalars(name: str, size: int) -> Leaf | None:
+def _ir_scalars(name: str, size: int) -> ScalarField | None:
     """The types of LLVM that the loop tree lacks: odd integers, other reals, and vectors."""
     found = re.fullmatch(r"(?:<\s*(\d+)\s*x\s*)?(?:i(\d+)|(half|float|double|x86_fp80))\s*>?", name)
     if not found:
@@ -135,7 +137,9 @@ def _ir_scalars(name: str, size: int) -> Leaf | None:
         return None
     if step * int(found[1] or 1) > size:
         return None
-    return Leaf(kind, "[{}]", 0, (int(found[1]),), (step,)) if found[1] else Leaf(kind)
+    return (
+        ScalarField(kind, "[{}]", 0, (int(found[1]),), (step,)) if found[1] else ScalarField(kind)
+    )
 
 
 def parts(kind: Type) -> Iterator[Type]:

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polyloop.measure.image import OFFSET_BITS, RESULT, Image, Region
-from polyloop.measure.layout import Leaf
+from polyloop.measure.image import OFFSET_BITS, RESULT, Allocation, Image
+from polyloop.measure.layout import ScalarField
 from polyloop.measure.process import Run
 from polyloop.tree.types import Float, Pointer
 
@@ -81,7 +81,7 @@ def foreign_pointer(image: Image, run: Run) -> str | None:
     return None
 
 
-def _outputs(image: Image, run: Run) -> Iterator[tuple[Region, Leaf, NDArray[Any]]]:
+def _outputs(image: Image, run: Run) -> Iterator[tuple[Allocation, ScalarField, NDArray[Any]]]:
     for region, raw in image.split(run.memory):
         for leaf in region.leaves:
             yield region, leaf, region.cells(leaf, raw)
@@ -116,7 +116,7 @@ def _same_line(ours: bytes, theirs: bytes, tolerance: float) -> bool:
         return False
 
 
-def _show(image: Image, leaf: Leaf, value: Any) -> str:
+def _show(image: Image, leaf: ScalarField, value: Any) -> str:
     if not isinstance(leaf.kind, Pointer):
         return str(value)
     if value in (0, _FOREIGN):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 
-from polyloop.measure.image import Image, Overlap, Region, Trial
+from polyloop.measure.image import Allocation, Image, Overlap, Trial
 from polyloop.measure.layout import size_of
 from polyloop.tree.types import ArrayOf, Pointer
 
@@ -73,7 +73,7 @@ def _overlaps(
                 yield replace(image.trial, overlap=overlap)
 
 
-def _may_alias(guest: Region, host: Region) -> bool:
+def _may_alias(guest: Allocation, host: Allocation) -> bool:
     # Signed and unsigned integers of one width may alias.
     ours, theirs = ([leaf.dtype.replace("u", "i") for leaf in r.leaves] for r in (guest, host))
     if ours == theirs or len({*ours, *theirs}) == 1:
@@ -88,6 +88,6 @@ def _may_alias(guest: Region, host: Region) -> bool:
     )
 
 
-def _holds(region: Region, written: Collection[str]) -> bool:
+def _holds(region: Allocation, written: Collection[str]) -> bool:
     """Whether the region, or memory that it points to, is written."""
     return any(path == region.path or path.startswith(f"{region.path}[") for path in written)

@@ -20,10 +20,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyloop.languages.probes import READING
+from polyloop.languages.signature import Signature
 from polyloop.measure.build import Executable
 from polyloop.measure.image import MAX_BYTES, Image, Reach, Trial, make_image
-from polyloop.measure.layout import TooLarge
-from polyloop.languages.signature import Signature
+from polyloop.measure.layout import InputTooLarge
 
 UNLIMITED = 1 << 62
 _SANITIZED = {
@@ -188,7 +188,7 @@ def run_growing(
         # Filling costs by the cell, so a runaway over bytes must not get as far as the limit.
         most = limit // 16
         if abs(index) >= most:
-            raise TooLarge(f"{region.path} needs too much memory")
+            raise InputTooLarge(f"{region.path} needs too much memory")
         growth = 16 if steps < UNLIMITED and region.path in reach else 4
         if offset < 0:
             before = min(-growth * index, most)

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from polyloop.languages.known import language_of
 from polyloop.errors import InputError
+from polyloop.languages.known import language_of
 from polyloop.tree.program import Program
 
 CANONICAL = (

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 
+from polyloop.errors import InputError
 from polyloop.languages.known import language_of
 from polyloop.languages.signature import Signature
-from polyloop.errors import InputError
-from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function, Program
 from polyloop.tree.stmt import Block, For, Loop, blocks, mentioned
-from polyloop.tree.types import Type
 
 _STREAMS = frozenset({"stdin", "stdout", "stderr"})
 

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyloop.languages.probes import INTEGERS, REALS
+from polyloop.languages.signature import Signature
 from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import Trial, make_image, size_parameters
 from polyloop.measure.layout import NoSuchInput
-from polyloop.languages.signature import Signature
 from polyloop.measure.ventures import around, sprinkled
 
 ROUNDS = 3

@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from polyloop.errors import InputError
+from polyloop.languages.signature import Signature
 from polyloop.measure.build import BOUNDED, OPTIMIZED, Executable, build, find_compiler
 from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
 from polyloop.measure.layout import NoSuchInput
 from polyloop.measure.outputs import is_finite
 from polyloop.measure.process import execute, run_growing, started
 from polyloop.measure.signature import edited, signature_of
-from polyloop.languages.signature import Signature
 from polyloop.measure.values import Recipe
 from polyloop.measure.verify import check_same_parameters, check_sizes
 from polyloop.tree.program import Function, Program

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from polyloop.measure.image import Trial, fixed_extents, size_parameters
 from polyloop.languages.signature import Signature
+from polyloop.measure.image import Trial, fixed_extents, size_parameters
 from polyloop.measure.values import Recipe
 
 ITERATIONS = 2_500_000  # What one sanitized run can afford.

@@ -13,8 +13,8 @@ from itertools import permutations
 
 import numpy as np
 
-from polyloop.measure.image import RESULT, Image, Trial, size_in, size_parameters
 from polyloop.languages.signature import Signature
+from polyloop.measure.image import RESULT, Image, Trial, size_in, size_parameters
 from polyloop.measure.trials import MAX_VARIED, large_size, sized_trial
 from polyloop.measure.values import Recipe, Sprinkle
 from polyloop.tree.types import Float, Int

@@ -8,8 +8,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from polyloop.languages.known import language_of
 from polyloop.errors import InputError
+from polyloop.languages.known import language_of
+from polyloop.languages.signature import Signature
 from polyloop.measure.build import find_compiler
 from polyloop.measure.comparison import Comparison, Terms
 from polyloop.measure.coverage import build_both
@@ -18,7 +19,6 @@ from polyloop.measure.layout import parts
 from polyloop.measure.process import started
 from polyloop.measure.progress import reporting
 from polyloop.measure.signature import edited, find_function, same_surroundings, signature_of
-from polyloop.languages.signature import Signature
 from polyloop.measure.verdict import Verdict
 from polyloop.tree.program import Function, Program
 from polyloop.tree.types import Float, Int

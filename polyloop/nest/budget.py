@@ -74,3 +74,19 @@ def budget(share: float = 1) -> Iterator[None]:
                 context.set_max_operations(0)
             elif share < 1:
                 context.reset_operations()
+
+
+@contextmanager
+def apart() -> Iterator[None]:
+    """For work with a bound of its own. Budgets inside take nothing from the outer one."""
+    with ISL_LOCK:
+        outer, context, start = _clock.deadline, isl.DEFAULT_CONTEXT, time.thread_time()
+        _clock.deadline = None
+        context.set_max_operations(0)
+        try:
+            yield
+        finally:
+            if outer is not None:
+                _clock.deadline = outer + time.thread_time() - start
+                context.reset_operations()
+                context.set_max_operations(limits.ISL_OPERATIONS)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import islpy as isl
 
-from polyloop.tree.remark import Remark
 from polyloop.tree.expr import Expr, Symbol
+from polyloop.tree.remark import Remark, Step
 from polyloop.tree.stmt import NOWHERE, Block, Jump, Label, Origin, Return
 from polyloop.tree.types import Type
 
@@ -172,6 +171,8 @@ class Band:
     The other fields choose among ways to emit the same order. `unrolled`: as `copies` of the body.
     `independent`: tell the compiler if no iteration depends on another. `scalars`: keep cells in
     variables.
+
+    While a pass runs that was given this one copy of a loop, it answers to the name `picked`.
     """
 
     counter: Counter
@@ -184,6 +185,7 @@ class Band:
     copies: int = 1
     independent: bool = False
     scalars: bool = False
+    picked: str = ""
 
     @property
     def sign(self) -> int:
@@ -287,6 +289,14 @@ class Nest:
     counters: Mapping[Label, Counter] = field(default_factory=dict)
     """The counter of each source loop, by the label behind that loop."""
     remarks: tuple[Remark, ...] = ()
+    recipe: tuple[Step, ...] = ()
+    """The steps that rebuild it from the source."""
+    around: tuple[Tree, Tree] = ((), ())
+    """What runs before and after, while a search looks at one part of the schedule."""
+
+    @property
+    def whole(self) -> Tree:
+        return (*self.around[0], *self.schedule, *self.around[1])
 
     @cached_property
     def by_name(self) -> dict[str, Statement]:

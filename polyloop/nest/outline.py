@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import islpy as isl
 
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Band, Nest, Tree
+from polyloop.nest.model import Band, Leaf, Nest, Tree
 
 
 def outline(nest: Nest) -> str:
@@ -38,3 +38,16 @@ def _lines(nest: Nest, tree: Tree) -> Iterator[str]:
         else:
             domain = nest.by_name[node.statement].domain if node.part is None else node.part
             yield str(domain).partition("{ ")[2].removesuffix(" }")
+
+
+def fingerprint(nest: Nest) -> Hashable:
+    """Equal for two forms of a nest that give the same code, however they were reached."""
+
+    def of(node: Band | Leaf) -> Hashable:
+        if isinstance(node, Leaf):
+            return node.statement, str(node.part)
+        indices = (str(node.index[leaf.statement]) for leaf in schedule.leaves(node.body))
+        how = node.tile, node.flipped, node.threads, node.unrolled, node.copies, node.scalars
+        return node.counter.name, frozenset(indices), how, *map(of, node.body)
+
+    return nest.wide, nest.changed and nest.jumps > 0, *map(of, nest.schedule)

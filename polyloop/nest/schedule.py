@@ -228,3 +228,33 @@ def pulled_back(function: isl.PwAff, outer: Sequence[isl.PwAff], domain: isl.Set
     """A function of loop indices, as one of the instances that have those `outer` indices."""
     place = sets.relation(isl.Set.universe(domain.get_space()), outer).as_pw_multi_aff()
     return function.pullback_pw_multi_aff(place)
+
+
+def map_bands(tree: Tree, change: Callable[[Band], Band]) -> Tree:
+    """`change` is given each band as it was, and the body of its result is changed in turn."""
+    return tuple(
+        replace(change(node), body=map_bands(node.body, change)) if isinstance(node, Band) else node
+        for node in tree
+    )
+
+
+def main_part(nest: Nest, statement: str) -> Placement:
+    """The leaf with most of a statement's instances, which is the one inside all its jams."""
+    found = (p for p in placements(nest) if p.statement.name == statement)
+    return max(found, key=lambda placement: len(placement.bands))
+
+
+def main_parts(nest: Nest) -> list[Placement]:
+    present = dict.fromkeys(leaf.statement for leaf in leaves(nest.schedule))
+    return [main_part(nest, statement) for statement in present]
+
+
+def part(nest: Nest, band: Band) -> Nest:
+    """One outermost loop as a nest of its own, which keeps checks and scores small."""
+    at = nest.schedule.index(band)
+    return replace(nest, schedule=(band,), around=(nest.schedule[:at], nest.schedule[at + 1 :]))
+
+
+def rejoined(nest: Nest) -> Nest:
+    """The inverse of `part`. The result is not checked."""
+    return replace(nest, schedule=nest.whole, around=((), ()))

@@ -13,10 +13,8 @@ from typing import Any, TypeVar
 
 import islpy as isl
 
-from polyloop.nest.model import Affine
-from polyloop.tree.types import INT
-from polyloop.nest.model import Counter, Nest
-from polyloop.tree.types import Int
+from polyloop.nest.model import Affine, Counter, Nest
+from polyloop.tree.types import INT, Int
 
 PARAM, IN, OUT, SET = isl.dim_type.param, isl.dim_type.in_, isl.dim_type.out, isl.dim_type.set
 EVERYWHERE = isl.Set("{ [] }")

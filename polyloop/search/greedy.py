@@ -1,60 +1,44 @@
-"""Bare `fuse`, `distribute`, `shift` and `reverse`: make each move that lowers the cost."""
+"""A bare pass that has candidates: make each move that lowers the cost."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 
 from polyloop.cost.setting import Setting
-from polyloop.errors import Refused
-from polyloop.nest import schedule
-from polyloop.nest.budget import OverBudget
 from polyloop.nest.model import Nest
-from polyloop.search.default.strategy import cost, unprofitable
+from polyloop.passes.pipeline import pass_named
+from polyloop.search.space import attempt
 from polyloop.transform.checked import remarked
-from polyloop.transform.distribute import distribute_band
-from polyloop.transform.fuse import fuse_bands, neighbours
-from polyloop.transform.reverse import reverse_band
-
-MIN_GAIN = 0.03
-_REMARKS = {"fuse": "Fused", "shift": "Fused", "distribute": "Distributed", "reverse": "Reversed"}
+from polyloop.tree.remark import Remark, Step
 
 
-def _moves(nest: Nest, name: str) -> Iterator[tuple[str, Callable[[], Nest]]]:
-    """A shift alone changes no order, so a bare `shift` fuses the loops that need one."""
-    if name in ("fuse", "shift"):
-        for first, second in neighbours(nest.schedule):
-            for delay in (0,) if name == "fuse" else (1, 2):
-                what = f"fused {first.counter.name} and {second.counter.name}"
-                late = f", shifted by {delay}" if delay else ""
-                yield what + late, partial(fuse_bands, nest, first, second, delay)
-        return
-    verb, move = (
-        ("reversed", reverse_band) if name == "reverse" else ("distributed", distribute_band)
-    )
-    for band in schedule.bands(nest.schedule):
-        yield f"{verb} {band.counter.name}", partial(move, nest, band)
+def while_cheaper(
+    nest: Nest,
+    setting: Setting,
+    name: str,
+    label: str = "",
+    wanted: Callable[[Step], object] = lambda _: True,
+) -> Nest:
+    """`label` is the pass that the remarks name, if it is another."""
 
+    def first_gain(nest: Nest) -> Nest | None:
+        before = setting.cost(nest)
+        for step in filter(wanted, pass_named(name).candidates(nest, setting.face)):
+            moved = attempt(nest, step, setting.face)
+            if moved and before - (after := setting.cost(moved)) > abs(before) * gain:
+                *others, last = moved.remarks[len(nest.remarks) :] or [Remark("", "Applied", "")]
+                costs = f"[{setting.model.name}] the cost falls from {before:.4g} to {after:.4g}"
+                own = Remark(label or name, last.name, f"{last.message or step}: {costs}", True)
+                return replace(moved, remarks=(*nest.remarks, *others, own))
+        return None
 
-def _first_gain(nest: Nest, setting: Setting, name: str) -> Nest | None:
-    before = cost(nest, setting)
-    for what, move in _moves(nest, name):
-        try:
-            moved = move()
-        except OverBudget:
-            raise
-        except Refused:
-            continue
-        if (after := cost(moved, setting)) < before * (1 - MIN_GAIN):
-            message = (
-                f"{what}: [{setting.model.name}] the cost falls from {before:.4g} to {after:.4g}"
-            )
-            return remarked(moved, name, _REMARKS[name], message)
-    return None
-
-
-def while_cheaper(nest: Nest, setting: Setting, name: str) -> Nest:
-    result = nest
-    while better := _first_gain(result, setting, name):
+    result, gain = nest, setting.limits.step_gain
+    while better := first_gain(result):
         result = better
-    return unprofitable(nest, name) if result is nest else result
+    return unprofitable(nest, label or name) if result is nest else result
+
+
+def unprofitable(nest: Nest, name: str) -> Nest:
+    message = f"the model predicts no gain from {name}"
+    return remarked(nest, name, "NotProfitable", message, applied=False)

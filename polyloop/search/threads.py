@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from math import prod
 
-from polyloop.cost.order import Order, orders
+from polyloop.cost.order import Order
 from polyloop.cost.setting import Setting
 from polyloop.errors import Refused
 from polyloop.lower.storage import allocate
@@ -16,12 +16,6 @@ from polyloop.transform.checked import remarked
 from polyloop.transform.parallelize import parallelize_band
 from polyloop.transform.skew import skew_band
 from polyloop.transform.tile import tile_bands
-
-# Starting and joining threads takes a few thousand cycles, which one run of the loop must dwarf.
-MIN_CYCLES = 50_000
-# With fewer iterations, the threads' shares differ too much; an inner loop may then do better.
-AMPLE_TRIPS = 16
-WAVE_TILE = 64
 
 
 def choose_threads(nest: Nest, setting: Setting) -> Nest:
@@ -39,7 +33,7 @@ def choose_threads(nest: Nest, setting: Setting) -> Nest:
 def _costliest(nest: Nest, setting: Setting, tried: set[str]) -> Order | None:
     found = [
         order
-        for order in orders(nest, setting.machine, setting.sizes)
+        for order in setting.orders(nest)
         if order._placement.statement.name not in tried
         and not any(band.threads for band in order._placement.bands)
     ]
@@ -56,15 +50,15 @@ def _on_threads(nest: Nest, band: Band) -> Nest | None:
 
 
 def _threaded(nest: Nest, order: Order, setting: Setting) -> Nest | None:
-    cycles, loops = setting.model.score(order).total, order.loops
+    cycles, loops = setting.cycles(order), order.loops
     depths = [
         depth
         for depth, loop in enumerate(loops)
         if not loop.unrolled
         and loop.trips >= 2
-        and cycles / prod(max(1, outer.trips) for outer in loops[:depth]) >= MIN_CYCLES
+        and cycles / prod(max(1, outer.trips) for outer in loops[:depth]) >= _least_cycles(setting)
     ]
-    depths.sort(key=lambda depth: loops[depth].trips < AMPLE_TRIPS)
+    depths.sort(key=lambda depth: loops[depth].trips < setting.limits.ample_trips)
     found = (_on_threads(nest, order._placement.bands[depth]) for depth in depths)
     return next(filter(None, found), None)
 
@@ -72,14 +66,17 @@ def _threaded(nest: Nest, order: Order, setting: Setting) -> Nest | None:
 def _wavefront(nest: Nest, order: Order, setting: Setting) -> Nest | None:
     """Tile two neighbouring loops. The tiles on one anti-diagonal are then independent."""
     placement, loops = order._placement, order.loops
-    cycles = setting.model.score(order).total
+    cycles = setting.cycles(order)
     rolled = [depth for depth, loop in enumerate(loops) if not loop.unrolled]
     for depth in reversed(rolled[:-1]):
         pair = placement.bands[depth : depth + 2]
-        sizes = [max(1, WAVE_TILE // (band.tile or abs(band.counter.step))) for band in pair]
+        sizes = [
+            max(1, setting.limits.wave_tile // (band.tile or abs(band.counter.step)))
+            for band in pair
+        ]
         counts = [loop.trips / size for loop, size in zip(loops[depth:], sizes, strict=False)]
         waves = prod(max(1, loop.trips) for loop in loops[:depth]) * sum(counts)
-        if min(counts) < 4 or cycles / waves < MIN_CYCLES:
+        if min(counts) < 4 or cycles / waves < _least_cycles(setting):
             continue
         with suppress(Refused):
             tiled = tile_bands(nest, placement, dict(enumerate(sizes, depth)))
@@ -93,3 +90,7 @@ def _wavefront(nest: Nest, order: Order, setting: Setting) -> Nest | None:
             if result := _on_threads(skewed, names.locate(skewed, placement.leaf).bands[depth + 1]):
                 return result
     return None
+
+
+def _least_cycles(setting: Setting) -> float:
+    return setting.machine.thread_start_cycles * setting.limits.thread_margin

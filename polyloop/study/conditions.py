@@ -8,12 +8,12 @@ from polyloop.locality.machine import Machine
 from polyloop.study.plan import Case, stored_batch
 from polyloop.study.spec import Spec
 from polyloop.study.store import Store
-from polyloop.study.table import Table
+from polyloop.study.table import ReportTable
 
 
 def conditions_table(
     spec: Spec, cases: Sequence[Case], machine: Machine, store: Store, packages: dict[str, str]
-) -> Table:
+) -> ReportTable:
     contests = (contest for case in cases for contest, _ in case.contests.values())
     batches = [batch for contest in contests if (batch := stored_batch(store, contest))]
     versions = {timed.command: timed.version for batch in batches for timed in batch.timed}
@@ -30,4 +30,6 @@ def conditions_table(
         ("seed", str(spec.seed)),
         ("packages", ", ".join(f"{name} {version}" for name, version in packages.items())),
     ]
-    return Table("Conditions", "What these results rest on.", ["what", "value"], rows, labels=2)
+    return ReportTable(
+        "Conditions", "What these results rest on.", ["what", "value"], rows, labels=2
+    )

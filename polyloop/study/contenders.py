@@ -6,16 +6,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from polyloop.cost.loading import DEFAULT, installed, load_model
+from polyloop.cost.loading import DEFAULT, MODELS, load_model
 from polyloop.cost.models import Model
 from polyloop.cost.options import dashed
-from polyloop.errors import InputError
+from polyloop.cost.search_limits import SearchLimits, search_limits
+from polyloop.errors import InputError, not_among
 from polyloop.locality import machine as machines
 from polyloop.locality.host import host
 from polyloop.locality.machine import Machine
 from polyloop.passes.pipeline import loops_named
-from polyloop.passes.text import parse
-from polyloop.settings import blamed_on, not_among
+from polyloop.passes.text import parse, written
+from polyloop.search.strategy import load_strategy
+from polyloop.settings import blamed_on
 from polyloop.study.spec import Ablation, ModelEntry, Spec
 
 
@@ -27,6 +29,9 @@ class Contender:
     model: Model
     machine: Machine
     base: str = ""
+    passes: str | None = None
+    strategy: str | None = None
+    limits: SearchLimits = SearchLimits()  # noqa: RUF009 (it is frozen)
 
 
 def study_machine(spec: Spec, path: Path) -> Machine:
@@ -52,25 +57,36 @@ def load_models(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
 
 
 def load_pipelines(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
+    found = []
     for name, entry in spec.pipelines.items():
-        with blamed_on(path, f"pipelines.{name}.passes"):
-            for step in parse(entry.passes) if entry.passes is not None else ():
-                loops_named(step)  # Refuses an unknown pass or wrong arguments.
-    return [
-        _load(name, DEFAULT, entry, path, f"pipelines.{name}", machine)
-        for name, entry in spec.pipelines.items()
-    ]
+        key, passes, strategy = f"pipelines.{name}", entry.passes, entry.strategy
+        if passes is not None:
+            with blamed_on(path, f"{key}.passes"):
+                steps = [replace(step, name=_beside(path, step.name)) for step in parse(passes)]
+                for step in steps:
+                    loops_named(step)  # Refuses an unknown pass or wrong arguments.
+                passes = written(steps)
+        with blamed_on(path, f"{key}.strategy"):
+            load_strategy(strategy := strategy and _beside(path, strategy))
+        with blamed_on(path, f"{key}.limits"):
+            limits = search_limits(entry.limits)
+        contender = _load(name, DEFAULT, entry, path, key, machine)
+        found.append(replace(contender, passes=passes, strategy=strategy, limits=limits))
+    return found
+
+
+def _beside(path: Path, spec: str) -> str:
+    """A user's file is named from where the experiment file is."""
+    return str(path.parent / Path(spec).expanduser()) if ".py" in spec else spec
 
 
 def _load(
     name: str, default: str, entry: ModelEntry, path: Path, key: str, machine: Machine
 ) -> Contender:
     with blamed_on(path, key):
-        source = entry.model or default
-        if ".py" in source:
-            source = str(path.parent / Path(source).expanduser())
-        elif source not in installed():
-            raise InputError(not_among(source, installed(), "model"))
+        source = _beside(path, entry.model or default)
+        if ".py" not in source and source not in MODELS.installed():
+            raise InputError(not_among(source, MODELS.installed(), "model"))
         if entry.machine:
             machine = machines.load(path.parent / entry.machine)
         return Contender(name, load_model(source, entry.set), machine)

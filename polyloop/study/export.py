@@ -17,15 +17,15 @@ from polyloop.api.files import write_atomically
 from polyloop.errors import InputError
 from polyloop.study.kernels import Kernel
 from polyloop.study.plots import plots
-from polyloop.study.results import Row
+from polyloop.study.results import ResultRow
 from polyloop.study.store import connect
-from polyloop.study.table import Table
+from polyloop.study.table import ReportTable
 
 _DTYPES = {"str": "str", "bool | None": "boolean", "int | None": "Int64", "float | None": "float64"}
-_COLUMNS = {field.name: _DTYPES[str(field.type)] for field in fields(Row)}
+_COLUMNS = {field.name: _DTYPES[str(field.type)] for field in fields(ResultRow)}
 
 
-def store_results(rows: Iterable[Row], connection: sqlite3.Connection) -> pd.DataFrame:
+def store_results(rows: Iterable[ResultRow], connection: sqlite3.Connection) -> pd.DataFrame:
     frame = pd.DataFrame(map(asdict, rows), columns=list(_COLUMNS)).astype(_COLUMNS)
     frame.to_sql("results", connection, if_exists="replace", index=False)
     return frame
@@ -42,7 +42,7 @@ def read_results(folder: Path) -> pd.DataFrame:
 def export(
     folder: Path,
     frame: pd.DataFrame,
-    tables: Sequence[Table],
+    tables: Sequence[ReportTable],
     title: str,
     spec: str,
     kernels: Sequence[Kernel],
@@ -69,7 +69,7 @@ def export(
         write_atomically(folder / name, text.encode(errors="replace"))
 
 
-def markdown(table: Table) -> str:
+def markdown(table: ReportTable) -> str:
     rule = ["---" if k < table.labels else "--:" for k in range(len(table.header))]
     rows = [map(_escaped, table.header), rule, *(map(_escaped, row) for row in table.rows)]
     lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from polyloop.converge.sketch import generate
-from polyloop.errors import InputError
+from polyloop.errors import InputError, not_among
 from polyloop.languages.c.read.reader import read_c
+from polyloop.languages.signature import Signature
 from polyloop.measure.build import find_compiler, preprocessed
 from polyloop.measure.image import size_parameters
 from polyloop.measure.signature import find_function, signature_of
-from polyloop.languages.signature import Signature
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
-from polyloop.settings import Settings, not_among, read_settings
+from polyloop.settings import Settings, read_settings
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import assigned

@@ -21,7 +21,7 @@ from polyloop.study.work import (
     Build,
     Check,
     Contest,
-    Simulation,
+    SimulationTask,
     Work,
     processor,
     version_of,
@@ -51,7 +51,7 @@ class Case:
     orders: Generated
     checks: tuple[Check, ...]
     contests: dict[str, tuple[Contest, tuple[Entrant, ...]]]
-    simulations: dict[str, Simulation]
+    simulations: dict[str, SimulationTask]
 
     @property
     def kernel(self) -> Kernel:
@@ -93,7 +93,7 @@ def plan_kernel(
             for compiler in spec.compilers
         }
         simulations = {
-            name: Simulation(digest(identity, code, sizes, machine), name, sizes, machine)
+            name: SimulationTask(digest(identity, code, sizes, machine), name, sizes, machine)
             for name, code in orders.items()
             if spec.simulate and isinstance(code, bytes)
         }

@@ -16,7 +16,7 @@ from polyloop.study.subject import Prediction
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
     """One variant's measurement, or one model's choice, for a kernel, a size and a truth."""
 
     kernel: str
@@ -53,10 +53,10 @@ def case_rows(
     store: Store,
     predictions: Sequence[tuple[Contender, Prediction]],
     predicted_misses: Mapping[str, Mapping[str, float]],
-) -> Iterator[Row]:
+) -> Iterator[ResultRow]:
     kernel = case.kernel
-    blank = Row(kernel.name, kernel.sort, kernel.split, case.size, "", "", "")
-    truths: dict[str, list[Row]] = {}
+    blank = ResultRow(kernel.name, kernel.sort, kernel.split, case.size, "", "", "")
+    truths: dict[str, list[ResultRow]] = {}
     for compiler, (contest, entrants) in case.contests.items():
         batch = stored_batch(store, contest)
         assert batch is not None
@@ -70,7 +70,7 @@ def case_rows(
             yield _model_row(replace(blank, truth=truth), contender, prediction, rows)
 
 
-def _timed_rows(blank: Row, entrants: Sequence[Entrant], batch: Batch) -> list[Row]:
+def _timed_rows(blank: ResultRow, entrants: Sequence[Entrant], batch: Batch) -> list[ResultRow]:
     timed = {t.key: t for t in batch.timed}
     rows, samples = [], {}
     for entrant in entrants:
@@ -90,8 +90,8 @@ def _timed_rows(blank: Row, entrants: Sequence[Entrant], batch: Batch) -> list[R
 
 
 def _simulated_rows(
-    blank: Row, case: Case, store: Store, predicted: Mapping[str, Mapping[str, float]]
-) -> Iterator[Row]:
+    blank: ResultRow, case: Case, store: Store, predicted: Mapping[str, Mapping[str, float]]
+) -> Iterator[ResultRow]:
     for order, task in case.simulations.items():
         result = store.simulated(task.key)
         assert result is not None
@@ -104,7 +104,7 @@ def _simulated_rows(
             yield replace(row, predicted=predicted.get(order, {}).get(level))
 
 
-def _compared(rows: Sequence[Row]) -> list[Row]:
+def _compared(rows: Sequence[ResultRow]) -> list[ResultRow]:
     """The rows with their ratios to the best order and to the source."""
     best = min((r.measured for r in rows if r.kind == "order" and r.measured), default=None)
     source = next((row.measured for row in rows if row.kind == "source"), None)
@@ -117,7 +117,7 @@ def _compared(rows: Sequence[Row]) -> list[Row]:
     return result
 
 
-def _verdict(ratio: float | None, row: Row) -> str:
+def _verdict(ratio: float | None, row: ResultRow) -> str:
     if ratio is None or row.noise is None:
         return ""
     if ratio == 1:
@@ -128,8 +128,8 @@ def _verdict(ratio: float | None, row: Row) -> str:
 
 
 def _model_row(
-    blank: Row, contender: Contender, prediction: Prediction, rows: Sequence[Row]
-) -> Row:
+    blank: ResultRow, contender: Contender, prediction: Prediction, rows: Sequence[ResultRow]
+) -> ResultRow:
     """A model that gives no answer leaves the source as it is, and is charged for that."""
     orders = {row.order: row for row in rows if row.kind == "order"}
     if prediction.order is None:

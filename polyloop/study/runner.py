@@ -20,13 +20,13 @@ from polyloop.study.export import export, store_results
 from polyloop.study.kernels import find_kernels, generated_kernels
 from polyloop.study.plan import Case, plan_kernel, remaining_work
 from polyloop.study.progress import Progress
-from polyloop.study.results import Row, case_rows
+from polyloop.study.results import ResultRow, case_rows
 from polyloop.study.schedule import run_locally, run_on_cluster
 from polyloop.study.spec import read_spec
 from polyloop.study.store import FILE, Store, open_store
 from polyloop.study.subject import Subject
 from polyloop.study.summary import summary_tables
-from polyloop.study.table import Table
+from polyloop.study.table import ReportTable
 
 EXECUTABLES = ".executables"
 
@@ -36,11 +36,11 @@ class Unfinished(PolyloopError):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StudyOutcome:
     """`measured` counts the checks, simulations and batches of timings that this run added."""
 
     frame: pd.DataFrame
-    tables: Sequence[Table]
+    tables: Sequence[ReportTable]
     measured: int
 
 
@@ -55,7 +55,7 @@ def run_study(
     frozen: bool = False,
     reuse: Sequence[Path] = (),
     show_progress: bool = False,
-) -> Outcome:
+) -> StudyOutcome:
     """Measure what `out` lacks, score the models afresh, and export the results."""
     deadline, progress = time.monotonic() + time_limit, Progress(show_progress)
     if scheduler and prepare:
@@ -105,10 +105,10 @@ def run_study(
             conditions_table(spec, cases, machine, store, packages),
         ]
         export(out, frame, tables, spec.title or path.stem, text, kernels, spec.seed)
-    return Outcome(frame, tables, measured)
+    return StudyOutcome(frame, tables, measured)
 
 
-def _scored(case: Case, models: Sequence[Contender], store: Store) -> list[Row]:
+def _scored(case: Case, models: Sequence[Contender], store: Store) -> list[ResultRow]:
     sizes = case.kernel.sizes[case.size]
     predictions = [(model, case.subject.predict(model, sizes)) for model in models]
     misses = {

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from polyloop.errors import InputError
+from polyloop.errors import InputError, not_among
 from polyloop.measure.build import complaint, find_compiler
-from polyloop.settings import Settings, blamed_on, not_among, read_settings
+from polyloop.settings import Settings, blamed_on, read_settings
 
 Value = bool | int | float | str | tuple[str, ...]
 Sizes = dict[str, int]
@@ -29,6 +29,12 @@ class PipelineEntry(ModelEntry, frozen=True):
 
     passes: str | None = None
     parallel: bool = False
+    strategy: str | None = None
+    limits: dict[str, int | float] = {}  # noqa: RUF012
+
+    def __repr__(self) -> str:
+        """Stored code is found by a digest of this. Later keys stay out of it unless set."""
+        return super().__repr__().replace(", strategy=None, limits={}", "")
 
 
 class Ablation(Settings, frozen=True):

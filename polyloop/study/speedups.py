@@ -9,10 +9,10 @@ import pandas as pd
 
 from polyloop.study.frames import control_ratio, groups, judged, ratios_between
 from polyloop.study.statistics import geometric_mean
-from polyloop.study.table import Table, number
+from polyloop.study.table import ReportTable, number
 
 
-def speedup_tables(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
+def speedup_tables(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
     if not (frame["kind"] == "pipeline").any() and (frame["kind"] == "order").any():
         return
     overall = []
@@ -37,9 +37,11 @@ def speedup_tables(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
         ]
         header = ["kernel", "size", "source, ms", *(name for name, _ in rivals[1:] + pipelines)]
         caption = "The source's time, and speed-ups over it. Those marked ~ are inconclusive."
-        details.append(Table(f"Speed-up for each kernel, {truth}", caption, header, lines, 2))
+        details.append(ReportTable(f"Speed-up for each kernel, {truth}", caption, header, lines, 2))
     header = ["compiler", "variant", "over", "speed-up", "least", "most", "cases"]
-    yield Table("Speed-up", "Geometric mean with its 95% interval.", header, overall, labels=3)
+    yield ReportTable(
+        "Speed-up", "Geometric mean with its 95% interval.", header, overall, labels=3
+    )
     yield from details
 
 

@@ -10,13 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 
-from polyloop.languages.known import language_of
 from polyloop import limits
 from polyloop.api import program as api
 from polyloop.converge.convergence import explore, follow
 from polyloop.cost.setting import Setting
 from polyloop.errors import PolyloopError, Refused, Unknown
-from polyloop.languages.c.emit.splice import splice
+from polyloop.languages.known import language_of
 from polyloop.lift.find import Found, find_nests
 from polyloop.lift.surroundings import Surroundings
 from polyloop.locality.machine import Machine
@@ -124,12 +123,14 @@ class Subject:
         program = api.Program(self._program, self.spec.no_alias, self.spec.reassociate)
         try:
             return program.optimize(
-                entry.passes,
+                pipeline.passes,
                 function=self.kernel.signature.name,
                 model=pipeline.model,
                 sizes=sizes,
                 machine=pipeline.machine,
                 parallel=entry.parallel,
+                strategy=pipeline.strategy,
+                limits=pipeline.limits,
             ).code
         except PolyloopError as error:
             return str(error)
@@ -158,6 +159,8 @@ class Subject:
         assert self._found is not None
         try:
             with budget():
-                return language_of(self._program).spliced(self._program, {self._found.region: lower(self.orders[order])})
+                return language_of(self._program).spliced(
+                    self._program, {self._found.region: lower(self.orders[order])}
+                )
         except Refused as refusal:
             return str(refusal)

@@ -18,13 +18,13 @@ from polyloop.study.frames import (
 )
 from polyloop.study.speedups import speedup_tables
 from polyloop.study.statistics import Estimate, geometric_mean
-from polyloop.study.table import Table, number
+from polyloop.study.table import ReportTable, number
 
 WORST_CASES = 10
 LISTED_KERNELS = 12
 
 
-def summary_tables(frame: pd.DataFrame, seed: int = 0) -> list[Table]:
+def summary_tables(frame: pd.DataFrame, seed: int = 0) -> list[ReportTable]:
     main = frame[frame["base"] == ""]
     tables = [
         *_regret(main, seed),
@@ -49,7 +49,7 @@ def _scopes(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     yield f"all {frame['kernel'].nunique()} {whole}kernels", frame
 
 
-def _regret(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
+def _regret(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
     for scope, part in _scopes(frame):
         lines = []
         for truth, rows in groups(choices(part), "truth"):
@@ -73,7 +73,7 @@ def _regret(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
                 lines.append(
                     [truth, "(noise)", number(typical), number(worst), "", "", str(control)]
                 )
-        yield Table(
+        yield ReportTable(
             f"Regret on {scope}",
             "The chosen order's time (or misses) over the best order's: geometric mean with its "
             "95% interval, and worst case. A loss is a case in which regret exceeds the noise. "
@@ -85,7 +85,7 @@ def _regret(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
         )
 
 
-def _regret_by_sort(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
+def _regret_by_sort(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
     sorts = sorted(set(frame["sort"]))
     for scope, part in _scopes(frame) if len(sorts) > 1 else ():
         lines = [
@@ -95,10 +95,10 @@ def _regret_by_sort(frame: pd.DataFrame, seed: int) -> Iterator[Table]:
         ]
         header = ["truth", "choice of", *(sort or "(no sort)" for sort in sorts)]
         caption = "Geometric mean, with the worst case in brackets."
-        yield Table(f"Regret by sort of kernel, on {scope}", caption, header, lines, labels=2)
+        yield ReportTable(f"Regret by sort of kernel, on {scope}", caption, header, lines, labels=2)
 
 
-def _behaviour(frame: pd.DataFrame) -> Table:
+def _behaviour(frame: pd.DataFrame) -> ReportTable:
     truths = [truth for truth in frame["truth"].unique() if truth]
     lines = []
     for name, rows in groups(frame[frame["kind"] == "model"], "name"):
@@ -114,7 +114,7 @@ def _behaviour(frame: pd.DataFrame) -> Table:
             number(milliseconds.max(), 1),
         ])  # fmt: skip
     header = ["model", *(f"rho, {truth}" for truth in truths)]
-    return Table(
+    return ReportTable(
         "Behaviour of the models",
         "Mean rank correlation (Spearman) between cost and truth over the legal orders, for models "
         "that give costs; cases with a tie for the lowest cost; cases with an answer; cases in "
@@ -124,7 +124,7 @@ def _behaviour(frame: pd.DataFrame) -> Table:
     )
 
 
-def _ablations(frame: pd.DataFrame, scope: str, seed: int) -> Iterator[Table]:
+def _ablations(frame: pd.DataFrame, scope: str, seed: int) -> Iterator[ReportTable]:
     models = frame[frame["kind"] == "model"].dropna(subset="regret")
     for base, variants in groups(models[models["base"] != ""], "base"):
         lines = []
@@ -142,7 +142,7 @@ def _ablations(frame: pd.DataFrame, scope: str, seed: int) -> Iterator[Table]:
                     f"{changed}/{len(both)}",
                     judged(_paired(own, whole, seed), control) if changed else "",
                 ])  # fmt: skip
-        yield Table(
+        yield ReportTable(
             f"Ablations of {base}, on {scope}",
             "Regret, how many choices the change alters, and the paired ratio to the whole model.",
             ["truth", "variant", "regret", "worst", "altered", "against the whole"],
@@ -151,7 +151,7 @@ def _ablations(frame: pd.DataFrame, scope: str, seed: int) -> Iterator[Table]:
         )
 
 
-def _miss_accuracy(frame: pd.DataFrame) -> Table:
+def _miss_accuracy(frame: pd.DataFrame) -> ReportTable:
     lines = [
         [scope, truth, str(len(rows)), f"{rows['error'].median():.1%}"]
         + [f"{(rows['error'] <= bound).mean():.0%}" for bound in (0.05, 0.25)]
@@ -159,7 +159,7 @@ def _miss_accuracy(frame: pd.DataFrame) -> Table:
         for scope, part in _scopes(frame)
         for truth, rows in groups(miss_errors(part), "truth")
     ]
-    return Table(
+    return ReportTable(
         "Predicted against simulated misses",
         "The error is relative to the simulated misses, over every legal order at every size.",
         ["kernels", "level", "orders", "median error", "within 5%", "within 25%", "worst"],
@@ -168,7 +168,7 @@ def _miss_accuracy(frame: pd.DataFrame) -> Table:
     )
 
 
-def _worst_cases(frame: pd.DataFrame) -> Table:
+def _worst_cases(frame: pd.DataFrame) -> ReportTable:
     models = frame[(frame["kind"] == "model") & (frame["verdict"] == "worse")]
     first = next(iter(frame.loc[frame["kind"] == "model", "name"]), "")
     best = frame[(frame["kind"] == "order") & (frame["regret"] == 1)].drop_duplicates(CASE)
@@ -178,24 +178,24 @@ def _worst_cases(frame: pd.DataFrame) -> Table:
         for _, row in worst.merge(best, on=CASE).iterrows()
     ]
     header = [*CASE, "chosen", "best", "regret"]
-    return Table(f"Where {first} loses most", "Orders are outermost first.", header, lines, 5)
+    return ReportTable(f"Where {first} loses most", "Orders are outermost first.", header, lines, 5)
 
 
-def _cycles(frame: pd.DataFrame) -> Table:
+def _cycles(frame: pd.DataFrame) -> ReportTable:
     endless = frame[frame["converges"].eq(False).fillna(False)]
     lines = [
         [name, _listed(list(rows["kernel"].unique()))] for name, rows in groups(endless, "name")
     ]
     caption = "On these kernels, repeating the pass never settles."
-    return Table("Endless interchange", caption, ["model", "kernels"], lines, labels=2)
+    return ReportTable("Endless interchange", caption, ["model", "kernels"], lines, labels=2)
 
 
-def _failures(frame: pd.DataFrame) -> Table:
+def _failures(frame: pd.DataFrame) -> ReportTable:
     columns = ["kernel", "size", "name", "status", "message"]
     rows = frame[(frame["status"] != "ok") & (frame["kind"] != "control")]
     lines = rows[columns].drop_duplicates().to_numpy().tolist()
     caption = "These have no time, or no answer. A model without an answer is charged the source."
-    return Table("Failures", caption, columns, lines, labels=len(columns))
+    return ReportTable("Failures", caption, columns, lines, labels=len(columns))
 
 
 def _paired(rows: pd.DataFrame, others: pd.DataFrame, seed: int) -> Estimate:

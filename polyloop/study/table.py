@@ -9,7 +9,7 @@ import pandas as pd
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The first `labels` columns hold names, and the others figures."""
 
     title: str

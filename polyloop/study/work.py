@@ -35,7 +35,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Simulation:
+class SimulationTask:
     key: str
     order: str
     sizes: Sizes
@@ -74,7 +74,7 @@ class Work:
     kernel: Kernel
     checked: Mapping[str, Checked]
     checks: tuple[Check, ...]
-    simulations: tuple[Simulation, ...]
+    simulations: tuple[SimulationTask, ...]
     contests: tuple[Contest, ...]
 
     @cached_property
@@ -114,7 +114,7 @@ def run_check(work: Work, check: Check) -> Checked:
     return Checked(check.key, "ok" if outcome == "same" else outcome, verdict.message)
 
 
-def run_simulation(work: Work, task: Simulation) -> Simulated:
+def run_simulation(work: Work, task: SimulationTask) -> Simulated:
     try:
         with timing_lock(shared=True):
             misses = work.subject.simulated_misses(task.order, task.sizes, task.machine)

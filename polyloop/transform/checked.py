@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from polyloop.analysis.legality import Violation, violations
+from polyloop.analysis.legality import Violation, miscounts, violations
 from polyloop.analysis.reductions import within_reduction
-from polyloop.analysis.witness import Illegal
+from polyloop.analysis.witness import Illegal, Miscounted
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Nest, Tree
-from polyloop.tree.remark import Remark
 from polyloop.transform.privatize import privatize
 from polyloop.transform.relax import relax
+from polyloop.tree.remark import Remark
 
 
 def rescheduled(
@@ -24,6 +24,8 @@ def rescheduled(
     `action` completes "cannot ...". Raises `Illegal`, with a witness, or `Unknown`.
     """
     nest = replace(nest, schedule=tree, changed=True)
+    for miscount in miscounts(nest):
+        raise Miscounted(action, miscount)
     _keep_unbounded_loops(nest, action)
     while violation := next(violations(nest), None):
         array = violation.link.dependence.array

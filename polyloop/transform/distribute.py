@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from polyloop.analysis.legality import links
 from polyloop.errors import Refused
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest, Tree
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.moves import Arguments, searched
 
 
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    for band in dict.fromkeys(band for p in schedule.main_parts(nest) for band in p.bands):
+        if len({leaf.statement for leaf in schedule.leaves(band.body)}) > 1 and not band.unrolled:
+            yield (band,)
+
+
+@searched(_candidates, moves.GROUPING, 0.35)
 def distribute(nest: Nest, loop: str) -> Nest:
     """Give each part of a loop's body a loop of its own, as far as the dependences allow.
 

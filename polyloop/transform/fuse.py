@@ -6,20 +6,28 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from polyloop.errors import Refused
+from polyloop.errors import NoSuchLoop, Refused
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest, Tree
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.shift import shifted
 
 
-def fuse(nest: Nest, first: str, second: str | None = None) -> Nest:
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    for pair in neighbours(nest.schedule):
+        yield from (pair, (*pair, 1), (*pair, 2))
+
+
+@searched(_candidates, moves.GROUPING, 0.3)
+def fuse(nest: Nest, first: str, second: str | None = None, delay: int = 0) -> Nest:
     """Merge two loops that follow each other. With one name, merge all such loops of that name.
 
         for i: S(i)            ->   for i: S(i); T(i)
         for j: T(j)
 
+    The later loop runs `delay` iterations behind.
     Raises `Illegal`, with a witness, if a dependence would be reversed.
     """
     second = second or first
@@ -33,10 +41,11 @@ def fuse(nest: Nest, first: str, second: str | None = None) -> Nest:
         )
 
     while pair := next(filter(wanted, neighbours(nest.schedule)), None):
-        nest = fuse_bands(nest, *pair)
+        nest = _fused(nest, *pair, delay)
     if nest is before:
-        raise names.NoSuchLoop(f"no loops named {first} and {second} follow each other")
-    return remarked(nest, "fuse", "Fused", f"fused {first} and {second}")
+        raise NoSuchLoop(f"no loops named {first} and {second} follow each other")
+    late = f", shifted by {delay}" if delay else ""
+    return remarked(nest, "fuse", "Fused", f"fused {first} and {second}{late}")
 
 
 def neighbours(tree: Tree) -> Iterator[tuple[Band, Band]]:
@@ -51,7 +60,7 @@ def neighbours(tree: Tree) -> Iterator[tuple[Band, Band]]:
         yield from neighbours(loop.body)
 
 
-def fuse_bands(nest: Nest, first: Band, second: Band, delay: int = 0) -> Nest:
+def _fused(nest: Nest, first: Band, second: Band, delay: int) -> Nest:
     """Statements between the two go before the merged loop, or else after it."""
     placement = schedule.inside(nest, first)[0]
     depth = placement.bands.index(first)
@@ -76,3 +85,8 @@ def fuse_bands(nest: Nest, first: Band, second: Band, delay: int = 0) -> Nest:
             refusal = refusal or error
     assert refusal
     raise refusal
+
+
+def join(nest: Nest) -> Nest:
+    """The reader does this one: it takes outermost loops that follow each other as one nest."""
+    return nest

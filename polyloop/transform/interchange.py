@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations, permutations
 
 from polyloop.analysis.directions import differences
 from polyloop.analysis.legality import Violation
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest
 from polyloop.nest.schedule import Placement
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked
+from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.perfect import restacked
 
 
+def _pairs(nest: Nest) -> Iterator[Arguments]:
+    for chain in moves.chains(nest):
+        pairs = combinations(chain[-moves.REACH :], 2)
+        yield from (pair for pair in pairs if pair[0].counter.root is not pair[1].counter.root)
+
+
+def _orders(nest: Nest) -> Iterator[Arguments]:
+    """Those that no one interchange gives."""
+    for chain in moves.plain_chains(nest):
+        for order in permutations(chain):
+            if sum(a is not b for a, b in zip(order, chain, strict=True)) > 2:
+                yield order
+
+
+@searched(_pairs, moves.ORDERING, 0.6)
 def interchange(nest: Nest, outer: str, inner: str) -> Nest:
     """Exchange two loops, wherever one is inside the other.
 
@@ -34,6 +51,7 @@ def interchange(nest: Nest, outer: str, inner: str) -> Nest:
     return remarked(nest, "interchange", "Interchanged", f"interchanged {outer} and {inner}")
 
 
+@searched(_orders, moves.ORDERING, 0.4)
 def reorder(nest: Nest, *loops: str) -> Nest:
     """Put these loops in this order, outermost first, around the deepest statement in them all.
 
@@ -67,7 +85,8 @@ def permute(nest: Nest, placement: Placement, order: Sequence[int], action: str 
     def arrange(bands: Sequence[Band]) -> list[Band]:
         return [bands[depth - top] for depth in order[top:bottom]]
 
-    return restacked(nest, chain, arrange, action, partial(_skew_advice, chain))
+    result = restacked(nest, chain, arrange, action, partial(_skew_advice, chain))
+    return names.noted(nest, result, "permute", *(b for b in arrange(chain) if not b.unrolled))
 
 
 def _skew_advice(chain: Sequence[Band], violation: Violation) -> str:

@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from math import prod
 
-import islpy as isl
-
-from polyloop.analysis.loops import is_innermost
-from polyloop.analysis.witness import Illegal
+from polyloop.errors import InputError
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Leaf, Nest, Tree
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
-from polyloop.transform.separate import incomplete, within
+from polyloop.transform.fringes import fringes
+from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.names import Word
 from polyloop.transform.strips import ALIGNED, over_strips, strip_mined
 from polyloop.transform.unroll import check_arguments
 
+# A larger body takes long to compile, and cannot keep its cells in registers.
+_MOST_COPIES = 32
 
-def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: str = "epilogue") -> Nest:
+
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    for chain in moves.chains(nest):
+        copies = sum(prod(b.copies for b in p.bands) for p in schedule.inside(nest, chain[-1]))
+        for band in (band for band in chain[-moves.REACH : -1] if not band.tile):
+            yield from ((band, factor) for factor in (2, 4, 8) if copies * factor <= _MOST_COPIES)
+
+
+@searched(_candidates, moves.JAMMING, 0.55)
+def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: Word = "epilogue") -> Nest:
     """Unroll an outer loop, and merge the copies of the loops inside it.
 
         for i: for j: S(i, j)   ->   for i by 2: for j: S(i, j); S(i + 1, j)
@@ -37,16 +48,25 @@ def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: str = "epilogu
             f"a factor of 1 leaves {loop} as it is",
             applied=False,
         )
-    nest = names.each_named(nest, loop, partial(jam_band, factor=factor, remainder=remainder))
+    nest = names.each_named(nest, loop, partial(_jam_band, factor=factor, remainder=remainder))
     return remarked(
-        with_fringes(nest),
+        fringes(nest),
         "unroll-and-jam",
         "PartialUnrolled",
         f"unrolled {loop} by {factor}, and jammed the copies",
     )
 
 
-def jam_band(nest: Nest, band: Band, factor: int, remainder: str = "epilogue") -> Nest:
+def jam(nest: Nest, loop: str, factor: int) -> Nest:
+    """Unroll and jam, in strips that start at multiples of the factor, and without `fringes`."""
+    if factor < 2:
+        raise InputError(f"cannot jam by {factor}: the factor must be at least 2")
+    nest = names.each_named(nest, loop, partial(_jam_band, factor=factor, remainder=ALIGNED))
+    message = f"unrolled {loop} by {factor}, and jammed the copies"
+    return remarked(nest, "unroll-and-jam", "PartialUnrolled", message)
+
+
+def _jam_band(nest: Nest, band: Band, factor: int, remainder: str) -> Nest:
     tree = jammed(nest, band, factor, remainder)
     return rescheduled(nest, tree, f"unroll {band.counter.name} and jam the copies")
 
@@ -78,50 +98,3 @@ def _sunk(point: Band, body: Tree) -> Tree:
                 if isinstance(node, Band)
             ]
     return tuple(result)
-
-
-def _rolled(tree: Tree) -> Tree:
-    return tuple(
-        replace(node, body=_rolled(node.body), unrolled=False, copies=1)
-        if isinstance(node, Band)
-        else node
-        for node in tree
-    )
-
-
-def with_fringes(nest: Nest) -> Nest:
-    """Keep the copies for the iterations in which all of them run, and small loops for the rest.
-
-    Only inner loops whose bounds depend on the jammed loop have such a fringe.
-    """
-    inner = [
-        b for b in schedule.bands(nest.schedule) if is_innermost(b) and any(schedule.bands(b.body))
-    ]
-    for path in reversed([schedule.path_of(nest, band) for band in inner]):
-        band = schedule.band_at(nest, path)
-        fringe = incomplete(nest, band, unrolled=True)
-        if fringe is None:
-            continue
-        iterations = schedule.span(nest, band)
-        outside = isl.Map.from_range(fringe).move_dims(sets.IN, 0, sets.OUT, 0, len(path) - 1)
-        core = iterations - outside
-        early = outside & core.apply_range(isl.Map.lex_gt(core.get_space().range()))
-        before, middle, after = (
-            within(nest, band, part.wrap().flatten()) for part in (early, core, outside - early)
-        )
-        bodies = _rolled(before), middle, _rolled(after)
-        loops = tuple(
-            replace(
-                band,
-                body=body,
-                scalars=band.scalars and body is middle,
-                independent=band.independent and body is middle,
-            )
-            for body in bodies
-            if body
-        )
-        with suppress(Illegal):
-            nest = rescheduled(
-                nest, schedule.replaced(nest.schedule, band, loops), "separate the jammed copies"
-            )
-    return nest

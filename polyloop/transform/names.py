@@ -1,22 +1,28 @@
-"""Finding loops by name: `j` is every loop with that counter, and `j@14` the one on line 14."""
+"""The names of loops.
+
+`j` is every loop with that counter, and `j@14` those from line 14. Distributing and unrolling
+make copies of a loop: `j#2` is the second loop named `j`, from the top.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from polyloop.errors import InputError
+from polyloop.errors import NoSuchLoop
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest
 from polyloop.nest.schedule import Placement
+from polyloop.tree.remark import Step
 
-
-class NoSuchLoop(InputError):
-    """The nest does not have the loops that a pass names."""
+Word = str
+"""An argument of a pass that names no loop."""
 
 
 def is_named(band: Band, name: str) -> bool:
     counter = band.counter
-    return not band.unrolled and name in (counter.name, f"{counter.name}@{counter.origin.line}")
+    known = counter.name, f"{counter.name}@{counter.origin.line}", band.picked
+    return not band.unrolled and name in known
 
 
 def named(nest: Nest, name: str) -> list[Band]:
@@ -58,3 +64,58 @@ def nested(nest: Nest, names: list[str]) -> list[Placement]:
 def locate(nest: Nest, leaf: object) -> Placement:
     """Where a leaf is now. Transformations that only move it keep its identity."""
     return next(placement for placement in schedule.placements(nest) if placement.leaf is leaf)
+
+
+def _copies(nest: Nest, name: str) -> list[Band]:
+    return [band for band in schedule.bands(nest.whole) if is_named(band, name)]
+
+
+def with_picked(nest: Nest, names: Iterable[str]) -> Nest:
+    """The nest in which each copy that is named like `j#2` answers to that name, and no other."""
+    picks = {}
+    for name in names:
+        loop, _, number = name.partition("#")
+        copies = dict(enumerate(_copies(nest, loop), 1))
+        if number.isdecimal() and len(number) < 9 and int(number) in copies:
+            picks[copies[int(number)]] = name
+    if not picks and not any(band.picked for band in schedule.bands(nest.schedule)):
+        return nest
+    tree = schedule.map_bands(nest.schedule, lambda b: replace(b, picked=picks.get(b, "")))
+    return replace(nest, schedule=tree)
+
+
+def exact(nest: Nest, band: Band) -> str:
+    """The name of this loop alone, with its line if it has one."""
+    name = _with_line(band)
+    copies = _copies(nest, name)
+    return name if len(copies) == 1 else f"{name}#{copies.index(band) + 1}"
+
+
+def shortest(nest: Nest, band: Band) -> str:
+    """The name of this loop together with its remainders, which hold no other statements."""
+    own = {leaf.statement for leaf in schedule.leaves(band.body)}
+    for name in (band.counter.name, _with_line(band)):
+        copies = _copies(nest, name)
+        if {leaf.statement for leaf in schedule.leaves(tuple(copies))} == own:
+            return name
+    return exact(nest, band)
+
+
+def qualified(nest: Nest, name: str) -> str:
+    """The same loops, with their line if they share one. Pick the copies first."""
+    copies = _copies(nest, name)
+    if len(copies) == 1:
+        return exact(nest, copies[0])
+    lined = {_with_line(band) for band in copies}
+    return lined.pop() if len(lined) == 1 else name
+
+
+def _with_line(band: Band) -> str:
+    counter = band.counter
+    return f"{counter.name}@{counter.origin.line}" if counter.origin.line else counter.name
+
+
+def noted(before: Nest, after: Nest, name: str, *arguments: Band | str | int) -> Nest:
+    """`after`, with the one step in its recipe that makes it of `before`."""
+    words = tuple(exact(before, a) if isinstance(a, Band) else str(a) for a in arguments)
+    return replace(after, recipe=(*before.recipe, Step(name, words)))

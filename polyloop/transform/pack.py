@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import islpy as isl
 
-from polyloop.errors import Unknown
+from polyloop.errors import NoSuchLoop, Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Access, Affine, Array, Buffer, Counter, Nest, Statement, Stride
 from polyloop.nest.schedule import Placement
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.names import Word
 from polyloop.tree.expr import Binary, Bytes, Expr, Symbol, Var, element, relocate
 from polyloop.tree.stmt import Assign, map_expressions
 from polyloop.tree.types import LONG, Float, Int, Pointer, scalar_bytes
 
 
-def pack(nest: Nest, array: str, loop: str) -> Nest:
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    for placement in schedule.main_parts(nest):
+        for band in [band for band in placement.bands if not band.unrolled][-1:]:
+            yield from ((array.name, band) for array, _ in strided(placement, band.counter.root))
+
+
+@searched(_candidates, moves.PACKING, 0.35)
+def pack(nest: Nest, array: Word, loop: str) -> Nest:
     """Read an array from a transposed copy, in which `loop` walks along rows.
 
         for i: for j: S(A[j][i])   ->   for i: for j: copy[i][j] = A[j][i]
@@ -31,7 +40,7 @@ def pack(nest: Nest, array: str, loop: str) -> Nest:
         for found, dimension in strided(placement, counter):
             if found.name == array:
                 return pack_array(nest, placement, counter, found, dimension)
-    raise names.NoSuchLoop(f"loop {loop} does not walk down a column of an array named {array}")
+    raise NoSuchLoop(f"loop {loop} does not walk down a column of an array named {array}")
 
 
 def _walked(statement: Statement, access: Access, counter: Counter) -> int | None:
@@ -92,7 +101,9 @@ def pack_array(
     )
     tree = schedule.replaced(nest.schedule, top, (*schedule.source_order([copy]), top))
     message = f"loop {counter.name} reads {array.name} from a transposed copy"
-    return remarked(rescheduled(packed, tree, f"pack {array.name}"), "pack", "Packed", message)
+    result = remarked(rescheduled(packed, tree, f"pack {array.name}"), "pack", "Packed", message)
+    walker = [b for b in placement.bands if b.counter.root is counter.root and not b.unrolled][-1]
+    return names.noted(nest, result, "pack", array.name, walker)
 
 
 class _Layout:

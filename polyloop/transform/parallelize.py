@@ -28,4 +28,5 @@ def parallelize_band(nest: Nest, band: Band) -> Nest:
         raise Unknown(f"cannot run {name} in parallel: only a test on data ends it")
     tree = schedule.replaced(nest.schedule, band, (replace(band, threads=True),))
     result = rescheduled(nest, tree, f"run {name} in parallel")
+    result = names.noted(nest, result, "parallel", band)
     return remarked(result, "parallel", "Parallelized", f"{name} runs on OpenMP threads")

@@ -13,6 +13,7 @@ from polyloop.errors import Refused
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest, Tree
 from polyloop.nest.schedule import Placement
+from polyloop.transform import names
 from polyloop.transform.checked import remarked, rescheduled
 
 
@@ -47,6 +48,23 @@ def restacked(
     raise refusal
 
 
+def sink(nest: Nest, outer: str, inner: str) -> Nest:
+    """Leave nothing between two loops, as tiling or interchanging them would.
+
+    for i: T(i); for j: S(i, j)   ->   for i: T(i)
+                                       for i: for j: S(i, j)
+    """
+    placement = names.nested(nest, [outer, inner])[0]
+    first, last = sorted(names.depth_of(placement, name) or 0 for name in (outer, inner))
+    result = sunk(nest, placement.bands[first : last + 1])
+    return remarked(result, "sink", "Sunk", f"nothing is left between {outer} and {inner}")
+
+
+def sunk(nest: Nest, chain: Sequence[Band]) -> Nest:
+    result = restacked(nest, chain, lambda bands: bands, "sink statements")
+    return names.noted(nest, result, "sink", chain[0], chain[-1])
+
+
 def _perfect_nests(
     nest: Nest, chain: Sequence[Band]
 ) -> Iterator[tuple[Tree, Sequence[Band], Tree]]:
@@ -76,12 +94,12 @@ def _perfect_nests(
         if (keep_before and not before) or (keep_after and not after):
             continue
         if (keep_before or keep_after) and (
-            sunk := _sunk(nest, chain, around, keep_before, keep_after)
+            extended := _extended(nest, chain, around, keep_before, keep_after)
         ):
-            yield (() if keep_before else before), sunk, (() if keep_after else after)
+            yield (() if keep_before else before), extended, (() if keep_after else after)
 
 
-def _sunk(
+def _extended(
     nest: Nest, chain: Sequence[Band], around: list[tuple[Tree, Tree]], before: bool, after: bool
 ) -> list[Band] | None:
     """The chain with the loop-free statements around it placed just outside its index ranges."""

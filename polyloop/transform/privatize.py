@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polyloop.nest.memo import memo
 from polyloop.analysis.scalars import Web, webs
 from polyloop.nest import sets
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Array, Nest, Statement
 from polyloop.tree.remark import Remark
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polyloop.nest.memo import memo
 from polyloop.analysis.dependences import Dependence
 from polyloop.analysis.reductions import Reduction, reduction, within_reduction
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Array, Nest, Statement
-from polyloop.tree.remark import Remark
 from polyloop.tree.expr import Binary, Expr, operands, rewrite, walk
+from polyloop.tree.remark import Remark
 from polyloop.tree.stmt import map_expressions
 from polyloop.tree.types import Int
 

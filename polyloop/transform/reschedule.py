@@ -11,14 +11,28 @@ from polyloop.analysis.dependences import dependences
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Counter, Leaf, Nest, Statement, Tree
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.moves import searched
 
 
-def reschedule(nest: Nest) -> Nest:
+def _is_small_source(nest: Nest) -> bool:
+    """The scheduler ignores the present schedule, and is slow on many statements."""
+    return not nest.changed and len(nest.statements) <= 4
+
+
+@searched(moves.whole_nest(_is_small_source), moves.GROUPING, 0.1)
+def reschedule(nest: Nest, loop: str | None = None) -> Nest:
     """Skew, shift and fuse so that dependences are short and the outer loops can be tiled.
 
     for t: for i: S(t, i)   ->   for t: for t + i: S(t, i)      (for a stencil)
+
+    With a loop, that is done only for the outermost loop around it.
     """
+    if loop is not None:
+        top = names.nested(nest, [loop])[0].bands[0]
+        result = schedule.rejoined(reschedule(schedule.part(nest, top)))
+        return rescheduled(result, result.schedule, "reschedule")
     present = {leaf.statement for leaf in schedule.leaves(nest.schedule)}
     statements = tuple(statement for statement in nest.statements if statement.name in present)
     if not all(statement.domain.is_bounded() for statement in statements):
@@ -32,7 +46,9 @@ def reschedule(nest: Nest) -> Nest:
     context.set_schedule_max_coefficient(8)
     context.set_schedule_max_constant_term(8)
     tree = _tree(constraints.compute_schedule().get_root().child(0), statements, ())
+    part = nest.schedule[:1] if any(nest.around) else ()
     result = rescheduled(nest, tree, "reschedule")
+    result = names.noted(nest, result, "reschedule", *(b for b in part if isinstance(b, Band)))
     return remarked(result, "reschedule", "Rescheduled", "took the schedule from isl's scheduler")
 
 

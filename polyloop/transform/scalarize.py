@@ -6,11 +6,17 @@ from dataclasses import replace
 
 from polyloop.analysis.loops import is_innermost
 from polyloop.nest import schedule
-from polyloop.nest.model import Band, Nest, Tree
-from polyloop.transform import names
+from polyloop.nest.model import Band, Nest
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked
+from polyloop.transform.moves import searched
 
 
+def _has_plain_loop(nest: Nest) -> bool:
+    return any(not chain[-1].scalars for chain in moves.chains(nest))
+
+
+@searched(moves.whole_nest(_has_plain_loop), moves.EMITTING, 0.6)
 def scalarize(nest: Nest, *loops: str) -> Nest:
     """In innermost loops, load each cell once and store it once, outside the loop if it can be.
 
@@ -26,12 +32,9 @@ def scalarize(nest: Nest, *loops: str) -> Nest:
 
 
 def scalarized(nest: Nest, chosen: list[Band]) -> Nest:
-    def marked(tree: Tree) -> Tree:
-        return tuple(
-            node if not isinstance(node, Band)
-            else replace(node, scalars=True, independent=True) if node in chosen
-            else replace(node, body=marked(node.body))
-            for node in tree
-        )  # fmt: skip
+    def marked(band: Band) -> Band:
+        return replace(band, scalars=True, independent=True) if band in chosen else band
 
-    return replace(nest, schedule=marked(nest.schedule), changed=True)
+    result = replace(nest, schedule=schedule.map_bands(nest.schedule, marked), changed=True)
+    is_all = set(chosen) == set(filter(is_innermost, schedule.bands(nest.schedule)))
+    return names.noted(nest, result, "scalarize", *(() if is_all else dict.fromkeys(chosen)))

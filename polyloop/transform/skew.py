@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
+from polyloop.analysis.legality import carried
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.moves import Arguments, searched
 
 
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    """A loop that is not yet skewed, by a loop around it that carries a dependence."""
+    for chain in moves.plain_chains(nest):
+        source = {id(index) for statement in nest.statements for _, index in statement.source}
+        for outer, inner in combinations(chain, 2):
+            is_plain = all(id(index) in source for index in inner.index.values())
+            if is_plain and next(carried(nest, outer), None):
+                yield from ((inner, outer, factor) for factor in (1, 2))
+
+
+@searched(_candidates, moves.SHAPING, 0.12)
 def skew(nest: Nest, loop: str, by: str, factor: int = 1) -> Nest:
     """Add a multiple of one loop's index to another's.
 
@@ -36,4 +51,5 @@ def skew_band(nest: Nest, band: Band, others: dict[str, Band], factor: int) -> N
         s: band.index[s].add(by.index[s].scale_val(sets.val(factor))) for s, by in others.items()
     }
     tree = schedule.replaced(nest.schedule, band, (replace(band, index={**band.index, **moved}),))
-    return rescheduled(nest, tree, f"skew {band.counter.name}")
+    result = rescheduled(nest, tree, f"skew {band.counter.name}")
+    return names.noted(nest, result, "skew", band, next(iter(others.values())), factor)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from polyloop.errors import InputError
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Counter, Nest
 from polyloop.nest.schedule import Placement
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.perfect import restacked
 from polyloop.transform.separate import incomplete, within
 
@@ -18,7 +19,14 @@ DEFAULT_SIZE = 32
 LARGEST_SIZE = 1 << 20
 
 
-def tile(nest: Nest, *arguments: str) -> Nest:
+def _squares(nest: Nest) -> Iterator[Arguments]:
+    for chain in moves.plain_chains(nest):
+        for top in range(len(chain) - 1):
+            yield from ((*chain[top:], size) for size in (16, 32, 64))
+
+
+@searched(_squares, moves.TILING, 0.12)
+def tile(nest: Nest, *arguments: str | int) -> Nest:
     """Run loops block by block. Full tiles get their own code, with constant trip counts.
 
         for i: for j: S   ->   for i_tile by 32: for j_tile by 32: for i: for j: S
@@ -26,8 +34,8 @@ def tile(nest: Nest, *arguments: str) -> Nest:
     The arguments are the loops and their sizes: none, one for all, one each, or for two levels,
     two each with the outer tiles' first. Raises `Illegal` if a dependence would be reversed.
     """
-    loops = [word for word in arguments if not is_size(word)]
-    sizes = [int(word) for word in arguments if is_size(word)] or [DEFAULT_SIZE]
+    loops = [word for word in arguments if isinstance(word, str)]
+    sizes = [word for word in arguments if isinstance(word, int)] or [DEFAULT_SIZE]
     sizes *= len(loops) if len(sizes) == 1 else 1
     if not loops or len(sizes) not in (len(loops), 2 * len(loops)):
         raise InputError("give tile the loops, and one size for all, one for each, or two for each")
@@ -55,10 +63,6 @@ def tile(nest: Nest, *arguments: str) -> Nest:
     return remarked(nest, "tile", "Tiled", f"tiled {', '.join(loops)} by {shape}")
 
 
-def is_size(word: str) -> bool:
-    return word.removeprefix("-").isdecimal() and len(word) < 20
-
-
 def tile_bands(
     nest: Nest, placement: Placement, sizes: Mapping[int, int], top: int | None = None
 ) -> Nest:
@@ -74,7 +78,10 @@ def tile_bands(
         ]
 
     action = f"tile {', '.join(placement.bands[depth].counter.name for depth in sizes)}"
-    return restacked(nest, chain, arrange, action)
+    shape = {band: sizes.get(depth, 0) for depth, band in enumerate(chain, top)}
+    kept = {band: size for band, size in shape.items() if size or band is chain[0]}
+    result = restacked(nest, chain, arrange, action)
+    return names.noted(nest, result, "block", *kept, *kept.values())
 
 
 def _over_tiles(band: Band, size: int, taken: set[str]) -> Band:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyloop.nest.model import Nest
+from polyloop.transform import moves
 from polyloop.transform.checked import remarked
+from polyloop.transform.moves import searched
 
 
+@searched(moves.whole_nest(lambda nest: nest.jumps and not nest.changed), moves.GROUPING, 0.3)
 def unify_exits(nest: Nest) -> Nest:
     """Leave every loop by its own test alone, and go on to the exits' targets from one hub.
 

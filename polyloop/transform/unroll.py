@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from math import prod
 
 from polyloop.errors import InputError, Unknown
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest
-from polyloop.transform import names
+from polyloop.transform import moves, names
 from polyloop.transform.checked import pinned, remarked, rescheduled
+from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.names import Word
 from polyloop.transform.strips import check_size, stride_of, strip_mined
 
 REMAINDERS = ("epilogue", "prologue")
+_MOST_COPIES = 16
 
 
-def unroll(nest: Nest, loop: str, factor: int | None = None, remainder: str = "epilogue") -> Nest:
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    for *_, inner in moves.chains(nest):
+        copies = sum(prod(b.copies for b in p.bands) for p in schedule.inside(nest, inner))
+        if not inner.tile:
+            yield from ((inner, factor) for factor in (2, 4, 8) if copies * factor <= _MOST_COPIES)
+
+
+@searched(_candidates, moves.UNROLLING, 0.15)
+def unroll(nest: Nest, loop: str, factor: int | None = None, remainder: Word = "epilogue") -> Nest:
     """Run `factor` iterations in each turn of a loop, or without a factor, all of them.
 
         for j in 0..n: S(j)   ->   for j in 0..n-3 by 4: S(j); S(j+1); S(j+2); S(j+3)

@@ -6,12 +6,15 @@ from dataclasses import replace
 
 import islpy as isl
 
-from polyloop.lift.affine import Converter, Site
+from polyloop.lift.affine import Context, Converter
 from polyloop.lift.choices import Choices
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Affine, Nest, Statement
+from polyloop.transform import moves
 from polyloop.transform.checked import remarked
+from polyloop.transform.moves import searched
+from polyloop.transform.names import noted
 from polyloop.tree.expr import (
     Binary,
     Cast,
@@ -29,6 +32,7 @@ from polyloop.tree.types import LONG, Int
 _SHOWN = 6
 
 
+@searched(moves.whole_nest(lambda nest: not nest.wide), moves.EMITTING, 0.4)
 def widen(nest: Nest) -> Nest:
     """Make the counters 64 bits wide, and drop each extension that cannot change a value.
 
@@ -46,7 +50,7 @@ def widen(nest: Nest) -> Nest:
 def widened(nest: Nest, findings: dict[str, None] | None = None) -> Nest:
     notes = {} if findings is None else findings
     statements = tuple(_Widening(nest, statement, notes).result() for statement in nest.statements)
-    return replace(nest, statements=statements, wide=True, changed=True)
+    return noted(nest, replace(nest, statements=statements, wide=True, changed=True), "widen")
 
 
 class _Widening:
@@ -116,7 +120,7 @@ class _Widening:
             Choices(), lambda s: s not in self._steady, {}, parameters=dict(self._parameters)
         )
         closed, origin = substitute(expr, self._statement.bindings), self._statement.origin
-        value = converter.attempt(lambda: converter.value(closed, Site(self._where, origin)))
+        value = converter.attempt(lambda: converter.value(closed, Context(self._where, origin)))
         if value is None or converter.pinned or len(converter.parameters) > len(self._parameters):
             return None
         fits = all(note.where.is_empty() for note in converter.notes if note.kind == "wrap")

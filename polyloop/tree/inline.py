@@ -6,8 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from polyloop.tree.expr import ZERO, Expr, Symbol, Var, converted, substitute, symbols
-from polyloop.tree.stmt import Assign, Block, Declare, Jump, Label, Loop, Opaque, Origin, Place
-from polyloop.tree.stmt import statements
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Declare,
+    Jump,
+    Label,
+    Loop,
+    Opaque,
+    Origin,
+    Place,
+    statements,
+)
 from polyloop.tree.types import ArrayOf, Float, Int, Pointer, Type
 
 

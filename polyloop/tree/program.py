@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from polyloop.tree.expr import Symbol
 from polyloop.tree.stmt import Block, Origin

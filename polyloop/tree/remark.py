@@ -7,13 +7,18 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Step:
-    """A pass with its arguments. Without any, the model decides."""
+    """A pass with its arguments. Without any, the model decides.
+
+    With `at`, it is only for the nest that starts on that `line` or `line:column`.
+    """
 
     name: str
     arguments: tuple[str, ...] = ()
+    at: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name}({','.join(self.arguments)})" if self.arguments else self.name
+        name = f"{self.name}@{self.at}" if self.at else self.name
+        return f"{name}({','.join(self.arguments)})" if self.arguments else name
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import pytest
 
 import polyloop
 from polyloop import limits
-from polyloop.api import optimized
+from polyloop.api import rewriting as optimized
 from polyloop.nest.budget import OverBudget, budget, tick
-from polyloop.search.default import strategy as search
+from polyloop.search.default import plan as search
 
 MATMUL = """void f(int n, double C[restrict n][n], double A[restrict n][n], double B[restrict n][n]) {
   for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)

@@ -27,13 +27,16 @@ class _LLVM(Language):
     title = "LLVM IR"
     graphs = ControlFlow()
     has_threads = False
-    compilers = (*(f"clang-{version}" for version in range(30, 14, -1)), "clang")
     is_picky = True
     iterations = 20_000_000
     # IR does not tell whether the original had an array of no length too.
     checking_flags = ("-fno-sanitize=vla-bound",)
     # An optimiser would act on the very promises that are being checked.
     probing_flags = ("-O0",)
+
+    @property
+    def compilers(self) -> Sequence[str]:
+        return [*(f"clang-{version}" for version in range(30, 14, -1)), "clang"]
 
     def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
         return read_llvm(path, flags, source)

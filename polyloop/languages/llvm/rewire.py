@@ -2,30 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
-from polyloop.languages.graphs import Graphs, IrreducibleRegion, LoopFacts, NestLoops
 from polyloop.cfg.draw import to_dot
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import InputError, Refused
+from polyloop.languages.graphs import Graphs, IrreducibleRegion, LoopFacts, NestLoops
 from polyloop.languages.llvm.emit.splice import rewritten, written
 from polyloop.languages.llvm.graph.outcome import Outcome
-from polyloop.languages.graphs import irreducible
 from polyloop.languages.llvm.graph.rotate import rotate_loops
 from polyloop.languages.llvm.graph.ssa import is_lcssa
 from polyloop.languages.llvm.graph.unify import unify_exits
 from polyloop.languages.llvm.text.binding import IRProgram
-from polyloop.languages.llvm.text.check import check
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.syntax import bare
-from polyloop.tree.remark import Remark
-from polyloop.tree.remark import Step
 from polyloop.tree.program import Program
+from polyloop.tree.remark import Remark, Step
 from polyloop.tree.stmt import Block, Loop, Scop
-
 
 _REMARKS = {"rotate": "Rotated", "unify-exits": "UnifiedExits"}
 
@@ -65,7 +58,9 @@ class ControlFlow(Graphs):
             lines = {line for name in step.arguments for line in _lines_named(name, nests, program)}
             for function in dict.fromkeys(functions):
                 first = functions.index(function)
-                routines[function], found = _run(step, routines[function], lines, nests[first], program)
+                routines[function], found = _run(
+                    step, routines[function], lines, nests[first], program
+                )
                 for remark in found:
                     notes[owners.get(remark.line, first)].append(remark)
         changed = (routine for name, routine in routines.items() if routine is not originals[name])

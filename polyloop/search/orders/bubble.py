@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polyloop.cost.pair import Pair, Run
+from polyloop.cost.models import Model
+from polyloop.cost.pair import Pair, PassRun, refusal_name
 from polyloop.cost.permutations import Permutation, Permutations, innermost_leaves
 from polyloop.cost.setting import Setting
 from polyloop.errors import Refused
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Leaf, Nest
-from polyloop.search.orders.decision import INTERCHANGED, NOT_PROFITABLE, Decision, refusal_name
+from polyloop.search.orders.decision import INTERCHANGED, NOT_PROFITABLE, Decision
 from polyloop.transform.names import locate
 
 
@@ -23,22 +24,24 @@ def bubble(nest: Nest, setting: Setting, emitting: bool) -> tuple[Nest, list[Dec
     done: set[Leaf] = set()
     while leaf := next((leaf for leaf in innermost_leaves(nest) if leaf not in done), None):
         done.add(leaf)
-        choices = Permutations(nest, locate(nest, leaf), setting)
-        order, made = outcome(choices, emitting)
+        choices = Permutations(nest, locate(nest, leaf), setting.view)
+        order, made = outcome(choices, setting.model, emitting)
         nest = choices.imagined(order)
         decisions += made
     return nest, decisions
 
 
-def outcome(choices: Permutations, emitting: bool) -> tuple[Permutation, list[Decision]]:
+def outcome(
+    choices: Permutations, model: Model, emitting: bool
+) -> tuple[Permutation, list[Decision]]:
     """A way through illegal orders does no harm if it ends at a legal one."""
-    order, decisions = _rounds(Run(choices), enforce=False)
+    order, decisions = _rounds(PassRun(choices), model, enforce=False)
     if emitting and choices.refusal(order):
-        return _rounds(Run(choices), enforce=True)
+        return _rounds(PassRun(choices), model, enforce=True)
     return order, decisions
 
 
-def _rounds(run: Run, enforce: bool) -> tuple[Permutation, list[Decision]]:
+def _rounds(run: PassRun, model: Model, enforce: bool) -> tuple[Permutation, list[Decision]]:
     """Round r tries the pairs from the innermost out to depth r. One without a swap is the last."""
     order, count = run.choices.present, len(run.choices.movable)
     decisions = []
@@ -47,7 +50,7 @@ def _rounds(run: Run, enforce: bool) -> tuple[Permutation, list[Decision]]:
         for depth in reversed(range(last, count - 1)):
             tick()
             pair = Pair(run, order, depth)
-            decisions.append(decision := _decide(pair, enforce))
+            decisions.append(decision := _decide(pair, model, enforce))
             if decision.applied:
                 order, swapped = pair.exchanged, True
         if not swapped:
@@ -55,9 +58,8 @@ def _rounds(run: Run, enforce: bool) -> tuple[Permutation, list[Decision]]:
     return order, decisions
 
 
-def _decide(pair: Pair, enforce: bool) -> Decision:
+def _decide(pair: Pair, model: Model, enforce: bool) -> Decision:
     choices = pair.run.choices
-    model = choices.setting.model
 
     def decision(name: str, rule: str, reason: str) -> Decision:
         inner = choices.placement.bands[pair.permutation[choices.movable[pair.depth + 1]]]
@@ -78,13 +80,13 @@ def _decide(pair: Pair, enforce: bool) -> Decision:
             return decision(NOT_PROFITABLE, rule, reason)
         refusal = choices.refusal(pair.exchanged)
         name = refusal_name(refusal) if refusal and enforce else INTERCHANGED
-        return replace(decision(name, rule, reason), unsound=_unsoundness(choices, refusal))
+        return replace(decision(name, rule, reason), unsound=_unsoundness(choices, model, refusal))
     return decision(NOT_PROFITABLE, "", "; ".join(["no rule decides", *undecided]))
 
 
-def _unsoundness(choices: Permutations, refusal: Refused | None) -> str:
+def _unsoundness(choices: Permutations, model: Model, refusal: Refused | None) -> str:
     """What the model's own legality rule overlooks in a swap."""
-    model, apart = choices.setting.model, choices.nest.assumptions.apart
+    apart = choices.nest.assumptions.apart
     wrong = f"{model.name} would wrongly allow this swap"
     if refusal:
         return f"{wrong}: {refusal}"

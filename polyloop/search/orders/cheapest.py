@@ -16,12 +16,13 @@ from operator import add
 from polyloop import limits
 from polyloop.cost.models import Score
 from polyloop.cost.order import orders
+from polyloop.cost.pair import refusal_name
 from polyloop.cost.permutations import Permutation, Permutations, innermost_leaves, layout, parts
 from polyloop.cost.setting import Setting
 from polyloop.errors import Refused
 from polyloop.nest import schedule
 from polyloop.nest.model import Leaf, Nest
-from polyloop.search.orders.decision import INTERCHANGED, NOT_PROFITABLE, Decision, refusal_name
+from polyloop.search.orders.decision import INTERCHANGED, NOT_PROFITABLE, Decision
 from polyloop.transform.names import locate
 
 
@@ -54,7 +55,7 @@ def cheapest(nest: Nest, costs: Costs) -> tuple[Nest, list[Decision]]:
     while True:
         stays: list[Decision] = []
         for leaf in innermost_leaves(nest):
-            choices = Permutations(nest, locate(nest, leaf), costs.setting)
+            choices = Permutations(nest, locate(nest, leaf), costs.setting.view)
             if len(choices.movable) < 2:
                 continue
             comparison = _Comparison(choices, costs)
@@ -72,7 +73,7 @@ class _Comparison:
     """Every order of the loops around one leaf, against the present one."""
 
     def __init__(self, choices: Permutations, costs: Costs) -> None:
-        self._choices, self._model = choices, choices.setting.model
+        self._choices, self._model = choices, costs.setting.model
         depth = len(choices.movable)
         self._depth = depth if depth <= limits.RANKED_DEPTH else limits.REORDERED_DEPTH
         self._scores = {order: costs.of(choices, order) for order in choices.every(self._depth)}

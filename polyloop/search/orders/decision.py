@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from polyloop.analysis.witness import Illegal
-from polyloop.errors import Refused
 from polyloop.tree.remark import Remark
 
 INTERCHANGED = "Interchanged"
 NOT_PROFITABLE = "InterchangeNotProfitable"
-DEPENDENCE = "Dependence"
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,3 @@ class Decision:
 
     def remark(self) -> Remark:
         return Remark("interchange", self.name, str(self), self.applied, self.line)
-
-
-def refusal_name(refusal: Refused) -> str:
-    return DEPENDENCE if isinstance(refusal, Illegal) else "UnsupportedExit"

@@ -8,16 +8,16 @@ from functools import partial
 
 from polyloop import limits
 from polyloop.cost.models import Model, Score
-from polyloop.cost.pair import Pair, Run
+from polyloop.cost.pair import Pair, PassRun
 from polyloop.cost.permutations import Permutation, Permutations, layout
 from polyloop.cost.setting import Setting
 from polyloop.errors import InputError, Refused, Unknown
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest
-from polyloop.tree.remark import Remark
 from polyloop.search.orders.bubble import bubble, outcome
 from polyloop.search.orders.cheapest import Costs, cheapest
 from polyloop.search.orders.decision import Decision
+from polyloop.tree.remark import Remark
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,14 @@ def rank(nest: Nest, setting: Setting) -> list[Ranked]:
     if (depth := len(placement.order)) > limits.RANKED_DEPTH:
         limit = f"the limit is {limits.RANKED_DEPTH} loops"
         raise Unknown(f"{depth} loops have too many orders to rank; {limit}")
-    choices, model = Permutations(nest, placement, setting), setting.model
+    choices, model = Permutations(nest, placement, setting.view), setting.model
     scores: dict[Permutation, Score | None]
     if model.is_cost:
         costs = Costs(setting)
         scores = {order: costs.of(choices, order) for order in choices.every(depth)}
         groups = _ties(scores)
     else:
-        run, (chosen, _) = Run(choices), outcome(choices, emitting=True)
+        run, (chosen, _) = PassRun(choices), outcome(choices, model, emitting=True)
         scores = {o: model.estimate(Pair(run, o, depth - 2)) for o in choices.every(depth)}
         groups = [[chosen], *_ties({o: score for o, score in scores.items() if o != chosen})]
 

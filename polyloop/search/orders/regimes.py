@@ -91,7 +91,7 @@ def _explained(
     """Look for a footprint that outgrows a cache between two sizes, innermost loop first."""
     from polyloop.locality.formulas import formulas, leading, symbol
 
-    ordered = legal_orders(nest, setting)[regime.order]
+    ordered = legal_orders(nest)[regime.order]
     footprints = list(formulas(ordered, setting.machine, small).footprints.values())
     for footprint in reversed(footprints):
         low, high = (footprint.subs({symbol(n): v for n, v in s.items()}) for s in (small, large))

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 from polyloop.languages.c.emit.statements import StatementPrinter
 from polyloop.languages.c.emit.warnings import in_bounds, quieted
+from polyloop.languages.c.pins import BUILD_MACROS
 from polyloop.tree.expr import Verbatim, walk
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Program
-from polyloop.languages.c.pins import BUILD_MACROS
 from polyloop.tree.stmt import (
     Assign,
     Block,

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from polyloop.languages.c.read.flags import is_understood
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.text import Text, past_group, split_at_commas
 
@@ -79,7 +79,7 @@ class Attributes:
         """Those in the range, or on the statement that it starts with."""
         return [m for m in self._marks(file) if m.at < end and start < m.end] if file else []
 
-    def on(self, declaration: Node) -> list[Mark]:
+    def on(self, declaration: Cursor) -> list[Mark]:
         """Those on this or another declaration of the same thing, in any build."""
         is_body = declaration.kind == "FUNCTION_DECL" and declaration.cursor.is_definition()
         end = declaration.children[-1].start if is_body else self._macros.end(declaration)

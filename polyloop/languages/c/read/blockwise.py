@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from polyloop.languages.c.read.expressions import Expressions, Unsupported
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.tree.expr import (
     AddressOf,
     Binary,
@@ -34,7 +34,7 @@ from polyloop.tree.types import (
 NAMES = ("memset", "memcpy", "memmove")
 
 
-def expand(name: str, arguments: list[Node], expressions: Expressions) -> None:
+def expand(name: str, arguments: list[Cursor], expressions: ExpressionReader) -> None:
     """Hoist the loop that the call amounts to."""
     origin, unfit = (
         expressions.origin,
@@ -78,7 +78,7 @@ def _counted(at: Var, count: Expr, backward: bool, body: Assign, name: str, orig
     return Loop(init, (leave, body, step), after, name, name, origin, is_inlined=True)
 
 
-def _uncast(node: Node) -> Node:
+def _uncast(node: Cursor) -> Cursor:
     """The argument without its conversion to a pointer to bytes."""
     while node.kind in ("PAREN_EXPR", "CSTYLE_CAST_EXPR") or node.is_implicit:
         is_cast = node.kind != "PAREN_EXPR"

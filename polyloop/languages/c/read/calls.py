@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from polyloop import limits
 from polyloop.languages.c.read import blockwise
-from polyloop.languages.c.read.expressions import Expressions, Unsupported
+from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
 from polyloop.languages.c.read.inlining import Inlining
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.purity import Purity
 from polyloop.languages.c.read.syntax import parameters_of
 from polyloop.tree.expr import ZERO, AddressOf, Call, Expr, Index, Symbol, substitute, symbols, walk
@@ -20,7 +20,7 @@ class Calls:
 
     def __init__(
         self,
-        expressions: Expressions,
+        expressions: ExpressionReader,
         purity: Purity,
         inlining: Inlining,
         is_in_loop: Callable[[], bool],
@@ -29,7 +29,7 @@ class Calls:
         self._is_in_loop = is_in_loop
         self._depth = 0
 
-    def read(self, node: Node, kind: Type) -> Expr:
+    def read(self, node: Cursor, kind: Type) -> Expr:
         expressions, (target, *arguments) = self._expressions, node.children
         callee = target.stripped().referenced
         if callee is None or callee.kind != "FUNCTION_DECL":
@@ -53,7 +53,7 @@ class Calls:
         blockwise.expand(callee.name, arguments, expressions)
         return ZERO
 
-    def _pure_call(self, callee: Node, arguments: list[Node], kind: Type) -> Call | None:
+    def _pure_call(self, callee: Cursor, arguments: list[Cursor], kind: Type) -> Call | None:
         value = self._expressions.value
         if self._purity.library_name(callee):
             values = tuple(map(value, arguments))
@@ -69,7 +69,7 @@ class Calls:
             return Call(callee.name, tuple(map(value, arguments)), kind)
         return None
 
-    def _formula(self, function: Node) -> tuple[list[Symbol], Expr] | None:
+    def _formula(self, function: Cursor) -> tuple[list[Symbol], Expr] | None:
         """The parameters and result of a function that only returns a formula in them."""
         expressions, body = self._expressions, function.children[-1].children
         if len(body) != 1 or body[0].kind != "RETURN_STMT" or not body[0].children:

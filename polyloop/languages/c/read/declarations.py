@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
-from polyloop.languages.c.read.libclang import CType, Node, fields_of
+from polyloop.languages.c.read.libclang import CType, Cursor, fields_of
 from polyloop.languages.c.read.macros import Macros
 from polyloop.tree.expr import Const, Expr, Symbol, walk
 from polyloop.tree.types import BOOL, LONG, ArrayOf, Field, Float, Int, Other, Pointer, Record, Type
@@ -30,14 +30,14 @@ class Declarations:
     """
 
     def __init__(
-        self, macros: Macros, extent: Callable[[Node], Expr | None], typical: Mapping[Node, int]
+        self, macros: Macros, extent: Callable[[Cursor], Expr | None], typical: Mapping[Cursor, int]
     ) -> None:
         self._macros, self._extent, self._typical = macros, extent, typical
-        self._symbols: dict[Node, Symbol] = {}
-        self._inlined: dict[Node, Symbol] | None = None
-        self._records: dict[Node, Record] = {}
+        self._symbols: dict[Cursor, Symbol] = {}
+        self._inlined: dict[Cursor, Symbol] | None = None
+        self._records: dict[Cursor, Record] = {}
 
-    def type(self, ctype: CType, sizes: list[Node] | None = None) -> Type:
+    def type(self, ctype: CType, sizes: list[Cursor] | None = None) -> Type:
         """`sizes` are the expressions in the declarator's brackets, outermost first."""
         ctype = ctype.get_canonical()
         kind, sizes = ctype.kind.name, sizes or []
@@ -54,11 +54,11 @@ class Declarations:
                 return self.type(ctype.get_declaration().enum_type)
             case "POINTER":
                 return Pointer(self.type(ctype.get_pointee(), sizes))
-            case "RECORD" if Node(ctype.get_declaration()).kind == "STRUCT_DECL":
+            case "RECORD" if Cursor(ctype.get_declaration()).kind == "STRUCT_DECL":
                 return self._record(ctype)
         return Other(_plain(ctype), max(ctype.get_size(), 1))
 
-    def _array(self, ctype: CType, sizes: list[Node]) -> ArrayOf:
+    def _array(self, ctype: CType, sizes: list[Cursor]) -> ArrayOf:
         levels, inner = 0, ctype
         while inner.kind.name in _ARRAYS or inner.kind.name == "POINTER":
             levels += inner.kind.name in ("CONSTANTARRAY", "VARIABLEARRAY")
@@ -80,7 +80,7 @@ class Declarations:
         return any(len(self._macros.definitions.active.get(name, [])) > 1 for name in names)
 
     def _record(self, ctype: CType) -> Record:
-        declaration = Node(ctype.get_declaration())
+        declaration = Cursor(ctype.get_declaration())
         if declaration not in self._records:
             name, size = _plain(ctype), max(ctype.get_size(), 1)
             self._records[declaration] = Record(name, size)
@@ -88,15 +88,15 @@ class Declarations:
             self._records[declaration] = Record(name, size, tuple(fields))
         return self._records[declaration]
 
-    def field(self, declaration: Node) -> Field:
+    def field(self, declaration: Cursor) -> Field:
         cursor = declaration.cursor
         kind = Other("bit-field") if cursor.is_bitfield() else self._declared(declaration)
         return Field(declaration.name, kind, cursor.get_field_offsetof() // 8)
 
-    def _declared(self, declaration: Node) -> Type:
+    def _declared(self, declaration: Cursor) -> Type:
         return self.type(declaration.type, _sizes(declaration))
 
-    def symbol(self, declaration: Node) -> Symbol:
+    def symbol(self, declaration: Cursor) -> Symbol:
         key = declaration.first_declaration
         if self._inlined is not None and not declaration.lives_forever:
             if key not in self._inlined:
@@ -116,12 +116,12 @@ class Declarations:
         finally:
             self._inlined = outer
 
-    def named_in(self, node: Node) -> frozenset[Symbol]:
+    def named_in(self, node: Cursor) -> frozenset[Symbol]:
         named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
         found = (target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL"))
         return frozenset(map(self.symbol, found))
 
-    def _new_symbol(self, declaration: Node) -> Symbol:
+    def _new_symbol(self, declaration: Cursor) -> Symbol:
         kind = declared = self._declared(declaration)
         ctype = declaration.type.get_canonical()
         restrict, const = ctype.is_restrict_qualified(), ctype.is_const_qualified()
@@ -139,10 +139,10 @@ class Declarations:
         return Symbol(declaration.name, kind, storage, restrict, const, declared, typical)
 
 
-def _sizes(declaration: Node) -> list[Node]:
+def _sizes(declaration: Cursor) -> list[Cursor]:
     """libclang lists a declarator's sizes innermost first, after a reference to its typedef."""
     value = declaration.initializer if declaration.kind == "VAR_DECL" else None
-    sizes: list[Node] = []
+    sizes: list[Cursor] = []
     for child in declaration.children:
         target = child.referenced if child.kind == "TYPE_REF" else None
         if target and target.kind == "TYPEDEF_DECL":

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.text import Text, past_group, split_at_commas
 
 _LONGEST_EXPANSION = 20_000
@@ -40,9 +40,9 @@ class Definitions:
     offset of each `#define` and `#undef` in the user's files, and `undefined` the latter's names.
     """
 
-    def __init__(self, nodes: Iterable[Node], texts: Mapping[str, Text]) -> None:
+    def __init__(self, nodes: Iterable[Cursor], texts: Mapping[str, Text]) -> None:
         self._texts = texts
-        self.active: dict[str, list[Node]] = defaultdict(list)
+        self.active: dict[str, list[Cursor]] = defaultdict(list)
         for node in (node for node in nodes if node.kind == "MACRO_DEFINITION"):
             self.active[node.name].append(node)
         self.written: dict[str, list[tuple[str, int]]] = defaultdict(list)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from polyloop import limits
 from polyloop.languages.c.read.declarations import Declarations
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.structs import copy_by_fields
 from polyloop.languages.c.read.syntax import first_place, is_assignment
 from polyloop.languages.c.read.unit import Unit
@@ -42,20 +42,20 @@ def _is_address(kind: Type) -> bool:
     return isinstance(kind, Pointer | ArrayOf)
 
 
-class Expressions:
+class ExpressionReader:
     """`block` reads the statements of a GNU statement expression, and `call` reads a call.
 
     `alone` is the part of the present expression, if any, beside which nothing is evaluated, and
     `unused` the one whose value is dropped.
     """
 
-    def __init__(self, unit: Unit, typical: Mapping[Node, int]) -> None:
+    def __init__(self, unit: Unit, typical: Mapping[Cursor, int]) -> None:
         self.unit, self.macros, self._signed_wraps = unit, unit.macros, unit.flags.wraps
         self.declarations = Declarations(unit.macros, self.without_effects, typical)
-        self.block: Callable[[list[Node]], Block] = lambda nodes: ()
-        self.call: Callable[[Node, Type], Expr] = lambda node, kind: ZERO
-        self.alone: Node | None = None
-        self.unused: Node | None = None
+        self.block: Callable[[list[Cursor]], Block] = lambda nodes: ()
+        self.call: Callable[[Cursor, Type], Expr] = lambda node, kind: ZERO
+        self.alone: Cursor | None = None
+        self.unused: Cursor | None = None
         self.origin = NOWHERE
         self._effects: list[Stmt] | None = None
         self._depth = 0
@@ -75,7 +75,7 @@ class Expressions:
             raise Unsupported("has a side effect in a type")
         self._effects.extend(statements)
 
-    def _apart(self, node: Node) -> tuple[Block, Expr]:
+    def _apart(self, node: Cursor) -> tuple[Block, Expr]:
         """Read an operand that may be skipped, so that its side effects must not be hoisted."""
         effects: list[Stmt] = []
         with self.hoisting(effects, self.origin):
@@ -89,7 +89,7 @@ class Expressions:
         self.hoist(Declare(result.symbol, self.origin), If(test, then, otherwise, self.origin))
         return result
 
-    def without_effects(self, node: Node) -> Expr | None:
+    def without_effects(self, node: Cursor) -> Expr | None:
         try:
             with self.hoisting(None, self.origin):
                 return self.value(node)
@@ -103,7 +103,7 @@ class Expressions:
         self.hoist(Declare(copy, self.origin), Assign(Var(copy), value, self.origin))
         return Var(copy)
 
-    def discard(self, node: Node) -> None:
+    def discard(self, node: Cursor) -> None:
         """Read an expression whose value is not used."""
         while node.kind == "PAREN_EXPR" or (
             node.kind in ("CSTYLE_CAST_EXPR", "UNARY_OPERATOR") and node.type.spelling == "void"
@@ -123,7 +123,7 @@ class Expressions:
             if not isinstance(value := self.whole(node), Const | Var):
                 self.hoist(Evaluate(value, self.origin))
 
-    def _copy(self, target: Node, source: Node) -> None:
+    def _copy(self, target: Cursor, source: Cursor) -> None:
         places = (
             self.value(target),
             self.value(source.children[0] if source.is_implicit else source),
@@ -133,7 +133,7 @@ class Expressions:
             raise Unsupported(f"assigns a whole {_describe(places[0].type)}")
         self.hoist(*(Assign(*pair, self.origin) for pair in pairs))
 
-    def _assignment(self, node: Node, is_statement: bool = False) -> Assign:
+    def _assignment(self, node: Cursor, is_statement: bool = False) -> Assign:
         op, target = str(node.operator), self.value(node.children[0])
         if op == "=":
             read = self.whole if is_statement and isinstance(target, Var) else self.value
@@ -163,7 +163,7 @@ class Expressions:
     def _wraps(self, kind: Type) -> bool:
         return isinstance(kind, Int) and (self._signed_wraps or not kind.signed)
 
-    def whole(self, node: Node) -> Expr:
+    def whole(self, node: Cursor) -> Expr:
         """The value of an expression that is no operand of another."""
         if not self._depth:
             self.alone = node.stripped()
@@ -179,7 +179,7 @@ class Expressions:
         finally:
             self._depth = depth
 
-    def value(self, node: Node) -> Expr:
+    def value(self, node: Cursor) -> Expr:
         self._depth += 1
         try:
             if self._depth > limits.EXPRESSION_DEPTH:
@@ -190,7 +190,7 @@ class Expressions:
         finally:
             self._depth -= 1
 
-    def _value(self, node: Node) -> Expr:
+    def _value(self, node: Cursor) -> Expr:
         kind = self.declarations.type(node.type)
         if node.kind in _LITERALS or node.kind == "PAREN_EXPR":
             named = self.macros.constant(node) if isinstance(kind, Int | Float) else None
@@ -228,7 +228,7 @@ class Expressions:
             raise Unsupported("has `va_arg`, `a ?: b` or another built-in expression")
         raise Unsupported(f"has a {node.kind.lower().replace('_', ' ')}, which is not modelled")
 
-    def _literal(self, node: Node, kind: Type) -> Expr:
+    def _literal(self, node: Cursor, kind: Type) -> Expr:
         value = node.evaluate()
         if isinstance(kind, Float) and kind.bits > 64:
             raise Unsupported("has a `long double` constant")
@@ -236,7 +236,7 @@ class Expressions:
             raise Unsupported("has a constant of a type that is not modelled")
         return Const(value, kind)
 
-    def _size(self, node: Node, kind: Type) -> Expr:
+    def _size(self, node: Cursor, kind: Type) -> Expr:
         """`sizeof`, kept by name where its operand's size could depend on a macro."""
         value = node.evaluate()
         if not isinstance(value, int):
@@ -249,7 +249,7 @@ class Expressions:
                 return Const(value, kind, f"sizeof({found[1]})")
         return Const(value, kind)
 
-    def _name(self, node: Node, kind: Type) -> Expr:
+    def _name(self, node: Cursor, kind: Type) -> Expr:
         declaration = node.referenced
         if declaration is None or declaration.kind == "FUNCTION_DECL":
             raise Unsupported(f"uses the function `{node.name}` as a value")
@@ -261,7 +261,7 @@ class Expressions:
             return Const(value, kind, node.name)
         return Var(symbol)
 
-    def _conversion(self, node: Node, inner: Node, kind: Type) -> Expr:
+    def _conversion(self, node: Cursor, inner: Cursor, kind: Type) -> Expr:
         operand, implicit = self.value(inner), node.kind == "UNEXPOSED_EXPR"
         if implicit and _is_address(kind) and _is_address(operand.type):
             same = self.declarations.type(inner.type)
@@ -283,7 +283,7 @@ class Expressions:
             raise Unsupported(f"subscripts a {_describe(base.type)}")
         return element(base, index)
 
-    def _member(self, node: Node, base: Expr) -> Expr:
+    def _member(self, node: Cursor, base: Expr) -> Expr:
         base = element(base) if _is_address(base.type) else base
         declaration = node.referenced
         assert declaration
@@ -297,7 +297,7 @@ class Expressions:
             raise Unsupported(f"accesses the {field.type.name} `{field.name}`")
         return Member(base, field.name, field.offset, field.type)
 
-    def _operation(self, node: Node, op: str, kind: Type) -> Expr:
+    def _operation(self, node: Cursor, op: str, kind: Type) -> Expr:
         if op == ",":
             self.discard(node.children[0])
             return self.value(node.children[1])
@@ -335,7 +335,7 @@ class Expressions:
             kind = Pointer(pointee(left.type))
         return Binary(op, left, right, kind, self._wraps(kind))
 
-    def _logical(self, op: str, left: Expr, node: Node) -> Expr:
+    def _logical(self, op: str, left: Expr, node: Cursor) -> Expr:
         effects, right = self._apart(node)
         if not effects:
             return Binary(op, left, right, INT, self._wraps(INT))

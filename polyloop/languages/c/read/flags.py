@@ -64,7 +64,7 @@ _X87 = re.compile(r"-m(fpmath=(?!sse$).*|no-sse2?|pc\d+)")
 
 
 @dataclass(frozen=True)
-class Flags:
+class CompilerFlags:
     flags: tuple[Flag, ...]
 
     @property
@@ -105,9 +105,9 @@ class Flags:
         off = ("-ffreestanding", "-fno-builtin", f"-fno-builtin-{name}")
         return not any(flag[0] in off for flag in self.flags)
 
-    def with_options(self, options: Iterable[str]) -> Flags:
+    def with_options(self, options: Iterable[str]) -> CompilerFlags:
         """With those that the source itself sets, by pragma or attribute."""
-        return Flags((*self.flags, *((option,) for option in options)))
+        return CompilerFlags((*self.flags, *((option,) for option in options)))
 
 
 def _is_harmless(flag: Flag) -> bool:
@@ -124,7 +124,7 @@ def is_understood(option: str) -> bool:
     return _is_known((option,))
 
 
-def parse_flags(words: Sequence[str]) -> Flags:
+def parse_flags(words: Sequence[str]) -> CompilerFlags:
     flags = tuple(_flags(words, Path()))
     for name, *value in flags:
         if name.startswith("@"):
@@ -134,7 +134,7 @@ def parse_flags(words: Sequence[str]) -> Flags:
                 f"cannot read the precompiled header {value[0]}\n"
                 "  help: name the header that it was made from with -include"
             )
-    return Flags(flags)
+    return CompilerFlags(flags)
 
 
 def flags_of_command(command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...]:

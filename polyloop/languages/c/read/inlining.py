@@ -5,29 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 
-from polyloop.tree.inline import Callee, inlined
 from polyloop import limits
-from polyloop.languages.c.read.expressions import Expressions, Unsupported
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.syntax import address_taken, parameters_of
 from polyloop.languages.c.read.text import within
-from polyloop.tree.expr import ZERO, Call, Const, Expr, Symbol, Var, substitute, symbols, walk
+from polyloop.tree.expr import Call, Const, Expr, Symbol, Var, walk
+from polyloop.tree.inline import Callee, inlined
 from polyloop.tree.stmt import (
-    Assign,
     Block,
-    Declare,
-    Jump,
     Label,
-    Loop,
-    Opaque,
     Origin,
-    Place,
     expressions,
     statements,
 )
-from polyloop.tree.types import VOID, ArrayOf, Float, Int, Pointer, Type
+from polyloop.tree.types import VOID, Type
 
-ReadBody = Callable[[Node, Origin, Var | None, Label], Block]
+ReadBody = Callable[[Cursor, Origin, Var | None, Label], Block]
 """Reads a function's body as if at a call. `return` assigns the variable and jumps to the label."""
 
 
@@ -39,17 +33,21 @@ class Inlining:
     """
 
     def __init__(
-        self, expressions: Expressions, caller: Node, order: Mapping[Node, int], read: ReadBody
+        self,
+        expressions: ExpressionReader,
+        caller: Cursor,
+        order: Mapping[Cursor, int],
+        read: ReadBody,
     ) -> None:
         self._expressions, self._caller, self._order, self._read = expressions, caller, order, read
         self._own = {part.name for part in caller.descendants() if part.kind.endswith("_DECL")}
         self._own.discard(caller.name)
         self._active = [caller]
         self._nodes = 0
-        self.inlined: list[tuple[int, Node]] = []
-        self.direct: list[tuple[int, Node]] = []
+        self.inlined: list[tuple[int, Cursor]] = []
+        self.direct: list[tuple[int, Cursor]] = []
 
-    def inline(self, call: Node, callee: Node, kind: Type) -> Expr:
+    def inline(self, call: Cursor, callee: Cursor, kind: Type) -> Expr:
         """Hoist the body, and give the result."""
         reader, origin = self._expressions, self._expressions.origin
         is_alone = reader.alone is call
@@ -79,7 +77,7 @@ class Inlining:
             reader.hoist(*first)
         return value
 
-    def _check_form(self, callee: Node, arguments: int) -> None:
+    def _check_form(self, callee: Cursor, arguments: int) -> None:
         parts = list(callee.descendants())
         self._nodes += len(parts)
         if callee in self._active[:-1]:
@@ -103,7 +101,7 @@ class Inlining:
         if any(not taken.lives_forever for part in parts for taken in address_taken(part)):
             raise Unsupported("takes the address of a variable of its own")
 
-    def _check_names(self, callee: Node, body: Block) -> None:
+    def _check_names(self, callee: Cursor, body: Block) -> None:
         macros = self._expressions.macros
         is_earlier = self._order.get(callee, 0) < self._order[self._caller]
         for name, is_macro in _free_names(body):

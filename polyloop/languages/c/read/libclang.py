@@ -51,8 +51,8 @@ def _visited(visit: Callable[[], Iterable[Any]]) -> list[Any]:
     return found
 
 
-def fields_of(record: CType) -> list[Node]:
-    return [Node(cursor) for cursor in _visited(record.get_fields)]
+def fields_of(record: CType) -> list[Cursor]:
+    return [Cursor(cursor) for cursor in _visited(record.get_fields)]
 
 
 def _written_at(location: Any) -> int:
@@ -65,7 +65,7 @@ def _written_at(location: Any) -> int:
     return offset.value
 
 
-class Node:
+class Cursor:
     """A syntax node. Offsets count bytes; code from a macro lies where the macro is used."""
 
     def __init__(self, cursor: Any) -> None:
@@ -73,14 +73,14 @@ class Node:
         self.kind: str = cursor.kind.name
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and bool(self.cursor == other.cursor)
+        return isinstance(other, Cursor) and bool(self.cursor == other.cursor)
 
     def __hash__(self) -> int:
         return int(self.cursor.hash)
 
     @cached_property
-    def children(self) -> list[Node]:
-        return [Node(child) for child in _visited(self.cursor.get_children)]
+    def children(self) -> list[Cursor]:
+        return [Cursor(child) for child in _visited(self.cursor.get_children)]
 
     @cached_property
     def name(self) -> str:
@@ -156,21 +156,21 @@ class Node:
         return bool(self.cursor.linkage.name == "NO_LINKAGE")
 
     @cached_property
-    def referenced(self) -> Node | None:
+    def referenced(self) -> Cursor | None:
         cursor = self.cursor.referenced
-        return None if cursor is None else Node(cursor)
+        return None if cursor is None else Cursor(cursor)
 
     @property
-    def definition(self) -> Node | None:
+    def definition(self) -> Cursor | None:
         cursor = self.cursor.get_definition()
-        return None if cursor is None else Node(cursor)
+        return None if cursor is None else Cursor(cursor)
 
     @property
-    def first_declaration(self) -> Node:
-        return Node(self.cursor.canonical)
+    def first_declaration(self) -> Cursor:
+        return Cursor(self.cursor.canonical)
 
     @cached_property
-    def initializer(self) -> Node | None:
+    def initializer(self) -> Cursor | None:
         find = _native("clang_Cursor_getVarDeclInitializer", cindex.Cursor, cindex.Cursor)
         return None if find(self.cursor).is_null() else self.children[-1]
 
@@ -223,7 +223,7 @@ class Node:
         offsets = (int(t.extent.start.offset) for t in found if t.spelling == spelling)
         return [offset for offset in offsets if offset < end]
 
-    def descendants(self) -> Iterator[Node]:
+    def descendants(self) -> Iterator[Cursor]:
         stack = [self]
         while stack:
             node = stack.pop()
@@ -236,7 +236,7 @@ class Node:
         is_wrapper = self.kind == "UNEXPOSED_EXPR" and len(self.children) == 1
         return is_wrapper and bool(self._start == self.children[0]._start)
 
-    def stripped(self) -> Node:
+    def stripped(self) -> Cursor:
         """The expression inside parentheses and implicit conversions."""
         node = self
         while node.kind == "PAREN_EXPR" or node.is_implicit:
@@ -263,9 +263,9 @@ class Parsed:
             ) from None
 
     @cached_property
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[Cursor]:
         """Declarations at file scope, with macro definitions and uses, headers included."""
-        return Node(self._unit.cursor).children
+        return Cursor(self._unit.cursor).children
 
     def first_error(self) -> tuple[str, str] | None:
         """The place and the message of the first error."""

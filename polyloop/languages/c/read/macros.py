@@ -14,10 +14,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from polyloop.languages.c.read.definitions import Definitions
-from polyloop.languages.c.read.libclang import Node, Parsed
-from polyloop.languages.c.read.text import Text, Token, past_group, within
 from polyloop.languages.c.pins import BUILD_MACROS
+from polyloop.languages.c.read.definitions import Definitions
+from polyloop.languages.c.read.libclang import Cursor, Parsed
+from polyloop.languages.c.read.text import Text, Token, past_group, within
 
 
 class Macros:
@@ -28,7 +28,7 @@ class Macros:
         self.texts = {file: Text(Path(file).read_bytes()) for file in unit.own_headers}
         self.texts[unit.file] = main
         self.definitions = Definitions(unit.nodes, self.texts)
-        self._uses: dict[str | None, list[Node]] = defaultdict(list)
+        self._uses: dict[str | None, list[Cursor]] = defaultdict(list)
         for node in unit.nodes:
             if node.kind == "MACRO_INSTANTIATION" and not node.is_system:
                 self._uses[node.file].append(node)
@@ -38,18 +38,18 @@ class Macros:
         self._branches = cache(self._find_branches)
         self._conditions = cache(self._find_conditions)
 
-    def uses(self, file: str | None, start: int, end: int) -> list[Node]:
+    def uses(self, file: str | None, start: int, end: int) -> list[Cursor]:
         uses = self._uses[file]
         first = bisect_left(uses, start, key=lambda use: use.start)
         return uses[first : bisect_left(uses, end, key=lambda use: use.start)]
 
-    def end(self, node: Node) -> int:
+    def end(self, node: Cursor) -> int:
         """The true end of a node, which libclang cuts short inside a macro argument."""
         if node.ends_in_argument and (uses := self.uses(node.file, node.end, node.end + 1)):
             return uses[0].end
         return node.end
 
-    def constant(self, node: Node) -> tuple[str, int | float] | None:
+    def constant(self, node: Cursor) -> tuple[str, int | float] | None:
         """The name and value of the macro that expands to exactly this literal or parenthesis."""
         at = node.written_at
         for use in self.uses(node.file, at, at + 1):
@@ -92,7 +92,7 @@ class Macros:
                     yield (start, end) if main else (0, 0)
             place = None if main else self._unit.includers.get(str(file))
 
-    def is_conditional(self, node: Node, use: int) -> bool:
+    def is_conditional(self, node: Cursor, use: int) -> bool:
         """Whether the code at offset `use` can be compiled without this declaration, or with
         another text of it."""
         if node.is_system or node.file not in self.texts:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from polyloop.languages.c.read.declarations import Declarations
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.pragmas import SCOP
 from polyloop.languages.c.read.syntax import LOOPS
 from polyloop.languages.c.read.text import within
@@ -30,11 +30,11 @@ class Positions:
     def at_call(self, call: Origin) -> Positions:
         return Positions(self._unit, self._declarations, call)
 
-    def is_included(self, node: Node) -> bool:
+    def is_included(self, node: Cursor) -> bool:
         """Whether it comes from an `#include` inside the function."""
         return not self.call and node.file != self._unit.file
 
-    def origin(self, node: Node) -> Origin:
+    def origin(self, node: Cursor) -> Origin:
         if self.call:
             return self.call
         if self.is_included(node):
@@ -47,7 +47,7 @@ class Positions:
             end = self._text.past_semicolon(end) or end
         return self._text.origin(node.start, end)
 
-    def owns_text(self, parent: Node | None, at: int, nodes: list[Node]) -> bool:
+    def owns_text(self, parent: Cursor | None, at: int, nodes: list[Cursor]) -> bool:
         """Whether the bytes of `nodes[at]` produce nothing else, as those of a macro might."""
         node = nodes[at]
         if self.call or parent is None or parent.start == node.start or parent.file != node.file:
@@ -55,11 +55,11 @@ class Positions:
         near = [other for other in nodes[max(at - 1, 0) : at + 2] if other.file == node.file]
         return all(self._macros.end(first) <= second.start for first, second in pairwise(near))
 
-    def with_whole_text(self, origin: Origin, node: Node) -> Origin:
+    def with_whole_text(self, origin: Origin, node: Cursor) -> Origin:
         text = self._text.between(origin.start, origin.end)
         return replace(origin, text=text) if self._is_movable(node) else origin
 
-    def with_text(self, block: Block, node: Node) -> Block:
+    def with_text(self, block: Block, node: Cursor) -> Block:
         """If the block is one assignment, it gets the text of this expression or declaration."""
         start, end = node.start, self._macros.end(node)
         if value := node.kind == "VAR_DECL" and node.initializer:
@@ -73,7 +73,7 @@ class Positions:
         origin = replace(block[0].origin, text=self._text.between(start, end) + ";")
         return (replace(block[0], origin=origin),)
 
-    def _is_movable(self, node: Node) -> bool:
+    def _is_movable(self, node: Cursor) -> bool:
         """Whether its text means the same in new code, which binds only the variables it reads."""
         if self._macros.is_positional(self._text.words(node.start, self._macros.end(node))):
             return False
@@ -85,14 +85,14 @@ class Positions:
             for symbol in self._declarations.named_in(operand)
         )
 
-    def scop_marks(self, node: Node) -> list[bool]:
+    def scop_marks(self, node: Cursor) -> list[bool]:
         """For each scop pragma directly before the statement, whether it opens a region."""
         if self.call or self.is_included(node):
             return []
         found = (pragma.words for pragma in self._unit.pragmas.before(node.start))
         return [words == SCOP[0] for words in found if words in SCOP]
 
-    def pragma_obstacle(self, node: Node) -> str | None:
+    def pragma_obstacle(self, node: Cursor) -> str | None:
         """Why the loops in this statement must stay as they are."""
         return None if self.call else self._unit.pragmas.governing(node.start, node.kind in LOOPS)
 
@@ -110,7 +110,7 @@ class Positions:
         return None
 
 
-def _unevaluated(node: Node) -> list[Node]:
+def _unevaluated(node: Cursor) -> list[Cursor]:
     """The operand of `sizeof` or `_Alignof`, or that of a `typeof` in a cast."""
     if node.kind == "CXX_UNARY_EXPR":
         return node.children

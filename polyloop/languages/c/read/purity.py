@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from polyloop import limits
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.unit import Unit
 
 _EXACT = "ceil copysign fabs floor fmax fmin nearbyint rint round trunc"
@@ -44,9 +44,9 @@ _HARMLESS = {
 class Purity:
     def __init__(self, unit: Unit) -> None:
         self._unit, self._macros = unit, unit.macros
-        self._known: dict[Node, bool] = {}
+        self._known: dict[Cursor, bool] = {}
 
-    def library_name(self, function: Node) -> str | None:
+    def library_name(self, function: Cursor) -> str | None:
         """The name of the standard function or built-in that it is, if that one is known."""
         name, definition = function.name.removeprefix("__builtin_"), function.definition
         if name != function.name:
@@ -62,11 +62,11 @@ class Purity:
         is_standard = first == [_STANDARD[name]] and self._unit.flags.has_builtin(name)
         return name if is_standard and not self._unit.mark_on(function) else None
 
-    def sets_errno(self, function: Node) -> bool:
+    def sets_errno(self, function: Cursor) -> bool:
         """Whether it may do so, in a file that could tell."""
         return self.library_name(function) in _SETS_ERRNO and self._unit.watches_errno
 
-    def holds(self, function: Node, depth: int = 0) -> bool:
+    def holds(self, function: Cursor, depth: int = 0) -> bool:
         """Whether, in every build, the function only computes on numbers of its own."""
         if name := self.library_name(function):
             return _STANDARD.get(name) != "POINTER" and not self.sets_errno(function)
@@ -85,14 +85,14 @@ class Purity:
             )
         return self._known[definition]
 
-    def _is_fixed(self, function: Node) -> bool:
+    def _is_fixed(self, function: Cursor) -> bool:
         macros = self._macros
         changeable = macros.to_pin(function.file, function.start, macros.end(function), -1)
         return not (
             self._unit.mark_on(function) or changeable or macros.is_conditional(function, -1)
         )
 
-    def _computes_only(self, body: Node, depth: int) -> bool:
+    def _computes_only(self, body: Cursor, depth: int) -> bool:
         pending = [body]
         while pending:
             node = pending.pop()
@@ -108,7 +108,7 @@ class Purity:
         return True
 
 
-def _is_harmless(node: Node) -> bool:
+def _is_harmless(node: Cursor) -> bool:
     kind = node.type.get_canonical()
     if node.kind not in _HARMLESS or kind.kind.name == "POINTER" or kind.is_volatile_qualified():
         return False

@@ -10,9 +10,9 @@ from pathlib import Path
 from polyloop import limits
 from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.declarations import Declarations
-from polyloop.languages.c.read.expressions import Expressions
+from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.inlining import Inlining
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.positions import Positions
 from polyloop.languages.c.read.purity import Purity
 from polyloop.languages.c.read.reliance import relied_on
@@ -32,7 +32,7 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
     source = read_source(path) if source is None else source
     unit = Unit(path, source, flags)
-    expressions = Expressions(unit, _constant_arguments(unit.functions))
+    expressions = ExpressionReader(unit, _constant_arguments(unit.functions))
     purity, order = Purity(unit), {node: at for at, node in enumerate(unit.declared)}
     functions, reliance = [], []
     for node in unit.functions:
@@ -65,9 +65,9 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     )
 
 
-def _constant_arguments(functions: list[Node]) -> dict[Node, int]:
+def _constant_arguments(functions: list[Cursor]) -> dict[Cursor, int]:
     """The largest constant that the file passes for each parameter, or gives to a variable."""
-    found: dict[Node, int] = {}
+    found: dict[Cursor, int] = {}
     for node in (part for function in functions for part in function.descendants()):
         callee = node.referenced if node.kind == "CALL_EXPR" else None
         if callee and (callee := callee.definition) and callee.kind == "FUNCTION_DECL":
@@ -80,7 +80,7 @@ def _constant_arguments(functions: list[Node]) -> dict[Node, int]:
     return found
 
 
-def _function(node: Node, body: Block, unit: Unit, declarations: Declarations) -> Function:
+def _function(node: Cursor, body: Block, unit: Unit, declarations: Declarations) -> Function:
     parameters = [declarations.symbol(parameter) for parameter in parameters_of(node)]
     variables: dict[Symbol, None] = {}
     callees = set()

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from polyloop.languages.c.read.libclang import CType, Node
+from polyloop.languages.c.read.libclang import CType, Cursor
 from polyloop.languages.c.read.syntax import first_place
 from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.stmt import Block, Loop, Scop, blocks
@@ -32,7 +32,7 @@ class Reliance:
 
 
 def relied_on(
-    function: Node, body: Block, inlined: Sequence[tuple[int, Node]], unit: Unit
+    function: Cursor, body: Block, inlined: Sequence[tuple[int, Cursor]], unit: Unit
 ) -> Reliance:
     """`inlined` has the offset of each inlined call, with its callee."""
     macros, spans, found = unit.macros, list(_outermost(body)), Reliance()
@@ -45,14 +45,14 @@ def relied_on(
     for at, callee in inlined:
         found.add(_text(callee.file, callee.start, macros.end(callee), at, unit), at)
 
-    def loop_of(part: Node) -> int | None:
+    def loop_of(part: Cursor) -> int | None:
         at = bisect_right(spans, (part.start, sys.maxsize))
         is_inside = at and part.start < spans[at - 1][1] and part.file == function.file
         return spans[at - 1][0] if is_inside else None
 
     names = [(p.start, loop_of(p), p) for p in _names(function)] if spans else []
     names += [(at, at, part) for at, callee in inlined for part in _names(callee)]
-    known: dict[Node, Reliance] = {}
+    known: dict[Cursor, Reliance] = {}
     for at, loop, part in names:
         if loop is None or not (target := part.referenced):
             continue
@@ -72,7 +72,7 @@ def _text(file: str | None, start: int, end: int, use: int, unit: Unit) -> Relia
     return Reliance([(use, call) for call in calls], [(use, pin) for pin in pins])
 
 
-def _declaration(declaration: Node, use: int, unit: Unit) -> Reliance:
+def _declaration(declaration: Cursor, use: int, unit: Unit) -> Reliance:
     """That of the declaration itself, and of the types that it is made from."""
     found, pending, seen = Reliance(), [declaration], {declaration}
     while pending:
@@ -98,9 +98,9 @@ def _declaration(declaration: Node, use: int, unit: Unit) -> Reliance:
     return found
 
 
-def _field(access: Node, declaration: Node, loop: int, unit: Unit) -> Reliance:
+def _field(access: Cursor, declaration: Cursor, loop: int, unit: Unit) -> Reliance:
     """A field has a type and a place of its own, which the struct's name does not tell."""
-    record = Node(declaration.cursor.semantic_parent)
+    record = Cursor(declaration.cursor.semantic_parent)
     found = _declaration(record, loop, unit)
     if not unit.macros.is_conditional(record, loop):
         return found
@@ -120,15 +120,15 @@ def _field(access: Node, declaration: Node, loop: int, unit: Unit) -> Reliance:
     return found
 
 
-def _is_visible(variable: Node, offset: int, unit: Unit) -> bool:
+def _is_visible(variable: Cursor, offset: int, unit: Unit) -> bool:
     """Whether a variable that is named after this offset was declared before it."""
-    function = Node(variable.cursor.semantic_parent)
+    function = Cursor(variable.cursor.semantic_parent)
     if function.kind != "FUNCTION_DECL":
         return True
     return function.file == unit.file and variable.start < offset < unit.macros.end(function)
 
 
-def _type_pin(declaration: Node) -> str:
+def _type_pin(declaration: Cursor) -> str:
     ctype, name = declaration.type.get_canonical(), declaration.name
     if declaration.kind == "TYPEDEF_DECL":
         return _has_type(f"(*({name} *)0)", ctype, name)
@@ -159,7 +159,7 @@ def _compatible(first: str, second: str) -> str:
     return f"__builtin_types_compatible_p({first}, {second})"
 
 
-def _names(function: Node) -> Iterator[Node]:
+def _names(function: Cursor) -> Iterator[Cursor]:
     kinds = ("DECL_REF_EXPR", "TYPE_REF", "MEMBER_REF_EXPR")
     return (part for part in function.descendants() if part.kind in kinds)
 

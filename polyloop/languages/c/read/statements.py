@@ -9,8 +9,8 @@ from pathlib import Path
 
 from polyloop import limits
 from polyloop.languages.c.read import syntax
-from polyloop.languages.c.read.expressions import Expressions, Unsupported
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.positions import Positions
 from polyloop.tree.expr import Binary, Expr, Symbol, Var, converted, negation
 from polyloop.tree.stmt import (
@@ -36,7 +36,7 @@ class Statements:
     """Reads the body of one function. An `obstacle` holds for all its loops."""
 
     def __init__(
-        self, positions: Positions, expressions: Expressions, obstacle: str | None = None
+        self, positions: Positions, expressions: ExpressionReader, obstacle: str | None = None
     ) -> None:
         self._positions, self._expressions = positions, expressions
         self._labels: dict[str, Label] = {}
@@ -45,7 +45,7 @@ class Statements:
         self._result: Var | None = None
         self._depth = self._loops = 0
 
-    def body(self, node: Node) -> Block:
+    def body(self, node: Cursor) -> Block:
         expressions, outer = self._expressions, self._expressions.block
         expressions.block = lambda nodes: self._sequence(nodes, None)
         try:
@@ -57,19 +57,19 @@ class Statements:
         """Whether the point that reading has reached is inside a loop."""
         return self._loops > 0
 
-    def inlined(self, node: Node, call: Origin, result: Var | None, end: Label) -> Block:
+    def inlined(self, node: Cursor, call: Origin, result: Var | None, end: Label) -> Block:
         """The body of a callee, in which `return` assigns to `result` and jumps to `end`."""
         callee = Statements(self._positions.at_call(call), self._expressions)
         callee._result, callee._targets = result, {"RETURN_STMT": end}
         return callee.body(node)
 
-    def _child(self, parent: Node, at: int) -> Block:
+    def _child(self, parent: Cursor, at: int) -> Block:
         at %= len(parent.children)
         return self._statement(
             parent.children[at], self._positions.owns_text(parent, at, parent.children)
         )
 
-    def _sequence(self, nodes: list[Node], parent: Node | None) -> Block:
+    def _sequence(self, nodes: list[Cursor], parent: Cursor | None) -> Block:
         """The statements in order, those between scop pragmas gathered into regions."""
         result: list[Stmt] = []
         region: list[tuple[Origin, Block]] = []
@@ -98,7 +98,7 @@ class Statements:
             return body
         return (Scop(body, origin, self._positions.obstacle_in(origin) or self._obstacle),)
 
-    def _statement(self, node: Node, owns_text: bool) -> Block:
+    def _statement(self, node: Cursor, owns_text: bool) -> Block:
         origin = self._positions.origin(node)
         self._depth += 1
         try:
@@ -112,7 +112,7 @@ class Statements:
         finally:
             self._depth -= 1
 
-    def _included(self, node: Node, origin: Origin) -> Opaque:
+    def _included(self, node: Cursor, origin: Origin) -> Opaque:
         """A statement from an `#include` inside the function, with a stand-in for each nest."""
         reason = f"is in the included file `{Path(str(node.file)).name}`, which is not rewritten"
         loops = (
@@ -122,7 +122,7 @@ class Statements:
         opaque = self._opaque(node, reason)
         return replace(opaque, body=(*loops, *opaque.body))
 
-    def _dispatch(self, node: Node, origin: Origin, owns_text: bool) -> Block:
+    def _dispatch(self, node: Cursor, origin: Origin, owns_text: bool) -> Block:
         match node.kind:
             case "COMPOUND_STMT":
                 return self._sequence(node.children, node)
@@ -160,7 +160,7 @@ class Statements:
         block = self._effects(node, origin, lambda: self._expressions.discard(node))
         return self._positions.with_text(block, node) if owns_text else block
 
-    def _effects(self, node: Node, origin: Origin, read: Callable[[], object]) -> Block:
+    def _effects(self, node: Cursor, origin: Origin, read: Callable[[], object]) -> Block:
         effects: list[Stmt] = []
         try:
             with self._expressions.hoisting(effects, origin):
@@ -169,13 +169,13 @@ class Statements:
             return (self._opaque(node, str(reason)),)
         return tuple(effects)
 
-    def _evaluate(self, node: Node, origin: Origin) -> tuple[Block, Expr | None]:
+    def _evaluate(self, node: Cursor, origin: Origin) -> tuple[Block, Expr | None]:
         """The expression's side effects and its value; or an opaque statement and None."""
         values: list[Expr] = []
         block = self._effects(node, origin, lambda: values.append(self._expressions.whole(node)))
         return block, values[0] if values else None
 
-    def _opaque(self, node: Node, reason: str) -> Opaque:
+    def _opaque(self, node: Cursor, reason: str) -> Opaque:
         jumps, places, targets = [], [], frozenset[Symbol]()
         declarations = self._expressions.declarations
         named_in = declarations.named_in
@@ -197,7 +197,7 @@ class Statements:
     def _label(self, name: str) -> Label:
         return self._labels.setdefault(name, Label(f"goto {name}"))
 
-    def _declaration(self, node: Node, owns_text: bool) -> Block:
+    def _declaration(self, node: Cursor, owns_text: bool) -> Block:
         symbol, origin = self._expressions.declarations.symbol(node), self._positions.origin(node)
         if node.lives_forever:
             return (self._opaque(node, f"declares the static or extern variable `{node.name}`"),)
@@ -220,14 +220,14 @@ class Statements:
             self._positions.with_text(block, node) if owns_text else block
         )
 
-    def _branch(self, test: Node, then: Block, otherwise: Block, origin: Origin) -> Block:
+    def _branch(self, test: Cursor, then: Block, otherwise: Block, origin: Origin) -> Block:
         bare = replace(origin, text=None)
         effects, condition = self._evaluate(test, bare)
         if condition is None:
             return (_around(effects, then + otherwise),)
         return *effects, If(condition, then, otherwise, bare if effects else origin)
 
-    def _return(self, node: Node, origin: Origin) -> Block:
+    def _return(self, node: Cursor, origin: Origin) -> Block:
         effects, value = self._evaluate(node.children[0], origin) if node.children else ((), None)
         if (end := self._targets.get("RETURN_STMT")) is None:
             return *effects, Return(value, origin)
@@ -243,10 +243,10 @@ class Statements:
         finally:
             self._targets, self._obstacle = saved
 
-    def _switch(self, node: Node, origin: Origin) -> Block:
+    def _switch(self, node: Cursor, origin: Origin) -> Block:
         """A test and a jump for each `case`, followed by the body."""
         after = default = Label("break")
-        cases: list[tuple[Node, Label]] = []
+        cases: list[tuple[Cursor, Label]] = []
         body: list[Stmt] = []
         block = node.children[1]
         parts = block.children if block.kind == "COMPOUND_STMT" else [block]
@@ -277,7 +277,7 @@ class Statements:
             return _around(effects, tuple(body)), Place(after, origin)
         return *effects, *tests, Jump(default, origin), *body, Place(after, origin)
 
-    def _loop(self, node: Node, origin: Origin, owns_text: bool) -> Block:
+    def _loop(self, node: Cursor, origin: Origin, owns_text: bool) -> Block:
         form, after, latch = syntax.LOOPS[node.kind], Label("break"), Label("continue")
         positions, repeats = self._positions, not syntax.is_done_once(node)
         self._loops += repeats
@@ -299,7 +299,7 @@ class Statements:
             obstacle = obstacle or "is only part of what a macro expands to"
         return (Loop(init, body, after, form, form, origin, obstacle, bool(positions.call)),)
 
-    def _leave_unless(self, test: Node, after: Label, origin: Origin) -> Block:
+    def _leave_unless(self, test: Cursor, after: Label, origin: Origin) -> Block:
         effects, condition = self._evaluate(test, origin)
         if condition is None:
             return (_around(effects, (Jump(after, origin),)),)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyloop.languages.c.read.libclang import CType, Node, fields_of
+from polyloop.languages.c.read.libclang import CType, Cursor, fields_of
 from polyloop.languages.c.read.macros import Macros
 from polyloop.tree.expr import Expr, Index, Member, Var, walk
 from polyloop.tree.types import Float, Int, Record
@@ -15,7 +15,7 @@ def copy_by_fields(
     kind, ctype = target.type, ctype.get_canonical()
     if not isinstance(kind, Record) or not isinstance(source, Var | Index | Member):
         return None
-    if macros.is_conditional(Node(ctype.get_declaration()), -1):
+    if macros.is_conditional(Cursor(ctype.get_declaration()), -1):
         return None
     if any(field.type.get_canonical().is_volatile_qualified() for field in fields_of(ctype)):
         return None

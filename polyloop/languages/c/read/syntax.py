@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 
 LOOPS = {"FOR_STMT": "for", "WHILE_STMT": "while", "DO_STMT": "do"}
 
 
-def is_assignment(node: Node) -> bool:
+def is_assignment(node: Cursor) -> bool:
     increments = node.operator in ("=", "x++", "x--", "++x", "--x")
     return increments or node.kind == "COMPOUND_ASSIGNMENT_OPERATOR"
 
 
-def is_done_once(loop: Node) -> bool:
+def is_done_once(loop: Cursor) -> bool:
     """Whether it is `do ... while (0)`."""
     test = loop.children[-1]
     return loop.kind == "DO_STMT" and test.kind == "INTEGER_LITERAL" and test.evaluate() == 0
 
 
-def clauses_of(loop: Node) -> list[Node | None] | None:
+def clauses_of(loop: Cursor) -> list[Cursor | None] | None:
     """What a loop does first, its test and its step. None if a macro hides which is which."""
     if loop.kind != "FOR_STMT":
         return [None, loop.children[-1 if loop.kind == "DO_STMT" else 0], None]
@@ -29,24 +29,24 @@ def clauses_of(loop: Node) -> list[Node | None] | None:
     marks = loop.offsets_of(";", body.start)
     if len(marks) != 2:
         return None
-    clauses: list[Node | None] = [None] * 3
+    clauses: list[Cursor | None] = [None] * 3
     for clause in present:
         clauses[sum(mark < clause.start for mark in marks)] = clause
     return clauses
 
 
-def outermost_loops(node: Node) -> list[Node]:
+def outermost_loops(node: Cursor) -> list[Cursor]:
     if node.kind in LOOPS:
         return [node]
     inner = (child for child in node.children if not child.is_expression)
     return [loop for child in inner for loop in outermost_loops(child)]
 
 
-def is_plain_case(node: Node) -> bool:
+def is_plain_case(node: Cursor) -> bool:
     return node.kind == "DEFAULT_STMT" or (node.kind == "CASE_STMT" and len(node.children) == 2)
 
 
-def has_misplaced_case(part: Node) -> bool:
+def has_misplaced_case(part: Cursor) -> bool:
     while is_plain_case(part):
         part = part.children[-1]
     pending = [part]
@@ -59,7 +59,7 @@ def has_misplaced_case(part: Node) -> bool:
     return False
 
 
-def variables_at(place: Node) -> list[Node]:
+def variables_at(place: Cursor) -> list[Cursor]:
     """The variables that an lvalue could be, or be a field of."""
     inner = place.stripped()
     while inner.kind == "MEMBER_REF_EXPR":
@@ -72,7 +72,7 @@ def variables_at(place: Node) -> list[Node]:
     return [target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL")]
 
 
-def address_taken(node: Node) -> list[Node]:
+def address_taken(node: Cursor) -> list[Cursor]:
     """The variables whose address this expression takes. Assembly may take any operand's."""
     if node.kind == "ASM_STMT":
         return [variable for operand in node.children for variable in variables_at(operand)]
@@ -80,7 +80,7 @@ def address_taken(node: Node) -> list[Node]:
     return variables_at(node.children[0]) if is_address else []
 
 
-def first_place(node: Node) -> tuple[Node, str] | None:
+def first_place(node: Cursor) -> tuple[Cursor, str] | None:
     """The variable or type that a place starts from, and the place with all subscripts zero."""
     node = node.stripped()
     if node.kind in ("DECL_REF_EXPR", "TYPE_REF"):
@@ -96,5 +96,5 @@ def first_place(node: Node) -> tuple[Node, str] | None:
     return found and (found[0], found[1] + step)
 
 
-def parameters_of(function: Node) -> list[Node]:
+def parameters_of(function: Cursor) -> list[Cursor]:
     return [child for child in function.children if child.kind == "PARM_DECL"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from polyloop.errors import InputError
 from polyloop.languages.c.read.attributes import Attributes
 from polyloop.languages.c.read.flags import parse_flags
-from polyloop.languages.c.read.libclang import Node, Parsed
+from polyloop.languages.c.read.libclang import Cursor, Parsed
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.nesting import check_nesting
 from polyloop.languages.c.read.pragmas import Pragmas
@@ -80,7 +80,7 @@ class Unit:
     def _spans(self) -> list[tuple[int, int]]:
         return [(node.children[-1].start, self.macros.end(node)) for node in self.functions]
 
-    def obstacle(self, function: Node) -> str | None:
+    def obstacle(self, function: Cursor) -> str | None:
         """Why no loop of the function may be modelled."""
         if unknown := self.given.unknown:
             return f"is compiled with `{unknown}`, whose effect is not known"
@@ -90,7 +90,7 @@ class Unit:
                 return f"is in a function with {mark.shown}, whose effect is not known"
         return self.pragmas.in_force(function.start, self.macros.end(function), self._spans)
 
-    def mark_on(self, declaration: Node) -> str | None:
+    def mark_on(self, declaration: Cursor) -> str | None:
         """What the declaration has that is not modelled."""
         marks = (mark.shown for mark in self.attributes.on(declaration) if mark.name != "cleanup")
         is_static = declaration.kind == "VAR_DECL" and declaration.lives_forever

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from polyloop.languages.c.read.declarations import Declarations
-from polyloop.languages.c.read.libclang import Node
+from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.syntax import address_taken
 from polyloop.languages.c.read.text import within
 from polyloop.languages.c.read.unit import Unit
@@ -21,7 +21,7 @@ _CONTROL = {
 class Visibility:
     """As the fields of `Function` that have the same names."""
 
-    def __init__(self, function: Node, unit: Unit, declarations: Declarations) -> None:
+    def __init__(self, function: Cursor, unit: Unit, declarations: Declarations) -> None:
         self._unit, self._function = unit, function
         self._start, self._end = function.children[-1].start, unit.macros.end(function)
         self._parts = list(function.descendants())
@@ -40,7 +40,7 @@ class Visibility:
             if part.kind in ("VAR_DECL", "PARM_DECL"):
                 self._declared(part, declarations.symbol(part))
 
-    def _declared(self, node: Node, symbol: Symbol) -> None:
+    def _declared(self, node: Cursor, symbol: Symbol) -> None:
         if isinstance(symbol.type, Record | Other) and _may_hold_array(symbol.type):
             # Naming a member array takes its address.
             self.escaping.add(symbol)
@@ -95,7 +95,7 @@ class Visibility:
             names |= after if after.isdisjoint(parameters or ()) else {*after, *words}
         return names
 
-    def _escaping(self, addressed: list[tuple[int, str]]) -> Iterator[Node]:
+    def _escaping(self, addressed: list[tuple[int, str]]) -> Iterator[Cursor]:
         jumps_anywhere = any(part.kind == "INDIRECT_GOTO_STMT" for part in self._parts)
         for part in self._parts:
             yield from address_taken(part)

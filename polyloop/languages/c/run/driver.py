@@ -5,13 +5,12 @@ from __future__ import annotations
 import codecs
 import json
 import os
-from pathlib import Path
 from collections.abc import Sequence
+from pathlib import Path
 
 from polyloop.languages.language import Driven
+from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import Program
-from polyloop.languages.signature import shared_globals
-from polyloop.languages.signature import Signature
 from polyloop.tree.types import VOID, ArrayOf, Pointer, Type
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from polyloop.languages.llvm.text.binding import Site
+from polyloop.languages.llvm.text.binding import LoopSite
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
 from polyloop.languages.llvm.text.operands import access
@@ -20,7 +20,7 @@ _ALIGNMENT_OF_NEW_MEMORY = 16
 
 
 class Annotations:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: LoopSite) -> None:
         self._module = site.module
         self._accesses: dict[str, list[Instruction]] = defaultdict(list)
         self._locations: dict[int, str] = {}

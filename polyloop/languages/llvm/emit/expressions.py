@@ -10,7 +10,13 @@ from polyloop.languages.llvm.emit import operators
 from polyloop.languages.llvm.emit.annotations import Annotations
 from polyloop.languages.llvm.emit.builder import Builder
 from polyloop.languages.llvm.text import syntax
-from polyloop.languages.llvm.text.binding import FloatBinary, FloatNegation, Foreign, Fused, Site
+from polyloop.languages.llvm.text.binding import (
+    FloatBinary,
+    FloatNegation,
+    Foreign,
+    Fused,
+    LoopSite,
+)
 from polyloop.languages.llvm.text.code import branch, copy, jump
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
 from polyloop.languages.llvm.text.module import DECLARATIONS
@@ -36,12 +42,12 @@ from polyloop.tree.expr import (
 from polyloop.tree.types import BOOL, LONG, ArrayOf, Float, Int, Pointer, Type, pointee
 
 
-class Expressions:
+class ExpressionWriter:
     """A scalar is a name in `variables`, which is assigned by `copy` until SSA form is restored.
     Any other variable is at an address in `addresses`. Those in `fixed` never change.
     """
 
-    def __init__(self, builder: Builder, site: Site, fixed: Collection[Symbol]) -> None:
+    def __init__(self, builder: Builder, site: LoopSite, fixed: Collection[Symbol]) -> None:
         self.builder, self.annotations = builder, Annotations(site)
         self.variables: dict[Symbol, str] = {}
         self.addresses = dict(site.addresses)

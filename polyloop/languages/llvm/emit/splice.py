@@ -9,7 +9,7 @@ from polyloop.errors import InputError, PolyloopError
 from polyloop.languages.llvm.emit.statements import Fragment, fragment
 from polyloop.languages.llvm.graph.merge import without_needless_blocks
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code
-from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram, Site
+from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram, LoopSite
 from polyloop.languages.llvm.text.check import check
 from polyloop.languages.llvm.text.code import BasicBlock, Namer, Routine, inserted
 from polyloop.languages.llvm.text.module import Module
@@ -60,7 +60,7 @@ def written(module: Module, changed: Iterable[Routine]) -> bytes:
     return text
 
 
-def _linked(blocks: dict[str, BasicBlock], site: Site, new: Fragment) -> dict[str, BasicBlock]:
+def _linked(blocks: dict[str, BasicBlock], site: LoopSite, new: Fragment) -> dict[str, BasicBlock]:
     """The preheader enters the fragment, and only the fragment enters the old loop."""
     loop, entry = site.routine.graph.loop(site.header), site.routine.graph.entry
     [preheader] = loop.entering

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit.builder import Builder
-from polyloop.languages.llvm.emit.expressions import Expressions
-from polyloop.languages.llvm.text.binding import Exit, Site
+from polyloop.languages.llvm.emit.expressions import ExpressionWriter
+from polyloop.languages.llvm.text.binding import ExitEdge, LoopSite
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, branch, copy, jump
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
 from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Symbol, Var, walk
@@ -47,18 +47,18 @@ class Fragment:
     inputs: dict[str, dict[str, str]]
 
 
-def fragment(site: Site, after: Label, replacement: Block, namer: Namer) -> Fragment:
+def fragment(site: LoopSite, after: Label, replacement: Block, namer: Namer) -> Fragment:
     return _Writer(site, replacement, namer).fragment(after)
 
 
 class _Writer:
-    def __init__(self, site: Site, replacement: Block, namer: Namer) -> None:
+    def __init__(self, site: LoopSite, replacement: Block, namer: Namer) -> None:
         self.site, self.replacement, self.builder = site, replacement, Builder(namer)
         everything = list(statements(replacement))
         rebound = {s.counter for s in everything if isinstance(s, For)}
         rebound |= {symbol for s in everything if isinstance(s, Let) for symbol, _ in s.bindings}
         fixed = site.entering.keys() - assigned(replacement) - rebound
-        self.code = Expressions(self.builder, site, fixed)
+        self.code = ExpressionWriter(self.builder, site, fixed)
         self.addressed = {
             part.place.symbol
             for stmt in everything
@@ -90,7 +90,7 @@ class _Writer:
         builder.end(jump(site.header))
         return Fragment(builder.blocks(), builder.slots, self.original, inputs)
 
-    def _leave(self, leaving: Exit) -> dict[str, dict[str, str]]:
+    def _leave(self, leaving: ExitEdge) -> dict[str, dict[str, str]]:
         """Define again each value of the old loop that later code uses."""
         for name, expr in leaving.values.items():
             self.builder.add(copy(name, self.site.routine.types[name], self.code.value(expr)))

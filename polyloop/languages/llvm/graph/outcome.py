@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from polyloop.languages.graphs import irreducible
 from polyloop.cfg.loops import NaturalLoop
+from polyloop.languages.graphs import irreducible
 from polyloop.languages.llvm.text.code import Routine
 
 
@@ -30,5 +30,3 @@ def refusal(routine: Routine, loop: NaturalLoop) -> Outcome | None:
         if any(block in loop for block in region):
             return Outcome(loop.header, f"overlaps {irreducible(region)}", refused=True)
     return None
-
-

@@ -11,7 +11,7 @@ from polyloop.tree.types import ArrayOf, Int, Record, Type
 
 
 @dataclass(frozen=True)
-class Address:
+class BaseAndOffset:
     """`base + offset + sum(index * stride)`, in bytes. `records` are the structs passed through.
 
     A constant index into an array of anything but bytes stays a term, since its stride tells
@@ -27,16 +27,16 @@ class Address:
 class Addresses:
     def __init__(self, routine: Routine, layout: Layout, folded: frozenset[str]) -> None:
         self._routine, self._layout, self._folded = routine, layout, folded
-        self._known: dict[str, Address] = {}
+        self._known: dict[str, BaseAndOffset] = {}
 
-    def of(self, pointer: str) -> Address:
+    def of(self, pointer: str) -> BaseAndOffset:
         """Look through the folded instructions that compute `pointer`."""
         if pointer not in self._known:
             opened = pointer in self._folded or pointer[0] != "%"
-            self._known[pointer] = (opened and self.computed(pointer)) or Address(pointer)
+            self._known[pointer] = (opened and self.computed(pointer)) or BaseAndOffset(pointer)
         return self._known[pointer]
 
-    def computed(self, pointer: str) -> Address | None:
+    def computed(self, pointer: str) -> BaseAndOffset | None:
         """The address that the instruction or constant `pointer` computes from another."""
         instruction = self._routine.defining.get(pointer)
         text = instruction.text if instruction else pointer

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from polyloop.languages.llvm.read.addresses import Addresses
 from polyloop.languages.llvm.read.effects import Effects
-from polyloop.languages.llvm.read.polynomials import Polynomial, Polynomials
+from polyloop.languages.llvm.read.polynomials import Polynomials, ValuePolynomial
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
-from polyloop.languages.llvm.text.operands import Access, access, is_plain_load
+from polyloop.languages.llvm.text.operands import MemoryAccess, access, is_plain_load
 
 _MOST_BLOCKS = 100
 
@@ -18,7 +18,7 @@ _MOST_BLOCKS = 100
 @dataclass(frozen=True)
 class Cell:
     base: str
-    address: Polynomial
+    address: ValuePolynomial
     type: str
 
 
@@ -32,7 +32,7 @@ class Contents:
         self._objects = {i.result for i in routine.instructions() if i.opcode == "alloca"}
         self._objects |= {name for name, known in effects.module.globals.items() if known.distinct}
 
-    def cell(self, memory: Access) -> Cell:
+    def cell(self, memory: MemoryAccess) -> Cell:
         base = self._addresses.of(memory.address).base
         return Cell(base, self.polynomials.of(memory.address), memory.type)
 

@@ -19,7 +19,7 @@ from polyloop.languages.llvm.read.polynomials import atom, number
 from polyloop.languages.llvm.read.recompute import Recomputation
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, Phi, Routine
 from polyloop.languages.llvm.text.layout import Layout
-from polyloop.languages.llvm.text.operands import Access, access
+from polyloop.languages.llvm.text.operands import MemoryAccess, access
 from polyloop.languages.llvm.text.promises import common_alignment, common_tag
 
 _FARTHEST_REUSE = 3
@@ -126,7 +126,7 @@ class _Demoter:
                 return result._with({name: replace(routine.blocks[name], instructions=kept)})
         return None
 
-    def _stores_behind(self, loop: NaturalLoop) -> Iterator[tuple[str, int, Access]]:
+    def _stores_behind(self, loop: NaturalLoop) -> Iterator[tuple[str, int, MemoryAccess]]:
         """The stores that surely follow the loop, each the first thing to touch its cell."""
         passed: list[Instruction] = []
         onwards, graph = loop.exits, self.routine.graph
@@ -175,7 +175,7 @@ class _Demoter:
         return None
 
     def _repeating(
-        self, value: str, made: Instruction, memory: Access | None, names: Iterable[str]
+        self, value: str, made: Instruction, memory: MemoryAccess | None, names: Iterable[str]
     ) -> _Demoter | None:
         """Compute `value` afresh in these blocks, where `memory`, if it is read, still holds it."""
         blocks, namer = {}, None
@@ -212,7 +212,7 @@ class _Demoter:
 
 def _accesses(
     code: Iterable[Instruction], values: set[str]
-) -> Iterator[tuple[Instruction, Access]]:
+) -> Iterator[tuple[Instruction, MemoryAccess]]:
     """The plain loads and stores of these values."""
     for instruction in code:
         memory = access(instruction)

@@ -15,7 +15,7 @@ from polyloop.languages.llvm.read.effects import Effects, is_marker
 from polyloop.languages.llvm.read.obstacles import obstacle
 from polyloop.languages.llvm.read.values import Values
 from polyloop.languages.llvm.text import syntax
-from polyloop.languages.llvm.text.binding import Exit, Site
+from polyloop.languages.llvm.text.binding import ExitEdge, LoopSite
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.operands import Operand, access, cases, operation
@@ -39,7 +39,7 @@ from polyloop.tree.types import BOOL
 class FunctionReader:
     def __init__(self, routine: Routine, layout: Layout, effects: Effects, values: Values) -> None:
         self.routine, self.layout, self.effects, self.values = routine, layout, effects, values
-        self.sites: dict[Loop, Callable[[], Site]] = {}
+        self.sites: dict[Loop, Callable[[], LoopSite]] = {}
         self._addresses = {symbol: address for address, symbol in values.objects.items()}
         self._private = self._private_variables()
 
@@ -186,15 +186,15 @@ class FunctionReader:
         self.sites[made] = lambda: self._site(loop, exits)
         return made
 
-    def _site(self, loop: NaturalLoop, exits: Mapping[Label, str]) -> Site:
+    def _site(self, loop: NaturalLoop, exits: Mapping[Label, str]) -> LoopSite:
         scalars = self.values.scalars
         live = self.values.liveness.leaving(loop.entering[0])
         entering = {scalars[value]: value for value in sorted(live) if value in scalars}
         entering |= {scalars[p.name]: p.name for p in self.routine.parameters}
         module, leaving = self.effects.module, self._exits(loop, exits)
-        return Site(module, self.routine, loop.header, entering, self._addresses, leaving)
+        return LoopSite(module, self.routine, loop.header, entering, self._addresses, leaving)
 
-    def _exits(self, loop: NaturalLoop, labels: Mapping[Label, str]) -> dict[Label, Exit]:
+    def _exits(self, loop: NaturalLoop, labels: Mapping[Label, str]) -> dict[Label, ExitEdge]:
         """Later code needs the values that it uses, and a later nest those that they fold to."""
         routine, values = self.routine, self.values
         outside = {value for value, block in routine.uses() if block not in loop}
@@ -205,7 +205,7 @@ class FunctionReader:
             variables = values.liveness.entering[block]
             needed = (v for v in own if v in variables or block in live.get(v, ()))
             phis = {phi.result: values.local(phi.result) for phi in routine.blocks[block].phis}
-            exits[label] = Exit(block, phis, {value: values.local(value) for value in needed})
+            exits[label] = ExitEdge(block, phis, {value: values.local(value) for value in needed})
         return exits
 
 

@@ -8,7 +8,7 @@ from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.text.code import Routine
 
 
-class Liveness:
+class BlockLiveness:
     """Liveness once the `folded` values are computed where they are used.
 
     `entering[block]` holds at the start of the block, after its phis, and `behind[value]` just
@@ -56,7 +56,7 @@ class Liveness:
         return live != before
 
 
-def coalesce(routine: Routine, liveness: Liveness) -> list[list[str]]:
+def coalesce(routine: Routine, liveness: BlockLiveness) -> list[list[str]]:
     """Group the values that need a variable. A phi joins those inputs that it never outlives.
 
     Inner loops choose first. Within a group, loop headers' phis come first.

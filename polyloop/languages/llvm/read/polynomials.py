@@ -17,24 +17,24 @@ _Monomial = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Polynomial:
+class ValuePolynomial:
     terms: frozenset[tuple[_Monomial, int]]
 
     @staticmethod
-    def of(terms: Iterable[tuple[_Monomial, int]]) -> Polynomial:
+    def of(terms: Iterable[tuple[_Monomial, int]]) -> ValuePolynomial:
         sums: Counter[_Monomial] = Counter()
         for monomial, factor in terms:
             sums[tuple(sorted(monomial))] += factor
-        return Polynomial(frozenset(term for term in sums.items() if term[1]))
+        return ValuePolynomial(frozenset(term for term in sums.items() if term[1]))
 
-    def __add__(self, other: Polynomial) -> Polynomial:
-        return Polynomial.of([*self.terms, *other.terms])
+    def __add__(self, other: ValuePolynomial) -> ValuePolynomial:
+        return ValuePolynomial.of([*self.terms, *other.terms])
 
-    def __sub__(self, other: Polynomial) -> Polynomial:
+    def __sub__(self, other: ValuePolynomial) -> ValuePolynomial:
         return self + other * number(-1)
 
-    def __mul__(self, other: Polynomial) -> Polynomial:
-        return Polynomial.of((m + n, a * b) for m, a in self.terms for n, b in other.terms)
+    def __mul__(self, other: ValuePolynomial) -> ValuePolynomial:
+        return ValuePolynomial.of((m + n, a * b) for m, a in self.terms for n, b in other.terms)
 
     @property
     def atoms(self) -> set[str]:
@@ -44,20 +44,22 @@ class Polynomial:
     def constant(self) -> int | None:
         return None if self.atoms else sum(factor for _, factor in self.terms)
 
-    def at(self, values: Mapping[str, Polynomial]) -> Polynomial:
+    def at(self, values: Mapping[str, ValuePolynomial]) -> ValuePolynomial:
         products = (
-            reduce(Polynomial.__mul__, (values.get(n, atom(n)) for n in monomial), number(factor))
+            reduce(
+                ValuePolynomial.__mul__, (values.get(n, atom(n)) for n in monomial), number(factor)
+            )
             for monomial, factor in self.terms
         )
         return sum(products, number(0))
 
 
-def number(value: int) -> Polynomial:
-    return Polynomial.of([((), value)])
+def number(value: int) -> ValuePolynomial:
+    return ValuePolynomial.of([((), value)])
 
 
-def atom(name: str) -> Polynomial:
-    return Polynomial.of([((name,), 1)])
+def atom(name: str) -> ValuePolynomial:
+    return ValuePolynomial.of([((name,), 1)])
 
 
 class Polynomials:
@@ -66,9 +68,9 @@ class Polynomials:
     def __init__(self, routine: Routine, addresses: Addresses) -> None:
         self._routine, self._addresses = routine, addresses
         self._headers = {loop.header: loop for loop in routine.graph.loops if loop.is_simplified}
-        self._known: dict[str, Polynomial] = {}
+        self._known: dict[str, ValuePolynomial] = {}
 
-    def of(self, value: str) -> Polynomial:
+    def of(self, value: str) -> ValuePolynomial:
         if value not in self._known:
             self._known[value] = atom(value)  # where a phi leads back to itself
             found = self._opened(value)
@@ -76,7 +78,7 @@ class Polynomials:
                 self._known[value] = found
         return self._known[value]
 
-    def _opened(self, value: str) -> Polynomial | None:
+    def _opened(self, value: str) -> ValuePolynomial | None:
         routine = self._routine
         if (constant := integer_value(value)) is not None:
             return number(constant)
@@ -107,7 +109,7 @@ class Polynomials:
                 return left - right
             case "mul", [left, right] if exact:
                 return left * right
-            case "shl", [left, Polynomial(constant=int(bits))] if exact and 0 <= bits < 31:
+            case "shl", [left, ValuePolynomial(constant=int(bits))] if exact and 0 <= bits < 31:
                 return left * number(1 << bits)
         return None
 
@@ -118,7 +120,7 @@ class Polynomials:
             return None
         return (self.of(phi.incoming[loop.latches[0]]) - atom(phi.result)).constant
 
-    def canonical(self, polynomial: Polynomial) -> Polynomial:
+    def canonical(self, polynomial: ValuePolynomial) -> ValuePolynomial:
         """With counters in terms of iteration numbers, which relates the counters of one loop."""
         values = {}
         for name in polynomial.atoms & self._routine.phis.keys():

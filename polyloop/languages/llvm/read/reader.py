@@ -16,7 +16,7 @@ from polyloop.languages.llvm.read.idioms import expand_idioms
 from polyloop.languages.llvm.read.normalize import normalize
 from polyloop.languages.llvm.read.unread import unread
 from polyloop.languages.llvm.read.values import Values
-from polyloop.languages.llvm.text.binding import IRProgram, Site
+from polyloop.languages.llvm.text.binding import IRProgram, LoopSite
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.operands import arguments, integer_value
@@ -33,7 +33,7 @@ def read_llvm(path: Path, flags: Sequence[str] = (), source: bytes | None = None
     routines = [_prepared(routine, layout, effects) for routine in module.routines]
     typical = _constant_arguments(routines)
     functions = []
-    sites: dict[Loop, Callable[[], Site]] = {}
+    sites: dict[Loop, Callable[[], LoopSite]] = {}
     for routine in routines:
         if routine.is_oversized:
             functions.append(unread(module, routine, layout, str(routine.obstacle)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from polyloop.languages.llvm.read.addresses import Address, Addresses
+from polyloop.languages.llvm.read.addresses import Addresses, BaseAndOffset
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import BYTE, Layout, size_of
 from polyloop.languages.llvm.text.operands import access, integer_value, operation
@@ -21,14 +21,14 @@ class Shapes:
 
     def __init__(self, routine: Routine, layout: Layout, addresses: Addresses) -> None:
         self._routine, self._addresses = routine, addresses
-        self._uses: dict[str, list[tuple[Address, Type]]] = defaultdict(list)
+        self._uses: dict[str, list[tuple[BaseAndOffset, Type]]] = defaultdict(list)
         for instruction in routine.instructions():
             if (memory := access(instruction)) and size_of(layout.type(memory.type)):
                 address, kind = addresses.of(memory.address), layout.type(memory.type)
                 for origin in self._origins(address, set()):
                     self._uses[self._key(origin.base)].append((origin, kind))
 
-    def _origins(self, address: Address, seen: set[str]) -> list[Address]:
+    def _origins(self, address: BaseAndOffset, seen: set[str]) -> list[BaseAndOffset]:
         """An access through a phi or a `select` also tells about the pointers that flow into it."""
         base, sources = address.base, []
         seen.add(base)
@@ -41,7 +41,7 @@ class Shapes:
         found = [address]
         for source in (source for source in sources if source.base not in seen):
             terms, records = source.terms + address.terms, source.records + address.records
-            found += self._origins(Address(source.base, terms, address.offset, records), seen)
+            found += self._origins(BaseAndOffset(source.base, terms, address.offset, records), seen)
         return found
 
     def _key(self, base: str) -> str:
@@ -87,16 +87,16 @@ class Shapes:
         )
 
 
-def _commonest(uses: list[tuple[Address, Type]]) -> Type:
+def _commonest(uses: list[tuple[BaseAndOffset, Type]]) -> Type:
     indexed = [kind for address, kind in uses if _varies(address)]
     return Counter(indexed or [kind for _, kind in uses]).most_common(1)[0][0]
 
 
-def _varies(address: Address) -> bool:
+def _varies(address: BaseAndOffset) -> bool:
     return any(integer_value(index.value) is None for index, _ in address.terms)
 
 
-def _fields(uses: list[tuple[Address, Type]]) -> Record | None:
+def _fields(uses: list[tuple[BaseAndOffset, Type]]) -> Record | None:
     """A struct for a pointer through which several types are accessed, each at fixed offsets."""
     if len({kind for _, kind in uses}) == 1 or any(a.terms or a.offset < 0 for a, _ in uses):
         return None

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from polyloop.languages.llvm.read import arithmetic, subscripts
-from polyloop.languages.llvm.read.addresses import Address, Addresses
+from polyloop.languages.llvm.read.addresses import Addresses, BaseAndOffset
 from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.folding import folded_values
-from polyloop.languages.llvm.read.liveness import Liveness, coalesce
+from polyloop.languages.llvm.read.liveness import BlockLiveness, coalesce
 from polyloop.languages.llvm.read.naming import Names
 from polyloop.languages.llvm.read.shapes import Shapes
 from polyloop.languages.llvm.read.signs import Signs, with_sign
@@ -51,7 +51,7 @@ class Values:
     ) -> None:
         self._routine, self._layout, self._effects = routine, layout, effects
         self.folded = folded_values(routine, layout, effects)
-        self.liveness = Liveness(routine, self.folded)
+        self.liveness = BlockLiveness(routine, self.folded)
         self.addresses = Addresses(routine, layout, self.folded)
         self._shapes, self._signs = Shapes(routine, layout, self.addresses), Signs(routine)
         self._expressions: dict[str, Expr] = {}
@@ -185,7 +185,7 @@ class Values:
         found = self._place(self.addresses.of(pointer), kind)
         return replace(found, type=kind) if isinstance(found, Index | Member) else found
 
-    def _place(self, address: Address, kind: Type) -> Expr:
+    def _place(self, address: BaseAndOffset, kind: Type) -> Expr:
         terms = [(with_sign(self.operand(index), True), stride) for index, stride in address.terms]
         inside = address.base in self.objects
         return subscripts.place(self._base(address.base), inside, terms, address.offset, kind)
@@ -195,9 +195,9 @@ class Values:
             return Var(self.objects[base])
         return self.local(base) if base[0] == "%" else self._constant(Operand("ptr", base))
 
-    def _pointer(self, address: Address, kind: Pointer | None) -> Expr:
+    def _pointer(self, address: BaseAndOffset, kind: Pointer | None) -> Expr:
         base = self._base(address.base)
-        if address == Address(address.base) and address.base not in self.objects:
+        if address == BaseAndOffset(address.base) and address.base not in self.objects:
             return converted(base, kind or base.type)
         target = kind.target if kind else base.type
         if kind is None:

@@ -9,8 +9,7 @@ from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import IRProgram
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.signature import shared_globals
-from polyloop.languages.signature import Signature
+from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import Program
 
 # The attributes that say how an argument is passed, as opposed to what it is promised to be.

@@ -33,7 +33,7 @@ def probe_ir(program: Program, functions: Collection[str], known: Collection[Has
     routines = []
     for routine in (routine for routine in module.routines if routine.name in functions):
         probed.constants[routine.name] = list(_constants(module, routine))
-        with_probes = _Function(routine, probed, known).with_probes()
+        with_probes = _Routine(routine, probed, known).with_probes()
         routines.append(Checker(module, with_probes, str(program.path), messages).checked())
     lines = [module.written(routines).decode(errors="surrogateescape"), *_DECLARATIONS]
     for message, number in messages.items():
@@ -61,7 +61,7 @@ def _constants(module: Module, routine: Routine) -> Iterator[int | float]:
             yield struct.unpack(">d", bytes.fromhex(word[2:]))[0]
 
 
-class _Function:
+class _Routine:
     def __init__(self, routine: Routine, probed: Probed, known: Collection[Hashable]) -> None:
         self.routine, self.probed, self.known = routine, probed, known
         self.code, graph = Code(routine), routine.graph

@@ -46,7 +46,7 @@ class Fused(FloatBinary):
 
 
 @dataclass(frozen=True)
-class Exit:
+class ExitEdge:
     """An exit block, and the values that it and later blocks need from the loop."""
 
     block: str
@@ -55,7 +55,7 @@ class Exit:
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class LoopSite:
     """Where a `Loop` lies in `routine`.
 
     At the end of its preheader each scalar is in the SSA value that `entering` gives, and each
@@ -67,7 +67,7 @@ class Site:
     header: str
     entering: Mapping[Symbol, str]
     addresses: Mapping[Symbol, str]
-    exits: Mapping[Label, Exit]
+    exits: Mapping[Label, ExitEdge]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,4 +75,4 @@ class IRProgram(Program):
     """Each loop's site is worked out only if the loop is to be replaced."""
 
     module: Module
-    sites: Mapping[Loop, Callable[[], Site]]
+    sites: Mapping[Loop, Callable[[], LoopSite]]

@@ -19,7 +19,7 @@ Outline = list[list[tuple[str, str]]]
 """The opcode and result type of each instruction in each block of a function."""
 
 
-class Checked(msgspec.Struct, frozen=True):
+class ValidModule(msgspec.Struct, frozen=True):
     """A valid module as LLVM writes it. If `renamed`, some values have new names."""
 
     text: str
@@ -32,7 +32,7 @@ def is_bitcode(source: bytes) -> bool:
     return source.startswith(_BITCODE_MAGIC)
 
 
-def check(source: bytes, name: str) -> Checked:
+def check(source: bytes, name: str) -> ValidModule:
     """Parse and verify a module, or raise `InputError` with LLVM's message."""
     if find_spec("llvmlite") is None:
         raise InputError(
@@ -45,7 +45,7 @@ def check(source: bytes, name: str) -> Checked:
     done = subprocess.run(command, input=source, capture_output=True, check=False)
     if done.returncode:
         raise InputError(_located(done.stderr.decode(errors="replace"), source, name))
-    return msgspec.json.decode(done.stdout, type=Checked)
+    return msgspec.json.decode(done.stdout, type=ValidModule)
 
 
 def _located(message: str, source: bytes, name: str) -> str:

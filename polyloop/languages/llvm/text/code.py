@@ -134,7 +134,7 @@ class BasicBlock:
 
 
 @dataclass(frozen=True)
-class Parameter:
+class Argument:
     name: str
     type: str
     attributes: frozenset[str]
@@ -151,7 +151,7 @@ class Routine:
     name: str
     header: str
     result: str
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[Argument, ...]
     blocks: Mapping[str, BasicBlock]
     span: range
     reserved: frozenset[str] = field(default=frozenset(), repr=False)

@@ -25,7 +25,7 @@ class Operand:
 
 
 @dataclass(frozen=True)
-class Access:
+class MemoryAccess:
     """A load, or a store of `value`. A `plain` one is not volatile, atomic or of an aggregate."""
 
     type: str
@@ -73,18 +73,18 @@ PURE = (
 )
 
 
-def access(instruction: Instruction) -> Access | None:
+def access(instruction: Instruction) -> MemoryAccess | None:
     return _access(instruction.text) if instruction.opcode in ("load", "store") else None
 
 
 @lru_cache(maxsize=4096)
-def _access(text: str) -> Access:
+def _access(text: str) -> MemoryAccess:
     first, second, *rest = syntax.fields(text)
     keywords, kind, value = syntax.split_type(first)
     address = typed(second)
     align = next((int(part.split()[1]) for part in rest if part.startswith("align")), None)
     plain = len(keywords) == 1 and address.type == "ptr" and not re.match(r"[%[]|<?\{", kind)
-    return Access(kind, address.value, value or None, align, plain)
+    return MemoryAccess(kind, address.value, value or None, align, plain)
 
 
 def is_plain_load(instruction: Instruction) -> bool:

@@ -17,7 +17,7 @@ from dataclasses import replace
 from polyloop.languages.llvm.text import size, syntax
 from polyloop.languages.llvm.text.attributes import first_unknown
 from polyloop.languages.llvm.text.check import Outline, check, is_bitcode
-from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Parameter, Phi, Routine
+from polyloop.languages.llvm.text.code import Argument, BasicBlock, Instruction, Phi, Routine
 from polyloop.languages.llvm.text.module import Module
 
 _LABEL = re.compile(rf"({syntax.NAME}):\s*(.*)")
@@ -110,7 +110,7 @@ def _routine(code: list[str], span: range, outline: Outline, reserved: frozenset
     named = re.search(rf"@{syntax.NAME}", header)
     assert named is not None
     start, end = syntax.bracketed(header, named.end())
-    parameters: list[Parameter] = []
+    parameters: list[Argument] = []
     unnamed = 0
     for part in syntax.fields(header[start:end]):
         if part != "...":
@@ -118,7 +118,7 @@ def _routine(code: list[str], span: range, outline: Outline, reserved: frozenset
             words = syntax.tokens(rest)
             name = words[-1] if words and words[-1][0] == "%" else f"%{unnamed}"
             unnamed = int(name[1:]) + 1 if syntax.is_numbered(name) else unnamed
-            parameters.append(Parameter(name, kind, frozenset(words)))
+            parameters.append(Argument(name, kind, frozenset(words)))
     returned = re.sub(r"\b(range|dereferenceable\w*)\(.*?\)", "", header[: named.start()])
     body = _statements((number + 1, code[number]) for number in range(brace + 1, span.stop - 1))
     routine = Routine(

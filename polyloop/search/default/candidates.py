@@ -11,28 +11,18 @@ from itertools import combinations
 from polyloop.cost.order import Order
 from polyloop.cost.setting import Setting
 from polyloop.errors import Refused
-from polyloop.locality.trips import Loop
+from polyloop.locality.trips import ScheduledLoop
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Counter, Nest, Tree
-from polyloop.nest.schedule import Placement
+from polyloop.nest.schedule import Placement, main_part
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.interchange import permute
 from polyloop.transform.jam import jammed, sketched
+from polyloop.transform.names import noted
 from polyloop.transform.pack import pack_array, strided
-from polyloop.transform.perfect import restacked
+from polyloop.transform.perfect import sunk
 from polyloop.transform.skew import skew_band
 from polyloop.transform.tile import tile_bands
-
-# Only the innermost loops of a deep nest are moved, jammed or tiled.
-REACH = 4
-# Beyond this many statements, a jammed body costs more in compile time than it can gain.
-MOST_COPIES = 48
-
-
-def main_part(nest: Nest, statement: str) -> Placement:
-    """The leaf with most of a statement's instances, which is the one inside all its jams."""
-    found = (p for p in schedule.placements(nest) if p.statement.name == statement)
-    return max(found, key=lambda placement: len(placement.bands))
 
 
 @dataclass(frozen=True)
@@ -71,13 +61,13 @@ class Plan:
         for counter, factor in self.jams:
             band = next(b for b in main_part(nest, self.statement).bands if b.counter is counter)
             message = f"unrolled {counter.name} by {factor}, and jammed the copies"
-            nest = replace(nest, schedule=jam(nest, band, factor))
+            nest = noted(nest, replace(nest, schedule=jam(nest, band, factor)), "jam", band, factor)
             nest = remarked(nest, "unroll-and-jam", "PartialUnrolled", message)
         return nest
 
 
 def view(nest: Nest, statement: str, setting: Setting) -> Order:
-    return Order(nest, main_part(nest, statement), setting.machine, setting.sizes)
+    return setting.view(nest, main_part(nest, statement))
 
 
 def starts(
@@ -86,7 +76,9 @@ def starts(
     """The nest with each loop innermost, with operands packed, and skewed to break a recurrence."""
     placement = main_part(nest, statement)
     depth = len(placement.bands)
-    movable = range(max(0, depth - REACH), depth - 1) if "interchange" in allowed else ()
+    movable = (
+        range(max(0, depth - setting.limits.reach), depth - 1) if "interchange" in allowed else ()
+    )
     for inner in (depth - 1, *movable):
         order = [*(at for at in range(depth) if at != inner), inner]
         try:
@@ -125,7 +117,7 @@ def _wasted_lines(nest: Nest, statement: str, setting: Setting) -> int:
 def _sunk(nest: Nest, placement: Placement) -> Iterator[Nest]:
     """A statement that feeds the next run of the inner loop must join that loop to be jammed."""
     with suppress(Refused):
-        perfect = restacked(nest, placement.bands[-2:], lambda bands: bands, "sink statements")
+        perfect = sunk(nest, placement.bands[-2:])
         if len(main_part(perfect, placement.statement.name).bands[-1].body) > len(
             placement.bands[-1].body
         ):
@@ -165,16 +157,19 @@ def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
     depths = {len(p.statement.source) for p in schedule.inside(start, placement.bands[-1])}
     if order.vector_width == 1 and not order.recurrence and len(depths) == 1:
         return
-    loops = list(zip(placement.bands, order.loops, strict=True))[-REACH:-1]
+    loops = list(zip(placement.bands, order.loops, strict=True))[-setting.limits.reach : -1]
     useful = [
         (band, loop)
         for band, loop in loops
         if order.recurrence or _shares_cells(order, loop.name)
     ]  # fmt: skip
     # Only a recurrence needs more than four copies to fill the core, and each copy is a stream.
-    factors = (4, 8) if order.recurrence else (4,)
-    pair = (4, 4) if setting.machine.vector_registers >= 32 else (4, 2)
-    choices: list[tuple[tuple[tuple[Band, Loop], int], ...]]
+    factor = setting.limits.jam_factor
+    factors = (factor, 2 * factor) if order.recurrence else (factor,)
+    # The cells of two jammed loops may take half of the registers.
+    fits = factor * factor <= setting.machine.vector_registers // 2
+    pair = factor, factor if fits else max(2, factor // 2)
+    choices: list[tuple[tuple[tuple[Band, ScheduledLoop], int], ...]]
     choices = [((entry, factor),) for entry in useful for factor in factors]
     choices += [tuple(zip(two, pair, strict=True)) for two in combinations(useful, 2)]
     for choice in choices:
@@ -182,7 +177,9 @@ def jam_plans(start: Nest, statement: str, setting: Setting) -> Iterator[Plan]:
         copies = len(list(schedule.leaves(outermost.body)))
         for _, factor in choice:
             copies *= factor
-        if copies <= MOST_COPIES and all(loop.trips >= factor for (_, loop), factor in choice):
+        if copies <= setting.limits.most_copies and all(
+            loop.trips >= factor for (_, loop), factor in choice
+        ):
             yield Plan(start, statement, tuple((band.counter, f) for (band, _), f in choice))
 
 
@@ -211,7 +208,7 @@ def tile_plans(plan: Plan, setting: Setting) -> Iterator[Plan]:
         abs(r.strides[order.inner.name]) >= setting.machine.line_bytes for r in order.references
     )
     depth, seen = len(loops), set()
-    for top in range(max(0, depth - REACH), depth - 1):
+    for top in range(max(0, depth - setting.limits.reach), depth - 1):
         middle = depth - top - 2
         shapes = [(0, *(0,) * middle, 4 * row), *[(square,) * (middle + 2)] * transposes]
         for inner in (row, 2 * row):

@@ -1,0 +1,150 @@
+"""A pipeline over all the nests of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from polyloop.api.nest import Nest
+from polyloop.api.site import lowered, working_on
+from polyloop.cost.setting import Setting
+from polyloop.errors import InputError, NoSuchLoop, Unknown
+from polyloop.languages.graphs import NestLoops
+from polyloop.languages.known import language_of
+from polyloop.passes import pipeline
+from polyloop.plugins import is_built_in
+from polyloop.search.default.plan import fell_back
+from polyloop.tree.program import GENERATED, Program
+from polyloop.tree.remark import Remark, Step
+from polyloop.tree.stmt import Block, Loop, Scop
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _RewiredNest(Nest):
+    """A nest, modelled or not, with what passes over the graph had to say about its loops."""
+
+    _notes: tuple[Remark, ...] = ()
+
+    @property
+    def remarks(self) -> tuple[Remark, ...]:
+        return (*super().remarks, *self._notes)
+
+    @property
+    def changed(self) -> bool:
+        return super().changed or any(note.applied for note in self._notes)
+
+
+def rewritten(
+    program: Program, sources: Sequence[Nest], steps: Sequence[Step], setting: Setting
+) -> tuple[bytes, tuple[Nest, ...]]:
+    """The new file, and each nest as it now is."""
+    language = language_of(program)
+    steps, graph_steps = _by_level(program, steps, setting)
+    unused = [step for step in steps if pipeline.loops_named(step) or step.at]
+    known = {name for nest in sources for name in nest.loops}
+    nests, replacements = [], dict[Loop | Scop, Block]()
+    for nest in sources:
+        if nest.modelled:
+            nest, block, used = _run(nest, steps, setting, known)
+            replacements |= {nest._source.region: block} if nest.changed else {}
+            unused = [step for step in unused if step not in used]
+        else:
+            _refuse_if_named(nest, steps)
+        nests.append(nest)
+    if unused:
+        raise _no_such_loops(program, nests, unused[0])
+    if not graph_steps or not language.graphs:
+        code = language.spliced(program, replacements) if replacements else program.source
+        return code, tuple(nests)
+    loops = [
+        NestLoops(n.function, list(zip(n.loops, (s for s, _ in n._source.loops()), strict=True)))
+        for n in nests
+    ]
+    code, notes = language.graphs.rewired(program, replacements, loops, graph_steps)
+    pairs = zip(nests, notes, strict=True)
+    return code, tuple(_RewiredNest(n._site, n._inner, n.reason, tuple(own)) for n, own in pairs)
+
+
+def _by_level(
+    program: Program, steps: Sequence[Step], setting: Setting
+) -> tuple[list[Step], list[Step]]:
+    """The steps for each nest's model, and those for the control-flow graphs that result.
+
+    The model is the same whatever a loop's form, so nothing is lost by rotating last.
+    """
+    language = language_of(program)
+    own = language.graphs.passes if language.graphs else ()
+    if "rotate" not in own and any(step.name == "rotate" for step in steps):
+        raise InputError(f"{program.path}: rotate is for LLVM IR; no pass needs it on C")
+    if setting.parallel and not language.has_threads:
+        problem = f"OpenMP threads can be added only to C, not to {language.title}"
+        raise InputError(f"{program.path}: {problem}")
+    graph_steps = [step for step in steps if step.name in own and not step.at]
+    return [step for step in steps if step not in graph_steps], graph_steps
+
+
+def _run(
+    nest: Nest, steps: Sequence[Step], setting: Setting, known: set[str]
+) -> tuple[Nest, Block, list[Step]]:
+    """The new nest, its code, and the steps that named it and applied. `known` are all loops."""
+    inner, used = nest._model, []
+    try:
+        with working_on(nest._site):
+            for step in steps:
+                is_named = bool(step.arguments or step.at)
+                used += [step] * is_named
+                try:
+                    _require_loops(nest, step, known)
+                    inner = nest._step(setting, inner, step)
+                except NoSuchLoop as absent:
+                    used = used[: len(used) - is_named]
+                    remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
+                    inner = replace(inner, remarks=(*inner.remarks, remark))
+        with working_on(nest._site):
+            block = lowered(inner) if inner.changed else ()
+            if inner.changed:
+                site = nest._source
+                language_of(site.program).require_expressible(site.program, site.region, block)
+    except Unknown as unknown:
+        if used:
+            raise
+        if Step("optimize") in steps:
+            plainer = [Step("interchange") if step.name == "optimize" else step for step in steps]
+            reason = f"its plan could not be carried out: {unknown.message}"
+            return _run(
+                replace(nest, _inner=fell_back(nest._model, reason)), plainer, setting, known
+            )
+        remark = Remark("emit", "NotApplied", unknown.message)
+        inner = replace(nest._model, remarks=(*nest._model.remarks, remark))
+        block = ()
+    if not inner.remarks:
+        inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))
+    return replace(nest, _inner=inner), block, used
+
+
+def _require_loops(nest: Nest, step: Step, known: set[str]) -> None:
+    """A user's pass need not test for itself whether the loops are those of another nest."""
+    found = pipeline.pass_named(step.name)
+    absent = [name for name in found.loops(step) if name in known and name not in nest.loops]
+    if absent and not is_built_in(found.function):
+        raise NoSuchLoop(f"no loop is named {absent[0]}; the loops are {', '.join(nest.loops)}")
+
+
+def _refuse_if_named(nest: Nest, steps: Sequence[Step]) -> None:
+    """A step that names an unmodelled loop cannot be carried out."""
+    loops = [loop for loop, _ in nest._source.loops()]
+    names = [
+        {name, f"{name}@{loop.origin.line}"} for name, loop in zip(nest.loops, loops, strict=True)
+    ]
+    for step in steps:
+        wanted = set() if step.at else set(pipeline.loops_named(step))
+        if wanted & names[0] and wanted <= set().union(*names) and loops[0].obstacle != GENERATED:
+            with working_on(nest._site):
+                raise Unknown(f"cannot {step}: {nest.reason}")
+
+
+def _no_such_loops(program: Program, nests: Sequence[Nest], step: Step) -> InputError:
+    where = nests[0]._source.where if nests else f"{program.path}:1:1"
+    listed = "; ".join(f"{', '.join(nest.loops)} (line {nest.line})" for nest in nests[:12])
+    advice = f"the nests have the loops {listed}" if nests else "there are no loops here"
+    return InputError(f"{where}: no nest has the loops that {step} names\n  help: {advice}")

@@ -1,0 +1,128 @@
+"""The schedule space: the moves from a nest, and schedules drawn at random."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from random import Random
+
+from polyloop.errors import InputError, NoSuchLoop, Refused
+from polyloop.nest import schedule, sets
+from polyloop.nest.budget import OverBudget, budget
+from polyloop.nest.model import Nest
+from polyloop.nest.outline import fingerprint
+from polyloop.passes.pipeline import PASSES, Pass, pass_named, run_given
+from polyloop.plugins import Face
+from polyloop.transform.moves import JAMMING, ORDERING
+from polyloop.transform.strips import TooLarge
+from polyloop.tree.remark import Step
+
+# A draw tries this many candidates of a pass before it goes on without the pass.
+_TRIES = 3
+# This share of the draws keeps the order with the fewest strided accesses among those it meets.
+_CAREFUL = 0.7
+# The space counts as used up after this many draws in a row that gave nothing new.
+_PATIENCE = 300
+
+
+def stages() -> list[list[Pass]]:
+    """The installed passes that have candidates, in the order in which they are best applied."""
+    found = []
+    for name in PASSES.installed():
+        with suppress(InputError):  # A broken one says so when it is named.
+            found.append(pass_named(name))
+    searched = sorted((p for p in found if p.is_searched), key=lambda p: p.stage)
+    return [list(group) for _, group in groupby(searched, key=lambda p: p.stage)]
+
+
+def attempt(nest: Nest, step: Step, face: Face | None) -> Nest | None:
+    """None if the step is refused, or changes nothing."""
+    try:
+        result = run_given(nest, step, face)
+    except OverBudget:
+        raise
+    except (Refused, NoSuchLoop, TooLarge):
+        return None
+    return result if result.recipe != nest.recipe else None
+
+
+def tried(nest: Nest, step: Step, face: Face | None) -> Nest | None:
+    """`attempt`, with a budget of its own."""
+    with suppress(Refused), budget():
+        return attempt(nest, step, face)
+    return None
+
+
+def candidates(nest: Nest, passes: list[Pass], face: Face | None) -> list[Step]:
+    with suppress(Refused), budget():
+        return [step for found in passes for step in found.candidates(nest, face)]
+    return []
+
+
+def moves(nest: Nest, face: Face | None) -> Iterator[tuple[Step, Nest]]:
+    """Each legal next step, with its result."""
+    for step in candidates(nest, [found for stage in stages() for found in stage], face):
+        if result := tried(nest, step, face):
+            yield step, result
+
+
+def draws(nest: Nest, seed: int, face: Face | None) -> Iterator[Nest]:
+    """Distinct legal schedules other than the nest's own, until no more turn up."""
+    walk, seen, stale = _Walk(Random(seed), face), set[Hashable](), 0
+    with budget():
+        seen.add(fingerprint(nest))
+    while stale < _PATIENCE:
+        result = walk.draw(nest)
+        with budget():
+            key = fingerprint(result)
+        stale = stale + 1 if key in seen else 0
+        if not stale:
+            seen.add(key)
+            yield result
+
+
+class _Walk:
+    """Tries each pass with its chance, stage by stage. Draws share their first steps."""
+
+    def __init__(self, random: Random, face: Face | None) -> None:
+        self._random, self._face, self._stages = random, face, stages()
+        self._candidates: dict[tuple[Nest, Pass], list[Step]] = {}
+        self._results: dict[tuple[Nest, Step], Nest | None] = {}
+
+    def draw(self, nest: Nest) -> Nest:
+        random = self._random
+        for stage in self._stages:
+            before = nest
+            # Two loops may be moved or jammed, or one in each part of the nest.
+            rounds = 2 if stage[0].stage in (ORDERING, JAMMING) or len(nest.schedule) > 1 else 1
+            for found in random.sample(stage * rounds, len(stage) * rounds):
+                if random.random() < found.chance:
+                    nest = self._step(nest, found)
+            if stage[0].stage == ORDERING and random.random() < _CAREFUL:
+                others = (self._step(before, found) for found in stage * _TRIES)
+                nest = min([nest, before, *others], key=_strided)
+        return nest
+
+    def _step(self, nest: Nest, found: Pass) -> Nest:
+        if (nest, found) not in self._candidates:
+            self._candidates[nest, found] = candidates(nest, [found], self._face)
+        steps = self._candidates[nest, found]
+        for step in self._random.sample(steps, min(_TRIES, len(steps))):
+            if (nest, step) not in self._results:
+                self._results[nest, step] = tried(nest, step, self._face)
+            if result := self._results[nest, step]:
+                return result
+        return nest
+
+
+def _strided(nest: Nest) -> int:
+    """The accesses of the deepest statements that the innermost loop moves across rows."""
+    found, count = [p for p in schedule.main_parts(nest) if p.bands], 0
+    deepest = max((len(p.statement.counters) for p in found), default=0)
+    for placement in (p for p in found if len(p.statement.counters) == deepest):
+        counters, inner = placement.statement.counters, placement.bands[-1].counter.root
+        for access in placement.statement.accesses if inner in counters else ():
+            rows = (index for index in access.subscripts[:-1] if index is not None)
+            count += any(index.involves_dims(sets.IN, counters.index(inner), 1) for index in rows)
+    return count

@@ -1,0 +1,45 @@
+"""Tiling in which all tiles share one piece of code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from polyloop.errors import InputError
+from polyloop.nest.model import Nest
+from polyloop.transform import moves, names
+from polyloop.transform.checked import remarked
+from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.tile import LARGEST_SIZE, tile_bands
+
+
+def _candidates(nest: Nest) -> Iterator[Arguments]:
+    """The innermost loop gets the longest side, since it is the one that streams."""
+    for chain in moves.plain_chains(nest):
+        for top in range(len(chain) - 1):
+            middle = len(chain) - top - 2
+            for across, row in ((8, 64), (32, 128), (64, 512)):
+                yield (*chain[top:], 0, *[across] * middle, row)
+                yield (*chain[top:], across, *[across] * middle, row)
+
+
+@searched(_candidates, moves.TILING, 0.35)
+def block(nest: Nest, *arguments: str | int) -> Nest:
+    """Tile the loops around the deepest statement that they hold, with a size for each.
+
+        for i: for j: S   ->   for j_tile by 64: for i: for j: S      (i, j, 0, 64)
+
+    A loop of size 0 stays whole, but inside the loops over tiles. Raises `Illegal` if a dependence
+    would be reversed.
+    """
+    loops = [word for word in arguments if isinstance(word, str)]
+    sizes = [word for word in arguments if isinstance(word, int)]
+    if len(sizes) != len(loops) or not any(sizes):
+        raise InputError("give block the loops, and a size for each, of which one is not 0")
+    if not all(0 <= size <= LARGEST_SIZE for size in sizes):
+        raise InputError(f"a block's size must lie between 0 and {LARGEST_SIZE}")
+    placement = names.nested(nest, loops)[0]
+    depths = [names.depth_of(placement, name) or 0 for name in loops]
+    cut = {depth: size for depth, size in zip(depths, sizes, strict=True) if size}
+    which = ", ".join(placement.bands[depth].counter.name for depth in cut)
+    message = f"tiled {which} by {' x '.join(map(str, cut.values()))}"
+    return remarked(tile_bands(nest, placement, cut, min(depths)), "tile", "Tiled", message)
