@@ -11,7 +11,7 @@ from generated import batches, nests, parser
 import polyloop
 from polyloop.api import inputs
 from polyloop.api.converge import replayed
-from polyloop.converge.convergence import follow
+from polyloop.convergence.runs import follow
 
 COUNTS = ("compared", "agree", "opt moves", "opt is endless", "opt fails")
 

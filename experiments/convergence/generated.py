@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import polyloop
-from polyloop.converge.sketch import generate
+from polyloop.convergence.sketch import generate
 
 RESULTS = Path(__file__).parents[1] / "results" / "convergence"
 MACHINE = Path(__file__).parents[1] / "machines" / "zen4.toml"

@@ -12,7 +12,7 @@ from generated import batches, nests, parser
 
 import polyloop
 from polyloop.api import inputs
-from polyloop.converge.convergence import follow
+from polyloop.convergence.runs import follow
 from polyloop.cost.loading import load_model
 from polyloop.cost.models import Model
 from polyloop.cost.setting import Setting

@@ -11,8 +11,8 @@ from generated import MACHINE, batches, nests, parser
 import polyloop
 from polyloop.api import inputs
 from polyloop.api.converge import unmarked
-from polyloop.converge.convergence import explore
-from polyloop.converge.sketch import generate
+from polyloop.convergence.runs import explore
+from polyloop.convergence.sketch import generate
 
 
 def moves_again(nest: polyloop.Nest) -> bool:

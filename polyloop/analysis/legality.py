@@ -133,16 +133,17 @@ def miscounts(nest: Nest) -> Iterator[Miscount]:
         admitted, run = sets.admitted(nest), isl.Set.empty(statement.domain.get_space())
         for placement in own:
             tick()
-            part = placement.domain
+            part = placement.domain.intersect_params(admitted)
             for index in (index for p, index in partial if p is placement):
                 part &= index.domain()
-            if not (twice := (run & part).intersect_params(admitted)).is_empty():
+            if not (twice := run & part).is_empty():
                 yield Miscount(statement, twice, is_repeated=True)
                 return
             run |= part
-        for wrong in (statement.domain - run, run - statement.domain):
-            if not (wrong := wrong.intersect_params(admitted)).is_empty():
-                yield Miscount(statement, wrong, is_repeated=not wrong.is_subset(statement.domain))
+        wanted = statement.domain.intersect_params(admitted)
+        for wrong, is_repeated in ((wanted - run, False), (run - wanted, True)):
+            if not wrong.is_empty():
+                yield Miscount(statement, wrong, is_repeated)
                 return
         # The key holds ids, so the entry must keep their objects alive.
         memo(statement)[key] = partial

@@ -18,8 +18,8 @@ from polyloop.tree.program import GENERATED
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
-    from polyloop.converge.convergence import Landscape
-    from polyloop.converge.sketch import Sketch
+    from polyloop.convergence.runs import Landscape
+    from polyloop.convergence.sketch import Sketch
     from polyloop.cost.loading import Spec
     from polyloop.cost.models import Model
     from polyloop.cost.setting import Setting
@@ -52,7 +52,7 @@ def converge(
 
 
 def check(nest: Nest, setting: Setting) -> Convergence:
-    from polyloop.converge.convergence import explore, follow
+    from polyloop.convergence.runs import explore, follow
 
     with working_on(nest._site):
         trajectory = follow(nest._model, setting)
@@ -111,8 +111,8 @@ def find_cycle(
 
     No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
     """
-    from polyloop.converge.shrink import simplifications
-    from polyloop.converge.sketch import generate
+    from polyloop.convergence.shrink import simplifications
+    from polyloop.convergence.sketch import generate
 
     setting = inputs.setting(model, options, machine, sizes)
     sketches: Iterator[Sketch]
@@ -128,7 +128,7 @@ def _nest_of(sketch: Sketch) -> Nest:
 
 
 def _cycles(sketch: Sketch, setting: Setting) -> bool:
-    from polyloop.converge.convergence import follow
+    from polyloop.convergence.runs import follow
 
     try:
         nest = _nest_of(sketch)._model

@@ -15,7 +15,7 @@ from polyloop.errors import Unknown
 if TYPE_CHECKING:
     import networkx as nx
 
-    from polyloop.converge.convergence import Landscape, Trajectory
+    from polyloop.convergence.runs import Landscape, Trajectory
     from polyloop.search.orders.decision import Decision
 
 Runs = list[list[str]]
@@ -83,7 +83,7 @@ class Convergence:
 
     def svg(self) -> str:
         """A drawing of `graph`."""
-        from polyloop.converge.drawing import svg
+        from polyloop.convergence.drawing import svg
 
         return svg([(self.model, self._landscape)])
 

@@ -102,7 +102,6 @@ class MissReport:
         kind = Path(path).suffix.lower().removeprefix(".")
         if kind not in ("svg", "pdf", "png"):
             raise InputError(f"{path}: the name of a plot must end in .svg, .pdf or .png")
-        setting = inputs.setting("locality", None, self.machine, self._values)
         with working_on(self._site):
             varied, sweep = scaled_sizes(self._nest, self._values, vary, per_doubling=6)
             orders = legal_orders(self._nest)

@@ -18,8 +18,8 @@ from polyloop.api.program import Program
 from polyloop.cli import batch
 from polyloop.cli.options import PATH, Costing, Reading, costing_options, reading_options
 from polyloop.cli.output import Record, nest_record, nest_text, print_json, warn_of_unused_sizes
-from polyloop.converge.convergence import Landscape
-from polyloop.converge.drawing import svg
+from polyloop.convergence.drawing import svg
+from polyloop.convergence.runs import Landscape
 from polyloop.cost.setting import Setting
 from polyloop.errors import Unknown
 from polyloop.measure.replay import find_opt

@@ -45,7 +45,7 @@ def fingerprint(nest: Nest) -> Hashable:
 
     def of(node: Band | Leaf) -> Hashable:
         if isinstance(node, Leaf):
-            return node.statement, str(node.part)
+            return node.statement
         indices = (str(node.index[leaf.statement]) for leaf in schedule.leaves(node.body))
         how = node.tile, node.flipped, node.threads, node.unrolled, node.copies, node.scalars
         return node.counter.name, frozenset(indices), how, *map(of, node.body)

@@ -14,7 +14,7 @@ from polyloop.nest.model import Nest
 from polyloop.nest.outline import fingerprint
 from polyloop.passes.pipeline import PASSES, Pass, pass_named, run_given
 from polyloop.plugins import Face
-from polyloop.transform.moves import JAMMING, ORDERING
+from polyloop.transform.moves import JAMMING, ORDERING, chains
 from polyloop.transform.strips import TooLarge
 from polyloop.tree.remark import Step
 
@@ -93,15 +93,17 @@ class _Walk:
     def draw(self, nest: Nest) -> Nest:
         random = self._random
         for stage in self._stages:
-            before = nest
-            # Two loops may be moved or jammed, or one in each part of the nest.
-            rounds = 2 if stage[0].stage in (ORDERING, JAMMING) or len(nest.schedule) > 1 else 1
-            for found in random.sample(stage * rounds, len(stage) * rounds):
-                if random.random() < found.chance:
-                    nest = self._step(nest, found)
-            if stage[0].stage == ORDERING and random.random() < _CAREFUL:
-                others = (self._step(before, found) for found in stage * _TRIES)
-                nest = min([nest, before, *others], key=_strided)
+            kind, passes = stage[0].stage, random.sample(stage, len(stage))
+            # Each innermost loop may get a move of its own, and two loops may be jammed.
+            rounds = 2 if kind == JAMMING or len(chains(nest)) > 1 else 1
+            for _ in range(rounds):
+                if kind == ORDERING and random.random() < _CAREFUL:
+                    others = [self._step(nest, found) for found in passes * _TRIES]
+                    nest = min(random.sample([nest, *others], len(others) + 1), key=_strided)
+                    continue
+                before = nest
+                for found in (found for found in passes if random.random() < found.chance):
+                    nest = self._step(nest, found) if kind != ORDERING or nest is before else nest
         return nest
 
     def _step(self, nest: Nest, found: Pass) -> Nest:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from polyloop.converge.sketch import generate
+from polyloop.convergence.sketch import generate
 from polyloop.errors import InputError, not_among
 from polyloop.languages.c.read.reader import read_c
 from polyloop.languages.signature import Signature

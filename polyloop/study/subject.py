@@ -12,7 +12,7 @@ from itertools import permutations
 
 from polyloop import limits
 from polyloop.api import program as api
-from polyloop.converge.convergence import explore, follow
+from polyloop.convergence.runs import explore, follow
 from polyloop.cost.setting import Setting
 from polyloop.errors import PolyloopError, Refused, Unknown
 from polyloop.languages.known import language_of

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
-from math import prod
+from itertools import groupby, product
 
 from polyloop.errors import InputError
 from polyloop.nest import schedule, sets
@@ -25,9 +24,8 @@ _MOST_COPIES = 32
 
 def _candidates(nest: Nest) -> Iterator[Arguments]:
     for chain in moves.chains(nest):
-        copies = sum(prod(b.copies for b in p.bands) for p in schedule.inside(nest, chain[-1]))
-        for band in (band for band in chain[-moves.REACH : -1] if not band.tile):
-            yield from ((band, factor) for factor in (2, 4, 8) if copies * factor <= _MOST_COPIES)
+        outer = (band for band in chain[-moves.REACH : -1] if not band.tile)
+        yield from product(outer, moves.factors(nest, chain[-1], _MOST_COPIES))
 
 
 @searched(_candidates, moves.JAMMING, 0.55)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from math import prod
 from typing import TypeVar
 
 from polyloop.analysis.loops import is_innermost
@@ -46,3 +47,15 @@ def plain_chains(nest: Nest) -> Iterator[tuple[Band, ...]]:
 def whole_nest(is_useful: Callable[[Nest], object]) -> Callable[[Nest], list[Arguments]]:
     """The candidates of a pass without arguments."""
     return lambda nest: [()] if is_useful(nest) else []
+
+
+def factors(nest: Nest, inner: Band, most_copies: int) -> list[int]:
+    """For unrolling around an innermost loop, so that its body stays within so many statements.
+
+    isl is slow to generate copies inside the separate full tiles that `tile` makes.
+    """
+    found = schedule.inside(nest, inner)
+    copies = [prod(band.copies for band in placement.bands) for placement in found]
+    if any(step.name == "tile" for step in nest.recipe):
+        return [2, 4] if max(copies) == 1 else []
+    return [factor for factor in (2, 4, 8) if sum(copies) * factor <= most_copies]

@@ -22,7 +22,7 @@ LARGEST_SIZE = 1 << 20
 def _squares(nest: Nest) -> Iterator[Arguments]:
     for chain in moves.plain_chains(nest):
         for top in range(len(chain) - 1):
-            yield from ((*chain[top:], size) for size in (16, 32, 64))
+            yield from ((*chain[top:], size) for size in ((32,) if top else (16, 32, 64)))
 
 
 @searched(_squares, moves.TILING, 0.12)

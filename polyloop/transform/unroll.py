@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from math import prod
 
 from polyloop.errors import InputError, Unknown
 from polyloop.nest import schedule, sets
@@ -22,9 +21,8 @@ _MOST_COPIES = 16
 
 def _candidates(nest: Nest) -> Iterator[Arguments]:
     for *_, inner in moves.chains(nest):
-        copies = sum(prod(b.copies for b in p.bands) for p in schedule.inside(nest, inner))
         if not inner.tile:
-            yield from ((inner, factor) for factor in (2, 4, 8) if copies * factor <= _MOST_COPIES)
+            yield from ((inner, factor) for factor in moves.factors(nest, inner, _MOST_COPIES))
 
 
 @searched(_candidates, moves.UNROLLING, 0.15)

@@ -1,3 +1,4 @@
+import pkgutil
 import re
 from pathlib import Path
 
@@ -17,6 +18,11 @@ def test_the_public_names():
         "Cache Differs Illegal InputError Linear LoopBody Machine Nest Operation Order Pair "
         "PolyloopError Program Refused Unknown chain converge find_cycle from_isl installed_models read"
     )
+
+
+def test_no_subpackage_has_the_name_of_a_function():
+    modules = {module.name for module in pkgutil.iter_modules(polyloop.__path__)}
+    assert "lift" in modules and modules.isdisjoint(polyloop.__all__)
 
 
 def test_a_table_keeps_source_text_as_text_in_a_notebook():

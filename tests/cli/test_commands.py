@@ -48,7 +48,7 @@ COMMON = {"file", "function", "line", "loops", "modelled", "reason"}
         ("loops", {"details", "assumptions"}),
         ("deps", {"statements", "dependences", "parallelism", "assumptions"}),
         ("rank", {"orders"}),
-        ("opt", {"changed", "order", "remarks"}),
+        ("opt", {"changed", "order", "remarks", "recipe"}),
     ],
 )
 def test_the_json_fields(command, fields):

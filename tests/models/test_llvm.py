@@ -11,8 +11,8 @@ import yaml
 import polyloop
 from polyloop.api import inputs
 from polyloop.api.converge import replayed
-from polyloop.converge.convergence import explore, follow
-from polyloop.converge.sketch import generate
+from polyloop.convergence.runs import explore, follow
+from polyloop.convergence.sketch import generate
 
 CASES = Path(__file__).with_name("llvm_cases")
 REMARKS = {

@@ -22,6 +22,7 @@ from polyloop.tree.stmt import (
     Place,
     Scop,
     Stmt,
+    assigned,
     blocks,
     expressions,
     mentioned,
@@ -97,8 +98,10 @@ def in_bounds(block: Block, lines: list[str]) -> list[str]:
     parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
     rows = (part.base.type for part in parts if isinstance(part, Index))
     is_fixed = any(isinstance(row, ArrayOf) and isinstance(row.extent, Const) for row in rows)
+    flags = set(assigned(block)) - {s.counter for s in statements(block) if isinstance(s, For)}
     has_cases = any(
-        (isinstance(s, For) and abs(s.step) > 1) or (isinstance(s, If) and not s.origin.line)
+        (isinstance(s, For) and abs(s.step) > 1)
+        or (isinstance(s, If) and not s.origin.line and not flags.issuperset(symbols(s.condition)))
         for s in statements(block)
     )
     if not (is_fixed and has_cases):

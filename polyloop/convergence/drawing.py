@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from polyloop.converge.convergence import Landscape
+from polyloop.convergence.runs import Landscape
 
 _ROW, _BOX, _MARGIN, _LETTER = 44, 26, 16, 8
 _HEAD = """<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}"

@@ -6,8 +6,8 @@ import pytest
 
 import polyloop
 from polyloop.api.converge import unmarked
-from polyloop.converge.shrink import simplifications
-from polyloop.converge.sketch import generate
+from polyloop.convergence.shrink import simplifications
+from polyloop.convergence.sketch import generate
 
 
 def read(body, depth=3):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from polyloop.converge.sketch import Sketch, SketchCell, SketchIndex, Span, Update
+from polyloop.convergence.sketch import Sketch, SketchCell, SketchIndex, Span, Update
 
 _T = TypeVar("_T")
 _USUAL_TRIPS = 64
