@@ -10,6 +10,7 @@ from polyloop.cost.loop_body import LoopBody
 from polyloop.cost.operations import Linear, Operation
 from polyloop.cost.order import Order
 from polyloop.cost.pair import Pair
+from polyloop.cost.scheduled import Scheduled
 from polyloop.errors import Differs, InputError, PolyloopError, Refused, Unknown
 from polyloop.locality.machine import Cache, Machine
 
@@ -28,6 +29,7 @@ __all__ = [
     "PolyloopError",
     "Program",
     "Refused",
+    "Scheduled",
     "Unknown",
     "chain",
     "converge",

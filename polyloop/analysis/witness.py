@@ -53,12 +53,16 @@ class Illegal(Refused):
         self, action: str, nest: Nest, violation: Violation, advise: Callable[[Violation], str]
     ) -> None:
         super().__init__()
-        self._action, self._nest, self._advise = action, nest, advise
+        self._action, self.nest, self._advise = action, nest, advise
         self.violation = violation
 
     @cached_property
     def witness(self) -> Witness:
-        return _witness(self._nest, self.violation)
+        return _witness(self.nest, self.violation)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """For process pools. isl's objects stay behind, and the words and the witness travel."""
+        return _Told, (self.message, self.witness, self.where)
 
     @property
     def message(self) -> str:
@@ -71,6 +75,16 @@ class Illegal(Refused):
         lines += [f"  {line}" for line in str(self.witness).splitlines()]
         advice = self._advise(self.violation)
         return "\n".join([*lines, f"  help: {advice}"] if advice else lines)
+
+
+class _Told(Illegal):
+    def __init__(self, message: str, witness: Witness, where: str) -> None:
+        Refused.__init__(self)
+        self._message, self.witness, self.where = message, witness, where
+
+    @property
+    def message(self) -> str:
+        return self._message
 
 
 class Miscounted(Illegal):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial, reduce
 from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING
@@ -15,11 +16,12 @@ from polyloop.analysis.dependences import dependences
 from polyloop.analysis.directions import summaries
 from polyloop.analysis.loops import loop_facts
 from polyloop.analysis.value_based import direct_dependences
+from polyloop.analysis.witness import Illegal
 from polyloop.api import inputs, results
-from polyloop.api.site import Site, counter_name, exit_count, lowered, working_on
+from polyloop.api.site import Site, Whereabouts, counter_name, exit_count, lowered, working_on
 from polyloop.api.table import Table
 from polyloop.errors import InputError, Unknown
-from polyloop.languages.known import language_of, read_program
+from polyloop.languages.known import language_of
 from polyloop.nest import model, schedule, sets
 from polyloop.nest.budget import ISL_LOCK
 from polyloop.plugins import Face
@@ -28,6 +30,7 @@ from polyloop.tree.remark import Remark, Step
 if TYPE_CHECKING:
     import networkx as nx
 
+    from polyloop.api.compare import Timing
     from polyloop.api.inputs import Limits, MachineSpec, Options, Sizes
     from polyloop.api.misses import MissReport
     from polyloop.cost.loading import Spec
@@ -46,6 +49,8 @@ class Nest:
     _site: Site | None
     _inner: model.Nest | None
     reason: str | None = None
+    _given: tuple[str | None, ...] = field(default=(), kw_only=True)
+    """The arguments of `from_isl`, if it came from there."""
 
     def __repr__(self) -> str:
         place = f" in {self.function}, line {self.line}" if self._site else ""
@@ -222,6 +227,28 @@ class Nest:
         with working_on(self._site):
             return results.rank_table(rank(nest, setting))
 
+    def cost(
+        self,
+        model: Spec = "locality",
+        *,
+        sizes: Sizes = None,
+        machine: MachineSpec = None,
+        options: Options = None,
+    ) -> float:
+        """Of the nest as it is scheduled now, in the model's unit. Lower is better."""
+        setting, nest = inputs.setting(model, options, machine, sizes), self._model
+        with working_on(self._site):
+            return setting.cost(nest)
+
+    def features(self, *, sizes: Sizes = None, machine: MachineSpec = None) -> dict[str, float]:
+        """Numbers that describe the schedule, under the same keys for every nest."""
+        from polyloop.cost.features import features
+        from polyloop.cost.order import orders
+
+        nest, given = self._model, inputs.checked_sizes(sizes)
+        with working_on(self._site):
+            return features(orders(nest, inputs.described(machine), given))
+
     def misses(
         self, *, sizes: Sizes = None, machine: MachineSpec = None, simulate: bool = False
     ) -> MissReport:
@@ -262,7 +289,7 @@ class Nest:
     @property
     def _face(self) -> Face:
         return Face(
-            lambda inner: Nest(self._site, inner),
+            lambda inner: replace(self, _inner=inner),
             lambda value: value._inner if isinstance(value, Nest) else None,
         )
 
@@ -301,7 +328,7 @@ class Nest:
         if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
             raise InputError(f"cannot draw {count!r} schedules; give a whole number")
         drawn = islice(draws(self._model, seed, self._face), int(count))
-        return [Nest(self._site, inner) for inner in drawn]
+        return [replace(self, _inner=inner) for inner in drawn]
 
     def _then(self, transform: Callable[[model.Nest], model.Nest]) -> Nest:
         nest = self._model
@@ -360,6 +387,13 @@ class Nest:
         """Take a whole new schedule from isl's scheduler."""
         return self._pass("reschedule")
 
+    def with_schedule(self, schedule: object) -> Nest:
+        """Take an isl map from instances to times, or a schedule tree, or the text of either."""
+        from polyloop.nest.times import as_map
+
+        with ISL_LOCK:
+            return self._pass("schedule", as_map(schedule))
+
     def code(self) -> bytes:
         """The whole file, in its own language, with this nest rewritten."""
         with working_on(self._site):
@@ -377,11 +411,45 @@ class Nest:
 
     def verify(self, *, sizes: Sizes = None, compiler: str | None = None) -> Verdict:
         """Build and run the function before and after. Raises `Differs` unless they agree."""
-        from polyloop.api.compare import require_same
+        from polyloop.api.compare import require_same, reread
 
-        site = self._source
-        after = read_program(site.program.path, site.program.flags, self.code())
-        return require_same(site.program, after, site.around, inputs.checked_sizes(sizes), compiler)
+        after = reread(self._source.program, self.code())
+        return require_same(self._source, after, inputs.checked_sizes(sizes), compiler)
+
+    def measure(
+        self, *, sizes: Sizes = None, compiler: str | None = None, samples: int = 5
+    ) -> Timing:
+        """Time the function with this nest rewritten. Raises `Differs` if that is not verified."""
+        from polyloop.api.compare import reread, timed
+
+        after = reread(self._source.program, self.code())
+        return timed(self._source, after, inputs.checked_sizes(sizes), compiler, samples)
+
+    def to_svg(self, passes: str = "", *, sizes: Sizes = None) -> str:
+        """A corner of the iteration space, with dependences, the order of execution and tiles.
+
+        It is drawn after the `passes`; if one is illegal, with its witness marked.
+        """
+        from polyloop.draw import svg
+
+        place = f"{self.function}, line {self.line}" if self._site else ""
+        try:
+            nest = self.apply(passes)._model
+        except Illegal as illegal:
+            return svg.document([svg.refusal(illegal)])
+        with working_on(self._site):
+            return svg.document([svg.picture(nest, inputs.checked_sizes(sizes), place)])
+
+    def _repr_svg_(self) -> str | None:
+        with suppress(Unknown):
+            return self.to_svg()
+        return None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """isl's objects cannot be pickled, so it travels as its source and its recipe."""
+        origin = self._site.address() if self._site else self._given
+        inner = (self._inner.recipe, self._inner.remarks) if self._inner else ((), ())
+        return _restored, (origin, *inner)
 
 
 def from_isl(
@@ -394,4 +462,25 @@ def from_isl(
     from polyloop.lift.from_isl import from_isl
 
     with working_on(None):
-        return Nest(None, from_isl(domain, reads, writes, schedule))
+        given = str(domain), str(reads), str(writes), None if schedule is None else str(schedule)
+        return Nest(None, from_isl(*given), _given=given)
+
+
+def _restored(
+    origin: Whereabouts | tuple[str | None, ...],
+    steps: tuple[Step, ...],
+    remarks: tuple[Remark, ...],
+) -> Nest:
+    nest = _source_nest(origin)
+    if not nest.modelled:
+        return nest
+    nest = nest.apply(",".join(map(str, steps)))
+    return replace(nest, _inner=replace(nest._model, remarks=remarks))
+
+
+@lru_cache(maxsize=16)
+def _source_nest(origin: Whereabouts | tuple[str | None, ...]) -> Nest:
+    if not isinstance(origin, Whereabouts):
+        return from_isl(*origin)
+    site, found = origin.find()
+    return Nest(site, found.nest, found.reason)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from polyloop.analysis.witness import Illegal
 from polyloop.api import inputs
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.patch import patch, patch_root
 from polyloop.api.results import natural_loop_table
-from polyloop.api.site import JOINING, Site
-from polyloop.errors import Differs, InputError
+from polyloop.api.site import JOINING, Site, working_on
+from polyloop.errors import Differs, InputError, Unknown
 from polyloop.languages.known import language_of, read_program
 from polyloop.lift.find import find_nests
 from polyloop.lift.surroundings import Surroundings
@@ -111,6 +114,30 @@ class Program:
         """For LLVM IR: the control-flow graphs in Graphviz's language."""
         return self._graphs.to_dot(self._tree, function)
 
+    def to_svg(
+        self, function: str | None = None, *, passes: str | None = None, sizes: Sizes = None
+    ) -> str:
+        """Each nest's iteration space after the passes; or, if one is illegal, its witness."""
+        from polyloop.draw import svg
+
+        try:
+            nests = (
+                self.nests(function)
+                if passes is None
+                else self.optimize(passes, function=function).nests
+            )
+        except Illegal as illegal:
+            return svg.document([svg.refusal(illegal)])
+        pictures = []
+        for nest in nests:
+            place = f"{nest.function}, line {nest.line}"
+            try:
+                with working_on(None):
+                    pictures.append(svg.picture(nest._model, inputs.checked_sizes(sizes), place))
+            except Unknown as unknown:
+                pictures.append(svg.note(f"{place} is not drawn: {unknown.message}"))
+        return svg.document(pictures or [svg.note("no loops")])
+
     def optimize(
         self,
         passes: str | None = None,
@@ -134,6 +161,66 @@ class Program:
         joins = any(step.name in JOINING and not step.at for step in steps)
         nests = (self.joined() if joins else self).nests(function)
         return Optimized(*rewritten(self._tree, nests, steps, setting), self, function)
+
+    def tune(
+        self,
+        function: str | None = None,
+        *,
+        seconds: float = 60,
+        model: Spec = "locality",
+        sizes: Sizes = None,
+        machine: MachineSpec = None,
+        options: Options = None,
+        strategy: str | Callable[..., Nest] | None = None,
+        limits: Limits = None,
+        compiler: str | None = None,
+        progress: bool = False,
+    ) -> Tuned:
+        """The fastest verified version that it measures, as `polyloop tune` finds it."""
+        from polyloop.api import tuning
+        from polyloop.api.compare import reread
+        from polyloop.measure.progress import reporting
+        from polyloop.measure.timing import bench, main_kernel
+
+        if not 0 < seconds < inf:
+            raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
+        deadline = time.monotonic() + seconds
+        setting = inputs.setting(model, options, machine, sizes, False, limits, strategy)
+        setting.model.cost([])  # Refuses a model that gives no costs.
+        modelled = {nest.function for nest in self.nests(function) if nest.modelled}
+        if not modelled:
+            reasons = "".join(f"\n  line {n.line}: {n.reason}" for n in self.nests(function)[:5])
+            raise InputError(f"{self.path}: there is no modelled loop nest to tune{reasons}")
+        name = min(modelled) if len(modelled) == 1 else main_kernel(self._tree, modelled)
+        plain = self.optimize(function=name, sizes=sizes, machine=setting.machine).nests
+        with (
+            reporting(progress, "tune") as report,
+            bench(self._tree, name, setting.sizes, compiler) as rig,
+        ):
+
+            def verify(code: bytes) -> Verdict:
+                other = replace(self, _tree=reread(self._tree, code))
+                return self.verify(other, name, sizes=rig.sizes, compiler=compiler)
+
+            run = tuning.Tuning(
+                self._tree, self.nests(name), rig, setting, deadline, report, verify
+            )
+            race = run.run(plain)
+        return Tuned(
+            race.winner.code,
+            race.winner.nests,
+            self,
+            name,
+            function=name,
+            seconds=race.seconds,
+            speedup=race.source_seconds / race.seconds,
+            speedup_over_opt=race.opt_seconds / race.seconds,
+            noise=race.noise,
+            sizes=dict(rig.sizes),
+            command=rig.command,
+            timed=len(run.versions) - 1,
+            interrupted=run.is_interrupted,
+        )
 
     def verify(
         self,
@@ -174,6 +261,11 @@ class Optimized:
     @property
     def changed(self) -> bool:
         return self.code != self._before._tree.source
+
+    @property
+    def recipe(self) -> str:
+        """The pass text that gives each nest its schedule again."""
+        return ",".join(filter(None, (nest.recipe for nest in self.nests)))
 
     def program(self) -> Program:
         """The rewritten file, read again."""
@@ -219,6 +311,24 @@ class Optimized:
             raise Differs(f"{path} is not written: {verdict}")
         code = language_of(self._before._tree).encoded(self.code, Path(path))
         write_atomically(Path(path), code, parents)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tuned(Optimized):
+    """The winner among the `timed` versions, with its time in the final rounds.
+
+    `speedup` is over the source. By `noise`, one version differed from itself in those rounds.
+    """
+
+    function: str
+    seconds: float
+    speedup: float
+    speedup_over_opt: float
+    noise: float
+    sizes: dict[str, int]
+    command: str
+    timed: int
+    interrupted: bool
 
 
 def read(

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
-from polyloop.errors import NoSuchLoop, Refused
-from polyloop.languages.known import language_of
+from polyloop.errors import InputError, NoSuchLoop, Refused
+from polyloop.languages.known import language_of, read_program
+from polyloop.lift.find import Found, find_nests
 from polyloop.lift.induction import inductions
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import model
@@ -52,6 +54,12 @@ class Site:
         lines = (statement.origin.text or excerpt(statement.body)).splitlines()
         return " ".join(w for line in lines if not line.startswith("#") for w in line.split())
 
+    def address(self) -> Whereabouts:
+        program, around = self.program, self.around
+        permissions = around.no_alias, around.reassociate, self.is_joined
+        file = Path.cwd(), program.path, tuple(program.flags), program.source
+        return Whereabouts(*file, around.function.name, _place(self.region), *permissions)
+
     def own(self, step: Step, counters: Sequence[str]) -> Step:
         """The step in this nest's terms. Raises `NoSuchLoop` if it is for another nest."""
         from polyloop.passes.pipeline import loops_named
@@ -89,6 +97,35 @@ class Site:
         return replace(
             self.program, source=language_of(self.program).spliced(self.program, replacements)
         )
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """All that another process needs to find a nest again. Headers are read afresh."""
+
+    folder: Path
+    path: Path
+    flags: tuple[str, ...]
+    source: bytes
+    function: str
+    place: tuple[int, ...]
+    no_alias: bool
+    reassociate: bool
+    is_joined: bool
+
+    def find(self) -> tuple[Site, Found]:
+        path = self.path if self.folder == Path.cwd() else self.folder / self.path
+        program = read_program(path, self.flags, self.source)
+        program = language_of(program).joined(program) if self.is_joined else program
+        for function in (f for f in program.functions if f.name == self.function):
+            around = Surroundings(function, self.no_alias, self.reassociate)
+            for found in (f for f in find_nests(around) if _place(f.region) == self.place):
+                return Site(program, around, found.region, self.is_joined), found
+        raise InputError(f"{path}: the pickled nest is no longer there; has a header changed?")
+
+
+def _place(region: Loop | Scop) -> tuple[int, ...]:
+    return region.origin.line, region.origin.column, region.origin.end
 
 
 @contextmanager

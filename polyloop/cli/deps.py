@@ -8,12 +8,13 @@ from pathlib import Path
 
 import click
 
+from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program
 from polyloop.cli import batch
-from polyloop.cli.options import Reading, files_argument, reading_options
+from polyloop.cli.options import PATH, Reading, files_argument, reading_options, size_option
 from polyloop.cli.output import Record, nest_record, nest_text
-from polyloop.errors import Unknown
+from polyloop.errors import InputError, Unknown
 
 
 def _answer(nest: Nest, value_based: bool) -> tuple[Record, str]:
@@ -45,7 +46,26 @@ def report(function: str | None, value_based: bool, program: Program) -> batch.R
 @click.command("deps")
 @files_argument
 @click.option("--value-based", is_flag=True, help="Leave out pairs with a write between them.")
+@click.option("--svg", type=PATH, metavar="FILE", help="Draw the iteration spaces.")
+@click.option("--passes", metavar="TEXT", help="Draw them after these passes, or their refusal.")
+@size_option
 @reading_options
-def command(files: tuple[Path, ...], value_based: bool, reading: Reading) -> None:
+def command(
+    files: tuple[Path, ...],
+    value_based: bool,
+    svg: Path | None,
+    passes: str | None,
+    sizes: dict[str, int],
+    reading: Reading,
+) -> None:
     """Show dependences and direction vectors, and which loops are parallel or vectorizable."""
+    if (passes is not None or sizes) and not svg:
+        raise click.UsageError("--passes and --size are for --svg")
+    if svg and batch.is_batch(files):
+        raise click.UsageError("--svg draws one file")
+    if svg and svg.resolve() == files[0].resolve():
+        raise InputError(f"{svg}: the picture would overwrite the code")
+    if svg:
+        picture = reading.read(files[0]).to_svg(reading.function, passes=passes, sizes=sizes)
+        write_atomically(svg, picture.encode())
     batch.finish(batch.run(files, reading, partial(report, reading.function, value_based)))

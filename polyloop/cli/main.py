@@ -17,7 +17,18 @@ from polyloop.cli.output import status_of
 from polyloop.errors import PolyloopError
 
 # Each is the `command` of the module with that name, which is imported only when it runs.
-COMMANDS = ["loops", "deps", "rank", "misses", "opt", "verify", "converge", "models", "study"]
+COMMANDS = [
+    "loops",
+    "deps",
+    "rank",
+    "misses",
+    "opt",
+    "tune",
+    "verify",
+    "converge",
+    "models",
+    "study",
+]
 
 
 class _Commands(click.Group):

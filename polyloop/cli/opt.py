@@ -25,7 +25,7 @@ from polyloop.cli.options import (
     reading_options,
     strategy_option,
 )
-from polyloop.cli.output import Record, nest_record, warn_of_unused_sizes
+from polyloop.cli.output import rewritten_record, warn_of_unused_sizes
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.languages.known import language_for
@@ -69,7 +69,7 @@ class Job:
             # In a folder, the progress that is shown is that of the files.
             verdict = result.verify(compiler=self.compiler, progress=self.root is None)
         checked = {"verified": None if verdict is None else verdict.outcome} if self.verify else {}
-        records = [_record(nest) | checked for nest in result.nests]
+        records = [rewritten_record(nest) | checked for nest in result.nests]
         if verdict is not None and not verdict:
             error = f"{program.path}: nothing is written, since the verdict is {verdict}"
             unwritten = [record | {"changed": False} for record in records]
@@ -107,13 +107,6 @@ class Job:
             code=code if self.show else None,
             remarks=result.remarks_yaml() if self.wants_remarks else "",
         )
-
-
-def _record(nest: Nest) -> Record:
-    remarks = [{"pass": r.pass_name, "name": r.name, "message": r.message} for r in nest.remarks]
-    return nest_record(
-        nest, changed=nest.changed, order=nest.order, remarks=remarks, recipe=nest.recipe
-    )
 
 
 def _remarks(nest: Nest) -> list[str]:

@@ -122,22 +122,24 @@ _READING: list[Callable[[Command], Command]] = [
     click.option("--no-alias", is_flag=True, help="Promise that arrays do not overlap."),
     click.option("--reassociate", is_flag=True, help="Allow floating-point sums to be reordered."),
 ]
+model_option = click.option(
+    "--model",
+    default="locality",
+    show_default=True,
+    metavar="NAME",
+    help="An installed model, or FILE.py:NAME.",
+)
+set_option = click.option(
+    "--set",
+    "options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_pairs,
+    help="An option of the model.",
+)
 _COSTING: list[Callable[[Command], Command]] = [
-    click.option(
-        "--model",
-        default="locality",
-        show_default=True,
-        metavar="NAME",
-        help="An installed model, or FILE.py:NAME.",
-    ),
-    click.option(
-        "--set",
-        "options",
-        multiple=True,
-        metavar="KEY=VALUE",
-        callback=_pairs,
-        help="An option of the model.",
-    ),
+    model_option,
+    set_option,
     size_option,
     machine_option,
 ]

@@ -45,3 +45,10 @@ def warn_of_unused_sizes(program: Program, function: str | None, sizes: Iterable
     for name in (name for name in sizes if nests and name not in known):
         have = f"they have {', '.join(known)}" if known else "they have none"
         click.echo(f"{program.path}: warning: no nest has a parameter {name}; {have}", err=True)
+
+
+def rewritten_record(nest: Nest) -> Record:
+    remarks = [{"pass": r.pass_name, "name": r.name, "message": r.message} for r in nest.remarks]
+    return nest_record(
+        nest, changed=nest.changed, order=nest.order, remarks=remarks, recipe=nest.recipe
+    )

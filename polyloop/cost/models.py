@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -14,6 +14,7 @@ from polyloop.cost.chain import Answer, Chain, Function, Objection, chain, name_
 from polyloop.cost.options import dashed, declared, parameters
 from polyloop.cost.order import Order
 from polyloop.cost.pair import Pair
+from polyloop.cost.scheduled import Scheduled
 from polyloop.errors import InputError
 from polyloop.plugins import blaming
 
@@ -21,6 +22,7 @@ RULE_HINT = "to write a rule, call the first parameter `pair`"
 Kind = Literal["cost", "rule", "unroll"]
 # A function's kind follows from the name or the type of its first parameter.
 _KINDS: dict[str, Kind] = {"order": "cost", "pair": "rule", "loop": "unroll", "loopbody": "unroll"}
+_KINDS["scheduled"] = "cost"
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,23 @@ class Model:
         """Run one of the model's functions on an `Order` or a `Pair`, with its options."""
         # Two rules may have an option of one name, and each keeps its default unless it is set.
         given = {name: self.options[name] for name in declared(function) if name in self._given}
+        if isinstance(view, Order) and _sees(function) == "scheduled":
+            view = Scheduled((view,))
         with blaming(self._part(function), _advice):
             return function(view, **given)
 
     def score(self, order: Order) -> Score:
         assert not isinstance(self.definition, Chain)
         return self._score(self.definition, self.call(self.definition, order))
+
+    def cost(self, orders: Sequence[Order]) -> Score:
+        """Of a nest with these bodies: the sum of theirs, unless the model sees whole schedules."""
+        function = self.definition
+        if not self.is_cost or isinstance(function, Chain):
+            raise InputError(f"model {self.name} gives no costs; it is a {self.kind} model")
+        if orders and _sees(function) == "scheduled":
+            return self._score(function, self.call(function, Scheduled(tuple(orders))))
+        return sum(map(self.score, orders), Score(0.0, {}))
 
     def estimate(self, pair: Pair) -> Score | None:
         """What a chain takes `pair.order` to cost, if it has such a figure."""
@@ -159,9 +172,13 @@ class Model:
 
 
 def kind_of(function: Function, default: Kind = "cost") -> Kind:
+    return _KINDS.get(_sees(function), default)
+
+
+def _sees(function: Function) -> str:
     first = parameters(function)[0]
     annotation = getattr(first.annotation, "__name__", str(first.annotation)).rpartition(".")[2]
-    return _KINDS.get(annotation.lower()) or _KINDS.get(first.name.lstrip("_"), default)
+    return annotation.lower() if annotation.lower() in _KINDS else first.name.lstrip("_")
 
 
 def _is_answer(value: object) -> bool:

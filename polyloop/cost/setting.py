@@ -40,7 +40,7 @@ class Setting:
 
     def cost(self, nest: Nest) -> float:
         tick()
-        return sum(self.model.score(order).total for order in self.orders(nest))
+        return self.model.cost(self.orders(nest)).total
 
     def cycles(self, order: Order) -> float:
         """For thresholds in time, which a cost in any other unit cannot be held against."""

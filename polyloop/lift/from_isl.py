@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import TypeVar
 
 import islpy as isl
@@ -19,6 +20,7 @@ from polyloop.nest.model import (
     Statement,
     Stride,
 )
+from polyloop.nest.times import as_map
 from polyloop.tree.expr import Symbol, Var
 from polyloop.tree.types import LONG, Float
 
@@ -61,10 +63,11 @@ def from_isl(domain: object, reads: object, writes: object, order: object | None
             )
 
     times = _times(domains, order)
-    counters: dict[tuple[object, ...], Counter] = {}
     arrays: dict[str, Array] = {}
     statements = []
-    for position, name in enumerate(sorted(domains, key=lambda name: _outline(times[name]))):
+    for position, (name, source) in enumerate(
+        _sources(dict.fromkeys(domains, ()), domains, times, 0)
+    ):
         part = domains[name]
         own = [
             (write, r.intersect_domain(part))
@@ -72,7 +75,6 @@ def from_isl(domain: object, reads: object, writes: object, order: object | None
             if r.get_tuple_name(sets.IN) == name
         ]
         accesses = tuple(a for write, relation in own for a in _accesses(relation, write, arrays))
-        source = tuple(_loops(part, times[name], counters))
         names = (part.get_dim_name(sets.SET, at) or f"i{at}" for at in range(part.dim(sets.SET)))
         by_name = {counter.name: counter for counter, _ in source}
         dimensions = tuple(by_name.get(n) or Counter(n, f"@{name}{n}") for n in names)
@@ -99,12 +101,17 @@ def _times(domains: dict[str, isl.Set], order: object | None) -> dict[str, list[
     """
     times: dict[str, list[isl.PwAff]] = {}
     if order is not None:
-        for relation in sets.maps(_parsed(isl.UnionMap, order, "schedule")):
+        for relation in sets.maps(as_map(order)):
             if not relation.is_single_valued():
                 raise InputError(f"the schedule must give each instance one time: {relation}")
+            name = str(relation.get_tuple_name(sets.IN))
+            if name not in domains or domains[name].dim(sets.SET) != relation.dim(sets.IN):
+                continue
+            if not domains[name].is_subset(relation.domain()):
+                raise InputError(f"the schedule leaves out instances of {name}")
             function = relation.as_pw_multi_aff()
-            coordinates = [function.get_at(at) for at in range(relation.dim(sets.OUT))]
-            times[str(relation.get_tuple_name(sets.IN))] = coordinates
+            coordinates = (function.get_at(at) for at in range(relation.dim(sets.OUT)))
+            times[name] = [sets.coalesced(c.gist(domains[name])) for c in coordinates]
         if missing := domains.keys() - times.keys():
             raise InputError(f"the schedule leaves out {', '.join(sorted(missing))}")
         return times
@@ -122,34 +129,36 @@ def _times(domains: dict[str, isl.Set], order: object | None) -> dict[str, list[
     return times
 
 
-def _outline(time: list[isl.PwAff]) -> list[int]:
-    return [sets.as_constant(coordinate) or 0 for coordinate in time]
+_Loops = tuple[tuple[Counter, isl.PwAff], ...]
 
 
-def _loops(
-    part: isl.Set, time: list[isl.PwAff], counters: dict[tuple[object, ...], Counter]
-) -> list[tuple[Counter, isl.PwAff]]:
-    """A constant coordinate orders statements, and any other is a loop."""
-    loops: list[tuple[Counter, isl.PwAff]] = []
-    path: tuple[int | None, ...] = ()
-    for coordinate in time:
-        number = sets.as_constant(coordinate)
-        mixed = (
-            (*path, None) in counters
-            if number is not None
-            else any(key[:-1] == path and key[-1] is not None for key in counters)
-        )
-        if mixed:
-            raise InputError(
-                "a schedule coordinate is a loop for one statement and a constant for another"
-            )
-        path = (*path, number)
-        used = [at for at in range(part.dim(sets.SET)) if coordinate.involves_dims(sets.IN, at, 1)]
-        name = (part.get_dim_name(sets.SET, used[-1]) if used else None) or f"i{len(loops)}"
-        counter = counters.setdefault(path, Counter(name, f"@{len(counters)}"))
-        if number is None:
-            loops.append((counter, coordinate))
-    return loops
+def _sources(
+    loops: dict[str, _Loops],
+    domains: dict[str, isl.Set],
+    times: dict[str, list[isl.PwAff]],
+    at: int,
+) -> Iterator[tuple[str, _Loops]]:
+    """The statements in their order, each with its loops.
+
+    A coordinate that is constant for all of them orders them, and any other is a loop.
+    """
+    if all(at >= len(times[name]) for name in loops):
+        yield from loops.items()
+        return
+    zeros = {name: sets.constant(0, isl.Set.universe(domains[name].get_space())) for name in loops}
+    values = {name: times[name][at] if at < len(times[name]) else zeros[name] for name in loops}
+    numbers = {name: sets.as_constant(value) for name, value in values.items()}
+    if None not in numbers.values():
+        for _, group in groupby(sorted(loops, key=lambda n: numbers[n] or 0), numbers.get):
+            yield from _sources({name: loops[name] for name in group}, domains, times, at + 1)
+        return
+    first = next(name for name in loops if numbers[name] is None)
+    part, value = domains[first], values[first]
+    used = [k for k in range(part.dim(sets.SET)) if value.involves_dims(sets.IN, k, 1)]
+    word = (part.get_dim_name(sets.SET, used[-1]) if used else None) or f"i{len(loops[first])}"
+    counter = Counter(word, f"@{first}_{at}")
+    inner = {name: (*own, (counter, values[name])) for name, own in loops.items()}
+    yield from _sources(inner, domains, times, at + 1)
 
 
 def _accesses(relation: isl.Map, write: bool, arrays: dict[str, Array]) -> list[Access]:

@@ -113,7 +113,7 @@ class Loops:
                 return [Guarded((), head.around(with_scalars(loop, head.runs, *cells.body(found))))]
         items = self._node(body, head.inside, bands)
         if band.threads:
-            own = {storage.symbol for storage in self._storage.values()}
+            own = {storage.symbol for storage in self._storage.values() if not storage.shared}
             used = mentioned(stmt for item in items for stmt in item.body)
             loop = replace(loop, threads=True, private=tuple(s for s in used if s in own))
         result = guarded_loop(loop, items, endless=head.runs is None)

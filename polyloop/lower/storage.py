@@ -8,8 +8,8 @@ cells that agree so far (Lefebvre and Feautrier's successive modulo).
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from itertools import takewhile
+from dataclasses import dataclass, replace
+from itertools import product, takewhile
 
 import islpy as isl
 
@@ -28,31 +28,54 @@ class Storage:
     """`place` stands for the variable. `symbol` is to be declared, unless it is None.
 
     A buffer on the heap has the product of `extents` cells. If `copies_out`, the instances in
-    the array's `last` must also assign to the source variable.
+    the array's `last` must also assign to the source variable. Each thread has its own copy,
+    unless it is `shared`.
     """
 
     place: Expr
     symbol: Symbol | None
     extents: tuple[Affine, ...] = ()
     copies_out: bool = False
+    shared: bool = False
 
 
 def allocate(nest: Nest) -> dict[Array, Storage]:
     private = [array for array in nest.arrays if array.private is not None]
-    return {
-        a: _storage(nest, a, alone=sum(b.root == a.root for b in private) == 1) for a in private
-    }
+    found = {}
+    for array in private:
+        placements = schedule.placements(nest)
+        users = [p for p in placements if any(a.array is array for a in p.statement.accesses)]
+        alone = sum(other.root == array.root for other in private) == 1
+        shared = _outlives_a_thread(nest, array, users)
+        found[array] = replace(_storage(nest, array, users, alone, shared), shared=shared)
+    return found
 
 
-def _storage(nest: Nest, array: Array, alone: bool) -> Storage:
+def _outlives_a_thread(nest: Nest, array: Array, users: list[Placement]) -> bool:
+    """Whether a cell that one iteration on a thread writes is touched outside that iteration."""
+    depth = max(len(placement.bands) for placement in users)
+    for placement in users:
+        stamps = schedule.timestamps(placement, depth)
+        for at, access in product(range(len(placement.bands)), placement.statement.accesses):
+            if placement.bands[at].threads and access.array is array and access.write:
+                cells = access.relation.intersect_params(sets.for_generating(nest))
+                pairs = stamps.reverse().apply_range(cells).apply_range(_cells(array, users))
+                for kind in (sets.IN, sets.OUT):
+                    pairs = pairs.project_out(kind, 2 * at + 2, 2 * (depth - at) - 1)
+                if not pairs.is_subset(isl.Map.identity(pairs.get_space())):
+                    return True
+    return False
+
+
+def _storage(
+    nest: Nest, array: Array, users: list[Placement], alone: bool, shared: bool
+) -> Storage:
     assert isinstance(array.root, Var) and array.private is not None
-    users = [
-        p for p in schedule.placements(nest) if any(a.array is array for a in p.statement.accesses)
-    ]
     threaded = any(band.threads for placement in users for band in placement.bands)
-    sizes = (
-        [1] * len(array.private) if _is_contiguous(array, users) else _moduli(nest, array, users)
-    )
+    is_plain = not shared and _is_contiguous(array, users)
+    sizes = [1] * len(array.private) if is_plain else _moduli(nest, array, users, shared)
+    # A thread's own copy lies on its stack.
+    on_stack = threaded and not shared
     own = array.root.symbol
     if all(size == 1 for size in sizes):
         if alone and not array.last:
@@ -71,7 +94,7 @@ def _storage(nest: Nest, array: Array, alone: bool) -> Storage:
             continue
         if size is not None:
             value, extent = value.mod_val(sets.val(size)), sets.constant(size)
-        elif cells.is_bounded() and not threaded:
+        elif cells.is_bounded() and not on_stack:
             low, high = (
                 end.insert_domain(sets.EVERYWHERE.get_space())
                 for end in (cells.dim_min(at), cells.dim_max(at))
@@ -89,7 +112,7 @@ def _storage(nest: Nest, array: Array, alone: bool) -> Storage:
     count = None if None in sizes else math.prod(size or 1 for size in sizes)
     if count is not None and count <= STACK_CELLS:
         buffer, extents = Symbol(f"{own.name}_each", ArrayOf(own.type, Const(count, INT))), []
-    elif len(extents) <= 2 and not threaded:
+    elif len(extents) <= 2 and not on_stack:
         buffer = Symbol(f"{own.name}_each", Pointer(own.type))
     else:
         raise Unknown(f"`{array.pattern}` would need a copy for each iteration of three loops")
@@ -112,20 +135,29 @@ def _is_contiguous(array: Array, users: list[Placement]) -> bool:
     return set(plain) == counters and all(band.counter in counters or band.tile for band in outer)
 
 
-def _cells(array: Array, users: list[Placement]) -> isl.Map:
-    """Each cell to the times at which it is touched."""
+def _cells(array: Array, users: list[Placement], at_once: bool = False) -> isl.Map:
+    """Each cell to the times at which it is touched. A run on threads may count as one time."""
     depth = max(len(placement.bands) for placement in users)
+
+    def stamps(placement: Placement) -> isl.Map:
+        threaded = (at for at, band in enumerate(placement.bands) if band.threads and at_once)
+        if (at := next(threaded, None)) is not None:
+            placement = replace(
+                placement, bands=placement.bands[:at], path=placement.path[: at + 1]
+            )
+        return schedule.timestamps(placement, depth)
+
     return sets.joined(
-        access.relation.reverse().apply_range(schedule.timestamps(placement, depth))
+        access.relation.reverse().apply_range(stamps(placement))
         for placement in users
         for access in placement.statement.accesses
         if access.array is array
     )
 
 
-def _moduli(nest: Nest, array: Array, users: list[Placement]) -> list[int | None]:
-    times = _cells(array, users).intersect_params(sets.for_generating(nest))
-    earlier = times.lex_lt_map(times)
+def _moduli(nest: Nest, array: Array, users: list[Placement], shared: bool) -> list[int | None]:
+    times = _cells(array, users, at_once=shared).intersect_params(sets.for_generating(nest))
+    earlier = times.lex_le_map(times) if shared else times.lex_lt_map(times)
     conflicts = (earlier & earlier.reverse()).deltas()
     sizes: list[int | None] = []
     for at in range(rank := conflicts.dim(sets.SET)):

@@ -134,7 +134,7 @@ class Comparison:
         if self._may_overlap and (image := self._sample()):
             for trial in basic_overlaps(image, self._changed(image))[: 2 if self.slow else None]:
                 self._first_defined([trial], min(8 * self.most_bytes, MAX_BYTES))
-        if not self.slow:
+        if terms.effort and not self.slow:
             self._explore()
 
     @property

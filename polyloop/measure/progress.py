@@ -1,4 +1,4 @@
-"""Say on standard error what a long comparison is doing. A short one says nothing."""
+"""Say on standard error what a long command is doing. A short one says nothing."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _ERASE = "\r\x1b[K"
 
 
 @contextmanager
-def reporting(shown: bool) -> Iterator[Callable[[str], None]]:
+def reporting(shown: bool, command: str = "verify") -> Iterator[Callable[[str], None]]:
     """Takes the latest state: one line that changes on a terminal, and now and then one in a log.
 
     A thread prints it, since a single build or input may be what takes long.
@@ -26,7 +26,7 @@ def reporting(shown: bool) -> Iterator[Callable[[str], None]]:
     def report() -> None:
         is_terminal, pause, drawn = stream.isatty(), QUIET_SECONDS, False
         while not done.wait(pause):
-            line = f"verify: {state[0]} ({time.monotonic() - start:.0f} s)"
+            line = f"{command}: {state[0]} ({time.monotonic() - start:.0f} s)"
             if is_terminal:
                 line, drawn = _ERASE + line[: shutil.get_terminal_size().columns - 1], True
             print(line, end="" if is_terminal else "\n", file=stream, flush=True)

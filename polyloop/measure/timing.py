@@ -9,7 +9,7 @@ import statistics
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from polyloop.errors import InputError
@@ -79,37 +79,86 @@ def speedup(
     """
     name = function or main_kernel(first, edited(first, second))
     check_same_parameters(first, second, name)
-    signature = signature_of(first, name)
-    check_sizes([signature], sizes or {})
-    compiler = find_compiler(compiler, first, second)
-    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
-        original = build(first, [signature], compiler, flags, Path(folder, "first"))
-        candidate = build(second, [signature], compiler, flags, Path(folder, "second"))
-        prober = input_prober(first, original, compiler, Path(folder, "bounded"))
-        stored = Path(folder, "input")
-        # The original runs twice over, as a control.
-        times: list[tuple[Executable, list[float]]]
-        times = [(original, []), (candidate, []), (original, [])]
-        with timing_lock():
-            image = _sized_input(prober, signature, sizes or {})
-            image.write(stored, [signature], SAMPLE_SECONDS)
-            for turn in turns(len(times), samples, seed=0):
-                executable, taken = times[turn]
-                run = execute(executable, stored, TIMEOUT, observe=False)
-                if run.status != "finished":
-                    path = second.path if executable is candidate else first.path
-                    raise InputError(f"{path}: with {image.trial}, {name} {run.problem}")
-                taken.append(max(run.seconds, 1e-9))
-    before, after, control = (taken for _, taken in times)
+    with bench(first, name, sizes or {}, find_compiler(compiler, first, second), flags) as rig:
+        before, control, after = rig.race([rig.source, rig.source, rig.built(second)], samples)
     return Speedup(
         name,
-        image.trial.sizes,
-        " ".join([compiler, *flags]),
+        rig.sizes,
+        rig.command,
         typical_time(before),
         typical_time(after),
         noise_between(before, control),
         samples,
     )
+
+
+@dataclass
+class Bench:
+    """One function with one input, on which any version of it can be timed."""
+
+    signature: Signature
+    compiler: str
+    flags: Sequence[str]
+    folder: Path
+    source: Executable = field(init=False)
+    sizes: Mapping[str, int] = field(init=False)
+    _paths: dict[Path, Path] = field(default_factory=dict)
+
+    @property
+    def command(self) -> str:
+        return " ".join([self.compiler, *self.flags])
+
+    def built(self, program: Program) -> Executable:
+        target = self.folder / f"version-{len(self._paths)}"
+        executable = build(program, [self.signature], self.compiler, self.flags, target)
+        self._paths[target] = program.path
+        return executable
+
+    def race(
+        self,
+        executables: Sequence[Executable],
+        rounds: int,
+        timeout: float = TIMEOUT,
+        seed: int = 0,
+    ) -> list[list[float]]:
+        """The samples of each. Raises `Unfit` if one fails, or takes over `timeout`."""
+        samples: list[list[float]] = [[] for _ in executables]
+        with timing_lock():
+            for turn in turns(len(executables), rounds, seed):
+                run = execute(executables[turn], self.folder / "input", timeout, observe=False)
+                if run.status != "finished":
+                    path, name = self._paths[executables[turn].path], self.signature.name
+                    raise Unfit(f"{path}: with {Trial(self.sizes)}, {name} {run.problem}")
+                samples[turn].append(max(run.seconds, 1e-9))
+        return samples
+
+
+class Unfit(InputError):
+    """A version did not finish on the input on which it was to be timed."""
+
+
+@contextmanager
+def bench(
+    program: Program,
+    function: str,
+    sizes: Mapping[str, int],
+    compiler: str | None,
+    flags: Sequence[str] | None = None,
+) -> Iterator[Bench]:
+    """The flags default to `OPTIMIZED`, unless the compiler's command has an `-O` of its own."""
+    signature, compiler = signature_of(program, function), find_compiler(compiler, program)
+    check_sizes([signature], sizes)
+    if flags is None:
+        flags = () if " -O" in compiler else OPTIMIZED
+    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
+        rig = Bench(signature, compiler, flags, Path(folder))
+        rig.source = rig.built(program)
+        prober = input_prober(program, rig.source, compiler, rig.folder / "bounded")
+        with timing_lock():
+            image = _sized_input(prober, signature, sizes)
+        image.write(rig.folder / "input", [signature], SAMPLE_SECONDS)
+        rig.sizes = image.trial.sizes
+        yield rig
 
 
 def main_kernel(program: Program, preferred: Collection[str] = ()) -> str:

@@ -39,12 +39,14 @@ def verify(
     reassociate: bool = False,
     timeout: float = TIMEOUT,
     progress: bool = False,
+    explore: bool = True,
 ) -> Verdict:
     """Run both versions of `function` on the same inputs, under ASan and UBSan.
 
     By default, every function that an edit can have affected is compared. `sizes` adds an input.
     `timeout` is the seconds that the first version gets for an input; for its smallest input it
     gets `PATIENCE` times as long. With `progress`, a long run reports on standard error.
+    Without `explore`, only the inputs that every function gets are tried.
     """
     signatures = _signatures(first, second, function)
     check_sizes(signatures, sizes or {})
@@ -52,11 +54,17 @@ def verify(
     changed = edited(first, second)
     iterations = min(language_of(program).iterations for program in (first, second))
     full = Terms(
-        sizes or {}, no_alias, reassociate, timeout, PATIENCE * timeout, EFFORT, iterations
+        sizes or {},
+        no_alias,
+        reassociate,
+        timeout,
+        PATIENCE * timeout,
+        EFFORT * explore,
+        iterations,
     )
     # For a function that only calls an edited one.
     brief = replace(
-        full, timeout=timeout / 5, first_timeout=timeout / 5, effort=EFFORT // 5, iterations=0
+        full, timeout=timeout / 5, first_timeout=timeout / 5, effort=full.effort // 5, iterations=0
     )
     verdicts: dict[str, Verdict] = {}
     with ExitStack() as stack:

@@ -26,7 +26,7 @@ _clock = _Clock()
 
 
 class OverBudget(Unknown):
-    def __init__(self) -> None:
+    def __init__(self, *_: object) -> None:
         super().__init__("the analysis went over its budget; split the nest into smaller ones")
 
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
+
+from msgspec import structs
 
 from polyloop.cost.loading import DEFAULT, MODELS, load_model
 from polyloop.cost.models import Model
 from polyloop.cost.options import dashed
-from polyloop.cost.search_limits import SearchLimits, search_limits
+from polyloop.cost.search_limits import search_limits
 from polyloop.errors import InputError, not_among
 from polyloop.locality import machine as machines
 from polyloop.locality.host import host
@@ -18,7 +21,7 @@ from polyloop.passes.pipeline import loops_named
 from polyloop.passes.text import parse, written
 from polyloop.search.strategy import load_strategy
 from polyloop.settings import blamed_on
-from polyloop.study.spec import Ablation, ModelEntry, Spec
+from polyloop.study.spec import Ablation, ModelEntry, PipelineEntry, Spec
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,11 @@ class Contender:
     model: Model
     machine: Machine
     base: str = ""
+    entry: PipelineEntry = PipelineEntry()  # noqa: RUF009 (it is frozen)
+    """For a pipeline, as the experiment file has it; `passes` and `strategy` have their paths."""
     passes: str | None = None
     strategy: str | None = None
-    limits: SearchLimits = SearchLimits()  # noqa: RUF009 (it is frozen)
+    evaluations: int | None = None
 
 
 def study_machine(spec: Spec, path: Path) -> Machine:
@@ -58,8 +63,8 @@ def load_models(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
 
 def load_pipelines(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
     found = []
-    for name, entry in spec.pipelines.items():
-        key, passes, strategy = f"pipelines.{name}", entry.passes, entry.strategy
+    for name, key, entry, budget in _pipelines(spec):
+        passes, strategy = entry.passes, entry.strategy
         if passes is not None:
             with blamed_on(path, f"{key}.passes"):
                 steps = [replace(step, name=_beside(path, step.name)) for step in parse(passes)]
@@ -69,10 +74,37 @@ def load_pipelines(spec: Spec, path: Path, machine: Machine) -> list[Contender]:
         with blamed_on(path, f"{key}.strategy"):
             load_strategy(strategy := strategy and _beside(path, strategy))
         with blamed_on(path, f"{key}.limits"):
-            limits = search_limits(entry.limits)
+            search_limits(entry.limits)
         contender = _load(name, DEFAULT, entry, path, key, machine)
-        found.append(replace(contender, passes=passes, strategy=strategy, limits=limits))
+        found.append(
+            replace(contender, entry=entry, passes=passes, strategy=strategy, evaluations=budget)
+        )
     return found
+
+
+def _pipelines(spec: Spec) -> Iterator[tuple[str, str, PipelineEntry, int | None]]:
+    """Each one's name and key. A strategy is a pipeline for each number of evaluations."""
+    yield from ((name, f"pipelines.{name}", entry, None) for name, entry in spec.pipelines.items())
+    named = spec.strategies
+    entries = named if isinstance(named, dict) else dict.fromkeys(named, PipelineEntry())
+    for (name, entry), budget in product(entries.items(), spec.evaluations):
+        limits = {**entry.limits, "evaluations": budget}
+        own = structs.replace(entry, strategy=entry.strategy or name, limits=limits)
+        yield f"{name}, {budget}", f"strategies.{name}", own, budget
+
+
+def contenders(spec: Spec, path: Path, machine: Machine) -> tuple[list[Contender], list[Contender]]:
+    """The models and the pipelines. An unroll model chooses no order, so its code is timed."""
+    models, pipelines = load_models(spec, path, machine), load_pipelines(spec, path, machine)
+    unrolling = [contender for contender in models if contender.model.kind == "unroll"]
+    if unrolling and not spec.compilers:
+        problem = f"{unrolling[0].name} chooses unroll factors, which only timing can judge"
+        raise InputError(f"{path}: {problem}; add a table `compilers`")
+    for contender in unrolling:
+        options = {key: str(value) for key, value in contender.model.options.items()}
+        entry = PipelineEntry(model=contender.model.name, set=dict(options))
+        pipelines.append(replace(contender, base="", entry=entry))
+    return [contender for contender in models if contender not in unrolling], pipelines
 
 
 def _beside(path: Path, spec: str) -> str:

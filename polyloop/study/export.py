@@ -1,42 +1,20 @@
-"""Write a study's results as a table in its store, CSV, Markdown, HTML and SVG."""
+"""Write a study's results as CSV, Markdown, HTML and SVG."""
 
 from __future__ import annotations
 
 import base64
 import re
-import sqlite3
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from dataclasses import asdict, fields
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 import pandas as pd
 
 from polyloop.api.files import write_atomically
-from polyloop.errors import InputError
+from polyloop.study.dataset import COLUMNS
 from polyloop.study.kernels import Kernel
 from polyloop.study.plots import plots
-from polyloop.study.results import ResultRow
-from polyloop.study.store import connect
 from polyloop.study.table import ReportTable
-
-_DTYPES = {"str": "str", "bool | None": "boolean", "int | None": "Int64", "float | None": "float64"}
-_COLUMNS = {field.name: _DTYPES[str(field.type)] for field in fields(ResultRow)}
-
-
-def store_results(rows: Iterable[ResultRow], connection: sqlite3.Connection) -> pd.DataFrame:
-    frame = pd.DataFrame(map(asdict, rows), columns=list(_COLUMNS)).astype(_COLUMNS)
-    frame.to_sql("results", connection, if_exists="replace", index=False)
-    return frame
-
-
-def read_results(folder: Path) -> pd.DataFrame:
-    with closing(connect(folder)) as connection:
-        try:
-            return pd.read_sql("SELECT * FROM results", connection).astype(_COLUMNS)
-        except pd.errors.DatabaseError:
-            raise InputError(f"the study in {folder} is unfinished; run it again") from None
 
 
 def export(
@@ -60,7 +38,7 @@ def export(
         base64=base64.b64encode,
     )
     files = {
-        "results.csv": frame.map(_inert).to_csv(index=False, float_format="%.5g"),
+        "results.csv": frame[list(COLUMNS)].map(_inert).to_csv(index=False, float_format="%.5g"),
         "summary.md": "\n".join([f"# {_escaped(title)}\n", *map(markdown, tables)]),
         "report.html": page,
         **{f"{figure.name}.svg": figure.svg.decode() for figure in figures},

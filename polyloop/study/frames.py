@@ -51,3 +51,16 @@ def judged(ratio: Estimate, control: Estimate) -> str:
     )
     doubtful = reached or not size or ratio.low <= 1 <= ratio.high
     return f"{ratio} inconclusive" if doubtful else str(ratio)
+
+
+def scopes(frame: pd.DataFrame, with_training: bool = False) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The held-out kernels first, if there are any."""
+    test = frame[frame["split"] == "test"]
+    if 0 < len(test) < len(frame):
+        yield f"{test['kernel'].nunique()} test kernels", test
+        if with_training:
+            rest = frame[frame["split"] != "test"]
+            yield f"{rest['kernel'].nunique()} other kernels", rest
+            return
+    whole = "test " if len(test) == len(frame) else ""
+    yield f"all {frame['kernel'].nunique()} {whole}kernels", frame

@@ -5,7 +5,7 @@ A key digests all that a measurement depends on, so a change invalidates just wh
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,7 +27,7 @@ from polyloop.study.work import (
     version_of,
 )
 
-Kind = Literal["source", "control", "baseline", "order", "pipeline"]
+Kind = Literal["source", "control", "baseline", "order", "schedule", "pipeline"]
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,17 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Case:
-    """A kernel at one size. `contests` are by compiler, and `simulations` by order."""
+    """A kernel at one size. `contests` are by compiler, and `simulations` by order.
+
+    `budgets` has each pipeline's evaluations.
+    """
 
     subject: Subject
     size: str
     orders: Generated
     checks: tuple[Check, ...]
     contests: dict[str, tuple[Contest, tuple[Entrant, ...]]]
+    budgets: Mapping[str, int | None]
     simulations: dict[str, SimulationTask]
 
     @property
@@ -64,19 +68,22 @@ def plan_kernel(
     pipelines: Sequence[Contender],
     store: Store,
     frozen: bool,
+    has_orders: bool,
+    drawn: Generated,
 ) -> Iterator[Case]:
     """With `frozen`, code that an earlier run generated is taken as it is."""
     kernel, spec = subject.kernel, subject.spec
-    identity = digest(kernel.digest, spec.no_alias, spec.reassociate)
+    identity = _identity(subject)
     orders: Generated = {}
-    if (spec.models or spec.ablate) and (spec.compilers or spec.simulate):
+    if has_orders and (spec.compilers or spec.simulate):
         orders = (frozen and store.variants(identity)) or subject.generate()
         store.save_variants(identity, orders)
     for size, sizes in kernel.sizes.items():
         variants: list[tuple[Kind, str, bytes | str]]
         variants = [("order", name, code) for name, code in orders.items()]
+        variants += [("schedule", recipe, code) for recipe, code in drawn.items()]
         for pipeline in pipelines:
-            key = digest(identity, sizes, pipeline.name, spec.pipelines[pipeline.name], machine)
+            key = digest(identity, sizes, pipeline.name, pipeline.entry, machine)
             output = (frozen and store.variants(key)) or {
                 pipeline.name: subject.optimized(pipeline, sizes)
             }
@@ -87,7 +94,7 @@ def plan_kernel(
             if isinstance(code, bytes) and code != kernel.source and spec.compilers:
                 # A pipeline's tiles may be larger than any size that `verify` tries unasked.
                 extra = sizes if kind == "pipeline" else {}
-                checks[code] = Check(digest(identity, code, extra), code, extra)
+                checks[code] = Check(digest(identity, code, extra), code, extra, kind == "pipeline")
         contests = {
             compiler: _contest(kernel, spec, size, compiler, variants, checks)
             for compiler in spec.compilers
@@ -97,7 +104,16 @@ def plan_kernel(
             for name, code in orders.items()
             if spec.simulate and isinstance(code, bytes)
         }
-        yield Case(subject, size, orders, tuple(checks.values()), contests, simulations)
+        budgets = {pipeline.name: pipeline.evaluations for pipeline in pipelines}
+        yield Case(subject, size, orders, tuple(checks.values()), contests, budgets, simulations)
+
+
+def _identity(subject: Subject) -> str:
+    return digest(subject.kernel.digest, subject.spec.no_alias, subject.spec.reassociate)
+
+
+def sample_key(subject: Subject) -> str:
+    return digest(_identity(subject), "schedules", subject.spec.schedules, subject.spec.seed)
 
 
 def stored_batch(store: Store, contest: Contest) -> Batch | None:

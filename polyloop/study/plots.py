@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,7 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from polyloop.study.frames import choices, groups, miss_errors
+from polyloop.study.frames import CASE, choices, groups, miss_errors
+from polyloop.study.rankings import with_strategy
+from polyloop.study.results import CHOICES
 from polyloop.study.statistics import geometric_mean
 
 WIDTH = 9.0
@@ -39,6 +42,7 @@ def plots(frame: pd.DataFrame, seed: int) -> list[Plot]:
             *_misses(miss_errors(frame)),
             *_speedups(frame),
             *_convergence(frame),
+            *_effort(frame),
         ]
 
 
@@ -64,20 +68,20 @@ def _regret(rows: pd.DataFrame, seed: int) -> Iterator[Plot]:
 
 
 def _orders(frame: pd.DataFrame) -> Iterator[Plot]:
-    rows = _labelled(frame[frame["kind"].isin(["order", "model"])].dropna(subset="regret"))
+    rows = _labelled(frame[frame["kind"].isin([*CHOICES, "model"])].dropna(subset="regret"))
     if rows.empty:
         return
     cases = list(rows.sort_values(["sort", "kernel"], kind="stable")["case"].unique())
     first = next(iter(rows.loc[rows["kind"] == "model", "name"]), "")
     figure, panels = _panels(rows, cases, row_height=0.15)
     for axes, part in panels:
-        orders = part[part["kind"] == "order"]
+        orders = part[part["kind"].isin(CHOICES)]
         chosen = part[(part["kind"] == "model") & (part["name"] == first)]
         axes.plot(orders["regret"], orders["case"].map(cases.index), "|", color="0.3")
         axes.plot(chosen["regret"], chosen["case"].map(cases.index), "o", color="C3", mfc="none")
-        _ratio_axis(axes, "over the best order")
+        _ratio_axis(axes, "over the best")
     yield _finished(
-        figure, "orders", f"Every legal order (bars), and the choice of {first} (rings)."
+        figure, "orders", f"Every order or schedule (bars), and the choice of {first} (rings)."
     )
 
 
@@ -124,6 +128,37 @@ def _convergence(frame: pd.DataFrame) -> Iterator[Plot]:
     axes.invert_yaxis()
     axes.set_xlabel("cases with a cycle")
     yield _finished(figure, "convergence", "Cases in which repeating the pass never settles.")
+
+
+def _effort(frame: pd.DataFrame) -> Iterator[Plot]:
+    """Speed against evaluations: of strategies, and of timing schedules in a model's order."""
+    curves = {
+        name: np.exp(own["speedup"].map(math.log).groupby(own["evaluations"]).mean())
+        for name, own in groups(with_strategy(frame).dropna(subset="speedup"), "strategy")
+    }
+    rows = frame[frame["kind"] == "schedule"].dropna(subset="speedup")
+    models = [
+        name
+        for name in frame.loc[frame["kind"] == "model", "name"].unique()
+        if f"cost.{name}" in rows
+    ]
+    for name in [*models, None] if len(rows) else []:
+        ordered = rows.sort_values(f"cost.{name}", kind="stable") if name else rows
+        cases = [np.log(own["speedup"].cummax().to_numpy()) for _, own in groups(ordered, *CASE)]
+        best = pd.DataFrame(cases).ffill(axis=1).mean()
+        curves[f"the sample, by {name}" if name else "the sample, as drawn"] = np.exp(best).rename(
+            lambda k: k + 1
+        )
+    if not curves:
+        return
+    figure = Figure((WIDTH, 3.6), layout="constrained")
+    axes = figure.subplots()
+    lines = [axes.plot(curve.index.astype(float), curve, ".-")[0] for curve in curves.values()]
+    axes.legend(lines, list(curves), fontsize=8)
+    axes.set(xlabel="evaluations", ylabel="speed-up over the source")
+    axes.grid(color="0.92")
+    caption = "The speed-up (geometric mean) reached with so many evaluations."
+    yield _finished(figure, "evaluations", caption)
 
 
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from polyloop.measure.timing import noise_between, typical_time
@@ -13,6 +13,9 @@ from polyloop.study.records import Batch
 from polyloop.study.statistics import rank_correlation
 from polyloop.study.store import Store
 from polyloop.study.subject import Prediction
+
+CHOICES = ("order", "schedule")
+"""The kinds of row among which a model chooses."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class ResultRow:
     model_seconds: float | None = None
     base: str = ""
     message: str = ""
+    recipe: str = ""
+    regret_of_five: float | None = None
+    evaluations: int | None = None
 
     @property
     def measured(self) -> float | None:
@@ -48,10 +54,18 @@ class ResultRow:
         return self.seconds if self.misses is None else max(self.misses, 1)
 
 
+Predict = Callable[[Sequence[str]], Prediction]
+"""A model's prediction, given the recipes that have a time."""
+
+
+def fixed(prediction: Prediction) -> Predict:
+    return lambda _: prediction
+
+
 def case_rows(
     case: Case,
     store: Store,
-    predictions: Sequence[tuple[Contender, Prediction]],
+    predictions: Sequence[tuple[Contender, Predict]],
     predicted_misses: Mapping[str, Mapping[str, float]],
 ) -> Iterator[ResultRow]:
     kernel = case.kernel
@@ -60,22 +74,26 @@ def case_rows(
     for compiler, (contest, entrants) in case.contests.items():
         batch = stored_batch(store, contest)
         assert batch is not None
-        truths[compiler] = _timed_rows(replace(blank, truth=compiler), entrants, batch)
+        timed = _timed_rows(replace(blank, truth=compiler), entrants, batch)
+        truths[compiler] = [replace(r, evaluations=case.budgets.get(r.name)) for r in timed]
     for row in _simulated_rows(blank, case, store, predicted_misses):
         truths.setdefault(row.truth, []).append(row)
     for truth, measured in (truths or {"": []}).items():
         rows = _compared(measured)
         yield from rows
-        for contender, prediction in predictions:
-            yield _model_row(replace(blank, truth=truth), contender, prediction, rows)
+        for contender, predict in predictions:
+            yield model_row(replace(blank, truth=truth), contender, predict, rows)
 
 
 def _timed_rows(blank: ResultRow, entrants: Sequence[Entrant], batch: Batch) -> list[ResultRow]:
     timed = {t.key: t for t in batch.timed}
-    rows, samples = [], {}
+    rows, samples = list[ResultRow](), {}
     for entrant in entrants:
         order = entrant.name if entrant.kind == "order" else ""
         row = replace(blank, kind=entrant.kind, name=entrant.name, order=order)
+        if entrant.kind == "schedule":
+            number = sum(earlier.kind == "schedule" for earlier in rows)
+            row = replace(row, name=f"s{number}", recipe=entrant.name)
         if isinstance(entrant.build, str):
             rows.append(replace(row, status="refused", message=entrant.build))
             continue
@@ -106,7 +124,7 @@ def _simulated_rows(
 
 def _compared(rows: Sequence[ResultRow]) -> list[ResultRow]:
     """The rows with their ratios to the best order and to the source."""
-    best = min((r.measured for r in rows if r.kind == "order" and r.measured), default=None)
+    best = min((r.measured for r in rows if r.kind in CHOICES and r.measured), default=None)
     source = next((row.measured for row in rows if row.kind == "source"), None)
     result = []
     for row in rows:
@@ -127,11 +145,12 @@ def _verdict(ratio: float | None, row: ResultRow) -> str:
     return "worse" if ratio > 1 else "better"
 
 
-def _model_row(
-    blank: ResultRow, contender: Contender, prediction: Prediction, rows: Sequence[ResultRow]
+def model_row(
+    blank: ResultRow, contender: Contender, predict: Predict, rows: Sequence[ResultRow]
 ) -> ResultRow:
     """A model that gives no answer leaves the source as it is, and is charged for that."""
-    orders = {row.order: row for row in rows if row.kind == "order"}
+    orders = {row.order or row.recipe: row for row in rows if row.kind in CHOICES}
+    prediction = predict([row.recipe for row in rows if row.recipe and row.measured])
     if prediction.order is None:
         chosen = next((row for row in rows if row.kind == "source"), blank)
         chosen = replace(chosen, status="no-answer", message=prediction.problem)
@@ -144,11 +163,14 @@ def _model_row(
         if order in orders and (measured := orders[order].measured)
     ]
     correlation = rank_correlation([c for c, _ in pairs], [m for _, m in pairs])
+    five = sorted(pairs, key=lambda pair: pair[0])[:5]
+    least = min((measured for _, measured in pairs), default=0)
     return replace(
         chosen,
+        regret_of_five=min(measured for _, measured in five) / least if five else None,
         kind="model",
         name=contender.name,
-        order=prediction.order or "",
+        order="" if chosen.recipe else prediction.order or "",
         predicted=prediction.costs.get(prediction.order or ""),
         correlation=None if math.isnan(correlation) else correlation,
         tied=prediction.tied,

@@ -6,27 +6,35 @@ import math
 import os
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from polyloop.errors import InputError, PolyloopError
+from polyloop.locality.machine import Machine
 from polyloop.study.conditions import conditions_table
-from polyloop.study.contenders import Contender, load_models, load_pipelines, study_machine
-from polyloop.study.export import export, store_results
+from polyloop.study.contenders import (
+    Contender,
+    contenders,
+    study_machine,
+)
+from polyloop.study.dataset import Detail, frame_of, read_results, save
+from polyloop.study.export import export
 from polyloop.study.kernels import find_kernels, generated_kernels
-from polyloop.study.plan import Case, plan_kernel, remaining_work
+from polyloop.study.plan import Case, plan_kernel, remaining_work, sample_key, stored_batch
 from polyloop.study.progress import Progress
-from polyloop.study.results import ResultRow, case_rows
-from polyloop.study.schedule import run_locally, run_on_cluster
+from polyloop.study.results import ResultRow, case_rows, fixed
+from polyloop.study.sampling import Judged, judged, sampled
 from polyloop.study.spec import read_spec
-from polyloop.study.store import FILE, Store, open_store
+from polyloop.study.store import FILE, Generated, Store, open_store
 from polyloop.study.subject import Subject
 from polyloop.study.summary import summary_tables
 from polyloop.study.table import ReportTable
+from polyloop.study.workers import in_processes, run_locally, run_on_cluster
 
 EXECUTABLES = ".executables"
 
@@ -63,7 +71,7 @@ def run_study(
     spec = read_spec(path)
     text = path.read_text(encoding="utf-8-sig")
     machine = study_machine(spec, path)
-    models, pipelines = load_models(spec, path, machine), load_pipelines(spec, path, machine)
+    models, pipelines = contenders(spec, path, machine)
     kernels = [*find_kernels(spec, path), *generated_kernels(spec)]
     subjects = [Subject(kernel, spec) for kernel in kernels]
     shared = [path.parent / name for name in spec.reuse if (path.parent / name / FILE).exists()]
@@ -72,17 +80,20 @@ def run_study(
             if folder.resolve() != out.resolve():
                 store.adopt(folder)
         packages = store.begin_run(text, spec.seed)
+        jobs = jobs or os.cpu_count() or 1
+        drawn = _drawn(subjects, store, frozen, jobs, progress)
+        has_orders = bool(models) and not spec.schedules
         plans = [
-            list(plan_kernel(subject, machine, pipelines, store, frozen))
-            for subject in progress.track("generating", subjects, len(subjects))
+            list(plan_kernel(subject, machine, pipelines, store, frozen, has_orders, own))
+            for subject, own in progress.track(
+                "generating", zip(subjects, drawn, strict=True), len(subjects)
+            )
         ]
         works = [work for cases in plans if (work := remaining_work(cases, spec, store))]
         steps = (
             run_on_cluster(works, scheduler, progress)
             if scheduler and works
-            else run_locally(
-                works, out / EXECUTABLES, jobs or os.cpu_count() or 1, not prepare, progress
-            )
+            else run_locally(works, out / EXECUTABLES, jobs, not prepare, progress)
         )
         measured, total = 0, sum(map(len, works))
         with closing(steps):
@@ -97,9 +108,13 @@ def run_study(
         shutil.rmtree(out / EXECUTABLES, ignore_errors=True)
 
         cases = [case for plan in plans for case in plan]
-        scoring = progress.track("scoring", cases, len(cases))
-        rows = [row for case in scoring for row in _scored(case, models, store)]
-        frame = store_results(rows, store.connection)
+        if spec.schedules:
+            rows, details = _ranked(plans, drawn, models, machine, store, jobs, progress)
+        else:
+            scoring = progress.track("scoring", cases, len(cases))
+            rows, details = [row for case in scoring for row in _scored(case, models, store)], []
+        save(store.connection, out, frame_of(rows), details, subjects, machine)
+        frame = read_results(out)
         tables = [
             *summary_tables(frame, spec.seed),
             conditions_table(spec, cases, machine, store, packages),
@@ -110,9 +125,58 @@ def run_study(
 
 def _scored(case: Case, models: Sequence[Contender], store: Store) -> list[ResultRow]:
     sizes = case.kernel.sizes[case.size]
-    predictions = [(model, case.subject.predict(model, sizes)) for model in models]
+    predictions = [(model, fixed(case.subject.predict(model, sizes))) for model in models]
     misses = {
         order: case.subject.predicted_misses(order, sizes, task.machine)
         for order, task in case.simulations.items()
     }
     return list(case_rows(case, store, predictions, misses))
+
+
+def _drawn(
+    subjects: Sequence[Subject], store: Store, frozen: bool, jobs: int, progress: Progress
+) -> list[Generated]:
+    """Each kernel's sampled schedules."""
+    wanted = [
+        s for s in subjects if s.spec.schedules and not (frozen and store.sample(sample_key(s)))
+    ]
+    drawn = in_processes(lambda at: sampled(wanted[at]), len(wanted), jobs)
+    for at, sample in enumerate(progress.track("sampling", drawn, len(wanted))):
+        store.save_sample(sample_key(wanted[at]), sample)
+    return [store.sample(sample_key(subject)) for subject in subjects]
+
+
+def _ranked(
+    plans: Sequence[Sequence[Case]],
+    drawn: Sequence[Generated],
+    models: Sequence[Contender],
+    machine: Machine,
+    store: Store,
+    jobs: int,
+    progress: Progress,
+) -> tuple[list[ResultRow], list[Detail]]:
+    def judge(at: int) -> Mapping[str, Judged]:
+        recipes = [recipe for recipe, code in drawn[at].items() if isinstance(code, bytes)]
+        return judged(plans[at][0].subject, recipes, models, machine)
+
+    rows, details = [], []
+    for at, sizes in enumerate(
+        progress.track("scoring", in_processes(judge, len(plans), jobs), len(plans))
+    ):
+        for case in plans[at]:
+            own = sizes[case.size]
+            predictions = [(model, partial(own.prediction, model.name)) for model in models]
+            found = list(case_rows(case, store, predictions, {}))
+            rows += found
+            for truth, (contest, entrants) in case.contests.items():
+                batch = stored_batch(store, contest)
+                keys = {e.name: e.build.key for e in entrants if not isinstance(e.build, str)}
+                details += [
+                    Detail(row, batch.id, keys[row.recipe], own.numbers[row.recipe])
+                    for row in found
+                    if batch
+                    and row.truth == truth
+                    and row.kind == "schedule"
+                    and row.recipe in own.numbers
+                ]
+    return rows, details

@@ -59,6 +59,9 @@ class Spec(Settings, frozen=True):
     simulate: bool = False
     models: tuple[str, ...] | dict[str, ModelEntry] = ()
     pipelines: dict[str, PipelineEntry] = {}  # noqa: RUF012
+    schedules: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    strategies: tuple[str, ...] | dict[str, PipelineEntry] = ()
+    evaluations: tuple[Annotated[int, Meta(ge=0)], ...] = (10, 30, 100)
     ablate: tuple[Ablation, ...] = ()
     starts: Literal["source", "all"] = "source"
     samples: Annotated[int, Meta(ge=2, le=1000)] = 5
@@ -79,10 +82,14 @@ def read_spec(path: Path) -> Spec:
             _check_command(path, f"baselines.{compiler}.{name}", command)
     if not (spec.kernels or spec.generated):
         raise InputError(f'{path}: kernels: name a folder or a pattern, such as kernels = "*.c"')
-    if not (spec.models or spec.ablate or spec.pipelines or spec.baselines):
+    wanted = spec.models, spec.ablate, spec.pipelines, spec.baselines
+    if not any([*wanted, spec.schedules, spec.strategies]):
         raise InputError(f"{path}: there is nothing to compare; add `models` or `pipelines`")
-    if spec.pipelines and not spec.compilers:
-        raise InputError(f'{path}: pipelines: add a table `compilers`, such as gcc = "gcc -O3"')
+    for key in ("pipelines", "schedules", "strategies"):
+        if getattr(spec, key) and not spec.compilers:
+            raise InputError(f'{path}: {key}: add a table `compilers`, such as gcc = "gcc -O3"')
+    if spec.schedules and spec.simulate:
+        raise InputError(f"{path}: simulate: only loop orders are simulated, and not `schedules`")
     return spec
 
 

@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from polyloop.study.frames import control_ratio, groups, judged, ratios_between
+from polyloop.study.results import CHOICES
 from polyloop.study.statistics import geometric_mean
 from polyloop.study.table import ReportTable, number
 
 
 def speedup_tables(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
-    if not (frame["kind"] == "pipeline").any() and (frame["kind"] == "order").any():
+    if not (frame["kind"] == "pipeline").any() and frame["kind"].isin(CHOICES).any():
         return
     overall = []
     details = []

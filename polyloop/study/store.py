@@ -7,7 +7,8 @@ import json
 import os
 import platform
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -73,6 +74,13 @@ class Store:
         query = "SELECT name, coalesce(code, problem) FROM variants WHERE key = ? ORDER BY rowid"
         return dict(self.connection.execute(query, [key]))
 
+    def save_sample(self, key: str, drawn: Generated) -> None:
+        """There are thousands, so their code is compressed."""
+        self.save_variants(key, _mapped(zlib.compress, drawn))
+
+    def sample(self, key: str) -> Generated:
+        return _mapped(zlib.decompress, self.variants(key))
+
     def checked(self, key: str) -> Checked | None:
         row = self.connection.execute("SELECT * FROM checks WHERE key = ?", [key]).fetchone()
         return Checked(*row) if row else None
@@ -108,6 +116,10 @@ class Store:
     def _insert(self, table: str, *row: object) -> None:
         marks = ", ".join("?" * len(row))
         self.connection.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", row)
+
+
+def _mapped(change: Callable[[bytes], bytes], generated: Generated) -> Generated:
+    return {name: change(c) if isinstance(c, bytes) else c for name, c in generated.items()}
 
 
 def connect(folder: Path, create: bool = False) -> sqlite3.Connection:

@@ -12,17 +12,13 @@ from itertools import permutations
 
 from polyloop import limits
 from polyloop.api import program as api
+from polyloop.api.nest import Nest as PublicNest
 from polyloop.convergence.runs import explore, follow
 from polyloop.cost.setting import Setting
 from polyloop.errors import PolyloopError, Refused, Unknown
-from polyloop.languages.known import language_of
-from polyloop.lift.find import Found, find_nests
-from polyloop.lift.surroundings import Surroundings
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import caches, traffic
 from polyloop.locality.sizes import resolve
-from polyloop.lower.assemble import lower
-from polyloop.measure.signature import find_function
 from polyloop.measure.simulate import simulate
 from polyloop.nest import schedule
 from polyloop.nest.budget import budget
@@ -33,7 +29,6 @@ from polyloop.study.kernels import Kernel
 from polyloop.study.spec import Sizes, Spec
 from polyloop.study.store import Generated
 from polyloop.transform.interchange import permute
-from polyloop.tree.program import Program
 
 
 @dataclass(frozen=True)
@@ -56,27 +51,25 @@ class Subject:
     spec: Spec
 
     @cached_property
-    def _program(self) -> Program:
-        return self.kernel.read()
+    def _public(self) -> api.Program:
+        return api.Program(self.kernel.read(), self.spec.no_alias, self.spec.reassociate)
 
     @cached_property
-    def _found(self) -> Found | None:
-        function = find_function(self._program, self.kernel.signature.name)
-        spec = self.spec
-        around = Surroundings(function, no_alias=spec.no_alias, reassociate=spec.reassociate)
-        found = find_nests(around)
-        return max(
-            found, key=lambda f: len(schedule.deepest_order(f.nest)) if f.nest else -1, default=None
-        )
+    def nest(self) -> PublicNest:
+        """Raises `Unknown` if the function has no modelled nest with work in it."""
+        nests = self._public.nests(self.kernel.signature.name)
+        found = max(nests, key=lambda nest: (nest.modelled, len(nest.order)), default=None)
+        if found is None or not found.modelled or not schedule.deepest_order(found._model):
+            reason = next((nest.reason for nest in nests if nest.reason), None)
+            raise Unknown(reason or "the function has no loop with work in it")
+        return found
 
     @cached_property
     def orders(self) -> dict[str, Nest]:
         """The nest in each legal order of its deepest statement's loops, the source's first."""
-        nest = self._found and self._found.nest
-        placement = nest and schedule.deepest(nest)
-        if not nest or not placement or not placement.order:
-            reason = self._found and self._found.reason
-            raise Unknown(reason or "the function has no loop with work in it")
+        nest = self.nest._model
+        placement = schedule.deepest(nest)
+        assert placement
         if len(placement.order) > limits.RANKED_DEPTH:
             raise Unknown(f"the nest is over the limit of {limits.RANKED_DEPTH} loops")
         if len(set(placement.order)) < len(placement.order):
@@ -119,18 +112,16 @@ class Subject:
 
     def optimized(self, pipeline: Contender, sizes: Sizes) -> bytes | str:
         """What `polyloop opt` makes of the function, or why it refuses."""
-        entry = self.spec.pipelines[pipeline.name]
-        program = api.Program(self._program, self.spec.no_alias, self.spec.reassociate)
         try:
-            return program.optimize(
+            return self._public.optimize(
                 pipeline.passes,
                 function=self.kernel.signature.name,
                 model=pipeline.model,
                 sizes=sizes,
                 machine=pipeline.machine,
-                parallel=entry.parallel,
+                parallel=pipeline.entry.parallel,
                 strategy=pipeline.strategy,
-                limits=pipeline.limits,
+                limits=pipeline.entry.limits,
             ).code
         except PolyloopError as error:
             return str(error)
@@ -156,11 +147,7 @@ class Subject:
             return None
 
     def _code(self, order: str) -> bytes | str:
-        assert self._found is not None
         try:
-            with budget():
-                return language_of(self._program).spliced(
-                    self._program, {self._found.region: lower(self.orders[order])}
-                )
+            return self.nest._source.with_code(self.orders[order]).source
         except Refused as refusal:
             return str(refusal)

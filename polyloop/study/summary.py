@@ -15,7 +15,9 @@ from polyloop.study.frames import (
     judged,
     miss_errors,
     ratios_between,
+    scopes,
 )
+from polyloop.study.rankings import ranking_table, strategy_table
 from polyloop.study.speedups import speedup_tables
 from polyloop.study.statistics import Estimate, geometric_mean
 from polyloop.study.table import ReportTable, number
@@ -26,11 +28,14 @@ LISTED_KERNELS = 12
 
 def summary_tables(frame: pd.DataFrame, seed: int = 0) -> list[ReportTable]:
     main = frame[frame["base"] == ""]
+    is_sampled = (frame["kind"] == "schedule").any()
     tables = [
+        *([ranking_table(frame, seed)] if is_sampled else []),
+        strategy_table(frame, seed),
         *_regret(main, seed),
         *_regret_by_sort(main, seed),
         _behaviour(frame),
-        *(table for scope, part in _scopes(frame) for table in _ablations(part, scope, seed)),
+        *(table for scope, part in scopes(frame) for table in _ablations(part, scope, seed)),
         _miss_accuracy(frame),
         *speedup_tables(frame, seed),
         _worst_cases(main),
@@ -40,17 +45,8 @@ def summary_tables(frame: pd.DataFrame, seed: int = 0) -> list[ReportTable]:
     return [table for table in tables if table.rows]
 
 
-def _scopes(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The held-out kernels first, if there are any."""
-    test = frame[frame["split"] == "test"]
-    if 0 < len(test) < len(frame):
-        yield f"{test['kernel'].nunique()} test kernels", test
-    whole = "test " if len(test) == len(frame) else ""
-    yield f"all {frame['kernel'].nunique()} {whole}kernels", frame
-
-
 def _regret(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
-    for scope, part in _scopes(frame):
+    for scope, part in scopes(frame):
         lines = []
         for truth, rows in groups(choices(part), "truth"):
             control = control_ratio(part, truth, seed)
@@ -75,7 +71,7 @@ def _regret(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
                 )
         yield ReportTable(
             f"Regret on {scope}",
-            "The chosen order's time (or misses) over the best order's: geometric mean with its "
+            "The time (or misses) of the choice over that of the best: geometric mean with its "
             "95% interval, and worst case. A loss is a case in which regret exceeds the noise. "
             "The last column is the paired ratio to the first model; it is inconclusive if its "
             "interval holds 1 or the noise reaches as far. Noise is one executable against itself.",
@@ -87,7 +83,7 @@ def _regret(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
 
 def _regret_by_sort(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
     sorts = sorted(set(frame["sort"]))
-    for scope, part in _scopes(frame) if len(sorts) > 1 else ():
+    for scope, part in scopes(frame) if len(sorts) > 1 else ():
         lines = [
             [truth, name, *(_with_worst(own[own["sort"] == sort], seed) for sort in sorts)]
             for truth, rows in groups(choices(part), "truth")
@@ -116,7 +112,7 @@ def _behaviour(frame: pd.DataFrame) -> ReportTable:
     header = ["model", *(f"rho, {truth}" for truth in truths)]
     return ReportTable(
         "Behaviour of the models",
-        "Mean rank correlation (Spearman) between cost and truth over the legal orders, for models "
+        "Mean rank correlation (Spearman) between cost and truth over all choices, for models "
         "that give costs; cases with a tie for the lowest cost; cases with an answer; cases in "
         "which repeating the pass settles; and the processor time to decide.",
         [*header, "ties", "coverage", "converges", "median ms", "most ms"],
@@ -156,7 +152,7 @@ def _miss_accuracy(frame: pd.DataFrame) -> ReportTable:
         [scope, truth, str(len(rows)), f"{rows['error'].median():.1%}"]
         + [f"{(rows['error'] <= bound).mean():.0%}" for bound in (0.05, 0.25)]
         + [f"{rows['error'].max():.0%}"]
-        for scope, part in _scopes(frame)
+        for scope, part in scopes(frame)
         for truth, rows in groups(miss_errors(part), "truth")
     ]
     return ReportTable(

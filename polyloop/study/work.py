@@ -32,6 +32,7 @@ class Check:
     key: str
     code: bytes
     sizes: Sizes
+    explore: bool
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ def run_check(work: Work, check: Check) -> Checked:
                 kernel.read(check.code),
                 kernel.signature.name,
                 sizes=check.sizes,
+                explore=check.explore,
                 no_alias=spec.no_alias,
                 reassociate=spec.reassociate,
             )

@@ -24,8 +24,10 @@ def rescheduled(
     `action` completes "cannot ...". Raises `Illegal`, with a witness, or `Unknown`.
     """
     nest = replace(nest, schedule=tree, changed=True)
-    for miscount in miscounts(nest):
-        raise Miscounted(action, miscount)
+    while miscount := next(miscounts(nest), None):
+        if not (here := miscount.instances.intersect_params(sets.in_this_build(nest))).is_empty():
+            raise Miscounted(action, replace(miscount, instances=here))
+        nest = pinned(nest, sets.names(miscount.instances))
     _keep_unbounded_loops(nest, action)
     while violation := next(violations(nest), None):
         array = violation.link.dependence.array

@@ -66,15 +66,8 @@ def _tree(
             space = statement.domain.get_space().align_params(functions.get_space())
             own = functions.extract_pw_aff(space.from_domain().add_dims(sets.OUT, 1))
             index[statement.name] = isl.PwAff.from_aff(own.get_pieces()[0][1])
-        counter, index = _named(statements, index, outer)
-        return (
-            Band(
-                counter,
-                index,
-                _tree(node, statements, (*outer, counter), member + 1),
-                flipped=_is_flipped(counter, statements, index),
-            ),
-        )
+        band = band_over(statements, index, outer)
+        return (replace(band, body=_tree(node, statements, (*outer, band.counter), member + 1)),)
     if kind == "filter":
         kept = node.filter_get_filter()
         spaces = ((s, s.domain.get_space().align_params(kept.get_space())) for s in statements)
@@ -83,6 +76,14 @@ def _tree(
         return tuple(Leaf(statement.name) for statement in statements)
     children = (node.child(at) for at in range(node.n_children()))
     return tuple(part for child in children for part in _tree(child, statements, outer))
+
+
+def band_over(
+    statements: tuple[Statement, ...], index: dict[str, isl.PwAff], outer: tuple[Counter, ...]
+) -> Band:
+    """An empty loop over these indices, named after the source loop that it is most like."""
+    counter, index = _named(statements, index, outer)
+    return Band(counter, index, (), flipped=_is_flipped(counter, statements, index))
 
 
 def _is_flipped(

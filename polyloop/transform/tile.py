@@ -22,7 +22,8 @@ LARGEST_SIZE = 1 << 20
 def _squares(nest: Nest) -> Iterator[Arguments]:
     for chain in moves.plain_chains(nest):
         for top in range(len(chain) - 1):
-            yield from ((*chain[top:], size) for size in ((32,) if top else (16, 32, 64)))
+            for size in [32] if top else [16, 32, 64]:
+                yield *chain[top:], size
 
 
 @searched(_squares, moves.TILING, 0.12)
@@ -73,7 +74,7 @@ def tile_bands(
 
     def arrange(bands: Sequence[Band]) -> list[Band]:
         return [
-            *(_over_tiles(bands[depth - top], sizes[depth], set(taken)) for depth in sizes),
+            *(over_tiles(bands[depth - top], sizes[depth], set(taken)) for depth in sizes),
             *bands,
         ]
 
@@ -84,7 +85,7 @@ def tile_bands(
     return names.noted(nest, result, "block", *kept, *kept.values())
 
 
-def _over_tiles(band: Band, size: int, taken: set[str]) -> Band:
+def over_tiles(band: Band, size: int, taken: set[str]) -> Band:
     old = band.counter
     width = size * (band.tile or abs(old.step))
     index = {name: sets.rounded_down(e, width) for name, e in band.index.items()}

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 def test_the_public_names():
     assert " ".join(polyloop.__all__) == (
         "Cache Differs Illegal InputError Linear LoopBody Machine Nest Operation Order Pair "
-        "PolyloopError Program Refused Unknown chain converge find_cycle from_isl installed_models read"
+        "PolyloopError Program Refused Scheduled Unknown chain converge find_cycle from_isl installed_models read"
     )
 
 

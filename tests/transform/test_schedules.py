@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from running import output_of
-from snippets import nest_of, program_of
+from snippets import nest_of, program_of, same_output
 
 import polyloop
 
@@ -155,3 +155,27 @@ def test_a_nest_with_no_parallel_loop_runs_in_a_wavefront():
     result = nest.optimize(sizes={"n": 4000}, machine=MACHINE, parallel=True)
     assert "Wavefront" in [remark.name for remark in result.remarks]
     assert result.verify(sizes={"n": 300})
+
+
+@pytest.mark.parametrize(
+    "inner, passes",
+    [
+        ("for (int j = 0; j < 30; j++) { t = A[i][j] + 1; B[i][j] = t; }", "distribute(j),parallel(j)"),
+        ("for (int j = 0; j < m; j++) { t = V[j] + 1; W[j] += t; }", "distribute(j),parallel(j)"),
+        ("for (int j = 0; j < 30; j++) { t = A[i][j]; B[i][j] = t; }", "distribute(j),parallel(j#1)"),
+        ("t = 1; for (int j = 0; j < 30; j++) { if (j == 29) t = V[i]; B[i][j] = 2; } W[i] = t;", "parallel(j),parallel(i)"),
+    ],
+)  # fmt: skip
+def test_a_private_value_that_outlives_a_loop_on_threads_is_shared(inner, passes, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    source = f"""#include <stdio.h>
+unsigned A[40][40], B[40][40], V[200], W[200];
+void f(int n, int m) {{ unsigned t; (void)m; for (int i = 0; i < n; i++) {{ {inner} }} }}
+int main(void) {{
+  unsigned sum = 0;
+  for (int i = 0; i < 1600; i++) V[i % 200] = A[i / 40][i % 40] = i * 7 + 3;
+  f(9, 150);
+  for (int i = 0; i < 1600; i++) sum = sum * 31 + B[i / 40][i % 40] + W[i % 200];
+  printf("%u\\n", sum);
+}}"""
+    assert b"omp parallel" in same_output(source, passes, "-fopenmp").code

@@ -15,7 +15,6 @@ from operator import add
 
 from polyloop import limits
 from polyloop.cost.models import Score
-from polyloop.cost.order import orders
 from polyloop.cost.pair import refusal_name
 from polyloop.cost.permutations import Permutation, Permutations, innermost_leaves, layout, parts
 from polyloop.cost.setting import Setting
@@ -44,8 +43,7 @@ class Costs:
         statements = (part.by_name[leaf.statement] for leaf in schedule.leaves(part.schedule))
         key = layout(part), *statements
         if key not in self._scores:
-            bodies = orders(part, self.setting.machine, self.setting.sizes)
-            self._scores[key] = reduce(add, map(self.setting.model.score, bodies))
+            self._scores[key] = self.setting.model.cost(self.setting.orders(part))
         return self._scores[key]
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from polyloop.errors import InputError
 from polyloop.study.progress import Progress
@@ -15,6 +16,7 @@ from polyloop.study.work import Work, compiled, perform, run_check, run_contest,
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
+_JOB: list[Callable[[int], Any]] = []
 
 
 def run_locally(
@@ -81,3 +83,19 @@ def _in_threads(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[T]:
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_processes(job: Callable[[int], T], count: int, jobs: int) -> Iterator[T]:
+    """`job` of each number below `count`. The workers are forked, so only results are pickled."""
+    if min(jobs, count) < 2:
+        yield from map(job, range(count))
+        return
+    pool = ProcessPoolExecutor(min(jobs, count), get_context("fork"), _JOB.append, (job,))
+    try:
+        yield from pool.map(_run_job, range(count))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _run_job(number: int) -> Any:
+    return _JOB[-1](number)

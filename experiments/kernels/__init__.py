@@ -1,0 +1,1 @@
+"""The kernels, which install as `polyloop_kernels` for `polyloop study init`."""

@@ -1,0 +1,1 @@
+"""Pictures of an iteration space."""

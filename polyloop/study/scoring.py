@@ -1,0 +1,62 @@
+"""A new model against the timings that a study has stored."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from polyloop.cost.loading import Spec, load_model
+from polyloop.errors import InputError
+from polyloop.study.contenders import Contender
+from polyloop.study.dataset import frame_of, read_results, read_subjects, rows_of
+from polyloop.study.frames import groups
+from polyloop.study.progress import Progress
+from polyloop.study.results import CHOICES, ResultRow, fixed, model_row
+from polyloop.study.sampling import judged
+from polyloop.study.workers import in_processes
+
+
+def score_model(
+    folder: Path,
+    spec: Spec,
+    options: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+    show_progress: bool = False,
+) -> pd.DataFrame:
+    """The model's row for each kernel, size and truth. The store stays as it is."""
+    model, frame = load_model(spec, options), read_results(folder)
+    subjects, machine = read_subjects(folder)
+    if not frame["kind"].isin(CHOICES).any():
+        raise InputError(f"the study in {folder} has measured neither loop orders nor schedules")
+    is_sampled = bool((frame["kind"] == "schedule").any())
+    if is_sampled or model.kind == "unroll":
+        model.cost([])  # Refuses a model that gives no costs.
+    contender = Contender(model.name, model, machine)
+
+    def score(at: int) -> list[ResultRow]:
+        subject, found = subjects[at](), []
+        own = frame[(frame["kernel"] == subject.kernel.name) & (frame["kind"] != "model")]
+        timed = own[(own["kind"] == "schedule") & own["seconds"].notna()]
+        sizes = judged(subject, list(timed["recipe"].unique()), [contender], None)
+        for size, sized in groups(own, "size"):
+            predict = (
+                partial(sizes[size].prediction, model.name)
+                if is_sampled
+                else fixed(subject.predict(contender, subject.kernel.sizes[size]))
+            )
+            for _, case in groups(sized, "truth"):
+                first, *_ = rows = rows_of(case)
+                blank = ResultRow(first.kernel, first.sort, first.split, size, first.truth, "", "")
+                found.append(model_row(blank, contender, predict, rows))
+        return found
+
+    scored = in_processes(score, len(subjects), jobs or os.cpu_count() or 1)
+    tracked = Progress(show_progress).track("scoring", scored, len(subjects))
+    result = frame_of(row for rows in tracked for row in rows)
+    if len(result) and (result["status"] == "no-answer").all():
+        raise InputError(result["message"].iloc[0])
+    return result
