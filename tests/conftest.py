@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from polyloop.measure import verify
+
 # No test, nor any process that one starts, sees the host's caches or vectors.
 os.environ["POLYLOOP_MACHINE"] = str(Path(__file__).parent / "machines" / "reference.toml")
 
@@ -30,3 +32,10 @@ def golden(request):
         assert text == path.read_text()
 
     return compare
+
+
+@pytest.fixture(autouse=True)
+def brisk_verify(request, monkeypatch):
+    """Where `verify` is the judge and not the subject, it spends a tenth of its effort on ventures."""
+    if not {"measure", "faults"} & set(request.path.parts[-2:]):
+        monkeypatch.setattr(verify, "EFFORT", verify.EFFORT // 10)

@@ -40,14 +40,19 @@ def _lines(nest: Nest, tree: Tree) -> Iterator[str]:
             yield str(domain).partition("{ ")[2].removesuffix(" }")
 
 
-def fingerprint(nest: Nest) -> Hashable:
-    """Equal for two forms of a nest that give the same code, however they were reached."""
+def structure(nest: Nest) -> Hashable:
+    """Equal for two forms of a nest that have the same loops, however they were reached."""
 
     def of(node: Band | Leaf) -> Hashable:
         if isinstance(node, Leaf):
             return node.statement
         indices = (str(node.index[leaf.statement]) for leaf in schedule.leaves(node.body))
-        how = node.tile, node.flipped, node.threads, node.unrolled, node.copies, node.scalars
-        return node.counter.name, frozenset(indices), how, *map(of, node.body)
+        return frozenset(indices), node.threads, node.copies, *map(of, node.body)
 
-    return nest.wide, nest.changed and nest.jumps > 0, *map(of, nest.schedule)
+    return tuple(map(of, nest.schedule))
+
+
+def fingerprint(nest: Nest) -> Hashable:
+    """The same, with the ways in which those loops are emitted."""
+    scalars = tuple(band.scalars for band in schedule.bands(nest.schedule))
+    return structure(nest), scalars, nest.wide, nest.changed and nest.jumps > 0

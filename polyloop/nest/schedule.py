@@ -241,7 +241,7 @@ def map_bands(tree: Tree, change: Callable[[Band], Band]) -> Tree:
 def main_part(nest: Nest, statement: str) -> Placement:
     """The leaf with most of a statement's instances, which is the one inside all its jams."""
     found = (p for p in placements(nest) if p.statement.name == statement)
-    return max(found, key=lambda placement: len(placement.bands))
+    return max(found, key=lambda p: (len(p.bands), sum(band.unrolled for band in p.bands)))
 
 
 def main_parts(nest: Nest) -> list[Placement]:

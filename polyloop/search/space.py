@@ -11,7 +11,7 @@ from polyloop.errors import InputError, NoSuchLoop, Refused
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import OverBudget, budget
 from polyloop.nest.model import Nest
-from polyloop.nest.outline import fingerprint
+from polyloop.nest.outline import fingerprint, structure
 from polyloop.passes.pipeline import PASSES, Pass, pass_named, run_given
 from polyloop.plugins import Face
 from polyloop.transform.moves import JAMMING, ORDERING, chains
@@ -44,7 +44,7 @@ def attempt(nest: Nest, step: Step, face: Face | None) -> Nest | None:
         raise
     except (Refused, NoSuchLoop, TooLarge):
         return None
-    return result if result.recipe != nest.recipe else None
+    return result if fingerprint(result) != fingerprint(nest) else None
 
 
 def tried(nest: Nest, step: Step, face: Face | None) -> Nest | None:
@@ -68,14 +68,14 @@ def moves(nest: Nest, face: Face | None) -> Iterator[tuple[Step, Nest]]:
 
 
 def draws(nest: Nest, seed: int, face: Face | None) -> Iterator[Nest]:
-    """Distinct legal schedules other than the nest's own, until no more turn up."""
+    """Legal schedules, each with other loops than the nest and the rest, while any turn up."""
     walk, seen, stale = _Walk(Random(seed), face), set[Hashable](), 0
     with budget():
-        seen.add(fingerprint(nest))
+        seen.add(structure(nest))
     while stale < _PATIENCE:
         result = walk.draw(nest)
         with budget():
-            key = fingerprint(result)
+            key = structure(result)
         stale = stale + 1 if key in seen else 0
         if not stale:
             seen.add(key)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isclose
+from zlib import crc32
 
 from polyloop.api.nest import Nest
 from polyloop.cost.features import features
@@ -30,9 +31,10 @@ def sampled(subject: Subject) -> Generated:
         nest, wanted = subject.nest, subject.spec.schedules
     except Unknown as unknown:
         return {"": unknown.message}
-    for inner in draws(nest._model, subject.spec.seed, nest._face):
-        drawn = nest._face.outward(inner)
-        assert isinstance(drawn, Nest)
+    # With one seed, kernels of one shape would all get the same recipes.
+    seed = crc32(subject.kernel.name.encode(errors="replace"), subject.spec.seed)
+    for inner in draws(nest._model, seed, nest._face):
+        drawn = replace(nest, _inner=inner)
         try:
             found[drawn.recipe] = drawn.code()
         except Refused as refusal:

@@ -86,7 +86,7 @@ def permute(nest: Nest, placement: Placement, order: Sequence[int], action: str 
         return [bands[depth - top] for depth in order[top:bottom]]
 
     result = restacked(nest, chain, arrange, action, partial(_skew_advice, chain))
-    return names.noted(nest, result, "permute", *(b for b in arrange(chain) if not b.unrolled))
+    return names.noted(nest, result, "permute", *arrange(chain))
 
 
 def _skew_advice(chain: Sequence[Band], violation: Violation) -> str:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from math import prod
 from typing import TypeVar
 
+import islpy as isl
+
 from polyloop.analysis.loops import is_innermost
-from polyloop.nest import schedule
+from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest
 
 Arguments = tuple[Band | str | int, ...]
@@ -32,8 +35,9 @@ def searched(
 
 
 def chains(nest: Nest) -> list[tuple[Band, ...]]:
-    """The loops down to each innermost one, outermost first. Remainders are left out."""
-    found = (tuple(b for b in p.bands if not b.unrolled) for p in schedule.main_parts(nest))
+    """The loops down to each innermost one. Remainders and packing are left out."""
+    own = (p for p in schedule.main_parts(nest) if p.statement.origin.line or not nest.buffers)
+    found = (tuple(b for b in p.bands if not b.unrolled) for p in own)
     return list(dict.fromkeys(chain for chain in found if chain and is_innermost(chain[-1])))
 
 
@@ -52,10 +56,31 @@ def whole_nest(is_useful: Callable[[Nest], object]) -> Callable[[Nest], list[Arg
 def factors(nest: Nest, inner: Band, most_copies: int) -> list[int]:
     """For unrolling around an innermost loop, so that its body stays within so many statements.
 
-    isl is slow to generate copies inside the separate full tiles that `tile` makes.
+    isl is slow to generate copies in loops that are no plain box, and in the separate full tiles
+    that `tile` makes.
     """
     found = schedule.inside(nest, inner)
     copies = [prod(band.copies for band in placement.bands) for placement in found]
-    if any(step.name == "tile" for step in nest.recipe):
-        return [2, 4] if max(copies) == 1 else []
-    return [factor for factor in (2, 4, 8) if sum(copies) * factor <= most_copies]
+    passes = {step.name for step in nest.recipe}
+    is_box = "skew" not in passes and all(_is_box(p.statement.domain) for p in found)
+    if "tile" in passes:
+        return [2, 4] if max(copies) == 1 and is_box else []
+    most = most_copies if is_box else most_copies // 2
+    is_first = max(copies) == 1
+    return [
+        n
+        for n in (2, 4, 8)
+        if sum(copies) * n <= most and (is_box or is_first or max(copies) * n <= 8)
+    ]
+
+
+def _is_box(domain: isl.Set) -> bool:
+    """Whether each counter starts at 0, and ends regardless of the others."""
+    rank = domain.dim(sets.SET)
+    lines = (
+        domain.eliminate(sets.SET, at + 1, rank - at - 1).eliminate(sets.SET, 0, at)
+        for at in range(rank)
+    )
+    box = reduce(isl.Set.intersect, lines, isl.Set.universe(domain.get_space()))
+    origin = reduce(lambda where, at: where.fix_val(sets.SET, at, sets.val(0)), range(rank), domain)
+    return box.is_subset(domain) and domain.params().is_subset(origin.params())

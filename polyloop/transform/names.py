@@ -1,7 +1,8 @@
 """The names of loops.
 
 `j` is every loop with that counter, and `j@14` those from line 14. Distributing and unrolling
-make copies of a loop: `j#2` is the second loop named `j`, from the top.
+make copies of a loop: `j#2` is the second loop named `j`, from the top. The unrolled copies of
+its body are `j'`.
 """
 
 from __future__ import annotations
@@ -20,9 +21,7 @@ Word = str
 
 
 def is_named(band: Band, name: str) -> bool:
-    counter = band.counter
-    known = counter.name, f"{counter.name}@{counter.origin.line}", band.picked
-    return not band.unrolled and name in known
+    return name in (_plain(band), _with_line(band), band.picked)
 
 
 def named(nest: Nest, name: str) -> list[Band]:
@@ -94,7 +93,7 @@ def exact(nest: Nest, band: Band) -> str:
 def shortest(nest: Nest, band: Band) -> str:
     """The name of this loop together with its remainders, which hold no other statements."""
     own = {leaf.statement for leaf in schedule.leaves(band.body)}
-    for name in (band.counter.name, _with_line(band)):
+    for name in (_plain(band), _with_line(band)):
         copies = _copies(nest, name)
         if {leaf.statement for leaf in schedule.leaves(tuple(copies))} == own:
             return name
@@ -110,9 +109,13 @@ def qualified(nest: Nest, name: str) -> str:
     return lined.pop() if len(lined) == 1 else name
 
 
+def _plain(band: Band) -> str:
+    return band.counter.name + "'" * band.unrolled
+
+
 def _with_line(band: Band) -> str:
-    counter = band.counter
-    return f"{counter.name}@{counter.origin.line}" if counter.origin.line else counter.name
+    line = band.counter.origin.line
+    return f"{_plain(band)}@{line}" if line else _plain(band)
 
 
 def noted(before: Nest, after: Nest, name: str, *arguments: Band | str | int) -> Nest:

@@ -11,11 +11,15 @@ from generated.nests import PASSES
 from running import STRICT, examples, output_of
 from snippets import nest_of
 
+from polyloop import limits
+
 COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
 
 
 @pytest.mark.skipif("gcc" not in COMPILERS, reason="needs gcc")
-def test_random_pipelines_compute_the_same():
+def test_random_pipelines_compute_the_same(monkeypatch):
+    # A few nests would take most of the time. Unlike one on time, this limit is the same anywhere.
+    monkeypatch.setattr(limits, "ISL_OPERATIONS", 150_000)
     first = int.from_bytes(os.urandom(3)) if "POLYLOOP_SCALE" in os.environ else 0
     counts = Counter()
     for seed in range(first, first + examples(18)):

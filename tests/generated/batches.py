@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tempfile
+import traceback
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -186,7 +187,10 @@ def run_batch(seed, size, compilers=("gcc", "clang-22")):
             Path(folder, name).write_text(text)
         flags = [flag.format(folder) for flag in FLAGS[flavour]]
         while len(cases) < size:
-            cases += filter(None, [rewrite(random, flavour, prelude, flags, outcome.counts)])
+            try:
+                cases += filter(None, [rewrite(random, flavour, prelude, flags, outcome.counts)])
+            except Exception:
+                return Outcome(faults=[f"seed {seed}: {traceback.format_exc()[-4000:]}"])
         command = [compiler, *flags, *BUILDS[build], *["-DOTHER"] * is_other]
         verdicts, warnings = _build_and_run(cases, prelude, command, Path(folder))
     for at, case in enumerate(cases):

@@ -8,8 +8,8 @@ from llvm_ir.compiling import CASES, COMMANDS, outermost_loops, read, to_ir
 import polyloop
 from polyloop.errors import InputError
 from polyloop.languages.llvm.emit.splice import splice
+from polyloop.languages.llvm.language import LANGUAGE
 from polyloop.languages.llvm.read.reader import read_llvm
-from polyloop.languages.llvm.rewire import encoded, loop_facts
 from polyloop.languages.llvm.text import check
 from polyloop.languages.llvm.text.parse import parse_module
 
@@ -67,7 +67,10 @@ def rotated(source):
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_is_read_and_rewritten(spelling):
     program = read(SPELLINGS[spelling])
-    [before], [after] = loop_facts(program), rotated(program.source).program().natural_loops()
+    [before], [after] = (
+        LANGUAGE.graphs.natural_loops(program, None),
+        rotated(program.source).program().natural_loops(),
+    )
     assert (before.header, before.rotated, after.rotated) == ("loop", False, True)
     [loop] = outermost_loops(program.functions[0].body)
     assert b"add nsw i32" in splice(program, {loop: (loop,)})
@@ -99,9 +102,9 @@ def test_what_a_compiler_wrote_is_edited_in_place(level):
 
 
 def test_bitcode_is_read_and_written():
-    bitcode = encoded((CASES / "exits.ll").read_bytes(), Path("exits.bc"))
+    bitcode = LANGUAGE.encoded((CASES / "exits.ll").read_bytes(), Path("exits.bc"))
     assert bitcode.startswith(b"BC")
-    facts = loop_facts(read_llvm(Path("exits.bc"), source=bitcode))
+    facts = LANGUAGE.graphs.natural_loops(read_llvm(Path("exits.bc"), source=bitcode), None)
     assert [loop.header for loop in facts] == ["outer", "inner"]
     with pytest.raises(InputError, match=r"^cut\.bc: error"):
         read_llvm(Path("cut.bc"), source=bitcode[:200])

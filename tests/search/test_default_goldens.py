@@ -18,3 +18,4 @@ def test_plain_opt(kernel, golden, monkeypatch):
     remarks = (f"{r.pass_name}: {r.name}: {r.message}" for n in result.nests for r in n.remarks)
     header = "".join(f"// {line}\n" for remark in remarks for line in remark.splitlines())
     golden(Path(__file__).parent / "golden" / kernel.name, header + result.to_c())
+    assert not result.changed or polyloop.read(kernel).optimize(result.recipe).code == result.code

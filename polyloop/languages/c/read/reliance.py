@@ -89,7 +89,7 @@ def _declaration(declaration: Cursor, use: int, unit: Unit) -> Reliance:
         if node.kind in ("TYPEDEF_DECL", "VAR_DECL", "PARM_DECL") and (
             unit.macros.is_conditional(node, use)
         ):
-            found.pins.append((use, _type_pin(node)))
+            found.pins.append((use, _type_pin(node, use, unit)))
         for child in (part for c in node.children if c is not value for part in c.descendants()):
             target = child.referenced if child.kind == "TYPE_REF" else None
             if target and target not in seen:
@@ -128,7 +128,7 @@ def _is_visible(variable: Cursor, offset: int, unit: Unit) -> bool:
     return function.file == unit.file and variable.start < offset < unit.macros.end(function)
 
 
-def _type_pin(declaration: Cursor) -> str:
+def _type_pin(declaration: Cursor, use: int, unit: Unit) -> str:
     ctype, name = declaration.type.get_canonical(), declaration.name
     if declaration.kind == "TYPEDEF_DECL":
         return _has_type(f"(*({name} *)0)", ctype, name)
@@ -139,16 +139,27 @@ def _type_pin(declaration: Cursor) -> str:
         rows = _has_type(f"{name}[0]", ctype.element_type, any_qualifiers=True)
         own = _compatible(f"__typeof__({name}) *", f"__typeof__(&{name}[0]) __restrict *")
         return f"{rows} && {own}" if is_restrict else rows
-    return _has_type(name, ctype)
+    record = ctype
+    while record.kind.name.endswith("ARRAY"):
+        record = record.element_type
+    # In another build the tag may be that of a union. Its fields have pins of their own.
+    is_open = record.kind.name == "RECORD" and unit.macros.is_conditional(
+        Cursor(record.get_declaration()), use
+    )
+    return _has_type(name, ctype, any_tag=is_open)
 
 
-def _has_type(place: str, ctype: CType, name: str = "", any_qualifiers: bool = False) -> str:
+def _has_type(
+    place: str, ctype: CType, name: str = "", any_qualifiers: bool = False, any_tag: bool = False
+) -> str:
     """Pointers are compared, since the qualifiers of the types themselves would be ignored."""
     inner, innermost = ctype, place
     while inner.kind.name == "POINTER" or inner.kind.name.endswith("ARRAY"):
         inner = inner.get_pointee() if inner.kind.name == "POINTER" else inner.element_type
         innermost += "[0]"
     spelling = _UNNAMED.sub(f"__typeof__({innermost})", ctype.spelling)
+    if any_tag:
+        spelling = re.sub(r"\b(struct|union) \w+", f"__typeof__({innermost})", spelling)
     own, read = name or f"__typeof__({place})", f"__typeof__({spelling})"
     return _compatible(
         f"{'const ' * any_qualifiers}{own} *", f"{'const ' * any_qualifiers}{read} *"
