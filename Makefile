@@ -26,11 +26,12 @@ wheel: $(VENV)/dev
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir "$$away" .; \
 	$(PYTHON) -m venv "$$away/venv"; \
 	"$$away/venv/bin/pip" install --quiet --disable-pip-version-check --constraint constraints.txt "$$away"/*.whl; \
-	cp examples/matmul.c "$$away"; cd "$$away"; PATH="$$away/venv/bin:$$PATH"; \
+	cp examples/matmul.c examples/learn.py "$$away"; cd "$$away"; PATH="$$away/venv/bin:$$PATH"; \
 	polyloop models; \
 	polyloop misses matmul.c --size n=64 --simulate; \
 	polyloop opt matmul.c -o fast.c; \
-	polyloop verify matmul.c fast.c
+	polyloop verify matmul.c fast.c; \
+	python learn.py 4
 
 paper: $(VENV)/dev
 	$(BIN)/python -m paper --out build/paper.pdf
@@ -44,7 +45,7 @@ measure: $(VENV)/dev
 	before=$$(mktemp -d build/before.XXXXXX); \
 	  find $(RESULTS) -mindepth 1 -maxdepth 1 ! -name .gitignore -exec mv {} "$$before" \;
 	mkdir -p $(RESULTS)/locality
-	set -e; for study in models ablations shapes misses convergence speed unroll quick; do \
+	set -e; for study in models ablations shapes misses convergence speed unroll quick schedules strategies; do \
 	  $(BIN)/polyloop study run experiments/$$study.toml --out $(RESULTS)/$$study; \
 	done
 	$(BIN)/python experiments/convergence/agreement.py plain --nests 600
@@ -53,7 +54,7 @@ measure: $(VENV)/dev
 	$(BIN)/python experiments/convergence/repairs.py --nests 1000
 	$(BIN)/python experiments/convergence/settling.py
 	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
-	set -e; for script in latency limits matmul mutants differential csmith; do \
+	set -e; for script in latency limits matmul mutants differential csmith learned tune; do \
 	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
 	done
 

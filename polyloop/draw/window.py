@@ -97,7 +97,11 @@ def window(
             .wrap()
         )
     ]
-    names = [counter.name for counter in statement.counters]
+    # Sibling loops share an axis.
+    names = [
+        "/".join(dict.fromkeys(s.counters[at].name for s in shown if at < len(s.counters)))
+        for at in range(len(spans))
+    ]
     is_whole = all(
         s in shown and _at(s.domain, values).is_subset(boxes[s.name]) for s in nest.statements
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 from polyloop.errors import InputError
 from polyloop.nest.model import Nest
@@ -11,15 +12,21 @@ from polyloop.transform.checked import remarked
 from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.tile import LARGEST_SIZE, tile_bands
 
+_SIDES = (8, 64), (32, 128), (64, 512)
+
 
 def _candidates(nest: Nest) -> Iterator[Arguments]:
     """The innermost loop gets the longest side, since it is the one that streams."""
     for chain in moves.plain_chains(nest):
-        for top in range(len(chain) - 1):
-            middle = len(chain) - top - 2
-            for across, row in ((8, 64), (32, 128), (64, 512)):
-                yield (*chain[top:], 0, *[across] * middle, row)
-                yield (*chain[top:], across, *[across] * middle, row)
+        extents = [moves.extent(nest, band) for band in chain]
+        for top, (across, row) in product(range(len(chain) - 1), _SIDES):
+            for first in (0, across):
+                shape = first, *[across] * (len(chain) - top - 2), row
+                sizes = [
+                    size * (size < most) for size, most in zip(shape, extents[top:], strict=True)
+                ]
+                if any(sizes[1:]):
+                    yield *chain[top:], *sizes
 
 
 @searched(_candidates, moves.TILING, 0.35)

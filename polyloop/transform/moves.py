@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from math import prod
+from math import inf, prod
 from typing import TypeVar
 
 import islpy as isl
@@ -51,6 +51,14 @@ def plain_chains(nest: Nest) -> Iterator[tuple[Band, ...]]:
 def whole_nest(is_useful: Callable[[Nest], object]) -> Callable[[Nest], list[Arguments]]:
     """The candidates of a pass without arguments."""
     return lambda nest: [()] if is_useful(nest) else []
+
+
+def extent(nest: Nest, band: Band) -> float:
+    """How far the loop's index can range. A tile must be smaller to cut anything."""
+    placement = schedule.inside(nest, band)[0]
+    where = placement.statement.domain.intersect_params(sets.in_this_build(nest))
+    low, high = sets.value_range(band.index[placement.statement.name], where)
+    return inf if low is None or high is None else (high - low) // abs(band.counter.step) + 1
 
 
 def factors(nest: Nest, inner: Band, most_copies: int) -> list[int]:

@@ -23,7 +23,8 @@ def _squares(nest: Nest) -> Iterator[Arguments]:
     for chain in moves.plain_chains(nest):
         for top in range(len(chain) - 1):
             for size in [32] if top else [16, 32, 64]:
-                yield *chain[top:], size
+                if size < max(moves.extent(nest, band) for band in chain[top + 1 :]):
+                    yield *chain[top:], size
 
 
 @searched(_squares, moves.TILING, 0.12)

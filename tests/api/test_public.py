@@ -11,6 +11,7 @@ from snippets import nest_of
 import polyloop
 
 ROOT = Path(__file__).parents[2]
+PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules"
 
 
 def test_the_public_names():
@@ -67,7 +68,7 @@ def test_any_pipeline_text_runs_or_gets_a_message(text):
 SQUARE = nest_of("for (int i = 0; i < 9; i++) for (int j = 0; j < 9; j++) A[i][j] = B[j][i];")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/api.md", "docs/passes.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_python_examples_run_and_print_what_the_page_shows(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     blocks = re.findall(

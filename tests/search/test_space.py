@@ -177,7 +177,9 @@ def test_from_isl_reads_back_what_a_nest_prints():
         return found
 
     for name in ("product", "stencil", "two loops"):
-        source = nest_of(NESTS[name], head="double A[40][40], B[40][40], V[200], W[200];\n")
+        source = nest_of(
+            NESTS[name], head="double A[4000][4000], B[4000][4000], V[4000], W[4000];\n"
+        )
         for nest in [source, *(n for n in source.sample(5, seed=2) if "pack" not in n.recipe)]:
             back = polyloop.from_isl(
                 *map(str, (nest.domain, nest.reads, nest.writes, nest.schedule))
