@@ -39,9 +39,8 @@ def main():
         print(
             f"| {name} | {taken:.0f} | {tuned.timed} | {figures} | `{tuned.recipe}` |", flush=True
         )
-    print(
-        f"\nOver plain `opt`: {geometric_mean(gains):.2f} (geometric mean), at least {min(gains):.2f}."
-    )
+    mean, least = geometric_mean(gains), min(gains)
+    print(f"\nOver plain `opt`: {mean:.2f} (geometric mean), at least {least:.2f}.")
 
 
 if __name__ == "__main__":

@@ -49,8 +49,7 @@ class Site:
 
     def text(self, statement: model.Statement) -> str:
         """The statement as one line of C."""
-        from polyloop.languages.c.emit.splice import excerpt
-
+        excerpt = language_of(self.program).excerpt
         lines = (statement.origin.text or excerpt(statement.body)).splitlines()
         return " ".join(w for line in lines if not line.startswith("#") for w in line.split())
 

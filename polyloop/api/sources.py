@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.c.read.flags import flags_of_command
-from polyloop.languages.known import SUFFIXES
+from polyloop.languages.known import SUFFIXES, language_for
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,9 @@ def _database(path: Path) -> Iterator[Source]:
         for entry in json.loads(path.read_bytes()):
             folder = path.parent / entry["directory"]
             words = entry.get("arguments") or shlex.split(entry["command"])
-            if (file := folder / entry["file"]).suffix == ".c":
-                yield Source(file, flags_of_command(words, folder, file))
+            file = folder / entry["file"]
+            if (flags := language_for(file).flags_of(words, folder, file)) is not None:
+                yield Source(file, flags)
     except OSError as error:
         raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
     except json.JSONDecodeError as error:

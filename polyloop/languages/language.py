@@ -61,6 +61,12 @@ class Language(Protocol):
     def as_c(self, source: bytes) -> str | None:
         """The whole file for reading as C, if it can be read so."""
 
+    def excerpt(self, block: Block) -> str:
+        """Generated code on its own, for reading."""
+
+    def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...] | None:
+        """Those that bear on `file`, of a build's command in `folder`. None if it is no source."""
+
     def text_of(self, program: Program, function: Function) -> bytes: ...
 
     def surroundings(self, program: Program) -> bytes | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from polyloop.convergence.sketch import generate
 from polyloop.errors import InputError, not_among
-from polyloop.languages.c.read.reader import read_c
+from polyloop.languages.known import read_program
 from polyloop.languages.signature import Signature
 from polyloop.measure.build import find_compiler, preprocessed
 from polyloop.measure.image import size_parameters
@@ -50,7 +50,7 @@ class Kernel:
 
     def read(self, code: bytes | None = None) -> Program:
         """The kernel, or other code in its place."""
-        return read_c(self.path, self.flags, self.source if code is None else code)
+        return read_program(self.path, self.flags, self.source if code is None else code)
 
 
 def digest(*parts: object) -> str:
@@ -86,7 +86,7 @@ def generated_kernels(spec: Spec) -> Iterator[Kernel]:
     """Random perfect nests with constant bounds, as `converge --search` draws them."""
     for number in range(spec.generated):
         source, path = generate(spec.seed, number).to_c().encode(), Path(f"nest-{number}.c")
-        program = read_c(path, (), source)
+        program = read_program(path, (), source)
         signature = signature_of(program, main_kernel(program))
         sizes: dict[str, Sizes] = {"default": {}}
         yield Kernel(path.stem, path, source, (), signature, sizes, "generated", "", digest(source))
@@ -122,7 +122,7 @@ def _catalogue(folder: Path) -> dict[str, Description]:
 
 def _kernel(name: str, file: Path, description: Description, spec: Spec, path: Path) -> Kernel:
     flags = (*_anchored(spec.flags, path.parent), *_anchored(description.flags, file.parent))
-    program = read_c(file, flags)
+    program = read_program(file, flags)
     signature = signature_of(program, description.function or main_kernel(program))
     parameters = size_parameters(signature)
     typical = {p.name: p.typical for p in signature.parameters if p.typical is not None}

@@ -8,8 +8,9 @@ from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyloop.languages.c.emit.splice import splice
+from polyloop.languages.c.emit.splice import excerpt, splice
 from polyloop.languages.c.join import with_neighbours_joined
+from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.c.read.reader import read_c
 from polyloop.languages.language import Driven, Language, Preprocess, Replacements
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Function, Program
@@ -57,6 +58,12 @@ class _C(Language):
 
     def as_c(self, source: bytes) -> str:
         return source.decode(errors="replace")
+
+    def excerpt(self, block: Block) -> str:
+        return excerpt(block)
+
+    def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...] | None:
+        return flags_of_command(command, folder, file) if file.suffix == ".c" else None
 
     def text_of(self, program: Program, function: Function) -> bytes:
         return program.source[function.origin.start : function.origin.end]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from polyloop.languages.c.emit.splice import excerpt
 from polyloop.languages.language import Driven, Language, Preprocess, Replacements
 from polyloop.languages.llvm.emit.splice import require_expressible, splice
 from polyloop.languages.llvm.read.reader import read_llvm
@@ -62,6 +63,13 @@ class _LLVM(Language):
         return check(source, str(path)).bitcode if path.suffix == ".bc" else source
 
     def as_c(self, source: bytes) -> None:
+        return None
+
+    def excerpt(self, block: Block) -> str:
+        """C is easier to read."""
+        return excerpt(block)
+
+    def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> None:
         return None
 
     def text_of(self, program: Program, function: Function) -> bytes:
