@@ -44,7 +44,8 @@ def render(program: Program, region: Loop | Scop, block: Block) -> str:
     parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
     pins = " ".join(part.text for part in parts if isinstance(part, Verbatim))
     macros = [*(text for name, text in BUILD_MACROS.items() if name in pins), *printer.macros]
-    lines = [*"\n".join(macros).splitlines(), *source.loose_comments, *in_bounds(block, lines)]
+    lines = in_bounds(program, region, block, lines)
+    lines = [*"\n".join(macros).splitlines(), *source.loose_comments, *lines]
     body = [
         line if line[:1] in ("#", "") else source.margin + source.indent + line for line in lines
     ]

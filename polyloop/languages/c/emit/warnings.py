@@ -93,18 +93,27 @@ def _with_own_read(stmt: Stmt) -> Stmt:
     return stmt
 
 
-def in_bounds(block: Block, lines: list[str]) -> list[str]:
-    """Where sizes are constants, gcc warns of the subscripts in a case that never occurs."""
+def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[str]) -> list[str]:
+    """Where sizes are constants, gcc warns of the subscripts in a case that never occurs.
+
+    They may be so in the type of an array, or in a call that gcc inlines.
+    """
     parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
     rows = (part.base.type for part in parts if isinstance(part, Index))
-    is_fixed = any(isinstance(row, ArrayOf) and isinstance(row.extent, Const) for row in rows)
+    is_fixed = any(
+        isinstance(row, ArrayOf) and (isinstance(row.extent, Const) or not row.stable)
+        for row in rows
+    )
+    called = {name for function in program.functions for name in function.callees}
+    spans = (function.origin for function in program.functions if function.name in called)
+    is_called = any(span.start <= region.origin.start < span.end for span in spans)
     flags = set(assigned(block)) - {s.counter for s in statements(block) if isinstance(s, For)}
     has_cases = any(
         (isinstance(s, For) and abs(s.step) > 1)
         or (isinstance(s, If) and not s.origin.line and not flags.issuperset(symbols(s.condition)))
         for s in statements(block)
     )
-    if not (is_fixed and has_cases):
+    if not ((is_fixed or is_called) and has_cases):
         return lines
     return [
         "#pragma GCC diagnostic push",
