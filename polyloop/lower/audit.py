@@ -6,10 +6,10 @@ isl drops instances of some nests that have strided loops inside one another.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement, takewhile
+from itertools import combinations_with_replacement, groupby, takewhile
 
 import islpy as isl
 
@@ -45,6 +45,13 @@ class _Run:
             found.append(own if is_iterator else sets.coalesced(index.gist(self.where)))
         return found
 
+    @property
+    def done(self) -> isl.Map:
+        """Its instances with their indices, so that no iterator needs to be eliminated."""
+        instance = self.counters.as_map().intersect_domain(self.where)
+        indices = sets.relation(self.where, self.indices)
+        return sets.without_counters(instance.reverse().apply_range(indices))
+
     @cached_property
     def time(self) -> list[tuple[str, int]]:
         """The schedule's timestamp. Each coordinate is the text of a function, plus a number."""
@@ -63,7 +70,7 @@ class _Run:
         )
 
     def stamps(self, length: int, steps: int) -> isl.Map:
-        """From its timestamps, filled up to this length, to the first steps of its way."""
+        """From its timestamps, cut or filled to this length, to the first steps of its way."""
         path, stamps = self.placement.path, self._timed
         loops = sum(isinstance(step, str) for step in self.way[:steps])
         stamps = stamps.project_out(sets.OUT, loops, stamps.dim(sets.OUT) - loops)
@@ -73,7 +80,13 @@ class _Run:
         for kind, numbers in ((sets.IN, time), (sets.OUT, way)):
             for at, number in numbers:
                 stamps = stamps.insert_dims(kind, at, 1).fix_val(kind, at, isl.Val(number))
-        return stamps
+        return stamps.project_out(sets.IN, length, stamps.dim(sets.IN) - length)
+
+    @cached_property
+    def looping(self) -> int:
+        """The length of the part of its timestamps that ends with its last loop."""
+        loops = (step for step in self.way if isinstance(step, str))
+        return 2 + 2 * max((int(step.removeprefix("@#")) for step in loops), default=-1)
 
 
 def _split(index: isl.PwAff) -> tuple[str, int]:
@@ -103,8 +116,9 @@ def audit(nest: Nest, root: isl.AstNode) -> None:
     for placement in placements:
         own_runs = [run for run in runs if run.placement is placement]
         _require(_covers(own_runs, placement, context), "an instance is missing")
+    outlines: dict[Hashable, bool] = {}
     for first, second in combinations_with_replacement(runs, 2):
-        _require(_are_in_order(first, second), "instances are out of order, or run twice")
+        _require(_are_in_order(first, second, outlines), "instances are out of order, or run twice")
 
 
 def _require(is_right: bool, fault: str) -> None:
@@ -141,19 +155,17 @@ def _statements(
 
 
 def _covers(runs: Sequence[_Run], placement: Placement, context: isl.Set) -> bool:
-    """Instances are taken with their indices, so that no iterator needs to be eliminated."""
+    """Unrolled copies are joined first, since together they make a simple set."""
     left = schedule.points(placement, len(placement.bands)).intersect_params(context.params())
-    for run in runs:
+    for _, copies in groupby(runs, lambda run: id(run.where)):
         tick()
-        instance = run.counters.as_map().intersect_domain(run.where)
-        done = instance.reverse().apply_range(sets.relation(run.where, run.indices))
-        left = sets.coalesced(left - sets.without_counters(done))
+        left = sets.coalesced(left - sets.joined(run.done for run in copies))
     return left.is_empty()
 
 
-def _are_in_order(first: _Run, second: _Run) -> bool:
+def _are_in_order(first: _Run, second: _Run, outlines: dict[Hashable, bool]) -> bool:
     """Whether the schedule agrees with the loops on any two of their instances. The text of the
-    timestamps settles most pairs."""
+    timestamps settles most pairs. Their first parts settle others, for all unrolled copies."""
     shared = list(
         takewhile(lambda pair: pair[0] == pair[1], zip(first.way, second.way, strict=False))
     )
@@ -174,8 +186,22 @@ def _are_in_order(first: _Run, second: _Run) -> bool:
         if first is second and fixed == len(loops):
             return True
 
-    length = max(len(first.time), len(second.time))
-    mine, theirs = (run.stamps(length, len(shared) + 1) for run in (first, second))
+    steps, length = len(shared) + 1, min(first.looping, second.looping) + 1
+    is_unrolled = any(len(run.time) > run.looping + 1 for run in (first, second))
+    if is_unrolled and first.where is not second.where:
+        key = tuple(
+            (id(run.where), *run.time[:length], *run.way[:steps]) for run in (first, second)
+        )
+        if key not in outlines:
+            outlines[key] = _rise(first, second, length, steps)
+        if outlines[key]:
+            return True
+    return _rise(first, second, max(len(first.time), len(second.time)), steps)
+
+
+def _rise(first: _Run, second: _Run, length: int, steps: int) -> bool:
+    """Whether their timestamps, at this length, strictly rise as the loops go on."""
+    mine, theirs = (run.stamps(length, steps) for run in (first, second))
     not_earlier = isl.Map.lex_ge(mine.get_space().domain())
     loops_first = isl.Map.lex_lt(mine.get_space().range())
     return all(

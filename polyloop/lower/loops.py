@@ -18,7 +18,7 @@ from polyloop.lower.instance import Instance, Instances
 from polyloop.lower.storage import Storage
 from polyloop.lower.syntax import arguments, children
 from polyloop.nest import schedule, sets
-from polyloop.nest.budget import tick
+from polyloop.nest.budget import apart, budget, tick
 from polyloop.nest.model import Array, Band, Nest
 from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Var
@@ -49,7 +49,8 @@ def generate(nest: Nest) -> tuple[isl.AstNode, list[Band]]:
     for depth in range(max((len(p.bands) for p in schedule.placements(nest)), default=0)):
         names = names.add(isl.Id(f"#{depth}"))
     root = build.set_iterators(names).node_from_schedule(tree)
-    audit(nest, root)
+    with apart(), budget():
+        audit(nest, root)
     return root, bands
 
 

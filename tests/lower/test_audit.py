@@ -31,6 +31,7 @@ def test_loops_with_other_instances_are_refused(own, other, fault):
 ORDERS = [
     "widen", "interchange(i,j)", "reverse(j)", "distribute(j)", "distribute(j),distribute(i)",
     "tile(i,j,4)", "tile(i,j,3)", "unroll-and-jam(i,2)", "shift(j,1,S1)", "skew(j,i),interchange(i,j)",
+    "unroll-and-jam(i,2,prologue)", "distribute(j),unroll-and-jam(i,2)", "tile(i,j,4),unroll-and-jam(i,2)",
 ]  # fmt: skip
 
 
