@@ -11,6 +11,7 @@ from generated.nests import PASSES
 from running import STRICT, examples, output_of
 from snippets import nest_of
 
+import polyloop
 from polyloop import limits
 
 COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
@@ -53,3 +54,18 @@ V[1] = 1;
 out: V[2] = 2;"""
     code = nest_of(body).interchange("i", "j").to_c() + "int main(void) { f(3, 4); }"
     assert output_of(code, *STRICT) == ""
+
+
+def test_a_remainder_that_constant_sizes_rule_out_draws_no_warning():
+    source = """#define N 100
+#define M 120
+static void f(int n, int m, double C[][N + 0], double A[][M + 0], double B[][N + 0]) {
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < m; k++)
+      for (int j = 0; j < n; j++) C[i][j] += A[i][k] * B[k][j];
+}
+double C[N][N], A[N][M], B[M][N];
+int main(void) { f(N, M, C, A, B); }"""
+    nest = polyloop.read("main.c", source=source).nest()
+    code = nest.apply("tile(i,k,j,32),unroll-and-jam(i,4),unroll-and-jam(k,4)").to_c()
+    assert output_of(code, *STRICT, "-O2", "-fno-sanitize=all", compiler="gcc") == ""
