@@ -16,10 +16,11 @@ from polyloop import study
 
 CASE = ["kernel", "size", "truth"]
 FOLDS = 7
-ROUNDS = 300
+ROUNDS = 400
 SETTINGS = {
-    "learning_rate": 0.04,
-    "num_leaves": 12,
+    "learning_rate": 0.06,
+    "num_leaves": 16,
+    "extra_trees": True,
     "min_data_in_leaf": 20,
     "feature_fraction": 0.5,
     "lambda_l2": 5.0,

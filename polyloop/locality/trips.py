@@ -55,8 +55,12 @@ def loops_around(
             tied = shape.space.tied()
             triangular = axis in tied and not tied.isdisjoint(outer)
             constant = not triangular and _has_constant_range(nest, placement, shape, axis)
-        elif constant := share >= 0.5 and outer[axis] <= shape.space.length(axis):
-            trips = outer[axis] / shape.widths(bands[: depth + 1])[axis]
+        else:
+            full = outer[axis] / shape.widths(bands[: depth + 1])[axis]
+            # A short loop that is skewed covers a long range, and yet fills no tile.
+            is_thin = axis in shape.space.tied() and trips < full / 4
+            constant = share >= 0.5 and outer[axis] <= shape.space.length(axis) and not is_thin
+            trips = full if constant else trips
         cut = band.counter.part_of.name if band.counter.part_of else None
         found.append(
             ScheduledLoop(name, trips, constant or band.unrolled, band.tile, cut, band.unrolled)
