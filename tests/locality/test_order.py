@@ -87,3 +87,10 @@ def test_columns_miss_scattered_and_rows_streaming(nest_of, machine):
     rows, columns = (view(x, machine, n=5000) for x in (nest, nest.interchange("i", "j")))
     assert rows.misses["L1"].streaming == pytest.approx(5000**2 / 8, rel=0.01)
     assert columns.misses["L1"].scattered == columns.tlb_misses[1] == pytest.approx(5000**2)
+
+
+def test_a_short_loop_stays_short_when_it_is_skewed_and_tiled(nest_of, machine):
+    nest = nest_of("""void f(int n, int m, double A[n][m]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) A[i][j] = 1; }""")
+    tiled = nest.apply("skew(j,i,2),block(i,j,64,512)")
+    assert view(tiled, machine, n=1000, m=2).inner.trips == pytest.approx(2, abs=0.5)
