@@ -57,8 +57,8 @@ out: V[2] = 2;"""
 
 
 def test_a_remainder_that_constant_sizes_rule_out_draws_no_warning():
-    source = """#define N 100
-#define M 120
+    source = """#define N 1000
+#define M 1200
 static void f(int n, int m, double C[][N + 0], double A[][M + 0], double B[][N + 0]) {
   for (int i = 0; i < n; i++)
     for (int k = 0; k < m; k++)
@@ -67,5 +67,6 @@ static void f(int n, int m, double C[][N + 0], double A[][M + 0], double B[][N +
 double C[N][N], A[N][M], B[M][N];
 int main(void) { f(N, M, C, A, B); }"""
     nest = polyloop.read("main.c", source=source).nest()
-    code = nest.apply("tile(i,k,j,32),unroll-and-jam(i,4),unroll-and-jam(k,4)").to_c()
-    assert output_of(code, *STRICT, "-O2", "-fno-sanitize=all", compiler="gcc") == ""
+    for tiling in ("tile(i,k,j,32)", "block(i,k,j,64,64,512)"):
+        code = nest.apply(f"{tiling},unroll-and-jam(i,4),unroll-and-jam(k,4),scalarize").to_c()
+        assert output_of(code, *STRICT, "-O2", "-fno-sanitize=all", compiler="gcc") == ""

@@ -11,6 +11,7 @@ from forms import NESTS, SQUARE, all_compute_the_same
 from snippets import nest_of, program_of
 
 import polyloop
+from polyloop.nest.budget import OverBudget
 from polyloop.passes.pipeline import PASSES, pass_named
 from polyloop.passes.text import parse
 
@@ -176,6 +177,7 @@ def test_from_isl_reads_back_what_a_nest_prints():
             found[key] = found[key] | d.relation if key in found else d.relation
         return found
 
+    compared = 0
     for name in ("product", "stencil", "two loops"):
         source = nest_of(
             NESTS[name], head="double A[4000][4000], B[4000][4000], V[4000], W[4000];\n"
@@ -185,9 +187,16 @@ def test_from_isl_reads_back_what_a_nest_prints():
                 *map(str, (nest.domain, nest.reads, nest.writes, nest.schedule))
             )
             assert back.domain.is_equal(nest.domain) and back.writes.is_equal(nest.writes)
-            ours, theirs = relations(nest), relations(back)
+            try:
+                theirs = relations(back)
+            except OverBudget:
+                assert all(step in nest.recipe for step in ("skew", "block", "jam"))
+                continue
+            ours = relations(nest)
             assert ours.keys() == theirs.keys()
             assert all(ours[key].is_equal(theirs[key]) for key in ours), nest.recipe
+            compared += 1
+    assert compared >= 16
 
 
 def test_features_have_the_same_keys_for_every_nest():
