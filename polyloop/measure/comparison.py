@@ -16,7 +16,12 @@ from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
 from polyloop.measure.layout import BadExtent, InputTooLarge, NoSuchInput, parts
 from polyloop.measure.outputs import difference, foreign_pointer, tolerance_for, written
-from polyloop.measure.overlaps import basic_overlaps, far_overlaps, further_overlaps
+from polyloop.measure.overlaps import (
+    basic_overlaps,
+    far_overlaps,
+    further_overlaps,
+    stride_overlaps,
+)
 from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
 from polyloop.measure.steering import Readings, Steering
 from polyloop.measure.trials import (
@@ -172,6 +177,9 @@ class Comparison:
             self._spend(data_ventures(image, constants, exact))
         if self._may_overlap:
             self._spend(Venture([trial]) for trial in self._overlaps(integers))
+            if image := self._sample(19):
+                trials = stride_overlaps(image, self._changed(image))
+                self._spend((Venture([trial]) for trial in trials), self.terms.effort // 2)
             # At the largest sizes, lengths in bytes need more than 16 bits.
             for size in (19, LARGE):
                 if image := self._sample(size, "small"):

@@ -63,6 +63,13 @@ static struct probe {
 enum { INTEGER = 1, REAL = 2 };
 static uint64_t steps, most_steps;
 
+/* Linked with --wrap=calloc, the function under test gets no memory if POLYLOOP_STARVED is set. */
+void *__real_calloc(size_t, size_t) __attribute__((weak));
+static int starved;
+void *__wrap_calloc(size_t cells, size_t bytes) {
+  return starved ? 0 : __real_calloc(cells, bytes);
+}
+
 static void require(int condition, const char *otherwise) {
   if (!condition) {
     fprintf(stderr, "polyloop: %s\n", otherwise);
@@ -290,6 +297,7 @@ __attribute__((constructor)) static void run(void) {
   do {
     fseek(image, sizeof header, SEEK_SET);
     load(image);
+    starved = getenv("POLYLOOP_STARVED") != 0;
     for (uint64_t k = 0; k <= header.arguments; k++)
       arguments[k] = blocks[k].start;
     uint64_t start = now();

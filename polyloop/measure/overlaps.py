@@ -8,7 +8,7 @@ from itertools import permutations
 
 from polyloop.measure.image import Allocation, Image, Overlap, Trial
 from polyloop.measure.layout import size_of
-from polyloop.tree.types import ArrayOf, Pointer
+from polyloop.tree.types import ArrayOf, Pointer, Type
 
 MAX_OVERLAPS = 48
 OVERLAP_BYTES = 1 << 27
@@ -28,6 +28,18 @@ def further_overlaps(
     cells = [*SMALL_SHIFTS, *(c - less for c in constants if 8 < c <= 1024 for less in (1, 0))]
     offsets = [(0, 2), (-1, -1), (0, 3), (1, 1), (1, -2), (2, 0), *((0, n) for n in cells)]
     return _overlaps(image, written, [*offsets, (2, -2), (3, 0), (4, 0)])
+
+
+def stride_overlaps(image: Image, written: Collection[str]) -> Iterator[Trial]:
+    """At the strides of all the arrays, and at their differences: a step back in a second loop."""
+    sizes = image.trial.sizes
+    strides = set()
+    for kind in (region.element for region in image.regions):
+        while isinstance(kind, ArrayOf):
+            strides.add(size_of(kind, sizes) // max(size_of(_cell(kind), sizes), 1))
+            kind = kind.element
+    cells = strides | {a - b for a in strides for b in strides if a > b}
+    return _overlaps(image, written, [(0, count) for count in sorted(cells)])
 
 
 def far_overlaps(image: Image, written: Collection[str]) -> Iterator[Trial]:
@@ -55,10 +67,7 @@ def _overlaps(
     tried = set()
     for rows, cells in offsets:
         for guest, host in pairs:
-            kind = guest.element
-            while isinstance(kind, ArrayOf):
-                kind = kind.element
-            cell = size_of(kind, image.trial.sizes)
+            cell = size_of(_cell(guest.element), image.trial.sizes)
             longest = max(image.trial.sizes.values(), default=19)
             row = guest.step if guest.step > cell else cell * longest
             room = (host.length - host.before) * host.step
@@ -71,6 +80,10 @@ def _overlaps(
             if fits and shift >= 0 and overlap not in tried:
                 tried.add(overlap)
                 yield replace(image.trial, overlap=overlap)
+
+
+def _cell(kind: Type) -> Type:
+    return _cell(kind.element) if isinstance(kind, ArrayOf) else kind
 
 
 def _may_alias(guest: Allocation, host: Allocation) -> bool:

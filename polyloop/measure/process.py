@@ -125,7 +125,7 @@ class Runner:
 
 @contextmanager
 def started(
-    executable: Executable, stored: Path | None = None, observe: bool = True
+    executable: Executable, stored: Path | None = None, observe: bool = True, starved: bool = False
 ) -> Iterator[Runner]:
     """Its runs read the image from `stored`. Only with `observe` is their memory kept."""
     with tempfile.TemporaryDirectory(prefix="polyloop-") as name:
@@ -133,6 +133,8 @@ def started(
         (folder / "scratch").mkdir()
         stored = (stored or folder / "input").absolute()
         settings = {"POLYLOOP_INPUT": str(stored), "POLYLOOP_OUTPUT": str(folder / "memory")}
+        if starved:
+            settings["POLYLOOP_STARVED"] = "1"
         if observe:
             settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
         with (

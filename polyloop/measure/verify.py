@@ -16,6 +16,7 @@ from polyloop.measure.comparison import Comparison, Terms
 from polyloop.measure.coverage import build_both
 from polyloop.measure.image import size_parameters
 from polyloop.measure.layout import parts
+from polyloop.measure.optimized import Optimized
 from polyloop.measure.process import started
 from polyloop.measure.progress import reporting
 from polyloop.measure.signature import edited, find_function, same_surroundings, signature_of
@@ -73,10 +74,16 @@ def verify(
         report("building both versions")
         *executables, coverage, notes = build_both(first, second, signatures, compiler, folder)
         original, candidate = (stack.enter_context(started(e)) for e in executables)
+        optimized = Optimized(first, second, signatures, compiler, folder)
         for signature in signatures:
             is_extra = function is None and bool(changed) and signature.name not in changed
             terms = brief if is_extra else full
-            verdict = Comparison(original, candidate, signature, coverage, terms, report).verdict()
+            comparison = Comparison(original, candidate, signature, coverage, terms, report)
+            verdict = comparison.verdict()
+            goes_on = verdict and explore and not is_extra and not comparison.slow
+            if goes_on and (found := optimized.fault(comparison)):
+                message = f"{signature.name} with {found}"
+                verdict = replace(verdict, outcome="different", message=message, notes=())
             if verdict.outcome == "different":
                 return verdict
             verdicts[signature.name] = verdict

@@ -15,6 +15,13 @@ MODE = f"enum {{ ODD = 3 * 1237 }}; void f(int n, int mode, double *C) {{ {EACH}
 SHIFT = "void f(int n, %s *A, double *C) { @ }"
 ADD = f"{EACH} C[i] = A[i] + 1;"
 BACKWARD = "for (long i = n - 1L; i >= 0; i--) C[i] = A[i] + 1;"
+IVDEP = '_Pragma("GCC ivdep") _Pragma("clang loop vectorize(assume_safety)")'
+PLANES = "void f(int p, int n, int m, int D[p][n][m], int C[p][n][m]) { int step = @; for (int t = 0; t < n; t += step) for (int k = 0; k < p; k++) for (int i = t; i < n && i < t + step; i++) for (int j = 0; j < m; j++) if (C >= D) D[k][i][j] = C[k][i][j] + 1; }"
+COPY = f"{{ /* polyloop: begin */ double *t = __builtin_calloc(n > 0 ? n : 1, 8); if (%s) {{ {EACH} t[i] = A[i]; {EACH} C[i] = t[n - 1 - i]; }} else {EACH} C[i] = A[n - 1 - i]; __builtin_free(t); /* polyloop: end */ }}"
+MIRROR = (
+    "void f(int n, double *restrict A, double *restrict C) { @ }",
+    f"{EACH} C[i] = A[n - 1 - i];",
+)
 
 # A function, what stands for @ in each version, and a part of the message.
 WRONG = {
@@ -47,11 +54,17 @@ WRONG = {
     "overlap in the last cell": (SHIFT % "double", ADD, f"if (n > 9 && (C >= A + n - 1 || A >= C + n)) {BACKWARD} else {ADD}", "into A"),
     "overlap by a row less two": ("void f(int (*A)[80], int (*C)[80]) { int step = @; for (int s = 0; s < 79; s += 64) for (int t = 0; t < 8; t += step) for (int j = s; j < 79 && j < s + 64; j++) for (int i = t; i < t + step; i++) C[i][j + 1] = A[i][j] + 1; }", "8", "C > A ? 4 : 8", "bytes into A"),
     "overlap of characters": (SHIFT % "unsigned char", ADD, BACKWARD, "pointing"),
+    "overlap by a plane less a row": (PLANES, "n", "16", "into D"),
+    "false promise of independence": (SHIFT.replace("double", "float") % "float", ADD, f"{IVDEP} {ADD}", "built with -O3"),
+    "false restrict": (f"static void g(int n, float *A, float *@ C) {{ {ADD} }} void f(int n, float *A, float *C) {{ g(n, A, C); }}", "", "restrict", "built with -O3"),
+    "failed allocation": (*MIRROR, COPY % "1", "no memory"),
     "misalignment": (REALS, "A[i]", "A[i] + (unsigned long)A % 32", "inside a cache line"),
 }  # fmt: skip
 
 RIGHT = {
     "reversal under a guard": (SHIFT % "double", ADD, f"if (C >= A + n || A >= C + n) {BACKWARD} else {ADD}"),
+    "promise under a guard": (SHIFT % "double", ADD, f"if (C >= A + n || A >= C + n) {{ {IVDEP} {ADD} }} else {ADD}"),
+    "checked allocation": (*MIRROR, COPY % "t"),
     "operands exchanged": (REALS, "A[i] * x + C[i]", "C[i] + x * A[i]"),
     "either zero": (REALS, "__builtin_fmax(A[i], C[i])", "__builtin_fmax(C[i], A[i])"),
     "overflow of the first": (INTEGERS, "A[i] + 1 > A[i]", "1"),
