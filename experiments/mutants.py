@@ -236,7 +236,7 @@ def report(seed: int, results: list[tuple[Mutant, str, str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mutants", type=int, default=240)
-    parser.add_argument("--seed", type=int, default=27182)
+    parser.add_argument("--seed", type=int, default=16180)
     options = parser.parse_args()
     results = []
     for mutant in draw(options.seed):

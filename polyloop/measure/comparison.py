@@ -41,6 +41,7 @@ from polyloop.measure.ventures import (
     Venture,
     costly_ventures,
     data_ventures,
+    empty_ventures,
     limit_ventures,
     long_ventures,
     pairs_of_sizes,
@@ -186,12 +187,15 @@ class Comparison:
                     trials = far_overlaps(image, self._changed(image))
                     self._spend((Venture([trial]) for trial in trials), self.terms.effort // 2)
         self._spend(limit_ventures(signature))
+        self._spend(empty_ventures(signature), self.terms.effort // 2)
         self._spend(long_ventures(signature), 2 * self.terms.effort)
         if SHORT_MAX in own:
             self._spend(self._past_sixteen_bits(), 16 * self.terms.effort)
         end = self._effort + 2 * self.terms.effort
         self._steering.steer(self._venture, lambda: self._effort < end)
-        self._spend(self._crossed(), self.terms.effort // 2)
+        self._spend(self._crossed(self._other_data), self.terms.effort // 2)
+        if self._may_overlap:
+            self._spend(self._crossed(self._other_addresses))
         edges = [c for c in own if isinstance(c, int)]
         self._spend(costly_ventures(signature, edges, self.compared, self.terms.iterations))
 
@@ -216,15 +220,21 @@ class Comparison:
         for trials in zip_longest(*streams):
             yield from (Venture([trial]) for trial in trials if trial)
 
-    def _crossed(self) -> Iterator[Venture]:
-        """Branches that only one input has taken get other data too, the latest first."""
+    def _crossed(self, vary: Callable[[Image], Iterable[Venture]]) -> Iterator[Venture]:
+        """Variations of the inputs that were the first to take a branch, the latest first."""
         streams = []
         for trial in [t for t in self.novel[1:] if not t.sprinkle][:-5:-1]:
             with suppress(NoSuchInput):
-                image = make_image(self.signature, trial, {}, VENTURE_BYTES)
-                streams.append(data_ventures(image, (), not self.terms.reassociate, skews=()))
+                streams.append(vary(make_image(self.signature, trial, {}, VENTURE_BYTES)))
         for ventures in zip_longest(*streams):
             yield from filter(None, ventures)
+
+    def _other_data(self, image: Image) -> Iterable[Venture]:
+        return data_ventures(image, (), not self.terms.reassociate, skews=())
+
+    def _other_addresses(self, image: Image) -> Iterable[Venture]:
+        trials = () if image.trial.overlap else basic_overlaps(image, self._changed(image))
+        return (Venture([trial]) for trial in trials)
 
     def _spend(self, ventures: Iterable[Venture], effort: int | None = None) -> None:
         start, effort = self._effort, effort or self.terms.effort

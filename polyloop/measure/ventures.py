@@ -160,6 +160,14 @@ def long_ventures(signature: Signature) -> Iterator[Venture]:
     yield from _singly(signature, (1 << 16) + 11, (3, 2))
 
 
+def empty_ventures(signature: Signature) -> Iterator[Venture]:
+    """One loop is empty, so that another can run far past the end of every array."""
+    for long in ((1 << 8) + 3, (1 << 15) + 11):
+        for empty in (0, -(1 << 63)):
+            for trial in pairs_of_sizes(signature, long, empty, 2):
+                yield Venture([trial], STEPS // 10)
+
+
 def pairs_of_sizes(signature: Signature, first: int, second: int, rest: int) -> list[Trial]:
     """Each two sizes at these values. A loop's main copy may need a second size to be large."""
     names = list(size_parameters(signature))

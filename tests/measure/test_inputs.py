@@ -32,6 +32,7 @@ WRONG = {
     "remainder": (SCALE, "", "if (m % 37 != 29 || n < 12)", "A[0][0]"),
     "short counter": ("void f(int n, int *A) { for (@ i = 0; i < n; i++) A[i] = 1; }", "int", "short", "n=32"),
     "short counter in one copy": ("void f(int n, int m, int p, char A[p][m][n]) { for (int k = 0; k < p; k++) for (int j = 0; j < m; j++) if (j < 16) for (int i = 0; i < n; i++) A[k][j][i] = 1; else for (@ i = 0; i < n; i++) A[k][j][i] = 2; }", "int", "short", "n=32"),
+    "long loop around an empty one": (f"int A[9][9]; void f(int n, int m) {{ {EACH} for (int j = @; j < m; j++) A[j][i] = 1; }}", "0", "-(i > 9)", "m=0"),
     "bound that overflows": ("void f(int lo, int hi, int *s) { if (lo < hi) *s = @; }", "((long)lo + hi) / 2", "(lo + hi) / 2", "undefined"),
     "value of a flag": (MODE, "if (mode == 4) C[i] += 1; else", "if (mode == 4) C[i] += 2; else", "mode=4"),
     "enumerator": (MODE, "", "if (mode != ODD)", "mode=3711"),
