@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import islpy as isl
@@ -39,6 +41,35 @@ def tick() -> None:
         if time.thread_time() > _clock.deadline:
             raise OverBudget
         isl.DEFAULT_CONTEXT.reset_operations()
+
+
+def forked(work: Callable[[], str]) -> str:
+    """The text that isl computes, in a process that can be stopped when the time is up.
+
+    In isl's scheduler the numbers can grow until a few thousand operations take hours.
+    """
+    if _clock.deadline is None:
+        return work()
+    tick()
+    left = max(_clock.deadline - time.thread_time(), 1e-3)
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.setitimer(signal.ITIMER_PROF, left)
+            with open(writing, "w", encoding="utf-8") as pipe:
+                pipe.write(work())
+            os._exit(0)
+        finally:
+            os._exit(2 if _is_exhausted() else 1)
+    os.close(writing)
+    with open(reading, encoding="utf-8") as pipe:
+        text = pipe.read()
+    _, status, used = os.wait4(child, 0)
+    _clock.deadline -= used.ru_utime + used.ru_stime
+    if code := os.waitstatus_to_exitcode(status):
+        raise Unknown("isl could not finish the analysis") if code == 1 else OverBudget
+    return text
 
 
 def _is_exhausted() -> bool:

@@ -10,6 +10,7 @@ import islpy as isl
 from polyloop.analysis.dependences import dependences
 from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
+from polyloop.nest.budget import forked
 from polyloop.nest.model import Band, Counter, Leaf, Nest, Statement, Tree
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
@@ -45,7 +46,8 @@ def reschedule(nest: Nest, loop: str | None = None) -> Nest:
     context.set_schedule_maximize_band_depth(1)
     context.set_schedule_max_coefficient(8)
     context.set_schedule_max_constant_term(8)
-    tree = _tree(constraints.compute_schedule().get_root().child(0), statements, ())
+    computed = isl.Schedule(forked(lambda: str(constraints.compute_schedule())))
+    tree = _tree(computed.get_root().child(0), statements, ())
     part = nest.schedule[:1] if any(nest.around) else ()
     result = rescheduled(nest, tree, "reschedule")
     result = names.noted(nest, result, "reschedule", *(b for b in part if isinstance(b, Band)))

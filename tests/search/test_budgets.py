@@ -9,7 +9,7 @@ import pytest
 import polyloop
 from polyloop import limits
 from polyloop.api import rewriting as optimized
-from polyloop.nest.budget import OverBudget, budget, tick
+from polyloop.nest.budget import OverBudget, budget, forked, tick
 from polyloop.search.default import plan as search
 
 MATMUL = """void f(int n, double C[restrict n][n], double A[restrict n][n], double B[restrict n][n]) {
@@ -101,3 +101,40 @@ def test_a_deep_nest_falls_back_with_the_reason(monkeypatch):
 def test_a_model_without_costs_is_replaced_with_a_remark():
     [message] = fallbacks(matmul().optimize("fuse", model="llvm-16"))
     assert "llvm-16 gives no costs" in message
+
+
+def test_forked_work_gives_its_text_or_is_stopped(monkeypatch):
+    monkeypatch.setattr(limits, "SECONDS", 0.5)
+    with budget():
+        assert forked(lambda: "é" * 100_000) == "é" * 100_000
+    with pytest.raises(OverBudget), budget():
+        forked(lambda: str(sum(range(10**15))))
+    with pytest.raises(polyloop.Unknown, match="could not finish"), budget():
+        forked(lambda: str(isl.Set("{ [i")))
+
+
+def test_the_scheduler_is_stopped_when_its_numbers_explode(monkeypatch):
+    source = """#define K 5
+    #define D 64 + (int)sizeof(enum c)
+    enum c { X }; unsigned A[128][128], V[256], F[8192];
+    void f(int n, int m, unsigned *p) {
+      for (int i = 0; i <= K; i++) {
+        for (int j = 1; j < K; j++) {
+          (F + 4096)[(j - 1) * m + n] = A[j + 63][n + 66];
+          for (int k = -2; k < (n < i + 3 ? n : i + 3); k++) {
+            unsigned d = A[D][k % 3 + 64];
+            (F + 4096)[(k + 1) * m + i + 2] ^= d;
+            V[3] += d;
+          }
+          unsigned d = A[i / 2 + 2 + D][j + 65];
+          A[i + 64][j + 66] ^= d;
+          V[3] += d;
+        }
+        A[2 - i + D][65 - i] += p[i + 64];
+        p[n + 66] = i;
+      }
+    }"""
+    nest = polyloop.read("f.c", source=source).nest("f")
+    monkeypatch.setattr(limits, "SECONDS", 3.0)
+    result = nest.optimize("reschedule")
+    assert not result.changed and "over its budget" in result.remarks[-1].message
