@@ -1,7 +1,10 @@
 """The errors that reach users. Each carries a complete message."""
 
 import difflib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class PolyloopError(Exception):
@@ -29,12 +32,35 @@ class Unknown(Refused):
     """Neither legality nor illegality could be shown. This never permits a rewrite."""
 
 
+class Internal(Unknown):
+    """A fault of polyloop's own, which costs the nest that met it. `remark` names the kind."""
+
+    remark = "InternalError"
+
+
 class Differs(PolyloopError):
     """Running a rewritten function did not show that it computes the same as the original."""
 
 
 class NoSuchLoop(InputError):
     """The nest does not have the loops that a pass names."""
+
+
+def described(error: Exception) -> str:
+    """An error that nobody raised on purpose, with the place that a report of it needs."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error ({error!r} at {Path(frame.filename).name}:{frame.lineno})"
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Turn any error that polyloop did not raise on purpose into `Internal`."""
+    try:
+        yield
+    except (PolyloopError, MemoryError):
+        raise
+    except Exception as error:
+        raise Internal(described(error)) from error
 
 
 def not_among(name: str, choices: Iterable[str], noun: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from polyloop.errors import Internal
 from polyloop.measure import verify
 
 # No test, nor any process that one starts, sees the host's caches or vectors.
@@ -41,3 +42,18 @@ def brisk_verify(request, monkeypatch):
     """Where `verify` is the judge and not the subject, it spends a tenth of its effort on ventures."""
     if not {"measure", "faults"} & set(request.path.parts[-2:]):
         monkeypatch.setattr(verify, "EFFORT", verify.EFFORT // 10)
+
+
+@pytest.fixture(autouse=True)
+def internal_errors(request, monkeypatch):
+    """Users lose only a nest to one of these. A test fails, unless it asks for this list."""
+    found = []
+
+    def noted(error, *arguments):
+        Exception.__init__(error, *arguments)
+        found.append(error)
+
+    monkeypatch.setattr(Internal, "__init__", noted)
+    yield found
+    if found and "internal_errors" not in request.function.__code__.co_varnames:
+        raise found[0]

@@ -9,9 +9,10 @@ from polyloop.api.nest import Nest
 from polyloop.api.shell import Shell, parts_of, regrouped
 from polyloop.api.site import lowered, working_on
 from polyloop.cost.setting import Setting
-from polyloop.errors import InputError, NoSuchLoop, Unknown
+from polyloop.errors import InputError, Internal, NoSuchLoop, Unknown
 from polyloop.languages.graphs import NestLoops
 from polyloop.languages.known import language_of
+from polyloop.languages.language import Misprinted, Replacements
 from polyloop.passes import pipeline
 from polyloop.plugins import is_built_in
 from polyloop.search.default.plan import fell_back
@@ -25,7 +26,6 @@ def rewritten(
     program: Program, sources: Sequence[Nest], steps: Sequence[Step], setting: Setting
 ) -> tuple[bytes, tuple[Nest, ...]]:
     """The new file, and each nest as it now is."""
-    language = language_of(program)
     steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step) or step.at]
     known = {name for nest in sources for name in nest.loops}
@@ -41,19 +41,42 @@ def rewritten(
             elif (loop := nest._source.loops()[0][0]).obstacle != GENERATED:
                 nest._refuse_if_named(steps, [loop], str(nest.reason))
             parts.append(nest)
-    nests = regrouped(sources, parts)
     if unused:
-        raise _no_such_loops(program, nests, unused[0])
-    if not graph_steps or not language.graphs:
-        code = language.spliced(program, replacements) if replacements else program.source
-        return code, nests
+        raise _no_such_loops(program, regrouped(sources, parts), unused[0])
+    while True:
+        try:
+            return _written(program, regrouped(sources, parts), replacements, graph_steps)
+        except Misprinted as fault:
+            if fault.region not in replacements:
+                raise
+            del replacements[fault.region]
+            given = zip(parts_of(sources), parts, strict=True)
+            parts = [
+                _left_alone(old, fault) if old._source.region is fault.region else new
+                for old, new in given
+            ]
+
+
+def _written(
+    program: Program, nests: tuple[Nest, ...], replacements: Replacements, steps: Sequence[Step]
+) -> tuple[bytes, tuple[Nest, ...]]:
+    """With the new code in the file, after the `steps` on its control-flow graphs."""
+    language = language_of(program)
+    if not steps or not language.graphs:
+        return language.spliced(program, replacements) if replacements else program.source, nests
     loops = [
         NestLoops(n.function, list(zip(n.loops, (s for s, _ in n._source.loops()), strict=True)))
         for n in nests
     ]
-    code, notes = language.graphs.rewired(program, replacements, loops, graph_steps)
+    code, notes = language.graphs.rewired(program, replacements, loops, steps)
     pairs = zip(nests, notes, strict=True)
     return code, tuple(replace(n, _notes=tuple(own)) for n, own in pairs)
+
+
+def _left_alone(nest: Nest, cause: Unknown) -> Nest:
+    name = cause.remark if isinstance(cause, Internal) else "NotApplied"
+    remarks = (*nest._model.remarks, Remark("emit", name, cause.message))
+    return replace(nest, _inner=replace(nest._model, remarks=remarks))
 
 
 def _by_level(
@@ -96,6 +119,8 @@ def _run(
             if inner.changed:
                 site = nest._source
                 language_of(site.program).require_expressible(site.program, site.region, block)
+    except Internal as fault:
+        return _left_alone(nest, fault), (), used
     except Unknown as unknown:
         if used:
             raise
@@ -110,9 +135,7 @@ def _run(
             return _run(
                 replace(nest, _inner=fell_back(nest._model, reason)), plainer, setting, known
             )
-        remark = Remark("emit", "NotApplied", unknown.message)
-        inner = replace(nest._model, remarks=(*nest._model.remarks, remark))
-        block = ()
+        return _left_alone(nest, unknown), (), used
     if not inner.remarks:
         inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))
     return replace(nest, _inner=inner), block, used

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from polyloop.api.linking import Linked
-from polyloop.errors import InputError, NoSuchLoop, Refused
+from polyloop.errors import InputError, NoSuchLoop, Refused, contained
 from polyloop.languages.known import language_of, read_program
 from polyloop.lift.find import Found, find_nests
 from polyloop.lift.flags import as_written
@@ -163,7 +163,7 @@ def _place(region: Loop | Scop) -> tuple[int, ...]:
 def working_on(site: Site | None) -> Iterator[None]:
     """One budget, and refusals that start with the nest's position."""
     try:
-        with budget():
+        with contained(), budget():
             yield
     except Refused as refusal:
         refusal.where = refusal.where or (site.where if site else "")

@@ -20,7 +20,7 @@ from polyloop.api.sources import Source, sources
 from polyloop.cli.crashes import Crash, each
 from polyloop.cli.options import Reading
 from polyloop.cli.output import Record, print_json, status_of
-from polyloop.errors import InputError, PolyloopError
+from polyloop.errors import InputError, PolyloopError, described
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,7 @@ def _one(reading: Reading, work: Work, batch: Linked | None, source: Source) -> 
     except RecursionError:
         return Report(status=2, error=f"{source.path}: the code nests too deep to be handled")
     except Exception as error:
-        if not batch:
-            raise
-        return Report(
-            status=2,
-            error=f"{source.path}: internal error ({error!r}); run this file alone for a traceback",
-        )
+        return Report(status=2, error=f"{source.path}: {described(error)}")
 
 
 def _in_parallel(found: list[Source], reading: Reading, work: Work) -> list[Report]:

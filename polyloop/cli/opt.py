@@ -32,6 +32,8 @@ from polyloop.errors import InputError
 from polyloop.languages.known import is_compiled
 from polyloop.languages.suffixes import FORTRAN, IR
 
+_ALWAYS_TOLD = ("FellBack", "Fixed", "Parallelized", "InternalError", "ReadBack")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -133,9 +135,7 @@ def _remarks(nest: Nest, is_brief: bool) -> list[str]:
     if is_brief:
         said = [r for r in remarks if r.applied == nest.changed and r.pass_name != "if-long"]
         outcome = next((r for r in said if r.name == "Optimized"), None) or (said or remarks)[-1]
-        kept = (
-            r for r in remarks if r is outcome or r.name in ("FellBack", "Fixed", "Parallelized")
-        )
+        kept = (r for r in remarks if r is outcome or r.name in _ALWAYS_TOLD)
         remarks = tuple(replace(r, message=r.message.partition("\n")[0]) for r in kept)
     for remark in remarks:
         first, _, rest = remark.message.partition("\n")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from polyloop.errors import Internal
 from polyloop.tree.program import Function, Program
 from polyloop.tree.stmt import Block, Loop, Scop
 
@@ -18,6 +19,16 @@ Replacements = Mapping[Loop | Scop, Block]
 
 NOT_COMPILED = "(not compiled)"
 """The function that holds the loops of which a compiler made no code. It cannot be run."""
+
+
+class Misprinted(Internal):
+    """Read back, the new code for this `region` is not what was meant."""
+
+    remark = "ReadBack"
+
+    def __init__(self, problem: str, region: Loop | Scop | None = None) -> None:
+        super().__init__(f"the new code did not read back as it was meant: {problem}")
+        self.region = region
 
 
 class Preprocess(Protocol):
@@ -53,7 +64,8 @@ class Language(Protocol):
     def require_expressible(self, program: Program, region: Loop | Scop, block: Block) -> None:
         """Raise `Unknown` if the language, or this file, cannot have the code."""
 
-    def spliced(self, program: Program, replacements: Replacements) -> bytes: ...
+    def spliced(self, program: Program, replacements: Replacements) -> bytes:
+        """The new file, which has been read back. Raises `Misprinted` for a nest that failed."""
 
     def unmarked(self, source: bytes) -> bytes:
         """Without the marks by which generated code is known."""

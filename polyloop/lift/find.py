@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from polyloop.errors import Unknown
+from polyloop.errors import Unknown, contained
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.known import Known
 from polyloop.lift.lift import lift, why_fixed
@@ -108,6 +108,13 @@ class _Finder:
 
     def _model(self, region: Loop | Scop, known: Known) -> Found:
         try:
+            with contained():
+                return self._lifted(region, known)
+        except Unknown as error:
+            return Found(region, None, str(error))
+
+    def _lifted(self, region: Loop | Scop, known: Known) -> Found:
+        try:
             self._check(region)
             with budget():
                 nest = lift(region, known, self._outer)
@@ -116,8 +123,6 @@ class _Finder:
             line = error.origin.line
             at = "" if line in (0, region.origin.line) else f" (line {line})"
             return Found(region, None, f"the loop {error.reason}{at}")
-        except Unknown as error:
-            return Found(region, None, str(error))
 
     def _check(self, region: Loop | Scop) -> None:
         if self._unmarked and isinstance(region, Loop):

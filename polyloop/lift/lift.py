@@ -313,6 +313,7 @@ class _Attempt:
             live=live,
             counters=run.counters,
             reassociate=around.reassociate,
+            allocates=around.function.rules.allocates,
             fixed=self._stopping(exits, holds & types)
             or (None if run.for_ever.intersect_params(types).is_empty() else "may never end")
             or memory.fixed

@@ -12,7 +12,7 @@ from polyloop.lower.loops import Loops
 from polyloop.lower.overlap import without_needless_tests
 from polyloop.lower.storage import Storage, allocate
 from polyloop.nest import sets
-from polyloop.nest.model import Buffer, Nest
+from polyloop.nest.model import NO_HEAP, Buffer, Nest
 from polyloop.tree.expr import (
     ZERO,
     Binary,
@@ -98,6 +98,8 @@ def _guarded(nest: Nest, guard: Guard, storage: list[Storage], loops: Block) -> 
         *nest.buffers,
         *(Buffer(s.symbol, s.extents) for s in storage if s.symbol and s.extents),
     ]
+    if (heap or guard.rows) and not nest.allocates:
+        raise Unknown(NO_HEAP)
     buffers = [(buffer.symbol, _allocation(buffer, nest, guard.scope)) for buffer in heap]
     frees = tuple(Evaluate(Call("__builtin_free", (Var(b),), VOID, pure=False)) for b, _ in buffers)
     finals, hub = _afterwards(nest, guard.scope)

@@ -299,6 +299,9 @@ class Claim:
     given: frozenset[Symbol]
 
 
+NO_HEAP = "the new code needs memory, but this file cannot use the C library's `calloc` and `free`"
+
+
 @dataclass(frozen=True, eq=False)
 class Nest:
     """`snapshots` are variables that hold values from before the nest, and `locals` those that it
@@ -339,6 +342,8 @@ class Nest:
     """Those that stand for its calls."""
     scratch: frozenset[Symbol] = frozenset()
     """The arrays, and pointers to memory, whose cells nothing else reads or writes."""
+    allocates: bool = True
+    """Whether new code may take memory from the heap."""
     worthwhile: tuple[Expr, ...] = ()
     """Where one of these fails, the new code would be right but no faster."""
     written: Callable[[Mapping[int, str]], Code | None] | None = None

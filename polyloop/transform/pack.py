@@ -10,7 +10,17 @@ import islpy as isl
 
 from polyloop.errors import InputError, NoSuchLoop, Unknown
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Access, Affine, Array, Buffer, Counter, Nest, Statement, Stride
+from polyloop.nest.model import (
+    NO_HEAP,
+    Access,
+    Affine,
+    Array,
+    Buffer,
+    Counter,
+    Nest,
+    Statement,
+    Stride,
+)
 from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
@@ -98,6 +108,8 @@ def strided(
 def pack_array(
     nest: Nest, placement: Placement, counter: Counter, array: Array, dimension: int, panel: int = 0
 ) -> Nest:
+    if not nest.allocates:
+        raise Unknown(f"cannot pack {array.name}: {NO_HEAP}")
     top = placement.bands[0]
     inside = list(dict.fromkeys(p.statement for p in schedule.inside(nest, top)))
     reads = {

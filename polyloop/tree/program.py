@@ -19,12 +19,14 @@ class Rules:
     `rows_bind`: no subscript leaves the row or the field that it indexes, and the guard can test
     tables of row pointers. `typed`: memory is accessed only by its own type, or as characters.
     `is_text`: it is source text, in which a name may hide another, and which another build may
-    read with other constants and conditions.
+    read with other constants and conditions. `allocates`: new code may call the C library's
+    `calloc` and `free`.
     """
 
     rows_bind: bool = False
     typed: bool = False
     is_text: bool = False
+    allocates: bool = True
 
 
 @dataclass(frozen=True, eq=False)

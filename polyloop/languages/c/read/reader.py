@@ -119,5 +119,7 @@ def _function(node: Cursor, body: Block, unit: Unit, declarations: Declarations)
         confined=tuple((declarations.symbol(v), min(at), max(at)) for v, at in uses),
         is_internal=node.is_internal,
         per_thread=frozenset(unit.pragmas.per_thread),
-        rules=Rules(rows_bind=True, typed=unit.flags.strict_aliasing, is_text=True),
+        rules=Rules(
+            rows_bind=True, typed=unit.flags.strict_aliasing, is_text=True, allocates=unit.has_heap
+        ),
     )

@@ -75,6 +75,15 @@ class Unit:
         return self._predefined("__STDC_VERSION__") in (None, "199409L")
 
     @cached_property
+    def has_heap(self) -> bool:
+        """Whether the linker will take `calloc` and `free` from the C library."""
+        own = (node for node in self.declared if node.name in ("calloc", "free"))
+        return self._predefined("__STDC_HOSTED__") == "1" and not any(
+            node.kind == "VAR_DECL" or (node.kind == "FUNCTION_DECL" and node.definition)
+            for node in own
+        )
+
+    @cached_property
     def watches_errno(self) -> bool:
         """Whether math functions set `errno`, and the user's code could tell."""
         named = (self.macros.definitions.reached(text.spelt) for text in self.macros.texts.values())
