@@ -10,56 +10,71 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.known import language_for
+from polyloop.languages.entry import Entry
+from polyloop.languages.known import is_compiled, language_for
 from polyloop.languages.suffixes import FORTRAN, SOURCES
 
 
 @dataclass(frozen=True)
 class Source:
-    path: Path
-    flags: tuple[str, ...] = ()
+    """Each of the `entries` is a way in which the file is built. `others` may give it modules."""
+
+    entries: tuple[Entry, ...]
+    others: tuple[Entry, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        return self.entries[0].file
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.entries[0].flags
 
 
 def sources(paths: Iterable[Path]) -> list[Source]:
     """Each file once, in order."""
-    found: dict[str, Source] = {}
+    found: dict[str, list[Entry]] = {}
     for path in paths:
         listed = list(_under(path))
         if not listed:
             raise InputError(f"{path}: there are no C, C++, Fortran or LLVM IR files in it")
-        for source in listed:
-            found.setdefault(os.path.realpath(source.path), source)
-    return _with_modules(list(found.values()))
+        for entry in listed:
+            found.setdefault(os.path.realpath(entry.file), []).append(entry)
+    files = list(map(_distinct, found.values()))
+    fortran = tuple(entry for own in files for entry in own if entry.file.suffix in FORTRAN)
+    return [Source(own, fortran if own[0].file.suffix in FORTRAN else ()) for own in files]
 
 
-def _with_modules(found: list[Source]) -> list[Source]:
-    """A Fortran file may use the modules of any other."""
-    folders = dict.fromkeys(f"-I{s.path.parent}" for s in found if s.path.suffix in FORTRAN)
-    return [Source(s.path, (*s.flags, *folders)) if s.path.suffix in FORTRAN else s for s in found]
+def _distinct(entries: list[Entry]) -> tuple[Entry, ...]:
+    """Those from databases, if there are any. Where the output is IR, all of a command counts."""
+    found: dict[object, Entry] = {}
+    for entry in [entry for entry in entries if entry.command] or entries[:1]:
+        found.setdefault(entry if is_compiled(entry.file) else entry.flags, entry)
+    return tuple(found.values())
 
 
-def _under(path: Path) -> Iterator[Source]:
+def _under(path: Path) -> Iterator[Entry]:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
             hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
             if file.suffix in SOURCES and file.is_file() and not hidden:
-                yield Source(file)
+                yield Entry(file)
     elif path.suffix == ".json":
         yield from _database(path)
     else:
-        yield Source(path)
+        yield Entry(path)
 
 
-def _database(path: Path) -> Iterator[Source]:
+def _database(path: Path) -> Iterator[Entry]:
     try:
         for entry in json.loads(path.read_bytes()):
             folder = path.parent / entry["directory"]
-            words = entry.get("arguments") or shlex.split(entry["command"])
+            words = tuple(entry.get("arguments") or shlex.split(entry["command"]))
             file = folder / entry["file"]
             is_source = file.suffix in SOURCES
             flags = language_for(file).flags_of(words, folder, file) if is_source else None
             if flags is not None:
-                yield Source(file, flags)
+                yield Entry(file, folder, words, flags)
     except OSError as error:
         raise InputError(f"{path}: cannot read the file: {error.strerror}") from None
     except json.JSONDecodeError as error:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 
+from polyloop.api.builds import difference, shared
 from polyloop.api.coverage import Grade, grades
 from polyloop.api.linking import Linked
 from polyloop.api.program import Program
@@ -21,6 +22,7 @@ from polyloop.cli.crashes import Crash, each
 from polyloop.cli.options import Reading
 from polyloop.cli.output import Record, print_json, status_of
 from polyloop.errors import InputError, PolyloopError, described
+from polyloop.languages.entry import Entry
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,16 @@ def is_batch(files: Sequence[Path]) -> bool:
     return len(files) > 1 or files[0].is_dir() or files[0].suffix == ".json"
 
 
-def run(files: Sequence[Path], reading: Reading, work: Work) -> list[Report]:
-    """Print each file's answer, and for many files a summary."""
+def run(files: Sequence[Path], reading: Reading, work: Work, writes: bool = False) -> list[Report]:
+    """Print each file's answer, and for many files a summary.
+
+    A file that is built in several ways gets each distinct answer, or one if the work `writes` it.
+    """
     batch = is_batch(files)
     reports = (
-        _in_parallel(sources(files), reading, work)
+        _in_parallel(sources(files), reading, work, writes)
         if batch
-        else [_one(reading, work, None, Source(files[0]))]
+        else [_guarded(files[0], lambda: work(reading.read(files[0])))]
     )
     records = [record for report in reports for record in report.records]
     errors = [report.error for report in reports if report.error]
@@ -77,32 +82,57 @@ def finish(reports: Sequence[Report]) -> None:
     click.get_current_context().exit(max(report.status for report in reports))
 
 
-def _one(reading: Reading, work: Work, batch: Linked | None, source: Source) -> Report:
-    try:
-        program = reading.read(source.path, source.flags, batch)
-        if not batch:
-            return work(program)
+def _one(reading: Reading, work: Work, writes: bool, linked: Linked, source: Source) -> Report:
+    def answer(*entries: Entry) -> Report:
+        program = shared(entries, [reading.read_entry(e, source.others, linked) for e in entries])
         if reading.function not in (None, *program.functions):
             return Report()
         return replace(work(program), grades=grades(program.nests(reading.function)))
+
+    groups = [source.entries] if writes else [(entry,) for entry in source.entries]
+    return _merged(source.entries, [_guarded(source.path, partial(answer, *g)) for g in groups])
+
+
+def _merged(entries: Sequence[Entry], reports: Sequence[Report]) -> Report:
+    """The first build's answer, and those of the others that differ."""
+    whole, *others = reports
+    for at, (entry, report) in enumerate(zip(entries[1:], others, strict=False), 1):
+        if report in reports[:at]:
+            continue
+        build = difference(entry, entries[0])
+        heading = f"{entry.file}: as it is built {build}:\n"
+        whole = replace(
+            whole,
+            records=[*whole.records, *(record | {"build": build} for record in report.records)],
+            text="\n".join(filter(None, [whole.text, report.text and heading + report.text])),
+            error="\n".join(filter(None, [whole.error, report.error and heading + report.error])),
+            status=max(whole.status, report.status),
+        )
+    return whole
+
+
+def _guarded(path: Path, answer: Callable[[], Report]) -> Report:
+    try:
+        return answer()
     except PolyloopError as error:
         return Report(status=status_of(error), error=str(error))
     except MemoryError:
-        return Report(status=2, error=f"{source.path}: there is not enough memory to handle it")
+        return Report(status=2, error=f"{path}: there is not enough memory to handle it")
     except RecursionError:
-        return Report(status=2, error=f"{source.path}: the code nests too deep to be handled")
+        return Report(status=2, error=f"{path}: the code nests too deep to be handled")
     except Exception as error:
-        return Report(status=2, error=f"{source.path}: {described(error)}")
+        return Report(status=2, error=f"{path}: {described(error)}")
 
 
-def _in_parallel(found: list[Source], reading: Reading, work: Work) -> list[Report]:
+def _in_parallel(found: list[Source], reading: Reading, work: Work, writes: bool) -> list[Report]:
     from rich.console import Console
     from rich.progress import track
 
     console = Console(stderr=True)
     workers = min(len(found), os.cpu_count() or 1)
-    linked = Linked([(source.path, (*source.flags, *reading.flags)) for source in found])
-    finished = each(partial(_one, reading, work, linked), found, workers)
+    entries = (entry for source in found for entry in source.entries)
+    linked = Linked([(entry.file, (*entry.flags, *reading.flags)) for entry in entries])
+    finished = each(partial(_one, reading, work, writes, linked), found, workers)
     is_hidden = not sys.stderr.isatty()
     results = dict(
         track(finished, "files", len(found), console=console, transient=True, disable=is_hidden)

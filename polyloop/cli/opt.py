@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,8 +30,8 @@ from polyloop.cli.options import (
 from polyloop.cli.output import rewritten_record, warn_of_unused_sizes
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
-from polyloop.languages.known import is_compiled
-from polyloop.languages.suffixes import FORTRAN, IR
+from polyloop.languages.known import is_compiled, language_of
+from polyloop.languages.suffixes import IR
 
 _ALWAYS_TOLD = ("FellBack", "Fixed", "Parallelized", "InternalError", "ReadBack")
 
@@ -57,6 +58,7 @@ class Job:
 
     def __call__(self, program: Program) -> batch.Report:
         costing = self.costing
+        builder = () if self.as_c else language_of(program._tree).build_command(program._tree)
         warn_of_unused_sizes(program, self.function, costing.sizes)
         result = program.optimize(
             self.passes,
@@ -110,8 +112,8 @@ class Job:
         for region in program.irreducible_regions(self.function) if program.has_graphs else ():
             remarks.append(f"{program.path}:{region.line}: {region} [Irreducible]")
         remarks += [f"{program.path}: {verdict}"] if verdict else []
-        if compiled and not is_c and (output or self.show):
-            remarks.append(_how_to_build(program.path, output))
+        if builder and (output or self.show):
+            remarks.append(_how_to_build(builder, program.path, output))
         return batch.Report(
             records,
             "\n".join(remarks),
@@ -123,9 +125,8 @@ class Job:
         )
 
 
-def _how_to_build(source: Path, output: Path | None) -> str:
-    compiler = "flang-22" if source.suffix in FORTRAN else "clang++-22"
-    command = shlex.join([compiler, "-O3", "-c", str(output or source.with_suffix(".ll").name)])
+def _how_to_build(builder: Sequence[str], source: Path, output: Path | None) -> str:
+    command = shlex.join([*builder, "-c", str(output or source.with_suffix(".ll").name)])
     return f"{source}: the output is LLVM IR; build it in place of this file with: {command}"
 
 
@@ -229,7 +230,7 @@ def command(
         search_limits(limits),
         passes is None and not verbose,
     )
-    reports = batch.run(files, reading, job)
+    reports = batch.run(files, reading, job, writes=True)
     if diff and top != Path.cwd() and any(report.code for report in reports):
         click.echo(f"note: apply the patch in {top}", err=True)
     if remarks and not all(report.error for report in reports):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ import click
 from polyloop.api.linking import Linked
 from polyloop.api.program import Program, read
 from polyloop.errors import InputError
+from polyloop.languages.entry import Entry
+from polyloop.languages.known import language_for
 
 Command = Callable[..., None]
 
@@ -35,17 +37,20 @@ class Reading:
     def flags(self) -> tuple[str, ...]:
         return (*(f"-I{d}" for d in self.include), *(f"-D{d}" for d in self.define), *self.extra)
 
-    def read(
-        self, path: Path, flags: tuple[str, ...] = (), linked: Linked | None = None
-    ) -> Program:
-        program = read(
+    def read(self, path: Path, flags: tuple[str, ...] = ()) -> Program:
+        return read(
             path,
             (*flags, *self.flags),
             whole_program=self.whole_program,
             no_alias=self.no_alias,
             reassociate=self.reassociate,
         )
-        return replace(program, _linked=linked) if linked else program
+
+    def read_entry(self, entry: Entry, others: Sequence[Entry], linked: Linked) -> Program:
+        """One of many files."""
+        tree = language_for(entry.file).read_entry(entry, self.flags, others)
+        permissions = self.no_alias, self.reassociate
+        return Program(tree, *permissions, whole_program=self.whole_program, _linked=linked)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from polyloop.errors import Internal
+from polyloop.languages.entry import Entry
 from polyloop.tree.program import Function, Program
 from polyloop.tree.stmt import Block, Loop, Scop
 
@@ -55,6 +56,10 @@ class Language(Protocol):
 
     def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program: ...
 
+    def read_entry(self, entry: Entry, flags: Sequence[str], others: Sequence[Entry]) -> Program:
+        """The file as a build compiles it, with more `flags`. `others` may give it modules."""
+        return self.read(entry.file, (*entry.flags, *flags), None)
+
     def joined(self, program: Program) -> Program:
         """With loops that directly follow each other as one region, where that can be."""
 
@@ -81,6 +86,13 @@ class Language(Protocol):
 
     def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...] | None:
         """Those that bear on `file`, of a build's command in `folder`. None if it is no source."""
+
+    def build_command(self, program: Program) -> Sequence[str]:
+        """What builds the output, if the source's own command cannot.
+
+        Raises `InputError` if the output may not fit the rest of the build.
+        """
+        return ()
 
     def text_of(self, program: Program, function: Function) -> bytes: ...
 

@@ -1,4 +1,4 @@
-"""Finding and running a front end, with the flags that bear on what the source means."""
+"""Finding and running the front end that stands for the compiler of the user's build."""
 
 from __future__ import annotations
 
@@ -7,97 +7,192 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.c.read.flags import parse_flags
+from polyloop.languages.c.read.flags import Flag, split_command, target_of
+from polyloop.languages.compiled.flags import anchored, has, passed_on
+from polyloop.languages.entry import Entry
 
 SECONDS = 300
+RELEASE = 22
+"""That of the LLVM which reads and writes the IR. No earlier compiler can build the output."""
+
 _ERROR_LINES = 12
-# These optimise, instrument, warn or link. None changes what the source says.
-_DROPPED = re.compile(
-    r"""-(O.*|g.*|W.*|w|pedantic.*|p|pg|-?coverage|[lL].*|X(linker|assembler)|x|J.*|mllvm|pipe|v
-    |f(no-)?((fat-)?lto.*|sanitize.*|profile-.*|test-coverage|instrument-functions.*|unroll.*
-      |(debug|file)-prefix-map=.*|diagnostics-.*|color-diagnostics|discard-value-names
-      |loop-.*|version-loops-for-stride|tree-.*|inline.*))|.*\.(a|o|so)""",
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True)
-class FrontEnd:
-    """`variable` in the environment may name it. It is run with `options`, then the user's flags
-    but for those that are `ignored`.
-    """
+class Compiler:
+    words: tuple[str, ...]
 
-    title: str
-    names: tuple[str, ...]
-    variable: str
-    package: str
-    options: tuple[str, ...]
-    ignored: str = "(?!)"
+    @property
+    def name(self) -> str:
+        return Path(self.words[0]).name
 
-    def command(self, path: Path) -> list[str]:
-        """The variable may name a compiler that makes no LLVM IR, and is then passed over."""
-        if words := _if_llvm(os.environ.get(self.variable, "")):
-            return words
-        # No later release than the one that reads the IR is preferred.
-        versions = [f"-{version}" for version in (*range(22, 14, -1), *range(23, 31))]
-        suffixes = [versions[0], "", *versions[1:]]
-        for name in (stem + suffix for suffix in suffixes for stem in self.names):
-            if shutil.which(name):
-                return [name]
-        raise InputError(
-            f"{path}: reading {self.title} needs {self.names[0]}, which is not installed\n"
-            f"  help: install it (on Debian, the package {self.package}), "
-            f"or name it in ${self.variable}"
-        )
+    @property
+    def version(self) -> str:
+        """Empty if it is not installed."""
+        return self.says("--version")
 
-    def flags(self, words: Sequence[str]) -> list[str]:
-        """With absolute paths, since the compiler may run elsewhere."""
-        return list(self._flags(re.sub(r"\0-(J|module-dir)\0", "\0-J", "\0".join(["", *words]))))
+    @property
+    def release(self) -> int:
+        """That of a clang or a flang, and 0 for any other."""
+        found = re.search(r"[cf]lang(?:-new)? version (\d+)", self.version)
+        return int(found[1]) if found else 0
 
-    def _flags(self, joined: str) -> Iterator[str]:
-        for name, *values in parse_flags(joined.split("\0")[1:]).flags:
-            if name == "-Ofast":
-                yield "-ffast-math"
-            elif name in ("-I", "-iquote"):
-                yield from ("-I", os.path.abspath(values[0]))
-            elif not (_DROPPED.fullmatch(name) or re.fullmatch(self.ignored, name, re.VERBOSE)):
-                yield from (name, *values)
+    @property
+    def is_llvm(self) -> bool:
+        return bool(self.release if self.version else re.search("[cf]lang", self.name))
 
-    def run(self, path: Path, arguments: Sequence[str], folder: Path | None = None) -> bytes:
+    def says(self, *arguments: str) -> str:
+        """What it prints for an empty input, or nothing if it fails."""
+        program = shutil.which(self.words[0])
+        return _said((program, *self.words[1:], *arguments)) if program else ""
+
+    def run(self, path: Path, arguments: Sequence[str], folder: Path) -> bytes:
         """What it prints. Raises `InputError` with its messages, in which `path` is the file."""
-        command = self.command(path)
+        program = os.path.abspath(shutil.which(self.words[0]) or self.words[0])
         try:
             done = subprocess.run(
-                [*command, *self.options, *arguments],
+                [program, *self.words[1:], *arguments],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 cwd=folder,
                 timeout=SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise InputError(f"{path}: {command[0]} did not finish within {SECONDS} s") from None
+            raise InputError(f"{path}: {self.name} did not finish within {SECONDS} s") from None
         except OSError as error:
-            raise InputError(f"{path}: cannot run {command[0]}: {error.strerror}") from None
+            raise InputError(f"{path}: cannot run {self.name}: {error.strerror}") from None
         if done.returncode:
-            said = done.stderr.decode(errors="replace").replace(arguments[-1], str(path))
+            own = rf"(?m)(?:^|(?<= )){re.escape(arguments[-1])}(?=:|$)"
+            said = re.sub(own, lambda _: str(path), done.stderr.decode(errors="replace"))
             lines = said.splitlines()[:_ERROR_LINES] or [f"it ended with status {done.returncode}"]
-            raise InputError("\n  ".join([f"{path}: {command[0]} cannot compile it:", *lines]))
+            raise InputError("\n  ".join([f"{path}: {self.name} cannot compile it:", *lines]))
         return done.stdout
 
 
 @cache
-def _if_llvm(command: str) -> list[str]:
+def _said(command: tuple[str, ...]) -> str:
     try:
-        words = shlex.split(command)
-        done = subprocess.run([*words, "--version"], stdin=subprocess.DEVNULL, capture_output=True)
-    except (OSError, ValueError):
-        return []
-    if not re.search(rb"[cf]lang(-new)? version", done.stdout):
-        return []
-    return [os.path.abspath(shutil.which(words[0]) or words[0]), *words[1:]]
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """`variable` in the environment may name the compiler of a build that has no database."""
+
+    title: str
+    names: tuple[str, ...]
+    variable: str
+    package: str
+
+    def installed(self, path: Path) -> Compiler:
+        # No later release than the one that reads the IR is preferred.
+        versions = [f"-{n}" for n in (*range(RELEASE, 14, -1), *range(RELEASE + 1, 31))]
+        suffixes = [versions[0], "", *versions[1:]]
+        for name in (stem + suffix for suffix in suffixes for stem in self.names):
+            if shutil.which(name):
+                return Compiler((name,))
+        raise InputError(
+            f"{path}: reading {self.title} needs {self.names[0]}, which is not installed\n"
+            f"  help: install it (on Debian, the package {self.package}), "
+            f"or name it in ${self.variable}"
+        )
+
+    def job(self, entry: Entry, words: Sequence[str]) -> Job:
+        """`words` are the flags that the user gave to polyloop."""
+        try:
+            given = passed_on(words, Path())
+            if not entry.command:
+                named = tuple(shlex.split(os.environ.get(self.variable, "")))
+                return Job(self, entry, Compiler(named) if named else None, (), tuple(given))
+            program, own = split_command(entry.command)
+            flags = passed_on(own, entry.folder)
+        except (InputError, ValueError) as error:
+            raise InputError(f"{entry.file}: {error}") from None
+        program = os.path.abspath(entry.folder / program) if "/" in program else program
+        compiler = Compiler((program,))
+        if not compiler.release:
+            flags = [*target_of(compiler.name), *flags]
+        return Job(self, entry, compiler, tuple(flags), tuple(anchored(given, Path())))
+
+
+@dataclass(frozen=True)
+class Job:
+    """One file as its build compiles it: by `named`, if that is known, with the entry's `own`
+    flags and then those that were `given` to polyloop.
+    """
+
+    front_end: FrontEnd
+    entry: Entry
+    named: Compiler | None
+    own: tuple[Flag, ...]
+    given: tuple[Flag, ...]
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        return *self.own, *self.given
+
+    @property
+    def compiler(self) -> Compiler:
+        """The one that makes the IR."""
+        if self.named and self.named.release:
+            return self.named
+        return self.front_end.installed(self.entry.file)
+
+    @property
+    def foreign(self) -> Compiler | None:
+        """The build's compiler, if it is no clang or flang."""
+        return None if self.named is None or self.named.is_llvm else self.named
+
+    @property
+    def builder(self) -> tuple[str, ...]:
+        """The command that can build the output."""
+        compiler = self.compiler
+        if compiler.release >= RELEASE:
+            return compiler.words
+        return (f"{self.front_end.names[0]}-{RELEASE}",)
+
+    @property
+    def contraction(self) -> list[str]:
+        """Where nothing tells the processor, choosing one later must change no result."""
+        is_known = self.entry.command or has(self.flags, "-m|-target")
+        return [] if is_known else ["-ffp-contract=off"]
+
+    def unpinned(self, ir: bytes, language: str) -> bytes:
+        """Without the processor that the front end assumes, if the flags name none."""
+        if has(self.flags, "-m(arch|cpu)="):
+            return ir
+        target = [f"--target={flag[1]}" for flag in self.flags if flag[0] == "-target"]
+        plain = _plain_function(self.compiler, language, *target)
+        kinds = "target-cpu|target-features" + ("" if has(self.flags, "-mtune=") else "|tune-cpu")
+        assumed = [text.encode() for text in re.findall(rf' "(?:{kinds})"="[^"]*"', plain)]
+
+        def without(group: re.Match[bytes]) -> bytes:
+            kept = group[0]
+            for attribute in assumed:
+                kept = kept.replace(attribute, b"")
+            # LLVM accepts a reference to a missing group, but no empty group.
+            return b"" if kept.endswith(b"{ }") else kept
+
+        return re.sub(rb"(?m)^attributes #.*", without, ir)
+
+
+@cache
+def _plain_function(compiler: Compiler, language: str, *flags: str) -> str:
+    """The IR that the compiler makes of an empty function by default."""
+    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
+        file = Path(folder, f"empty.{language}")
+        file.write_text("void f() {}\n" if language == "cpp" else "subroutine f\nend\n")
+        arguments = [*flags, "-S", "-emit-llvm", "-o", "-", file.name]
+        return compiler.run(file, arguments, Path(folder)).decode(errors="replace")

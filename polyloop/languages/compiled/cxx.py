@@ -3,57 +3,115 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.compiled.compiler import FrontEnd
+from polyloop.languages.compiled.compiler import Compiler, FrontEnd, Job
+from polyloop.languages.compiled.flags import for_the_back_end, has, spelt
 from polyloop.languages.compiled.flatten import Unit
+from polyloop.languages.compiled.record import Record
+from polyloop.languages.entry import Entry
 
-CXX = FrontEnd(
-    "C++",
-    ("clang++",),
-    "CXX",
-    "clang-22",
-    (
-        *("-x", "c++", "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-ffp-contract=off"),
-        *("-g", "-fstandalone-debug", "-fno-discard-value-names"),
-    ),
-    ignored="-fpermissive",
-)
-_STANDARDS = ("-std=gnu++20", "-std=gnu++17", "-std=gnu++2b")
+CXX = FrontEnd("C++", ("clang++",), "CXX", "clang-22")
+# The second keeps clang from passing over a flag of gcc's that it does not implement.
+_QUIET = ("-Wno-everything", "-Werror=ignored-optimization-argument")
+_UNOPTIMIZED = ("-Xclang", "-disable-llvm-passes")
+_NAMED = ("-g", "-fstandalone-debug", "-fno-discard-value-names")
+_LATER_STANDARDS = ("-std=gnu++20", "-std=gnu++2b")
+_HAS_STANDARD = "-std=|-ansi"
 _LOOP = re.compile(r"\bfor\s*\(|(?<!\})(?<!\} )\bwhile\s*\((?!\s*(0|false)\s*\))")
 _NO_CODE = re.compile(
     r"""//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'"""
 )
 
 
-def compile_cxx(path: Path, file: Path, words: Sequence[str]) -> bytes:
-    """`file` holds the text of `path`. Functions that nothing uses are compiled only if need be."""
-    flags = [*CXX.flags(words), "-iquote", str(path.parent)]
-    has_standard = any(re.match("--?std=", flag) for flag in flags)
-    refusals = []
-    for standard in [[]] if has_standard else [[name] for name in _STANDARDS]:
-        try:
-            return _compiled(path, file, [*standard, *flags])
-        except InputError as refusal:
-            refusals.append(refusal)
-    raise refusals[0]
+def compile_cxx(entry: Entry, file: Path, words: Sequence[str]) -> bytes:
+    """`file` holds the text of the entry's file."""
+    job = CXX.job(entry, words)
+    is_free = not entry.command and not has(job.flags, _HAS_STANDARD)
+    job, doubt = _in_its_dialect(job)
+    try:
+        return _compiled(job, file, doubt)
+    except InputError as error:
+        for other, reason in _other_attempts(job, is_free, error):
+            with suppress(InputError):
+                return _compiled(other, file, doubt or reason)
+        raise
 
 
-def _compiled(path: Path, file: Path, flags: list[str]) -> bytes:
+def _in_its_dialect(job: Job) -> tuple[Job, str]:
+    """With the standard that the build's compiler takes by default, and any doubt about that."""
+    named = job.named
+    if named is None or named.release or not (named.version or job.entry.command):
+        return job, ""
+    if named.version and "Free Software Foundation" not in named.version:
+        return job, f"its build uses {named.name}, and clang can stand in only for g++"
+    if has(job.flags, _HAS_STANDARD) or named.name in ("clang", "clang++"):
+        return job, ""
+    if standard := _default_standard(named):
+        return replace(job, own=((standard,), *job.own)), ""
+    return job, (
+        f"its build uses {named.name}, which is not installed, so its dialect is not known\n"
+        "  help: name the dialect after --, as in -- -std=gnu++17"
+    )
+
+
+def _default_standard(compiler: Compiler) -> str | None:
+    macros = compiler.says("-x", "c++", "-dM", "-E", "-")
+    found = re.search(r"#define __cplusplus \d\d(\d\d)", macros)
+    family = "c" if "__STRICT_ANSI__" in macros else "gnu"
+    return found and f"-std={family}++{found[1].replace('97', '98')}"
+
+
+def _other_attempts(job: Job, is_free: bool, error: InputError) -> Iterator[tuple[Job, str]]:
+    """Other ways to read a file that does not compile, each with the doubt that it leaves."""
+    # Its build must then name a later standard.
+    for standard in _LATER_STANDARDS if is_free else ():
+        yield replace(job, given=(*job.given, (standard,))), ""
+    if rejected := re.findall(r"(?m)^\s*\S*clang\S*: error: (.*'(-[^']+)'.*)", str(error)):
+        names = {name for _, name in rejected}
+        reason = f"clang cannot follow its flags: {rejected[0][0].partition(' [-W')[0]}"
+        own, given = ((f for f in flags if f[0] not in names) for flags in (job.own, job.given))
+        yield replace(job, own=tuple(own), given=tuple(given)), reason
+
+
+def _compiled(job: Job, file: Path, doubt: str) -> bytes:
+    """Functions that nothing uses are compiled only if need be."""
+    path, folder = job.entry.file, job.entry.folder
+    flags = ["-x", "c++", *_QUIET, *job.contraction, *spelt(job.flags), *_level(job)]
+    flags += [*_UNOPTIMIZED, *_NAMED]
+    name = job.entry.name
+    if file != path:
+        flags += ["-iquote", str(path.parent.absolute()), f"-fmacro-prefix-map={file}={name}"]
+        name = str(file)
+
+    def run(*more: str) -> bytes:
+        return job.compiler.run(path, [*flags, *more, name], folder)
+
     def unit(*more: str) -> Unit:
-        return Unit(path, CXX.run(path, [*flags, *more, "-S", "-emit-llvm", "-o-", str(file)]))
+        return Unit(path, job.unpinned(run(*more, "-S", "-emit-llvm", "-o-"), "cpp"))
 
     found = unit()
     loops = _loop_lines(file.read_text(errors="replace"))
     if loops - found.lines:
-        loops &= _loop_lines(_own_text(CXX.run(path, [*flags, "-E", str(file)])))
+        loops &= _loop_lines(_own_text(run("-E")))
     if loops - found.lines:
         with suppress(InputError):
             found = unit("-femit-all-decls")
-    return found.flattened(sorted(loops - found.lines))
+    command = *job.builder, "-O3", *spelt(for_the_back_end(job.flags))
+    return found.flattened(sorted(loops - found.lines), Record(command, doubt))
+
+
+def _level(job: Job) -> list[str]:
+    """Without optimisation clang would forbid it for good. The macros stay as in the build."""
+    levels = [flag[0] for flag in job.flags if flag[0].startswith("-O")]
+    if levels and levels[-1] != "-O0":
+        return []
+    is_plain = levels or job.entry.command
+    return ["-O2", "-U__OPTIMIZE__", "-D__NO_INLINE__"] if is_plain else ["-O2"]
 
 
 def _loop_lines(text: str) -> set[int]:

@@ -13,6 +13,7 @@ from math import inf
 from pathlib import Path
 
 from polyloop.errors import InputError
+from polyloop.languages.compiled.record import Record
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import SOURCE_MARK
 from polyloop.languages.llvm.text.check import require_llvmlite
@@ -23,6 +24,7 @@ _LARGEST = 600
 
 _DEFINITION = re.compile(rf"(?ms)^(define [^@]*@({syntax.NAME})[^\n]*)\n(.*?)^\}}")
 _CALL = re.compile(rf"(?m)^\s+(?:\S+ = )?(?:call|invoke) [^@\n]*@({syntax.NAME})\(")
+_LOCAL = re.compile(r"define [^@]*\b(dso_local|private|internal|hidden|protected|\w+_odr) ")
 
 
 class Unit:
@@ -52,13 +54,14 @@ class Unit:
             locations += self._debug.items(hint)
         return {found[0] for found in map(self._debug.position, locations) if found}
 
-    def flattened(self, absent_loops: Sequence[int]) -> bytes:
+    def flattened(self, absent_loops: Sequence[int], record: Record) -> bytes:
         require_llvmlite(str(self._path))
         import llvmlite.binding as llvm
 
         number = max((int(key[1:]) for key in self._metadata), default=0) + 1
         listed = ", ".join(f"i32 {line}" for line in absent_loops)
         text = f"{self._text}\n{SOURCE_MARK} = !{{!{number}}}\n!{number} = !{{{listed}}}\n"
+        text += record.as_metadata(number + 1)
         try:
             module = llvm.parse_assembly(text, llvm.create_context())
         except RuntimeError as error:
@@ -92,11 +95,12 @@ class Unit:
             self._sizes[name] = inf  # which is the answer for a recursive function
             head, body = self._definitions[name]
             is_final = not re.match(r"define (weak|linkonce) |define .*@(main|_QQmain)\(", head)
+            is_final &= not self._lets_loader_interpose or bool(re.match(_LOCAL, head))
             is_plain = self._features(head) == self._usual_features
             if (
                 is_final
                 and is_plain
-                and "noinline" not in self._group(head)
+                and not re.search('noinline|"instrument-function-entry"', self._group(head))
                 and not _has_cycle(body)
             ):
                 called = (callee.strip('"') for callee in _CALL.findall(body))
@@ -104,6 +108,10 @@ class Unit:
                 own = body.count("\n  ") - body.count("#dbg_")
                 self._sizes[name] = own + sum(size for size in sizes if size <= _LARGEST)
         return self._sizes[name]
+
+    @cached_property
+    def _lets_loader_interpose(self) -> bool:
+        return '"SemanticInterposition", i32 1' in self._text
 
     def _group(self, head: str) -> str:
         return " ".join(self._groups.get(key, "") for key in re.findall(r"#\d+", head))

@@ -139,20 +139,27 @@ def parse_flags(words: Sequence[str]) -> CompilerFlags:
 
 def flags_of_command(command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...]:
     """The flags that bear on `file`, of a command that runs in `folder`."""
-    compiler, *words = command[1:] if Path(command[0]).name in _LAUNCHERS else command
+    program, words = split_command(command)
+    compiler = Path(program).name
+    language = [("-x", "c++")] if "++" in compiler else []
     found = (
         flag
-        for flag in (*_implied_by(Path(compiler).name), *_flags(words, folder))
+        for flag in (*language, *target_of(compiler), *_flags(words, folder))
         if not _is_harmless(flag) and realpath(folder / flag[0]) != realpath(file)
     )
     return tuple(word for flag in found for word in flag)
 
 
-def _implied_by(compiler: str) -> Iterator[Flag]:
+def split_command(command: Sequence[str]) -> tuple[str, list[str]]:
+    """The compiler and its arguments."""
+    compiler, *words = command[1:] if Path(command[0]).name in _LAUNCHERS else command
+    return compiler, words
+
+
+def target_of(compiler: str) -> Iterator[Flag]:
     """A cross compiler has its target in its name."""
-    if "++" in compiler:
-        yield "-x", "c++"
-    if found := re.fullmatch(r"((\w+)(-[\w.]+)*)-(gcc|cc|clang)(-[\d.]+)?(\.exe)?", compiler):
+    names = r"gcc|cc|[gc]\+\+|clang(?:\+\+)?|gfortran|flang"
+    if found := re.fullmatch(rf"((\w+)(-[\w.]+)*)-({names})(-[\d.]+)?(\.exe)?", compiler):
         is_native = found[2] == platform.machine() and platform.system().lower() in found[1]
         if not is_native and (found[3] or found[2] in ("avr", "msp430")):
             yield "-target", found[1]
@@ -160,7 +167,7 @@ def _implied_by(compiler: str) -> Iterator[Flag]:
 
 def _flags(words: Iterable[str], folder: Path) -> Iterator[Flag]:
     """In one spelling each, with paths that hold outside `folder`."""
-    rest = _unwrapped(words, folder, _RESPONSE_DEPTH)
+    rest = (word for word in expanded(words, folder) if word not in ("-Xpreprocessor", "-Xclang"))
     found: list[Flag] = []
     for word in rest:
         long, _, value = word.partition("=")
@@ -184,18 +191,18 @@ def _flags(words: Iterable[str], folder: Path) -> Iterator[Flag]:
             yield flag
 
 
-def _unwrapped(words: Iterable[str], folder: Path, depth: int) -> Iterator[str]:
-    """With the contents of response files, and with the flags that others only hand on."""
+def expanded(words: Iterable[str], folder: Path, depth: int = _RESPONSE_DEPTH) -> Iterator[str]:
+    """With the contents of response files, and with the flags for the preprocessor."""
     for word in words:
         if word.startswith("@"):
             path = folder / word[1:]
             try:
                 inner = shlex.split(path.read_text("utf-8-sig", errors="surrogateescape"))
-                yield from _unwrapped(inner, folder, depth - 1) if depth else [f"@{path}"]
+                yield from expanded(inner, folder, depth - 1) if depth else [f"@{path}"]
             except (OSError, ValueError):
                 yield f"@{path}"
         elif word.startswith("-Wp,"):
             # The preprocessor's own -MD takes a file.
             yield from re.sub(r",-MM?D,", ",-MF,", word).split(",")[1:]
-        elif word not in ("-Xpreprocessor", "-Xclang"):
+        else:
             yield word

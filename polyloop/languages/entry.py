@@ -1,0 +1,30 @@
+"""How a build compiles one file."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`command` runs in `folder`, and is empty for a file that no compilation database lists.
+
+    `flags` are those of the command that bear on what the text says, with paths that hold anywhere.
+    """
+
+    file: Path
+    folder: Path = Path()
+    command: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The file as the command spells it, which `__FILE__` gives."""
+        if not self.command:
+            return re.sub("^-", "./-", str(self.file))
+        real = os.path.realpath(self.file)
+        words = (word for word in self.command if "\0" not in word)
+        return next((w for w in words if os.path.realpath(self.folder / w) == real), real)
