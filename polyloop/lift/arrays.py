@@ -102,7 +102,8 @@ class Arrays:
         pattern = root + "[{}]" * len(lengths) + path.pattern
         layout = tuple(strides), tuple(extents), path.offset, len(lengths), rows
         array = Array(name, path.root, first.closed.type, pattern, *layout, counters)
-        return replace(array, flat=tuple(widths[at] for at in sorted(rowless))), found
+        flat = tuple(widths[at] for at in sorted(rowless))
+        return replace(array, flat=flat, base=path.subscripts[0].row), found
 
     def _widths(self, path: Path, extents: list[isl.PwAff | None]) -> dict[int, int]:
         """By position, the constant lengths of the rows that lie end to end."""

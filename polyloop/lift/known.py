@@ -33,9 +33,11 @@ from polyloop.tree.stmt import (
     mentioned,
     statements,
 )
-from polyloop.tree.types import INT, ULONG, ArrayOf, Int, Pointer
+from polyloop.tree.types import INT, ULONG, ArrayOf, Float, Int, Pointer
 
 _PLAIN_NUMBER = re.compile(r"\w+\s*=\s*\d\w*;")
+# Control can come from anywhere to any other label.
+_FROM_INSIDE = frozenset({"break", "continue", "return"})
 _MOST_FACTS = 24
 _LARGEST_FACT = 40
 
@@ -53,7 +55,7 @@ class Known:
         """What still holds inside the statement, and after it."""
         code = list(statements([stmt]))
         labels = (s.label.spelling for s in code if isinstance(s, Place))
-        if isinstance(stmt, Place) or any(name.startswith(("goto", "case")) for name in labels):
+        if isinstance(stmt, Place) or not _FROM_INSIDE.issuperset(labels):
             return Known(self.around)
         if not (self.constants or self.facts or self.pointers):
             return self
@@ -135,13 +137,23 @@ class Known:
                 and changed.isdisjoint([base, *others])
                 and all(s in used and isinstance(s.type, Int) for s in others)
                 and not any(any(symbols(p.left)) and any(symbols(p.right)) for p in products)
-                and not any(
-                    isinstance(p, Cast) and isinstance(p.type, Pointer) for p in walk(value)
-                )
+                and (_is_view(value) or not any(map(_is_pointer_cast, walk(value))))
             ):
                 bases[symbol] = base
         sharing = Counter(bases.values())
         return {s: self.pointers[s] for s in bases if s in self.pointers and sharing[bases[s]] > 1}
+
+
+def _is_pointer_cast(expr: Expr) -> bool:
+    return isinstance(expr, Cast) and isinstance(expr.type, Pointer)
+
+
+def _is_view(pointer: Expr) -> bool:
+    """Whether it is another pointer, taken to point to numbers of some type."""
+    match pointer:
+        case Cast(Var(), Pointer(Int() | Float())):
+            return True
+    return False
 
 
 def _may_stray(stmt: Stmt) -> bool:

@@ -89,7 +89,8 @@ def summarized(around: Surroundings, file: str) -> Summary:
     around = replace(around, function=replace(function, body=(region,)))
     loops = (stmt for stmt in statements(function.body) if isinstance(stmt, Loop))
     is_threaded = function.constructs or per_thread(mentioned(function.body), function)
-    if function.obstacles or is_threaded or any(loop.obstacle for loop in loops):
+    is_hidden = function.obstacles or function.unseen
+    if is_hidden or is_threaded or any(loop.obstacle for loop in loops):
         raise Unmodelled("has code that is not understood", function.origin)
     control = Control(region, around)
     nest, memory = _settled(region, control, Known(around), Choices(), None)

@@ -21,6 +21,7 @@ from polyloop.lift.places import MovingPointer, Path, resolve
 from polyloop.lift.summaries import at_call, effect
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.touches import RANGING, Touch, Touches
+from polyloop.lift.views import begin_together, common_cells
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Affine, Array, Region
@@ -76,6 +77,7 @@ class Memory:
         self._found: dict[_Use, tuple[Array, Subscripts]] = {}
         self._roots: dict[tuple[Expr, bool], Root] = {}
         self._overlaps: dict[Array, list[Array]] = defaultdict(list)
+        self._common: dict[tuple[Array, Array], isl.Map | None] = {}
         self._world = Array("effects", None, VOID, "effects")
         self._pointers: dict[tuple[Expr, str], dict[Expr, bool]] = defaultdict(dict)
         self._read: set[Expr | Note] = set()
@@ -86,7 +88,7 @@ class Memory:
         self._build()
 
     def _effects(self, call: Call, origin: Origin) -> Iterator[Effect]:
-        visible = self._around.function.globals
+        visible = self._around.globals
         return at_call(self._run.summaries[call.name], call, visible, self._run.foreign, origin)
 
     def effects(self, holds: isl.Set, names: Mapping[str, Symbol]) -> Iterator[Effect]:
@@ -267,10 +269,16 @@ class Memory:
         Any other pair that may overlap gives may-accesses.
         """
         apart, loads = [], []
-        roots = [] if self._around.no_alias else list(self._roots.values())
+        roots = list(self._roots.values())
         region = cache(lambda root: root.region(holds))
         for pair in self._provenance.overlapping(roots):
             tick()
+            if begin_together(*pair):
+                self._join(*pair)
+                continue
+            # The promise is about different arrays.
+            if self._around.no_alias and not self._may_be_views(*pair):
+                continue
             first, second = map(region, pair)
             risky = [root.expr for root in pair if can_fail(root.expr) and not root.rows]
             safe = [assume.safe_to_evaluate(expr, self._converter, usable) for expr in risky]
@@ -281,8 +289,18 @@ class Memory:
                 self._give_up(*pair)
         return apart, list({id(where): where for where in loads}.values())
 
+    def _may_be_views(self, first: Root, second: Root) -> bool:
+        return first is not second and self._around.lineage.may_be_views(first, second)
+
+    def _join(self, first: Root, second: Root) -> None:
+        pairs = list(product(first.arrays, second.arrays))
+        self._let_overlap(pairs)
+        for pair in (*pairs, *((b, a) for a, b in pairs)):
+            self._common[pair] = common_cells(*pair)
+
     def _give_up(self, first: Root, second: Root) -> None:
         untyped = {self._found[use][0] for use in self._uses if isinstance(use.touch.place, Bytes)}
+        untyped.update(first.arrays if self._may_be_views(first, second) else ())
         pairs = [
             (a, b)
             for a, b in product(first.arrays, second.arrays)
@@ -339,9 +357,12 @@ class Memory:
                 access = make(array, touch.write, touch.site, subscripts, touch.place)
                 found[key] = replace(access, is_fed=touch.is_fed)
             for other in self._overlaps[array]:
-                found[other, touch.write] = anywhere(
-                    other, touch.write, Context(draft.where, NOWHERE)
-                )
+                shadow = anywhere(other, touch.write, Context(draft.where, NOWHERE))
+                if (common := self._common.get((array, other))) is None:
+                    found[other, touch.write] = shadow
+                elif key in found:
+                    cells = found[key].relation.apply_range(common)
+                    found[other, key] = replace(shadow, relation=cells)
         for call in (call for call in impure_calls((draft.body,)) if not call.obstacle):
             for array in (self._world, *self._within_reach()):
                 for write in (False,) if call.reads_only else (False, True):

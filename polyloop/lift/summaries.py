@@ -22,6 +22,7 @@ from polyloop.tree.expr import (
     Var,
     conjunction,
     converted,
+    element,
     rewrite,
     substitute,
     symbols,
@@ -29,7 +30,9 @@ from polyloop.tree.expr import (
 )
 from polyloop.tree.stmt import Origin
 from polyloop.tree.summary import ANY, CELL, Effect, Summary
-from polyloop.tree.types import INT, LONG, ArrayOf, Int, Other, Pointer, Type, pointee
+from polyloop.tree.types import INT, LONG, ArrayOf, Int, Other, Pointer, Record, Type, pointee
+
+_FOREIGN = Other("foreign")
 
 
 def effect(path: Path, write: bool, cells: isl.Set | None, names: Mapping[str, Symbol]) -> Effect:
@@ -86,9 +89,13 @@ def at_call(
         for symbol in dict.fromkeys(s for s in symbols(place) if s is not CELL):
             if symbol.storage in ("global", "static"):
                 for same in (s for s in visible if s.name == symbol.name):
-                    values |= (
-                        {symbol: Var(same)} if _outline(same.type) == _outline(symbol.type) else {}
-                    )
+                    if symbol.type == _FOREIGN:
+                        place = _any_part(Var(same))
+                    if isinstance(place.type, Record) or (
+                        symbol.type != _FOREIGN and _outline(same.type) != _outline(symbol.type)
+                    ):
+                        raise refusal
+                    values[symbol] = Var(same)
             if symbol in summary.parameters and isinstance(symbol.type, Pointer):
                 given = values[symbol].type
                 if not isinstance(given, Pointer | ArrayOf) or _outline(pointee(given)) != _outline(
@@ -100,7 +107,7 @@ def at_call(
                     isinstance(p, Index) and isinstance(p.base.type, Pointer) for p in walk(place)
                 ):
                     raise refusal
-                new = Symbol(symbol.name, Other("foreign"), "global", const=symbol.const)
+                new = Symbol(symbol.name, _FOREIGN, "global", const=symbol.const)
                 place = Var(foreign.setdefault(symbol.name, new))
                 break
         numbers = {
@@ -110,6 +117,10 @@ def at_call(
         }
         place = rewrite(substitute(place, values), _only_cell)
         yield Effect(place, own.write, substitute(own.condition, values | numbers))
+
+
+def _any_part(place: Expr) -> Expr:
+    return _any_part(element(place, ANY)) if isinstance(place.type, ArrayOf) else place
 
 
 def _only_cell(place: Expr) -> Expr | None:

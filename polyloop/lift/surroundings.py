@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from polyloop.lift.views import Lineage
 from polyloop.tree.expr import AddressOf, Symbol, Var, addresses_in, walk
 from polyloop.tree.liveness import Liveness
 from polyloop.tree.program import Function
@@ -40,8 +41,18 @@ class Surroundings:
         return Liveness(self.function.body)
 
     @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage(self.function.body)
+
+    @cached_property
     def hidden(self) -> set[str]:
         return {name for _, name in self.function.hidden}
+
+    @cached_property
+    def globals(self) -> list[Symbol]:
+        """Those that the function names, or a callee whose body stands in it."""
+        inlined = (s for s in mentioned(self.function.body) if s.storage == "global")
+        return list(dict.fromkeys((*self.function.globals, *inlined)))
 
     @cached_property
     def _namesakes(self) -> set[Symbol]:

@@ -106,6 +106,8 @@ class Array:
     flat: tuple[int, ...] = ()
     """The lengths of rows that accesses run past. As many subscripts are zero, and the next one
     counts from the start of the array."""
+    base: Expr | None = None
+    """What its first subscript is applied to: the root, or a field of that."""
 
     @property
     def shown(self) -> str:

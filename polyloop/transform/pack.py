@@ -97,7 +97,7 @@ def strided(
     statement, found = placement.statement, []
     for access in statement.accesses:
         array, dimension = access.array, _walked(statement, access, counter)
-        plain = array.root and array.pattern.endswith("[{}]" * len(array.strides))
+        plain = array.base and array.pattern.endswith("[{}]" * len(array.strides))
         plain = plain and array.private is None
         plain = plain and not array.panel and (or_along or dimension != len(array.strides) - 1)
         if dimension is not None and plain and isinstance(array.element, Int | Float):
@@ -228,6 +228,7 @@ class _Layout:
             tuple(extents),
             split=len(extents) - 1,
             panel=panel,
+            base=Var(self.buffer.symbol),
         )
 
     def _access(
@@ -257,8 +258,8 @@ class _Layout:
         counters = tuple(Counter(f"{array.name}_{axis}", f"@{name}{axis}") for axis in axes)
         domain = cells.set_tuple_name(name)
         cell = [sets.variable(counter.key) for counter in counters]
-        assert array.root
-        source = element(array.root, _flat(cell[: array.split + 1], array.extents))
+        assert array.base
+        source = element(array.base, _flat(cell[: array.split + 1], array.extents))
         for index in cell[array.split + 1 :]:
             source = element(source, Affine(index, LONG))
         read = _access_to(array, name, counters, domain, cell, False, source)

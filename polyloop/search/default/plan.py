@@ -40,11 +40,14 @@ _WAITING = 1.3
 
 
 def _each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
-    result = nest
-    for band in (node for node in nest.schedule if isinstance(node, Band)):
-        part = schedule.part(result, band)
-        if (better := improve(part)) is not part:
-            result = schedule.rejoined(better)
+    # Splitting a statement renews the other parts too, so each is found by how many follow it.
+    result, left = nest, len(nest.schedule)
+    while left:
+        band, left = result.schedule[-left], left - 1
+        if isinstance(band, Band):
+            part = schedule.part(result, band)
+            if (better := improve(part)) is not part:
+                result, left = schedule.rejoined(better), len(better.around[1])
     if result.schedule == nest.schedule:
         return nest if result.remarks == nest.remarks else result
     return rescheduled(result, result.schedule, "combine the parts")

@@ -16,11 +16,15 @@ from polyloop.cli.main import cli
 
 FAULTS = sorted((Path(__file__).parents[2] / "faults").glob("*.c"))
 REFUSED = {
+    "barrier-in-a-pure-helper": "`sync_all`, which holds a directive",
+    "contraction-pragma-in-a-helper": "`cross`, which holds a directive",
     "digraph-directive": "#define",
     "function-named-like-a-builtin": "`expect`",
     "globals-joined-by-alias": "`alias`",
+    "one-array-at-two-widths": "a dependence on img",
     "pragma-from-a-macro-before": "#pragma omp parallel",
     "pragma-from-a-macro-inside": "#pragma omp",
+    "summary-misses-an-inlined-global": "a dependence on level",
     "threadprivate-global": "no loop is both parallel",
 }
 

@@ -16,6 +16,12 @@ from polyloop.tree.stmt import Declare
 from polyloop.tree.types import ULONG, ArrayOf, Float, Int, Pointer, Record, scalar_bytes
 
 _ARGUMENTS = {"malloc": 1, "calloc": 2, "aligned_alloc": 2}
+_TESTS = {"!", "==", "!=", "&&", "||"}
+# The values of their parts go no further than their own. That of a statement may end a `({ ... })`.
+_PASSING = {
+    "PAREN_EXPR", "CSTYLE_CAST_EXPR", "StmtExpr", "COMPOUND_STMT", "LABEL_STMT", "CASE_STMT",
+    "DEFAULT_STMT", "IF_STMT", "SWITCH_STMT", "FOR_STMT", "WHILE_STMT", "DO_STMT",
+}  # fmt: skip
 
 
 def _bare(node: Cursor) -> Cursor:
@@ -62,20 +68,48 @@ def fresh_pointers(function: Cursor, unit: Unit) -> list[Cursor]:
 def confined(function: Cursor, fresh: Sequence[Cursor], unit: Unit) -> dict[Cursor, list[int]]:
     """For its own arrays and those pointers, the offsets of the uses that could reach a cell."""
     local = (p for p in function.descendants() if p.kind == "VAR_DECL" and not p.lives_forever)
-    arrays = (v for v in local if v.type.get_canonical().kind.name.endswith("ARRAY"))
+    # An attribute such as `cleanup` may hand out the address.
+    plain = (v for v in local if not any(unit.attributes.on(v)))
+    arrays = (v for v in plain if v.type.get_canonical().kind.name.endswith("ARRAY"))
     found: dict[Cursor, list[int]] = {variable: [] for variable in (*fresh, *arrays)}
-    pending = [function] if found else []
-    while pending:
-        node = pending.pop()
-        if node.kind == "DECL_REF_EXPR" and node.referenced in found:
-            found[node.referenced].append(node.start)
-        elif node.kind != "CXX_UNARY_EXPR" and not freed(node, unit):
-            is_blind = node.operator in ("!", "==", "!=", "&&", "||") or node.kind == "IF_STMT"
-            for at, child in enumerate(node.children):
-                is_target = node.operator == "=" and not at
-                if _bare(child).kind != "DECL_REF_EXPR" or not (is_blind or is_target):
-                    pending.append(child)
+    for use in _telling_uses(function.children[-1], unit) if found else ():
+        if use.referenced in found:
+            found[use.referenced].append(use.start)
     return {variable: offsets for variable, offsets in found.items() if offsets}
+
+
+def _telling_uses(body: Cursor, unit: Unit) -> Iterator[Cursor]:
+    """The uses of names, but for those whose value is surely dropped, tested, sized or freed."""
+    pending = [(body, False)]
+    while pending:
+        node, is_seen = pending.pop()
+        if node.kind == "DECL_REF_EXPR":
+            yield from [node] if is_seen else []
+        elif not (freed(node, unit) or _is_only_sized(node)):
+            pending += (
+                (child, _is_seen(node, at, is_seen)) for at, child in enumerate(node.children)
+            )
+
+
+def _is_seen(node: Cursor, at: int, is_seen: bool) -> bool:
+    """Whether an operand's value may be kept or followed, given whether the node's own is."""
+    if node.operator in _TESTS or (node.operator == "," and not at):
+        return False
+    is_target = node.operator == "=" and not at
+    is_passed_on = is_target or node.operator == "," or node.is_implicit or node.kind in _PASSING
+    return is_seen or not is_passed_on
+
+
+def _is_only_sized(node: Cursor) -> bool:
+    """Whether it is a `sizeof` that reads no cell. That of a variable length runs its operand."""
+    if node.kind != "CXX_UNARY_EXPR":
+        return False
+    parts = (part for child in node.children for part in child.descendants())
+    cells = (p for p in parts if p.kind in ("ARRAY_SUBSCRIPT_EXPR", "UNARY_OPERATOR"))
+    return node.evaluate() is not None or (
+        all(cell.type.get_canonical().kind.name.endswith("ARRAY") for cell in cells)
+        and not any(part.kind == "CALL_EXPR" or is_assignment(part) for part in node.descendants())
+    )
 
 
 def freed(statement: Cursor, unit: Unit) -> Cursor | None:

@@ -96,6 +96,8 @@ class Calls:
             return None
         if not self._purity.holds(function) or self._depth >= limits.CALL_DEPTH:
             return None
+        if not self._inlining.is_alike(function):
+            return None
         self._nodes = (self._nodes if self._depth else 0) + len(list(function.descendants()))
         if self._nodes > limits.INLINED_NODES:
             return None

@@ -28,8 +28,10 @@ from polyloop.tree.expr import (
     Verbatim,
     converted,
     element,
+    is_load,
     negation,
     root_name,
+    symbols,
     walk,
 )
 from polyloop.tree.stmt import NOWHERE, Assign, Block, Declare, Evaluate, If, Origin, Stmt
@@ -71,6 +73,8 @@ class ExpressionReader:
         self.call: Callable[[Cursor, Type], Expr] = lambda node, kind: ZERO
         self.by_value: dict[Symbol, dict[Member, Symbol]] = {}
         """For each struct that an inlined function was given, the fields that it uses."""
+        self.beyond_text: set[int] = set()
+        """The offsets of the statements whose callees use variables that they are not given."""
         self.alone: Cursor | None = None
         self.unused: Cursor | None = None
         self.origin = NOWHERE
@@ -258,13 +262,26 @@ class ExpressionReader:
             case "CALL_EXPR", _:
                 return self.call(node, kind)
             case "StmtExpr", [body] if body.children and body.children[-1].is_expression:
-                self.hoist(*self.block(body.children[:-1]))
-                return self.value(body.children[-1])
+                return self._last_value(body.children)
         if node.operator:
             return self._operation(node, node.operator, kind)
         if node.kind == "UNEXPOSED_EXPR":
             raise Unsupported("has `va_arg`, `a ?: b` or another built-in expression")
         raise Unsupported(f"has a {node.kind.lower().replace('_', ' ')}, which is not modelled")
+
+    def _last_value(self, nodes: list[Cursor]) -> Expr:
+        """Of a statement expression. It is read at once, before another operand can change it."""
+        first = self.block(nodes[:-1])
+        self.hoist(*first)
+        last, value = self._apart(nodes[-1])
+        self.hoist(*last)
+        own = {stmt.symbol for stmt in first if isinstance(stmt, Declare)}
+        is_own = own.issuperset(symbols(value)) and not any(map(is_load, walk(value)))
+        if is_own or not (first or last):
+            return value
+        if type(value.type) in (Record, Other):
+            raise Unsupported(f"uses a whole {_describe(value.type)} as a value")
+        return self.saved(value, "value")
 
     def _literal(self, node: Cursor, kind: Type) -> Const:
         value = node.evaluate()

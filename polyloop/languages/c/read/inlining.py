@@ -9,6 +9,7 @@ from dataclasses import replace
 from polyloop import limits
 from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
 from polyloop.languages.c.read.libclang import Cursor
+from polyloop.languages.c.read.purity import computes_alike
 from polyloop.languages.c.read.syntax import parameters_of
 from polyloop.languages.c.read.text import within
 from polyloop.tree.expr import Call, Const, Expr, Index, Member, Symbol, Var, walk
@@ -23,7 +24,7 @@ from polyloop.tree.stmt import (
     mentioned,
     statements,
 )
-from polyloop.tree.types import VOID, Record, Type
+from polyloop.tree.types import VOID, ArrayOf, Record, Type
 
 ReadBody = Callable[[Cursor, Origin, Var | None, Label], Block]
 """Reads a function's body as if at a call. `return` assigns the variable and jumps to the label."""
@@ -80,11 +81,17 @@ class Inlining:
             use = f"calls `{callee.name}`, which uses the name `{name}`"
             self.unwritable.append((origin.start, f"{use}, whose meaning may differ in the loop"))
         self.inlined.append((origin.start, callee))
+        if any(s.storage != "temporary" and type(s.type) is not ArrayOf for s in mentioned(body)):
+            reader.beyond_text.add(origin.start)
         self.direct += self.inlined[-1:] if len(self._active) == 1 else []
         first, value = inlined(found, arguments, origin)
         if first:
             reader.hoist(*first)
         return value
+
+    def is_alike(self, callee: Cursor) -> bool:
+        """Whether its arithmetic would mean the same in the caller."""
+        return computes_alike(callee, self._caller, self._expressions.unit)
 
     def _by_fields(
         self, parameters: list[Symbol], arguments: list[Expr], body: Block
@@ -124,6 +131,8 @@ class Inlining:
             or unit.macros.is_conditional(callee, -1)
         ):
             raise Unsupported("holds a directive, or lies under an `#if`")
+        if not self.is_alike(callee):
+            raise Unsupported("is compiled under other pragmas than the loop")
         if len(parameters_of(callee)) != arguments or callee.type.spelling.endswith("...)"):
             raise Unsupported("has a variable number of arguments")
 

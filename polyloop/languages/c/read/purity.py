@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from polyloop import limits
 from polyloop.languages.c.read.libclang import Cursor
+from polyloop.languages.c.read.text import within
 from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.threads import QUERIES
 
@@ -43,6 +45,27 @@ _HARMLESS = {
     "PAREN_EXPR", "UNEXPOSED_EXPR", "CSTYLE_CAST_EXPR", "UNARY_OPERATOR", "BINARY_OPERATOR",
     "COMPOUND_ASSIGNMENT_OPERATOR", "CONDITIONAL_OPERATOR", "DECL_REF_EXPR", "CALL_EXPR",
 }  # fmt: skip
+_ON_ARITHMETIC = re.compile(r"pragma (STDC|clang fp|float_control|GCC (optimize|\w+_options))\b")
+
+
+def has_pragma(function: Cursor, unit: Unit) -> bool:
+    """Whether its body holds one, which may synchronise threads or govern its arithmetic."""
+    body = function.definition
+    return bool(body and unit.pragmas.inside(body.file, body.start, unit.macros.end(body)))
+
+
+def computes_alike(callee: Cursor, caller: Cursor, unit: Unit) -> bool:
+    """Whether the pragmas in force are the same for both, so that code can move between them."""
+    macros = unit.macros
+    first, last = sorted((macros.reached_at(callee), caller.start))
+    last = macros.end(caller) if last == caller.start else last
+    between = list(unit.pragmas.inside(unit.file, first, last))
+    if callee.file != unit.file or any(
+        directive.name == "include" for directive in within(unit.text.directives, first, last)
+    ):
+        for file in macros.texts.keys() - {unit.file}:
+            between += unit.pragmas.inside(file, 0, limits.FILE_BYTES)
+    return not any(_ON_ARITHMETIC.match(" ".join(pragma.words)) for pragma in between)
 
 
 class Purity:
@@ -69,6 +92,7 @@ class Purity:
     def only_reads(self, function: Cursor) -> bool:
         """Whether it is declared `pure` or `const` in every build."""
         is_said = any(child.kind in ("PURE_ATTR", "CONST_ATTR") for child in function.children)
+        is_said &= not has_pragma(function, self._unit)
         return is_said and not self._macros.is_conditional(function, -1)
 
     def is_query(self, function: Cursor) -> bool:
@@ -83,7 +107,7 @@ class Purity:
         if name := self.library_name(function):
             return _STANDARD.get(name) != "POINTER" and not self.sets_errno(function)
         # Later stages know the library's functions by name.
-        if function.name in _STANDARD:
+        if function.name in _STANDARD or has_pragma(function, self._unit):
             return False
         if any(child.kind == "CONST_ATTR" for child in function.children):
             return not self._macros.is_conditional(function, -1)

@@ -117,9 +117,18 @@ class Statements:
                 reason = f"has statements nested over {limits.BLOCK_DEPTH} deep"
                 return (self._opaque(node, reason),)
             with self._inside(self._positions.govern(node, origin)):
-                return self._dispatch(node, origin, owns_text)
+                return tuple(map(self._with_true_text, self._dispatch(node, origin, owns_text)))
         finally:
             self._depth -= 1
+
+    def _with_true_text(self, stmt: Stmt) -> Stmt:
+        """New code binds variables anew. A callee would not see that, so its call must go."""
+        origin = stmt.origin
+        if origin.text and any(
+            origin.start <= at < origin.end for at in self._expressions.beyond_text
+        ):
+            return replace(stmt, origin=replace(origin, text=None))
+        return stmt
 
     def _included(self, node: Cursor, origin: Origin) -> Opaque:
         """A statement from an `#include` inside the function, with a stand-in for each nest."""
@@ -163,7 +172,8 @@ class Statements:
                 return self._return(node, origin)
             case "CASE_STMT" | "DEFAULT_STMT":
                 reason = "has a `case` label inside another statement"
-                return (Opaque(reason, frozenset(), self._child(node, -1), origin),)
+                body = Place(Label("case"), origin), *self._child(node, -1)
+                return (Opaque(reason, frozenset(), body, origin),)
             case "UNEXPOSED_STMT" if len(node.children) == 1:
                 return self._statement(node.children[0], owns_text)
         if not node.is_expression:
@@ -202,17 +212,24 @@ class Statements:
 
     def _opaque(self, node: Cursor, reason: str) -> Opaque:
         jumps, places, targets = [], [], frozenset[Symbol]()
-        declarations = self._expressions.declarations
+        declarations, unit = self._expressions.declarations, self._expressions.unit
         named_in = declarations.named_in
         for part in node.descendants():
-            if part.kind == "GOTO_STMT":
-                jumps.append(Jump(self._label(part.children[0].name)))
+            # Both `goto label` and `&&label` lead there.
+            if part.kind == "LABEL_REF":
+                jumps.append(Jump(self._label(part.name)))
+            elif part.kind in ("CASE_STMT", "DEFAULT_STMT"):
+                places.append(Place(Label("case")))
             elif part.kind == "LABEL_STMT":
                 places.append(Place(self._label(part.name)))
             elif part.kind in self._targets:
                 jumps.append(Jump(self._targets[part.kind]))
             elif part.kind == "ASM_STMT":
                 targets |= named_in(part)
+                # libclang does not show the labels of an `asm goto`, so any word may be one.
+                words = unit.text.words(part.start, unit.macros.end(part))
+                reached = sorted(unit.macros.definitions.reached(words))
+                jumps += (Jump(self._label(word)) for word in reached if "goto" in reached)
             elif syntax.is_assignment(part):
                 targets |= set(map(declarations.symbol, syntax.variables_at(part.children[0])))
         return Opaque(
