@@ -52,6 +52,10 @@ def require_same(
         reassociate=around.reassociate,
         explore=explore,
     )
+    return required(verdict)
+
+
+def required(verdict: Verdict) -> Verdict:
     if not verdict:
         raise Differs(str(verdict))
     return verdict

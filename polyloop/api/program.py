@@ -307,7 +307,12 @@ class Optimized:
         return as_yaml(self.nests)
 
     def verify(self, *, compiler: str | None = None, progress: bool = False) -> Verdict:
-        """`Program.verify` of the file against its rewritten version."""
+        """Build and run the file before and after. Raises `Differs` unless they agree."""
+        from polyloop.api.compare import required
+
+        return required(self._verdict(compiler, progress))
+
+    def _verdict(self, compiler: str | None = None, progress: bool = False) -> Verdict:
         after = self.program()
         return self._before.verify(after, self._function, compiler=compiler, progress=progress)
 
@@ -318,7 +323,7 @@ class Optimized:
 
         With `verify`, changed code that does not pass raises `Differs`, and nothing is written.
         """
-        if verify and self.changed and not (verdict := self.verify()):
+        if verify and self.changed and not (verdict := self._verdict()):
             raise Differs(f"{path} is not written: {verdict}")
         code = language_of(self._before._tree).encoded(self.code, Path(path))
         write_atomically(Path(path), code, parents)

@@ -74,7 +74,7 @@ class Job:
         verdict = None
         if self.verify and result.changed:
             # In a folder, the progress that is shown is that of the files.
-            verdict = result.verify(compiler=self.compiler, progress=self.root is None)
+            verdict = result._verdict(self.compiler, progress=self.root is None)
         checked = {"verified": None if verdict is None else verdict.outcome} if self.verify else {}
         records = [rewritten_record(nest) | checked for nest in result.nests]
         if verdict is not None and not verdict:

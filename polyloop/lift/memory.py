@@ -38,7 +38,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
-from polyloop.tree.stmt import NOWHERE, Evaluate, Origin, impure_calls
+from polyloop.tree.stmt import NOWHERE, Evaluate, Origin, assigned, impure_calls
 from polyloop.tree.summary import Effect
 from polyloop.tree.types import VOID, Pointer
 
@@ -128,7 +128,7 @@ class Memory:
             path = self._path(place)
         except MovingPointer as moving:
             name = root_name(moving.pointer)
-            reason = f"reaches memory through `{name}`, which changes in it"
+            reason = f"reaches memory through `{name}`, {self._why_moving(moving.pointer)}"
             if isinstance(moving.pointer, Index) and not self._provenance.rows_bind:
                 reason = f"reaches memory through the pointers in `{name}`; {_PROMISE}"
             raise Unmodelled(reason, touch.site.origin) from None
@@ -139,6 +139,16 @@ class Memory:
                 )
             converter.use(path.root, touch.site)
         self._uses.append(_Use(touch, path, draft))
+
+    def _why_moving(self, pointer: Expr) -> str:
+        """A pointer that is loaded from one cell moves only if something writes that cell."""
+        own = set(assigned(draft.body for draft in self._run.drafts)) & set(symbols(pointer))
+        if own or any(isinstance(part, Affine | Call) for part in walk(pointer)):
+            return "which changes in it"
+        calls = (c for d in self._run.drafts for c in impure_calls((d.body,)) if not c.reads_only)
+        if call := next((call for call in calls if not call.obstacle), None):
+            return f"which its call of `{call.name}` may change"
+        return "which one of its stores may change"
 
     def _path(self, place: Expr) -> Path:
         return resolve(place, self._converter.is_invariant, self._is_row)

@@ -30,6 +30,14 @@ SANITIZERS = (
 )
 BOUNDED = ("-O2", "-fsanitize=bounds", "-fsanitize-undefined-trap-on-error")
 COMPILE_SECONDS = 120
+# These would set two builds of one text apart.
+_STAMPS = (
+    '-D__BASE_FILE__="main.c"',
+    '-D__DATE__="Jan  1 1970"',
+    '-D__TIME__="00:00:00"',
+    '-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"',
+)
+_SPAWNING = frozenset({"pthread_create", "thrd_create"})
 _HARNESS = Path(__file__).with_name("harness.c")
 # The user's flags that would undo the build's own, or turn the driver's extensions into errors.
 _OVERRIDING = re.compile(
@@ -49,6 +57,7 @@ class Executable:
     signatures: tuple[Signature, ...]
     missing: tuple[str, ...] = ()
     probes: int = 0
+    is_threaded: bool = False
 
 
 def find_compiler(compiler: str | None, *programs: Program) -> str:
@@ -100,7 +109,9 @@ def build(
         done = _compile(compiler, [*sources, *common, *stubs, *own, "-lm", "-o", str(target)])
         if done.returncode == 0:
             probes = len(probed.probes) if probed else 0
-            return Executable(target, tuple(signatures), tuple(missing), probes)
+            spawns = any(signature.callees & _SPAWNING for signature in signatures)
+            is_threaded = spawns or "-fopenmp" in (*_openmp(program), *own)
+            return Executable(target, tuple(signatures), tuple(missing), probes, is_threaded)
         names = re.findall(r"undefined (?:reference to .(.*)'|symbol: (.*))", done.stderr)
         if not (undefined := {gnu or lld for gnu, lld in names}):
             break
@@ -134,7 +145,10 @@ def _refusal(compiler: str, program: Program, said: str) -> BuildError:
 
 def _own_flags(program: Program) -> list[str]:
     """These come last for the linker's sake, so they must not override the build's choices."""
-    return [flag for flag in program.flags if not _OVERRIDING.match(flag)] + [f"-D{ALWAYS}"]
+    return [flag for flag in program.flags if not _OVERRIDING.match(flag)] + [
+        f"-D{ALWAYS}",
+        *_STAMPS,
+    ]
 
 
 def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:

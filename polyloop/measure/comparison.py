@@ -12,6 +12,7 @@ import numpy as np
 
 from polyloop.languages.probes import SHORT_MAX
 from polyloop.languages.signature import Signature
+from polyloop.measure.chance import cause
 from polyloop.measure.coverage import Coverage
 from polyloop.measure.image import MAX_BYTES, Image, Trial, make_image, size_parameters
 from polyloop.measure.layout import BadExtent, InputTooLarge, NoSuchInput, parts
@@ -22,7 +23,7 @@ from polyloop.measure.overlaps import (
     further_overlaps,
     stride_overlaps,
 )
-from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing, started
+from polyloop.measure.process import UNLIMITED, Run, Runner, run_growing
 from polyloop.measure.steering import Readings, Steering
 from polyloop.measure.trials import (
     LARGE,
@@ -95,6 +96,7 @@ class Comparison:
     telling: Image | None = None  # The first input on which the original did something.
     least_steps: int = 0  # What that input took.
     foreign: str | None = None
+    unclear: str | None = None  # A difference that was too rare to blame on either version.
     tolerance: float = 0
     most_bytes: int = 1 << 20
     runaways: int = 0
@@ -315,10 +317,15 @@ class Comparison:
         if self.signature.callees & _CLOCKS:
             other = replace(other, printed=run.printed)
         if found := difference(image, run, other, self.tolerance):
-            with started(self.original.executable) as fresh:
-                if not difference(image, run, fresh.run(image, patience), self.tolerance):
-                    raise _Differs(f"{trial}: {found}")
-            self.discarded.append(f"with {trial} it varies from run to run")
+            builds = self.original.executable, self.candidate.executable
+            why = cause(*builds, image, run, self.tolerance, patience)
+            if why == "versions":
+                raise _Differs(f"{trial}: {found}")
+            if why == "unclear":
+                self.unclear = self.unclear or f"{trial}: {found}"
+            else:
+                fault = "varies from run to run" if why == "varies" else "may race"
+                self.discarded.append(f"with {trial} it {fault}")
             return
         self.compared.append(trial)
         readings = np.concatenate([run.readings, other.readings], dtype=run.readings.dtype)
@@ -335,6 +342,9 @@ class Comparison:
 
     def _summary(self, no_alias: bool) -> Verdict:
         name, counts = self.signature.name, (len(self.compared), len(self.discarded))
+        if self.unclear:
+            message = f"{name} differed too rarely to tell which version races, with {self.unclear}"
+            return Verdict("inconclusive", message, (), *counts)
         if not self.compared:
             message = f"the first version of {name} ran on no input: {self.discarded[0]}"
             return Verdict("inconclusive", message, (), *counts)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from polyloop.languages.signature import Signature
 from polyloop.measure.build import BuildError, Executable, build
+from polyloop.measure.chance import cause
 from polyloop.measure.comparison import Comparison
 from polyloop.measure.image import Image, Trial
 from polyloop.measure.layout import NoSuchInput
@@ -72,10 +73,10 @@ class Optimized:
                 if other.status == "timeout" or (other.status == "failed" and not starved):
                     continue
                 if found := difference(image, run, other, tolerance):
-                    with started(self._original) as control:
-                        if not difference(image, run, control.run(image, timeout), tolerance):
-                            how = "and no memory to allocate" if starved else "built with -O3"
-                            return f"{image.trial}, {how}: {found}"
+                    builds = self._original, self._candidate
+                    if cause(*builds, image, run, tolerance, timeout, starved) == "versions":
+                        how = "and no memory to allocate" if starved else "built with -O3"
+                        return f"{image.trial}, {how}: {found}"
         return None
 
     @cached_property

@@ -125,9 +125,16 @@ class Runner:
 
 @contextmanager
 def started(
-    executable: Executable, stored: Path | None = None, observe: bool = True, starved: bool = False
+    executable: Executable,
+    stored: Path | None = None,
+    observe: bool = True,
+    starved: bool = False,
+    alone: bool = False,
 ) -> Iterator[Runner]:
-    """Its runs read the image from `stored`. Only with `observe` is their memory kept."""
+    """Its runs read the image from `stored`. Only with `observe` is their memory kept.
+
+    With `alone`, OpenMP gets one thread.
+    """
     with tempfile.TemporaryDirectory(prefix="polyloop-") as name:
         folder = Path(name)
         (folder / "scratch").mkdir()
@@ -137,6 +144,8 @@ def started(
             settings["POLYLOOP_STARVED"] = "1"
         if observe:
             settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
+        if alone:
+            settings |= {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1"}
         with (
             (folder / "err").open("ab") as errors,
             subprocess.Popen(

@@ -8,7 +8,7 @@ import random
 import statistics
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -201,12 +201,32 @@ def noise_between(times: Sequence[float], control: Sequence[float]) -> float:
 @contextmanager
 def timing_lock(shared: bool = False) -> Iterator[None]:
     """Keeps each timing on this host apart from all others, and from `shared` work."""
-    lock = os.open(_LOCK, os.O_RDONLY | os.O_NOFOLLOW | os.O_CREAT * (not _LOCK.exists()), 0o444)
+    lock = _opened_lock()
     try:
         fcntl.flock(lock, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield
     finally:
         os.close(lock)
+
+
+def _opened_lock() -> int:
+    """The file appears only once every user can read it, whatever the umask."""
+    try:
+        if not os.path.lexists(_LOCK):
+            with tempfile.NamedTemporaryFile(dir=_LOCK.parent) as draft, suppress(FileExistsError):
+                os.fchmod(draft.fileno(), 0o444)
+                os.link(draft.name, _LOCK)
+        lock = os.open(_LOCK, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError as error:
+        raise InputError(
+            f"{_LOCK}: cannot take the lock that keeps timings apart: {error.strerror}\n"
+            "  help: its owner can remove it, or let all users read it"
+        ) from None
+    # Only its owner can mend one that others cannot read.
+    with suppress(OSError):
+        if os.fstat(lock).st_nlink == 1:
+            os.fchmod(lock, 0o444)
+    return lock
 
 
 def finite_input(

@@ -104,3 +104,6 @@ def test_python_writes_nothing_either(liar):
     with pytest.raises(polyloop.Differs, match=r"out\.ll is not written: different"):
         result.write("out.ll", verify=True)
     assert not Path("out.ll").exists()
+    for rewritten in (result, result.nests[0]):
+        with pytest.raises(polyloop.Differs, match="different"):
+            rewritten.verify()

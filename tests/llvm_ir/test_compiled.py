@@ -190,3 +190,30 @@ def test_what_cannot_be_read_says_why(name, message, tmp_path, monkeypatch):
     (tmp_path / name).write_text("")
     done = run("loops", tmp_path / name)
     assert done.exit_code == 2 and message in done.stderr
+
+
+def test_a_do_loop_whose_variable_is_unused_is_still_a_loop():
+    needs("flang-22")
+    text = """subroutine f(n, k, u, j)
+    real u(n); integer t; integer(2) short
+    do t = n, 1, -2; do i = 2, n; u(i) = u(i - 1); end do; end do
+    do short = 1, 9; u = u / 2; end do
+    do t = 1, n; if (u(1) > 2) exit; u(1) = u(1) * 2; end do
+    print *, (u(1), t = 1, n)
+    do t = 1, n, k; u(1) = u(1) * 2; end do
+    do j = 1, n; if (u(1) > 2) exit; u(1) = u(1) * 2; end do
+    end"""
+    nests = polyloop.read("f.f90", source=text).nests()
+    assert [nest.line for nest in nests] == [3, 4, 5, 6, 7, 8]
+    assert [nest.loops for nest in nests[:4]] == [["t", "i"], ["short", "element"], ["t"], ["t"]]
+    assert nests[0].optimize("time-tile(t,8,64)").changed
+
+
+def test_the_reason_names_what_may_change_a_pointer():
+    needs("clang++-22")
+    text = """struct Mesh { int *count; char *flags; Mesh *next; }; void log();
+    void call(Mesh &m) { for (int i = 0; i < 9; i++) { log(); m.count[i] = 0; } }
+    void walk(Mesh *m) { for (int i = 0; i < 9; i++, m = m->next) m->count[i] = 0; }"""
+    call, walk = polyloop.read("m.cpp", source=text).nests()
+    assert "`m->count`, which its call of `log` may change" in call.reason
+    assert "which changes in it" in walk.reason

@@ -1,3 +1,4 @@
+import os
 import threading
 from collections import Counter
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 
 from polyloop.errors import InputError
 from polyloop.languages.c.read.reader import read_c
+from polyloop.measure import timing
 from polyloop.measure.timing import (
     Speedup,
     noise_between,
@@ -80,3 +82,17 @@ def test_a_timing_waits_for_other_work():
         assert not entered.wait(0.2)
     thread.join()
     assert entered.is_set()
+
+
+def test_others_can_take_the_lock_whatever_the_umask(tmp_path, monkeypatch):
+    monkeypatch.setattr(timing, "_LOCK", lock := tmp_path / "lock")
+    before = os.umask(0o077)
+    try:
+        with timing_lock():
+            assert lock.stat().st_mode & 0o777 == 0o444
+    finally:
+        os.umask(before)
+    lock.chmod(0o400)
+    with timing_lock():
+        assert lock.stat().st_mode & 0o777 == 0o444
+    assert list(tmp_path.iterdir()) == [lock]

@@ -211,3 +211,24 @@ def test_openmp_really_runs_threads():
 def test_bad_input(new, options, message):
     with pytest.raises(InputError, match=message):
         check(VECTOR, "double x", new, **options)
+
+
+PRODUCT = """void f(int n, float *y, const float *x) {
+#pragma omp parallel for
+  for (int r = 0; r < n; r++) for (int c = 0; c < n; c++) y[r] += x[c];
+}"""
+
+
+def test_threads_that_race_only_on_overlapping_arguments_make_no_difference():
+    assert check(PRODUCT, "+=", "+=", explore=False).outcome == "same"
+    hoisted = "{ float s = y[r]; for (int c = 0; c < n; c++) s += x[c]; y[r] = s; }"
+    verdict = check(PRODUCT, "for (int c = 0; c < n; c++) y[r] += x[c];", hoisted, explore=False)
+    assert verdict.outcome == "different" and "pointing" in verdict.message
+
+
+def test_neither_chance_nor_the_build_sets_a_text_apart_from_itself():
+    source = """int getpid(void), puts(const char *);
+    void f(int n, int *p) { for (int i = 0; i < n; i++) p[i] = getpid() & 1; }
+    void g(void) { puts(__BASE_FILE__ __TIME__); }"""
+    verdict = check(source, "&", "&", explore=False)
+    assert verdict.outcome == "same" and "varies from run to run" in str(verdict)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.ssa import without_dead_code, without_values
+from polyloop.languages.llvm.read.naming import ELEMENT
+from polyloop.languages.llvm.read.source import UNNAMED
 from polyloop.languages.llvm.text.binding import named
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, Phi, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
@@ -23,6 +26,43 @@ def with_do_variables(routine: Routine) -> Routine:
     for header in [loop.header for loop in routine.graph.loops if loop.is_simplified]:
         routine = _tested_on_variable(routine, routine.graph.loop(header)) or routine
     return without_dead_code(routine)
+
+
+def with_unused_variables(routine: Routine, naming: Callable[[list[str]], str | None]) -> Routine:
+    """Keep the variable of a DO loop that nothing else uses, before it is deleted as dead.
+
+    Where the loop cannot be tested on it, the count of trips takes its name.
+    """
+    alive = without_dead_code(routine).phis
+    for header in [loop.header for loop in routine.graph.loops if len(loop.latches) == 1]:
+        block, loop = routine.blocks[header], routine.graph.loop(header)
+        stepped = {p.result: routine.defining.get(p.incoming[loop.latches[0]]) for p in block.phis}
+        steps = {phi: step.text for phi, step in stepped.items() if step}
+        tested = (phi for phi in _tested(routine, block) if phi in steps)
+        trips = [phi for phi in tested if re.fullmatch(rf"sub \w+ {re.escape(phi)}, 1", steps[phi])]
+        dead = [phi for phi, step in steps.items() if step.startswith("add ") and phi not in alive]
+        name = naming(dead[-1:]) if trips and dead else None
+        # A count with a name of its own is the user's, as in a DO WHILE.
+        if name is None or name == ELEMENT or naming(trips) not in (name, ELEMENT, UNNAMED):
+            continue
+        is_beside = loop.is_simplified and list(stepped)[-2] == dead[-1]
+        if is_beside and (changed := _tested_on_variable(routine, loop)):
+            routine = _renamed(changed, dead[-1], name)
+        else:
+            routine = _renamed(routine, trips[0], name)
+    return routine
+
+
+def _tested(routine: Routine, header: BasicBlock) -> list[str]:
+    test = routine.defining.get(next(iter(header.terminator.uses), ""))
+    return list(test.uses) if test and test.text.startswith("icmp sgt ") else []
+
+
+def _renamed(routine: Routine, phi: str, name: str) -> Routine:
+    new, home = Namer(routine).fresh(named(name)), routine.homes[phi]
+    blocks = {label: block.renamed({phi: new}) for label, block in routine.blocks.items()}
+    phis = (replace(p, result=new) if p.result == phi else p for p in blocks[home].phis)
+    return routine.with_blocks({**blocks, home: replace(blocks[home], phis=tuple(phis))})
 
 
 def _tested_on_variable(routine: Routine, loop: NaturalLoop) -> Routine | None:

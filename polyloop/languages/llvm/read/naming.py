@@ -10,7 +10,7 @@ from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.handles import SIZE, Handle
 from polyloop.languages.llvm.read.addresses import Addresses
 from polyloop.languages.llvm.read.declared import part_at
-from polyloop.languages.llvm.read.source import Source
+from polyloop.languages.llvm.read.source import UNNAMED, Source
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import source_name
 from polyloop.languages.llvm.text.code import Routine
@@ -159,7 +159,10 @@ class Names:
             return self._element_of(loop) or ELEMENT
         *_, counter, trips = "", *(phi.result for phi in self._routine.blocks[loop.header].phis)
         is_trips = value == trips and self._routine.defining[self._steps(value)[0]].opcode == "sub"
-        value = counter if is_trips and counter else value
+        steps = filter(None, map(self._routine.defining.get, self._steps(counter)))
+        if is_trips and not any(step.opcode == "add" for step in steps):
+            return UNNAMED  # Its variable is in memory. A loop over elements has an index.
+        value = counter if is_trips else value
         return self.given([value]) or self._copies.get(value, ELEMENT)
 
     @cached_property

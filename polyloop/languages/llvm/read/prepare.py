@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from polyloop.languages.llvm.graph.algebra import simplified
 from polyloop.languages.llvm.graph.promote import promotable_slots
-from polyloop.languages.llvm.read.counters import with_do_variables, with_indices
+from polyloop.languages.llvm.read.counters import (
+    with_do_variables,
+    with_indices,
+    with_unused_variables,
+)
 from polyloop.languages.llvm.read.demote import demote_scalars
 from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.hoisting import with_containers_loaded
@@ -27,6 +31,8 @@ class Preparation:
         """The function with its loops in the source's form, and with all its calls."""
         if symbol not in self._normal:
             source, routine = self._source, self._source.module.defined[symbol]
+            if source.is_fortran and not routine.obstacle and routine.graph.loops:
+                routine = with_unused_variables(routine, Names(source, routine).known)
             routine = routine if routine.is_oversized else normalize(routine)
             if source.is_fortran and not routine.obstacle:
                 routine = with_do_variables(simplified(routine))
