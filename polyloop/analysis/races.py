@@ -1,156 +1,223 @@
-"""Whether the dependences bear out OpenMP's pragmas. Each loop is judged on its own."""
+"""Whether two accesses to one cell, one of them a write, can happen at once."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import islpy as isl
 
-from polyloop.analysis.legality import Link, Violation, links
-from polyloop.analysis.webs import webs
+from polyloop.analysis.concurrency import Concurrency, Pairs
+from polyloop.analysis.dependences import KINDS, Dependence
+from polyloop.analysis.legality import Link, Violation
 from polyloop.analysis.witness import Witness, witness
+from polyloop.errors import Unknown
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Access, Band, Claim, Nest, Statement
+from polyloop.nest.budget import tick
+from polyloop.nest.model import Access, Counter, Statement
+from polyloop.nest.team import Threads
 from polyloop.tree.expr import Var, symbols
-from polyloop.tree.threads import Construct, is_varied
-from polyloop.tree.types import ArrayOf, Record
+from polyloop.tree.stmt import Assign, Origin, statements
 
 
 @dataclass(frozen=True)
 class Race:
-    """Two iterations of `loop` that may run at once touch one cell of `array`, and one writes.
+    """Two threads or lanes in `loop` touch one cell of `array` at once, and one of them writes.
 
-    With a `doubt`, that could be neither shown nor ruled out.
+    With a `doubt`, that could be neither shown nor ruled out. If the doubt is about the code as a
+    whole, there is no array and no witness.
     """
 
     loop: str
     line: int
     array: str
-    witness: Witness
+    witness: Witness | None
     doubt: str | None = None
 
 
-def races(nest: Nest) -> list[Race]:
-    """At most one for each loop and array; a sure one, if there is any."""
-    nest = replace(nest, schedule=schedule.source_order(nest.statements))
-    found: dict[tuple[Claim, str], Race] = {}
-    for claim in (claim for claim in nest.claims if claim.counters):
-        for band, link, pairs, doubt in (*_within(nest, claim), *_after(nest, claim)):
-            key = claim, link.dependence.array.shown
-            if key not in found or (found[key].doubt and not doubt):
-                seen = witness(nest, Violation(link, pairs, other_builds=False))
-                found[key] = Race(band.counter.name, band.counter.origin.line, key[1], seen, doubt)
-    return list(found.values())
+@dataclass(frozen=True)
+class _Conflict:
+    """Two accesses, with the pairs of instances in which they touch one cell."""
+
+    first: Statement
+    second: Statement
+    earlier: Access
+    later: Access
+    cells: isl.Map
 
 
-_Meeting = tuple[Band, Link, isl.Map, str | None]
+def races(model: Callable[[bool], Threads], nest: Origin, loop: Counter) -> list[Race]:
+    """Those that the nest's accesses have a part in, and those of the code outside all loops.
+
+    There is at most one for each loop and array; a sure one, if there is any. `loop` stands in for
+    code that is in none. `model` takes whether to restart. Raises `Unknown`.
+    """
+    threads = model(False)
+    found = _Search(threads, nest, loop).races(only_firsts=False)
+    if any(race.doubt for race in found.values()) and threads.carries_values:
+        again = _Search(model(True), nest, loop).races(only_firsts=True)
+        found |= {key: race for key, race in again.items() if not race.doubt}
+    gap = threads.gap
+    if any(team.is_callers for team in threads.teams):
+        gap = "its threads come from a caller, whose code and arguments are not known"
+    whole = [Race(loop.name, loop.origin.line, "", None, gap)] if gap else []
+    return list(found.values()) or whole
 
 
-def _within(nest: Nest, claim: Claim) -> Iterator[_Meeting]:
-    inside = [p for p in schedule.placements(nest) if claim.counters[0] in p.statement.counters]
-    for link in links(inside):
-        shared = link.source.shared(link.sink)
-        for depth, band in enumerate(shared):
-            if band.counter in claim.counters:
-                for own, pairs in _uncovered(
-                    nest, claim, link, link.pairs(shared[:depth], band, True)
-                ):
-                    if not (pairs := _at_once(claim, own, pairs)).is_empty():
-                        yield band, own, pairs, _doubt(nest, claim, own, pairs)
+class _Search:
+    def __init__(self, model: Threads, nest: Origin, loop: Counter) -> None:
+        self._model, self._origin, self._loop = model, nest, loop
+        self._at_once = Concurrency(model)
+        self._threads = [team.thread for team in model.teams]
 
+    def races(self, only_firsts: bool) -> dict[tuple[int, str, str], Race]:
+        found: dict[tuple[int, str, str], Race] = {}
+        for conflict in self._conflicts():
+            loop = self._loop_of(conflict)
+            key = loop.origin.line, loop.name, conflict.earlier.array.shown
+            for pairs in self._meetings(conflict, only_firsts):
+                if key in found and not found[key].doubt:
+                    break
+                if pairs.possible.is_empty():
+                    continue
+                doubt = self._doubt(conflict) or (pairs.doubt if pairs.sure.is_empty() else None)
+                if key not in found or not doubt:
+                    seen = self._witness(conflict, pairs.possible if doubt else pairs.sure)
+                    found[key] = Race(loop.name, loop.origin.line, key[2], seen, doubt)
+        return found
 
-def _after(nest: Nest, claim: Claim) -> Iterator[_Meeting]:
-    """With `nowait`, a thread may run ahead as far as the next barrier."""
-    construct, loop = claim.construct, claim.counters[0]
-    for link in links(schedule.placements(nest)) if construct.nowait else ():
-        if band := next((band for band in link.source.bands if band.counter is loop), None):
-            outer = link.source.bands[: link.source.bands.index(band)]
-            shared = [band for band in link.source.shared(link.sink) if band in outer]
-            target, parts = link.sink.statement.origin.start, list[isl.Map | None]()
-            if target >= construct.origin.end and not _waits(nest, construct.origin.end, target):
-                parts.append(link.pairs(shared))
-            for depth, around in enumerate(shared):
-                start, end = around.counter.origin.start, around.counter.origin.end
-                if not (_waits(nest, construct.origin.end, end) or _waits(nest, start, target)):
-                    parts.append(link.pairs(shared[:depth], around, forward=True))
-            for own, pairs in (
-                found for part in parts for found in _uncovered(nest, claim, link, part)
-            ):
-                yield band, own, pairs, "no barrier follows the loop"
+    def _own_loops(self, statement: Statement) -> list[Counter]:
+        """Those of the source, from the team inward."""
+        found = list(statement.counters)
+        if statement in self._model.copying:
+            return []
+        if team := self._at_once.team(statement):
+            found = found[found.index(team.thread) + 1 :]
+        return found
 
+    def _is_inside(self, statement: Statement) -> bool:
+        return self._origin.start <= statement.origin.start < self._origin.end
 
-def _waits(nest: Nest, start: int, end: int) -> bool:
-    return any(c.ends_in_barrier and start < c.origin.end <= end for c in nest.constructs)
+    def _conflicts(self) -> Iterator[_Conflict]:
+        build = sets.in_this_build(self._model.nest)
+        for first, second in product(self._model.statements, repeat=2):
+            both = first, second
+            if not any(map(self._is_inside, both)) and any(map(self._own_loops, both)):
+                continue
+            for earlier, later in product(first.accesses, second.accesses):
+                if earlier.array is later.array and (earlier.write or later.write):
+                    tick()
+                    cells = earlier.relation.apply_range(later.relation.reverse())
+                    if not self._is_temporary(earlier):
+                        yield _Conflict(
+                            first, second, earlier, later, cells.intersect_params(build)
+                        )
 
+    def _is_temporary(self, access: Access) -> bool:
+        """Whether it is to a variable that the reader or the lifter made up."""
+        root = access.array.root
+        is_scalar = isinstance(root, Var) and not access.array.strides
+        return is_scalar and isinstance(root, Var) and root.symbol.storage == "temporary"
 
-def _uncovered(
-    nest: Nest, claim: Claim, link: Link, among: isl.Map | None
-) -> Iterator[tuple[Link, isl.Map]]:
-    """The pairs of each two accesses that no clause or lock covers."""
-    dependence = link.dependence
-    array, root = dependence.array, dependence.array.root
-    if among is None:
-        return
-    if isinstance(root, Var) and root.symbol in claim.own:
-        is_pointee = array.strides and not isinstance(root.type, ArrayOf | Record)
-        if not is_pointee or root.symbol.name in claim.construct.merged - claim.construct.private:
-            return
-    among = among.intersect_params(sets.in_this_build(nest))
-    for first, second in dependence.accesses:
-        if _locks(nest, dependence.source, first).isdisjoint(_locks(nest, dependence.sink, second)):
-            pairs = among & first.relation.apply_range(second.relation.reverse())
-            if not pairs.is_empty():
-                own = replace(dependence, accesses=((first, second),))
-                yield replace(link, dependence=own), pairs
+    def _meetings(self, conflict: _Conflict, only_firsts: bool) -> Iterator[Pairs]:
+        first, second, array = conflict.first, conflict.second, conflict.earlier.array
+        if array.rows and array.private:
+            raise Unknown(f"it is not known where the pointers in `{array.shown}` lead")
+        sides = (first, conflict.earlier), (second, conflict.later)
+        locks = self._locks(*sides[0]) & self._locks(*sides[1])
+        team = self._at_once.team(first)
+        is_own = team and team.thread in (array.private or ())
+        if not (locks or is_own) and (
+            pairs := self._at_once.on_threads(first, second, conflict.cells)
+        ):
+            sure = self._at_once.at_first(first, second, pairs.sure) if only_firsts else pairs.sure
+            yield replace(pairs, sure=sure)
+        in_order = all(
+            any(p.orders("simd") for p in self._at_once.around(s, "ordered")) for s, _ in sides
+        )
+        if not (only_firsts or in_order or ("atomic",) in locks):
+            yield from self._at_once.in_lanes(first, second, conflict.cells, _is_forward(conflict))
 
+    def _locks(self, statement: Statement, access: Access) -> set[tuple[str, ...]]:
+        found = {("critical", p.lock) for p in self._at_once.around(statement, "critical")}
+        places = (self._model.atomic[p] for p in self._at_once.around(statement, "atomic"))
+        return {*found, ("atomic",)} if access.place in places else {*found}
 
-def _locks(nest: Nest, statement: Statement, access: Access) -> set[tuple[str, ...]]:
-    def covers(construct: Construct) -> bool:
-        if construct.words != ("atomic",):
-            return construct.words in (("critical",), ("ordered",))
-        inside = (a for s in nest.statements if construct.holds(s.origin) for a in s.accesses)
-        kinds = {a.write for a in inside if a.place == access.place}
-        return kinds == {"read": {False}, "write": {True}}.get(construct.atomic, {False, True})
+    def _loop_of(self, conflict: _Conflict) -> Counter:
+        both = sorted((conflict.first, conflict.second), key=self._is_inside, reverse=True)
+        loops = [counter for statement in both for counter in self._own_loops(statement)]
+        shared = {loop.counters[0] for loop in self._model.loops}
+        governed = (counter for counter in self._own_loops(both[0]) if counter in shared)
+        return next(governed, loops[0] if loops else self._loop)
 
-    return {(*c.words, c.lock) for c in nest.constructs if c.holds(statement.origin) and covers(c)}
-
-
-def _at_once(claim: Claim, link: Link, pairs: isl.Map) -> isl.Map:
-    """Without those that the size of a chunk or of a vector keeps apart."""
-    construct, count = claim.construct, claim.counters[0].count
-    if claim.counters[1:] or not count:
-        return pairs
-    first, second = (
-        sets.on_domain(count, s.name, s.counters)
-        for s in (link.source.statement, link.sink.statement)
-    )
-    found = isl.Map.empty(pairs.get_space())
-    if "for" in construct.words:
-        chunks = [sets.floor_divided(index, construct.chunk) for index in (first, second)]
-        found |= pairs & chunks[0].lt_map(chunks[1])
-    if "simd" in construct.words:
-        reach = construct.safelen and sets.shifted(first, construct.safelen)
-        found |= pairs & reach.gt_map(second) if reach else pairs
-    return found
-
-
-def _doubt(nest: Nest, claim: Claim, link: Link, pairs: isl.Map) -> str | None:
-    dependence, construct = link.dependence, claim.construct
-    array, used = dependence.array, sets.names(pairs)
-    values = [p.value for p in nest.parameters if p.name in used]
-    if not dependence.exact:
-        return "the dependence rests on data"
-    if any(is_varied(value, claim.varied) for value in (*values, array.root) if value):
-        return "the cell may be another in each thread"
-    if array.root and array.strides and not claim.given.isdisjoint(symbols(array.root)):
-        found = webs(nest, array) or ()
-        if any(claim.counters[-1] in web.counters for web in found):
+    def _doubt(self, conflict: _Conflict) -> str | None:
+        """Why even pairs that surely run at once may be no race."""
+        model, both = self._model, (conflict.first, conflict.second)
+        if not (conflict.earlier.exact and conflict.later.exact):
+            return "the dependence rests on data"
+        for pragma in model.pragmas:
+            if pragma.doubt and any(pragma.holds(statement.origin) for statement in both):
+                return pragma.doubt
+        clauses = [model.copying[s][1] for s in both if s in model.copying]
+        if clauses[1:] and conflict.first is not conflict.second:
+            return "the clauses of two constructs use the variable"
+        for clause in {"lastprivate", "linear"}.intersection(clauses):
+            return f"a `{clause}` variable, or the counter of a `simd` loop, is written at its end"
+        if self._may_wait():
+            return "a thread may wait for data from another"
+        root = conflict.earlier.array.root
+        if root and not model.given.isdisjoint(symbols(root)) and not self._is_divided(conflict):
             return "each thread's caller may give it another array"
-    if claim.counters[1:] and (construct.chunk > 1 or construct.safelen):
-        return "the iterations of collapsed loops are not numbered"
-    known = {"for", "simd", "critical", "ordered", "atomic"}
-    for inner in (c for c in nest.constructs if construct.holds(c.origin) and c is not construct):
-        if inner.origin.start > construct.origin.start and known.isdisjoint(inner.words):
-            return f"{inner} may order the accesses"
-    return None
+        return model.doubt or None
+
+    def _may_wait(self) -> bool:
+        """Whether a loop that only data ends holds a construct by which threads can signal."""
+        return any(
+            pragma.words in (("atomic",), ("critical",), ("flush",))
+            and entry.guards
+            and not entry.domain.is_bounded()
+            for pragma, entry in self._model.entries.items()
+        )
+
+    def _is_divided(self, conflict: _Conflict) -> bool:
+        """Whether the iterations of a shared loop write different parts of the array."""
+        statement, access = conflict.first, conflict.earlier
+        if not access.write:
+            statement, access = conflict.second, conflict.later
+        return any(
+            index and index.involves_dims(sets.IN, statement.counters.index(loop.counters[0]), 1)
+            for loop in self._at_once.loops(statement, "for")
+            for index in access.subscripts
+        )
+
+    def _witness(self, conflict: _Conflict, pairs: isl.Map) -> Witness:
+        first, second, nest = conflict.first, conflict.second, self._model.nest
+        kind = KINDS[conflict.earlier.write, conflict.later.write]
+        accesses = ((conflict.earlier, conflict.later),)
+        plain = conflict.earlier.relation.apply_range(conflict.later.relation.reverse())
+        dependence = Dependence(kind, conflict.earlier.array, first, second, plain, accesses)
+        placed = {placement.statement: placement for placement in schedule.placements(nest)}
+        link = Link(dependence, placed[first], placed[second])
+        found = witness(nest, Violation(link, pairs, other_builds=False))
+        if self._model.names_threads or not all(
+            self._at_once.loops(s, "for") or not self._at_once.team(s) for s in (first, second)
+        ):
+            return found
+        # The iterations say it all.
+        hidden = {team.size for team in self._model.teams} | {c.name for c in self._threads}
+        source, sink, parameters = (
+            {name: value for name, value in values.items() if name not in hidden}
+            for values in (found.source, found.sink, found.parameters)
+        )
+        return replace(found, source=source, sink=sink, parameters=parameters)
+
+
+def _is_forward(conflict: _Conflict) -> bool:
+    """An assignment reads before it writes."""
+    first, second = conflict.first, conflict.second
+    if first is not second:
+        return first.position < second.position
+    stores = [stmt for stmt in statements(first.body) if isinstance(stmt, Assign)]
+    is_stored = [store.target for store in stores] == [conflict.later.place]
+    return is_stored and conflict.later.write and not conflict.earlier.write

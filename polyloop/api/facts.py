@@ -189,13 +189,30 @@ class NestFacts:
         found = self._site.around.function.constructs if self._site else ()
         return [str(c).strip("`") for c in found if starts.intersection(c.loops[:1])]
 
-    def races(self) -> Table[Race]:
-        """The dependences that those pragmas do not cover. Those with a `doubt` may be none."""
-        from polyloop.analysis.races import races
+    @property
+    def threaded(self) -> bool:
+        """Whether a pragma in it or around it may give its code to threads or lanes."""
+        from polyloop.lift.threads import is_threaded
 
-        source = self._inner or self._model
-        with working_on(self._site):
-            return results.race_table(races(source))
+        with ISL_LOCK:
+            site = self._site
+            return bool(site and is_threaded(site.around.function, site.region.origin))
+
+    def races(self) -> Table[Race]:
+        """Accesses that its pragmas let happen at once. Those with a `doubt` may be no races."""
+        return results.race_table(self._judged()[0])
+
+    @property
+    def race_assumptions(self) -> list[str]:
+        """What `races` takes for granted, in the code of all threads that run beside it."""
+        return self._judged()[1]
+
+    def _judged(self) -> tuple[list[Race], list[str]]:
+        from polyloop.api.races import judged
+
+        _ = self._inner or self._model
+        with ISL_LOCK:
+            return judged(self._site) if self._site else ([], [])
 
     def trip_counts(self) -> Table[results.LoopRow]:
         """Each loop of the source with its form, its exits, and its trips as a sympy expression."""

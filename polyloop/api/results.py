@@ -187,7 +187,7 @@ def race_table(items: Iterable[Race]) -> Table[Race]:
             "line": lambda race: race.line,
             "array": lambda race: race.array,
             "race": lambda race: f"unknown, as {race.doubt}" if race.doubt else "yes",
-            "witness": lambda race: race.witness,
+            "witness": lambda race: race.witness or "",
         },
         empty="no races: the dependences bear out the pragmas",
     )

@@ -26,17 +26,19 @@ def _races(nest: Nest, races: Sequence[Race] | None) -> Record:
         {"loop": r.loop, "line": r.line, "array": r.array, "witness": str(r.witness)} for r in found
     ]
     is_known = sure or (races is not None and not races)
-    return {"races": sure if is_known else None} if nest.pragmas else {}
+    return {"races": sure if is_known else None} if nest.threaded else {}
 
 
 def _answer(nest: Nest, value_based: bool) -> tuple[Record, str]:
     try:
         dependences, loops = nest.dependences(value_based), nest.parallelism()
-        races = nest.races() if nest.pragmas else None
+        races = nest.races() if nest.threaded else None
     except Unknown as unknown:
         nest = replace(nest, _inner=None, reason=unknown.message)
-        return nest_record(nest, dependences=[], **_races(nest, None)), nest_text(nest)
-    statements, assumed = nest.statements, nest.assumptions
+        verdict = "races: unknown" if nest.threaded else ""
+        return nest_record(nest, dependences=[], **_races(nest, None)), nest_text(nest, verdict)
+    statements = nest.statements
+    assumed = list(dict.fromkeys([*nest.assumptions, *nest.race_assumptions]))
     record = nest_record(
         nest,
         statements=[

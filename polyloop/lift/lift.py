@@ -18,7 +18,7 @@ from polyloop.lift.execute import Execution
 from polyloop.lift.known import Known
 from polyloop.lift.locals import obstacle_to_moving
 from polyloop.lift.memory import Memory
-from polyloop.lift.sharing import Sharing, binding, per_thread
+from polyloop.lift.sharing import binding, per_thread
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
@@ -47,29 +47,30 @@ from polyloop.tree.threads import Construct
 from polyloop.tree.types import INT, ArrayOf, Other, Pointer, Record
 
 
-def lift(region: Loop | Scop, known: Known, outer: Nest | None = None) -> Nest:
+def lift(
+    region: Loop | Scop, known: Known, outer: Nest | None = None, choices: Choices | None = None
+) -> Nest:
     """Statements keep the names that they have in an `outer` nest. Raises `Unmodelled`."""
     _check_size(region)
     function, origin = known.around.function, region.origin
-    control, sharing = Control(region, known.around), Sharing(region, function)
+    control = Control(region, known.around)
     constructs = tuple(
         c
         for c in function.constructs
         if c.origin.start < origin.end and origin.start < c.origin.end
     )
-    choices = Choices(stored=sharing.shared, apart={c.origin.start for c in constructs})
+    choices = choices or Choices(apart={c.origin.start for c in constructs})
     nest, _ = _settled(region, control, known, choices, outer)
     summaries = tuple(control.summaries.values())
     fixed = why_fixed(region, function) or nest.fixed
     if summaries and not known.around.whole_program:
         fixed = fixed or f"calls {summaries[0]}, a body that only --whole-program vouches for"
-    claims = sharing.claims(nest.counters)
-    for symbol in per_thread(mentioned([region]), function):
-        constructs += (Construct(("threadprivate",), origin, private=frozenset([symbol.name])),)
+    if per_thread(mentioned([region]), function):
+        constructs += (Construct(("threadprivate",), origin),)
     if lister := function.lister:
         permissions = known.around.no_alias, known.around.reassociate
         nest = replace(nest, written=lambda names: lister(names, *permissions))
-    nest = replace(nest, fixed=fixed, constructs=constructs, claims=claims, summaries=summaries)
+    nest = replace(nest, fixed=fixed, constructs=constructs, summaries=summaries)
     return replace(nest, scratch=frozenset(() if constructs else _scratch(origin, known.around)))
 
 

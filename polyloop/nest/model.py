@@ -287,24 +287,6 @@ class Assumptions:
 
 
 @dataclass(frozen=True, eq=False)
-class Claim:
-    """A pragma's word that the iterations of `counters` can run at once.
-
-    Each thread has its `own` copy of some variables. Those that are `varied` may have another
-    value in each thread, and those that are `given` come from a caller that is one of the threads.
-    """
-
-    construct: Construct
-    counters: tuple[Counter, ...]
-    own: frozenset[Symbol]
-    varied: frozenset[Symbol]
-    given: frozenset[Symbol]
-
-
-NO_HEAP = "the new code needs memory, but this file cannot use the C library's `calloc` and `free`"
-
-
-@dataclass(frozen=True, eq=False)
 class Nest:
     """`snapshots` are variables that hold values from before the nest, and `locals` those that it
     declares. `live` are the variables that may be read afterwards. `ends` tells whether control
@@ -339,7 +321,6 @@ class Nest:
     """Why it can be analysed, but not written anew as a whole. It completes "the loop ..."."""
     constructs: tuple[Construct, ...] = ()
     """Those around it and in it."""
-    claims: tuple[Claim, ...] = ()
     summaries: tuple[Summary, ...] = ()
     """Those that stand for its calls."""
     scratch: frozenset[Symbol] = frozenset()

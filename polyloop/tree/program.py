@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from polyloop.tree.code import Lister
 from polyloop.tree.expr import Symbol
 from polyloop.tree.stmt import Block, Origin
-from polyloop.tree.threads import Construct
+from polyloop.tree.threads import Construct, Threaded
 from polyloop.tree.types import Record, Type
 
 
@@ -69,6 +70,8 @@ class Function:
     unwritable: tuple[tuple[int, str], ...] = ()
     per_thread: frozenset[str] = frozenset()
     confined: tuple[tuple[Symbol, int, int], ...] = ()
+    threaded: Callable[[], Threaded] | None = None
+    """If it has pragmas for threads or lanes, what reads it again with those of this build."""
     lister: Lister | None = None
     """For IR, what lists its loops as they stand in the file."""
 

@@ -93,6 +93,10 @@ class Definitions:
                 end = text.past_call(at) if is_call or text.past_call(at) == at + 3 else at + 1
                 yield at, end, self._expanded(text.spelt[at:end], wanted, frozenset())
 
+    def expansion(self, words: Sequence[str]) -> list[str]:
+        """With all macros expanded, if each has one definition."""
+        return self._expanded(words, set(self.names), frozenset())
+
     def _expanded(self, words: Sequence[str], wanted: set[str], open_: frozenset[str]) -> list[str]:
         result: list[str] = []
         at = 0

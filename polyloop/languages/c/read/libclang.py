@@ -303,6 +303,10 @@ class Cursor:
         return node
 
 
+class _Ranges(ctypes.Structure):
+    _fields_ = (("count", ctypes.c_uint), ("ranges", ctypes.POINTER(cindex.SourceRange)))
+
+
 class Parsed:
     """A parsed file. In `outline`, it has neither macros nor the bodies of functions."""
 
@@ -330,6 +334,15 @@ class Parsed:
         """Declarations at file scope, with macro definitions and uses, headers included."""
         found = Cursor(self._unit.cursor).children
         return [_declaration(n.cursor) if n.kind == "FUNCTION_DECL" else n for n in found]
+
+    def skipped(self, file: str) -> list[tuple[int, int]]:
+        """The bytes of the file that its `#if`s leave out, each from the start of a directive."""
+        pointer, unit = ctypes.POINTER(_Ranges), self._unit
+        find = _native("clang_getSkippedRanges", pointer, cindex.TranslationUnit, cindex.File)
+        listed = find(unit, unit.get_file(file))
+        found = [(r.start.offset, r.end.offset) for r in listed[0].ranges[: listed[0].count]]
+        _native("clang_disposeSourceRangeList", None, pointer)(listed)
+        return found
 
     def first_error(self) -> tuple[str, str] | None:
         """The place and the message of the first error."""

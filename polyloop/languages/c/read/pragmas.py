@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from polyloop.languages.c.read.attributes import options_in
+from polyloop.languages.c.read.definitions import Definitions
 from polyloop.languages.c.read.flags import is_understood
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.openmp import ON_LOOPS, NotUnderstood, construct_of
@@ -41,6 +42,13 @@ def _body(pragma: Directive) -> str:
     return " ".join(pragma.words[1:])
 
 
+def runs_at_once(pragma: Directive) -> bool:
+    """Whether it may say something of threads, lanes or devices about the code that follows."""
+    body = _body(pragma)
+    is_declaration = body.startswith("omp threadprivate")
+    return bool(_ON_STATEMENT.match(body)) and not (_HINT.match(body) or is_declaration)
+
+
 def _shown(pragma: Directive) -> str:
     words = pragma.words[: pragma.words.index("(")] if "(" in pragma.words else pragma.words
     return f"`#{' '.join(words[:3])}`"
@@ -53,8 +61,9 @@ class Pragmas:
 
     def __init__(self, macros: Macros, file: str) -> None:
         self._texts, self._file = macros.texts, file
-        self._definitions = macros.definitions
-        listed = {name: dict(_pragmas(text, macros)) for name, text in self._texts.items()}
+        listed = {
+            name: dict(spelt_in(text, macros.definitions)) for name, text in self._texts.items()
+        }
         self._found = {name: sorted(found) for name, found in listed.items()}
         self._is_bare = listed[file]
         self.options: list[str] = []
@@ -90,7 +99,7 @@ class Pragmas:
         """As `construct_of`. What a macro puts beside a pragma hides what that governs."""
         if pragma.words[1:2] != ("omp",) or not self._is_bare[pragma]:
             raise NotUnderstood("")
-        return construct_of(pragma.words[2:], self._definitions)
+        return construct_of(pragma.words[2:])
 
     def refusal(self, pragma: Directive) -> str | None:
         """The pragma in words, unless it is a hint or a construct that is understood."""
@@ -176,11 +185,11 @@ class Pragmas:
         return None
 
 
-def _pragmas(text: Text, macros: Macros) -> Iterator[tuple[Directive, bool]]:
+def spelt_in(text: Text, definitions: Definitions) -> Iterator[tuple[Directive, bool]]:
     """Each with whether its bytes make nothing but pragmas."""
     written = (d for d in text.directives if d.name == "pragma" and not text.is_dead(d.start))
     yield from ((directive, True) for directive in written)
-    for first, last, words in macros.definitions.uses_of({"_Pragma"}, text):
+    for first, last, words in definitions.uses_of({"_Pragma"}, text):
         start, end = text.code[first].start, text.code[last - 1].end
         for at in (at for at, word in enumerate(words) if word == "_Pragma"):
             quoted = "".join(words[at + 2 : at + 3])

@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from polyloop import limits
 from polyloop.languages.c.read.allocations import confined, fresh_pointers
@@ -15,17 +17,22 @@ from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.inlining import Inlining
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.positions import Positions
+from polyloop.languages.c.read.pragmas import runs_at_once
 from polyloop.languages.c.read.purity import Purity
 from polyloop.languages.c.read.reliance import relied_on
 from polyloop.languages.c.read.statements import Statements
 from polyloop.languages.c.read.syntax import is_assignment, parameters_of, variables_at
 from polyloop.languages.c.read.text import is_identifier
+from polyloop.languages.c.read.threaded import ThreadedStatements
 from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.c.read.visibility import Visibility
 from polyloop.languages.file import read_source
 from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function, Program, Rules
 from polyloop.tree.stmt import Block
+from polyloop.tree.threads import Threaded
+
+_Reader = TypeVar("_Reader", bound=Statements)
 
 
 def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:
@@ -37,11 +44,20 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     purity = Purity(unit)
     order = {node.name: node for node in reversed(unit.declared)}
     functions, reliance = [], []
-    for node in unit.functions:
+
+    def prepared(node: Cursor, kind: type[_Reader]) -> tuple[_Reader, Positions, Inlining]:
         positions = Positions(unit, expressions.declarations)
-        statements = Statements(positions, expressions, unit.obstacle(node))
+        statements = kind(positions, expressions, unit.obstacle(node))
         inlining = Inlining(expressions, node, order, statements.inlined)
         expressions.call = Calls(expressions, purity, inlining, statements.is_in_loop).read
+        return statements, positions, inlining
+
+    def threaded(node: Cursor) -> Threaded:
+        return prepared(node, ThreadedStatements)[0].threaded(node)
+
+    for node in unit.functions:
+        statements, positions, inlining = prepared(node, Statements)
+        pragmas = unit.pragmas.inside(unit.file, node.start, unit.macros.end(node))
         body = statements.body(node.children[-1])
         calls = tuple((at, callee.name) for at, callee in inlining.direct)
         function = _function(node, body, unit, expressions.declarations)
@@ -52,6 +68,7 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
                 function,
                 inlined=calls,
                 obstacles=obstacles,
+                threaded=partial(threaded, node) if any(map(runs_at_once, pragmas)) else None,
                 constructs=tuple(positions.constructs(function.origin)),
                 unwritable=(*positions.unwritable, *inlining.unwritable),
             )

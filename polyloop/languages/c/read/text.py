@@ -161,6 +161,10 @@ class Text:
         """Whether it lies under `#if 0`."""
         return any(d.words == ("if", "0") and d.start <= offset < end for d, end in self.branches)
 
+    def brace_depth(self, offset: int) -> int:
+        words = self.spelt[: self.index(offset)]
+        return words.count("{") - words.count("}")
+
     def between(self, start: int, end: int) -> str:
         return self.source[start:end].decode(errors="surrogateescape")
 

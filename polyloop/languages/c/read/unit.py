@@ -33,6 +33,7 @@ class Unit:
         parsed = Parsed(path, source, [*self.given.for_reading, "-idirafter", str(_OWN_HEADERS)])
         self.macros = Macros(parsed, self.text)
         self._check(parsed)
+        self.skipped = parsed.skipped
         self.pragmas, self.attributes = Pragmas(self.macros, self.file), Attributes(self.macros)
         self.flags = self.given.with_options([*self.pragmas.options, *self.attributes.options])
         self.declared = [node for node in parsed.nodes if node.kind.endswith("_DECL")]
