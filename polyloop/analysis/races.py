@@ -115,10 +115,11 @@ class _Search:
                         )
 
     def _is_temporary(self, access: Access) -> bool:
-        """Whether it is to a variable that the reader or the lifter made up."""
+        """Whether it is to a shared loop's counter, or a variable that the source does not have."""
         root = access.array.root
-        is_scalar = isinstance(root, Var) and not access.array.strides
-        return is_scalar and isinstance(root, Var) and root.symbol.storage == "temporary"
+        if not isinstance(root, Var) or access.array.strides:
+            return False
+        return root.symbol.storage == "temporary" or root.symbol in self._model.counters
 
     def _meetings(self, conflict: _Conflict, only_firsts: bool) -> Iterator[Pairs]:
         first, second, array = conflict.first, conflict.second, conflict.earlier.array

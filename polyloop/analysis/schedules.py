@@ -7,6 +7,7 @@ only some that it surely allows, so there is one set of each kind.
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import pairwise
 
 import islpy as isl
 
@@ -107,7 +108,7 @@ class Numbering:
             starts[2:] = [self.trips][: size - 1]
         return sets.union(
             sets.between(thread, at, at) & number.ge_set(start) & number.lt_set(end)
-            for at, (start, end) in enumerate(zip(starts, starts[1:], strict=False))
+            for at, (start, end) in enumerate(pairwise(starts))
         )
 
     def _start(self, thread: int, size: int) -> isl.PwAff:

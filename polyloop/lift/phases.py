@@ -60,7 +60,7 @@ def around(code: Block, nest: Origin, escaping: frozenset[Symbol]) -> Governed |
             phase = _fenced(region.body, nest, is_outermost=True)
         case _:
             return None
-    if not phase or len(phase) == len(region.body) and phase[0] is region.body[0] or leaves(phase):
+    if not phase or phase == region.body or leaves(phase):
         return None
     inside = {id(stmt) for stmt in statements(phase)}
     rest = [stmt for stmt in statements(region.body) if id(stmt) not in inside]

@@ -114,6 +114,10 @@ class SpeltOut:
         self.sections: dict[Symbol, Origin] = {}
         """The copy of each array section, with the statement that fills it."""
         self.copies: list[Symbol] = []
+        self.counters: set[Symbol] = set()
+        """Those of the loops that pragmas govern."""
+        self.bounds: dict[Pragma, set[Symbol]] = {}
+        """The other variables in the heads of those loops."""
         self.data: set[Symbol] = set()
         """The variables whose values no closed form tells, as others may change them."""
         self.doubt = self.gap = ""
@@ -213,7 +217,7 @@ class SpeltOut:
         self.data.update(_assigned_from_outside(body))
         loop = _counted(thread, ZERO, size, body, origin)
         self.teams[pragma] = loop.after, size.symbol
-        outside = set(changed_in((stmt,))) - _declared(stmt.body)
+        outside = set(changed_in((stmt,))) - declared_in(stmt.body)
         return allowed, loop, *self._forgotten(sorted(outside, key=lambda s: s.name), pragma)
 
     def _with_copies(
@@ -233,7 +237,7 @@ class SpeltOut:
             clauses[counter] = {clause: Copy(counter, clause) for clause in listed}
         before, after, top = [self._mark("entry", pragma)], list[Stmt](), list[Stmt]()
         names, lanes, added = dict(scope.names), list[Symbol](), self._origin("added", pragma)
-        used, declared = set(mentioned(stmt.body)), _declared(stmt.body)
+        used, declared = set(mentioned(stmt.body)), declared_in(stmt.body)
         for symbol, own in clauses.items():
             original = scope.symbol(symbol)
             if symbol in declared or (symbol not in used and own.keys().isdisjoint(_COPIED_OUT)):
@@ -266,6 +270,8 @@ class SpeltOut:
             before.append(Evaluate(scope.read(pragma.chunk), self._origin("firstprivate", pragma)))
 
         inner = replace(scope, names=names)
+        self.counters.update(map(inner.symbol, counters))
+        self.bounds[pragma] = {inner.symbol(s) for s in _in_heads(loops) if s not in counters}
         stepped = {s for s, own in clauses.items() if "linear" in own} | {*counters}
         changed = [inner.symbol(s) for s in changed_in(stmt.body) if s not in declared]
         carried = [s for s in changed if s not in {*map(inner.symbol, stepped), *lanes}]
@@ -423,6 +429,11 @@ def _loops(stmt: Governed) -> list[Loop]:
     return found
 
 
+def _in_heads(loops: list[Loop]) -> list[Symbol]:
+    parts = (s for loop in loops for s in (*loop.init, *loop.body))
+    return mentioned(s for s in parts if not isinstance(s, Iteration | Loop))
+
+
 def _counter(loop: Loop, pragma: Pragma) -> Symbol:
     """Raises `Unknown` unless only the loop's head assigns it, and only its test ends the loop."""
     match [symbol for symbol in assigned(loop.init) if symbol.storage != "temporary"]:
@@ -473,12 +484,12 @@ def _is_tracked(symbol: Symbol) -> bool:
     return isinstance(symbol.type, Int | Pointer)
 
 
-def _declared(block: Block) -> set[Symbol]:
+def declared_in(block: Block) -> set[Symbol]:
     return {stmt.symbol for stmt in statements(block) if isinstance(stmt, Declare)}
 
 
 def _assigned_from_outside(block: Block) -> list[Symbol]:
-    declared = _declared(block)
+    declared = declared_in(block)
     return [s for s in assigned(block) if s not in declared and s.storage != "temporary"]
 
 

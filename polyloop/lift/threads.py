@@ -11,7 +11,7 @@ from polyloop.lift import phases
 from polyloop.lift.choices import Choices, Unmodelled
 from polyloop.lift.known import Known
 from polyloop.lift.lift import lift
-from polyloop.lift.spelling_out import SpeltOut
+from polyloop.lift.spelling_out import SpeltOut, declared_in
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import sets
 from polyloop.nest.model import Nest, Statement
@@ -143,6 +143,13 @@ class Scope:
                 copying[statement] = pragma, role
             if not role or role in _CLAUSES:
                 own.append(statement)
+        for pragma, used in spelt.bounds.items():
+            top, is_own = (
+                marks.get(("top", pragma)),
+                used & {*spelt.copies, *declared_in(spelt.body)},
+            )
+            if pragma.needs_team and top and is_own and not top.domain.is_bounded():
+                raise Unknown(f"the bounds of the loop under {pragma} may differ among the threads")
         teams = tuple(self._teams(nest, spelt, marks))
         loops = (
             SharedLoop(pragma, tuple(nest.counters[a] for a in labels), top, *self._chunk(pragma))
@@ -161,6 +168,7 @@ class Scope:
             {pragma: statement for (role, pragma), statement in marks.items() if role == "entry"},
             spelt.atomic,
             frozenset(parameters),
+            frozenset(spelt.counters),
             any(isinstance(part, Call) and part.name in QUERIES for part in parts),
             spelt.carries_values,
             spelt.doubt,

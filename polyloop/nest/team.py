@@ -62,6 +62,8 @@ class Threads:
     entries: Mapping[Pragma, Statement]
     atomic: Mapping[Pragma, Expr]
     given: frozenset[Symbol]
+    counters: frozenset[Symbol]
+    """Those of the shared loops, of which each lane has its own."""
     names_threads: bool
     """Whether the code asks for the number of its thread, or for the size of the team."""
     carries_values: bool
