@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 
 import islpy as isl
 
+from polyloop.analysis.dependences import Dependence, precedes
 from polyloop.analysis.directions import differences
 from polyloop.analysis.legality import Link, carried
 from polyloop.analysis.reductions import Reduction, within_reduction
-from polyloop.analysis.webs import webs
+from polyloop.analysis.webs import Web, webs
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Band, Nest
+from polyloop.nest.model import Band, Counter, Nest
+from polyloop.tree.expr import Var
 
 
 @dataclass(frozen=True)
 class Parallelism:
-    """`parallel`: no iteration depends on another, once each has its own `private` scalars.
+    """`parallel`: no iteration depends on another, once each has its own `private` variables.
 
     `reductions`: the only other dependences are these reductions' own, by array name.
     `width`: how many consecutive iterations can run as one vector, reductions aside; None is any
@@ -43,8 +46,7 @@ def loop_facts(nest: Nest, band: Band) -> Parallelism:
         if (pairs := pairs.intersect_params(this_build)).is_empty():
             continue
         dependence = link.dependence
-        found = [w for w in webs(nest, dependence.array) or () if dependence.source in w.statements]
-        if found and band.counter.root in found[0].counters:
+        if _is_private(nest, dependence, band.counter.root):
             private.append(dependence.array.name)
             continue
         parallel = False
@@ -57,6 +59,34 @@ def loop_facts(nest: Nest, band: Band) -> Parallelism:
     return Parallelism(
         parallel, min(widths, default=None), reductions, tuple(dict.fromkeys(private)), exact
     )
+
+
+def _is_private(nest: Nest, dependence: Dependence, loop: Counter) -> bool:
+    """An array must also be mere scratch: read again, and left as the last iteration leaves it."""
+    array = dependence.array
+    found = webs(nest, array) or ()
+    if not any(dependence.source in web.statements and loop in web.counters for web in found):
+        return False
+    if not array.strides:
+        return True
+    if all(a.write for s in nest.statements for a in s.accesses if a.array is array):
+        return False
+    is_dead = isinstance(array.root, Var) and array.root.symbol in nest.scratch
+    return is_dead or not any(_outlives(nest, web, loop) for web in found)
+
+
+def _outlives(nest: Nest, web: Web, loop: Counter) -> bool:
+    """Whether a value from before the loop's last iteration is still there when the nest ends."""
+    inside = [statement for statement in web.statements if loop in statement.counters]
+    for first, second in product((s for s in inside if s.name in web.last), inside):
+        pairs, depth = precedes(first, second), first.counters.index(loop)
+        for at in range(depth):
+            pairs = pairs.equate(sets.IN, at, sets.OUT, at)
+        pairs -= pairs.equate(sets.IN, depth, sets.OUT, depth)
+        pairs = pairs.intersect_domain(web.last[first.name]).intersect_range(second.domain)
+        if not pairs.intersect_params(sets.in_this_build(nest)).is_empty():
+            return True
+    return False
 
 
 def _keeps_its_cell(link: Link, band: Band) -> bool:

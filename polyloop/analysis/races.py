@@ -142,7 +142,7 @@ class _Search:
 
     def _locks(self, statement: Statement, access: Access) -> set[tuple[str, ...]]:
         found = {("critical", p.lock) for p in self._at_once.around(statement, "critical")}
-        places = (self._model.atomic[p] for p in self._at_once.around(statement, "atomic"))
+        places = [self._model.atomic[p] for p in self._at_once.around(statement, "atomic")]
         return {*found, ("atomic",)} if access.place in places else {*found}
 
     def _loop_of(self, conflict: _Conflict) -> Counter:

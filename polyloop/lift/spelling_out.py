@@ -201,7 +201,7 @@ class SpeltOut:
         pragma, origin = stmt.pragma, replace(stmt.pragma.origin, text=None)
         thread, size = Var(Symbol("thread", INT)), Var(Symbol("threads", INT))
         several = Binary(">", size, ONE, INT)
-        limits = (
+        limits: list[Expr] = (
             [Binary("||", negation(several), pragma.condition, INT)] if pragma.condition else []
         )
         if pragma.threads:
@@ -359,7 +359,7 @@ class SpeltOut:
         assert copy.step
         if not loops or not _is_tracked(new.symbol):
             raise Unknown(f"`linear({new.symbol.name})` on {pragma} is not modelled")
-        real = inductions(loops[-1]).get(copy.symbol)
+        real = inductions(replace(loops[-1], body=_flattened(loops[-1].body))).get(copy.symbol)
         terms = [_plain(term, sign) for sign, term in real.terms] if real else []
         if terms != [_plain(copy.step, 1)]:
             self.gap = f"`{new.symbol.name}` may not advance by the step that `linear` names"
@@ -427,6 +427,16 @@ def _loops(stmt: Governed) -> list[Loop]:
             raise Unknown(f"{stmt.pragma} governs no plain loop")
         found.append(inner[0])
     return found
+
+
+def _flattened(block: Block) -> Block:
+    """As it reads without its pragmas."""
+    found: list[Stmt] = []
+    for stmt in block:
+        if isinstance(stmt, If):
+            stmt = replace(stmt, then=_flattened(stmt.then), otherwise=_flattened(stmt.otherwise))
+        found += _flattened(stmt.body) if isinstance(stmt, Scop) else [stmt]
+    return tuple(found)
 
 
 def _in_heads(loops: list[Loop]) -> list[Symbol]:

@@ -286,6 +286,9 @@ class Assumptions:
     equalities: tuple[Expr, ...] = ()
 
 
+NO_HEAP = "the new code needs memory, but this file cannot use the C library's `calloc` and `free`"
+
+
 @dataclass(frozen=True, eq=False)
 class Nest:
     """`snapshots` are variables that hold values from before the nest, and `locals` those that it

@@ -366,6 +366,12 @@ class Parsed:
             n for n, file in files.items() if not start(self._unit, file, 0).is_in_system_header
         ]
 
+    @property
+    def includes(self) -> list[tuple[str, int, str]]:
+        """Each time that a header is read: the including file, the offset in it, and the header."""
+        found = (i for i in self._includes if i.location.file)
+        return [(i.location.file.name, i.location.offset, i.include.name) for i in found]
+
     @cached_property
     def includers(self) -> dict[str, tuple[str, int]]:
         """For each header, the file and the offset that first include it."""

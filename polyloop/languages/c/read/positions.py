@@ -140,6 +140,8 @@ class Positions:
         start, end, pragmas = origin.start, origin.end, self._unit.pragmas
         if self.call:
             return None
+        if setting := self._unit.scopes.over(start, start + 1):
+            return setting
         if not pragmas.is_only_about_pragmas(start, end):
             names = [
                 d.name for d in within(self._text.directives, start, end) if d.name != "pragma"

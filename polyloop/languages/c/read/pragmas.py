@@ -54,6 +54,16 @@ def _shown(pragma: Directive) -> str:
     return f"`#{' '.join(words[:3])}`"
 
 
+def unknown_setting(pragma: Directive) -> str | None:
+    """The pragma in words, if it changes the code in its scope in a way that is not modelled."""
+    body = _body(pragma)
+    if kind := _OPTIONS.match(body):
+        is_known = all(map(is_understood, options_in(kind[1], pragma.words[3:])))
+        return None if is_known else f"`#pragma {body}`"
+    is_known = any(known.match(body) for known in (_HARMLESS, _ON_STATEMENT, _ON_NAMES))
+    return None if is_known else _shown(pragma)
+
+
 class Pragmas:
     """`options` are the flags that pragmas set, and `marked` has, by name, the variables and
     functions of which one says something that is not modelled. With OpenMP, each thread has its
@@ -69,20 +79,15 @@ class Pragmas:
         self.options: list[str] = []
         self.marked: dict[str, str] = {}
         self.per_thread: set[str] = set()
-        self._unknown: list[tuple[str, Directive, str]] = []
-        for name, pragma in ((name, p) for name, found in self._found.items() for p in found):
+        for pragma in (pragma for found in self._found.values() for pragma in found):
             body = _body(pragma)
             if kind := _OPTIONS.match(body):
-                self.options += (options := options_in(kind[1], pragma.words[3:]))
-                if not all(map(is_understood, options)):
-                    self._unknown.append((name, pragma, f"`#pragma {body}`"))
+                self.options += options_in(kind[1], pragma.words[3:])
             elif pragma.words[1:3] == ("omp", "threadprivate"):
                 self.per_thread.update(filter(is_identifier, pragma.words[3:]))
             elif found := _ON_NAMES.match(body):
                 names = filter(is_identifier, words_of(body[found.end() :]))
                 self.marked |= dict.fromkeys(names, f"`#pragma {found[0]}`")
-            elif not (_HARMLESS.match(body) or _ON_STATEMENT.match(body)):
-                self._unknown.append((name, pragma, _shown(pragma)))
 
     def inside(self, file: str | None, start: int, end: int) -> Sequence[Directive]:
         return within(self._found.get(str(file), []), start, end)
@@ -169,19 +174,6 @@ class Pragmas:
         ]
         if on_loops[1:] or (on_loops and not is_loop):
             return f"is governed by {_shown(on_loops[0])} in a way that depends on the build"
-        return None
-
-    def in_force(self, start: int, end: int, functions: Sequence[tuple[int, int]]) -> str | None:
-        """Why the loops in one of the main file's `functions` must stay as they are.
-
-        A pragma that is not known bears on its function, or else on the whole file.
-        """
-        for file, pragma, shown in self._unknown:
-            is_local = file == self._file and any(a <= pragma.start < b for a, b in functions)
-            if not is_local or start <= pragma.start < end:
-                line = self._texts[file].origin(pragma.start, 0).line
-                place = f"line {line}" if file == self._file else f"{file}:{line}"
-                return f"is compiled under {shown} ({place}), whose effect is not known"
         return None
 
 

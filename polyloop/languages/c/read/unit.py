@@ -13,6 +13,7 @@ from polyloop.languages.c.read.libclang import Cursor, Parsed
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.nesting import check_nesting
 from polyloop.languages.c.read.pragmas import Pragmas
+from polyloop.languages.c.read.scopes import Scopes
 from polyloop.languages.c.read.text import Text
 
 # libclang brings no omp.h, so the declarations that programs use come from here.
@@ -33,7 +34,7 @@ class Unit:
         parsed = Parsed(path, source, [*self.given.for_reading, "-idirafter", str(_OWN_HEADERS)])
         self.macros = Macros(parsed, self.text)
         self._check(parsed)
-        self.skipped = parsed.skipped
+        self._parsed, self.skipped = parsed, parsed.skipped
         self.pragmas, self.attributes = Pragmas(self.macros, self.file), Attributes(self.macros)
         self.flags = self.given.with_options([*self.pragmas.options, *self.attributes.options])
         self.declared = [node for node in parsed.nodes if node.kind.endswith("_DECL")]
@@ -92,8 +93,8 @@ class Unit:
         return is_named and not self._predefined("__NO_MATH_ERRNO__")
 
     @cached_property
-    def _spans(self) -> list[tuple[int, int]]:
-        return [(node.children[-1].start, self.macros.end(node)) for node in self.functions]
+    def scopes(self) -> Scopes:
+        return Scopes(self.macros, self.file, self.declared, self._parsed.includes)
 
     def obstacle(self, function: Cursor) -> str | None:
         """Why no loop of the function may be modelled."""
@@ -103,7 +104,8 @@ class Unit:
             # These only say which body a name stands for.
             if mark.name not in ("weak", "gnu_inline", "asm", "__asm", "__asm__"):
                 return f"is in a function with {mark.shown}, whose effect is not known"
-        return self.pragmas.in_force(function.start, self.macros.end(function), self._spans)
+        shown = self.scopes.marked.get(function.name)
+        return shown and f"is compiled under {shown}, whose effect is not known"
 
     def mark_on(self, declaration: Cursor) -> str | None:
         """What the declaration has that is not modelled."""
@@ -117,4 +119,5 @@ class Unit:
             pragma := self.pragmas.marked.get(declaration.name)
         ):
             return pragma
-        return next(marks, None)
+        is_outer = declaration.kind not in ("VAR_DECL", "PARM_DECL", "FIELD_DECL") or is_static
+        return next(marks, self.scopes.marked.get(declaration.name) if is_outer else None)
