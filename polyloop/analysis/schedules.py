@@ -148,7 +148,7 @@ class Numbering:
     @property
     def is_known(self) -> bool:
         """Whether `chunk` tells apart only iterations that `sure` may part."""
-        return _is_free(self.loop) or self.loop.chunk == 1 or bool(self.number)
+        return self.parts_all or bool(self.number)
 
     @property
     def parts_all(self) -> bool:

@@ -244,7 +244,7 @@ class SpeltOut:
                 continue
             if own.keys() == {"firstprivate"} and is_whole_team and self._stays(symbol, stmt):
                 continue
-            self._check_callees(symbol, own, pragma)
+            self._check_callees(symbol, pragma)
             section = own["reduction"].section if "reduction" in own else None
             names[symbol] = new = self._copy_of(original, bool(section))
             before.append(Declare(new.symbol, added))
@@ -304,7 +304,7 @@ class SpeltOut:
         targets = (s.target for s in statements(stmt.body) if isinstance(s, Assign))
         return symbol not in {*leaked, *map(_holder, targets)} and _has_pointers(symbol.type)
 
-    def _check_callees(self, symbol: Symbol, own: Mapping[str, Copy], pragma: Pragma) -> None:
+    def _check_callees(self, symbol: Symbol, pragma: Pragma) -> None:
         if symbol in self._source.per_thread:
             return
         for at, named in self._source.in_callees.items():

@@ -144,3 +144,19 @@ def test_an_answer_does_not_rest_on_isl_merging_pieces(monkeypatch):
     nest = nest_of(body)
     assert directions(nest) == directions(nest, value_based=True) == {("flow", "A"): {"<="}}
     assert nest.interchange("i", "j").verify()
+
+
+@pytest.mark.parametrize(
+    ("body", "is_parallel"),
+    [
+        ("V[i / 2] = i;", False),
+        ("V[0] = i;", False),
+        ("{ V[i / 2] = i; W[i] = V[i / 2]; }", False),
+        ("{ V[i % 2] = i; W[i] = V[i % 2]; }", False),
+        ("for (int j = i; j < m; j++) { V[j] = i; A[i][j] = V[j]; }", False),
+        ("for (int j = 0; j < m; j++) { V[j] = i; A[i][j] = V[j]; }", True),
+    ],
+)
+def test_an_array_is_private_only_if_the_last_iteration_leaves_all_of_it(body, is_parallel):
+    outer = nest_of(f"for (int i = 0; i < n; i++) {body}").parallelism()[0]
+    assert (outer.parallel, list(outer.private)) == (is_parallel, ["V"] if is_parallel else [])
