@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polyloop.lift.spelling_out import changed_in, leaves
+from polyloop.lift.constructs import changed_in, leaves
 from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function
 from polyloop.tree.stmt import (

@@ -16,14 +16,29 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from polyloop.errors import Unknown
+from polyloop.lift.constructs import (
+    COPIED_OUT,
+    assigned_from_outside,
+    atomic_place,
+    changed_in,
+    check_nesting,
+    counted,
+    counter_of,
+    declared_in,
+    flattened,
+    governed_loops,
+    has_pointers,
+    holder,
+    in_heads,
+    is_tracked,
+    plain_term,
+)
 from polyloop.lift.induction import inductions
 from polyloop.tree.expr import (
     ONE,
     ZERO,
     Binary,
     Call,
-    Cast,
-    Const,
     Expr,
     Member,
     Symbol,
@@ -35,7 +50,6 @@ from polyloop.tree.expr import (
     negation,
     rewrite,
     symbols,
-    walk,
 )
 from polyloop.tree.stmt import (
     Assign,
@@ -43,13 +57,10 @@ from polyloop.tree.stmt import (
     Declare,
     Evaluate,
     If,
-    Jump,
     Label,
     Loop,
     Opaque,
     Origin,
-    Place,
-    Return,
     Scop,
     Stmt,
     all_expressions,
@@ -69,8 +80,6 @@ from polyloop.tree.threads import (
 from polyloop.tree.types import INT, LONG, ArrayOf, Int, Pointer, Record, Type, pointee
 
 _COPIED_IN = ("firstprivate", "linear", "copyin")
-_COPIED_OUT = ("lastprivate", "linear", "reduction")
-_IN_LANES = ("simd", "ordered", "atomic")
 
 
 @dataclass(frozen=True)
@@ -178,7 +187,7 @@ class SpeltOut:
 
     def _governed(self, stmt: Governed, scope: _Scope) -> Block:
         pragma = stmt.pragma
-        _check(stmt, scope.around)
+        check_nesting(stmt, scope.around)
         if "parallel" in pragma.words:
             return self._team(stmt, scope)
         self.pragmas.append(pragma)
@@ -192,7 +201,7 @@ class SpeltOut:
             case ("critical" | "ordered" | "flush" | "atomic",):
                 body = self._block(stmt.body, inner)
                 if pragma.words == ("atomic",):
-                    self.atomic[pragma] = _atomic_place(body, pragma)
+                    self.atomic[pragma] = atomic_place(body, pragma)
                 return self._mark("entry", pragma), *body
         body = self._with_copies(stmt, inner, is_whole_team=False)
         return *body, *([self._mark("barrier", pragma)] if pragma.ends_in_barrier else [])
@@ -214,8 +223,8 @@ class SpeltOut:
         inner = _Scope({}, (pragma,), {THREAD_NUMBER: thread, TEAM_SIZE: size})
         self.pragmas.append(pragma)
         body = self._with_copies(stmt, inner, is_whole_team=True, more=kept)
-        self.data.update(_assigned_from_outside(body))
-        loop = _counted(thread, ZERO, size, body, origin)
+        self.data.update(assigned_from_outside(body))
+        loop = counted(thread, ZERO, size, body, origin)
         self.teams[pragma] = loop.after, size.symbol
         outside = set(changed_in((stmt,))) - declared_in(stmt.body)
         return allowed, loop, *self._forgotten(sorted(outside, key=lambda s: s.name), pragma)
@@ -224,11 +233,11 @@ class SpeltOut:
         self, stmt: Governed, scope: _Scope, is_whole_team: bool, more: tuple[Copy, ...] = ()
     ) -> Block:
         """The construct's statement, on the copies that its clauses make."""
-        pragma, loops = stmt.pragma, _loops(stmt)
+        pragma, loops = stmt.pragma, governed_loops(stmt)
         clauses: dict[Symbol, dict[str, Copy]] = {}
         for copy in (*pragma.copies, *more):
             clauses.setdefault(copy.symbol, {})[copy.clause] = copy
-        counters = [_counter(loop, pragma) for loop in loops]
+        counters = [counter_of(loop, pragma) for loop in loops]
         for counter in counters:
             implied = "lastprivate" if "simd" in pragma.words else "private"
             listed = {
@@ -240,7 +249,7 @@ class SpeltOut:
         used, declared = set(mentioned(stmt.body)), declared_in(stmt.body)
         for symbol, own in clauses.items():
             original = scope.symbol(symbol)
-            if symbol in declared or (symbol not in used and own.keys().isdisjoint(_COPIED_OUT)):
+            if symbol in declared or (symbol not in used and own.keys().isdisjoint(COPIED_OUT)):
                 continue
             if own.keys() == {"firstprivate"} and is_whole_team and self._stays(symbol, stmt):
                 continue
@@ -254,7 +263,7 @@ class SpeltOut:
                 before.append(self._over(new, first, length, origin))
             if not own.keys().isdisjoint(_COPIED_IN):
                 before += self._copied(new, Var(original), self._origin("firstprivate", pragma))
-            for clause in (clause for clause in _COPIED_OUT if clause in own):
+            for clause in (clause for clause in COPIED_OUT if clause in own):
                 if is_whole_team and not self._is_reachable(symbol):
                     continue
                 origin = self._origin(clause, pragma)
@@ -271,7 +280,7 @@ class SpeltOut:
 
         inner = replace(scope, names=names)
         self.counters.update(map(inner.symbol, counters))
-        self.bounds[pragma] = {inner.symbol(s) for s in _in_heads(loops) if s not in counters}
+        self.bounds[pragma] = {inner.symbol(s) for s in in_heads(loops) if s not in counters}
         stepped = {s for s, own in clauses.items() if "linear" in own} | {*counters}
         changed = [inner.symbol(s) for s in changed_in(stmt.body) if s not in declared]
         carried = [s for s in changed if s not in {*map(inner.symbol, stepped), *lanes}]
@@ -279,9 +288,9 @@ class SpeltOut:
             self.data.update(carried)
         if not pragma.shares_work:
             carried = []
-        self.carries_values |= bool(loops) and any(map(_is_tracked, carried))
+        self.carries_values |= bool(loops) and any(map(is_tracked, carried))
         if self._restart and loops:
-            starts = [(Var(s), Var(Symbol(s.name, s.type))) for s in carried if _is_tracked(s)]
+            starts = [(Var(s), Var(Symbol(s.name, s.type))) for s in carried if is_tracked(s)]
             before += [Declare(kept.symbol, added) for _, kept in starts]
             before += [Assign(kept, own, added) for own, kept in starts]
             top += [Assign(own, kept, added) for own, kept in starts]
@@ -302,7 +311,7 @@ class SpeltOut:
         if not isinstance(symbol.type, ArrayOf | Record):
             return not (self._is_reachable(symbol) or symbol in assigned(stmt.body))
         targets = (s.target for s in statements(stmt.body) if isinstance(s, Assign))
-        return symbol not in {*leaked, *map(_holder, targets)} and _has_pointers(symbol.type)
+        return symbol not in {*leaked, *map(holder, targets)} and has_pointers(symbol.type)
 
     def _check_callees(self, symbol: Symbol, pragma: Pragma) -> None:
         if symbol in self._source.per_thread:
@@ -344,7 +353,7 @@ class SpeltOut:
         cells = self._cells(element(array, index))
         body = tuple(Assign(cell, self._unknown(cell.type), origin) for cell in cells)
         end = Binary("+", start, converted(length, LONG), LONG)
-        return _counted(index, start, end, body, replace(origin, text=None))
+        return counted(index, start, end, body, replace(origin, text=None))
 
     def _linear(
         self,
@@ -357,11 +366,11 @@ class SpeltOut:
     ) -> Block:
         """What starts each iteration: the copy gets the value that the clause promises."""
         assert copy.step
-        if not loops or not _is_tracked(new.symbol):
+        if not loops or not is_tracked(new.symbol):
             raise Unknown(f"`linear({new.symbol.name})` on {pragma} is not modelled")
-        real = inductions(replace(loops[-1], body=_flattened(loops[-1].body))).get(copy.symbol)
-        terms = [_plain(term, sign) for sign, term in real.terms] if real else []
-        if terms != [_plain(copy.step, 1)]:
+        real = inductions(replace(loops[-1], body=flattened(loops[-1].body))).get(copy.symbol)
+        terms = [plain_term(term, sign) for sign, term in real.terms] if real else []
+        if terms != [plain_term(copy.step, 1)]:
             self.gap = f"`{new.symbol.name}` may not advance by the step that `linear` names"
         coming, added = Var(Symbol(new.symbol.name, new.type)), self._origin("added", pragma)
         step = scope.read(copy.step)
@@ -387,145 +396,3 @@ class SpeltOut:
             yield self._mark("entry", section)
             yield from self._forgotten(carried, section)
             yield from self._block(tuple(part), scope)
-
-
-def _check(stmt: Governed, around: tuple[Pragma, ...]) -> None:
-    """Raises `Unknown` unless the construct is modelled in this place."""
-    pragma = stmt.pragma
-    if pragma.obstacle:
-        raise Unknown(pragma.obstacle)
-    for outer in around:
-        is_in_lanes = "simd" in outer.words
-        if (
-            "parallel" in pragma.words
-            or (pragma.needs_team and outer.words != ("parallel",))
-            or (is_in_lanes and pragma.words[0] not in _IN_LANES)
-            or (is_in_lanes and pragma.words == ("ordered",) and "simd" not in pragma.flags)
-        ):
-            raise Unknown(f"{pragma} inside {outer} is not modelled")
-    if pragma.words == ("section",):
-        raise Unknown(f"{pragma} stands outside the construct that it belongs to")
-    if leaves(stmt.body):
-        raise Unknown(f"control jumps into or out of {pragma}")
-
-
-def leaves(block: Block) -> bool:
-    """Whether a jump may cross the block's border."""
-    code = list(statements(block))
-    labels = {s.label for s in code if isinstance(s, Place)}
-    labels |= {s.after for s in code if isinstance(s, Loop)}
-    return any(
-        isinstance(s, Return) or (isinstance(s, Jump) and s.target not in labels) for s in code
-    )
-
-
-def _loops(stmt: Governed) -> list[Loop]:
-    found: list[Loop] = []
-    for _ in range(stmt.pragma.depth):
-        block = found[-1].body if found else stmt.body
-        if not (inner := [s for s in block if isinstance(s, Loop) and not s.is_inlined]):
-            raise Unknown(f"{stmt.pragma} governs no plain loop")
-        found.append(inner[0])
-    return found
-
-
-def _flattened(block: Block) -> Block:
-    """As it reads without its pragmas."""
-    found: list[Stmt] = []
-    for stmt in block:
-        if isinstance(stmt, If):
-            stmt = replace(stmt, then=_flattened(stmt.then), otherwise=_flattened(stmt.otherwise))
-        found += _flattened(stmt.body) if isinstance(stmt, Scop) else [stmt]
-    return tuple(found)
-
-
-def _in_heads(loops: list[Loop]) -> list[Symbol]:
-    parts = (s for loop in loops for s in (*loop.init, *loop.body))
-    return mentioned(s for s in parts if not isinstance(s, Iteration | Loop))
-
-
-def _counter(loop: Loop, pragma: Pragma) -> Symbol:
-    """Raises `Unknown` unless only the loop's head assigns it, and only its test ends the loop."""
-    match [symbol for symbol in assigned(loop.init) if symbol.storage != "temporary"]:
-        case [counter]:
-            body = next((s.body for s in statements(loop.body) if isinstance(s, Iteration)), None)
-            exits = (s for s in statements(body or ()) if s == Jump(loop.after))
-            if body is not None and counter not in assigned(body) and not any(exits):
-                return counter
-    raise Unknown(f"the loop under {pragma} does not have the form that OpenMP asks for")
-
-
-def _counted(counter: Var, start: Expr, end: Expr, body: Block, origin: Origin) -> Loop:
-    after = Label("break")
-    test = If(negation(Binary("<", counter, end, INT)), (Jump(after, origin),), (), origin)
-    step = Assign(counter, Binary("+", counter, Const(1, counter.type), counter.type), origin)
-    init = Declare(counter.symbol, origin), Assign(counter, start, origin)
-    return Loop(init, (test, *body, step), after, "for", "for", origin)
-
-
-def _atomic_place(body: Block, pragma: Pragma) -> Expr:
-    stores = [s for s in statements(body) if isinstance(s, Assign)]
-    stores = [s for s in stores if not _is_temporary(s.target)]
-    if "read" in pragma.flags:
-        found = [_plain(store.value, 1)[1] for store in stores]
-    elif "write" in pragma.flags:
-        found = [store.target for store in stores]
-    else:
-        parts = [part for expr in all_expressions(body) for part in walk(expr)]
-        targets = [store.target for store in stores]
-        found = [place for place in targets if parts.count(place) > targets.count(place)]
-    if len(set(found)) != 1 or not isinstance(found[0], Expr):
-        raise Unknown(f"it is not clear which place {pragma} guards")
-    return found[0]
-
-
-def _plain(term: Expr, sign: int) -> tuple[int, Expr | None]:
-    """A signed term without its conversions. A literal is all in the number."""
-    while isinstance(term, Cast):
-        term = term.operand
-    return (sign * int(term.value), None) if isinstance(term, Const) else (sign, term)
-
-
-def _is_temporary(place: Expr) -> bool:
-    return isinstance(place, Var) and place.symbol.storage == "temporary"
-
-
-def _is_tracked(symbol: Symbol) -> bool:
-    return isinstance(symbol.type, Int | Pointer)
-
-
-def declared_in(block: Block) -> set[Symbol]:
-    return {stmt.symbol for stmt in statements(block) if isinstance(stmt, Declare)}
-
-
-def _assigned_from_outside(block: Block) -> list[Symbol]:
-    declared = declared_in(block)
-    return [s for s in assigned(block) if s not in declared and s.storage != "temporary"]
-
-
-def changed_in(block: Block) -> list[Symbol]:
-    """The variables that it assigns, by name or by the clauses in it."""
-    listed = (
-        copy.symbol
-        for stmt in statements(block)
-        if isinstance(stmt, Governed)
-        for copy in stmt.pragma.copies
-        if copy.clause in _COPIED_OUT
-    )
-    return [s for s in dict.fromkeys((*assigned(block), *listed)) if s.storage != "temporary"]
-
-
-def _holder(place: Expr) -> Symbol | None:
-    """The variable in whose own memory the place lies."""
-    while not isinstance(place, Var):
-        base = getattr(place, "base", None)
-        if base is None or isinstance(base.type, Pointer):
-            return None
-        place = base
-    return place.symbol
-
-
-def _has_pointers(kind: Type) -> bool:
-    if isinstance(kind, Record):
-        return any(_has_pointers(own.type) for own in kind.fields)
-    return _has_pointers(kind.element) if isinstance(kind, ArrayOf) else isinstance(kind, Pointer)

@@ -9,9 +9,10 @@ from functools import cache, lru_cache
 from polyloop.errors import Unknown
 from polyloop.lift import phases
 from polyloop.lift.choices import Choices, Unmodelled
+from polyloop.lift.constructs import declared_in
 from polyloop.lift.known import Known
 from polyloop.lift.lift import lift
-from polyloop.lift.spelling_out import SpeltOut, declared_in
+from polyloop.lift.spelling_out import SpeltOut
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import sets
 from polyloop.nest.model import Nest, Statement

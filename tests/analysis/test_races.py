@@ -163,7 +163,7 @@ CASES = {
     "code outside the loops": (f"int t = 0; @parallel $ {{ t++; @for $ {LOOP} V[i] = 1; }}", "t"),
     "master has no barrier": (f"@parallel $ {{ @master $ V[0] = 1; @for $ {LOOP} W[i] = V[0]; }}", "V"),
     "sections": (f"@parallel sections $ {{ {LOOP} V[i] = 1; @section $ {LOOP} W[i] = V[i]; }}", "V"),
-    "waiting for a flag": (f"int go = 0; @parallel sections $ {{ {{ V[0] = 1; @atomic write seq_cst $ go = 1; }} @section $ {{ int seen = 0; while (!seen) {{ @atomic read seq_cst $ seen = go; }} W[0] = V[0]; }} }}", "V?"),
+    "waiting for a flag": ("int go = 0; @parallel sections $ { { V[0] = 1; @atomic write seq_cst $ go = 1; } @section $ { int seen = 0; while (!seen) { @atomic read seq_cst $ seen = go; } W[0] = V[0]; } }", "V?"),
     "the index of an atomic": (f"int k = 0; {FOR} $ {LOOP} {{ int v; @atomic write $ k = i; @atomic read $ v = V[k]; W[i] = v; }}", "k"),
     "the loop around the region": (f"for (int s = 1; s < 4; s++) {FOR} $ for (int i = 0; i < 9; i++) V[i] = V[i + 9 * s];", ""),
     "a constant before it": (f"int d = 9; {FOR} firstprivate(d) $ for (int i = 0; i < 9; i++) V[i] = V[i + d];", ""),

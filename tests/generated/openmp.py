@@ -217,7 +217,7 @@ class _Generator:
         if self.chance(0.55):
             return "i"
         plain = ["i + 1", "i + 2", "i + 3", "i / 2", "i / 3", "2 * i", "2 * i + 1", "i % 2", "0", "i + 20"]  # fmt: skip
-        return self.pick(plain + ["P[i]"] + more)
+        return self.pick([*plain, "P[i]", *more])
 
     def place(self, has_j, more):
         name = self.pick(["A", "A", "B", "B", "C", "M"])
@@ -245,7 +245,7 @@ class _Generator:
             if kind and clause and is_allowed and (is_shared or clause != "firstprivate"):
                 sharing[name] = clause
 
-        feature = self.pick("plain plain plain scalar sum index index inner work lock lock ordered note table".split())  # fmt: skip
+        feature = self.pick(["plain", "plain", "plain", "scalar", "sum", "index", "index", "inner", "work", "lock", "lock", "ordered", "note", "table"])  # fmt: skip
         if feature == "scalar":
             body = [Store("t", ("D[i]",)), Store("A[i]", ("t",)), *body[1:]]
             share("t", "private", "private", "lastprivate", "firstprivate", "")

@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-import polyloop
 from generated.openmp import generate
 from generated.race_oracle import racing
+
+import polyloop
 
 SIZES = (2, 5)
 """The values of `n` that are tried, besides that of each witness."""

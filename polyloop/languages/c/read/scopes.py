@@ -15,7 +15,7 @@ from math import inf
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.pragmas import spelt_in, unknown_setting
-from polyloop.languages.c.read.text import Directive, is_identifier
+from polyloop.languages.c.read.text import Directive
 
 Place = tuple[float, ...]
 """The offsets of the `#include`s that lead to a file, followed by one in it."""
@@ -132,7 +132,7 @@ class Scopes:
                 yield from self._events(header, (*prefix, offset), inner, (*open_, header))
 
     def _conditions(self, file: str, offset: int) -> frozenset[object]:
-        """The `#if`s around the offset. Those with one text are one, unless a `#define` may tell."""
+        """The `#if`s around the offset. Two with one text agree, if no `#define` bears on it."""
         text, known, found = self._macros.texts[file], self._macros.definitions, set[object]()
         for opening, end in text.branches:
             if opening.start <= offset < end and opening is not text.guard:
@@ -158,7 +158,8 @@ class Scopes:
     def _block(self, file: str, pragma: Directive) -> int | None:
         """Where the innermost block around it ends."""
         at, end = pragma.start, self._macros.end
-        parts = function.descendants() if (function := self._function(file, at)) else ()
+        function = self._function(file, at)
+        parts = function.descendants() if function else ()
         blocks = (part for part in parts if part.kind == "COMPOUND_STMT" and part.file == file)
         return min((end(block) for block in blocks if block.start < at < end(block)), default=None)
 
@@ -190,7 +191,7 @@ class Scopes:
     def _names_something(self, pragma: Directive) -> bool:
         """A pragma may be about something that is declared before it, as `weak` is."""
         own = {node.name for node in self._declared if not node.is_system}
-        return not own.isdisjoint(filter(is_identifier, pragma.words[2:]))
+        return not own.isdisjoint(pragma.words[2:])
 
     def _meets(self, first: Place, last: Place, file: str | None, start: int, end: int) -> bool:
         places = self._prefixes.get(file, ())
