@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from polyloop import Pair
+from polyloop import Linear, Operation, Pair
 
 from .llvm_subscripts import Version, in_iterations, owner
 
@@ -39,12 +39,20 @@ def geps(pair: Pair, version: Version) -> Iterator[Gep]:
         if version < 22 and fixed:
             yield [frozenset((in_iterations(index, pair) or index).loops) for index in indices]
             continue
-        ordered = (sorted(index.loops.items(), key=lambda term: -abs(term[1])) for index in indices)
-        terms = [loop for index in ordered for loop, _ in index if loop in pair.loops]
-        if version < 22:
-            # For a variable-length array, instcombine moves the invariant index to the front.
-            terms.sort(key=access.loops.index)
-        yield from chained([frozenset({loop}) for loop in terms])
+        if version == 22:
+            yield from chained([term for index in indices for term in _terms(index, access, pair)])
+            continue
+        # For a variable-length array, instcombine moves the invariant index to the front.
+        moving = [loop for index in indices for loop in index.loops if loop in pair.loops]
+        yield from chained([frozenset({loop}) for loop in sorted(moving, key=access.loops.index)])
+
+
+def _terms(index: Linear, access: Operation, pair: Pair) -> list[frozenset[str]]:
+    """22 gives each term of a sum its own address, unless the sum is narrow and then extended."""
+    loops = [loop for loop in index.loops if loop in pair.loops]
+    if loops and all(pair.code.bounds[loop].bits < 64 for loop in loops):
+        return [frozenset(loops)]
+    return [frozenset({loop}) for loop in dict.fromkeys([*access.named, *loops]) if loop in loops]
 
 
 def chained(gep: Gep) -> Iterator[Gep]:

@@ -14,7 +14,7 @@ from polyloop.nest import schedule, sets
 from polyloop.nest.model import Access, Array, Nest, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.tree.code import Bounds, Linear, Operation
-from polyloop.tree.expr import Binary, Var, walk
+from polyloop.tree.expr import Binary, Expr, Var, walk
 from polyloop.tree.stmt import Assign, all_expressions, expressions, statements
 from polyloop.tree.types import scalar_bytes
 
@@ -95,6 +95,10 @@ class Listing:
         reduces = (
             found and found.target == access.place and (found.is_exact or self._nest.reassociate)
         )
+        counters: dict[Expr, str] = {Var(c.symbol): c.name for c in statement.counters if c.symbol}
+        parts = (
+            [part for part in walk(access.place) if isinstance(part, Var)] if access.place else []
+        )
         return Operation(
             array.name,
             access.write,
@@ -109,6 +113,7 @@ class Listing:
             in_place=in_place,
             reduces=bool(reduces),
             used_in=None if access.write else self._used_in(statement, access),
+            named=tuple(dict.fromkeys(counters[part] for part in parts if part in counters)),
         )
 
     def _used_in(self, statement: Statement, load: Access) -> frozenset[str] | None:

@@ -54,7 +54,8 @@ class Operation:
     linear. `overlaps` names the other arrays that its own may overlap. `in_place` marks
     both halves of `x += e`, and `reduces` those of a reduction that may run in any order.
     In IR, `block` is its basic block. In a source, `used_in` has the loops with which the
-    operation that takes a load's value changes.
+    operation that takes a load's value changes, and `named` the counters in the address, in the
+    order in which they are written.
     """
 
     array: str
@@ -71,6 +72,7 @@ class Operation:
     reduces: bool
     block: str = ""
     used_in: frozenset[str] | None = None
+    named: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections import Counter
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -153,6 +154,20 @@ def test_other_shapes_agree_with_opt(version):
     theirs = replayed(nests, f"opt-{version}", setting.model)
     for nest, runs in zip(nests, theirs, strict=True):
         assert list(map(list, follow(nest._model, setting).runs)) == runs, nest.function
+
+
+@pytest.mark.parametrize("version", [real(22)])
+def test_sums_in_a_subscript_agree_with_opt(version):
+    sums = ("i + 8 * (j + 8 * k)", "64 * k + 8 * j + i", "i + 10 * j + 100 * k")
+    source = "int P[600];\n"
+    for at, (kind, index) in enumerate(product(("int", "long"), sums)):
+        loops = "".join(f"for ({kind} {c} = 1; {c} <= 5; {c}++)\n" for c in "ijk")
+        source += f"void f{at}(void) {{\n{loops}P[{index}] = 0;\n}}\n"
+    setting = inputs.setting("llvm-22", {}, None, None)
+    nests = polyloop.read("sums.c", source=source).nests()
+    theirs = replayed(nests, f"opt-{version}", setting.model)
+    assert [list(map(list, follow(nest._model, setting).runs)) for nest in nests] == theirs
+    assert {"".join(runs[-1]) for runs in theirs} == {"kij", "kji"}
 
 
 @pytest.mark.parametrize("as_ir", [False, True])
