@@ -1,13 +1,15 @@
 """The reader of IR text, on generated spellings and on generated damage."""
 
+import os
 import re
 import struct
-from contextlib import suppress
+from collections import Counter
 from functools import cache
+from random import Random
 
 import pytest
 from cfg.generated_graphs import run_tool
-from hypothesis import event, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from llvm_ir.compiling import CASES
 from running import examples
@@ -78,29 +80,46 @@ def expected():
     return found, code
 
 
-@settings(max_examples=examples(15))
-@given(respelt())
-def test_a_spelling_makes_no_difference(text):
-    try:
-        found = understood(text)
-    except polyloop.InputError:
-        event("invalid")
-        with pytest.raises(AssertionError, match="error"):
-            run_tool("opt-22", "-disable-output", text=text)
-    else:
-        assert found == expected()
+def test_a_spelling_makes_no_difference():
+    counts = Counter()
+
+    @settings(max_examples=examples(15))
+    @given(respelt())
+    def check(text):
+        try:
+            found = understood(text)
+        except polyloop.InputError:
+            with pytest.raises(AssertionError, match="error"):
+                run_tool("opt-22", "-disable-output", text=text)
+        else:
+            assert found == expected()
+            counts["respelt and read"] += text != PLAIN
+
+    check()
+    assert counts["respelt and read"] >= examples(15) // 2, counts
 
 
-@settings(max_examples=examples(20))
-@given(st.randoms(use_true_random=True))
-def test_damage_gives_a_message_or_valid_code(rng):
-    words = [word for word in WORDS if not word.isspace()]
-    damaged = list(WORDS)
-    at = rng.choice([at for at, word in enumerate(WORDS) if at and not word.isspace()])
-    alike = [word for word in words if word[0] == WORDS[at][0] or word[0].isdigit()]
-    damaged[at] = rng.choice(["", rng.choice(words), *rng.choices(alike, k=4), "undef", "poison"])
-    with suppress(polyloop.InputError):
-        program = polyloop.read("a.ll", source="".join(damaged))
-        event("valid")
-        code = program.optimize("interchange,rotate", model="smallest-stride").code
-        assert run_tool("opt-22", "-disable-output", text=code.decode()).returncode == 0
+def test_damage_gives_a_message_or_valid_code():
+    words, counts = [word for word in WORDS if not word.isspace()], Counter()
+    rng = Random(None if "POLYLOOP_SCALE" in os.environ else 1)
+    for _ in range(examples(20)):
+        damaged = list(WORDS)
+        at = rng.choice([at for at, word in enumerate(WORDS) if at and not word.isspace()])
+        # Most damage is refused at once, so every other one is to a number.
+        if counts.total() % 2:
+            at = rng.choice([at for at, word in enumerate(WORDS) if word.lstrip("-").isdigit()])
+        alike = [word for word in words if word[0] == WORDS[at][0] or word[0].isdigit()]
+        damaged[at] = rng.choice(
+            ["", rng.choice(words), *rng.choices(alike, k=4), "undef", "poison"]
+        )
+        text = "".join(damaged)
+        try:
+            program = polyloop.read("a.ll", source=text)
+        except polyloop.InputError as error:
+            assert str(error).startswith("a.ll")
+            counts["refused"] += 1
+            continue
+        result = program.optimize("interchange,rotate", model="smallest-stride")
+        run_tool("opt-22", "-disable-output", text=result.code.decode())
+        counts["rewritten" if result.changed and text != PLAIN else "as it was"] += 1
+    assert min(counts["refused"], counts["rewritten"]) >= examples(20) // 5, counts
