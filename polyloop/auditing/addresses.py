@@ -6,7 +6,8 @@ they may, and a loop may run for ever. Subscripts play no part: an address is a 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from math import gcd
@@ -80,12 +81,17 @@ class Model:
     Nor have they the instances that leave their object or come too late. `inputs` are the values
     that the parameters can have, and `defined` those without such instances.
     `arguments` names the function's argument behind a parameter or root.
+
+    The models `beyond` have what the limits on iterations and offsets leave out. In one with a
+    `modulus`, offsets that far apart may have wrapped round to the same address.
     """
 
     reaches: Mapping[int, Reach]
     inputs: isl.Set
     defined: isl.Set
     arguments: Mapping[object, str]
+    beyond: tuple[Model, ...] = ()
+    modulus: int = 0
 
 
 class Addresses:
@@ -93,6 +99,8 @@ class Addresses:
 
     def __init__(self, source: Source, routine: Routine) -> None:
         self._slots, self._layout = promotable_slots(routine), source.layout
+        texts = [i.text for i in routine.instructions()]
+        self._may_wrap = any(re.search("getelementptr (?!inbounds|nusw|nuw)", t) for t in texts)
         self.sizes: dict[int, int] = {}
         """Of the accesses that have a probe, by line."""
         blocks = {
@@ -150,25 +158,24 @@ class Addresses:
             raise Unmodelled("has code that was copied to give it one entry", region.origin)
         named = {p.name: self._arguments.get(p.value) for p in converter.parameters.values()}
         arguments = self._arguments | {key: name for key, name in named.items() if name}
-        defined, kept = inputs, {}
-        for line, reach in reaches:
-            where = reach.where
-            for limit in self._limits(reach):
-                strays, where = where - limit, sets.coalesced(where & limit)
-                # isl may take for ever over the complement of a set with large remainders.
-                is_plain = not any(part.dim(isl.dim_type.div) for part in strays.get_basic_sets())
-                if reach.certain and is_plain:
-                    defined = sets.coalesced(defined - sets.without_counters(strays).params())
-            kept[line] = replace(reach, where=where)
-        return Model(kept, inputs, defined, arguments)
+        whole = Model(dict(reaches), inputs, inputs, arguments)
+        inside = _within(whole, self._in_object)
+        early = _within(inside, lambda reach: _early(reach.iterations))
+        near = _within(early, self._near)
+        beyond = [] if near is inside else [inside]
+        if self._may_wrap and near is not early:
+            beyond.append(replace(early, modulus=1 << (32 if self._layout.is_narrow else 64)))
+        return replace(near, beyond=tuple(beyond))
 
-    def _limits(self, reach: Reach) -> Iterator[isl.Set]:
-        yield from _early(reach.iterations)
-        farthest = 1 << (30 if self._layout.is_narrow else 62)
+    def _in_object(self, reach: Reach) -> Iterator[isl.Set]:
         size = self._extents.get(reach.root) if isinstance(reach.root, AddressOf) else None
-        low, high = (0, size - reach.size) if size else (-farthest, farthest)
+        if size and reach.offset:
+            yield sets.between(reach.offset, 0, size - reach.size)
+
+    def _near(self, reach: Reach) -> Iterator[isl.Set]:
+        farthest = (1 << 31) - reach.size if self._layout.is_narrow else 1 << 62
         if reach.offset:
-            yield sets.between(reach.offset, low, high)
+            yield sets.between(reach.offset, -farthest, farthest)
 
     def _reaches(self, draft: Draft, converter: Converter) -> Iterator[tuple[int, Reach]]:
         parts = (part for expr in all_expressions([draft.body]) for part in walk(expr))
@@ -187,6 +194,23 @@ class Addresses:
                     polynomial = delinearize.expand(_sum(terms, reach.size), converter, site)
                     reach = replace(reach, polynomial=polynomial)
             yield line, reach
+
+
+def _within(model: Model, limits: Callable[[Reach], Iterable[isl.Set]]) -> Model:
+    """Without the instances that pass these limits. If there are none, it is the same object."""
+    defined, kept = model.defined, {}
+    for line, reach in model.reaches.items():
+        where = reach.where
+        for limit in limits(reach):
+            if (strays := where - limit).intersect_params(model.inputs).is_empty():
+                continue
+            where = sets.coalesced(where & limit)
+            kept[line] = replace(reach, where=where)
+            # isl may take for ever over the complement of a set with large remainders.
+            is_plain = not any(part.dim(isl.dim_type.div) for part in strays.get_basic_sets())
+            if reach.certain and is_plain:
+                defined = sets.coalesced(defined - sets.without_counters(strays).params())
+    return replace(model, reaches={**model.reaches, **kept}, defined=defined) if kept else model
 
 
 def _executed(

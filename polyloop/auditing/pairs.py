@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 import islpy as isl
@@ -12,8 +13,12 @@ import islpy as isl
 from polyloop.auditing import interpreter
 from polyloop.auditing.addresses import Addresses, Model, Reach
 from polyloop.auditing.answers import Answer, hull
-from polyloop.auditing.interpreter import Inputs, Unsure
+from polyloop.auditing.arithmetic import Unsure
+from polyloop.auditing.comparison import described
+from polyloop.auditing.instructions import Instance
+from polyloop.auditing.interpreter import Inputs, TooLong
 from polyloop.auditing.isolation import renew
+from polyloop.auditing.memory import Address
 from polyloop.auditing.results import AuditedPair
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import Unknown
@@ -29,11 +34,16 @@ _T = TypeVar("_T")
 _SHIFT = "#shift"
 """How far one root lies behind another that it may overlap."""
 
+_BRIEF = 200_000
+"""The steps after which a run starts again, and leaps."""
+
 DATA = "an address or a branch depends on data"
 PRODUCT = "an address has a product of symbols"
 METADATA = "LLVM's answer may rest on alias metadata"
 CONDITIONAL = "LLVM's answer holds only under a test at run time"
 UNDEFINED = "every input that runs both takes some access out of range"
+BEYOND = "runs beyond the limits on iterations and offsets may have another answer"
+FORMULA = "LLVM gives a distance as a formula, which is not checked"
 
 
 @dataclass(frozen=True)
@@ -186,15 +196,22 @@ class Accesses:
                     pair, note=meeting.doubt or f"it seems unsound, but the run {unsure}"
                 )
             return replace(pair, verdict="unsound", note=witness, unconfirmed=False)
-        # A distance that is a formula is taken to be as good as any.
+        if meeting.doubt == UNDEFINED:
+            return replace(pair, note=UNDEFINED)
+        for beyond in meeting.model.beyond:
+            far = _meet(beyond, first, second)
+            if not far.deltas(far.possible).is_subset(best.box(depth)):
+                return replace(pair, note=BEYOND)
         levels = zip(answer.levels or (), best.levels or (), strict=False)
         known = tuple(own if level == "" else level for level, own in levels)
         box &= Answer("", known).box(depth)
-        if box.is_subset(hull(sure).box(depth)):
-            return replace(pair, verdict="equal")
-        if box.is_subset(best.box(depth)):
+        if not box.is_subset(best.box(depth)):
+            return replace(pair, verdict="coarser")
+        if not box.is_subset(hull(sure).box(depth)):
             return replace(pair, note=meeting.doubt)
-        return replace(pair, verdict="coarser")
+        if "" in (answer.levels or ()):
+            return replace(pair, note=FORMULA)
+        return replace(pair, verdict="equal")
 
     def _witness(self, first: Site, second: Site, meeting: Meeting, deltas: isl.Set) -> str:
         """Raises `Unsure` unless a whole run is defined, and shows such a pair."""
@@ -203,7 +220,7 @@ class Accesses:
             one = first.line, tuple(numbers[: len(first.loops)])
             other = second.line, tuple(numbers[len(first.loops) :])
             try:
-                seen = interpreter.run(self._source.module, self.routine, inputs, {one, other}).seen
+                seen = self._seen(inputs, {one, other})
             except Unsure as error:
                 unsure = error
                 continue
@@ -217,12 +234,16 @@ class Accesses:
                     )
         raise unsure
 
-
-def described(inputs: Inputs) -> str:
-    """The start of a sentence."""
-    values = (v if isinstance(v, int) else f"{v[0]} + {v[1]} bytes" for v in inputs.values())
-    listed = ", ".join(f"{name} = {value}" for name, value in zip(inputs, values, strict=True))
-    return f"with {listed}, " if inputs else ""
+    def _seen(self, inputs: Inputs, watched: set[Instance]) -> Mapping[Instance, Address]:
+        """A leap does not look at type tags, so it needs a function in which they cannot clash."""
+        run = partial(interpreter.run, self._source.module, self.routine, inputs, watched)
+        if len({site.instruction.attachment("!tbaa") for site in self.sites} - {None}) < 2:
+            try:
+                return run(_BRIEF).seen
+            except TooLong:
+                with suppress(Unsure):
+                    return run(_BRIEF, leaps=1 << 64).seen
+        return run().seen
 
 
 def _or_reason(work: Callable[[], _T]) -> _T | str:
@@ -269,6 +290,9 @@ def _meet(model: Model, first: Site, second: Site) -> Meeting:
 
     def overlapping(start: isl.PwAff, later: isl.PwAff) -> isl.Map:
         near = isl.Map(f"{{ [a] -> [b] : -{other.size} < b - a < {one.size} }}")
+        if model.modulus:
+            around = model.modulus - max(one.size, other.size)
+            near |= isl.Map(f"{{ [a] -> [b] : b - a > {around} or a - b > {around} }}")
         return _cells(one, [start]).apply_range(near).apply_range(_cells(other, [later]).reverse())
 
     if every.is_empty() or _are_apart(one.root, other.root, first, second):

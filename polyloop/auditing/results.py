@@ -9,7 +9,7 @@ from polyloop.api.table import Table
 
 PairVerdict = Literal["equal", "coarser", "unsound", "unknown"]
 Kind = Literal["dependence", "interchange", "crash"]
-SwapVerdict = Literal["right", "missed", "wrong", "unknown"]
+SwapVerdict = Literal["right", "missed", "wrong", "crash", "unknown", "none"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Audited:
     """An outermost loop. `order` has its `loops` as LLVM's interchange leaves them.
 
     `note` is the witness of a wrong swap, the better order and what stopped it, or why the verdict
-    is unknown.
+    is unknown. The verdict on a loop that has none inside it is `none`.
     """
 
     function: str
@@ -49,7 +49,8 @@ class Audited:
 
     @property
     def sound(self) -> bool:
-        return self.interchange != "wrong" and all(p.verdict != "unsound" for p in self.pairs)
+        is_kept = self.interchange not in ("wrong", "crash")
+        return is_kept and all(pair.verdict != "unsound" for pair in self.pairs)
 
     def __str__(self) -> str:
         table = Table(
@@ -65,9 +66,10 @@ class Audited:
             empty="no loads or stores",
         )
         done = "keeps the order" if self.order == self.loops else f"gives {', '.join(self.order)}"
-        return f"{table}\n\ninterchange {done}: {self.interchange}" + f"; {self.note}" * bool(
-            self.note
+        said = {"none": "interchange has nothing to swap", "crash": "crash"}.get(
+            self.interchange, f"interchange {done}: {self.interchange}"
         )
+        return f"{table}\n\n{said}" + (f"; {self.note}" if self.note else "")
 
 
 @dataclass(frozen=True)
@@ -90,4 +92,4 @@ class Searched:
 
     @property
     def sound(self) -> bool:
-        return not (self.pairs["unsound"] or self.interchanges["wrong"])
+        return not (self.pairs["unsound"] or self.interchanges["wrong"] or self.crashes)

@@ -39,7 +39,8 @@ def search(opt: Opt, flags: Sequence[str], seed: int, nests: int, seconds: float
         for sketch, audited in tester.tested(batch):
             count, crashes = count + 1, crashes + (audited is None)
             if audited:
-                swaps[audited.interchange] += audited.order != audited.loops
+                if audited.order != audited.loops or audited.interchange == "wrong":
+                    swaps[audited.interchange] += 1
                 for pair in audited.pairs:
                     pairs[pair.verdict] += 1
             for kind, symptom in _faults(sketch, audited).items():

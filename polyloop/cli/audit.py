@@ -16,23 +16,38 @@ from polyloop.api.program import Program
 from polyloop.auditing.entry import NESTS, SECONDS, audited_nests, find_unsound, installed_opt
 from polyloop.auditing.results import Searched
 from polyloop.cli import batch
-from polyloop.cli.options import FOLDER, PATH, Costing, Reading, costing_options, reading_options
+from polyloop.cli.options import (
+    FOLDER,
+    PATH,
+    Costing,
+    Reading,
+    costing_options,
+    literal_reading_options,
+)
 from polyloop.cli.output import nest_record, print_json
+from polyloop.measure.replay import Crash
 
 
 def report(function: str | None, opt: str, costing: Costing, program: Program) -> batch.Report:
     given = costing.model, costing.sizes, costing.machine, costing.options
-    found = list(audited_nests(program, opt, function, *given))
+    found, error = [], ""
+    try:
+        for result in audited_nests(program, opt, function, *given):
+            found.append(result)
+    except Crash as crash:
+        error = f"{program.path}: {crash}"
     records = [nest_record(nest) | asdict(audited) for nest, audited in found]
     texts = [
         f"{program.path}:{a.line}: in {a.function}, loops {', '.join(a.loops)}\n"
         f"{textwrap.indent(str(a), '  ')}\n"
         for _, a in found
     ]
-    return batch.Report(records, "\n".join(texts), int(not all(a.sound for _, a in found)))
+    is_sound = not error and all(audited.sound for _, audited in found)
+    return batch.Report(records, "\n".join(texts), int(not is_sound), error)
 
 
 def _totals(pairs: Mapping[str, int], nests: Mapping[str, int]) -> str:
+    nests = {word.replace("none", "with nothing to swap"): n for word, n in nests.items()}
     parts = (
         ", ".join(f"{n} {word}" for word, n in c.items() if n) or "none" for c in (pairs, nests)
     )
@@ -61,7 +76,7 @@ def _print_search(found: Searched, seed: int, output: Path | None, as_json: bool
 @click.option("--seconds", default=SECONDS, show_default=True, help="When to stop searching.")
 @click.option("-o", "--output", type=FOLDER, metavar="DIR", help="Store the findings here.")
 @costing_options
-@reading_options
+@literal_reading_options
 def command(
     files: tuple[Path, ...],
     opt: str | None,
@@ -75,14 +90,13 @@ def command(
 ) -> None:
     """Hold LLVM's dependences and interchanges against the exact ones.
 
-    Exit status 1 if one is unsound. Flags after -- go to opt; for C, those behind -mllvm do.
+    Exit status 1 if one is unsound, or if opt crashes.
+    Flags after -- go to opt; for C, those behind -mllvm do.
     """
     if search == bool(files):
         raise click.UsageError("give either FILES or --search")
     if output and not search:
         raise click.UsageError("-o stores what --search finds")
-    if reading.no_alias or reading.reassociate:
-        raise click.UsageError("LLVM is held to what the IR says, so an audit takes no permissions")
     opt = installed_opt(opt).program
     if search:
         found = find_unsound(opt, reading.extra, seed=seed, nests=nests, seconds=seconds)

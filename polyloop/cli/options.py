@@ -28,9 +28,9 @@ class Reading:
     as_json: bool
     include: tuple[str, ...]
     define: tuple[str, ...]
-    no_alias: bool
-    reassociate: bool
     whole_program: bool
+    no_alias: bool = False
+    reassociate: bool = False
     extra: tuple[str, ...] = ()
 
     @property
@@ -133,11 +133,13 @@ _READING: list[Callable[[Command], Command]] = [
         metavar="MACRO",
         help="Define a macro. Other compiler flags go after --.",
     ),
-    click.option("--no-alias", is_flag=True, help="Promise that arrays do not overlap."),
-    click.option("--reassociate", is_flag=True, help="Allow floating-point sums to be reordered."),
     click.option(
         "--whole-program", is_flag=True, help="Promise that these files are the ones linked."
     ),
+]
+_PERMISSIONS: list[Callable[[Command], Command]] = [
+    click.option("--no-alias", is_flag=True, help="Promise that arrays do not overlap."),
+    click.option("--reassociate", is_flag=True, help="Allow floating-point sums to be reordered."),
 ]
 model_option = click.option(
     "--model",
@@ -171,7 +173,9 @@ def _gathering(
         @wraps(command)
         def gathered(**given: Any) -> None:
             given |= {"extra": click.get_current_context().meta["flags"]} if kind is Reading else {}
-            own = {field.name: given.pop(field.name) for field in fields(kind)}
+            own = {
+                field.name: given.pop(field.name) for field in fields(kind) if field.name in given
+            }
             command(**given, **{name: kind(**own)})
 
         result: Command = gathered
@@ -182,6 +186,8 @@ def _gathering(
     return decorate
 
 
-reading_options = _gathering(_READING, Reading, "reading")
+reading_options = _gathering([*_READING, *_PERMISSIONS], Reading, "reading")
+literal_reading_options = _gathering(_READING, Reading, "reading")
+"""For a command that holds code to what it says, and so takes no promises from the user."""
 costing_options = _gathering(_COSTING, Costing, "costing")
 files_argument = click.argument("files", nargs=-1, required=True, type=PATH)

@@ -38,7 +38,7 @@ _Chain = tuple[tuple[str, str], ...]
 """The header and the latch of nested loops, outermost first."""
 
 
-class _Crash(InputError):
+class Crash(InputError):
     """A tool was ended by a signal, as LLVM's interchange is on some valid input."""
 
 
@@ -139,7 +139,7 @@ def _interchanged(
     ]
     try:
         ir, printed = opt.run(ir, f"forceattrs,{_INTERCHANGE}", [*flags, *skipping])
-    except _Crash:
+    except Crash:
         found: dict[str, list[_Chain]] = {}
         middle = len(chosen) // 2
         for half in (chosen[:middle], chosen[middle:]) if middle else ():
@@ -204,7 +204,7 @@ def _run(command: list[str], given: bytes) -> subprocess.CompletedProcess[bytes]
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"cannot run {command[0]}: {error}") from None
     if done.returncode < 0:
-        raise _Crash(f"{command[0]} crashed")
+        raise Crash(f"{command[0]} crashed")
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines()[:4]
         raise InputError("\n".join([f"{command[0]} failed with status {done.returncode}:", *said]))

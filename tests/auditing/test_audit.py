@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from llvm_ir.compiling import ROOT, loop
 
 import polyloop
-from polyloop.cli.main import cli
+from polyloop.cli.main import COMMANDS, cli
 
 SWAP = Path(__file__).with_name("swap.ll")
 LINES = "-cache-line-size=64"
@@ -86,7 +86,7 @@ def test_swaps_are_right_missed_or_wrong():
     assert (taken.order, taken.interchange) == (("j", "i"), "right")
     assert triangle.interchange == "missed" and "Inner loop structure" in triangle.note
     assert (skewed.order, skewed.interchange) == (("i", "j"), "right")
-    assert overlap.interchange == "wrong" and "with %Q = %P" in overlap.note
+    assert overlap.interchange == "wrong" and "%Q = %P" in overlap.note
 
 
 def test_the_status_and_the_json():
@@ -121,3 +121,15 @@ def test_the_manuals_example(monkeypatch):
     line, shown = re.search(r"(?s)\$ polyloop audit (swap.*?)\n(.*?)```", manual).groups()
     result = run(*shlex.split(line))
     assert (result.exit_code, result.output) == (1, shown)
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("study", "models")])
+def test_a_command_takes_every_switch_that_it_offers(name, tmp_path):
+    """The missing file is then all that is wrong."""
+    command = cli.get_command(None, name)
+    switches = [option.opts[-1] for option in command.params if getattr(option, "is_flag", False)]
+    files = [str(tmp_path / "missing.c")] * (2 if name == "verify" else 1)
+    assert "--json" in switches and ("--no-alias" in switches) == (name != "audit")
+    for switch in set(switches) - {"--search"}:
+        result = CliRunner().invoke(cli, [name, *files, switch])
+        assert result.exit_code == 2 and "missing.c" in result.output, (switch, result.output)

@@ -11,8 +11,9 @@ from llvm_ir.compiling import CASES, loop
 from running import examples
 
 import polyloop
-from polyloop.auditing.answers import answers
-from polyloop.auditing.interpreter import Unsure, run
+from polyloop.auditing.answers import Answer, answers
+from polyloop.auditing.arithmetic import Unsure
+from polyloop.auditing.interpreter import run
 from polyloop.auditing.isolation import isolated
 from polyloop.auditing.pairs import Accesses
 from polyloop.auditing.sketch import drawn
@@ -102,11 +103,11 @@ def test_the_interpreter_computes_what_llvms_code_does():
         ("%a = getelementptr inbounds i8, ptr @g, i64 9\n%q = getelementptr i8, ptr %a, i64 -9", "not there"),
         ("%a = udiv i64 1, %i\n%q = getelementptr i8, ptr %p", "divide by zero"),
         ("%q = getelementptr i8, ptr @c", "promise"),
-        ("call void @h()\n%q = getelementptr i8, ptr %p", "`h`"),
+        ("call void @llvm.trap()\n%q = getelementptr i8, ptr %p", "`llvm.trap`"),
     ],
 )  # fmt: skip
 def test_a_run_that_may_be_undefined_proves_nothing(body, why):
-    after = "@g = global [2 x i8] zeroinitializer\n@c = constant i8 0\ndeclare void @h()"
+    after = "@g = global [2 x i8] zeroinitializer\n@c = constant i8 0\ndeclare void @llvm.trap()"
     module = parsed(loop(f"{body}\nstore i8 0, ptr %q", after=after))
     with pytest.raises(Unsure, match=why):
         run(module, module.defined["f"], {"%n": 3})
@@ -123,8 +124,9 @@ def test_code_that_is_rewritten_for_a_32_bit_target_stores_the_same():
     before = (CASES / "pointers-32-bit.ll").read_text()
     before = before.replace("store i32 1,", "%v = trunc i64 %j to i32\nstore i32 %v,")
     after = polyloop.read("a.ll", source=before).nest().interchange("i", "j").code().decode()
-    old, new = (run(m, m.defined["f"], {}).cells for m in map(parsed, (before, after)))
-    assert old == new and len(old) == 64 * 64 and list(old) != list(new)
+    old, new = (run(m, m.defined["f"], {}) for m in map(parsed, (before, after)))
+    assert old.sights == new.sights and len(old.memory.cells) == 64 * 64
+    assert list(old.memory.cells) != list(new.memory.cells)
 
 
 def test_llvms_answers_are_read_in_each_releases_spelling():
@@ -142,3 +144,15 @@ def test_llvms_answers_are_read_in_each_releases_spelling():
 def test_work_that_does_not_end_is_stopped():
     assert isolated(lambda: sum(iter(int, 1)), 0.05) is None
     assert isolated(lambda: 7, 5) == 7
+
+
+def test_a_distance_that_is_a_formula_is_not_called_equal():
+    module = parsed(
+        loop("store i8 0, ptr %at\n%q = getelementptr i8, ptr %at, i64 8\nload i8, ptr %q").replace(
+            "getelementptr", "getelementptr inbounds"
+        )
+    )
+    accesses = Accesses(Source(module, False), module.defined["f"])
+    given = Answer("flow [-1]", (-1,)), Answer("flow [%n]", ("",))
+    exact, formula = (accesses.judged(*accesses.sites, answer, "") for answer in given)
+    assert (exact.verdict, formula.verdict) == ("equal", "unknown") and "formula" in formula.note

@@ -1,0 +1,196 @@
+"""Running a function before and after a pass, and comparing all that it does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+from polyloop.auditing import interpreter
+from polyloop.auditing.arithmetic import Undefined, Unsure, bits_of, signed
+from polyloop.auditing.interpreter import Endless, Inputs, Outcome, TooLong
+from polyloop.auditing.isolation import renew
+from polyloop.auditing.memory import ABSENT, Address, Byte, Contents
+from polyloop.auditing.trials import trials
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.languages.llvm.text.module import Module
+
+STEPS = 200_000
+"""Of one run of the function as it was."""
+
+ALL_STEPS = 1_500_000
+"""No further run starts after so many."""
+
+ENDLESS = 1 << 30
+"""A loop that goes round so often, where the whole function took a moment before, is a hang."""
+
+_SHOWN_CELLS = 4
+
+
+@dataclass
+class Compared:
+    """`difference` is how some input ends otherwise after the pass.
+
+    `doubt` tells of a run that was defined before, and cannot be compared with that after. The
+    `agreeing` runs left nothing open, and `excuse` tells of the first other run.
+    """
+
+    difference: str = ""
+    doubt: str = ""
+    excuse: str = ""
+    was_cut: bool = False
+    agreeing: list[tuple[set[str], set[str]]] = field(default_factory=list)
+    """The blocks that ran in each, and the headers of the loops that went round."""
+
+    def exercised(self, loops: Sequence[NaturalLoop]) -> bool:
+        """Each of their blocks ran, and each loop went round in a run with all those around it."""
+        ran = set[str]().union(*(blocks for blocks, _ in self.agreeing))
+        chains = ({outer.header for outer in loop.outwards()} for loop in loops)
+        return all(ran.issuperset(loop.blocks) for loop in loops) and all(
+            any(chain <= turned for _, turned in self.agreeing) for chain in chains
+        )
+
+
+def compare(
+    before: Module, after: Module, name: str, proposed: Sequence[Inputs] = (), steps: int = STEPS
+) -> Compared:
+    found, spent, settled = Compared(), 0, list[Inputs]()
+    for inputs, contents in trials(before, before.defined[name], proposed):
+        if spent > ALL_STEPS:
+            break
+        if inputs in settled:
+            continue
+        renew()
+        try:
+            old = interpreter.run(
+                before, before.defined[name], inputs, (), steps, contents=contents
+            )
+        except Unsure as unsure:
+            found.excuse = found.excuse or f"the run {unsure}"
+            if isinstance(unsure, TooLong):
+                found.was_cut, spent = True, spent + steps
+                settled += [] if contents.told else [inputs]
+            continue
+        spent += 2 * old.steps
+        settled += [] if contents.bytes or old.sights[1:] else [inputs]
+        start = described(inputs, contents)
+        try:
+            difference = _after(old, after, name, inputs, contents)
+        except Unsure as unsure:
+            found.doubt = found.doubt or f"{start}the run after the pass {unsure}"
+            spent += ALL_STEPS // 2 if isinstance(unsure, TooLong) else 0
+            continue
+        if difference:
+            found.difference = start + difference
+            break
+        seen = [value for s in old.sights for value in (*s.values, *s.written.values())]
+        if seen and None not in seen:
+            found.agreeing.append((old.blocks, old.turned))
+        else:
+            found.excuse = (
+                found.excuse or f"the run leaves {'a value open' if seen else 'no trace'}"
+            )
+    return found
+
+
+def _after(old: Outcome, module: Module, name: str, inputs: Inputs, contents: Contents) -> str:
+    """How the new function differs. Raises `Unsure` if it is neither seen to, nor seen not to.
+
+    Poison alone is no difference: what a processor would compute in its place must be one.
+    """
+    run = partial(interpreter.run, module, module.defined[name], inputs, contents=contents)
+    patience = 20 * old.steps + 10_000
+    try:
+        return _difference(old, run(steps=patience))
+    except TooLong:
+        is_long, unsure = True, None
+    except Unsure as error:
+        is_long, unsure = False, error
+    try:
+        if not is_long:
+            with suppress(TooLong):
+                if difference := _difference(old, run(steps=patience, lenient=True)):
+                    return difference
+                raise unsure or Unsure()
+        run(steps=patience + STEPS, lenient=True, leaps=ENDLESS)
+    except Endless as endless:
+        return f"it ends within {old.steps:,} steps before the pass, and after it {endless}"
+    except Undefined as undefined:
+        return f"the run is defined before the pass, and after it {undefined}"
+    except Unsure:
+        pass
+    if unsure:
+        raise unsure
+    return _difference(old, run(steps=patience + interpreter.STEPS))
+
+
+def _difference(old: Outcome, new: Outcome) -> str:
+    """Raises `Unsure` if all that differs is a value which the new run leaves open."""
+    is_open = False
+    for text, first, second in _observations(old, new):
+        if first is not None and first != second:
+            if second is not None:
+                return text()
+            is_open = True
+    if is_open:
+        raise Unsure("leaves poison where there was a value")
+    return ""
+
+
+def _observations(old: Outcome, new: Outcome) -> Iterator[tuple[Callable[[], str], Any, Any]]:
+    """Each value of both runs, after a function that says how the two differ."""
+    known: list[dict[Address, Byte]] = [{}, {}]
+    for one, other in zip_longest(old.sights, new.sights):
+        text = "{} before the pass has {} in its place after".format
+        yield partial(text, one.moment, other.moment), one.moment, other.moment
+        is_end = one is old.sights[-1]
+        verb = "ends as" if is_end else f"at {one.moment} is"
+        known[0] |= one.written
+        known[1] |= other.written
+        for at in sorted(one.written.keys() | other.written.keys()):
+            start = old.memory.blank.get(at[0], old.memory.contents.bytes.get(at, ABSENT))
+            first, second = (own.get(at, start) for own in known)
+            if first != second:
+                yield partial(_cell, old, new, known, at, verb), first, second
+        for first, second in zip(one.values, other.values, strict=False):
+            what = "the result" if is_end else "an argument"
+            yield partial(_told, what, verb, first, second), first, second
+
+
+def _cell(
+    old: Outcome, new: Outcome, known: list[dict[Address, Byte]], at: Address, verb: str
+) -> str:
+    """In the type with which the byte was stored."""
+    memory, cells = old.memory, new.memory.cells | old.memory.cells
+    around = (((at[0], at[1] - back), back) for back in range(16))
+    start = next((a for a, back in around if a in cells and cells[a][1] > back), None)
+    start, (kind, size) = (start, cells[start]) if start else (at, ("i8", 1))
+    values = []
+    for own in known:
+        places = [(start[0], start[1] + offset) for offset in range(size)]
+        if not any(place in own for place in places):
+            when = "after" if own is known[0] else "before"
+            return f"byte {start[1]} of {start[0]} is written only {when} the pass"
+        value = memory.decoded([own.get(a, memory.contents.bytes.get(a)) for a in places], kind)
+        values.append(signed(value, bits_of(kind)) if isinstance(value, int) else value)
+    if None in values or values[0] == values[1]:
+        start, values = at, [own.get(at, "it was") for own in known]
+    return _told(f"byte {start[1]} of {start[0]}", verb, *values)
+
+
+def _told(what: str, verb: str, first: Any, second: Any) -> str:
+    return f"{what} {verb} {_shown(first)} before the pass, and {_shown(second)} after"
+
+
+def _shown(value: Any) -> str:
+    return f"{value[0]} + {value[1]} bytes" if isinstance(value, tuple) else str(value)
+
+
+def described(inputs: Inputs, contents: Contents | None = None) -> str:
+    """The start of a sentence."""
+    cells = list(contents.told.items())[:_SHOWN_CELLS] if contents else []
+    listed = ", ".join(f"{name} = {_shown(value)}" for name, value in [*inputs.items(), *cells])
+    return f"with {listed}, " if listed else ""

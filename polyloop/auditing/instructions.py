@@ -1,0 +1,320 @@
+"""Each instruction of IR as a step that the interpreter can take."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Callable, Collection
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from polyloop.auditing import arithmetic
+from polyloop.auditing.arithmetic import REALS, Undefined, Unsure, bits_of, rounded, signed
+from polyloop.auditing.memory import Address, Contents, Memory, Sight
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.layout import Layout, size_of
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.operands import (
+    PURE,
+    MemoryAccess,
+    Operand,
+    access,
+    allocated,
+    arguments,
+    cases,
+    integer_value,
+    operation,
+    typed,
+)
+from polyloop.tree.types import ArrayOf, Record, Type
+
+Step = Callable[[], Any]
+Instance = tuple[int, tuple[int, ...]]
+"""An access by its line, and the numbers of the iterations around it."""
+
+_HARMLESS = ("!dbg", "!tbaa", "!tbaa.struct", "!prof", "!llvm.loop")
+_WRITES_NOTHING = re.compile(r"read(none|only)|memory\((?!.*write).*")
+_READS_NOTHING = re.compile(r"writeonly|memory\((?!.*read).*")
+_LONGEST_COPY = 1 << 22
+_layout = lru_cache(maxsize=4)(Layout)
+
+
+class Machine:
+    """What the functions of one run share. `call` runs a function of the module."""
+
+    def __init__(
+        self,
+        module: Module,
+        contents: Contents,
+        watched: Collection[Instance],
+        lenient: bool,
+        call: Callable[[Routine, list[Any]], tuple[Any, ...]],
+    ) -> None:
+        self.module, self.layout, self.watched, self.call = module, _layout(module), watched, call
+        if self.layout.obstacle:
+            raise Unsure("does not know the rules of this target")
+        self.width = 32 if self.layout.is_narrow else 64
+        self.memory = Memory(contents, module.data_layout or "", self.width)
+        self.ignored = arithmetic.PROMISES if lenient else frozenset[str]()
+        self.sights: list[Sight] = []
+        self.seen: dict[Instance, Address] = {}
+        self.tags: dict[Address, str] = {}
+        self.constants: set[str] = set()
+        self.steps = 0
+
+    def size(self, kind: str) -> int:
+        return size_of(self.layout.type(kind))
+
+    def constant(self, kind: str, text: str) -> Any:
+        if (number := integer_value(text)) is not None and bits_of(kind):
+            return number % (1 << bits_of(kind))
+        if (known := self.module.globals.get(text)) and known.distinct:
+            if (size := self.size(known.type)) or known.sized:
+                self.memory.sizes[text] = size
+            if known.constant and text not in self.constants:
+                self.constants.add(text)
+                if known.initializer:
+                    self.memory.blank[text] = 0 if known.initializer == "zeroinitializer" else None
+                    self._initialize((text, 0), Operand(known.type, known.initializer))
+            return text, 0
+        if kind in REALS and text[-1] in "0123456789ABCDEF":
+            is_bits = text.startswith("0x")
+            real = struct.unpack(">d", int(text, 16).to_bytes(8))[0] if is_bits else float(text)
+            return rounded(real, kind)
+        return ("null", 0) if text == "null" else None
+
+    def _initialize(self, at: Address, given: Operand) -> None:
+        """Arrays of numbers are read, and other constants are left open."""
+        if given.value[0] == "[":
+            for place, part in enumerate(map(typed, syntax.fields(given.value[1:-1]))):
+                self._initialize((at[0], at[1] + place * self.size(part.type)), part)
+        elif given.type in REALS or bits_of(given.type):
+            value, size = self.constant(given.type, given.value), self.size(given.type)
+            self.memory.write(at, self.memory.encoded(value, given.type, size), is_seen=False)
+
+
+class Instructions:
+    """Those of one function. `counts` has each loop's iteration number by its header."""
+
+    def __init__(self, machine: Machine, routine: Routine) -> None:
+        self._machine, self._routine, self._memory = machine, routine, machine.memory
+        self.values: dict[str, Any] = {}
+        self.counts: dict[str, int] = {}
+
+    def key(self, operand: Operand) -> str:
+        """Where its value is kept."""
+        if (text := operand.value)[0] == "%":
+            return text
+        is_address = text.startswith("getelementptr")
+        value = self._address(text)() if is_address else self._machine.constant(operand.type, text)
+        self.values[str(operand)] = value
+        return str(operand)
+
+    def step(self, instruction: Instruction, block: str) -> Step:
+        """That of a terminator gives the next block, or a tuple with the result."""
+        values, opcode = self.values, instruction.opcode
+        for attachment in (a for a in instruction.attachments if a.split()[0] not in _HARMLESS):
+            raise Unsure(f"cannot test the promise of `{attachment.split()[0]}`")
+        if memory := access(instruction):
+            return self._access(instruction, memory, block)
+        if opcode == "getelementptr":
+            return self._address(instruction.text)
+        if opcode in ("br", "switch"):
+            return self._branch(instruction)
+        if opcode == "ret":
+            keys = [self.key(result) for result in operation(instruction.text)[1] if result.value]
+            return lambda: _visible([values[key] for key in keys], [self._routine.result])
+        if opcode == "alloca":
+            kind, count = allocated(instruction)
+            key, size = self.key(count or Operand("i64", "1")), self._machine.size(kind)
+            name = f"{instruction.result} of {self._routine.name}"
+            return lambda: self._memory.allocate(name, size * _known(values[key]), None)
+        if opcode == "call" and instruction.callee:
+            return self._call(instruction, instruction.callee)
+        if opcode in PURE and not opcode.startswith(("extract", "insert", "shuffle")):
+            return self._computed(opcode, *operation(instruction.text), instruction.type)
+        raise Unsure(f"cannot carry out `{opcode}` (line {instruction.line})")
+
+    def _computed(
+        self, opcode: str, words: frozenset[str], operands: tuple[Operand, ...], kind: str
+    ) -> Step:
+        values, keys = self.values, list(map(self.key, operands))
+        compute = arithmetic.function(opcode, words - self._machine.ignored, operands[0].type, kind)
+        is_strict = opcode not in ("select", "sdiv", "udiv", "srem", "urem")
+
+        def step() -> Any:
+            given = [values[key] for key in keys]
+            return None if is_strict and None in given else compute(*given)
+
+        return step
+
+    def _call(self, instruction: Instruction, callee: str) -> Step:
+        machine, memory, values = self._machine, self._memory, self.values
+        operands, kind = arguments(instruction), instruction.type
+        is_own = callee.startswith("llvm.")
+        name = callee.split(".")[1] if is_own else callee.removesuffix("f" * (kind == "float"))
+        is_library = machine.module.is_from_library(callee)
+        if name in (arithmetic.INTRINSICS if is_own else arithmetic.MATH) and is_library:
+            words = frozenset(syntax.split_type(instruction.text)[0])
+            return self._computed(name, words, tuple(operands), kind)
+        keys, kinds = list(map(self.key, operands)), [operand.type for operand in operands]
+        attributes = machine.module.attributes(instruction)
+        is_math = kind != "void" and "ptr" not in kinds and not REALS.keys().isdisjoint(kinds)
+        is_pure = is_math or any(map(_WRITES_NOTHING.fullmatch, attributes.values()))
+        is_blind = any(map(_READS_NOTHING.fullmatch, attributes.values()))
+        act: Callable[..., Any]
+
+        def unknown(*given: Any) -> Any:
+            """One of the things that it may do: to look at memory, and return some value."""
+            seen = _visible(given, kinds)
+            if not is_pure:
+                moment = f"the call of {callee}"
+                machine.sights.append(
+                    Sight(moment, seen, {}) if is_blind else memory.sight(moment, seen)
+                )
+            mark = f"{callee}{seen}" if is_pure else f"{callee}#{len(machine.sights)}"
+            return None if is_pure and None in seen else memory.contents.some(mark, kind, True)
+
+        if routine := machine.module.defined.get(callee):
+            if any("byval" in parameter.attributes for parameter in routine.parameters):
+                raise Unsure(f"cannot pass a structure to `{callee}`")
+            act = lambda *given: next(iter(machine.call(routine, list(given))), None)  # noqa: E731
+        elif is_library and name in ("memset", "memcpy", "memmove") and "element" not in callee:
+            act = lambda to, what, size, *_: self._fill(name, to, what, _known(size))  # noqa: E731
+        elif is_library and callee == "malloc":
+            act = lambda size: memory.allocate("malloc()", _known(size), None)  # noqa: E731
+        elif is_library and callee == "calloc":
+            act = lambda n, size: memory.allocate("calloc()", _known(n) * _known(size), 0)  # noqa: E731
+        elif is_own and name == "assume" and not instruction.bundle:
+            act = lambda holds: _known(holds or None)  # noqa: E731
+        elif callee.startswith(("llvm.stacksave", "llvm.stackrestore")) or callee == "free":
+            act = lambda *_: None  # noqa: E731
+        elif is_own or "noreturn" in attributes:
+            raise Unsure(f"cannot carry out `{callee}`")
+        else:
+            act = unknown
+        return lambda: act(*(values[key] for key in keys))
+
+    def _fill(self, name: str, to: Address, what: Any, size: int) -> Address:
+        if size > _LONGEST_COPY:
+            raise Unsure(f"has a `{name}` of {size:,} bytes")
+        if size:
+            self._check(to, size, True, f"in `{name}`")
+            if name == "memset":
+                data = [None if what is None else what % 256] * size
+            else:
+                self._check(what, size, False, f"in `{name}`")
+                if name == "memcpy" and to[0] == what[0] and 0 < abs(to[1] - what[1]) < size:
+                    raise Unsure("gives `memcpy` bytes that overlap")
+                data = self._memory.read(what, size)
+            self._memory.write(to, data)
+            self._machine.steps += size // 16
+        return to
+
+    def _branch(self, instruction: Instruction) -> Step:
+        if instruction.text.startswith("br label"):
+            return lambda: instruction.targets[0]
+        tested, table, default = cases(instruction)
+        key, values = self.key(tested), self.values
+        targets = {self._machine.constant(tested.type, value): target for value, target in table}
+
+        def step() -> str:
+            if values[key] is None:
+                raise Unsure(f"branches on poison (line {instruction.line})")
+            return targets.get(values[key], default)
+
+        return step
+
+    def _address(self, text: str) -> Step:
+        source, start, *indices = operation(text)[1]
+        flags = set(re.split(r"[([{%<]", text)[0].split()) - self._machine.ignored
+        values, width, holds = self.values, self._machine.width, self._memory.holds
+        kind: Type = ArrayOf(self._machine.layout.type(source.type), None)
+        moves = []
+        for index in indices:
+            if isinstance(kind, Record):
+                part = kind.fields[int(index.value)]
+                kind = part.type
+                moves.append((self.key(Operand("i64", "1")), 64, part.offset))
+            elif isinstance(kind, ArrayOf) and bits_of(index.type) and start.type == "ptr":
+                kind = kind.element
+                moves.append((self.key(index), bits_of(index.type), size_of(kind)))
+            else:
+                return lambda: None
+        base, is_bound = self.key(start), not flags.isdisjoint({"inbounds", "nusw", "nuw"})
+
+        def step() -> Address | None:
+            if values[base] is None:
+                return None
+            name, offset = values[base]
+            for key, bits, stride in moves:
+                if values[key] is None or (is_bound and not holds(name, offset, 0)):
+                    return None
+                move = signed(values[key], bits) * stride
+                if move < 0 and "nuw" in flags:
+                    return None
+                offset += move
+                offset = offset if is_bound else signed(offset % (1 << width), width)
+            return None if is_bound and not holds(name, offset, 0) else (name, offset)
+
+        return step
+
+    def _check(self, at: Address | None, size: int, writes: bool, where: str) -> None:
+        if not (at and size and self._memory.holds(at[0], at[1], size)):
+            if at and size and at[0] in self._memory.sizes:
+                raise Undefined(f"touches byte {at[1]} of {at[0]}, which is not there")
+            raise Unsure(f"touches memory that is not there ({where})")
+        if writes and at[0] in self._machine.constants:
+            raise Unsure(f"may break a promise about memory ({where})")
+
+    def _tag(self, instruction: Instruction) -> str | None:
+        """None for that of `char`, which may stand for any."""
+        tag, nodes = instruction.attachment("!tbaa"), self._machine.module.metadata
+        kinds = re.findall(r"!\d+", nodes.get(tag.split()[1], "")) if tag else []
+        return None if kinds[1:] and "omnipotent char" in nodes.get(kinds[1], "") else tag
+
+    def _access(self, instruction: Instruction, given: MemoryAccess, block: str) -> Step:
+        machine, memory, values, line = self._machine, self._memory, self.values, instruction.line
+        pointer, kind, where = self.key(Operand("ptr", given.address)), given.type, f"line {line}"
+        stored = given.value and self.key(Operand(kind, given.value))
+        size, tag, tags = machine.size(kind), self._tag(instruction), machine.tags
+        loop = self._routine.graph.innermost.get(block)
+        headers = [outer.header for outer in loop.outwards()][::-1] if loop else []
+        is_size = not (loop and self._routine.homes.get(given.address, "") in loop.blocks)
+        is_watched = any(at == line for at, _ in machine.watched)
+        forbidden = {"readnone", "readonly" if stored else "writeonly"}
+        barred = {p.name for p in self._routine.parameters if forbidden & p.attributes}
+
+        def step() -> Any:
+            at = values[pointer]
+            self._check(at, size, bool(stored), where)
+            if at[1] % (given.align or 1):
+                raise Unsure(f"touches memory that is not aligned ({where})")
+            is_clash = tag and tags.get(at) != tag
+            is_clash = is_clash and {tag} != {
+                tags.setdefault((at[0], at[1] + byte), tag or "") for byte in range(size)
+            }
+            if is_clash or at[0] in barred:
+                raise Unsure(f"may break a promise about memory ({where})")
+            if is_watched:
+                instance = line, tuple(self.counts[header] for header in headers)
+                machine.seen |= {instance: at} if instance in machine.watched else {}
+            if not stored:
+                return memory.decoded(memory.read(at, size, kind, is_size), kind)
+            memory.cells[at] = kind, size
+            return memory.write(at, memory.encoded(values[stored], kind, size))
+
+        return step
+
+
+def _known(value: int | None) -> int:
+    if value is None:
+        raise Unsure("needs a value that is poison, or breaks an assumption")
+    return value
+
+
+def _visible(values: Collection[Any], kinds: list[str]) -> tuple[Any, ...]:
+    pairs = zip(values, kinds, strict=False)
+    return tuple(rounded(v, kind) if isinstance(v, Fraction) else v for v, kind in pairs)

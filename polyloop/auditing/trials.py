@@ -1,0 +1,77 @@
+"""Inputs on which to run a function: small and unequal sizes, its own bounds, and overlaps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, islice, permutations, zip_longest
+from random import Random
+
+from polyloop.auditing.arithmetic import REALS, bits_of
+from polyloop.auditing.interpreter import Inputs
+from polyloop.auditing.memory import SMALL, Contents
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.module import Module
+
+Trial = tuple[Inputs, Contents]
+
+MOST = 120
+_DRAWN = 30
+_LARGEST_SIZE = 300
+_EDGES = (0, 1, -1, 2)
+_SHIFTS = (0, 8, -8, 16, 64)
+
+
+def trials(module: Module, routine: Routine, proposed: Sequence[Inputs] = ()) -> Iterator[Trial]:
+    """The kinds take turns, so that each is tried however few runs there is time for."""
+    used = {value for value, _ in routine.uses()}
+    numbers = [p.name for p in routine.parameters if bits_of(p.type) or p.type in REALS]
+    numbers = [name for name in numbers if name in used]
+    usual = {name: 3 + at for at, name in enumerate(numbers)}
+    bounds, rng, seeds = _bounds(routine), Random(0), count()
+    sizes = [bound for bound in bounds if abs(bound) <= _LARGEST_SIZE]
+    data = [SMALL, (), range(-3, 7), (*bounds, *SMALL), (0, 1), bounds or SMALL]
+
+    def trial(inputs: Inputs, loaded: Sequence[int] = range(2, 8)) -> Trial:
+        seed = next(seeds)
+        return inputs, Contents(loaded, data[seed % len(data)], seed)
+
+    def drawn() -> Trial:
+        pool = rng.choice([range(2, 12), range(-1, 6), (*sizes, *_EDGES, 3, 5, 7)])
+        return trial({name: rng.choice(pool) for name in numbers}, pool)
+
+    def each(size: int) -> Iterator[Trial]:
+        yield from (trial(usual | {name: size}) for name in numbers)
+        yield trial(usual, (size, size, 3, 4))
+
+    descending = dict(zip(numbers, reversed(usual.values()), strict=True))
+    kinds = [
+        (trial({**usual, **inputs}, SMALL) for inputs in proposed),
+        chain(map(trial, (usual, descending)), (drawn() for _ in range(_DRAWN))),
+        chain.from_iterable(map(each, dict.fromkeys((*_EDGES, *sizes)))),
+        (trial({**usual, **inputs}) for inputs in _overlaps(module, routine)),
+    ]
+    return islice(filter(None, chain.from_iterable(zip_longest(*kinds))), MOST)
+
+
+def _bounds(routine: Routine) -> list[int]:
+    """The constants that the function compares with, and their neighbours."""
+    found: list[int] = []
+    for instruction in routine.instructions():
+        if instruction.opcode in ("icmp", "switch") or instruction.calls("llvm.s", "llvm.u"):
+            found += map(int, re.findall(r"(?<= )-?\d+\b", instruction.text))
+        elif instruction.opcode == "fcmp":
+            reals = re.findall(r"(?<= )-?\d+\.\d+e[-+]\d+", instruction.text)
+            found += (round(2 * float(real)) for real in reals)
+    return list(dict.fromkeys(bound + step for step in (1, 0, -1) for bound in found))
+
+
+def _overlaps(module: Module, routine: Routine) -> Iterator[Inputs]:
+    """One argument at or near another, or in a global variable."""
+    free = [p.name for p in routine.parameters if p.type == "ptr" and "noalias" not in p.attributes]
+    words = set(re.findall(r"@[-\w.$]+", " ".join(i.text for i in routine.instructions())))
+    variables = [name for name in module.globals if name in words]
+    for shift in _SHIFTS:
+        pairs = [(one, other) for one, other in permutations(free, 2) if one > other]
+        pairs += [(one, other) for one in free for other in variables if shift >= 0]
+        yield from ({one: (other, shift)} for one, other in pairs)
