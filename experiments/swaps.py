@@ -40,7 +40,7 @@ def table(first: str, rows: dict[str, list[int]], columns: tuple[str, ...]) -> s
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--nests", type=int, default=400, help="how many to draw")
+    parser.add_argument("--nests", type=int, default=300, help="how many to draw")
     parser.add_argument("--checkout", type=Path, default=ROOT, help="the polyloop to judge")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

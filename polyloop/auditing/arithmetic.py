@@ -77,11 +77,9 @@ def function(opcode: str, words: frozenset[str], source: str, target: str) -> Ca
 
 
 def _real(opcode: str, words: frozenset[str], source: str, target: str) -> Callable[..., Any]:
-    """A product that may be fused with a sum never is. Infinities and NaNs are left open."""
+    """`fmuladd` is rounded alike in every run. Infinities and NaNs are left open."""
     is_exact = opcode in _FIELD and not words.isdisjoint({"fast", "reassoc"})
     compute = _FIELD.get(opcode) or MATH.get(opcode)
-    if opcode == "fmuladd" and source == "float" and not is_exact:
-        compute = lambda a, b, c: (rounded(a * b, source) or a * b) + c  # noqa: E731
 
     def real(*given: Any) -> Any:
         assert compute

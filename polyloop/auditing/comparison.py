@@ -27,6 +27,9 @@ ALL_STEPS = 1_500_000
 ENDLESS = 1 << 30
 """A loop that goes round so often, where the whole function took a moment before, is a hang."""
 
+_BRIEF = 25_000
+"""Once a run has gone round every loop, much longer ones are cut off after this many steps."""
+
 _SHOWN_CELLS = 4
 
 
@@ -57,25 +60,26 @@ class Compared:
 def compare(
     before: Module, after: Module, name: str, proposed: Sequence[Inputs] = (), steps: int = STEPS
 ) -> Compared:
-    found, spent, settled = Compared(), 0, list[Inputs]()
+    found, spent, settled = Compared(), 0, list[object]()
+    most, longest = steps, 0
     for inputs, contents in trials(before, before.defined[name], proposed):
         if spent > ALL_STEPS:
             break
-        if inputs in settled:
+        if inputs in settled or (inputs, contents.data) in settled:
             continue
         renew()
         try:
-            old = interpreter.run(
-                before, before.defined[name], inputs, (), steps, contents=contents
-            )
+            old = interpreter.run(before, before.defined[name], inputs, (), most, contents=contents)
         except Unsure as unsure:
             found.excuse = found.excuse or f"the run {unsure}"
             if isinstance(unsure, TooLong):
-                found.was_cut, spent = True, spent + steps
+                found.was_cut, spent = True, spent + most
                 settled += [] if contents.told else [inputs]
             continue
         spent += 2 * old.steps
-        settled += [] if contents.bytes or old.sights[1:] else [inputs]
+        if not contents.told:
+            # Other sizes in memory would make no difference, nor other data if none were read.
+            settled.append((inputs, contents.data) if contents.bytes else inputs)
         start = described(inputs, contents)
         try:
             difference = _after(old, after, name, inputs, contents)
@@ -89,6 +93,9 @@ def compare(
         seen = [value for s in old.sights for value in (*s.values, *s.written.values())]
         if seen and None not in seen:
             found.agreeing.append((old.blocks, old.turned))
+            if old.turned == {loop.header for loop in before.defined[name].graph.loops}:
+                longest = max(longest, old.steps)
+                most = min(steps, max(_BRIEF, 4 * longest))
         else:
             found.excuse = (
                 found.excuse or f"the run leaves {'a value open' if seen else 'no trace'}"

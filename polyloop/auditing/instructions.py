@@ -151,51 +151,60 @@ class Instructions:
         return step
 
     def _call(self, instruction: Instruction, callee: str) -> Step:
-        machine, memory, values = self._machine, self._memory, self.values
-        operands, kind = arguments(instruction), instruction.type
+        operands, kind, values = arguments(instruction), instruction.type, self.values
         is_own = callee.startswith("llvm.")
         name = callee.split(".")[1] if is_own else callee.removesuffix("f" * (kind == "float"))
-        is_library = machine.module.is_from_library(callee)
-        if name in (arithmetic.INTRINSICS if is_own else arithmetic.MATH) and is_library:
+        is_library = self._machine.module.is_from_library(callee)
+        if is_library and name in (arithmetic.INTRINSICS if is_own else arithmetic.MATH):
             words = frozenset(syntax.split_type(instruction.text)[0])
             return self._computed(name, words, tuple(operands), kind)
-        keys, kinds = list(map(self.key, operands)), [operand.type for operand in operands]
+        act = self._library(instruction, name) if is_library else None
+        called = act or self._function(instruction, callee)
+        keys = list(map(self.key, operands))
+        return lambda: called(*(values[key] for key in keys))
+
+    def _library(self, instruction: Instruction, name: str) -> Callable[..., Any] | None:
+        memory = self._memory
+        match name:
+            case "memset" | "memcpy" | "memmove" if not instruction.calls("llvm.memset.pattern"):
+                return lambda to, what, size, *_: self._fill(name, to, what, _known(size))
+            case "malloc":
+                return lambda size: memory.allocate("malloc()", _known(size), None)
+            case "calloc":
+                return lambda n, size: memory.allocate("calloc()", _known(n) * _known(size), 0)
+            case "assume" if instruction.calls("llvm.") and not instruction.bundle:
+                return lambda holds: _known(holds or None)
+            case "stacksave" | "stackrestore" | "free":
+                return lambda *_: None
+        return None
+
+    def _function(self, instruction: Instruction, callee: str) -> Callable[..., Any]:
+        """An unknown one does what it may do: look at memory, and return some value."""
+        machine, memory, kind = self._machine, self._memory, instruction.type
         attributes = machine.module.attributes(instruction)
-        is_math = kind != "void" and "ptr" not in kinds and not REALS.keys().isdisjoint(kinds)
-        is_pure = is_math or any(map(_WRITES_NOTHING.fullmatch, attributes.values()))
-        is_blind = any(map(_READS_NOTHING.fullmatch, attributes.values()))
-        act: Callable[..., Any]
-
-        def unknown(*given: Any) -> Any:
-            """One of the things that it may do: to look at memory, and return some value."""
-            seen = _visible(given, kinds)
-            if not is_pure:
-                moment = f"the call of {callee}"
-                machine.sights.append(
-                    Sight(moment, seen, {}) if is_blind else memory.sight(moment, seen)
-                )
-            mark = f"{callee}{seen}" if is_pure else f"{callee}#{len(machine.sights)}"
-            return None if is_pure and None in seen else memory.contents.some(mark, kind, True)
-
         if routine := machine.module.defined.get(callee):
             if any("byval" in parameter.attributes for parameter in routine.parameters):
                 raise Unsure(f"cannot pass a structure to `{callee}`")
-            act = lambda *given: next(iter(machine.call(routine, list(given))), None)  # noqa: E731
-        elif is_library and name in ("memset", "memcpy", "memmove") and "element" not in callee:
-            act = lambda to, what, size, *_: self._fill(name, to, what, _known(size))  # noqa: E731
-        elif is_library and callee == "malloc":
-            act = lambda size: memory.allocate("malloc()", _known(size), None)  # noqa: E731
-        elif is_library and callee == "calloc":
-            act = lambda n, size: memory.allocate("calloc()", _known(n) * _known(size), 0)  # noqa: E731
-        elif is_own and name == "assume" and not instruction.bundle:
-            act = lambda holds: _known(holds or None)  # noqa: E731
-        elif callee.startswith(("llvm.stacksave", "llvm.stackrestore")) or callee == "free":
-            act = lambda *_: None  # noqa: E731
-        elif is_own or "noreturn" in attributes:
+            return lambda *given: next(iter(machine.call(routine, list(given))), None)
+        if callee.startswith("llvm.") or "noreturn" in attributes:
             raise Unsure(f"cannot carry out `{callee}`")
-        else:
-            act = unknown
-        return lambda: act(*(values[key] for key in keys))
+        kinds, moment = [own.type for own in arguments(instruction)], f"the call of {callee}"
+        is_math = kind != "void" and "ptr" not in kinds and not REALS.keys().isdisjoint(kinds)
+        is_pure = is_math or any(map(_WRITES_NOTHING.fullmatch, attributes.values()))
+        is_blind = any(map(_READS_NOTHING.fullmatch, attributes.values()))
+
+        def unknown(*given: Any) -> Any:
+            seen = _visible(given, kinds)
+            if is_pure:
+                return (
+                    None if None in seen else memory.contents.some(f"{callee}{seen}", kind, False)
+                )
+            machine.sights.append(
+                Sight(moment, seen, {}) if is_blind else memory.sight(moment, seen)
+            )
+            return memory.contents.some(f"{callee}#{len(machine.sights)}", kind, True)
+
+        return unknown
 
     def _fill(self, name: str, to: Address, what: Any, size: int) -> Address:
         if size > _LONGEST_COPY:

@@ -103,8 +103,8 @@ def _arguments(machine: Machine, routine: Routine, inputs: Inputs) -> list[Any]:
         words = sorted(word for word in parameter.attributes if word.isidentifier())
         for attribute in filterfalse(_ANYWHERE.fullmatch, words) if is_moved else ():
             raise Unsure(f"cannot choose where a pointer with `{attribute}` points")
-        is_number = isinstance(given, int)
-        found.append(value_of(parameter.name, parameter.type, given) if is_number else given)  # type: ignore[arg-type]
+        name, kind = parameter.name, parameter.type
+        found.append(value_of(name, kind, given) if isinstance(given, int) else given)
     return found
 
 

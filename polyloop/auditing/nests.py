@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import combinations_with_replacement, pairwise
 
 from polyloop import limits
@@ -64,9 +63,15 @@ class Audit:
         self._program = Program(replace(tree, flags=()))
         self._source = Source(tree.module, located=False)
         self._answers = ByFunction(tree.module, self._dependences)
-        self._runs = ByFunction(
-            tree.module, partial(Rewritten, opt, "loop-interchange", self._flags)
-        )
+        self._runs = ByFunction(tree.module, self._interchanged)
+
+    def _interchanged(self, module: Module) -> Rewritten | str:
+        try:
+            return Rewritten(self._opt, "loop-interchange", self._flags, module)
+        except Crash:
+            raise
+        except PolyloopError as error:
+            return str(error).splitlines()[0]
 
     def _dependences(self, module: Module) -> dict[str, list[Answer | None]]:
         flags = [*self._flags, "-disable-output"]
@@ -107,7 +112,8 @@ class Audit:
         accesses = Accesses(self._source, routine)
         found = (self._subject(name, accesses, o) for o in routine.graph.loops if not o.parent)
         subjects = sorted(filter(None, found), key=lambda subject: subject.nests[0].line)
-        said, run = self._answers.of(routine.name), self._run(routine, asks)
+        said = self._answers.of(routine.name)
+        run = self._runs.of(routine.name) if asks else "the pass was not run"
         given = [] if isinstance(said, Crash) else said.get(routine.name, [])
         run = said if isinstance(said, Crash) else run
         pairs = isolated(lambda: self._pairs(accesses, given), self._seconds)
@@ -123,12 +129,6 @@ class Audit:
             own = tuple(pairs.get(outermost.header, ()))
             after = tuple(names[at] for at in order)
             yield subject.nests[0], Audited(name, line, names, own, after, verdict, note)
-
-    def _run(self, routine: Routine, asks: bool) -> Rewritten | Crash | str:
-        try:
-            return self._runs.of(routine.name) if asks else "the pass was not run"
-        except PolyloopError as error:
-            return str(error).splitlines()[0]
 
     def _subject(self, function: str, accesses: Accesses, outermost: NaturalLoop) -> Subject | None:
         """None for a loop that can never go round, which polyloop's reader takes apart."""
@@ -208,6 +208,8 @@ class Audit:
             elif not legal.get(loop):
                 why = "it is not proved legal, and no run differs" if analyses else _LOST
                 found.append((places, "unknown", why))
+            elif why := subject.skewed(order):
+                found.append((places, "unknown", f"{why} and on the input, but no run differs"))
             else:
                 found.append((places, *self._merit(subject, order, run)))
         return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 import islpy as isl
 
@@ -16,6 +16,8 @@ from polyloop.auditing.results import SwapVerdict
 from polyloop.auditing.rewritten import Order
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import PolyloopError, Refused
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.operands import PURE
 from polyloop.nest import sets
 from polyloop.nest.budget import budget
 from polyloop.search.orders.drivers import Ranked
@@ -85,6 +87,23 @@ class Subject:
             return None if found else True
         return None
 
+    def skewed(self, order: Order) -> str:
+        """Tells of a loop that passes one on which its exit depends, together with some input.
+
+        The pass keeps each loop's own test, so it may then run other iterations on inputs that no
+        run has tried.
+        """
+        routine = self.accesses.routine
+        for inner, outer in combinations(order, 2):
+            if outer in inner.outwards():
+                sources = _sources(routine, inner)
+                is_tied = any(phi.result in sources for phi in routine.blocks[outer.header].phis)
+                made = [routine.defining[value] for value in sources if value in routine.defining]
+                is_open = any(parameter.name in sources for parameter in routine.parameters)
+                if is_tied and (is_open or any(i.opcode not in PURE for i in made)):
+                    return f"the exit of {self.names[inner]} depends on {self.names[outer]}"
+        return ""
+
     def by_merit(
         self, order: Order, ranked: Sequence[Ranked], why: list[str]
     ) -> tuple[SwapVerdict, str]:
@@ -108,6 +127,18 @@ class Subject:
                 return "missed", f"{shown} is legal and {gain}. LLVM: {reasons}"
             guarded = guarded or f"{shown} is {gain}, and legal behind a test at run time"
         return ("missed", f"{guarded}. LLVM: {reasons}") if guarded else ("right", "")
+
+
+def _sources(routine: Routine, loop: NaturalLoop) -> set[str]:
+    """The values from which the loop's exit tests are computed."""
+    pending = [v for block, _ in loop.exit_edges for v in routine.blocks[block].terminator.uses]
+    found: set[str] = set()
+    while pending:
+        if (value := pending.pop()) not in found:
+            found.add(value)
+            pending += routine.defining[value].uses if value in routine.defining else ()
+            pending += routine.phis[value].incoming.values() if value in routine.phis else ()
+    return found
 
 
 def _forward(deltas: isl.Set, places: Sequence[int]) -> isl.Set:

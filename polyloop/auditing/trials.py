@@ -15,10 +15,11 @@ from polyloop.languages.llvm.text.module import Module
 
 Trial = tuple[Inputs, Contents]
 
-MOST = 120
+MOST = 150
 _DRAWN = 30
 _LARGEST_SIZE = 300
 _EDGES = (0, 1, -1, 2)
+_LARGE = (100, -100, 5000, -5000, 1 << 30)
 _SHIFTS = (0, 8, -8, 16, 64)
 
 
@@ -30,6 +31,7 @@ def trials(module: Module, routine: Routine, proposed: Sequence[Inputs] = ()) ->
     usual = {name: 3 + at for at, name in enumerate(numbers)}
     bounds, rng, seeds = _bounds(routine), Random(0), count()
     sizes = [bound for bound in bounds if abs(bound) <= _LARGEST_SIZE]
+    far = [*bounds, *_LARGE, *_offsets(routine)]
     data = [SMALL, (), range(-3, 7), (*bounds, *SMALL), (0, 1), bounds or SMALL]
 
     def trial(inputs: Inputs, loaded: Sequence[int] = range(2, 8)) -> Trial:
@@ -48,7 +50,7 @@ def trials(module: Module, routine: Routine, proposed: Sequence[Inputs] = ()) ->
     kinds = [
         (trial({**usual, **inputs}, SMALL) for inputs in proposed),
         chain(map(trial, (usual, descending)), (drawn() for _ in range(_DRAWN))),
-        chain.from_iterable(map(each, dict.fromkeys((*_EDGES, *sizes)))),
+        chain.from_iterable(map(each, dict.fromkeys((*_EDGES, *sizes, *far)))),
         (trial({**usual, **inputs}) for inputs in _overlaps(module, routine)),
     ]
     return islice(filter(None, chain.from_iterable(zip_longest(*kinds))), MOST)
@@ -64,6 +66,14 @@ def _bounds(routine: Routine) -> list[int]:
             reals = re.findall(r"(?<= )-?\d+\.\d+e[-+]\d+", instruction.text)
             found += (round(2 * float(real)) for real in reals)
     return list(dict.fromkeys(bound + step for step in (1, 0, -1) for bound in found))
+
+
+def _offsets(routine: Routine) -> Iterator[int]:
+    """Near the values that cancel a constant which the function adds."""
+    for instruction in (i for i in routine.instructions() if i.opcode in ("add", "sub")):
+        for number in map(int, re.findall(r"(?<= )-?\d+\b", instruction.text)):
+            size = -number if instruction.opcode == "add" else number
+            yield from (size, size + 1) if abs(size) > 2 else ()
 
 
 def _overlaps(module: Module, routine: Routine) -> Iterator[Inputs]:

@@ -69,6 +69,17 @@ def test_right_needs_runs_that_exercise_the_nest():
     assert "no run exercises" in found[3].note
 
 
+def test_a_bound_that_matters_only_for_large_inputs_is_never_right():
+    source = """
+    unsigned A[48][48];
+    #define NEST(test) for (long i = 0; i < 3; i++) for (long j = 0; (test) & (j < 3); j++)
+    void large(long n) { NEST(j < 1000 - n * i) A[j][i] = 1; }
+    void narrow(long n) { NEST(j < (unsigned long)(7 * n + i - 7777)) A[j][i] = 1; }"""
+    large, narrow = audit(source)
+    assert (large.order, narrow.order) == (("j", "i"), ("j", "i"))
+    assert (large.interchange, narrow.interchange) == ("wrong", "unknown")
+
+
 def test_a_miss_behind_a_test_a_lone_loop_and_a_librarys_loop():
     source = """#include <stdlib.h>
     void scale(double P[900][900], double Q[900][900]) {
