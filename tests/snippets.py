@@ -16,6 +16,11 @@ def nest_of(body, *arguments, **options):
     return program_of(body, *arguments, **options).nest("f")
 
 
+def new_code(nest):
+    """The file up to the guard's other branch, which is the nest as it was."""
+    return nest.to_c().rpartition("} else {")[0]
+
+
 def directions(nest, value_based=False):
     """The direction vectors as strings, by kind and array."""
     found = {}

@@ -287,7 +287,6 @@ class _Attempt:
             self._statement(draft, next(names), at, memory, run) for at, draft in enumerate(drafts)
         )
         origin, exits = self._region.origin, self._exits(run)
-        pins = (pin for at, pin in around.function.pins if origin.start <= at < origin.end)
         snapshots = dict(sorted(self._variables.snapshots.items(), key=lambda pair: pair[0].name))
         returns = self._control.result in self._changed
         nest = Nest(
@@ -300,7 +299,7 @@ class _Attempt:
                 reasons,
                 tuple(apart),
                 frozenset(converter.pinned),
-                tuple(dict.fromkeys(pins)),
+                around.function.pins_in(origin),
                 tuple(loads),
                 given,
                 tuple(Binary("==", Var(s), value, INT) for s, value in relatives.items()),

@@ -17,7 +17,8 @@ class Symbol:
     A `temporary` is a local that the source does not declare. `declared` is the type as written,
     for a parameter such as `double A[n][m]` whose type is a pointer. `typical` is a value that
     the file suggests, such as a constant argument; it guides costs only. `stands_for` is
-    what to call a temporary before users: a variable or a keyword of the source.
+    what to call a temporary before users: a variable or a keyword of the source. `at` is the
+    offset of the name in its declaration, where the source is text.
     """
 
     name: str
@@ -28,6 +29,7 @@ class Symbol:
     declared: Type | None = None
     typical: int | None = None
     stands_for: str = ""
+    at: int | None = None
 
 
 @dataclass(frozen=True)

@@ -97,13 +97,19 @@ def is_record(stmt: Stmt) -> bool:
     return False
 
 
-def can_blend(choice: Select, is_own: Callable[[Expr], object] = lambda _: False) -> bool:
-    """Whether all its parts may be computed in every lane: the first test has, or none can fail."""
-    first, *rest = comparisons(choice.condition)
-    sure, pending = set[Expr](), list(operands(first))
+def always_computed(test: Expr) -> set[Expr]:
+    """The first comparison of a test, and those of its parts that nothing can skip."""
+    sure, pending = set[Expr](), list[Expr]([next(comparisons(test))])
     while pending:
         sure.add(part := pending.pop())
         pending += operands(part)[: 1 if isinstance(part, Select) or is_logical(part) else None]
+    return sure
+
+
+def can_blend(choice: Select, is_own: Callable[[Expr], object] = lambda _: False) -> bool:
+    """Whether all its parts may be computed in every lane: the first test has, or none can fail."""
+    _, *rest = comparisons(choice.condition)
+    sure = always_computed(choice.condition)
 
     def is_safe(expr: Expr) -> bool:
         if expr in sure or isinstance(expr, Const | Var) or is_own(expr):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from polyloop.tree.code import Lister
 from polyloop.tree.expr import Symbol
@@ -21,13 +22,25 @@ class Rules:
     tables of row pointers. `typed`: memory is accessed only by its own type, or as characters.
     `is_text`: it is source text, in which a name may hide another, and which another build may
     read with other constants and conditions. `allocates`: new code may call the C library's
-    `calloc` and `free`.
+    `calloc` and `free`. `wraps`: the language defines signed overflow.
     """
 
     rows_bind: bool = False
     typed: bool = False
     is_text: bool = False
     allocates: bool = True
+    wraps: bool = False
+
+
+class Pin(NamedTuple):
+    """A condition that holds as long as the code in a range means what it means in this build.
+
+    The pins of a range cover the ranges inside it.
+    """
+
+    start: int
+    end: int
+    test: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +50,10 @@ class Function:
     `escaping` holds the parameters and locals whose address is taken. `globals` holds the
     file-scope variables that the function mentions, and `callees` the functions that it names.
 
-    Four fields describe, by byte offset, what the tree does not show. `pins` are C conditions
-    which hold as long as the code there means what it means in this build. `hidden` are variables
+    Three fields describe, by byte offset, what the tree does not show. `hidden` are variables
     that a pragma or another build may read or assign there. At an offset in `unseen`, any variable
     may be read, and control may go anywhere. `obstacles` are reasons not to model the code there.
 
-    `inlined` names the functions whose bodies stand in for calls, by the calls' offsets.
     The pointers in `fresh` only ever hold what an allocation in this function gave them.
     Other files cannot call one that `is_internal`.
     `unwritable` has, by offset, reasons why code that can be modelled cannot be written anew.
@@ -58,11 +69,10 @@ class Function:
     escaping: frozenset[Symbol] = frozenset()
     globals: tuple[Symbol, ...] = ()
     callees: frozenset[str] = frozenset()
-    pins: tuple[tuple[int, str], ...] = ()
+    pins: tuple[Pin, ...] = ()
     hidden: tuple[tuple[int, str], ...] = ()
     unseen: tuple[int, ...] = ()
     obstacles: tuple[tuple[Origin, str], ...] = ()
-    inlined: tuple[tuple[int, str], ...] = ()
     rules: Rules = Rules()
     constructs: tuple[Construct, ...] = ()
     fresh: frozenset[Symbol] = frozenset()
@@ -75,11 +85,19 @@ class Function:
     lister: Lister | None = None
     """For IR, what lists its loops as they stand in the file."""
 
+    def pins_in(self, region: Origin) -> tuple[str, ...]:
+        own = [pin for pin in self.pins if region.start <= pin.start < region.end]
+        ranges = {pin[:2] for pin in own}
+        inner = {r for r in ranges for o in ranges if o != r and o[0] <= r[0] and r[1] <= o[1]}
+        return tuple(dict.fromkeys(pin.test for pin in own if pin[:2] not in inner))
+
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`names` are the identifiers that generated code must not declare.
+    """`names` are the identifiers that generated code must not invent.
 
+    Some of them are `macros`. The `lasting` ones are of constants, types, functions and static
+    variables, which code may use where the tree does not show it, so no counter may hide one.
     In a file that `is_c89`, only a block can start with declarations.
     """
 
@@ -91,6 +109,8 @@ class Program:
     names: frozenset[str] = frozenset()
     comments: tuple[Origin, ...] = ()
     is_c89: bool = False
+    macros: frozenset[str] = frozenset()
+    lasting: frozenset[str] = frozenset()
 
     def where(self, origin: Origin) -> str:
         return f"{self.path}:{origin.line}:{origin.column}"

@@ -16,6 +16,7 @@ import yaml
 import polyloop
 import polyloop.study
 from polyloop.study.runner import run_study
+from polyloop.study.subject import Subject
 
 HERE = Path(__file__).parent
 
@@ -42,11 +43,13 @@ def test_a_store_loads_with_the_values_that_were_exported():
     pd.testing.assert_frame_equal(loaded[columns], exported[columns], check_dtype=False, rtol=1e-4)
 
 
-def test_a_study_resumes_without_measuring_and_then_scores_a_new_model():
+def test_a_study_resumes_without_simulating_and_then_scores_a_new_model(monkeypatch):
+    """Only the code of its one other order is checked again, since that is printed anew."""
+    monkeypatch.delattr(Subject, "simulated_misses")
     columns = ["truth", "kind", "name", "order", "misses", "regret"]
     before = polyloop.study.load("simulated")
     resumed = run_study(Path("study.toml"), Path("simulated"))
-    assert resumed.measured == 0
+    assert resumed.measured == 1
     pd.testing.assert_frame_equal(resumed.frame[columns], before[columns])
     assert set(polyloop.study.score("simulated", "smallest-stride")["order"]) == {"i j"}
 

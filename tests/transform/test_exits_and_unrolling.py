@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from snippets import nest_of, program_of, same_output
+from snippets import nest_of, new_code, program_of, same_output
 
 import polyloop
 
@@ -12,7 +12,7 @@ def test_an_affine_exit_is_part_of_the_domain():
     nest = nest_of(LOOP + "{ if (i == m) break; V[i] = 1; }").unify_exits()
     expected = "[n, m] -> { S0[i] : 0 <= i < n and (m < 0 or i < m) }"
     assert nest.statements[0].domain.is_equal(type(nest.statements[0].domain)(expected))
-    assert "break" not in nest.to_c()
+    assert "break" not in new_code(nest)
 
 
 def test_an_exit_on_data_forbids_an_interchange():
@@ -90,7 +90,7 @@ int main(void) {{
 
 
 def test_a_constant_loop_unrolls_fully():
-    code = nest_of("for (int i = 0; i < 3; i++) V[i] += 1;").unroll("i").to_c()
+    code = new_code(nest_of("for (int i = 0; i < 3; i++) V[i] += 1;").unroll("i"))
     assert "for" not in code
     assert code.count("V[i] += 1;") == 3
 

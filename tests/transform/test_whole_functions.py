@@ -178,7 +178,9 @@ def test_vector_code_compiles_for_every_width(compiler):
   if (a[x] < c[x]) c[x] = a[x];
 }"""
     code = polyloop.read("f.c", source=program(body)).optimize("vectorize(x)", function="f").code
-    assert all(name in code for name in (b"if (POLYLOOP_ANY(", b"_SQRTF(polyloop", b"_WHOLE(POLY"))
+    assert all(
+        name in code for name in (b"if (POLYLOOP_ANY(", b"_SQRTF_OF(polyloop", b"_WHOLE(POLY")
+    )
     for target in ("-msse2", "-mavx", "-mavx2", "-mavx512f"):
         command = [compiler, target, *STRICT, "-pedantic", "-O1", "-S", "-o", "-", "-xc", "-"]
         built = subprocess.run(command, input=code, capture_output=True)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from polyloop.languages.c.check.file import read_back
 from polyloop.languages.c.emit.splice import excerpt, splice
 from polyloop.languages.c.join import with_neighbours_joined
 from polyloop.languages.c.read.flags import flags_of_command
@@ -46,7 +47,9 @@ class _C(Language):
         """C can say all that the tree can."""
 
     def spliced(self, program: Program, replacements: Replacements) -> bytes:
-        return splice(program, replacements)
+        source, printed = splice(program, replacements)
+        read_back(program, source, printed)
+        return source
 
     def unmarked(self, source: bytes) -> bytes:
         for mark in (BEGIN_MARK, END_MARK):

@@ -139,7 +139,7 @@ static void mark(int r, int c) { A[r][c] = r - c; }
 void f(void) { for (int i = 0; i < 9; i++) for (int j = 0; j < 9; j++) mark(j, i); }
 int main(void) { f(); printf("%d\\n", A[4][5]); }
 """
-    assert b"else" not in same_output(source, "interchange(i,j)").code
+    assert same_output(source, "interchange(i,j)").nests[0].order == ["j", "i"]
 
 
 def test_a_callee_in_a_header_is_inlined(tmp_path):

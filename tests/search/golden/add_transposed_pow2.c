@@ -6,6 +6,11 @@
 void add_transposed_pow2(int n, int m, double C[restrict n][m], const double A[restrict m][n],
                          const double B[restrict m][n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -17,7 +22,12 @@ void add_transposed_pow2(int n, int m, double C[restrict n][m], const double A[r
 #else
 #define POLYLOOP_INDEPENDENT
 #endif
-    if (POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0)) {
+    if (POLYLOOP_IS((int long j m i n C A B double), "(int long j m i n C A B double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(B, const double (*__restrict)[n]) &&
+        POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0)) {
       if (m >= 1) {
         for (long i_tile = 0; i_tile < n; i_tile += 512) {
           for (long j_1 = 0; j_1 < 4 * (m / 4); j_1 += 4) {

@@ -7,6 +7,11 @@
 void autocorrelation(int series, int n, float R[restrict series][n],
                      const float X[restrict series][n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -19,7 +24,11 @@ void autocorrelation(int series, int n, float R[restrict series][n],
 #define POLYLOOP_INDEPENDENT
 #endif
 #define POLYLOOP_MIN(a, b) ((a) < (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)series * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
+    if (POLYLOOP_IS((int long s series lag n t R X float), "(int long s series lag n t R X float)") &&
+        POLYLOOP_TYPE(series, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(R, float (*__restrict)[n]) &&
+        POLYLOOP_TYPE(X, const float (*__restrict)[n]) &&
+        POLYLOOP_PAYS((double)(long)series * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
       if (n >= 1) {
         for (long s = 0; s < series; s++) {
           if (n >= 4) {

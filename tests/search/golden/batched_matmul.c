@@ -9,6 +9,11 @@
 void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                     const float A[restrict s][n][p], const float B[restrict s][p][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -26,7 +31,12 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-    if (POLYLOOP_PAYS((double)(long)s * (double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 8)) {
+    if (POLYLOOP_IS((int long b s i n j m k p C A B float), "(int long b s i n j m k p C A B float)") &&
+        POLYLOOP_TYPE(s, int) && POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(p, int) && POLYLOOP_TYPE(C, float (*__restrict)[n][m]) &&
+        POLYLOOP_TYPE(A, const float (*__restrict)[n][p]) &&
+        POLYLOOP_TYPE(B, const float (*__restrict)[p][m]) &&
+        POLYLOOP_PAYS((double)(long)s * (double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 8)) {
       if (p >= 1 && n >= 1) {
         for (long b = 0; b < s; b++) {
           for (long i_1 = 0; i_1 < 4 * (n / 4); i_1 += 4) {
@@ -48,75 +58,73 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                 const float A_21 = A[b][i_1 + 3][k_1 + 1];
                 const float A_22 = A[b][i_1 + 3][k_1 + 2];
                 const float A_23 = A[b][i_1 + 3][k_1 + 3];
+                typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                 {
-                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                  {
-                    long j_from = 0;
-                    const long j_to = j_from < m ? m : j_from;
-                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                      {
-                        const long j = j_from;
-                        polyloop_f32 C_0_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1][j]);
-                        const polyloop_f32 B_2_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1][j]);
-                        const polyloop_f32 B_4_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1 + 1][j]);
-                        const polyloop_f32 B_6_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1 + 2][j]);
-                        const polyloop_f32 B_8_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1 + 3][j]);
-                        polyloop_f32 C_9_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]);
-                        polyloop_f32 C_14_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]);
-                        polyloop_f32 C_19_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]);
-                        C_0_v0 += A_1 * B_2_v0;
-                        C_0_v0 += A_3 * B_4_v0;
-                        C_0_v0 += A_5 * B_6_v0;
-                        C_0_v0 += A_7 * B_8_v0;
-                        C_9_v0 += A_10 * B_2_v0;
-                        C_9_v0 += A_11 * B_4_v0;
-                        C_9_v0 += A_12 * B_6_v0;
-                        C_9_v0 += A_13 * B_8_v0;
-                        C_14_v0 += A_15 * B_2_v0;
-                        C_14_v0 += A_16 * B_4_v0;
-                        C_14_v0 += A_17 * B_6_v0;
-                        C_14_v0 += A_18 * B_8_v0;
-                        C_19_v0 += A_20 * B_2_v0;
-                        C_19_v0 += A_21 * B_4_v0;
-                        C_19_v0 += A_22 * B_6_v0;
-                        C_19_v0 += A_23 * B_8_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = C_0_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = C_9_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = C_14_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 3][j]) = C_19_v0;
-                      }
-                      j_from += POLYLOOP_LANES(float);
+                  long j_from = 0;
+                  const long j_to = j_from < m ? m : j_from;
+                  while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                    {
+                      const long j = j_from;
+                      polyloop_f32 C_0_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1][j]);
+                      const polyloop_f32 B_2_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1][j]);
+                      const polyloop_f32 B_4_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1 + 1][j]);
+                      const polyloop_f32 B_6_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1 + 2][j]);
+                      const polyloop_f32 B_8_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k_1 + 3][j]);
+                      polyloop_f32 C_9_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]);
+                      polyloop_f32 C_14_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]);
+                      polyloop_f32 C_19_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]);
+                      C_0_v0 += A_1 * B_2_v0;
+                      C_0_v0 += A_3 * B_4_v0;
+                      C_0_v0 += A_5 * B_6_v0;
+                      C_0_v0 += A_7 * B_8_v0;
+                      C_9_v0 += A_10 * B_2_v0;
+                      C_9_v0 += A_11 * B_4_v0;
+                      C_9_v0 += A_12 * B_6_v0;
+                      C_9_v0 += A_13 * B_8_v0;
+                      C_14_v0 += A_15 * B_2_v0;
+                      C_14_v0 += A_16 * B_4_v0;
+                      C_14_v0 += A_17 * B_6_v0;
+                      C_14_v0 += A_18 * B_8_v0;
+                      C_19_v0 += A_20 * B_2_v0;
+                      C_19_v0 += A_21 * B_4_v0;
+                      C_19_v0 += A_22 * B_6_v0;
+                      C_19_v0 += A_23 * B_8_v0;
+                      POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = C_0_v0;
+                      POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = C_9_v0;
+                      POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = C_14_v0;
+                      POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 3][j]) = C_19_v0;
                     }
-                    for (long j = j_from; j < m; j++) {
-                      float C_0 = C[b][i_1][j];
-                      const float B_2 = B[b][k_1][j];
-                      const float B_4 = B[b][k_1 + 1][j];
-                      const float B_6 = B[b][k_1 + 2][j];
-                      const float B_8 = B[b][k_1 + 3][j];
-                      float C_9 = C[b][i_1 + 1][j];
-                      float C_14 = C[b][i_1 + 2][j];
-                      float C_19 = C[b][i_1 + 3][j];
-                      C_0 += A_1 * B_2;
-                      C_0 += A_3 * B_4;
-                      C_0 += A_5 * B_6;
-                      C_0 += A_7 * B_8;
-                      C_9 += A_10 * B_2;
-                      C_9 += A_11 * B_4;
-                      C_9 += A_12 * B_6;
-                      C_9 += A_13 * B_8;
-                      C_14 += A_15 * B_2;
-                      C_14 += A_16 * B_4;
-                      C_14 += A_17 * B_6;
-                      C_14 += A_18 * B_8;
-                      C_19 += A_20 * B_2;
-                      C_19 += A_21 * B_4;
-                      C_19 += A_22 * B_6;
-                      C_19 += A_23 * B_8;
-                      C[b][i_1][j] = C_0;
-                      C[b][i_1 + 1][j] = C_9;
-                      C[b][i_1 + 2][j] = C_14;
-                      C[b][i_1 + 3][j] = C_19;
-                    }
+                    j_from += POLYLOOP_LANES(float);
+                  }
+                  for (long j = j_from; j < m; j++) {
+                    float C_0 = C[b][i_1][j];
+                    const float B_2 = B[b][k_1][j];
+                    const float B_4 = B[b][k_1 + 1][j];
+                    const float B_6 = B[b][k_1 + 2][j];
+                    const float B_8 = B[b][k_1 + 3][j];
+                    float C_9 = C[b][i_1 + 1][j];
+                    float C_14 = C[b][i_1 + 2][j];
+                    float C_19 = C[b][i_1 + 3][j];
+                    C_0 += A_1 * B_2;
+                    C_0 += A_3 * B_4;
+                    C_0 += A_5 * B_6;
+                    C_0 += A_7 * B_8;
+                    C_9 += A_10 * B_2;
+                    C_9 += A_11 * B_4;
+                    C_9 += A_12 * B_6;
+                    C_9 += A_13 * B_8;
+                    C_14 += A_15 * B_2;
+                    C_14 += A_16 * B_4;
+                    C_14 += A_17 * B_6;
+                    C_14 += A_18 * B_8;
+                    C_19 += A_20 * B_2;
+                    C_19 += A_21 * B_4;
+                    C_19 += A_22 * B_6;
+                    C_19 += A_23 * B_8;
+                    C[b][i_1][j] = C_0;
+                    C[b][i_1 + 1][j] = C_9;
+                    C[b][i_1 + 2][j] = C_14;
+                    C[b][i_1 + 3][j] = C_19;
                   }
                 }
               }
@@ -128,29 +136,27 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                   const float A_4 = A[b][i_1 + 1][k];
                   const float A_6 = A[b][i_1 + 2][k];
                   const float A_8 = A[b][i_1 + 3][k];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = 0;
-                      const long j_to = j_from < m ? m : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          const polyloop_f32 B_2_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
-                          POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1][j]) + A_1 * B_2_v0;
-                          POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]) + A_4 * B_2_v0;
-                          POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]) + A_6 * B_2_v0;
-                          POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]) + A_8 * B_2_v0;
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = 0;
+                    const long j_to = j_from < m ? m : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        const polyloop_f32 B_2_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1][j]) + A_1 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]) + A_4 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]) + A_6 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]) + A_8 * B_2_v0;
                       }
-                      for (long j = j_from; j < m; j++) {
-                        const float B_2 = B[b][k][j];
-                        C[b][i_1][j] += A_1 * B_2;
-                        C[b][i_1 + 1][j] += A_4 * B_2;
-                        C[b][i_1 + 2][j] += A_6 * B_2;
-                        C[b][i_1 + 3][j] += A_8 * B_2;
-                      }
+                      j_from += POLYLOOP_LANES(float);
+                    }
+                    for (long j = j_from; j < m; j++) {
+                      const float B_2 = B[b][k][j];
+                      C[b][i_1][j] += A_1 * B_2;
+                      C[b][i_1 + 1][j] += A_4 * B_2;
+                      C[b][i_1 + 2][j] += A_6 * B_2;
+                      C[b][i_1 + 3][j] += A_8 * B_2;
                     }
                   }
                 }
@@ -161,21 +167,19 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
             for (long k = 0; k < p; k++) {
               if (0 < m) {
                 const float A_1 = A[b][i][k];
+                typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                 {
-                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                  {
-                    long j_from = 0;
-                    const long j_to = j_from < m ? m : j_from;
-                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                      {
-                        const long j = j_from;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i][j]) + A_1 * POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
-                      }
-                      j_from += POLYLOOP_LANES(float);
+                  long j_from = 0;
+                  const long j_to = j_from < m ? m : j_from;
+                  while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                    {
+                      const long j = j_from;
+                      POLYLOOP_STORE(polyloop_f32, C[b][i][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i][j]) + A_1 * POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
                     }
-                    for (long j = j_from; j < m; j++)
-                      C[b][i][j] += A_1 * B[b][k][j];
+                    j_from += POLYLOOP_LANES(float);
                   }
+                  for (long j = j_from; j < m; j++)
+                    C[b][i][j] += A_1 * B[b][k][j];
                 }
               }
             }

@@ -4,12 +4,20 @@
 // Prefix sums down each column.
 void column_scan(int n, int m, double S[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)m * (double)((long)n - 1) >= 4096.0 && (long)m >= 8)) {
+    if (POLYLOOP_IS((int long j m i n S double), "(int long j m i n S double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(S, double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)m * (double)((long)n - 1) >= 4096.0 && (long)m >= 8)) {
       for (int i = 1; i < n; i++)
         for (int j = 0; j < m; j++)
           S[i][j] += S[i - 1][j];

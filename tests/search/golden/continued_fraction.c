@@ -4,13 +4,22 @@
 // A recurrence's latency: the pivots of many tridiagonal systems.
 void continued_fraction(int n, int m, double D[restrict n][m], const double E[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)n * (double)((long)m - 1) >= 4096.0)) {
+    if (POLYLOOP_IS((int long s n i m D E double), "(int long s n i m D E double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(D, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(E, const double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)((long)m - 1) >= 4096.0)) {
       for (long s_1 = 0; s_1 < 4 * (n >> 2); s_1 += 4)
         for (long i = 1; i < m; i++) {
           D[s_1][i] = 4 + D[s_1][i] - E[s_1][i] / D[s_1][i - 1];

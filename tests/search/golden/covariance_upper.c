@@ -11,6 +11,11 @@
 // The upper triangle of transpose(X) X, for centred data.
 void covariance_upper(int n, int m, double C[restrict m][m], const double X[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -35,7 +40,11 @@ void covariance_upper(int n, int m, double C[restrict m][m], const double X[rest
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-    const int safe = POLYLOOP_PAYS((double)(long)m * (double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8 && (long)m >= 12 && (long)m >= 12);
+    const int safe = POLYLOOP_IS((int long a m b i n C X double), "(int long a m b i n C X double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(X, const double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)m * (double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8 && (long)m >= 12 && (long)m >= 12);
     __extension__ const __auto_type X_packed = safe ? (double *)__builtin_calloc((unsigned long)(long)(n >= 2 && m >= 1 ? n : 1), (unsigned long)(n >= 1 && m >= 1 ? m - ((long)m - 1) % 16 + 15 : 1) * 8) : (double *)0;
     __extension__ const __auto_type X_packed_1 = safe ? (double *)__builtin_calloc((unsigned long)(long)(n >= 2 && m >= 1 ? n : 1), (unsigned long)(n >= 1 && m >= 1 ? m - ((long)m - 1) % 6 + 5 : 1) * 8) : (double *)0;
     if (X_packed && X_packed_1) {
@@ -221,55 +230,53 @@ void covariance_upper(int n, int m, double C[restrict m][m], const double X[rest
               }
             }
             for (long a = m - m % 6; a < POLYLOOP_MIN(POLYLOOP_MIN(m, a_tile + 48), b_tile + 16); a++) {
+              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
               {
-                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                {
-                  long b_from = POLYLOOP_MAX(b_tile, a);
-                  const long b_to = b_from < POLYLOOP_MIN(m, b_tile + 16) ? POLYLOOP_MIN(m, b_tile + 16) : b_from;
-                  while (b_to - b_from >= 4 * POLYLOOP_LANES(double)) {
-                    {
-                      const long b = b_from;
-                      const long i_end = POLYLOOP_MIN(n, i_tile + 256);
-                      if (i_tile < i_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[a][b]);
-                        polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[a][b + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[a][b + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[a][b + 3 * POLYLOOP_LANES(double)]);
-                        for (long i = i_tile; i < i_end; i++) {
-                          C_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
-                          C_0_v1 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
-                          C_0_v2 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
-                          C_0_v3 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
-                        }
-                        POLYLOOP_STORE(polyloop_f64, C[a][b]) = C_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[a][b + POLYLOOP_LANES(double)]) = C_0_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[a][b + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[a][b + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
-                      }
-                    }
-                    b_from += 4 * POLYLOOP_LANES(double);
-                  }
-                  while (b_to - b_from >= POLYLOOP_LANES(double)) {
-                    {
-                      const long b = b_from;
-                      const long i_end = POLYLOOP_MIN(n, i_tile + 256);
-                      if (i_tile < i_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[a][b]);
-                        for (long i = i_tile; i < i_end; i++)
-                          C_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
-                        POLYLOOP_STORE(polyloop_f64, C[a][b]) = C_0_v0;
-                      }
-                    }
-                    b_from += POLYLOOP_LANES(double);
-                  }
-                  for (long b = b_from; b < POLYLOOP_MIN(m, b_tile + 16); b++) {
+                long b_from = POLYLOOP_MAX(b_tile, a);
+                const long b_to = b_from < POLYLOOP_MIN(m, b_tile + 16) ? POLYLOOP_MIN(m, b_tile + 16) : b_from;
+                while (b_to - b_from >= 4 * POLYLOOP_LANES(double)) {
+                  {
+                    const long b = b_from;
                     const long i_end = POLYLOOP_MIN(n, i_tile + 256);
                     if (i_tile < i_end) {
-                      double C_0 = C[a][b];
-                      for (long i = i_tile; i < i_end; i++)
-                        C_0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)];
-                      C[a][b] = C_0;
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[a][b]);
+                      polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[a][b + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[a][b + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[a][b + 3 * POLYLOOP_LANES(double)]);
+                      for (long i = i_tile; i < i_end; i++) {
+                        C_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
+                        C_0_v1 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
+                        C_0_v2 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
+                        C_0_v3 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
+                      }
+                      POLYLOOP_STORE(polyloop_f64, C[a][b]) = C_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[a][b + POLYLOOP_LANES(double)]) = C_0_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[a][b + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[a][b + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
                     }
+                  }
+                  b_from += 4 * POLYLOOP_LANES(double);
+                }
+                while (b_to - b_from >= POLYLOOP_LANES(double)) {
+                  {
+                    const long b = b_from;
+                    const long i_end = POLYLOOP_MIN(n, i_tile + 256);
+                    if (i_tile < i_end) {
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[a][b]);
+                      for (long i = i_tile; i < i_end; i++)
+                        C_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
+                      POLYLOOP_STORE(polyloop_f64, C[a][b]) = C_0_v0;
+                    }
+                  }
+                  b_from += POLYLOOP_LANES(double);
+                }
+                for (long b = b_from; b < POLYLOOP_MIN(m, b_tile + 16); b++) {
+                  const long i_end = POLYLOOP_MIN(n, i_tile + 256);
+                  if (i_tile < i_end) {
+                    double C_0 = C[a][b];
+                    for (long i = i_tile; i < i_end; i++)
+                      C_0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)];
+                    C[a][b] = C_0;
                   }
                 }
               }

@@ -12,6 +12,11 @@
 void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[restrict n][p],
                  const float W[restrict p][m], const float bias[restrict m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -30,7 +35,13 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-    const int safe = POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 16);
+    const int safe = POLYLOOP_IS((int long i n j m float sum bias k p X W Y), "(int long i n j m float sum bias k p X W Y)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(bias, const float *__restrict) && POLYLOOP_TYPE(p, int) &&
+        POLYLOOP_TYPE(X, const float (*__restrict)[p]) &&
+        POLYLOOP_TYPE(W, const float (*__restrict)[m]) &&
+        POLYLOOP_TYPE(Y, float (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 16);
     __extension__ const __auto_type sum_each = safe ? (float *)__builtin_calloc((unsigned long)(long)(m >= 1 && n >= 2 ? n : 1), (unsigned long)(long)(m >= 2 && n >= 1 ? m : 1) * 4) : (float *)0;
     if (sum_each) {
       for (long i = 0; i < n; i++)
@@ -59,75 +70,73 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                   const float X_21 = X[i_1 + 3][k_1 + 1];
                   const float X_22 = X[i_1 + 3][k_1 + 2];
                   const float X_23 = X[i_1 + 3][k_1 + 3];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          polyloop_f32 sum_0_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[i_1 * m + j]);
-                          const polyloop_f32 W_2_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1][j]);
-                          const polyloop_f32 W_4_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1 + 1][j]);
-                          const polyloop_f32 W_6_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1 + 2][j]);
-                          const polyloop_f32 W_8_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1 + 3][j]);
-                          polyloop_f32 sum_9_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]);
-                          polyloop_f32 sum_14_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]);
-                          polyloop_f32 sum_19_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]);
-                          sum_0_v0 += X_1 * W_2_v0;
-                          sum_0_v0 += X_3 * W_4_v0;
-                          sum_0_v0 += X_5 * W_6_v0;
-                          sum_0_v0 += X_7 * W_8_v0;
-                          sum_9_v0 += X_10 * W_2_v0;
-                          sum_9_v0 += X_11 * W_4_v0;
-                          sum_9_v0 += X_12 * W_6_v0;
-                          sum_9_v0 += X_13 * W_8_v0;
-                          sum_14_v0 += X_15 * W_2_v0;
-                          sum_14_v0 += X_16 * W_4_v0;
-                          sum_14_v0 += X_17 * W_6_v0;
-                          sum_14_v0 += X_18 * W_8_v0;
-                          sum_19_v0 += X_20 * W_2_v0;
-                          sum_19_v0 += X_21 * W_4_v0;
-                          sum_19_v0 += X_22 * W_6_v0;
-                          sum_19_v0 += X_23 * W_8_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = sum_0_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = sum_9_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = sum_14_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 3) * m + j]) = sum_19_v0;
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        polyloop_f32 sum_0_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[i_1 * m + j]);
+                        const polyloop_f32 W_2_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1][j]);
+                        const polyloop_f32 W_4_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1 + 1][j]);
+                        const polyloop_f32 W_6_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1 + 2][j]);
+                        const polyloop_f32 W_8_v0 = POLYLOOP_LOAD(polyloop_f32, W[k_1 + 3][j]);
+                        polyloop_f32 sum_9_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]);
+                        polyloop_f32 sum_14_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]);
+                        polyloop_f32 sum_19_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]);
+                        sum_0_v0 += X_1 * W_2_v0;
+                        sum_0_v0 += X_3 * W_4_v0;
+                        sum_0_v0 += X_5 * W_6_v0;
+                        sum_0_v0 += X_7 * W_8_v0;
+                        sum_9_v0 += X_10 * W_2_v0;
+                        sum_9_v0 += X_11 * W_4_v0;
+                        sum_9_v0 += X_12 * W_6_v0;
+                        sum_9_v0 += X_13 * W_8_v0;
+                        sum_14_v0 += X_15 * W_2_v0;
+                        sum_14_v0 += X_16 * W_4_v0;
+                        sum_14_v0 += X_17 * W_6_v0;
+                        sum_14_v0 += X_18 * W_8_v0;
+                        sum_19_v0 += X_20 * W_2_v0;
+                        sum_19_v0 += X_21 * W_4_v0;
+                        sum_19_v0 += X_22 * W_6_v0;
+                        sum_19_v0 += X_23 * W_8_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = sum_0_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = sum_9_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = sum_14_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 3) * m + j]) = sum_19_v0;
                       }
-                      for (long j = j_from; j < j_end; j++) {
-                        float sum_0 = sum_each[i_1 * m + j];
-                        const float W_2 = W[k_1][j];
-                        const float W_4 = W[k_1 + 1][j];
-                        const float W_6 = W[k_1 + 2][j];
-                        const float W_8 = W[k_1 + 3][j];
-                        float sum_9 = sum_each[(i_1 + 1) * m + j];
-                        float sum_14 = sum_each[(i_1 + 2) * m + j];
-                        float sum_19 = sum_each[(i_1 + 3) * m + j];
-                        sum_0 += X_1 * W_2;
-                        sum_0 += X_3 * W_4;
-                        sum_0 += X_5 * W_6;
-                        sum_0 += X_7 * W_8;
-                        sum_9 += X_10 * W_2;
-                        sum_9 += X_11 * W_4;
-                        sum_9 += X_12 * W_6;
-                        sum_9 += X_13 * W_8;
-                        sum_14 += X_15 * W_2;
-                        sum_14 += X_16 * W_4;
-                        sum_14 += X_17 * W_6;
-                        sum_14 += X_18 * W_8;
-                        sum_19 += X_20 * W_2;
-                        sum_19 += X_21 * W_4;
-                        sum_19 += X_22 * W_6;
-                        sum_19 += X_23 * W_8;
-                        sum_each[i_1 * m + j] = sum_0;
-                        sum_each[(i_1 + 1) * m + j] = sum_9;
-                        sum_each[(i_1 + 2) * m + j] = sum_14;
-                        sum_each[(i_1 + 3) * m + j] = sum_19;
-                      }
+                      j_from += POLYLOOP_LANES(float);
+                    }
+                    for (long j = j_from; j < j_end; j++) {
+                      float sum_0 = sum_each[i_1 * m + j];
+                      const float W_2 = W[k_1][j];
+                      const float W_4 = W[k_1 + 1][j];
+                      const float W_6 = W[k_1 + 2][j];
+                      const float W_8 = W[k_1 + 3][j];
+                      float sum_9 = sum_each[(i_1 + 1) * m + j];
+                      float sum_14 = sum_each[(i_1 + 2) * m + j];
+                      float sum_19 = sum_each[(i_1 + 3) * m + j];
+                      sum_0 += X_1 * W_2;
+                      sum_0 += X_3 * W_4;
+                      sum_0 += X_5 * W_6;
+                      sum_0 += X_7 * W_8;
+                      sum_9 += X_10 * W_2;
+                      sum_9 += X_11 * W_4;
+                      sum_9 += X_12 * W_6;
+                      sum_9 += X_13 * W_8;
+                      sum_14 += X_15 * W_2;
+                      sum_14 += X_16 * W_4;
+                      sum_14 += X_17 * W_6;
+                      sum_14 += X_18 * W_8;
+                      sum_19 += X_20 * W_2;
+                      sum_19 += X_21 * W_4;
+                      sum_19 += X_22 * W_6;
+                      sum_19 += X_23 * W_8;
+                      sum_each[i_1 * m + j] = sum_0;
+                      sum_each[(i_1 + 1) * m + j] = sum_9;
+                      sum_each[(i_1 + 2) * m + j] = sum_14;
+                      sum_each[(i_1 + 3) * m + j] = sum_19;
                     }
                   }
                 }
@@ -139,29 +148,27 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                   const float X_4 = X[i_1 + 1][k];
                   const float X_6 = X[i_1 + 2][k];
                   const float X_8 = X[i_1 + 3][k];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          const polyloop_f32 W_2_v0 = POLYLOOP_LOAD(polyloop_f32, W[k][j]);
-                          POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i_1 * m + j]) + X_1 * W_2_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]) + X_4 * W_2_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]) + X_6 * W_2_v0;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 3) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]) + X_8 * W_2_v0;
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        const polyloop_f32 W_2_v0 = POLYLOOP_LOAD(polyloop_f32, W[k][j]);
+                        POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i_1 * m + j]) + X_1 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]) + X_4 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]) + X_6 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 3) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]) + X_8 * W_2_v0;
                       }
-                      for (long j = j_from; j < j_end; j++) {
-                        const float W_2 = W[k][j];
-                        sum_each[i_1 * m + j] += X_1 * W_2;
-                        sum_each[(i_1 + 1) * m + j] += X_4 * W_2;
-                        sum_each[(i_1 + 2) * m + j] += X_6 * W_2;
-                        sum_each[(i_1 + 3) * m + j] += X_8 * W_2;
-                      }
+                      j_from += POLYLOOP_LANES(float);
+                    }
+                    for (long j = j_from; j < j_end; j++) {
+                      const float W_2 = W[k][j];
+                      sum_each[i_1 * m + j] += X_1 * W_2;
+                      sum_each[(i_1 + 1) * m + j] += X_4 * W_2;
+                      sum_each[(i_1 + 2) * m + j] += X_6 * W_2;
+                      sum_each[(i_1 + 3) * m + j] += X_8 * W_2;
                     }
                   }
                 }
@@ -172,21 +179,19 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                 const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
                 if (j_tile < j_end) {
                   const float X_1 = X[i][k];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          POLYLOOP_STORE(polyloop_f32, sum_each[i * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i * m + j]) + X_1 * POLYLOOP_LOAD(polyloop_f32, W[k][j]);
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[i * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i * m + j]) + X_1 * POLYLOOP_LOAD(polyloop_f32, W[k][j]);
                       }
-                      for (long j = j_from; j < j_end; j++)
-                        sum_each[i * m + j] += X_1 * W[k][j];
+                      j_from += POLYLOOP_LANES(float);
                     }
+                    for (long j = j_from; j < j_end; j++)
+                      sum_each[i * m + j] += X_1 * W[k][j];
                   }
                 }
               }

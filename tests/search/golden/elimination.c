@@ -12,6 +12,11 @@
 // Gaussian elimination without pivoting, by columns.
 void elimination(int n, double A[restrict n][n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -21,7 +26,9 @@ void elimination(int n, double A[restrict n][n]) {
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #endif
-    if (POLYLOOP_PAYS((double)((long)n - 1) * (double)((long)n - 1) * (double)((long)n - 1) >= 4096.0 && (long)n - 1 >= 8)) {
+    if (POLYLOOP_IS((int long k n i A j double), "(int long k n i A j double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, double (*__restrict)[n]) &&
+        POLYLOOP_PAYS((double)((long)n - 1) * (double)((long)n - 1) * (double)((long)n - 1) >= 4096.0 && (long)n - 1 >= 8)) {
       for (int k = 0; k < (long)n - 1; k++) {
         for (int i = k + 1; i < n; i++)
           A[i][k] /= A[k][k];

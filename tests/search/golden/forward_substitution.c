@@ -9,6 +9,11 @@
 // Solve L X = B in place, for a unit lower triangular L.
 void forward_substitution(int n, int m, double B[restrict n][m], const double L[restrict n][n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -28,7 +33,11 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)m * (double)((long)n - 1) * (double)((long)n - 1) >= 4096.0 && (long)m >= 8)) {
+    if (POLYLOOP_IS((int long j m i n k B L double), "(int long j m i n k B L double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(B, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(L, const double (*__restrict)[n]) &&
+        POLYLOOP_PAYS((double)(long)m * (double)((long)n - 1) * (double)((long)n - 1) >= 4096.0 && (long)m >= 8)) {
       for (long i_tile = 0; i_tile < n; i_tile += 64)
         for (long k_tile = 0; k_tile < POLYLOOP_MIN(n - 1, i_tile + 63); k_tile += 64)
           for (long j_tile = 0; j_tile < m; j_tile += 512) {
@@ -38,21 +47,19 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                   const long j_end = POLYLOOP_MIN(m, j_tile + 512);
                   if (j_tile < j_end) {
                     const double L_1 = L[i][k];
+                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                     {
-                      typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                      {
-                        long j_from = j_tile;
-                        const long j_to = j_from < j_end ? j_end : j_from;
-                        while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                          {
-                            const long j = j_from;
-                            POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                          }
-                          j_from += POLYLOOP_LANES(double);
+                      long j_from = j_tile;
+                      const long j_to = j_from < j_end ? j_end : j_from;
+                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                        {
+                          const long j = j_from;
+                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                         }
-                        for (long j = j_from; j < j_end; j++)
-                          B[i][j] -= L_1 * B[k][j];
+                        j_from += POLYLOOP_LANES(double);
                       }
+                      for (long j = j_from; j < j_end; j++)
+                        B[i][j] -= L_1 * B[k][j];
                     }
                   }
                 }
@@ -77,98 +84,94 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                   const double L_21 = L[i_1 + 3][k_1 + 1];
                   const double L_22 = L[i_1 + 3][k_1 + 2];
                   const double L_23 = L[i_1 + 3][k_1 + 3];
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long j = j_from;
-                          polyloop_f64 B_0_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1][j]);
-                          const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1][j]);
-                          const polyloop_f64 B_4_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 1][j]);
-                          const polyloop_f64 B_6_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 2][j]);
-                          const polyloop_f64 B_8_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 3][j]);
-                          polyloop_f64 B_9_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 1][j]);
-                          polyloop_f64 B_14_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 2][j]);
-                          polyloop_f64 B_19_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 3][j]);
-                          B_0_v0 -= L_1 * B_2_v0;
-                          B_0_v0 -= L_3 * B_4_v0;
-                          B_0_v0 -= L_5 * B_6_v0;
-                          B_0_v0 -= L_7 * B_8_v0;
-                          B_9_v0 -= L_10 * B_2_v0;
-                          B_9_v0 -= L_11 * B_4_v0;
-                          B_9_v0 -= L_12 * B_6_v0;
-                          B_9_v0 -= L_13 * B_8_v0;
-                          B_14_v0 -= L_15 * B_2_v0;
-                          B_14_v0 -= L_16 * B_4_v0;
-                          B_14_v0 -= L_17 * B_6_v0;
-                          B_14_v0 -= L_18 * B_8_v0;
-                          B_19_v0 -= L_20 * B_2_v0;
-                          B_19_v0 -= L_21 * B_4_v0;
-                          B_19_v0 -= L_22 * B_6_v0;
-                          B_19_v0 -= L_23 * B_8_v0;
-                          POLYLOOP_STORE(polyloop_f64, B[i_1][j]) = B_0_v0;
-                          POLYLOOP_STORE(polyloop_f64, B[i_1 + 1][j]) = B_9_v0;
-                          POLYLOOP_STORE(polyloop_f64, B[i_1 + 2][j]) = B_14_v0;
-                          POLYLOOP_STORE(polyloop_f64, B[i_1 + 3][j]) = B_19_v0;
-                        }
-                        j_from += POLYLOOP_LANES(double);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long j = j_from;
+                        polyloop_f64 B_0_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1][j]);
+                        const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1][j]);
+                        const polyloop_f64 B_4_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 1][j]);
+                        const polyloop_f64 B_6_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 2][j]);
+                        const polyloop_f64 B_8_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 3][j]);
+                        polyloop_f64 B_9_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 1][j]);
+                        polyloop_f64 B_14_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 2][j]);
+                        polyloop_f64 B_19_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 3][j]);
+                        B_0_v0 -= L_1 * B_2_v0;
+                        B_0_v0 -= L_3 * B_4_v0;
+                        B_0_v0 -= L_5 * B_6_v0;
+                        B_0_v0 -= L_7 * B_8_v0;
+                        B_9_v0 -= L_10 * B_2_v0;
+                        B_9_v0 -= L_11 * B_4_v0;
+                        B_9_v0 -= L_12 * B_6_v0;
+                        B_9_v0 -= L_13 * B_8_v0;
+                        B_14_v0 -= L_15 * B_2_v0;
+                        B_14_v0 -= L_16 * B_4_v0;
+                        B_14_v0 -= L_17 * B_6_v0;
+                        B_14_v0 -= L_18 * B_8_v0;
+                        B_19_v0 -= L_20 * B_2_v0;
+                        B_19_v0 -= L_21 * B_4_v0;
+                        B_19_v0 -= L_22 * B_6_v0;
+                        B_19_v0 -= L_23 * B_8_v0;
+                        POLYLOOP_STORE(polyloop_f64, B[i_1][j]) = B_0_v0;
+                        POLYLOOP_STORE(polyloop_f64, B[i_1 + 1][j]) = B_9_v0;
+                        POLYLOOP_STORE(polyloop_f64, B[i_1 + 2][j]) = B_14_v0;
+                        POLYLOOP_STORE(polyloop_f64, B[i_1 + 3][j]) = B_19_v0;
                       }
-                      for (long j = j_from; j < j_end; j++) {
-                        double B_0 = B[i_1][j];
-                        const double B_2 = B[k_1][j];
-                        const double B_4 = B[k_1 + 1][j];
-                        const double B_6 = B[k_1 + 2][j];
-                        const double B_8 = B[k_1 + 3][j];
-                        double B_9 = B[i_1 + 1][j];
-                        double B_14 = B[i_1 + 2][j];
-                        double B_19 = B[i_1 + 3][j];
-                        B_0 -= L_1 * B_2;
-                        B_0 -= L_3 * B_4;
-                        B_0 -= L_5 * B_6;
-                        B_0 -= L_7 * B_8;
-                        B_9 -= L_10 * B_2;
-                        B_9 -= L_11 * B_4;
-                        B_9 -= L_12 * B_6;
-                        B_9 -= L_13 * B_8;
-                        B_14 -= L_15 * B_2;
-                        B_14 -= L_16 * B_4;
-                        B_14 -= L_17 * B_6;
-                        B_14 -= L_18 * B_8;
-                        B_19 -= L_20 * B_2;
-                        B_19 -= L_21 * B_4;
-                        B_19 -= L_22 * B_6;
-                        B_19 -= L_23 * B_8;
-                        B[i_1][j] = B_0;
-                        B[i_1 + 1][j] = B_9;
-                        B[i_1 + 2][j] = B_14;
-                        B[i_1 + 3][j] = B_19;
-                      }
+                      j_from += POLYLOOP_LANES(double);
+                    }
+                    for (long j = j_from; j < j_end; j++) {
+                      double B_0 = B[i_1][j];
+                      const double B_2 = B[k_1][j];
+                      const double B_4 = B[k_1 + 1][j];
+                      const double B_6 = B[k_1 + 2][j];
+                      const double B_8 = B[k_1 + 3][j];
+                      double B_9 = B[i_1 + 1][j];
+                      double B_14 = B[i_1 + 2][j];
+                      double B_19 = B[i_1 + 3][j];
+                      B_0 -= L_1 * B_2;
+                      B_0 -= L_3 * B_4;
+                      B_0 -= L_5 * B_6;
+                      B_0 -= L_7 * B_8;
+                      B_9 -= L_10 * B_2;
+                      B_9 -= L_11 * B_4;
+                      B_9 -= L_12 * B_6;
+                      B_9 -= L_13 * B_8;
+                      B_14 -= L_15 * B_2;
+                      B_14 -= L_16 * B_4;
+                      B_14 -= L_17 * B_6;
+                      B_14 -= L_18 * B_8;
+                      B_19 -= L_20 * B_2;
+                      B_19 -= L_21 * B_4;
+                      B_19 -= L_22 * B_6;
+                      B_19 -= L_23 * B_8;
+                      B[i_1][j] = B_0;
+                      B[i_1 + 1][j] = B_9;
+                      B[i_1 + 2][j] = B_14;
+                      B[i_1 + 3][j] = B_19;
                     }
                   }
                 }
               }
               if (k_tile == i_tile) {
                 for (long k = i_1; k < i_1 + 3; k++) {
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 512) ? POLYLOOP_MIN(m, j_tile + 512) : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long j = j_from;
-                          for (long i = k + 1; i < i_1 + 4; i++)
-                            POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L[i][k] * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                        }
-                        j_from += POLYLOOP_LANES(double);
-                      }
-                      for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 512); j++)
+                    long j_from = j_tile;
+                    const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 512) ? POLYLOOP_MIN(m, j_tile + 512) : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long j = j_from;
                         for (long i = k + 1; i < i_1 + 4; i++)
-                          B[i][j] -= L[i][k] * B[k][j];
+                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L[i][k] * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                      }
+                      j_from += POLYLOOP_LANES(double);
                     }
+                    for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 512); j++)
+                      for (long i = k + 1; i < i_1 + 4; i++)
+                        B[i][j] -= L[i][k] * B[k][j];
                   }
                 }
               }
@@ -178,21 +181,19 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                 const long j_end = POLYLOOP_MIN(m, j_tile + 512);
                 if (j_tile < j_end) {
                   const double L_1 = L[i][k];
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long j = j_from;
-                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                        }
-                        j_from += POLYLOOP_LANES(double);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long j = j_from;
+                        POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                       }
-                      for (long j = j_from; j < j_end; j++)
-                        B[i][j] -= L_1 * B[k][j];
+                      j_from += POLYLOOP_LANES(double);
                     }
+                    for (long j = j_from; j < j_end; j++)
+                      B[i][j] -= L_1 * B[k][j];
                   }
                 }
               }

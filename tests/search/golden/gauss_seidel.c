@@ -4,13 +4,21 @@
 // A recurrence's latency: one Gauss-Seidel sweep, carried along both axes.
 void gauss_seidel(int n, int m, double U[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)((long)n - 2) * (double)((long)m - 2) >= 4096.0)) {
+    if (POLYLOOP_IS((int long i n j m U double), "(int long i n j m U double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(U, double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)((long)n - 2) * (double)((long)m - 2) >= 4096.0)) {
       for (long i_1 = 1; i_1 <= 8 * (((long)n - 2) >> 3); i_1 += 8)
         for (long j = 1; j < (long)m - 1; j++) {
           double U_1 = U[i_1 + 1][j];

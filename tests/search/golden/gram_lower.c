@@ -9,6 +9,11 @@
 // The lower triangle of C += A transpose(A).
 void gram_lower(int n, int m, double C[restrict n][n], const double A[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -38,7 +43,11 @@ void gram_lower(int n, int m, double C[restrict n][n], const double A[restrict n
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
-    const int safe = POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)m >= 4096.0 && (long)n >= 8 && (long)n >= 12);
+    const int safe = POLYLOOP_IS((int long i n j k m C A double), "(int long i n j k m C A double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(C, double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)m >= 4096.0 && (long)n >= 8 && (long)n >= 12);
     __extension__ const __auto_type A_packed = safe ? (double *)__builtin_calloc((unsigned long)(long)(m >= 2 && n >= 1 ? m : 1), (unsigned long)(m >= 1 && n >= 1 ? n - ((long)n - 1) % 16 + 15 : 1) * 8) : (double *)0;
     if (A_packed) {
       for (long A_row = 0; A_row < n; A_row++) {
@@ -208,55 +217,53 @@ void gram_lower(int n, int m, double C[restrict n][n], const double A[restrict n
               }
             }
             for (long i = POLYLOOP_MAX(j_tile, n - n % 6); i < POLYLOOP_MIN(n, i_tile + 48); i++) {
+              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
               {
-                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                {
-                  long j_from = j_tile;
-                  const long j_to = j_from < POLYLOOP_MIN(j_tile + 16, i + 1) ? POLYLOOP_MIN(j_tile + 16, i + 1) : j_from;
-                  while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
-                    {
-                      const long j = j_from;
-                      const long k_end = POLYLOOP_MIN(m, k_tile + 256);
-                      if (k_tile < k_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
-                        polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]);
-                        for (long k = k_tile; k < k_end; k++) {
-                          C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j - j_tile)]);
-                          C_0_v1 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
-                          C_0_v2 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
-                          C_0_v3 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
-                        }
-                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]) = C_0_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
-                      }
-                    }
-                    j_from += 4 * POLYLOOP_LANES(double);
-                  }
-                  while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                    {
-                      const long j = j_from;
-                      const long k_end = POLYLOOP_MIN(m, k_tile + 256);
-                      if (k_tile < k_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
-                        for (long k = k_tile; k < k_end; k++)
-                          C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j - j_tile)]);
-                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
-                      }
-                    }
-                    j_from += POLYLOOP_LANES(double);
-                  }
-                  for (long j = j_from; j < POLYLOOP_MIN(j_tile + 16, i + 1); j++) {
+                long j_from = j_tile;
+                const long j_to = j_from < POLYLOOP_MIN(j_tile + 16, i + 1) ? POLYLOOP_MIN(j_tile + 16, i + 1) : j_from;
+                while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
+                  {
+                    const long j = j_from;
                     const long k_end = POLYLOOP_MIN(m, k_tile + 256);
                     if (k_tile < k_end) {
-                      double C_0 = C[i][j];
-                      for (long k = k_tile; k < k_end; k++)
-                        C_0 += A[i][k] * A_packed[(j_tile / 16 * m + k) * 16 + (j - j_tile)];
-                      C[i][j] = C_0;
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
+                      polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]);
+                      for (long k = k_tile; k < k_end; k++) {
+                        C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j - j_tile)]);
+                        C_0_v1 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v2 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v3 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
+                      }
+                      POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]) = C_0_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
                     }
+                  }
+                  j_from += 4 * POLYLOOP_LANES(double);
+                }
+                while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                  {
+                    const long j = j_from;
+                    const long k_end = POLYLOOP_MIN(m, k_tile + 256);
+                    if (k_tile < k_end) {
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
+                      for (long k = k_tile; k < k_end; k++)
+                        C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, A_packed[(j_tile / 16 * m + k) * 16 + (j - j_tile)]);
+                      POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
+                    }
+                  }
+                  j_from += POLYLOOP_LANES(double);
+                }
+                for (long j = j_from; j < POLYLOOP_MIN(j_tile + 16, i + 1); j++) {
+                  const long k_end = POLYLOOP_MIN(m, k_tile + 256);
+                  if (k_tile < k_end) {
+                    double C_0 = C[i][j];
+                    for (long k = k_tile; k < k_end; k++)
+                      C_0 += A[i][k] * A_packed[(j_tile / 16 * m + k) * 16 + (j - j_tile)];
+                    C[i][j] = C_0;
                   }
                 }
               }

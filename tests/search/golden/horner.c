@@ -5,6 +5,11 @@
 void horner(int n, int terms, double y[restrict n], const double x[restrict n],
             const double c[restrict n][terms]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -16,7 +21,12 @@ void horner(int n, int terms, double y[restrict n], const double x[restrict n],
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)terms >= 4096.0)) {
+    if (POLYLOOP_IS((int long i n t terms y x c double), "(int long i n t terms y x c double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(terms, int) &&
+        POLYLOOP_TYPE(y, double *__restrict) &&
+        POLYLOOP_TYPE(x, const double *__restrict) &&
+        POLYLOOP_TYPE(c, const double (*__restrict)[terms]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)terms >= 4096.0)) {
       for (long i_1 = 0; i_1 < 8 * (n >> 3); i_1 += 8) {
         if (0 < terms) {
           double y_0 = y[i_1];

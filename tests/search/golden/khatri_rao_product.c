@@ -11,6 +11,11 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
                         const double X[restrict n][m][p], const double B[restrict m][rank],
                         const double C[restrict p][rank]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -34,7 +39,13 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)rank * (double)(long)m * (double)(long)p >= 4096.0 && (long)rank >= 8)) {
+    if (POLYLOOP_IS((int long i n r rank M j m k p X B C double), "(int long i n r rank M j m k p X B C double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(rank, int) &&
+        POLYLOOP_TYPE(M, double (*__restrict)[rank]) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(p, int) && POLYLOOP_TYPE(X, const double (*__restrict)[m][p]) &&
+        POLYLOOP_TYPE(B, const double (*__restrict)[rank]) &&
+        POLYLOOP_TYPE(C, const double (*__restrict)[rank]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)rank * (double)(long)m * (double)(long)p >= 4096.0 && (long)rank >= 8)) {
       for (long i_1 = 0; i_1 < 4 * (n >> 2); i_1 += 4) {
         POLYLOOP_INDEPENDENT
         for (long r = 0; r < rank; r++) {
@@ -63,77 +74,75 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
                 const double X_22 = X[i_1 + 3][j][k_1 + 1];
                 const double X_23 = X[i_1 + 3][j][k_1 + 2];
                 const double X_24 = X[i_1 + 3][j][k_1 + 3];
+                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                 {
-                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                  {
-                    long r_from = 0;
-                    const long r_to = r_from < rank ? rank : r_from;
-                    while (r_to - r_from >= POLYLOOP_LANES(double)) {
-                      {
-                        const long r = r_from;
-                        polyloop_f64 M_0_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1][r]);
-                        const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[j][r]);
-                        const polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1][r]);
-                        const polyloop_f64 C_5_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1 + 1][r]);
-                        const polyloop_f64 C_7_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1 + 2][r]);
-                        const polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1 + 3][r]);
-                        polyloop_f64 M_10_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]);
-                        polyloop_f64 M_15_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]);
-                        polyloop_f64 M_20_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]);
-                        M_0_v0 += X_1 * B_2_v0 * C_3_v0;
-                        M_0_v0 += X_4 * B_2_v0 * C_5_v0;
-                        M_0_v0 += X_6 * B_2_v0 * C_7_v0;
-                        M_0_v0 += X_8 * B_2_v0 * C_9_v0;
-                        M_10_v0 += X_11 * B_2_v0 * C_3_v0;
-                        M_10_v0 += X_12 * B_2_v0 * C_5_v0;
-                        M_10_v0 += X_13 * B_2_v0 * C_7_v0;
-                        M_10_v0 += X_14 * B_2_v0 * C_9_v0;
-                        M_15_v0 += X_16 * B_2_v0 * C_3_v0;
-                        M_15_v0 += X_17 * B_2_v0 * C_5_v0;
-                        M_15_v0 += X_18 * B_2_v0 * C_7_v0;
-                        M_15_v0 += X_19 * B_2_v0 * C_9_v0;
-                        M_20_v0 += X_21 * B_2_v0 * C_3_v0;
-                        M_20_v0 += X_22 * B_2_v0 * C_5_v0;
-                        M_20_v0 += X_23 * B_2_v0 * C_7_v0;
-                        M_20_v0 += X_24 * B_2_v0 * C_9_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = M_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = M_10_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = M_15_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 3][r]) = M_20_v0;
-                      }
-                      r_from += POLYLOOP_LANES(double);
+                  long r_from = 0;
+                  const long r_to = r_from < rank ? rank : r_from;
+                  while (r_to - r_from >= POLYLOOP_LANES(double)) {
+                    {
+                      const long r = r_from;
+                      polyloop_f64 M_0_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1][r]);
+                      const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[j][r]);
+                      const polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1][r]);
+                      const polyloop_f64 C_5_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1 + 1][r]);
+                      const polyloop_f64 C_7_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1 + 2][r]);
+                      const polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[k_1 + 3][r]);
+                      polyloop_f64 M_10_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]);
+                      polyloop_f64 M_15_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]);
+                      polyloop_f64 M_20_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]);
+                      M_0_v0 += X_1 * B_2_v0 * C_3_v0;
+                      M_0_v0 += X_4 * B_2_v0 * C_5_v0;
+                      M_0_v0 += X_6 * B_2_v0 * C_7_v0;
+                      M_0_v0 += X_8 * B_2_v0 * C_9_v0;
+                      M_10_v0 += X_11 * B_2_v0 * C_3_v0;
+                      M_10_v0 += X_12 * B_2_v0 * C_5_v0;
+                      M_10_v0 += X_13 * B_2_v0 * C_7_v0;
+                      M_10_v0 += X_14 * B_2_v0 * C_9_v0;
+                      M_15_v0 += X_16 * B_2_v0 * C_3_v0;
+                      M_15_v0 += X_17 * B_2_v0 * C_5_v0;
+                      M_15_v0 += X_18 * B_2_v0 * C_7_v0;
+                      M_15_v0 += X_19 * B_2_v0 * C_9_v0;
+                      M_20_v0 += X_21 * B_2_v0 * C_3_v0;
+                      M_20_v0 += X_22 * B_2_v0 * C_5_v0;
+                      M_20_v0 += X_23 * B_2_v0 * C_7_v0;
+                      M_20_v0 += X_24 * B_2_v0 * C_9_v0;
+                      POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = M_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = M_10_v0;
+                      POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = M_15_v0;
+                      POLYLOOP_STORE(polyloop_f64, M[i_1 + 3][r]) = M_20_v0;
                     }
-                    for (long r = r_from; r < rank; r++) {
-                      double M_0 = M[i_1][r];
-                      const double B_2 = B[j][r];
-                      const double C_3 = C[k_1][r];
-                      const double C_5 = C[k_1 + 1][r];
-                      const double C_7 = C[k_1 + 2][r];
-                      const double C_9 = C[k_1 + 3][r];
-                      double M_10 = M[i_1 + 1][r];
-                      double M_15 = M[i_1 + 2][r];
-                      double M_20 = M[i_1 + 3][r];
-                      M_0 += X_1 * B_2 * C_3;
-                      M_0 += X_4 * B_2 * C_5;
-                      M_0 += X_6 * B_2 * C_7;
-                      M_0 += X_8 * B_2 * C_9;
-                      M_10 += X_11 * B_2 * C_3;
-                      M_10 += X_12 * B_2 * C_5;
-                      M_10 += X_13 * B_2 * C_7;
-                      M_10 += X_14 * B_2 * C_9;
-                      M_15 += X_16 * B_2 * C_3;
-                      M_15 += X_17 * B_2 * C_5;
-                      M_15 += X_18 * B_2 * C_7;
-                      M_15 += X_19 * B_2 * C_9;
-                      M_20 += X_21 * B_2 * C_3;
-                      M_20 += X_22 * B_2 * C_5;
-                      M_20 += X_23 * B_2 * C_7;
-                      M_20 += X_24 * B_2 * C_9;
-                      M[i_1][r] = M_0;
-                      M[i_1 + 1][r] = M_10;
-                      M[i_1 + 2][r] = M_15;
-                      M[i_1 + 3][r] = M_20;
-                    }
+                    r_from += POLYLOOP_LANES(double);
+                  }
+                  for (long r = r_from; r < rank; r++) {
+                    double M_0 = M[i_1][r];
+                    const double B_2 = B[j][r];
+                    const double C_3 = C[k_1][r];
+                    const double C_5 = C[k_1 + 1][r];
+                    const double C_7 = C[k_1 + 2][r];
+                    const double C_9 = C[k_1 + 3][r];
+                    double M_10 = M[i_1 + 1][r];
+                    double M_15 = M[i_1 + 2][r];
+                    double M_20 = M[i_1 + 3][r];
+                    M_0 += X_1 * B_2 * C_3;
+                    M_0 += X_4 * B_2 * C_5;
+                    M_0 += X_6 * B_2 * C_7;
+                    M_0 += X_8 * B_2 * C_9;
+                    M_10 += X_11 * B_2 * C_3;
+                    M_10 += X_12 * B_2 * C_5;
+                    M_10 += X_13 * B_2 * C_7;
+                    M_10 += X_14 * B_2 * C_9;
+                    M_15 += X_16 * B_2 * C_3;
+                    M_15 += X_17 * B_2 * C_5;
+                    M_15 += X_18 * B_2 * C_7;
+                    M_15 += X_19 * B_2 * C_9;
+                    M_20 += X_21 * B_2 * C_3;
+                    M_20 += X_22 * B_2 * C_5;
+                    M_20 += X_23 * B_2 * C_7;
+                    M_20 += X_24 * B_2 * C_9;
+                    M[i_1][r] = M_0;
+                    M[i_1 + 1][r] = M_10;
+                    M[i_1 + 2][r] = M_15;
+                    M[i_1 + 3][r] = M_20;
                   }
                 }
               }
@@ -145,31 +154,29 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
                   const double X_5 = X[i_1 + 1][j][k];
                   const double X_7 = X[i_1 + 2][j][k];
                   const double X_9 = X[i_1 + 3][j][k];
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long r_from = 0;
-                      const long r_to = r_from < rank ? rank : r_from;
-                      while (r_to - r_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long r = r_from;
-                          const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[j][r]);
-                          const polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[k][r]);
-                          POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1][r]) + X_1 * B_2_v0 * C_3_v0;
-                          POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]) + X_5 * B_2_v0 * C_3_v0;
-                          POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]) + X_7 * B_2_v0 * C_3_v0;
-                          POLYLOOP_STORE(polyloop_f64, M[i_1 + 3][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]) + X_9 * B_2_v0 * C_3_v0;
-                        }
-                        r_from += POLYLOOP_LANES(double);
+                    long r_from = 0;
+                    const long r_to = r_from < rank ? rank : r_from;
+                    while (r_to - r_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long r = r_from;
+                        const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[j][r]);
+                        const polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[k][r]);
+                        POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1][r]) + X_1 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]) + X_5 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]) + X_7 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 3][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]) + X_9 * B_2_v0 * C_3_v0;
                       }
-                      for (long r = r_from; r < rank; r++) {
-                        const double B_2 = B[j][r];
-                        const double C_3 = C[k][r];
-                        M[i_1][r] += X_1 * B_2 * C_3;
-                        M[i_1 + 1][r] += X_5 * B_2 * C_3;
-                        M[i_1 + 2][r] += X_7 * B_2 * C_3;
-                        M[i_1 + 3][r] += X_9 * B_2 * C_3;
-                      }
+                      r_from += POLYLOOP_LANES(double);
+                    }
+                    for (long r = r_from; r < rank; r++) {
+                      const double B_2 = B[j][r];
+                      const double C_3 = C[k][r];
+                      M[i_1][r] += X_1 * B_2 * C_3;
+                      M[i_1 + 1][r] += X_5 * B_2 * C_3;
+                      M[i_1 + 2][r] += X_7 * B_2 * C_3;
+                      M[i_1 + 3][r] += X_9 * B_2 * C_3;
                     }
                   }
                 }
@@ -185,21 +192,19 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
           for (long k = 0; k < p; k++) {
             if (0 < rank) {
               const double X_1 = X[i][j][k];
+              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
               {
-                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                {
-                  long r_from = 0;
-                  const long r_to = r_from < rank ? rank : r_from;
-                  while (r_to - r_from >= POLYLOOP_LANES(double)) {
-                    {
-                      const long r = r_from;
-                      POLYLOOP_STORE(polyloop_f64, M[i][r]) = POLYLOOP_LOAD(polyloop_f64, M[i][r]) + X_1 * POLYLOOP_LOAD(polyloop_f64, B[j][r]) * POLYLOOP_LOAD(polyloop_f64, C[k][r]);
-                    }
-                    r_from += POLYLOOP_LANES(double);
+                long r_from = 0;
+                const long r_to = r_from < rank ? rank : r_from;
+                while (r_to - r_from >= POLYLOOP_LANES(double)) {
+                  {
+                    const long r = r_from;
+                    POLYLOOP_STORE(polyloop_f64, M[i][r]) = POLYLOOP_LOAD(polyloop_f64, M[i][r]) + X_1 * POLYLOOP_LOAD(polyloop_f64, B[j][r]) * POLYLOOP_LOAD(polyloop_f64, C[k][r]);
                   }
-                  for (long r = r_from; r < rank; r++)
-                    M[i][r] += X_1 * B[j][r] * C[k][r];
+                  r_from += POLYLOOP_LANES(double);
                 }
+                for (long r = r_from; r < rank; r++)
+                  M[i][r] += X_1 * B[j][r] * C[k][r];
               }
             }
           }

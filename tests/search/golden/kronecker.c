@@ -4,12 +4,22 @@
 void kronecker(int n, int m, int p, int q, double K[restrict n][p][m][q],
                const double A[restrict n][m], const double B[restrict p][q]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p * (double)(long)q >= 65536.0)) {
+    if (POLYLOOP_IS((int long i n j m k p l q K A B double), "(int long i n j m k p l q K A B double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) &&
+        POLYLOOP_TYPE(q, int) && POLYLOOP_TYPE(K, double (*__restrict)[p][m][q]) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(B, const double (*__restrict)[q]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p * (double)(long)q >= 65536.0)) {
       for (int i = 0; i < n; i++)
         for (int k = 0; k < p; k++)
           for (int j = 0; j < m; j++)

@@ -8,12 +8,22 @@
 void markov_forward(int steps, int n, double alpha[restrict steps][n],
                     const double move[restrict n][n], const double emit[restrict steps][n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)((long)steps - 1) * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
+    if (POLYLOOP_IS((int long t steps j n alpha i move emit double), "(int long t steps j n alpha i move emit double)") &&
+        POLYLOOP_TYPE(steps, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(alpha, double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(move, const double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(emit, const double (*__restrict)[n]) &&
+        POLYLOOP_PAYS((double)((long)steps - 1) * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
       for (int t = 1; t < steps; t++) {
         for (int j = 0; j < n; j++)
           alpha[t][j] = 0;

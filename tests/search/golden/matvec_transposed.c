@@ -5,12 +5,22 @@
 void matvec_transposed(int n, int m, double y[restrict m], const double A[restrict n][m],
                        const double x[restrict n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8)) {
+    if (POLYLOOP_IS((int long j m i n y A x double), "(int long j m i n y A x double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(y, double *__restrict) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(x, const double *__restrict) &&
+        POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8)) {
       for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
           y[j] += A[i][j] * x[i];

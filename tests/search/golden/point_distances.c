@@ -12,6 +12,11 @@
 void point_distances(int n, int m, int d, float D[restrict n][m], const float P[restrict n][d],
                      const float Q[restrict m][d]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -35,7 +40,12 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-    const int safe = POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)d >= 4096.0 && (long)m >= 8 && (long)n >= 12);
+    const int safe = POLYLOOP_IS((int long i n j m k d D P Q float), "(int long i n j m k d D P Q float)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(d, int) &&
+        POLYLOOP_TYPE(D, float (*__restrict)[m]) &&
+        POLYLOOP_TYPE(P, const float (*__restrict)[d]) &&
+        POLYLOOP_TYPE(Q, const float (*__restrict)[d]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)d >= 4096.0 && (long)m >= 8 && (long)n >= 12);
     __extension__ const __auto_type Q_packed = safe ? (float *)__builtin_calloc((unsigned long)(long)(d >= 2 && m >= 1 && n >= 1 ? d : 1), (unsigned long)(long)(d >= 1 && m >= 2 && n >= 1 ? m : 1) * 4) : (float *)0;
     if (Q_packed) {
       if (n >= 1) {
@@ -68,75 +78,73 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                   const float P_21 = P[i_1 + 3][k_1 + 1];
                   const float P_22 = P[i_1 + 3][k_1 + 2];
                   const float P_23 = P[i_1 + 3][k_1 + 3];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          polyloop_f32 D_0_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1][j]);
-                          const polyloop_f32 Q_packed_2_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[k_1 * m + j]);
-                          const polyloop_f32 Q_packed_4_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[(k_1 + 1) * m + j]);
-                          const polyloop_f32 Q_packed_6_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[(k_1 + 2) * m + j]);
-                          const polyloop_f32 Q_packed_8_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[(k_1 + 3) * m + j]);
-                          polyloop_f32 D_9_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]);
-                          polyloop_f32 D_14_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]);
-                          polyloop_f32 D_19_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]);
-                          D_0_v0 += (P_1 - Q_packed_2_v0) * (P_1 - Q_packed_2_v0);
-                          D_0_v0 += (P_3 - Q_packed_4_v0) * (P_3 - Q_packed_4_v0);
-                          D_0_v0 += (P_5 - Q_packed_6_v0) * (P_5 - Q_packed_6_v0);
-                          D_0_v0 += (P_7 - Q_packed_8_v0) * (P_7 - Q_packed_8_v0);
-                          D_9_v0 += (P_10 - Q_packed_2_v0) * (P_10 - Q_packed_2_v0);
-                          D_9_v0 += (P_11 - Q_packed_4_v0) * (P_11 - Q_packed_4_v0);
-                          D_9_v0 += (P_12 - Q_packed_6_v0) * (P_12 - Q_packed_6_v0);
-                          D_9_v0 += (P_13 - Q_packed_8_v0) * (P_13 - Q_packed_8_v0);
-                          D_14_v0 += (P_15 - Q_packed_2_v0) * (P_15 - Q_packed_2_v0);
-                          D_14_v0 += (P_16 - Q_packed_4_v0) * (P_16 - Q_packed_4_v0);
-                          D_14_v0 += (P_17 - Q_packed_6_v0) * (P_17 - Q_packed_6_v0);
-                          D_14_v0 += (P_18 - Q_packed_8_v0) * (P_18 - Q_packed_8_v0);
-                          D_19_v0 += (P_20 - Q_packed_2_v0) * (P_20 - Q_packed_2_v0);
-                          D_19_v0 += (P_21 - Q_packed_4_v0) * (P_21 - Q_packed_4_v0);
-                          D_19_v0 += (P_22 - Q_packed_6_v0) * (P_22 - Q_packed_6_v0);
-                          D_19_v0 += (P_23 - Q_packed_8_v0) * (P_23 - Q_packed_8_v0);
-                          POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = D_0_v0;
-                          POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = D_9_v0;
-                          POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = D_14_v0;
-                          POLYLOOP_STORE(polyloop_f32, D[i_1 + 3][j]) = D_19_v0;
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        polyloop_f32 D_0_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1][j]);
+                        const polyloop_f32 Q_packed_2_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[k_1 * m + j]);
+                        const polyloop_f32 Q_packed_4_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[(k_1 + 1) * m + j]);
+                        const polyloop_f32 Q_packed_6_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[(k_1 + 2) * m + j]);
+                        const polyloop_f32 Q_packed_8_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[(k_1 + 3) * m + j]);
+                        polyloop_f32 D_9_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]);
+                        polyloop_f32 D_14_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]);
+                        polyloop_f32 D_19_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]);
+                        D_0_v0 += (P_1 - Q_packed_2_v0) * (P_1 - Q_packed_2_v0);
+                        D_0_v0 += (P_3 - Q_packed_4_v0) * (P_3 - Q_packed_4_v0);
+                        D_0_v0 += (P_5 - Q_packed_6_v0) * (P_5 - Q_packed_6_v0);
+                        D_0_v0 += (P_7 - Q_packed_8_v0) * (P_7 - Q_packed_8_v0);
+                        D_9_v0 += (P_10 - Q_packed_2_v0) * (P_10 - Q_packed_2_v0);
+                        D_9_v0 += (P_11 - Q_packed_4_v0) * (P_11 - Q_packed_4_v0);
+                        D_9_v0 += (P_12 - Q_packed_6_v0) * (P_12 - Q_packed_6_v0);
+                        D_9_v0 += (P_13 - Q_packed_8_v0) * (P_13 - Q_packed_8_v0);
+                        D_14_v0 += (P_15 - Q_packed_2_v0) * (P_15 - Q_packed_2_v0);
+                        D_14_v0 += (P_16 - Q_packed_4_v0) * (P_16 - Q_packed_4_v0);
+                        D_14_v0 += (P_17 - Q_packed_6_v0) * (P_17 - Q_packed_6_v0);
+                        D_14_v0 += (P_18 - Q_packed_8_v0) * (P_18 - Q_packed_8_v0);
+                        D_19_v0 += (P_20 - Q_packed_2_v0) * (P_20 - Q_packed_2_v0);
+                        D_19_v0 += (P_21 - Q_packed_4_v0) * (P_21 - Q_packed_4_v0);
+                        D_19_v0 += (P_22 - Q_packed_6_v0) * (P_22 - Q_packed_6_v0);
+                        D_19_v0 += (P_23 - Q_packed_8_v0) * (P_23 - Q_packed_8_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = D_0_v0;
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = D_9_v0;
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = D_14_v0;
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 3][j]) = D_19_v0;
                       }
-                      for (long j = j_from; j < j_end; j++) {
-                        float D_0 = D[i_1][j];
-                        const float Q_packed_2 = Q_packed[k_1 * m + j];
-                        const float Q_packed_4 = Q_packed[(k_1 + 1) * m + j];
-                        const float Q_packed_6 = Q_packed[(k_1 + 2) * m + j];
-                        const float Q_packed_8 = Q_packed[(k_1 + 3) * m + j];
-                        float D_9 = D[i_1 + 1][j];
-                        float D_14 = D[i_1 + 2][j];
-                        float D_19 = D[i_1 + 3][j];
-                        D_0 += (P_1 - Q_packed_2) * (P_1 - Q_packed_2);
-                        D_0 += (P_3 - Q_packed_4) * (P_3 - Q_packed_4);
-                        D_0 += (P_5 - Q_packed_6) * (P_5 - Q_packed_6);
-                        D_0 += (P_7 - Q_packed_8) * (P_7 - Q_packed_8);
-                        D_9 += (P_10 - Q_packed_2) * (P_10 - Q_packed_2);
-                        D_9 += (P_11 - Q_packed_4) * (P_11 - Q_packed_4);
-                        D_9 += (P_12 - Q_packed_6) * (P_12 - Q_packed_6);
-                        D_9 += (P_13 - Q_packed_8) * (P_13 - Q_packed_8);
-                        D_14 += (P_15 - Q_packed_2) * (P_15 - Q_packed_2);
-                        D_14 += (P_16 - Q_packed_4) * (P_16 - Q_packed_4);
-                        D_14 += (P_17 - Q_packed_6) * (P_17 - Q_packed_6);
-                        D_14 += (P_18 - Q_packed_8) * (P_18 - Q_packed_8);
-                        D_19 += (P_20 - Q_packed_2) * (P_20 - Q_packed_2);
-                        D_19 += (P_21 - Q_packed_4) * (P_21 - Q_packed_4);
-                        D_19 += (P_22 - Q_packed_6) * (P_22 - Q_packed_6);
-                        D_19 += (P_23 - Q_packed_8) * (P_23 - Q_packed_8);
-                        D[i_1][j] = D_0;
-                        D[i_1 + 1][j] = D_9;
-                        D[i_1 + 2][j] = D_14;
-                        D[i_1 + 3][j] = D_19;
-                      }
+                      j_from += POLYLOOP_LANES(float);
+                    }
+                    for (long j = j_from; j < j_end; j++) {
+                      float D_0 = D[i_1][j];
+                      const float Q_packed_2 = Q_packed[k_1 * m + j];
+                      const float Q_packed_4 = Q_packed[(k_1 + 1) * m + j];
+                      const float Q_packed_6 = Q_packed[(k_1 + 2) * m + j];
+                      const float Q_packed_8 = Q_packed[(k_1 + 3) * m + j];
+                      float D_9 = D[i_1 + 1][j];
+                      float D_14 = D[i_1 + 2][j];
+                      float D_19 = D[i_1 + 3][j];
+                      D_0 += (P_1 - Q_packed_2) * (P_1 - Q_packed_2);
+                      D_0 += (P_3 - Q_packed_4) * (P_3 - Q_packed_4);
+                      D_0 += (P_5 - Q_packed_6) * (P_5 - Q_packed_6);
+                      D_0 += (P_7 - Q_packed_8) * (P_7 - Q_packed_8);
+                      D_9 += (P_10 - Q_packed_2) * (P_10 - Q_packed_2);
+                      D_9 += (P_11 - Q_packed_4) * (P_11 - Q_packed_4);
+                      D_9 += (P_12 - Q_packed_6) * (P_12 - Q_packed_6);
+                      D_9 += (P_13 - Q_packed_8) * (P_13 - Q_packed_8);
+                      D_14 += (P_15 - Q_packed_2) * (P_15 - Q_packed_2);
+                      D_14 += (P_16 - Q_packed_4) * (P_16 - Q_packed_4);
+                      D_14 += (P_17 - Q_packed_6) * (P_17 - Q_packed_6);
+                      D_14 += (P_18 - Q_packed_8) * (P_18 - Q_packed_8);
+                      D_19 += (P_20 - Q_packed_2) * (P_20 - Q_packed_2);
+                      D_19 += (P_21 - Q_packed_4) * (P_21 - Q_packed_4);
+                      D_19 += (P_22 - Q_packed_6) * (P_22 - Q_packed_6);
+                      D_19 += (P_23 - Q_packed_8) * (P_23 - Q_packed_8);
+                      D[i_1][j] = D_0;
+                      D[i_1 + 1][j] = D_9;
+                      D[i_1 + 2][j] = D_14;
+                      D[i_1 + 3][j] = D_19;
                     }
                   }
                 }
@@ -148,29 +156,27 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                   const float P_4 = P[i_1 + 1][k];
                   const float P_6 = P[i_1 + 2][k];
                   const float P_8 = P[i_1 + 3][k];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          const polyloop_f32 Q_packed_2_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]);
-                          POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1][j]) + (P_1 - Q_packed_2_v0) * (P_1 - Q_packed_2_v0);
-                          POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]) + (P_4 - Q_packed_2_v0) * (P_4 - Q_packed_2_v0);
-                          POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]) + (P_6 - Q_packed_2_v0) * (P_6 - Q_packed_2_v0);
-                          POLYLOOP_STORE(polyloop_f32, D[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]) + (P_8 - Q_packed_2_v0) * (P_8 - Q_packed_2_v0);
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        const polyloop_f32 Q_packed_2_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1][j]) + (P_1 - Q_packed_2_v0) * (P_1 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]) + (P_4 - Q_packed_2_v0) * (P_4 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]) + (P_6 - Q_packed_2_v0) * (P_6 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]) + (P_8 - Q_packed_2_v0) * (P_8 - Q_packed_2_v0);
                       }
-                      for (long j = j_from; j < j_end; j++) {
-                        const float Q_packed_2 = Q_packed[k * m + j];
-                        D[i_1][j] += (P_1 - Q_packed_2) * (P_1 - Q_packed_2);
-                        D[i_1 + 1][j] += (P_4 - Q_packed_2) * (P_4 - Q_packed_2);
-                        D[i_1 + 2][j] += (P_6 - Q_packed_2) * (P_6 - Q_packed_2);
-                        D[i_1 + 3][j] += (P_8 - Q_packed_2) * (P_8 - Q_packed_2);
-                      }
+                      j_from += POLYLOOP_LANES(float);
+                    }
+                    for (long j = j_from; j < j_end; j++) {
+                      const float Q_packed_2 = Q_packed[k * m + j];
+                      D[i_1][j] += (P_1 - Q_packed_2) * (P_1 - Q_packed_2);
+                      D[i_1 + 1][j] += (P_4 - Q_packed_2) * (P_4 - Q_packed_2);
+                      D[i_1 + 2][j] += (P_6 - Q_packed_2) * (P_6 - Q_packed_2);
+                      D[i_1 + 3][j] += (P_8 - Q_packed_2) * (P_8 - Q_packed_2);
                     }
                   }
                 }
@@ -181,21 +187,19 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                 const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
                 if (j_tile < j_end) {
                   const float P_1 = P[i][k];
+                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
                   {
-                    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(float)) {
-                        {
-                          const long j = j_from;
-                          POLYLOOP_STORE(polyloop_f32, D[i][j]) = POLYLOOP_LOAD(polyloop_f32, D[i][j]) + (P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j])) * (P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]));
-                        }
-                        j_from += POLYLOOP_LANES(float);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(float)) {
+                      {
+                        const long j = j_from;
+                        POLYLOOP_STORE(polyloop_f32, D[i][j]) = POLYLOOP_LOAD(polyloop_f32, D[i][j]) + (P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j])) * (P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]));
                       }
-                      for (long j = j_from; j < j_end; j++)
-                        D[i][j] += (P_1 - Q_packed[k * m + j]) * (P_1 - Q_packed[k * m + j]);
+                      j_from += POLYLOOP_LANES(float);
                     }
+                    for (long j = j_from; j < j_end; j++)
+                      D[i][j] += (P_1 - Q_packed[k * m + j]) * (P_1 - Q_packed[k * m + j]);
                   }
                 }
               }

@@ -6,12 +6,24 @@ void rank_two_update(int n, int m, double A[restrict n][m], const double u[restr
                      const double v[restrict m], const double w[restrict n],
                      const double z[restrict m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8)) {
+    if (POLYLOOP_IS((int long j m i n A u v w z double), "(int long j m i n A u v w z double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(A, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(u, const double *__restrict) &&
+        POLYLOOP_TYPE(v, const double *__restrict) &&
+        POLYLOOP_TYPE(w, const double *__restrict) &&
+        POLYLOOP_TYPE(z, const double *__restrict) &&
+        POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8)) {
       for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
           A[i][j] += u[i] * v[j] + w[i] * z[j];

@@ -5,6 +5,11 @@
 void rotate_axes_pow2(int n, int m, int p, float B[restrict p][n][m],
                       const float A[restrict n][m][p]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -15,7 +20,11 @@ void rotate_axes_pow2(int n, int m, int p, float B[restrict p][n][m],
 #else
 #define POLYLOOP_INDEPENDENT
 #endif
-    if (POLYLOOP_PAYS((long)p >= 512)) {
+    if (POLYLOOP_IS((int long i n j m k p B A float), "(int long i n j m k p B A float)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) &&
+        POLYLOOP_TYPE(B, float (*__restrict)[n][m]) &&
+        POLYLOOP_TYPE(A, const float (*__restrict)[m][p]) &&
+        POLYLOOP_PAYS((long)p >= 512)) {
       if (m >= 1) {
         for (long i = 0; i < n; i++) {
           for (long j_1 = 0; j_1 < 4 * (m / 4); j_1 += 4) {

@@ -4,13 +4,22 @@
 // A recurrence's latency: a first-order recursive filter along each row.
 void row_filter(int n, int m, double Y[restrict n][m], const double X[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)n * (double)((long)m - 1) >= 4096.0)) {
+    if (POLYLOOP_IS((int long i n j m Y X double), "(int long i n j m Y X double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(Y, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(X, const double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)((long)m - 1) >= 4096.0)) {
       for (long i_1 = 0; i_1 < 8 * (n >> 3); i_1 += 8)
         for (long j = 1; j < m; j++) {
           Y[i_1][j] = 0.75 * Y[i_1][j - 1] + X[i_1][j];

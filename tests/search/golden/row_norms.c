@@ -4,6 +4,11 @@
 // The squared length of each row.
 void row_norms(int n, int m, double norm[restrict n], const double X[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -15,7 +20,10 @@ void row_norms(int n, int m, double norm[restrict n], const double X[restrict n]
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)m >= 4096.0)) {
+    if (POLYLOOP_IS((int long i n norm j m X double), "(int long i n norm j m X double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(norm, double *__restrict) &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(X, const double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)m >= 4096.0)) {
       for (long i_1 = 0; i_1 < 8 * (n >> 3); i_1 += 8) {
         norm[i_1] = 0;
         norm[i_1 + 1] = 0;

@@ -10,6 +10,11 @@
 void skinny_matmul(int n, int m, int p, double C[restrict n][m], const double A[restrict n][p],
                    const double B[restrict p][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -38,7 +43,12 @@ void skinny_matmul(int n, int m, int p, double C[restrict n][m], const double A[
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
-    const int safe = POLYLOOP_PAYS((double)(long)n * (double)(long)p * (double)(long)m >= 4096.0 && (long)n >= 12);
+    const int safe = POLYLOOP_IS((int long i n k p j m C A B double), "(int long i n k p j m C A B double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(p, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[p]) &&
+        POLYLOOP_TYPE(B, const double (*__restrict)[m]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)p * (double)(long)m >= 4096.0 && (long)n >= 12);
     __extension__ const __auto_type B_packed = safe ? (double *)__builtin_calloc((unsigned long)(long)(m >= 1 && p >= 2 && n >= 1 ? p : 1), (unsigned long)(m >= 1 && p >= 1 && n >= 1 ? m - ((long)m - 1) % 16 + 15 : 1) * 8) : (double *)0;
     if (B_packed) {
       if (n >= 1) {
@@ -52,207 +62,203 @@ void skinny_matmul(int n, int m, int p, double C[restrict n][m], const double A[
         for (long i_tile = 0; i_tile < n; i_tile += 48)
           for (long j_tile = 0; j_tile < m; j_tile += 16) {
             for (long i_1 = i_tile; i_1 < POLYLOOP_MIN(n - 5, i_tile + 48); i_1 += 6) {
+              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
               {
-                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                {
-                  long j_from = j_tile;
-                  const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 16) ? POLYLOOP_MIN(m, j_tile + 16) : j_from;
-                  while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
-                    {
-                      const long j = j_from;
-                      const long k_end = POLYLOOP_MIN(p, k_tile + 256);
-                      if (k_tile < k_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]);
-                        polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j + 3 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
-                        polyloop_f64 C_3_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_3_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_3_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j + 3 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_5_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
-                        polyloop_f64 C_5_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_5_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_5_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j + 3 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_7_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
-                        polyloop_f64 C_7_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_7_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_7_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j + 3 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j]);
-                        polyloop_f64 C_9_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_9_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_9_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j + 3 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j]);
-                        polyloop_f64 C_11_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_11_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_11_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j + 3 * POLYLOOP_LANES(double)]);
-                        for (long k = k_tile; k < k_end; k++) {
-                          const polyloop_f64 B_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                          const polyloop_f64 B_packed_2_v1 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
-                          const polyloop_f64 B_packed_2_v2 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
-                          const polyloop_f64 B_packed_2_v3 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
-                          C_0_v0 += A[i_1][k] * B_packed_2_v0;
-                          C_0_v1 += A[i_1][k] * B_packed_2_v1;
-                          C_0_v2 += A[i_1][k] * B_packed_2_v2;
-                          C_0_v3 += A[i_1][k] * B_packed_2_v3;
-                          C_3_v0 += A[i_1 + 1][k] * B_packed_2_v0;
-                          C_3_v1 += A[i_1 + 1][k] * B_packed_2_v1;
-                          C_3_v2 += A[i_1 + 1][k] * B_packed_2_v2;
-                          C_3_v3 += A[i_1 + 1][k] * B_packed_2_v3;
-                          C_5_v0 += A[i_1 + 2][k] * B_packed_2_v0;
-                          C_5_v1 += A[i_1 + 2][k] * B_packed_2_v1;
-                          C_5_v2 += A[i_1 + 2][k] * B_packed_2_v2;
-                          C_5_v3 += A[i_1 + 2][k] * B_packed_2_v3;
-                          C_7_v0 += A[i_1 + 3][k] * B_packed_2_v0;
-                          C_7_v1 += A[i_1 + 3][k] * B_packed_2_v1;
-                          C_7_v2 += A[i_1 + 3][k] * B_packed_2_v2;
-                          C_7_v3 += A[i_1 + 3][k] * B_packed_2_v3;
-                          C_9_v0 += A[i_1 + 4][k] * B_packed_2_v0;
-                          C_9_v1 += A[i_1 + 4][k] * B_packed_2_v1;
-                          C_9_v2 += A[i_1 + 4][k] * B_packed_2_v2;
-                          C_9_v3 += A[i_1 + 4][k] * B_packed_2_v3;
-                          C_11_v0 += A[i_1 + 5][k] * B_packed_2_v0;
-                          C_11_v1 += A[i_1 + 5][k] * B_packed_2_v1;
-                          C_11_v2 += A[i_1 + 5][k] * B_packed_2_v2;
-                          C_11_v3 += A[i_1 + 5][k] * B_packed_2_v3;
-                        }
-                        POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1][j + POLYLOOP_LANES(double)]) = C_0_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1][j + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1][j + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_3_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j + POLYLOOP_LANES(double)]) = C_3_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j + 2 * POLYLOOP_LANES(double)]) = C_3_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j + 3 * POLYLOOP_LANES(double)]) = C_3_v3;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_5_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j + POLYLOOP_LANES(double)]) = C_5_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j + 2 * POLYLOOP_LANES(double)]) = C_5_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j + 3 * POLYLOOP_LANES(double)]) = C_5_v3;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = C_7_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j + POLYLOOP_LANES(double)]) = C_7_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j + 2 * POLYLOOP_LANES(double)]) = C_7_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j + 3 * POLYLOOP_LANES(double)]) = C_7_v3;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j]) = C_9_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j + POLYLOOP_LANES(double)]) = C_9_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j + 2 * POLYLOOP_LANES(double)]) = C_9_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j + 3 * POLYLOOP_LANES(double)]) = C_9_v3;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j]) = C_11_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j + POLYLOOP_LANES(double)]) = C_11_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j + 2 * POLYLOOP_LANES(double)]) = C_11_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j + 3 * POLYLOOP_LANES(double)]) = C_11_v3;
-                      }
-                    }
-                    j_from += 4 * POLYLOOP_LANES(double);
-                  }
-                  while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                    {
-                      const long j = j_from;
-                      const long k_end = POLYLOOP_MIN(p, k_tile + 256);
-                      if (k_tile < k_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]);
-                        polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
-                        polyloop_f64 C_5_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
-                        polyloop_f64 C_7_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
-                        polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j]);
-                        polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j]);
-                        for (long k = k_tile; k < k_end; k++) {
-                          const polyloop_f64 B_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                          C_0_v0 += A[i_1][k] * B_packed_2_v0;
-                          C_3_v0 += A[i_1 + 1][k] * B_packed_2_v0;
-                          C_5_v0 += A[i_1 + 2][k] * B_packed_2_v0;
-                          C_7_v0 += A[i_1 + 3][k] * B_packed_2_v0;
-                          C_9_v0 += A[i_1 + 4][k] * B_packed_2_v0;
-                          C_11_v0 += A[i_1 + 5][k] * B_packed_2_v0;
-                        }
-                        POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_3_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_5_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = C_7_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j]) = C_9_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j]) = C_11_v0;
-                      }
-                    }
-                    j_from += POLYLOOP_LANES(double);
-                  }
-                  for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 16); j++) {
+                long j_from = j_tile;
+                const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 16) ? POLYLOOP_MIN(m, j_tile + 16) : j_from;
+                while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
+                  {
+                    const long j = j_from;
                     const long k_end = POLYLOOP_MIN(p, k_tile + 256);
                     if (k_tile < k_end) {
-                      double C_0 = C[i_1][j];
-                      double C_3 = C[i_1 + 1][j];
-                      double C_5 = C[i_1 + 2][j];
-                      double C_7 = C[i_1 + 3][j];
-                      double C_9 = C[i_1 + 4][j];
-                      double C_11 = C[i_1 + 5][j];
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]);
+                      polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j + 3 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
+                      polyloop_f64 C_3_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_3_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_3_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j + 3 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_5_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
+                      polyloop_f64 C_5_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_5_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_5_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j + 3 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_7_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
+                      polyloop_f64 C_7_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_7_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_7_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j + 3 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j]);
+                      polyloop_f64 C_9_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_9_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_9_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j + 3 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j]);
+                      polyloop_f64 C_11_v1 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_11_v2 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_11_v3 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j + 3 * POLYLOOP_LANES(double)]);
                       for (long k = k_tile; k < k_end; k++) {
-                        const double B_packed_2 = POLYLOOP_ALONE(B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                        C_0 += POLYLOOP_ALONE(A[i_1][k]) * B_packed_2;
-                        C_3 += POLYLOOP_ALONE(A[i_1 + 1][k]) * B_packed_2;
-                        C_5 += POLYLOOP_ALONE(A[i_1 + 2][k]) * B_packed_2;
-                        C_7 += POLYLOOP_ALONE(A[i_1 + 3][k]) * B_packed_2;
-                        C_9 += POLYLOOP_ALONE(A[i_1 + 4][k]) * B_packed_2;
-                        C_11 += POLYLOOP_ALONE(A[i_1 + 5][k]) * B_packed_2;
+                        const polyloop_f64 B_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        const polyloop_f64 B_packed_2_v1 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
+                        const polyloop_f64 B_packed_2_v2 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
+                        const polyloop_f64 B_packed_2_v3 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v0 += A[i_1][k] * B_packed_2_v0;
+                        C_0_v1 += A[i_1][k] * B_packed_2_v1;
+                        C_0_v2 += A[i_1][k] * B_packed_2_v2;
+                        C_0_v3 += A[i_1][k] * B_packed_2_v3;
+                        C_3_v0 += A[i_1 + 1][k] * B_packed_2_v0;
+                        C_3_v1 += A[i_1 + 1][k] * B_packed_2_v1;
+                        C_3_v2 += A[i_1 + 1][k] * B_packed_2_v2;
+                        C_3_v3 += A[i_1 + 1][k] * B_packed_2_v3;
+                        C_5_v0 += A[i_1 + 2][k] * B_packed_2_v0;
+                        C_5_v1 += A[i_1 + 2][k] * B_packed_2_v1;
+                        C_5_v2 += A[i_1 + 2][k] * B_packed_2_v2;
+                        C_5_v3 += A[i_1 + 2][k] * B_packed_2_v3;
+                        C_7_v0 += A[i_1 + 3][k] * B_packed_2_v0;
+                        C_7_v1 += A[i_1 + 3][k] * B_packed_2_v1;
+                        C_7_v2 += A[i_1 + 3][k] * B_packed_2_v2;
+                        C_7_v3 += A[i_1 + 3][k] * B_packed_2_v3;
+                        C_9_v0 += A[i_1 + 4][k] * B_packed_2_v0;
+                        C_9_v1 += A[i_1 + 4][k] * B_packed_2_v1;
+                        C_9_v2 += A[i_1 + 4][k] * B_packed_2_v2;
+                        C_9_v3 += A[i_1 + 4][k] * B_packed_2_v3;
+                        C_11_v0 += A[i_1 + 5][k] * B_packed_2_v0;
+                        C_11_v1 += A[i_1 + 5][k] * B_packed_2_v1;
+                        C_11_v2 += A[i_1 + 5][k] * B_packed_2_v2;
+                        C_11_v3 += A[i_1 + 5][k] * B_packed_2_v3;
                       }
-                      C[i_1][j] = C_0;
-                      C[i_1 + 1][j] = C_3;
-                      C[i_1 + 2][j] = C_5;
-                      C[i_1 + 3][j] = C_7;
-                      C[i_1 + 4][j] = C_9;
-                      C[i_1 + 5][j] = C_11;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1][j + POLYLOOP_LANES(double)]) = C_0_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1][j + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1][j + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_3_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j + POLYLOOP_LANES(double)]) = C_3_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j + 2 * POLYLOOP_LANES(double)]) = C_3_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j + 3 * POLYLOOP_LANES(double)]) = C_3_v3;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_5_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j + POLYLOOP_LANES(double)]) = C_5_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j + 2 * POLYLOOP_LANES(double)]) = C_5_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j + 3 * POLYLOOP_LANES(double)]) = C_5_v3;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = C_7_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j + POLYLOOP_LANES(double)]) = C_7_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j + 2 * POLYLOOP_LANES(double)]) = C_7_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j + 3 * POLYLOOP_LANES(double)]) = C_7_v3;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j]) = C_9_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j + POLYLOOP_LANES(double)]) = C_9_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j + 2 * POLYLOOP_LANES(double)]) = C_9_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j + 3 * POLYLOOP_LANES(double)]) = C_9_v3;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j]) = C_11_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j + POLYLOOP_LANES(double)]) = C_11_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j + 2 * POLYLOOP_LANES(double)]) = C_11_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j + 3 * POLYLOOP_LANES(double)]) = C_11_v3;
                     }
+                  }
+                  j_from += 4 * POLYLOOP_LANES(double);
+                }
+                while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                  {
+                    const long j = j_from;
+                    const long k_end = POLYLOOP_MIN(p, k_tile + 256);
+                    if (k_tile < k_end) {
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]);
+                      polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
+                      polyloop_f64 C_5_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
+                      polyloop_f64 C_7_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
+                      polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 4][j]);
+                      polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j]);
+                      for (long k = k_tile; k < k_end; k++) {
+                        const polyloop_f64 B_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        C_0_v0 += A[i_1][k] * B_packed_2_v0;
+                        C_3_v0 += A[i_1 + 1][k] * B_packed_2_v0;
+                        C_5_v0 += A[i_1 + 2][k] * B_packed_2_v0;
+                        C_7_v0 += A[i_1 + 3][k] * B_packed_2_v0;
+                        C_9_v0 += A[i_1 + 4][k] * B_packed_2_v0;
+                        C_11_v0 += A[i_1 + 5][k] * B_packed_2_v0;
+                      }
+                      POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_3_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_5_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = C_7_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 4][j]) = C_9_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i_1 + 5][j]) = C_11_v0;
+                    }
+                  }
+                  j_from += POLYLOOP_LANES(double);
+                }
+                for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 16); j++) {
+                  const long k_end = POLYLOOP_MIN(p, k_tile + 256);
+                  if (k_tile < k_end) {
+                    double C_0 = C[i_1][j];
+                    double C_3 = C[i_1 + 1][j];
+                    double C_5 = C[i_1 + 2][j];
+                    double C_7 = C[i_1 + 3][j];
+                    double C_9 = C[i_1 + 4][j];
+                    double C_11 = C[i_1 + 5][j];
+                    for (long k = k_tile; k < k_end; k++) {
+                      const double B_packed_2 = POLYLOOP_ALONE(B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                      C_0 += POLYLOOP_ALONE(A[i_1][k]) * B_packed_2;
+                      C_3 += POLYLOOP_ALONE(A[i_1 + 1][k]) * B_packed_2;
+                      C_5 += POLYLOOP_ALONE(A[i_1 + 2][k]) * B_packed_2;
+                      C_7 += POLYLOOP_ALONE(A[i_1 + 3][k]) * B_packed_2;
+                      C_9 += POLYLOOP_ALONE(A[i_1 + 4][k]) * B_packed_2;
+                      C_11 += POLYLOOP_ALONE(A[i_1 + 5][k]) * B_packed_2;
+                    }
+                    C[i_1][j] = C_0;
+                    C[i_1 + 1][j] = C_3;
+                    C[i_1 + 2][j] = C_5;
+                    C[i_1 + 3][j] = C_7;
+                    C[i_1 + 4][j] = C_9;
+                    C[i_1 + 5][j] = C_11;
                   }
                 }
               }
             }
             for (long i = n - n % 6; i < POLYLOOP_MIN(n, i_tile + 48); i++) {
+              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
               {
-                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                {
-                  long j_from = j_tile;
-                  const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 16) ? POLYLOOP_MIN(m, j_tile + 16) : j_from;
-                  while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
-                    {
-                      const long j = j_from;
-                      const long k_end = POLYLOOP_MIN(p, k_tile + 256);
-                      if (k_tile < k_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
-                        polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]);
-                        polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]);
-                        for (long k = k_tile; k < k_end; k++) {
-                          C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                          C_0_v1 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
-                          C_0_v2 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
-                          C_0_v3 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
-                        }
-                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]) = C_0_v1;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
-                      }
-                    }
-                    j_from += 4 * POLYLOOP_LANES(double);
-                  }
-                  while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                    {
-                      const long j = j_from;
-                      const long k_end = POLYLOOP_MIN(p, k_tile + 256);
-                      if (k_tile < k_end) {
-                        polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
-                        for (long k = k_tile; k < k_end; k++)
-                          C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
-                      }
-                    }
-                    j_from += POLYLOOP_LANES(double);
-                  }
-                  for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 16); j++) {
+                long j_from = j_tile;
+                const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 16) ? POLYLOOP_MIN(m, j_tile + 16) : j_from;
+                while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
+                  {
+                    const long j = j_from;
                     const long k_end = POLYLOOP_MIN(p, k_tile + 256);
                     if (k_tile < k_end) {
-                      double C_0 = C[i][j];
-                      for (long k = k_tile; k < k_end; k++)
-                        C_0 += A[i][k] * B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)];
-                      C[i][j] = C_0;
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
+                      polyloop_f64 C_0_v1 = POLYLOOP_LOAD(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]);
+                      polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]);
+                      for (long k = k_tile; k < k_end; k++) {
+                        C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        C_0_v1 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v2 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v3 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
+                      }
+                      POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]) = C_0_v1;
+                      POLYLOOP_STORE(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]) = C_0_v2;
+                      POLYLOOP_STORE(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]) = C_0_v3;
                     }
+                  }
+                  j_from += 4 * POLYLOOP_LANES(double);
+                }
+                while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                  {
+                    const long j = j_from;
+                    const long k_end = POLYLOOP_MIN(p, k_tile + 256);
+                    if (k_tile < k_end) {
+                      polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
+                      for (long k = k_tile; k < k_end; k++)
+                        C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                      POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
+                    }
+                  }
+                  j_from += POLYLOOP_LANES(double);
+                }
+                for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 16); j++) {
+                  const long k_end = POLYLOOP_MIN(p, k_tile + 256);
+                  if (k_tile < k_end) {
+                    double C_0 = C[i][j];
+                    for (long k = k_tile; k < k_end; k++)
+                      C_0 += A[i][k] * B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)];
+                    C[i][j] = C_0;
                   }
                 }
               }

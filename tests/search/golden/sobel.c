@@ -4,12 +4,21 @@
 // The squared length of an image's Sobel gradient.
 void sobel(int h, int w, float G[restrict h][w], const float P[restrict h][w]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)((long)w - 2) * (double)((long)h - 2) >= 4096.0 && (long)w - 2 >= 8)) {
+    if (POLYLOOP_IS((int long x w y h float dx P dy G), "(int long x w y h float dx P dy G)") &&
+        POLYLOOP_TYPE(w, int) && POLYLOOP_TYPE(h, int) &&
+        POLYLOOP_TYPE(P, const float (*__restrict)[w]) &&
+        POLYLOOP_TYPE(G, float (*__restrict)[w]) &&
+        POLYLOOP_PAYS((double)((long)w - 2) * (double)((long)h - 2) >= 4096.0 && (long)w - 2 >= 8)) {
       float dx = 0;
       float dy = 0;
       for (int y = 1; y < (long)h - 1; y++)

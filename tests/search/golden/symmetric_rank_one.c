@@ -4,6 +4,11 @@
 // The lower triangle of A += x transpose(x).
 void symmetric_rank_one(int n, double A[restrict n][n], const double x[restrict n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -13,7 +18,10 @@ void symmetric_rank_one(int n, double A[restrict n][n], const double x[restrict 
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #endif
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
+    if (POLYLOOP_IS((int long j n i A x double), "(int long j n i A x double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(x, const double *__restrict) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
       for (int i = 0; i < n; i++)
         for (int j = 0; j <= i; j++)
           A[i][j] += x[i] * x[j];

@@ -9,6 +9,11 @@
 void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                          const double X[restrict n][m][p], const double U[restrict q][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -26,7 +31,12 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)q * (double)(long)p * (double)(long)m >= 4096.0 && (long)p >= 8)) {
+    if (POLYLOOP_IS((int long i n r q k p j m Y U X double), "(int long i n r q k p j m Y U X double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(q, int) && POLYLOOP_TYPE(p, int) &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(Y, double (*__restrict)[q][p]) &&
+        POLYLOOP_TYPE(U, const double (*__restrict)[m]) &&
+        POLYLOOP_TYPE(X, const double (*__restrict)[m][p]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)q * (double)(long)p * (double)(long)m >= 4096.0 && (long)p >= 8)) {
       if (m >= 1 && q >= 1) {
         for (long i = 0; i < n; i++) {
           for (long r_1 = 0; r_1 < 4 * (q / 4); r_1 += 4) {
@@ -48,75 +58,73 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                 const double U_21 = U[r_1 + 3][j_1 + 1];
                 const double U_22 = U[r_1 + 3][j_1 + 2];
                 const double U_23 = U[r_1 + 3][j_1 + 3];
+                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                 {
-                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                  {
-                    long k_from = 0;
-                    const long k_to = k_from < p ? p : k_from;
-                    while (k_to - k_from >= POLYLOOP_LANES(double)) {
-                      {
-                        const long k = k_from;
-                        polyloop_f64 Y_0_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1][k]);
-                        const polyloop_f64 X_2_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1][k]);
-                        const polyloop_f64 X_4_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1 + 1][k]);
-                        const polyloop_f64 X_6_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1 + 2][k]);
-                        const polyloop_f64 X_8_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1 + 3][k]);
-                        polyloop_f64 Y_9_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]);
-                        polyloop_f64 Y_14_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]);
-                        polyloop_f64 Y_19_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]);
-                        Y_0_v0 += U_1 * X_2_v0;
-                        Y_0_v0 += U_3 * X_4_v0;
-                        Y_0_v0 += U_5 * X_6_v0;
-                        Y_0_v0 += U_7 * X_8_v0;
-                        Y_9_v0 += U_10 * X_2_v0;
-                        Y_9_v0 += U_11 * X_4_v0;
-                        Y_9_v0 += U_12 * X_6_v0;
-                        Y_9_v0 += U_13 * X_8_v0;
-                        Y_14_v0 += U_15 * X_2_v0;
-                        Y_14_v0 += U_16 * X_4_v0;
-                        Y_14_v0 += U_17 * X_6_v0;
-                        Y_14_v0 += U_18 * X_8_v0;
-                        Y_19_v0 += U_20 * X_2_v0;
-                        Y_19_v0 += U_21 * X_4_v0;
-                        Y_19_v0 += U_22 * X_6_v0;
-                        Y_19_v0 += U_23 * X_8_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = Y_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = Y_9_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = Y_14_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 3][k]) = Y_19_v0;
-                      }
-                      k_from += POLYLOOP_LANES(double);
+                  long k_from = 0;
+                  const long k_to = k_from < p ? p : k_from;
+                  while (k_to - k_from >= POLYLOOP_LANES(double)) {
+                    {
+                      const long k = k_from;
+                      polyloop_f64 Y_0_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1][k]);
+                      const polyloop_f64 X_2_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1][k]);
+                      const polyloop_f64 X_4_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1 + 1][k]);
+                      const polyloop_f64 X_6_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1 + 2][k]);
+                      const polyloop_f64 X_8_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j_1 + 3][k]);
+                      polyloop_f64 Y_9_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]);
+                      polyloop_f64 Y_14_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]);
+                      polyloop_f64 Y_19_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]);
+                      Y_0_v0 += U_1 * X_2_v0;
+                      Y_0_v0 += U_3 * X_4_v0;
+                      Y_0_v0 += U_5 * X_6_v0;
+                      Y_0_v0 += U_7 * X_8_v0;
+                      Y_9_v0 += U_10 * X_2_v0;
+                      Y_9_v0 += U_11 * X_4_v0;
+                      Y_9_v0 += U_12 * X_6_v0;
+                      Y_9_v0 += U_13 * X_8_v0;
+                      Y_14_v0 += U_15 * X_2_v0;
+                      Y_14_v0 += U_16 * X_4_v0;
+                      Y_14_v0 += U_17 * X_6_v0;
+                      Y_14_v0 += U_18 * X_8_v0;
+                      Y_19_v0 += U_20 * X_2_v0;
+                      Y_19_v0 += U_21 * X_4_v0;
+                      Y_19_v0 += U_22 * X_6_v0;
+                      Y_19_v0 += U_23 * X_8_v0;
+                      POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = Y_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = Y_9_v0;
+                      POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = Y_14_v0;
+                      POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 3][k]) = Y_19_v0;
                     }
-                    for (long k = k_from; k < p; k++) {
-                      double Y_0 = Y[i][r_1][k];
-                      const double X_2 = X[i][j_1][k];
-                      const double X_4 = X[i][j_1 + 1][k];
-                      const double X_6 = X[i][j_1 + 2][k];
-                      const double X_8 = X[i][j_1 + 3][k];
-                      double Y_9 = Y[i][r_1 + 1][k];
-                      double Y_14 = Y[i][r_1 + 2][k];
-                      double Y_19 = Y[i][r_1 + 3][k];
-                      Y_0 += U_1 * X_2;
-                      Y_0 += U_3 * X_4;
-                      Y_0 += U_5 * X_6;
-                      Y_0 += U_7 * X_8;
-                      Y_9 += U_10 * X_2;
-                      Y_9 += U_11 * X_4;
-                      Y_9 += U_12 * X_6;
-                      Y_9 += U_13 * X_8;
-                      Y_14 += U_15 * X_2;
-                      Y_14 += U_16 * X_4;
-                      Y_14 += U_17 * X_6;
-                      Y_14 += U_18 * X_8;
-                      Y_19 += U_20 * X_2;
-                      Y_19 += U_21 * X_4;
-                      Y_19 += U_22 * X_6;
-                      Y_19 += U_23 * X_8;
-                      Y[i][r_1][k] = Y_0;
-                      Y[i][r_1 + 1][k] = Y_9;
-                      Y[i][r_1 + 2][k] = Y_14;
-                      Y[i][r_1 + 3][k] = Y_19;
-                    }
+                    k_from += POLYLOOP_LANES(double);
+                  }
+                  for (long k = k_from; k < p; k++) {
+                    double Y_0 = Y[i][r_1][k];
+                    const double X_2 = X[i][j_1][k];
+                    const double X_4 = X[i][j_1 + 1][k];
+                    const double X_6 = X[i][j_1 + 2][k];
+                    const double X_8 = X[i][j_1 + 3][k];
+                    double Y_9 = Y[i][r_1 + 1][k];
+                    double Y_14 = Y[i][r_1 + 2][k];
+                    double Y_19 = Y[i][r_1 + 3][k];
+                    Y_0 += U_1 * X_2;
+                    Y_0 += U_3 * X_4;
+                    Y_0 += U_5 * X_6;
+                    Y_0 += U_7 * X_8;
+                    Y_9 += U_10 * X_2;
+                    Y_9 += U_11 * X_4;
+                    Y_9 += U_12 * X_6;
+                    Y_9 += U_13 * X_8;
+                    Y_14 += U_15 * X_2;
+                    Y_14 += U_16 * X_4;
+                    Y_14 += U_17 * X_6;
+                    Y_14 += U_18 * X_8;
+                    Y_19 += U_20 * X_2;
+                    Y_19 += U_21 * X_4;
+                    Y_19 += U_22 * X_6;
+                    Y_19 += U_23 * X_8;
+                    Y[i][r_1][k] = Y_0;
+                    Y[i][r_1 + 1][k] = Y_9;
+                    Y[i][r_1 + 2][k] = Y_14;
+                    Y[i][r_1 + 3][k] = Y_19;
                   }
                 }
               }
@@ -128,29 +136,27 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                   const double U_4 = U[r_1 + 1][j];
                   const double U_6 = U[r_1 + 2][j];
                   const double U_8 = U[r_1 + 3][j];
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long k_from = 0;
-                      const long k_to = k_from < p ? p : k_from;
-                      while (k_to - k_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long k = k_from;
-                          const polyloop_f64 X_2_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
-                          POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1][k]) + U_1 * X_2_v0;
-                          POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]) + U_4 * X_2_v0;
-                          POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]) + U_6 * X_2_v0;
-                          POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 3][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]) + U_8 * X_2_v0;
-                        }
-                        k_from += POLYLOOP_LANES(double);
+                    long k_from = 0;
+                    const long k_to = k_from < p ? p : k_from;
+                    while (k_to - k_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long k = k_from;
+                        const polyloop_f64 X_2_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1][k]) + U_1 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]) + U_4 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]) + U_6 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 3][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]) + U_8 * X_2_v0;
                       }
-                      for (long k = k_from; k < p; k++) {
-                        const double X_2 = X[i][j][k];
-                        Y[i][r_1][k] += U_1 * X_2;
-                        Y[i][r_1 + 1][k] += U_4 * X_2;
-                        Y[i][r_1 + 2][k] += U_6 * X_2;
-                        Y[i][r_1 + 3][k] += U_8 * X_2;
-                      }
+                      k_from += POLYLOOP_LANES(double);
+                    }
+                    for (long k = k_from; k < p; k++) {
+                      const double X_2 = X[i][j][k];
+                      Y[i][r_1][k] += U_1 * X_2;
+                      Y[i][r_1 + 1][k] += U_4 * X_2;
+                      Y[i][r_1 + 2][k] += U_6 * X_2;
+                      Y[i][r_1 + 3][k] += U_8 * X_2;
                     }
                   }
                 }
@@ -161,21 +167,19 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
             for (long j = 0; j < m; j++) {
               if (0 < p) {
                 const double U_1 = U[r][j];
+                typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                 {
-                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                  {
-                    long k_from = 0;
-                    const long k_to = k_from < p ? p : k_from;
-                    while (k_to - k_from >= POLYLOOP_LANES(double)) {
-                      {
-                        const long k = k_from;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r][k]) + U_1 * POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
-                      }
-                      k_from += POLYLOOP_LANES(double);
+                  long k_from = 0;
+                  const long k_to = k_from < p ? p : k_from;
+                  while (k_to - k_from >= POLYLOOP_LANES(double)) {
+                    {
+                      const long k = k_from;
+                      POLYLOOP_STORE(polyloop_f64, Y[i][r][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r][k]) + U_1 * POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
                     }
-                    for (long k = k_from; k < p; k++)
-                      Y[i][r][k] += U_1 * X[i][j][k];
+                    k_from += POLYLOOP_LANES(double);
                   }
+                  for (long k = k_from; k < p; k++)
+                    Y[i][r][k] += U_1 * X[i][j][k];
                 }
               }
             }

@@ -5,12 +5,22 @@
 void tensor_times_vector(int n, int m, int p, double Y[restrict m][p],
                          const double X[restrict n][m][p], const double v[restrict n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)m * (double)(long)p * (double)(long)n >= 4096.0 && (long)p >= 8)) {
+    if (POLYLOOP_IS((int long j m k p i n Y X v double), "(int long j m k p i n Y X v double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(Y, double (*__restrict)[p]) &&
+        POLYLOOP_TYPE(X, const double (*__restrict)[m][p]) &&
+        POLYLOOP_TYPE(v, const double *__restrict) &&
+        POLYLOOP_PAYS((double)(long)m * (double)(long)p * (double)(long)n >= 4096.0 && (long)p >= 8)) {
       for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
           for (int k = 0; k < p; k++)

@@ -5,6 +5,11 @@
 // Power-of-two strides: a transposition whose source rows share cache sets.
 void transpose_pow2(int n, int m, double B[restrict m][n], const double A[restrict n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -16,7 +21,10 @@ void transpose_pow2(int n, int m, double B[restrict m][n], const double A[restri
 #else
 #define POLYLOOP_INDEPENDENT
 #endif
-    if (POLYLOOP_PAYS((long)n >= 512)) {
+    if (POLYLOOP_IS((int long j m i n B A double), "(int long j m i n B A double)") &&
+        POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
+        POLYLOOP_TYPE(B, double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[m]) && POLYLOOP_PAYS((long)n >= 512)) {
       if (m >= 1) {
         for (long i_tile = 0; i_tile < n; i_tile += 512) {
           for (long j_1 = 0; j_1 < 4 * (m / 4); j_1 += 4) {

@@ -7,6 +7,11 @@
 void upper_matvec(int n, double y[restrict n], const double U[restrict n][n],
                   const double x[restrict n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -22,7 +27,11 @@ void upper_matvec(int n, double y[restrict n], const double U[restrict n][n],
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #endif
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
+    if (POLYLOOP_IS((int long j n i y U x double), "(int long j n i y U x double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(y, double *__restrict) &&
+        POLYLOOP_TYPE(U, const double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(x, const double *__restrict) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
       for (long i_1 = 0; i_1 < (long)n - 7; i_1 += 8) {
         for (long j = i_1; j < i_1 + 7; j++)
           for (long i = i_1; i <= j; i++)

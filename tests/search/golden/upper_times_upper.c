@@ -10,6 +10,11 @@
 void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n][n],
                        const double B[restrict n][n]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
@@ -33,7 +38,11 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #endif
-    if (POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
+    if (POLYLOOP_IS((int long i n j k C A B double), "(int long i n j k C A B double)") &&
+        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(C, double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(A, const double (*__restrict)[n]) &&
+        POLYLOOP_TYPE(B, const double (*__restrict)[n]) &&
+        POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8)) {
       for (long i_tile = 0; i_tile < n; i_tile += 128)
         for (long k_tile = i_tile; k_tile < n; k_tile += 128)
           for (long j_tile = k_tile - k_tile % 256; j_tile < n; j_tile += 256) {
@@ -62,75 +71,73 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
                     const double A_21 = A[i_1 + 3][k_1 + 1];
                     const double A_22 = A[i_1 + 3][k_1 + 2];
                     const double A_23 = A[i_1 + 3][k_1 + 3];
+                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                     {
-                      typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                      {
-                        long j_from = POLYLOOP_MAX(j_tile, k_1 + 3);
-                        const long j_to = j_from < j_end ? j_end : j_from;
-                        while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                          {
-                            const long j = j_from;
-                            polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]);
-                            const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1][j]);
-                            const polyloop_f64 B_4_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 1][j]);
-                            const polyloop_f64 B_6_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 2][j]);
-                            const polyloop_f64 B_8_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 3][j]);
-                            polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
-                            polyloop_f64 C_14_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
-                            polyloop_f64 C_19_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
-                            C_0_v0 += A_1 * B_2_v0;
-                            C_0_v0 += A_3 * B_4_v0;
-                            C_0_v0 += A_5 * B_6_v0;
-                            C_0_v0 += A_7 * B_8_v0;
-                            C_9_v0 += A_10 * B_2_v0;
-                            C_9_v0 += A_11 * B_4_v0;
-                            C_9_v0 += A_12 * B_6_v0;
-                            C_9_v0 += A_13 * B_8_v0;
-                            C_14_v0 += A_15 * B_2_v0;
-                            C_14_v0 += A_16 * B_4_v0;
-                            C_14_v0 += A_17 * B_6_v0;
-                            C_14_v0 += A_18 * B_8_v0;
-                            C_19_v0 += A_20 * B_2_v0;
-                            C_19_v0 += A_21 * B_4_v0;
-                            C_19_v0 += A_22 * B_6_v0;
-                            C_19_v0 += A_23 * B_8_v0;
-                            POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
-                            POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_9_v0;
-                            POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_14_v0;
-                            POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = C_19_v0;
-                          }
-                          j_from += POLYLOOP_LANES(double);
+                      long j_from = POLYLOOP_MAX(j_tile, k_1 + 3);
+                      const long j_to = j_from < j_end ? j_end : j_from;
+                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                        {
+                          const long j = j_from;
+                          polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]);
+                          const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1][j]);
+                          const polyloop_f64 B_4_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 1][j]);
+                          const polyloop_f64 B_6_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 2][j]);
+                          const polyloop_f64 B_8_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 3][j]);
+                          polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
+                          polyloop_f64 C_14_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
+                          polyloop_f64 C_19_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
+                          C_0_v0 += A_1 * B_2_v0;
+                          C_0_v0 += A_3 * B_4_v0;
+                          C_0_v0 += A_5 * B_6_v0;
+                          C_0_v0 += A_7 * B_8_v0;
+                          C_9_v0 += A_10 * B_2_v0;
+                          C_9_v0 += A_11 * B_4_v0;
+                          C_9_v0 += A_12 * B_6_v0;
+                          C_9_v0 += A_13 * B_8_v0;
+                          C_14_v0 += A_15 * B_2_v0;
+                          C_14_v0 += A_16 * B_4_v0;
+                          C_14_v0 += A_17 * B_6_v0;
+                          C_14_v0 += A_18 * B_8_v0;
+                          C_19_v0 += A_20 * B_2_v0;
+                          C_19_v0 += A_21 * B_4_v0;
+                          C_19_v0 += A_22 * B_6_v0;
+                          C_19_v0 += A_23 * B_8_v0;
+                          POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
+                          POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_9_v0;
+                          POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_14_v0;
+                          POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = C_19_v0;
                         }
-                        for (long j = j_from; j < j_end; j++) {
-                          double C_0 = C[i_1][j];
-                          const double B_2 = B[k_1][j];
-                          const double B_4 = B[k_1 + 1][j];
-                          const double B_6 = B[k_1 + 2][j];
-                          const double B_8 = B[k_1 + 3][j];
-                          double C_9 = C[i_1 + 1][j];
-                          double C_14 = C[i_1 + 2][j];
-                          double C_19 = C[i_1 + 3][j];
-                          C_0 += A_1 * B_2;
-                          C_0 += A_3 * B_4;
-                          C_0 += A_5 * B_6;
-                          C_0 += A_7 * B_8;
-                          C_9 += A_10 * B_2;
-                          C_9 += A_11 * B_4;
-                          C_9 += A_12 * B_6;
-                          C_9 += A_13 * B_8;
-                          C_14 += A_15 * B_2;
-                          C_14 += A_16 * B_4;
-                          C_14 += A_17 * B_6;
-                          C_14 += A_18 * B_8;
-                          C_19 += A_20 * B_2;
-                          C_19 += A_21 * B_4;
-                          C_19 += A_22 * B_6;
-                          C_19 += A_23 * B_8;
-                          C[i_1][j] = C_0;
-                          C[i_1 + 1][j] = C_9;
-                          C[i_1 + 2][j] = C_14;
-                          C[i_1 + 3][j] = C_19;
-                        }
+                        j_from += POLYLOOP_LANES(double);
+                      }
+                      for (long j = j_from; j < j_end; j++) {
+                        double C_0 = C[i_1][j];
+                        const double B_2 = B[k_1][j];
+                        const double B_4 = B[k_1 + 1][j];
+                        const double B_6 = B[k_1 + 2][j];
+                        const double B_8 = B[k_1 + 3][j];
+                        double C_9 = C[i_1 + 1][j];
+                        double C_14 = C[i_1 + 2][j];
+                        double C_19 = C[i_1 + 3][j];
+                        C_0 += A_1 * B_2;
+                        C_0 += A_3 * B_4;
+                        C_0 += A_5 * B_6;
+                        C_0 += A_7 * B_8;
+                        C_9 += A_10 * B_2;
+                        C_9 += A_11 * B_4;
+                        C_9 += A_12 * B_6;
+                        C_9 += A_13 * B_8;
+                        C_14 += A_15 * B_2;
+                        C_14 += A_16 * B_4;
+                        C_14 += A_17 * B_6;
+                        C_14 += A_18 * B_8;
+                        C_19 += A_20 * B_2;
+                        C_19 += A_21 * B_4;
+                        C_19 += A_22 * B_6;
+                        C_19 += A_23 * B_8;
+                        C[i_1][j] = C_0;
+                        C[i_1 + 1][j] = C_9;
+                        C[i_1 + 2][j] = C_14;
+                        C[i_1 + 3][j] = C_19;
                       }
                     }
                   }
@@ -147,29 +154,27 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
                   const double A_4 = A[i_1 + 1][k];
                   const double A_6 = A[i_1 + 2][k];
                   const double A_8 = A[i_1 + 3][k];
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long j_from = k;
-                      const long j_to = j_from < n ? n : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long j = j_from;
-                          const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                          POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]) + A_1 * B_2_v0;
-                          POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]) + A_4 * B_2_v0;
-                          POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]) + A_6 * B_2_v0;
-                          POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]) + A_8 * B_2_v0;
-                        }
-                        j_from += POLYLOOP_LANES(double);
+                    long j_from = k;
+                    const long j_to = j_from < n ? n : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long j = j_from;
+                        const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                        POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]) + A_1 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]) + A_4 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]) + A_6 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]) + A_8 * B_2_v0;
                       }
-                      for (long j = j_from; j < n; j++) {
-                        const double B_2 = B[k][j];
-                        C[i_1][j] += A_1 * B_2;
-                        C[i_1 + 1][j] += A_4 * B_2;
-                        C[i_1 + 2][j] += A_6 * B_2;
-                        C[i_1 + 3][j] += A_8 * B_2;
-                      }
+                      j_from += POLYLOOP_LANES(double);
+                    }
+                    for (long j = j_from; j < n; j++) {
+                      const double B_2 = B[k][j];
+                      C[i_1][j] += A_1 * B_2;
+                      C[i_1 + 1][j] += A_4 * B_2;
+                      C[i_1 + 2][j] += A_6 * B_2;
+                      C[i_1 + 3][j] += A_8 * B_2;
                     }
                   }
                 }
@@ -179,21 +184,19 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
               for (long k = i; k < n; k++) {
                 if (k < n) {
                   const double A_1 = A[i][k];
+                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
                   {
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long j_from = k;
-                      const long j_to = j_from < n ? n : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long j = j_from;
-                          POLYLOOP_STORE(polyloop_f64, C[i][j]) = POLYLOOP_LOAD(polyloop_f64, C[i][j]) + A_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                        }
-                        j_from += POLYLOOP_LANES(double);
+                    long j_from = k;
+                    const long j_to = j_from < n ? n : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long j = j_from;
+                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = POLYLOOP_LOAD(polyloop_f64, C[i][j]) + A_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                       }
-                      for (long j = j_from; j < n; j++)
-                        C[i][j] += A_1 * B[k][j];
+                      j_from += POLYLOOP_LANES(double);
                     }
+                    for (long j = j_from; j < n; j++)
+                      C[i][j] += A_1 * B[k][j];
                   }
                 }
               }

@@ -5,12 +5,21 @@
 void warping_distance(int pairs, int n, int m, float D[restrict pairs][n][m],
                       const float cost[restrict pairs][n][m]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)pairs * (double)((long)n - 1) * (double)((long)m - 1) >= 4096.0)) {
+    if (POLYLOOP_IS((int long p pairs i n j m float side D cost), "(int long p pairs i n j m float side D cost)") &&
+        POLYLOOP_TYPE(pairs, int) && POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+        POLYLOOP_TYPE(D, float (*__restrict)[n][m]) &&
+        POLYLOOP_TYPE(cost, const float (*__restrict)[n][m]) &&
+        POLYLOOP_PAYS((double)(long)pairs * (double)((long)n - 1) * (double)((long)m - 1) >= 4096.0)) {
       float side = 0;
       if (n >= 2) {
         for (long p = 0; p < pairs; p++) {

@@ -5,12 +5,21 @@
 void weighted_planes(int planes, int h, int w, double V[restrict planes][h][w],
                      const double mask[restrict h][w]) {
   { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
 #ifdef POLYLOOP_ALWAYS
 #define POLYLOOP_PAYS(test) 1
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-    if (POLYLOOP_PAYS((double)(long)h * (double)(long)w * (double)(long)planes >= 4096.0 && (long)w >= 8)) {
+    if (POLYLOOP_IS((int long y h x w p planes V mask double), "(int long y h x w p planes V mask double)") &&
+        POLYLOOP_TYPE(h, int) && POLYLOOP_TYPE(w, int) && POLYLOOP_TYPE(planes, int) &&
+        POLYLOOP_TYPE(V, double (*__restrict)[h][w]) &&
+        POLYLOOP_TYPE(mask, const double (*__restrict)[w]) &&
+        POLYLOOP_PAYS((double)(long)h * (double)(long)w * (double)(long)planes >= 4096.0 && (long)w >= 8)) {
       for (int p = 0; p < planes; p++)
         for (int y = 0; y < h; y++)
           for (int x = 0; x < w; x++)

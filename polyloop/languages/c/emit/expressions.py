@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from polyloop.languages.c.emit.literals import declaration, literal
-from polyloop.languages.c.emit.macros import EXTREMA, NEEDED
+from polyloop.languages.c.emit.macros import EXTREMA, IS, NEEDED, PINNING
+from polyloop.languages.c.emit.shield import NO_SHIELD, Shield
 from polyloop.tree.expr import (
     COMPARISONS,
     AddressOf,
@@ -119,6 +120,7 @@ class ExpressionPrinter:
     """`names` holds the variables that are not printed under their own names."""
 
     names: Mapping[Symbol, str]
+    shield: Shield = NO_SHIELD
     macros: dict[str, None] = field(default_factory=dict)
 
     def __call__(self, expr: Expr, level: int = 0) -> str:
@@ -135,7 +137,8 @@ class ExpressionPrinter:
             case Var(symbol):
                 return self.names.get(symbol) or identifier(symbol), _POSTFIX
             case Verbatim(text):
-                return text, _PRECEDENCE["=="]
+                self.macros |= {lines: None for name, lines in PINNING.items() if name in text}
+                return self.shield.around(text) if text.startswith(IS) else text, _PRECEDENCE["=="]
             case Member(Index(base, Const(0, _, None)), name) if isinstance(base.type, Pointer):
                 return f"{self(base, _POSTFIX)}->{name}", _POSTFIX
             case Member(base, name):

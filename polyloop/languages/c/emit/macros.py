@@ -2,6 +2,22 @@
 
 from polyloop.tree.program import ADD_SPAN, ALWAYS, APART, PAYS, SPAN
 
+QUOTING = """#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)"""
+IS = "POLYLOOP_IS"
+
+PINNING = {
+    IS: f"""{QUOTING}
+#define {IS}(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)""",
+    # Pointers are compared, since the qualifiers of the types themselves would be ignored.
+    "POLYLOOP_TYPE": """#define POLYLOOP_TYPE(x, type) \\
+  __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)""",
+    # `sizeof` takes only the first operand of a bare `10 + 1`.
+    "POLYLOOP_NUMBER": """#define POLYLOOP_NUMBER(x, type) (__builtin_constant_p(x) && \\
+  __builtin_types_compatible_p(__typeof__(x), type) && sizeof +x == sizeof +(x))""",
+}
+"""What pins test: code expands to this text, a place has this type, or a name is a constant."""
+
 EXTREMA = {
     "min": "#define POLYLOOP_MIN(a, b) ((a) < (b) ? (a) : (b))",
     "max": "#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))",
@@ -101,24 +117,36 @@ _ANY = """#if defined(__AVX512F__) && !defined(__clang__)
 #define POLYLOOP_ANY(mask) __extension__({ \\
   const __auto_type polyloop_mask = (mask); \\
   POLYLOOP_SOME(polyloop_mask); })"""
+_FAILED = """#ifdef __NO_MATH_ERRNO__
+#define POLYLOOP_FAILED(x) 0
+#else
+#define POLYLOOP_FAILED(x) __builtin_expect(POLYLOOP_ANY((x) != (x)) != 0, 0)
+#endif"""
 _MAGNITUDE = """#define POLYLOOP_FABS(vector, x) \\
   ((vector)((__typeof__((x) < (x)))(x) & ~(__typeof__((x) < (x)))-__extension__(vector){0}))"""
 
 
-def _root(name: str, kind: str) -> str:
-    """Compilers take no vector of roots by themselves, since each could set `errno`."""
-    head, call = f"#define POLYLOOP_{name.upper()}(vector, x)", f"__builtin_ia32_sqrt{kind}"
-    return f"""#if defined(__clang__) && __clang_major__ >= 18
-{head} __builtin_elementwise_sqrt(x)
+def _root(name: str, kind: str) -> tuple[str, ...]:
+    """Compilers take no vector of roots by themselves, since each could set `errno`.
+
+    Only a root that is no number can have done so, and then the library takes them all again.
+    """
+    fast, call = f"#define POLYLOOP_{name.upper()}_ALL(vector, x)", f"__builtin_ia32_sqrt{kind}"
+    each = f"POLYLOOP_EACH(vector, __builtin_{name}(polyloop_square[polyloop_lane]))"
+    return _EACH, _ANY, _FAILED, f"""#if defined(__clang__) && __clang_major__ >= 18
+{fast} __builtin_elementwise_sqrt(x)
 #elif !defined(__clang__) && defined(__AVX512F__)
-{head} {call}512_mask(x, __extension__(vector){{0}}, -1, 4)
+{fast} {call}512_mask(x, __extension__(vector){{0}}, -1, 4)
 #elif !defined(__clang__) && defined(__AVX__)
-{head} {call}256(x)
+{fast} {call}256(x)
 #else
-{head} __extension__({{ \\
+{fast} {each}
+#endif
+#define POLYLOOP_{name.upper()}_OF(vector, x) __extension__({{ \\
   const vector polyloop_square = (x); \\
-  POLYLOOP_EACH(vector, __builtin_{name}(polyloop_square[polyloop_lane])); }})
-#endif"""
+  vector polyloop_root = POLYLOOP_{name.upper()}_ALL(vector, polyloop_square); \\
+  if (POLYLOOP_FAILED(polyloop_root)) polyloop_root = {each}; \\
+  polyloop_root; }})"""  # fmt: skip
 
 
 NEEDED = {
@@ -134,7 +162,7 @@ NEEDED = {
     "POLYLOOP_ALONE": (_ALONE,),
     "POLYLOOP_EACH": (_EACH,),
     "POLYLOOP_FABS": (_MAGNITUDE,),
-    "POLYLOOP_SQRT": (_EACH, _root("sqrt", "pd")),
-    "POLYLOOP_SQRTF": (_EACH, _root("sqrtf", "ps")),
+    "POLYLOOP_SQRT_OF": _root("sqrt", "pd"),
+    "POLYLOOP_SQRTF_OF": _root("sqrtf", "ps"),
 }
 """The definitions that a call of each needs."""

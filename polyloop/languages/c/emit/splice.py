@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from typing import NamedTuple
 
+from polyloop.errors import Internal, contained
+from polyloop.languages.c.emit.shield import shield_for
 from polyloop.languages.c.emit.statements import StatementPrinter
+from polyloop.languages.c.emit.vectors import with_vectors
 from polyloop.languages.c.emit.warnings import in_bounds, quieted
-from polyloop.languages.c.pins import BUILD_MACROS
-from polyloop.tree.expr import Verbatim, walk
+from polyloop.languages.language import Misprinted, Replacements
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Program
 from polyloop.tree.stmt import (
     Assign,
@@ -18,35 +20,44 @@ from polyloop.tree.stmt import (
     Loop,
     Origin,
     Scop,
-    expressions,
     statements,
 )
 
 _LINE_BREAK = re.compile(r"(?<!\\)(?<!\\\r)(?:\r\n|\n)")
 
 
-def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes:
-    parts, at = [], 0
+class Printed(NamedTuple):
+    """The `code` that stands for a region, from `start` to `end` in the new file."""
+
+    region: Loop | Scop
+    code: Block
+    start: int
+    end: int
+
+
+def splice(program: Program, replacements: Replacements) -> tuple[bytes, list[Printed]]:
+    result, printed, at = bytearray(), [], 0
     for region in sorted(replacements, key=lambda region: region.origin.start):
-        text = render(program, region, replacements[region])
-        start = region.origin.start - region.origin.lead
-        parts += [program.source[at:start], text.encode(errors="surrogateescape")]
+        try:
+            with contained():
+                code = with_vectors(quieted(replacements[region]))
+                text = _rendered(program, region, code).encode(errors="surrogateescape")
+        except Internal as fault:
+            raise Misprinted(fault.message, region) from fault
+        result += program.source[at : region.origin.start - region.origin.lead]
+        printed.append(Printed(region, code, len(result), len(result) + len(text)))
+        result += text
         at = region.origin.end
-    return b"".join([*parts, program.source[at:]])
+    return bytes(result) + program.source[at:], printed
 
 
-def render(program: Program, region: Loop | Scop, block: Block) -> str:
+def _rendered(program: Program, region: Loop | Scop, block: Block) -> str:
     """One compound statement, indented as the region is and with the file's line endings."""
-    source = _Source(program, region, block)
-    printer = StatementPrinter(
-        program.names, source.indent, source.lines, source.comments, program.is_c89
-    )
-    lines = printer.block(quieted(program, region, block))
-    parts = (part for stmt in statements(block) for e in expressions(stmt) for part in walk(e))
-    pins = " ".join(part.text for part in parts if isinstance(part, Verbatim))
-    macros = [*(text for name, text in BUILD_MACROS.items() if name in pins), *printer.macros]
-    lines = in_bounds(program, region, block, lines)
-    lines = [*"\n".join(macros).splitlines(), *source.loose_comments, *lines]
+    source, shield = _Source(program, region, block), shield_for(block, program.macros)
+    printer = StatementPrinter(program, source.indent, source.lines, source.comments, shield)
+    lines = in_bounds(program, region, block, printer.block(block))
+    lines = [*shield.raised, *source.loose_comments, *lines, *shield.lowered]
+    lines = [*"\n".join(printer.macros).splitlines(), *lines]
     body = [
         line if line[:1] in ("#", "") else source.margin + source.indent + line for line in lines
     ]
@@ -59,8 +70,8 @@ def excerpt(block: Block) -> str:
     def source(origin: Origin | None) -> list[str]:
         return (origin.text or "").splitlines() if origin else ["/* the nest as it was */"]
 
-    printer = StatementPrinter(frozenset(), "  ", source, lambda _: [])
-    lines = printer.block(block)
+    printer = StatementPrinter(None, "  ", source, lambda _: [])
+    lines = printer.block(with_vectors(block))
     return "\n".join([*printer.macros, *lines]) + "\n"
 
 

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from polyloop.languages.c.emit.expressions import ExpressionPrinter, assigned_value, identifier
 from polyloop.languages.c.emit.literals import declaration
 from polyloop.languages.c.emit.macros import INDEPENDENT
-from polyloop.languages.c.emit.vectors import in_vectors
+from polyloop.languages.c.emit.shield import NO_SHIELD, Shield, spelt_words
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
+from polyloop.tree.program import Program
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -32,7 +33,7 @@ _WIDTH = 100
 
 
 class StatementPrinter:
-    """`reserved` names are off limits to new variables, and `indent` is one level of indentation.
+    """For code in `program`, if it is given. `indent` is one level of indentation.
 
     `source` gives the lines of a statement's own text, with comments, or those of the whole nest
     for None. `comments` gives just a statement's comments.
@@ -40,17 +41,19 @@ class StatementPrinter:
 
     def __init__(
         self,
-        reserved: frozenset[str],
+        program: Program | None,
         indent: str,
         source: Callable[[Origin | None], list[str]],
         comments: Callable[[Origin], list[str]],
-        is_c89: bool = False,
+        shield: Shield = NO_SHIELD,
     ) -> None:
-        self._reserved, self._indent = reserved, indent
-        self._source, self._comments = source, comments
+        self._reserved = program.names if program else frozenset()
+        self._lasting = program.lasting if program else frozenset()
+        self._is_c89 = bool(program and program.is_c89)
+        self._indent, self._source, self._comments = indent, source, comments
+        self._shield = shield
         self._names: dict[Symbol, str] = {}
-        self._show = ExpressionPrinter(self._names)
-        self._is_c89 = is_c89
+        self._show = ExpressionPrinter(self._names, shield)
         self.macros = self._show.macros
 
     def block(self, block: Block) -> list[str]:
@@ -77,9 +80,8 @@ class StatementPrinter:
         return [*head[:-1], head[-1] + " {", *self._indented(lines), "}"]
 
     def _statement(self, stmt: Stmt) -> list[str]:
-        if stmt.origin.text and all(
-            self._names.get(s, s.name) == s.name for s in mentioned([stmt])
-        ):
+        is_own = stmt.origin.text and not (self._shield.names and stmt.origin.line)
+        if is_own and all(self._names.get(s, s.name) == s.name for s in mentioned([stmt])):
             return self._source(stmt.origin)
         comments = self._comments(stmt.origin) if isinstance(stmt, Assign | Evaluate) else []
         match stmt:
@@ -101,10 +103,8 @@ class StatementPrinter:
                     if otherwise
                     else lines
                 )
-            case For(vectors=0):
-                return self._loop(stmt)
             case For():
-                return self._statement(in_vectors(stmt))
+                return self._loop(stmt)
             case Let():
                 lines, declares = self._let(stmt)
                 return ["{", *self._indented(lines), "}"] if declares else lines
@@ -113,7 +113,7 @@ class StatementPrinter:
             case Return(value):
                 return [f"return {self._show(value)};" if value else "return;"]
             case Original():
-                return self._source(None)
+                return [*self._shield.lowered, *self._source(None), *self._shield.raised]
         raise ValueError(f"{type(stmt).__name__} is not generated code")
 
     def _wrapped(self, opening: str, condition: Expr, closing: str) -> list[str]:
@@ -145,8 +145,11 @@ class StatementPrinter:
         aliases -= {s for s, value in bindings if value != Var(symbol)}
         others |= {stmt.counter for stmt in statements(scope) if isinstance(stmt, For)}
         taken = {self._names.get(other, other.name) for other in others - aliases - {symbol}}
-        own = symbol.storage != "temporary"
+        taken |= spelt_words(scope)
         name, number = identifier(symbol), 0
+        own = symbol.storage in ("static", "global") or not (
+            symbol.storage == "temporary" or name in self._lasting
+        )
         while name in taken or (name in self._reserved and (number or not own)):
             number += 1
             name = f"{identifier(symbol)}_{number}"

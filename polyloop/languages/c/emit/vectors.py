@@ -7,6 +7,7 @@ run side by side in registers. What vectors have no operator for is done lane by
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from polyloop.tree.expr import (
@@ -33,6 +34,7 @@ from polyloop.tree.expr import (
     substitute,
     symbols,
 )
+from polyloop.tree.idle import Live, may_raise
 from polyloop.tree.lanes import (
     VECTOR_CALLS,
     as_assignment,
@@ -57,7 +59,18 @@ from polyloop.tree.stmt import (
     assigned,
     statements,
 )
-from polyloop.tree.types import INT, LONG, ULONG, ArrayOf, Float, Int, Other, Type, scalar_bytes
+from polyloop.tree.types import (
+    INT,
+    LONG,
+    ULONG,
+    ArrayOf,
+    Float,
+    Int,
+    Other,
+    Type,
+    integer,
+    scalar_bytes,
+)
 
 _LANE = Var(Symbol("polyloop_lane", INT, "local"))
 _NUMBER = Var(Symbol("lane", INT))
@@ -67,7 +80,21 @@ class _Unfit(Exception):
     """The loop stays as it is."""
 
 
-def in_vectors(loop: For) -> Stmt:
+def with_vectors(block: Block) -> Block:
+    """With each loop that asks for vectors written in them, where it can be."""
+
+    def changed(stmt: Stmt) -> Stmt:
+        match stmt := _in_vectors(stmt) if isinstance(stmt, For) and stmt.vectors else stmt:
+            case If(_, then, otherwise):
+                return replace(stmt, then=with_vectors(then), otherwise=with_vectors(otherwise))
+            case For(body=body) | Let(body=body):
+                return replace(stmt, body=with_vectors(body))
+        return stmt
+
+    return tuple(map(changed, block))
+
+
+def _in_vectors(loop: For) -> Stmt:
     """Loops over several vectors at once, over single ones, and over the iterations left."""
     plain, kind = replace(loop, vectors=0), loop.counter.type
     stored = [s.target.type for s in statements(loop.body) if isinstance(s, Assign)]
@@ -102,14 +129,29 @@ def in_vectors(loop: For) -> Stmt:
     return Let((), (*types, Let(((start, loop.start), (end, last)), tuple(loops))))
 
 
+def _lane(kind: Int) -> Int:
+    """`long` and `long long` are one type to the tree, but cannot stand beside each other."""
+    return integer(kind.bits, kind.signed)
+
+
 def _word(kind: Type) -> Verbatim:
     assert isinstance(kind, Int | Float | Other)
-    return Verbatim(kind.name)
+    return Verbatim(_lane(kind).name if isinstance(kind, Int) else kind.name)
 
 
 def _vector(kind: Type) -> Other:
     sort = "f" if isinstance(kind, Float) else "i" if isinstance(kind, Int) and kind.signed else "u"
     return Other(f"polyloop_{sort}{8 * scalar_bytes(kind)}")
+
+
+def _number(expr: Expr) -> Expr:
+    """Of exactly the lanes' type, which an enumeration or a `long long` is not."""
+    inner = expr.operand if isinstance(expr, Cast) else expr
+    if isinstance(expr.type, Int):
+        is_exact = isinstance(expr, Const) and not expr.name
+        return expr if is_exact else Cast(inner, _lane(expr.type))
+    is_named = isinstance(expr, Const) and expr.name
+    return Cast(inner, expr.type) if is_named or inner is not expr else expr
 
 
 def _slope(expr: Expr, counter: Symbol) -> int | None:
@@ -277,20 +319,22 @@ class _Vectors:
     def _each_lane(self, stmt: Stmt) -> For:
         return For(_NUMBER.symbol, ZERO, Binary("<", _NUMBER, self._lanes, INT), 1, (stmt,))
 
-    def _whole(self, expr: Expr, group: int) -> Expr:
+    def _whole(self, expr: Expr, group: int, live: Live | None = None) -> Expr:
         self._type(expr.type)
-        if self._varies(expr):
-            return self._value(expr, group)
+        if self._varies(expr) or (live and live.could_raise(expr)):
+            return self._value(expr, group, live)
         return self._macro("SPLAT", expr.type, self._value(expr, group))
 
-    def _value(self, expr: Expr, group: int) -> Expr:
-        """A vector, or a number of exactly its type if all lanes have the same."""
-        if not self._varies(expr):
-            # An enumeration counts as an integer, but cannot stand beside a vector as one.
-            is_named = isinstance(expr, Const) and expr.name
-            is_loose = isinstance(expr.type, Int) and not isinstance(expr, Const | Binary | Unary)
-            inner = expr.operand if isinstance(expr, Cast) else expr
-            return Cast(inner, expr.type) if is_named or is_loose or inner is not expr else expr
+    def _value(self, expr: Expr, group: int, live: Live | None = None) -> Expr:
+        """A vector, or a number of exactly its type if all lanes have the same.
+
+        Only the `live` lanes compute it in the source, so the others must raise no exception.
+        """
+        while live and expr in live.sure:
+            live = live.outer
+        live = live if live and live.could_raise(expr) else None
+        if not (live or self._varies(expr)):
+            return _number(expr)
         kind = self._type(expr.type)
         if own := self._own(expr, group):
             return own
@@ -298,33 +342,62 @@ class _Vectors:
             case Index() if self._is_row(expr):
                 return self._macro("LOAD", expr.type, self._at(expr, group))
             case Binary(op, left, right) if is_operator(expr):
-                return Binary(op, self._value(left, group), self._value(right, group), kind)
-            case Unary(op, operand) if is_operator(expr):
-                return Unary(op, self._value(operand, group), kind)
-            case Cast(operand) if self._fits(operand.type):
-                parts = self._value(operand, group), _word(kind)
+                operand = self._harmless if live and may_raise(expr) else self._value
+                second = self._harmless(right, group, live, 1) if live and op == "/" else None
+                second = second or operand(right, group, live)
+                return Binary(op, operand(left, group, live), second, kind)
+            case Unary(op, only) if is_operator(expr):
+                return Unary(op, self._value(only, group, live), kind)
+            case Cast(only) if self._fits(only.type):
+                operand = self._harmless if live and may_raise(expr) else self._value
+                parts = operand(only, group, live), _word(kind)
                 return Call("__builtin_convertvector", parts, kind)
             case Call(name, (only,)) if name in VECTOR_CALLS:
-                macro = "FABS" if "abs" in name else name.upper()
+                macro = "FABS" if "abs" in name else f"{name.upper()}_OF"
                 return self._macro(macro, expr.type, self._value(only, group))
-            case Select(test, then, otherwise) if not self._varies(test):
-                return Select(test, self._whole(then, group), self._whole(otherwise, group), kind)
+            case Select(test, then, otherwise) if not (
+                self._varies(test) or (live and live.could_raise(test))
+            ):
+                # gcc tells the vector that a macro loads from one that it computes.
+                arms = (Cast(self._whole(arm, group, live), kind) for arm in (then, otherwise))
+                return Select(test, next(arms), next(arms), kind)
             case Select(test, then, otherwise) if self._can_blend(expr):
-                mask = self._mask(test, group)
-                arms = (self._whole(arm, group) for arm in (then, otherwise))
-                return self._macro("BLEND", expr.type, mask, *arms)
+                with suppress(_Unfit):
+                    mask = self._mask(test, group, live)
+                    first = self._whole(then, group, Live.within(live, test, mask, True))
+                    second = self._whole(otherwise, group, Live.within(live, test, mask, False))
+                    return self._macro("BLEND", expr.type, mask, first, second)
+        if live:
+            raise _Unfit
         return self._macro("EACH", expr.type, self._at(expr, group, _LANE))
 
-    def _mask(self, test: Expr, group: int) -> Expr:
+    def _harmless(self, expr: Expr, group: int, live: Live | None, idle: int = 0) -> Expr:
+        """With 0 in the idle lanes, on which all arithmetic is exact; or 1 for a divisor."""
+        assert live
+        value = self._whole(expr, group, live)
+        if not idle and may_raise(expr) and expr not in live.sure:
+            return value
+        spare = self._whole(converted(Const(idle, INT), expr.type), group)
+        return self._macro("BLEND", expr.type, live.mask, value, spare)
+
+    def _mask(self, test: Expr, group: int, live: Live | None = None) -> Expr:
         """All bits are set in the lanes where the test holds."""
         if not is_logical(test):
             [only] = comparisons(test)
-            left = self._value if self._varies(only.right) else self._whole
-            return Binary(only.op, left(only.left, group), self._value(only.right, group), INT)
-        masks = [self._mask(part, group) for part in operands(test)]
-        if isinstance(test, Binary):
-            return Binary(test.op[0], masks[0], masks[1], INT)
-        return Unary("~", masks[0], INT)
+            sides: list[Expr] = []
+            for side in (only.left, only.right):
+                if live and may_raise(only) and not live.is_ordered(side):
+                    sides.append(self._harmless(side, group, live))
+                else:
+                    needs_vector = not (sides or self._varies(only.right))
+                    sides.append((self._whole if needs_vector else self._value)(side, group, live))
+            return Binary(only.op, sides[0], sides[1], INT)
+        left, *right = operands(test)
+        mask = self._mask(left, group, live)
+        if not isinstance(test, Binary):
+            return Unary("~", mask, INT)
+        rest = self._mask(right[0], group, Live.within(live, left, mask, test.op == "&&"))
+        return Binary(test.op[0], mask, rest, INT)
 
     def _can_blend(self, choice: Select) -> bool:
         fits = all(self._fits(test.left.type) for test in comparisons(choice.condition))

@@ -13,7 +13,6 @@ from polyloop.tree.expr import (
     Index,
     Symbol,
     Var,
-    Verbatim,
     symbols,
     walk,
 )
@@ -21,22 +20,16 @@ from polyloop.tree.program import Program
 from polyloop.tree.stmt import (
     Assign,
     Block,
-    Declare,
     Evaluate,
     For,
     If,
-    Jump,
     Let,
     Loop,
-    Origin,
-    Original,
-    Place,
     Scop,
     Stmt,
     assigned,
     blocks,
     expressions,
-    mentioned,
     statements,
 )
 from polyloop.tree.types import VOID, ArrayOf
@@ -49,26 +42,9 @@ _OVERLAP = '#pragma GCC diagnostic ignored "-Wtautological-compare"'
 _POP = "#pragma GCC diagnostic pop"
 
 
-def quieted(program: Program, region: Loop | Scop, block: Block) -> Block:
-    """With a use of each variable, function and label that would otherwise be left unused."""
-    block = tuple(map(_with_own_read, block))
-    if any(isinstance(stmt, Original) for stmt in statements(block)):
-        return block
-    inner = {stmt.symbol for stmt in statements([region]) if isinstance(stmt, Declare)}
-    used = set(_read(block))
-    used |= {symbol for symbol in mentioned(block) if symbol.storage == "global"}
-    old = (s for s in mentioned([region]) if s not in inner and s not in used)
-    names = [symbol.name for symbol in old if symbol.storage != "temporary"]
-    calls = (call for function in program.functions for call in function.inlined)
-    names += (name for at, name in calls if region.origin.start <= at < region.origin.end)
-    labels = {stmt.label for stmt in statements([region]) if isinstance(stmt, Place)}
-    labels |= {stmt.target for stmt in statements(block) if isinstance(stmt, Jump)}
-    jumps = (s.target for s in statements([region]) if isinstance(s, Jump))
-    lost = (label.spelling for label in jumps if label not in labels)
-    found = [f"(void){name};" for name in names]
-    found += [f"if (0) {jump};" for jump in lost if jump.startswith("goto")]
-    uses = " ".join(dict.fromkeys(found))
-    return (Evaluate(Verbatim(uses), Origin(text=uses)), *block) if uses else block
+def quieted(block: Block) -> Block:
+    """With a use of each new variable that would otherwise be left unused."""
+    return tuple(map(_with_own_read, block))
 
 
 def _read(block: Block) -> Iterator[Symbol]:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Literal
 
 from polyloop.languages.c.read.libclang import CType, Cursor, fields_of
-from polyloop.languages.c.read.macros import Macros
+from polyloop.languages.c.read.text import words_of
+from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.expr import Const, Expr, Symbol, walk
 from polyloop.tree.types import (
     BOOL,
@@ -43,9 +44,9 @@ class Declarations:
     """
 
     def __init__(
-        self, macros: Macros, extent: Callable[[Cursor], Expr | None], typical: Mapping[Cursor, int]
+        self, unit: Unit, extent: Callable[[Cursor], Expr | None], typical: Mapping[Cursor, int]
     ) -> None:
-        self._macros, self._extent, self._typical = macros, extent, typical
+        self._unit, self._extent, self._typical = unit, extent, typical
         self._symbols: dict[Cursor, Symbol] = {}
         self._inlined: dict[Cursor, Symbol] | None = None
         self._records: dict[Cursor, Record] = {}
@@ -94,15 +95,23 @@ class Declarations:
         written = bool(sizes) and len(sizes) == levels and ctype.kind.name != "INCOMPLETEARRAY"
         element = self.type(ctype.element_type, sizes[written:])
         extent = self._extent(sizes[0]) if written else None
+        is_stable = extent is not None and not self._may_mean_another(extent)
         if ctype.kind.name == "CONSTANTARRAY":
             count = ctype.element_count
-            if extent is None or sizes[0].evaluate() != count or self._is_redefined(extent):
+            if not is_stable or sizes[0].evaluate() != count:
                 return ArrayOf(element, Const(count, LONG), stable=False)
-        return ArrayOf(element, extent, stable=extent is not None)
+        return ArrayOf(element, extent, stable=is_stable)
 
-    def _is_redefined(self, extent: Expr) -> bool:
+    def _may_mean_another(self, extent: Expr) -> bool:
+        """Whether a name in its constants may be redefined, undefined or hidden further on."""
+        definitions = self._unit.macros.definitions
         names = (part.name for part in walk(extent) if isinstance(part, Const) and part.name)
-        return any(len(self._macros.definitions.active.get(name, [])) > 1 for name in names)
+        return any(
+            word in definitions.undefined
+            or word in self._unit.local_names
+            or definitions.active.get(word, [])[1:]
+            for word in definitions.reached(words_of(" ".join(names)))
+        )
 
     def _record(self, ctype: CType) -> Record:
         declaration = Cursor(ctype.get_declaration())
@@ -141,6 +150,10 @@ class Declarations:
         finally:
             self._inlined = outer
 
+    @property
+    def is_in_callee(self) -> bool:
+        return self._inlined is not None
+
     def named_in(self, node: Cursor) -> frozenset[Symbol]:
         named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
         found = (target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL"))
@@ -161,7 +174,8 @@ class Declarations:
         elif declaration.lives_forever:
             storage = "static" if declaration.is_local else "global"
         typical = self._typical.get(declaration)
-        return Symbol(declaration.name, kind, storage, restrict, const, declared, typical)
+        name, at = declaration.name, declaration.name_at
+        return Symbol(name, kind, storage, restrict, const, declared, typical, at=at)
 
 
 def _sizes(declaration: Cursor) -> list[Cursor]:

@@ -58,6 +58,7 @@ class Definitions:
                         else:
                             self.undefined.add(name)
                     case ("pragma", "push_macro" | "pop_macro", "(", quoted, ")"):
+                        self.written[quoted.strip('"')].append((file, start))
                         self.undefined.add(quoted.strip('"'))
         self.names = self.active.keys() | self._own.keys()
         self.of = cache(self._all)

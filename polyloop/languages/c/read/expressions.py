@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from polyloop import limits
+from polyloop.errors import PolyloopError
 from polyloop.languages.c.emit.literals import literal
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.libclang import Cursor
@@ -51,7 +52,7 @@ from polyloop.tree.types import (
 _LITERALS = {"INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL"}
 
 
-class Unsupported(Exception):
+class Unsupported(PolyloopError):
     """Code that the tree cannot express. The message completes "the loop ..."."""
 
 
@@ -68,7 +69,7 @@ class ExpressionReader:
 
     def __init__(self, unit: Unit, typical: Mapping[Cursor, int]) -> None:
         self.unit, self.macros, self._signed_wraps = unit, unit.macros, unit.flags.wraps
-        self.declarations = Declarations(unit.macros, self.without_effects, typical)
+        self.declarations = Declarations(unit, self.without_effects, typical)
         self.block: Callable[[list[Cursor]], Block] = lambda nodes: ()
         self.call: Callable[[Cursor, Type], Expr] = lambda node, kind: ZERO
         self.by_value: dict[Symbol, dict[Member, Symbol]] = {}
@@ -292,7 +293,7 @@ class ExpressionReader:
         return Const(value, kind)
 
     def _size(self, node: Cursor, kind: Type) -> Expr:
-        """`sizeof`, kept by name where its operand's size could depend on a macro."""
+        """`sizeof`, kept by name where new code can name its operand. Pins hold the others."""
         value = node.evaluate()
         if not isinstance(value, int):
             raise Unsupported("takes the size of a variable-length array")
@@ -301,7 +302,10 @@ class ExpressionReader:
             if not is_scalar and inner.type.get_size() == value:
                 if not (found := first_place(inner)):
                     raise Unsupported("takes the size of something that has no name")
-                return Const(value, kind, f"sizeof({found[1]})")
+                root, is_in_callee = found[0], self.declarations.is_in_callee
+                is_local = root.kind == "VAR_DECL" or (root.kind == "PARM_DECL" and is_in_callee)
+                if root.lives_forever or not is_local:
+                    return Const(value, kind, f"sizeof({found[1]})")
         return Const(value, kind)
 
     def _name(self, node: Cursor, kind: Type) -> Expr:
@@ -313,7 +317,10 @@ class ExpressionReader:
         symbol = self.declarations.symbol(declaration)
         constant = symbol.const and symbol.storage == "global" and isinstance(kind, Int)
         if constant and isinstance(value := node.evaluate(), int):
-            return Const(value, kind, node.name)
+            # The caller may hide the name, which is needed only if another build can differ.
+            definition = declaration.definition or declaration
+            is_number = self.declarations.is_in_callee and self.macros.is_plain(definition)
+            return Const(value, kind, None if is_number else node.name)
         return Var(symbol)
 
     def _conversion(self, node: Cursor, inner: Cursor, kind: Type) -> Expr:

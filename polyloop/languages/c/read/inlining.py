@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from polyloop import limits
@@ -12,17 +11,15 @@ from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.purity import computes_alike
 from polyloop.languages.c.read.syntax import parameters_of
 from polyloop.languages.c.read.text import within
-from polyloop.tree.expr import Call, Const, Expr, Index, Member, Symbol, Var, walk
+from polyloop.tree.expr import Expr, Index, Member, Symbol, Var
 from polyloop.tree.inline import Callee, inlined
 from polyloop.tree.stmt import (
     Block,
     Evaluate,
     Label,
     Origin,
-    expressions,
     impure_calls,
     mentioned,
-    statements,
 )
 from polyloop.tree.types import VOID, ArrayOf, Record, Type
 
@@ -31,27 +28,16 @@ ReadBody = Callable[[Cursor, Origin, Var | None, Label], Block]
 
 
 class Inlining:
-    """For the calls in `caller`. `order` has the first declaration of each name.
+    """For the calls in `caller`.
 
-    `inlined` gathers the offset of each call that is inlined, with its callee, and `direct`
-    those calls that the caller itself makes. `unwritable` is as in `Function`.
+    `inlined` gathers the offset of each call that is inlined, with its callee.
     """
 
-    def __init__(
-        self,
-        expressions: ExpressionReader,
-        caller: Cursor,
-        order: Mapping[str, Cursor],
-        read: ReadBody,
-    ) -> None:
-        self._expressions, self._caller, self._order, self._read = expressions, caller, order, read
-        self._own = {part.name for part in caller.descendants() if part.kind.endswith("_DECL")}
-        self._own.discard(caller.name)
+    def __init__(self, expressions: ExpressionReader, caller: Cursor, read: ReadBody) -> None:
+        self._expressions, self._caller, self._read = expressions, caller, read
         self._active = [caller]
         self._nodes = 0
         self.inlined: list[tuple[int, Cursor]] = []
-        self.direct: list[tuple[int, Cursor]] = []
-        self.unwritable: list[tuple[int, str]] = []
 
     def inline(self, callee: Cursor, arguments: list[Expr], kind: Type, is_alone: bool) -> Expr:
         """Hoist the body, and give the result. A call that `is_alone` is no operand."""
@@ -77,13 +63,9 @@ class Inlining:
             raise Unsupported(f"calls `{callee.name}`, which {reason}") from None
         finally:
             self._active.pop()
-        for name in self._unclear_names(callee, body):
-            use = f"calls `{callee.name}`, which uses the name `{name}`"
-            self.unwritable.append((origin.start, f"{use}, whose meaning may differ in the loop"))
         self.inlined.append((origin.start, callee))
         if any(s.storage != "temporary" and type(s.type) is not ArrayOf for s in mentioned(body)):
             reader.beyond_text.add(origin.start)
-        self.direct += self.inlined[-1:] if len(self._active) == 1 else []
         first, value = inlined(found, arguments, origin)
         if first:
             reader.hoist(*first)
@@ -135,29 +117,3 @@ class Inlining:
             raise Unsupported("is compiled under other pragmas than the loop")
         if len(parameters_of(callee)) != arguments or callee.type.spelling.endswith("...)"):
             raise Unsupported("has a variable number of arguments")
-
-    def _unclear_names(self, callee: Cursor, body: Block) -> Iterator[str]:
-        macros, caller = self._expressions.macros, self._caller
-        is_earlier = macros.reached_at(callee) < caller.start
-        for name, is_macro in _free_names(body):
-            if is_macro and name in macros.definitions.names:
-                is_clear = macros.is_settled(name, caller.start)
-            else:
-                first = self._order.get(name)
-                is_declared = first is not None and macros.reached_at(first) < caller.start
-                is_known = is_earlier or is_declared or name.startswith("__builtin_")
-                is_clear = is_known and name not in macros.definitions.names
-            if name in self._own or not is_clear:
-                yield name
-
-
-def _free_names(body: Block) -> Iterator[tuple[str, bool]]:
-    """The names from outside that new code would use, each with whether a macro may have it."""
-    for part in (p for stmt in statements(body) for e in expressions(stmt) for p in walk(e)):
-        match part:
-            case Var(symbol) if symbol.storage != "temporary":
-                yield symbol.name, False
-            case Const(name=str(text)):
-                yield from ((name, True) for name in re.findall(r"[^\W\d]\w*", text))
-            case Call(name):
-                yield name, False

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from clang import cindex
 
@@ -16,6 +16,13 @@ from polyloop.errors import InputError
 CType = Any
 """A `cindex.Type`."""
 
+# libclang brings no omp.h, so the declarations that programs use come from here.
+_OWN_HEADERS = Path(__file__).parent / "include"
+_DETAIL = {
+    "macros": cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,
+    "code": cindex.TranslationUnit.PARSE_NONE,
+    "outline": cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES,
+}
 # gcc accepts these old habits with a warning, so files that people compile contain them.
 _TOLERATED = (
     "implicit-function-declaration", "implicit-int", "int-conversion",
@@ -130,6 +137,24 @@ class Cursor:
     @cached_property
     def type(self) -> CType:
         return self.cursor.type
+
+    @property
+    def type_key(self) -> int:
+        """The same for nodes of one file whose types are written alike."""
+        find = _native("clang_getCursorType", cindex.Type, cindex.Cursor)
+        return int(find(self.cursor).data[0] or 0)
+
+    @property
+    def pretty(self) -> bytes:
+        """A declaration as clang would print it, after macros."""
+        kinds = cindex._CXString, cindex.Cursor, ctypes.c_void_p
+        text = _native("clang_getCursorPrettyPrinted", *kinds)(self.cursor, None)
+        return bytes(text.spelling or b"")
+
+    @cached_property
+    def named_at(self) -> int:
+        """Where it is written; for a part of a macro's body, where that macro is named."""
+        return _written_at(cindex.conf.lib.clang_getCursorLocation(self.cursor))
 
     @cached_property
     def _start(self) -> Any:
@@ -307,22 +332,32 @@ class _Ranges(ctypes.Structure):
     _fields_ = (("count", ctypes.c_uint), ("ranges", ctypes.POINTER(cindex.SourceRange)))
 
 
+class Place(NamedTuple):
+    file: str | None
+    line: int
+    column: int
+    offset: int
+
+
 class Parsed:
-    """A parsed file. In `outline`, it has neither macros nor the bodies of functions."""
+    """A parsed file. Its `code` has no record of macros, and an `outline` no bodies either."""
 
     def __init__(
-        self, path: Path, source: bytes, flags: Sequence[str], outline: bool = False
+        self,
+        path: Path,
+        source: bytes,
+        flags: Sequence[str],
+        detail: Literal["macros", "code", "outline"] = "macros",
     ) -> None:
         self.file, self.source, self.flags = str(path), source, tuple(flags)
-        arguments = ["-x", "c", *flags, "-w", *(f"-Wno-{name}" for name in _TOLERATED)]
+        arguments = ["-x", "c", *flags, "-idirafter", str(_OWN_HEADERS), "-w"]
+        arguments += (f"-Wno-{name}" for name in _TOLERATED)
         try:
             self._unit = cindex.Index.create().parse(
                 self.file,
                 arguments,
                 [(self.file, source)],
-                cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
-                if outline
-                else cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,
+                _DETAIL[detail],
             )
         except cindex.TranslationUnitLoadError:
             raise InputError(
@@ -344,14 +379,12 @@ class Parsed:
         _native("clang_disposeSourceRangeList", None, pointer)(listed)
         return found
 
-    def first_error(self) -> tuple[str, str] | None:
-        """The place and the message of the first error."""
+    def errors(self) -> Iterator[tuple[Place, str]]:
+        """The place and the message of each."""
         for note in self._unit.diagnostics:
             if note.severity >= cindex.Diagnostic.Error:
                 at = note.location
-                place = f"{at.file.name}:{at.line}:{at.column}" if at.file else self.file
-                return place, note.spelling
-        return None
+                yield Place(at.file and at.file.name, at.line, at.column, at.offset), note.spelling
 
     @cached_property
     def _includes(self) -> list[Any]:

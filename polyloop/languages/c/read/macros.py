@@ -1,23 +1,26 @@
-"""Which macros the code relies on, and how another build could notice that they changed.
+"""Where macros are used, and which code another build could replace.
 
-`-D` can change a macro that is defined on the command line or under an `#if`. One that stands for
-a constant is kept by name, and the guard tests only that it still is a constant of that type. Any
-other is pinned: the guard compares its expansion with the one that was read.
+What a loop relies on is tested by its pins. No test can show a function's body or the code after a
+loop, so for those it matters whether they lie under an `#if`, or come from a macro that does.
 """
 
 from __future__ import annotations
 
-import json
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 
-from polyloop.languages.c.pins import BUILD_MACROS
 from polyloop.languages.c.read.definitions import Definitions
 from polyloop.languages.c.read.libclang import Cursor, Parsed
 from polyloop.languages.c.read.text import Text, Token, past_group, within
+
+_STANDARD_HEADERS = re.compile(
+    r"(assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|(tg)?math|string|time|wchar"
+    r"|std(align|arg|bool|def|int|io|lib|noreturn|c-predef)|omp)\.h"
+)
 
 
 @lru_cache(maxsize=256)
@@ -30,7 +33,7 @@ class Macros:
     """`texts` has the main file and the user's own headers."""
 
     def __init__(self, unit: Parsed, main: Text) -> None:
-        self._unit = unit
+        self.parsed = unit
         self.texts = {file: _header(Path(file).read_bytes()) for file in unit.own_headers}
         self.texts[unit.file] = main
         self.definitions = Definitions(unit.nodes, self.texts)
@@ -42,6 +45,8 @@ class Macros:
             uses.sort(key=lambda use: use.start)
         self._named: dict[tuple[str | None, int], str | None] = {}
         self._branches = cache(self._find_branches)
+        self._is_standard_file = cache(self._find_if_standard)
+        self.is_standard_name = cache(self._find_if_standard_name)
         self._conditions = cache(self._find_conditions)
 
     def uses(self, file: str | None, start: int, end: int) -> list[Cursor]:
@@ -84,7 +89,7 @@ class Macros:
         """The byte ranges of the file's `#if` branches, an include guard aside."""
         if file not in self.texts:
             return []
-        guard = self.texts[file].guard if file != self._unit.file else None
+        guard = self.texts[file].guard if file != self.parsed.file else None
         return [(d.start, end) for d, end in self.texts[file].branches if d is not guard]
 
     def _around(self, file: str | None, offset: int) -> Iterator[tuple[int, int]]:
@@ -92,17 +97,19 @@ class Macros:
         place: tuple[str | None, int] | None = file, offset
         while place and place[0]:
             file, offset = place
-            main = file == self._unit.file
+            main = file == self.parsed.file
             for start, end in self._branches(file):
                 if start <= offset < end:
                     yield (start, end) if main else (0, 0)
-            place = None if main else self._unit.includers.get(str(file))
+            place = None if main else self.parsed.includers.get(str(file))
+            if place and (text := self.texts.get(place[0])) and text.source[place[1]] not in b'"<':
+                yield 0, 0  # A macro names the header.
 
     def is_conditional(self, node: Cursor, use: int) -> bool:
         """Whether the code at offset `use` can be compiled without this declaration, or with
         another text of it."""
-        if node.is_system or node.file not in self.texts:
-            return False
+        if node.file not in self.texts:
+            return not self.is_standard(node)
         # A qualifier or an attribute may stand before or behind what libclang calls its range.
         text = self.texts[node.file]
         first, last = text.index(node.start), text.index(self.end(node))
@@ -117,12 +124,13 @@ class Macros:
 
     def _find_conditions(self, name: str) -> set[tuple[int, int]]:
         """The branches on which the name's meaning depends; the command line is an empty one."""
-        found: set[tuple[int, int]] = set()
-        for word in self.definitions.reached([name]) & self.definitions.names:
+        reached = self.definitions.reached([name])
+        found = {(0, 0)} if "##" in reached and not self.is_standard_name(name) else set()
+        for word in reached & self.definitions.names:
             for place in self.definitions.written.get(word, []):
                 found.update(self._around(*place))
-            active = self.definitions.active.get(word, [])
-            if any(node.file is None for node in active) and not word.startswith("__"):
+            files = {node.file for node in self.definitions.active.get(word, [])}
+            if files - self.texts.keys() and not self.is_standard_name(word):
                 found.add((0, 0))
         return found
 
@@ -138,59 +146,56 @@ class Macros:
         """Whether the text means something else on another line."""
         return not self.definitions.reached(words).isdisjoint(("__LINE__", "__COUNTER__"))
 
+    def _find_if_standard(self, file: str | None) -> bool:
+        while file and file not in self.texts:
+            if _STANDARD_HEADERS.fullmatch(Path(file).name):
+                return True
+            file, _ = self.parsed.includers.get(file, (None, 0))
+        return False
+
+    def is_standard(self, node: Cursor) -> bool:
+        """Whether the compiler or a header of standard C has it, alike in every build."""
+        return self._is_standard_file(node.file) if node.file else node.name.startswith("__")
+
+    def _find_if_standard_name(self, word: str) -> bool:
+        if word in self.definitions.written:
+            return False
+        found = self.definitions.active.get(word)
+        return all(map(self.is_standard, found)) if found else word.startswith("__")
+
+    def is_plain(self, declaration: Cursor, but_for_variables: bool = False) -> bool:
+        """Whether it is written out with keywords and numbers, for every build."""
+        file, named = declaration.file, {part.kind for part in declaration.descendants()}
+        return not (
+            self.is_conditional(declaration, declaration.start if declaration.is_local else -1)
+            or self.uses(file, declaration.start, self.end(declaration))
+            or "TYPE_REF" in named
+            or ("DECL_REF_EXPR" in named and not but_for_variables)
+        )
+
+    def _path_to(self, file: str | None, offset: int) -> list[int]:
+        """The offsets of the `#include`s that lead to a place, and then its own."""
+        path = [offset]
+        while file != self.parsed.file and file in self.parsed.includers:
+            file, offset = self.parsed.includers[file]
+            path.insert(0, offset)
+        return path if file == self.parsed.file else [0, 0, *path]
+
     def reached_at(self, node: Cursor) -> int:
         """Its offset in the main file, or that of the `#include` which leads to it."""
-        file, offset = node.file, node.start
-        while file != self._unit.file and file in self._unit.includers:
-            file, offset = self._unit.includers[file]
-        return offset if file == self._unit.file else 0
+        return self._path_to(node.file, node.start)[0]
 
-    def is_settled(self, name: str, offset: int) -> bool:
-        """Whether the macro, and each that it uses, has its one meaning by this offset."""
+    def changes_between(self, name: str, *places: tuple[str | None, int]) -> bool:
+        """Whether the macro, or one that it uses, is defined or undefined between two places."""
         definitions = self.definitions
-        for word in definitions.reached([name]) & definitions.active.keys():
-            found = definitions.active[word]
-            if word in definitions.undefined or (found[1:] and word in definitions.written):
-                return False
-            if any(self.reached_at(node) > offset for node in found):
-                return False
-        return True
+        first, last = sorted(self._path_to(*place) for place in places)
+        for word in definitions.reached([name]) & definitions.names:
+            active = ((node.file, node.start) for node in definitions.active.get(word, []))
+            events = (*definitions.written.get(word, []), *active)
+            if any(first < self._path_to(*event) < last for event in events):
+                return True
+        return False
 
-    def is_constant(self, file: str | None, offset: int) -> bool:
-        """Whether a macro that was read as a constant stands here."""
-        return (file, offset) in self._named
-
-    def to_pin(self, file: str | None, start: int, end: int, use: int) -> list[str]:
-        """A sample call of each macro in the range that can change and is not kept by name."""
-        return [
-            token.word
-            + max((d.sample_arguments for d in self.definitions.of(token.word)), default="")
-            for token in self.changeable(file, start, end, use)
-            if not self.is_constant(file, token.start)
-        ]
-
-    def numbers(self, file: str | None, start: int, end: int, use: int) -> list[str]:
-        """A finished pin for each macro in the range that can change and is kept by name."""
-        return [
-            f"POLYLOOP_NUMBER({token.word}, {self._named[file, token.start]})"
-            for token in self.changeable(file, start, end, use)
-            if self.is_constant(file, token.start)
-        ]
-
-    def pins(self, calls: Iterable[str]) -> dict[str, str]:
-        """For each call, a C condition that holds where it expands as it does here."""
-        calls = list(dict.fromkeys(calls))
-        if not calls:
-            return {}
-        probes = [
-            f"const char *polyloop_{k} = POLYLOOP_TEXT(({call}));" for k, call in enumerate(calls)
-        ]
-        tail = "\n".join(["", "", BUILD_MACROS["POLYLOOP_IS"], *probes]).encode()
-        unit = Parsed(
-            Path(self._unit.file), self._unit.source + tail, self._unit.flags, outline=True
-        )
-        texts = {n.name: n.evaluate() for n in unit.nodes[-len(calls) :]}
-        return {
-            call: f"POLYLOOP_IS(({call}), {json.dumps(texts.get(f'polyloop_{k}') or '')})"
-            for k, call in enumerate(calls)
-        }
+    def constant_type(self, file: str | None, offset: int) -> str | None:
+        """That of the macro which stands here, if it was read as a constant."""
+        return self._named.get((file, offset))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.libclang import Cursor
@@ -18,7 +17,7 @@ from polyloop.tree.expr import Call
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import Assign, Block, Evaluate, Origin
 from polyloop.tree.threads import Construct
-from polyloop.tree.types import Float, Int, Pointer
+from polyloop.tree.types import Float, Int
 
 _ENDS_IN_BODY = {"FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT", "UNEXPOSED_STMT"}
 
@@ -33,6 +32,8 @@ class Positions:
         self.unwritable: list[tuple[int, str]] = []
         """As in `Function`."""
         self._reached = 0
+        self._cut_short: set[Cursor] = set()
+        """The statements that end inside a macro, which goes on after them."""
         self._constructs: dict[Directive, Construct] = {}
 
     def at_call(self, call: Origin) -> Positions:
@@ -62,8 +63,15 @@ class Positions:
         node = nodes[at]
         if self.call or parent is None or parent.start == node.start or parent.file != node.file:
             return False
+        end = self._macros.end
         near = [other for other in nodes[max(at - 1, 0) : at + 2] if other.file == node.file]
-        return all(self._macros.end(first) <= second.start for first, second in pairwise(near))
+        is_closed = parent.kind == "COMPOUND_STMT" or parent in self._cut_short
+        if (is_closed and end(node) == end(parent)) or (
+            near[-1] is not node and end(node) > near[-1].start
+        ):
+            self._cut_short.add(node)
+            return False
+        return near[0] is node or end(near[0]) <= node.start
 
     def with_whole_text(self, origin: Origin, node: Cursor) -> Origin:
         text = self._text.between(origin.start, origin.end)
@@ -93,8 +101,7 @@ class Positions:
         if self._macros.is_positional(self._text.words(node.start, self._macros.end(node))):
             return False
         return not any(
-            isinstance(symbol.type, Int | Float)
-            or (isinstance(symbol.type, Pointer) and symbol.storage == "local")
+            isinstance(symbol.type, Int | Float) or symbol.storage == "local"
             for part in node.descendants()
             for operand in _unevaluated(part)
             for symbol in self._declarations.named_in(operand)

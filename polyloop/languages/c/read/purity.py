@@ -122,11 +122,7 @@ class Purity:
         return self._known[definition]
 
     def _is_fixed(self, function: Cursor) -> bool:
-        macros = self._macros
-        changeable = macros.to_pin(function.file, function.start, macros.end(function), -1)
-        return not (
-            self._unit.mark_on(function) or changeable or macros.is_conditional(function, -1)
-        )
+        return not (self._unit.mark_on(function) or self._macros.is_conditional(function, -1))
 
     def _computes_only(self, body: Cursor, depth: int) -> bool:
         pending = [body]

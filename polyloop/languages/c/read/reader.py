@@ -13,13 +13,15 @@ from polyloop import limits
 from polyloop.languages.c.read.allocations import confined, fresh_pointers
 from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.declarations import Declarations
+from polyloop.languages.c.read.expansions import expansions
 from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.inlining import Inlining
 from polyloop.languages.c.read.libclang import Cursor
+from polyloop.languages.c.read.pins import pins_of, with_pins
 from polyloop.languages.c.read.positions import Positions
 from polyloop.languages.c.read.pragmas import runs_at_once
 from polyloop.languages.c.read.purity import Purity
-from polyloop.languages.c.read.reliance import relied_on
+from polyloop.languages.c.read.reliance import obstacles
 from polyloop.languages.c.read.statements import Statements
 from polyloop.languages.c.read.syntax import is_assignment, parameters_of, variables_at
 from polyloop.languages.c.read.text import is_identifier
@@ -42,13 +44,12 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     unit = Unit(path, source, flags)
     expressions = ExpressionReader(unit, _constant_arguments(unit.functions))
     purity = Purity(unit)
-    order = {node.name: node for node in reversed(unit.declared)}
-    functions, reliance = [], []
+    functions, pins = [], []
 
     def prepared(node: Cursor, kind: type[_Reader]) -> tuple[_Reader, Positions, Inlining]:
         positions = Positions(unit, expressions.declarations)
         statements = kind(positions, expressions, unit.obstacle(node))
-        inlining = Inlining(expressions, node, order, statements.inlined)
+        inlining = Inlining(expressions, node, statements.inlined)
         expressions.call = Calls(expressions, purity, inlining, statements.is_in_loop).read
         return statements, positions, inlining
 
@@ -59,27 +60,23 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
         statements, positions, inlining = prepared(node, Statements)
         pragmas = unit.pragmas.inside(unit.file, node.start, unit.macros.end(node))
         body = statements.body(node.children[-1])
-        calls = tuple((at, callee.name) for at, callee in inlining.direct)
         function = _function(node, body, unit, expressions.declarations)
-        reliance.append(found := relied_on(node, body, inlining.inlined, unit))
-        obstacles = tuple((unit.text.origin(at, at), reason) for at, reason in found.obstacles)
+        found = obstacles(node, body, inlining.inlined, unit)
+        inlined = {callee for _, callee in inlining.inlined}
+        pins.append(pins_of(node, body, unit, expressions.declarations, inlined, purity.holds))
         functions.append(
             replace(
                 function,
-                inlined=calls,
-                obstacles=obstacles,
+                obstacles=tuple((unit.text.origin(at, at), reason) for at, reason in found),
                 threaded=partial(threaded, node) if any(map(runs_at_once, pragmas)) else None,
                 constructs=tuple(positions.constructs(function.origin)),
-                unwritable=(*positions.unwritable, *inlining.unwritable),
+                unwritable=tuple(positions.unwritable),
             )
         )
-    pins = unit.macros.pins(call for found in reliance for _, call in found.calls)
-    functions = [
-        replace(function, pins=(*((at, pins[call]) for at, call in found.calls), *found.pins))
-        for function, found in zip(functions, reliance, strict=True)
-    ]
+    texts = expansions((call for own in pins for loop in own for call in loop.calls), unit.macros)
+    functions = [with_pins(f, own, texts) for f, own in zip(functions, pins, strict=True)]
     names = set(filter(is_identifier, set(unit.text.spelt)))
-    names |= unit.macros.definitions.names | {node.name for node in unit.declared}
+    names |= unit.macros.definitions.names | unit.global_names
     return Program(
         path,
         source,
@@ -89,6 +86,8 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
         frozenset(names),
         tuple(unit.text.comments),
         unit.is_c89,
+        frozenset(unit.macros.definitions.active),
+        unit.lasting_names,
     )
 
 
@@ -137,6 +136,10 @@ def _function(node: Cursor, body: Block, unit: Unit, declarations: Declarations)
         is_internal=node.is_internal,
         per_thread=frozenset(unit.pragmas.per_thread),
         rules=Rules(
-            rows_bind=True, typed=unit.flags.strict_aliasing, is_text=True, allocates=unit.has_heap
+            rows_bind=True,
+            typed=unit.flags.strict_aliasing,
+            is_text=True,
+            allocates=unit.has_heap,
+            wraps=unit.flags.wraps,
         ),
     )

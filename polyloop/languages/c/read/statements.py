@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from polyloop import limits
+from polyloop.errors import Internal, contained
 from polyloop.languages.c.read import allocations, syntax
 from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
 from polyloop.languages.c.read.initializers import initialise
@@ -198,10 +199,12 @@ class Statements:
     def _effects(self, node: Cursor, origin: Origin, read: Callable[[], object]) -> Block:
         effects: list[Stmt] = []
         try:
-            with self._expressions.hoisting(effects, origin):
+            with contained(), self._expressions.hoisting(effects, origin):
                 read()
         except Unsupported as reason:
             return (self._opaque(node, str(reason)),)
+        except Internal as fault:
+            return (self._opaque(node, f"met an {fault}"),)
         return tuple(effects)
 
     def _evaluate(self, node: Cursor, origin: Origin) -> tuple[Block, Expr | None]:

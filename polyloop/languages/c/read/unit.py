@@ -16,8 +16,6 @@ from polyloop.languages.c.read.pragmas import Pragmas
 from polyloop.languages.c.read.scopes import Scopes
 from polyloop.languages.c.read.text import Text
 
-# libclang brings no omp.h, so the declarations that programs use come from here.
-_OWN_HEADERS = Path(__file__).parent / "include"
 _WIDTHS = {"__SIZEOF_POINTER__": "pointers", "__SIZEOF_LONG__": "a `long`"}
 
 
@@ -31,7 +29,7 @@ class Unit:
             self.given = parse_flags(flags)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        parsed = Parsed(path, source, [*self.given.for_reading, "-idirafter", str(_OWN_HEADERS)])
+        parsed = Parsed(path, source, self.given.for_reading)
         self.macros = Macros(parsed, self.text)
         self._check(parsed)
         self._parsed, self.skipped = parsed, parsed.skipped
@@ -58,8 +56,8 @@ class Unit:
                     f"{self.file}: the flags choose a target with {what} of {int(str(size)) * 8} "
                     "bits, and only 64-bit targets are supported"
                 )
-        if error := parsed.first_error():
-            place, message = error
+        for at, message in parsed.errors():
+            place = f"{at.file}:{at.line}:{at.column}" if at.file else self.file
             advice = "correct the file, or pass the flags it is compiled with (-I, -D, or after --)"
             if message.endswith("file not found"):
                 advice = "name the folder that holds the header with -I"
@@ -71,6 +69,29 @@ class Unit:
     def words(self) -> set[str]:
         """Those of the file, and all that its macros could yield."""
         return self.macros.definitions.reached(self.text.spelt)
+
+    @cached_property
+    def global_names(self) -> set[str]:
+        return {node.name for node in self.declared}
+
+    @cached_property
+    def _local(self) -> list[Cursor]:
+        parts = (part for function in self.functions for part in function.descendants())
+        return [part for part in parts if part.kind.endswith("_DECL")]
+
+    @cached_property
+    def local_names(self) -> set[str]:
+        """Those that some function declares, and so may hide."""
+        return {node.name for node in self._local}
+
+    @property
+    def lasting_names(self) -> frozenset[str]:
+        """Those of the user's constants, types, functions and static variables."""
+        own = [node for node in self.declared if not node.is_system]
+        own += (c for node in list(own) if node.kind == "ENUM_DECL" for c in node.children)
+        own += (n for n in self._local if n.kind not in ("VAR_DECL", "PARM_DECL", "FIELD_DECL"))
+        own += (n for n in self._local if n.kind == "VAR_DECL" and n.lives_forever)
+        return frozenset(node.name for node in own)
 
     @property
     def is_c89(self) -> bool:

@@ -63,7 +63,7 @@ class Visibility:
         for pragma in unit.pragmas.matter(start, end):
             yield pragma.start, list(pragma.words), False
         for token in macros.changeable(unit.file, start, end, start):
-            if not macros.is_constant(unit.file, token.start):
+            if not macros.constant_type(unit.file, token.start):
                 at = text.index(token.start)
                 last = text.past_call(at)
                 is_statement = not self._is_operand(token.start, text.code[last - 1].end)

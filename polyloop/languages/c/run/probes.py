@@ -113,6 +113,7 @@ class _Function:
         for loop in self.loops:
             if loop.is_known and not any(not o.is_known for o in self._around(loop.start)):
                 self.new -= set(range(loop.start, loop.end))
+        self.evaluated: set[int] = set()
         self.tests: dict[int, int] = {}  # The probe of the whole condition, by its keyword.
         self.comparisons: dict[tuple[int, int], int] = {}
         self.iterations: dict[int, list[Edge]] = defaultdict(list)
@@ -141,6 +142,7 @@ class _Function:
         numbers = (TYPE_LIMITS.get(word, number(word)) for word in words[self.start : self.end])
         self.probed.constants[self.name] = [n for n in numbers if n is not None]
         evaluated = self._evaluated()
+        self.evaluated = set(evaluated)
         for at in evaluated:
             if words[at] in COMPARISONS:
                 self._compare(tokens.operand_start(at), at, tokens.operand_end(at))
@@ -197,7 +199,9 @@ class _Function:
         self.edits.append((self.tokens.spans[end - 1][1], width, 0, closing))
 
     def _varies(self, start: int, end: int) -> bool:
-        return any(re.fullmatch(r"(?!sizeof$)[^\W\d]\w*", w) for w in self.tokens.words[start:end])
+        """Whether it names anything that is evaluated. A pin does not."""
+        words = (self.tokens.words[at] for at in range(start, end) if at in self.evaluated)
+        return any(re.fullmatch(r"(?!__builtin_strcmp$)[^\W\d]\w*", word) for word in words)
 
     def _compare(self, start: int, at: int, end: int) -> None:
         if not self._varies(start, end):

@@ -151,8 +151,9 @@ class Tokens:
             return True
         before = self.words[at - 1]
         if before == ")":
-            is_size = self.words[self.partner[at - 1] - 1] == "sizeof"
-            return is_size or not _TYPE_END.fullmatch(self.words[at - 2])
+            head = self.words[self.partner[at - 1] - 1]
+            is_call = head.isidentifier() and head not in ("return", "else", "do", "__extension__")
+            return is_call or not _TYPE_END.fullmatch(self.words[at - 2])
         return before != "return" and bool(re.search(r"""[\w$\]'"]$|\+\+|--""", before))
 
     def bare(self, start: int, end: int) -> tuple[int, int]:

@@ -39,7 +39,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
-from polyloop.tree.program import Function, Rules
+from polyloop.tree.program import Function, Pin, Rules
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -105,7 +105,7 @@ class FunctionReader:
             ),
         )
 
-    def _pinned(self) -> Iterator[tuple[int, str]]:
+    def _pinned(self) -> Iterator[Pin]:
         """What each loop assumes of the strides of its arrays."""
         for block, arrays in self._assumed.items():
             for array in dict.fromkeys(arrays):
@@ -115,7 +115,8 @@ class FunctionReader:
                 known = self._pins.setdefault(text, test)
                 self._pins[text] = known if test in walk(known) else Binary("&&", known, test, BOOL)
                 for loop in self.routine.graph.innermost[block].outwards():
-                    yield self.routine.blocks[loop.header].line, text
+                    line = self.routine.blocks[loop.header].line
+                    yield Pin(line, line, text)
 
     def _is_contiguous(self, array: Contiguous) -> Expr:
         field = partial(self.values.cell, array.base, kind=LONG)

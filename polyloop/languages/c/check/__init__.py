@@ -1,0 +1,1 @@
+"""Reading new C back. Nothing here shares logic with the printer, which it checks."""

@@ -1,0 +1,67 @@
+"""Keeps the user's macros from rewriting new code, as `#define int long long` would."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from polyloop.languages.c.words import TYPE_WORDS
+from polyloop.tree.expr import Call, Const, Expr, Member, SizeOf, Var, walk
+from polyloop.tree.stmt import Block, For, Let, all_expressions, statements
+
+_WORD = re.compile(r"[^\W\d]\w*")
+# Besides types, these are all the words of new code and of its macros that a program may define.
+_OWN_WORDS = """void const volatile struct typedef sizeof if else for while break continue goto
+    return vector_size aligned may_alias omp parallel firstprivate schedule guided"""
+
+
+@dataclass(frozen=True)
+class Shield:
+    """The macros with these `names` are undefined while it is raised."""
+
+    names: tuple[str, ...] = ()
+
+    @property
+    def raised(self) -> list[str]:
+        return [line for n in self.names for line in (f'#pragma push_macro("{n}")', f"#undef {n}")]
+
+    @property
+    def lowered(self) -> list[str]:
+        return [f'#pragma pop_macro("{name}")' for name in self.names]
+
+    def around(self, text: str) -> str:
+        """A part of a line that needs the user's macros."""
+        return "\n".join(["", *self.lowered, text, *self.raised, ""]) if self.names else text
+
+
+NO_SHIELD = Shield()
+
+
+def _parts(block: Block) -> Iterator[Expr]:
+    for part in (part for expr in all_expressions(block) for part in walk(expr)):
+        yield from walk(part.place) if isinstance(part, SizeOf) else (part,)
+
+
+def spelt_words(block: Block) -> set[str]:
+    """The names in it that the tree holds as text: those of constants and of functions."""
+    texts = {part.name for part in _parts(block) if isinstance(part, Const | Call)}
+    return {word for text in texts if text for word in _WORD.findall(text)}
+
+
+def shield_for(block: Block, macros: frozenset[str]) -> Shield:
+    words, constants = {*TYPE_WORDS, *_OWN_WORDS.split()}, set[str]()
+    for part in _parts(block):
+        match part:
+            case Const(name=str(name)) if name.isidentifier():
+                constants.add(name)
+            case Const(name=str(text)):
+                words.update(_WORD.findall(text))
+            case Var(symbol):
+                words.add(symbol.name)
+            case Member(name=name) | Call(name=name):
+                words.add(name)
+    for stmt in statements(block):
+        words.update([stmt.counter.name] if isinstance(stmt, For) else ())
+        words.update([symbol.name for symbol, _ in stmt.bindings] if isinstance(stmt, Let) else ())
+    return Shield(tuple(sorted(w for w in (words & macros) - constants if w[:9] != "POLYLOOP_")))
