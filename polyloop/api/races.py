@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache
 
 from polyloop.analysis.races import Race, races
@@ -9,8 +10,17 @@ from polyloop.api.site import Site, counter_name
 from polyloop.errors import Unknown
 from polyloop.lift.assume import described
 from polyloop.lift.threads import is_threaded, scopes
+from polyloop.nest import sets
 from polyloop.nest.budget import budget
 from polyloop.nest.model import Counter
+from polyloop.nest.team import Threads
+
+
+def _assumed(model: Threads) -> list[str]:
+    types = model.nest.types
+    for team in model.teams:
+        types &= sets.variable(team.size).gt_set(sets.constant(0)).params()
+    return described(replace(model.nest, types=types))
 
 
 @lru_cache(maxsize=4)
@@ -24,7 +34,7 @@ def judged(site: Site) -> tuple[list[Race], list[str]]:
         for scope in scopes(site.around, origin):
             try:
                 with budget():
-                    return races(scope.model, origin, loop), described(scope.model(False).nest)
+                    return races(scope.model, origin, loop), _assumed(scope.model(False))
             except Unknown as unknown:
                 doubt = unknown.message
     except Unknown as unknown:

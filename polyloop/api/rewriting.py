@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from polyloop.api.nest import Nest
 from polyloop.api.shell import Shell, parts_of, regrouped
 from polyloop.api.site import lowered, working_on
 from polyloop.cost.setting import Setting
-from polyloop.errors import InputError, Internal, NoSuchLoop, Unknown
+from polyloop.errors import InputError, Internal, NoSuchLoop, Refused, Unknown
 from polyloop.languages.graphs import NestLoops
 from polyloop.languages.known import language_of
 from polyloop.languages.language import Misprinted, Replacements
+from polyloop.lift.find import find_nests
+from polyloop.nest.budget import OverBudget
 from polyloop.passes import pipeline
 from polyloop.plugins import is_built_in
 from polyloop.search.default.plan import fell_back
@@ -122,6 +125,9 @@ def _run(
     except Internal as fault:
         return _left_alone(nest, fault), (), used
     except Unknown as unknown:
+        if isinstance(unknown, OverBudget) and Step("optimize") not in steps:
+            with suppress(Refused):
+                return _run(_coarser(nest), steps, setting, known)
         if used:
             raise
         if Step("optimize") in steps and inner.recipe != nest._model.recipe and not setting.failed:
@@ -139,6 +145,17 @@ def _run(
     if not inner.remarks:
         inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))
     return replace(nest, _inner=inner), block, used
+
+
+def _coarser(nest: Nest) -> Nest:
+    """With its early exits left to run time. Those of strided loops make intricate domains."""
+    site = nest._source
+    if nest._model.jumps and not site.around.is_coarse and not nest.recipe:
+        around = replace(site.around, is_coarse=True)
+        for found in find_nests(around):
+            if found.region is site.region and found.nest and not found.nest.fixed:
+                return replace(nest, _site=replace(site, around=around), _inner=found.nest)
+    raise Unknown("it has no simpler model")
 
 
 def _require_loops(nest: Nest, step: Step, known: set[str]) -> None:

@@ -52,5 +52,8 @@ class Choices:
     apart: set[int] = field(default_factory=set)
     """Offsets of code that must be a statement of its own, even under a test on data."""
 
+    as_data: set[Origin] = field(default_factory=set)
+    """Branches that are left to run time, though their tests may be affine."""
+
     def count(self) -> int:
         return sum(len(found) for found in vars(self).values())

@@ -128,7 +128,9 @@ class Execution:
 
     def _branch(self, stmt: If) -> None:
         closed, site = self.variables.closed(stmt.condition, self.reach), self._site(stmt.origin)
-        taken = self._converter.attempt(lambda: self._converter.condition(closed, site))
+        taken = None
+        if stmt.origin not in self._choices.as_data:
+            taken = self._converter.attempt(lambda: self._converter.condition(closed, site))
         start, end = stmt.origin.start, stmt.origin.end
         if taken is not None:
             self._affine_branch(stmt, taken)

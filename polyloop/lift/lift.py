@@ -12,7 +12,7 @@ from polyloop import limits
 from polyloop.lift import assume, values
 from polyloop.lift.affine import Context, Converter, NotAffine, Note, can_fail
 from polyloop.lift.choices import Choices, Unmodelled
-from polyloop.lift.control import Control
+from polyloop.lift.control import Control, targets
 from polyloop.lift.draft import Draft
 from polyloop.lift.execute import Execution
 from polyloop.lift.known import Known
@@ -29,6 +29,7 @@ from polyloop.tree.stmt import (
     Assign,
     Declare,
     Evaluate,
+    If,
     Jump,
     Label,
     Loop,
@@ -60,6 +61,7 @@ def lift(
         if c.origin.start < origin.end and origin.start < c.origin.end
     )
     choices = choices or Choices(apart={c.origin.start for c in constructs})
+    choices.as_data.update(_early_exits(region) if known.around.is_coarse else ())
     nest, _ = _settled(region, control, known, choices, outer)
     summaries = tuple(control.summaries.values())
     fixed = why_fixed(region, function) or nest.fixed
@@ -72,6 +74,13 @@ def lift(
         nest = replace(nest, written=lambda names: lister(names, *permissions))
     nest = replace(nest, fixed=fixed, constructs=constructs, summaries=summaries)
     return replace(nest, scratch=frozenset(() if constructs else _scratch(origin, known.around)))
+
+
+def _early_exits(region: Loop | Scop) -> set[Origin]:
+    """The branches that jump, other than the loops' own tests."""
+    code = list(statements([region]))
+    tests = {stmt.origin for stmt in code if isinstance(stmt, Loop)}
+    return {stmt.origin for stmt in code if isinstance(stmt, If) and targets((stmt,))} - tests
 
 
 def _scratch(origin: Origin, around: Surroundings) -> Iterator[Symbol]:

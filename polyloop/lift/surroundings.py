@@ -35,6 +35,8 @@ class Surroundings:
     reassociate: bool = False
     summary: Callable[[str], Summary | None] = field(default=lambda name: None)
     whole_program: bool = False
+    is_coarse: bool = False
+    """Whether early exits are taken to depend on data, which keeps the domains simple."""
 
     @cached_property
     def liveness(self) -> Liveness:

@@ -12,6 +12,7 @@ from polyloop.lift.choices import Choices, Unmodelled
 from polyloop.lift.constructs import declared_in
 from polyloop.lift.known import Known
 from polyloop.lift.lift import lift
+from polyloop.lift.sources import Sources
 from polyloop.lift.spelling_out import SpeltOut
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import sets
@@ -26,6 +27,7 @@ from polyloop.tree.expr import (
     Symbol,
     Var,
     negation,
+    root_name,
     symbols,
     walk,
 )
@@ -173,7 +175,7 @@ class Scope:
             any(isinstance(part, Call) and part.name in QUERIES for part in parts),
             spelt.carries_values,
             spelt.doubt,
-            spelt.gap or _past_sections(nest, spelt),
+            spelt.gap or _past_sections(nest, spelt) or _joined(nest, self._known.around.function),
         )
 
     def _lifted(self, spelt: SpeltOut) -> Nest:
@@ -229,6 +231,16 @@ def _addressed(expr: Expr) -> Iterator[Symbol]:
     for part in walk(expr):
         if isinstance(part, AddressOf) or isinstance(part.type, ArrayOf):
             yield from symbols(part)
+
+
+def _joined(nest: Nest, function: Function) -> str:
+    """That memory does not overlap may be asked of a caller, but not of the function's own code."""
+    sources = Sources(function)
+    for first, second in nest.assumptions.apart:
+        if sources.may_join(first, second):
+            names = dict.fromkeys(f"`{root_name(region.root)}`" for region in (first, second))
+            return f"the function may have made pointers in {' and '.join(names)} overlap"
+    return ""
 
 
 def _past_sections(nest: Nest, spelt: SpeltOut) -> str:

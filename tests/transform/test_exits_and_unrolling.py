@@ -184,3 +184,27 @@ int main(void) {
     same_output(source, "unify-exits")
     (nest,) = same_output(source, "unroll(j,4)").nests
     assert nest.assumptions == ["every loop reaches its bound: n >= -4"]
+
+
+def test_exits_whose_domains_are_too_intricate_are_left_to_run_time(monkeypatch):
+    source = """#include <stdio.h>
+    unsigned A[32][32];
+    unsigned f(int n, int m) {
+      int i = -1, j = -2; unsigned t = 0;
+      for (i = 0; i < n; i++) {
+        for (j = i; j < m; j += 4) {
+          if (i + j > n) goto next;
+          A[j][i] = 3u * A[j][i] + t;
+          if (j == m - 3) break;
+          A[j][i + 1] ^= A[j][i];
+        }
+        A[i][0] += 7u;
+        next: t = 5u * t + (unsigned)j;
+      }
+      return t + 31u * (unsigned)i + (unsigned)j + A[9][3];
+    }
+    int main(void) { for (int k = 0; k < 900; k++) printf("%u\\n", f(k / 30, k % 30)); }"""
+    # Running out of the whole budget would take seconds.
+    monkeypatch.setattr(polyloop.limits, "ISL_OPERATIONS", 600_000)
+    [nest] = same_output(source, "unify-exits,unroll(j,5),widen").nests
+    assert not all(dependence.exact for dependence in nest.dependences())

@@ -1,0 +1,59 @@
+"""Where a function's own code may have made its pointers point."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from polyloop.nest.model import Region
+from polyloop.tree.expr import (
+    Expr,
+    Symbol,
+    Var,
+    addresses_in,
+    is_load,
+    symbols,
+    walk,
+    written_subscripts,
+)
+from polyloop.tree.program import Function
+from polyloop.tree.stmt import Assign, Opaque, statements
+from polyloop.tree.types import Float, Int, Pointer
+
+
+class Sources:
+    """Whatever the order of the statements. A source is a variable, or a pointer that is loaded."""
+
+    def __init__(self, function: Function) -> None:
+        self._escaping = function.escaping
+        self._stored: dict[Symbol, set[Expr]] = defaultdict(set)
+        for stmt in statements(function.body):
+            if isinstance(stmt, Assign) and isinstance(stmt.target.type, Pointer):
+                for symbol in symbols(written_subscripts(stmt.target)[0]):
+                    self._stored[symbol] |= self._named_by(stmt.value)
+            elif isinstance(stmt, Opaque):
+                for symbol in (s for s in stmt.assigns if not isinstance(s.type, Int | Float)):
+                    others = filter(self._has_address, stmt.mentions - {symbol})
+                    self._stored[symbol].update(map(Var, others))
+
+    def _has_address(self, symbol: Symbol) -> bool:
+        return symbol in self._escaping or not isinstance(symbol.type, Int | Float)
+
+    def _named_by(self, value: Expr) -> set[Expr]:
+        loads = {p for p in walk(value) if is_load(p) and isinstance(p.type, Pointer)}
+        is_kept = (s for s in addresses_in(value) if self._has_address(s) or s.storage == "global")
+        return {*loads, *map(Var, is_kept)}
+
+    def _of(self, root: Expr) -> set[Expr]:
+        found, pending = set[Expr](), [root, *self._named_by(root)]
+        while pending:
+            if (source := pending.pop()) not in found:
+                found.add(source)
+                for symbol in symbols(written_subscripts(source)[0]):
+                    pending += self._stored[symbol]
+        return found
+
+    def may_join(self, first: Region, second: Region) -> bool:
+        """Whether the function itself may have made them overlap. A table may overlap itself."""
+        if first is second:
+            return bool(self._of(first.root) - {first.root})
+        return not self._of(first.root).isdisjoint(self._of(second.root))
