@@ -10,9 +10,9 @@ from functools import cache, partial
 from polyloop.errors import Unknown, contained
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.known import Known
-from polyloop.lift.lift import lift, why_fixed
+from polyloop.lift.lift import early_exits, lift, why_fixed
 from polyloop.lift.surroundings import Surroundings
-from polyloop.nest.budget import budget
+from polyloop.nest.budget import OverBudget, budget
 from polyloop.nest.model import Nest
 from polyloop.tree.expr import negation
 from polyloop.tree.program import GENERATED
@@ -111,6 +111,9 @@ class _Finder:
             with contained():
                 return self._lifted(region, known)
         except Unknown as error:
+            if isinstance(error, OverBudget) and early_exits(region) and not known.around.is_coarse:
+                coarse = replace(known.around, is_coarse=True)
+                return self._model(region, replace(known, around=coarse))
             return Found(region, None, str(error))
 
     def _lifted(self, region: Loop | Scop, known: Known) -> Found:

@@ -61,7 +61,7 @@ def lift(
         if c.origin.start < origin.end and origin.start < c.origin.end
     )
     choices = choices or Choices(apart={c.origin.start for c in constructs})
-    choices.as_data.update(_early_exits(region) if known.around.is_coarse else ())
+    choices.as_data.update(early_exits(region) if known.around.is_coarse else ())
     nest, _ = _settled(region, control, known, choices, outer)
     summaries = tuple(control.summaries.values())
     fixed = why_fixed(region, function) or nest.fixed
@@ -76,7 +76,7 @@ def lift(
     return replace(nest, scratch=frozenset(() if constructs else _scratch(origin, known.around)))
 
 
-def _early_exits(region: Loop | Scop) -> set[Origin]:
+def early_exits(region: Loop | Scop) -> set[Origin]:
     """The branches that jump, other than the loops' own tests."""
     code = list(statements([region]))
     tests = {stmt.origin for stmt in code if isinstance(stmt, Loop)}

@@ -208,3 +208,18 @@ def test_exits_whose_domains_are_too_intricate_are_left_to_run_time(monkeypatch)
     monkeypatch.setattr(polyloop.limits, "ISL_OPERATIONS", 600_000)
     [nest] = same_output(source, "unify-exits,unroll(j,5),widen").nests
     assert not all(dependence.exact for dependence in nest.dependences())
+
+
+def test_a_nest_whose_exits_cannot_be_read_exactly_still_gets_a_model(monkeypatch):
+    monkeypatch.setattr(polyloop.limits, "ISL_OPERATIONS", 300_000)
+    nest = nest_of("""int k = 0;
+    for (int i = 0; i < n; i++) {
+      for (int j = i; j < m; j += 3) {
+        for (k = j; k < m + n; k += 5) { if (i + j + k > n + 3) goto next; A[j][k] += 1; if (k + j == m - 2) goto on; }
+        if (j == n - 1) break;
+        on: A[j][i]++;
+      }
+      next: A[i][0] += k;
+    }""")
+    assert nest.order == ["i", "j", "k"]
+    assert not all(access.exact for s in nest._model.statements for access in s.accesses)
