@@ -29,7 +29,7 @@ class Misprinted(Internal):
 
     def __init__(self, problem: str, region: Loop | Scop | None = None) -> None:
         super().__init__(f"the new code did not read back as it was meant: {problem}")
-        self.region = region
+        self.problem, self.region = problem, region
 
 
 class Preprocess(Protocol):

@@ -8,7 +8,7 @@ from polyloop.cfg.draw import to_dot
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import InputError, Refused
 from polyloop.languages.graphs import Graphs, IrreducibleRegion, LoopFacts, NestLoops
-from polyloop.languages.llvm.emit.splice import rewritten, written
+from polyloop.languages.llvm.emit.splice import spliced, written
 from polyloop.languages.llvm.graph.outcome import Outcome
 from polyloop.languages.llvm.graph.rotate import rotate_loops
 from polyloop.languages.llvm.graph.ssa import is_lcssa
@@ -51,7 +51,7 @@ class ControlFlow(Graphs):
     ) -> tuple[bytes, list[list[Remark]]]:
         assert isinstance(program, IRProgram)
         originals = program.module.defined
-        routines = originals | {r.name: r for r in rewritten(program, replacements)}
+        routines = originals | {r.name: r for r in spliced(program, replacements).routines}
         # An inner nest follows the unmodelled loop around it, and so has the last word.
         owners = {loop.origin.line: at for at, nest in enumerate(nests) for _, loop in nest.loops}
         notes: list[list[Remark]] = [[] for _ in nests]
@@ -66,7 +66,7 @@ class ControlFlow(Graphs):
                 for remark in found:
                     notes[owners.get(remark.line, first)].append(remark)
         changed = (routine for name, routine in routines.items() if routine is not originals[name])
-        return written(program.module, changed), notes
+        return written(program.module, changed)[0], notes
 
 
 def _run(

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from polyloop.errors import InputError, PolyloopError
+from polyloop.errors import InputError, Internal, contained
+from polyloop.languages.language import Misprinted
 from polyloop.languages.llvm.emit.statements import Fragment, fragment
 from polyloop.languages.llvm.graph.merge import without_needless_blocks
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code
+from polyloop.languages.llvm.readback.compare import Reading, change_outside, read_back
+from polyloop.languages.llvm.readback.marks import Planned, taken_out
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram, LoopSite
-from polyloop.languages.llvm.text.check import check
 from polyloop.languages.llvm.text.code import BasicBlock, Namer, Routine, inserted
+from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.languages.llvm.text.promises import without_attachments, without_memory_promises
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import Block, Loop, Scop
@@ -21,7 +26,53 @@ from polyloop.tree.stmt import Block, Loop, Scop
 def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes:
     """The module as assembly, with each of these loops replaced."""
     assert isinstance(program, IRProgram)
-    return written(program.module, rewritten(program, replacements))
+    return spliced(program, replacements).text
+
+
+class Spliced(NamedTuple):
+    """The module's text, the routines that changed in it, and how each nest read back."""
+
+    text: bytes
+    routines: list[Routine]
+    readings: list[Reading]
+
+
+def spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> Spliced:
+    """Raises `Misprinted` for a nest whose code is not valid, or is not what was meant."""
+    try:
+        with contained():
+            return _spliced(program, replacements)
+    except Internal as fault:
+        if not replacements or (isinstance(fault, Misprinted) and fault.region):
+            raise
+        # The fault is that of a nest which fails alone, or else one must give way.
+        for loop in replacements if len(replacements) > 1 else ():
+            spliced(program, {loop: replacements[loop]})
+        problem = fault.problem if isinstance(fault, Misprinted) else fault.message
+        raise Misprinted(problem, next(iter(replacements))) from fault
+
+
+def _spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> Spliced:
+    chosen = {loop: site() for loop, site in program.sites.items() if loop in replacements}
+    routines, nests = [], []
+    for routine in dict.fromkeys(site.routine for site in chosen.values()):
+        namer, blocks, planned = Namer(routine), dict(routine.blocks), []
+        for loop, site in chosen.items():
+            if site.routine is routine:
+                new = fragment(site, loop.after, replacements[loop], namer)
+                blocks = _linked(blocks, site, new)
+                planned.append(Planned(loop, site, replacements[loop], new.variables))
+        result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
+        result, marks = taken_out(without_needless_blocks(result, BLOCK_PREFIX))
+        routines.append(without_memory_promises(program.module, result))
+        nests += [(plan, marks[plan.site], result) for plan in planned if plan.site in marks]
+    text, module = written(program.module, routines)
+    layout, readings = Layout(module), []
+    for plan, own, meant in nests:
+        readings.append(read_back(plan, own, meant, module.defined[meant.name], layout))
+        if problem := readings[-1].problem:
+            raise Misprinted(problem, plan.loop)
+    return Spliced(text, routines, readings)
 
 
 def require_expressible(program: Program, loop: Loop | Scop, replacement: Block) -> None:
@@ -31,33 +82,17 @@ def require_expressible(program: Program, loop: Loop | Scop, replacement: Block)
     fragment(site, loop.after, replacement, Namer(site.routine))
 
 
-def rewritten(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> list[Routine]:
-    """The routines that hold one of these loops, with it replaced."""
-    chosen = {loop: site() for loop, site in program.sites.items() if loop in replacements}
-    changed = []
-    for routine in dict.fromkeys(site.routine for site in chosen.values()):
-        namer, blocks = Namer(routine), dict(routine.blocks)
-        for loop, site in chosen.items():
-            if site.routine is routine:
-                blocks = _linked(
-                    blocks, site, fragment(site, loop.after, replacements[loop], namer)
-                )
-        result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
-        result = without_needless_blocks(result, BLOCK_PREFIX)
-        changed.append(without_memory_promises(program.module, result))
-    return changed
-
-
-def written(module: Module, changed: Iterable[Routine]) -> bytes:
-    """The module with these routines, once LLVM's verifier has accepted it."""
+def written(module: Module, changed: Iterable[Routine]) -> tuple[bytes, Module]:
+    """The text with these routines, and what it parses as. LLVM's verifier has accepted it."""
     routines = list(changed)
     text = module.written(routines)
     try:
-        if routines:
-            check(text, "the output")
+        again = parse_module(text, "the output") if routines else module
     except InputError as error:
-        raise PolyloopError(f"polyloop generated invalid IR, which is a bug: {error}") from error
-    return text
+        raise Misprinted(str(error)) from error
+    if problem := change_outside(module, again, [routine.name for routine in routines]):
+        raise Misprinted(problem)
+    return text, again
 
 
 def _linked(blocks: dict[str, BasicBlock], site: LoopSite, new: Fragment) -> dict[str, BasicBlock]:

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit.builder import Builder
 from polyloop.languages.llvm.emit.expressions import ExpressionWriter
+from polyloop.languages.llvm.readback.marks import record
+from polyloop.languages.llvm.readback.paths import ORIGINAL
 from polyloop.languages.llvm.text.binding import ExitEdge, LoopSite
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, branch, copy, jump
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
+from polyloop.languages.llvm.text.operands import Operand
 from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Symbol, Var, walk
 from polyloop.tree.stmt import (
     Assign,
@@ -39,12 +42,14 @@ class Fragment:
     """Blocks that start at the first. `original`, if it is among them, enters the old loop.
 
     `inputs` gives, for phis outside, the value that comes from each of these blocks.
+    `variables` has the one that each of the `slots` holds.
     """
 
     blocks: dict[str, BasicBlock]
     slots: Sequence[Instruction]
     original: str
     inputs: dict[str, dict[str, str]]
+    variables: dict[str, Symbol]
 
 
 def fragment(site: LoopSite, after: Label, replacement: Block, namer: Namer) -> Fragment:
@@ -68,10 +73,15 @@ class _Writer:
         }
         self.labels = {label: self.builder.label("exit") for label in site.exits}
         self.original = self.builder.label("original")
+        self.variables: dict[str, Symbol] = {}
 
     def fragment(self, after: Label) -> Fragment:
         builder, site = self.builder, self.site
         defined = {p.name for p in site.routine.parameters if "noundef" in p.attributes}
+        given = [Operand(spelling_of(s.type), value) for s, value in site.entering.items()]
+        with builder.hoisted():
+            places = (Operand("ptr", address) for address in site.addresses.values())
+            builder.add(record(site, None, [*given, *places]))
         for symbol, value in site.entering.items():
             with builder.hoisted():
                 kind = spelling_of(symbol.type)
@@ -84,17 +94,21 @@ class _Writer:
         inputs: dict[str, dict[str, str]] = {}
         for label, leaving in site.exits.items():
             builder.end(ending, self.labels[label])
-            inputs |= self._leave(leaving)
+            inputs |= self._leave(label, leaving)
             ending = jump(leaving.block)
         builder.end(ending, self.original)
+        builder.add(record(site, ORIGINAL))
         builder.end(jump(site.header))
-        return Fragment(builder.blocks(), builder.slots, self.original, inputs)
+        return Fragment(builder.blocks(), builder.slots, self.original, inputs, self.variables)
 
-    def _leave(self, leaving: ExitEdge) -> dict[str, dict[str, str]]:
+    def _leave(self, label: Label, leaving: ExitEdge) -> dict[str, dict[str, str]]:
         """Define again each value of the old loop that later code uses."""
         for name, expr in leaving.values.items():
             self.builder.add(copy(name, self.site.routine.types[name], self.code.value(expr)))
         values = {phi: self.code.value(expr) for phi, expr in leaving.phis.items()}
+        types = self.site.routine.types
+        handed = [*((name, name) for name in leaving.values), *values.items()]
+        self.builder.add(record(self.site, label, (Operand(types[n], v) for n, v in handed)))
         return {phi: {self.builder.block: value} for phi, value in values.items()}
 
     def block(self, block: Block) -> None:
@@ -183,7 +197,8 @@ class _Writer:
     def _create(self, symbol: Symbol) -> None:
         kind = spelling_of(symbol.type)
         if isinstance(symbol.type, ArrayOf) or symbol in self.addressed:
-            self.code.addresses[symbol] = self.builder.allocate(symbol.name, kind)
+            self.code.addresses[symbol] = slot = self.builder.allocate(symbol.name, kind)
+            self.variables[slot] = symbol
         else:
             self.builder.add(copy(self.code.variable(symbol), kind, "undef"))
 

@@ -1,0 +1,187 @@
+"""Whether a module, parsed again, holds the code that was meant and nothing else that is new."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from polyloop.languages.llvm.readback.marks import Mark, Marks, Planned
+from polyloop.languages.llvm.readback.meant import Values
+from polyloop.languages.llvm.readback.paths import CUT_OFF, ORIGINAL, Paths
+from polyloop.languages.llvm.readback.printed import Machine
+from polyloop.languages.llvm.readback.world import Event, Trace, World
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.layout import Layout, size_of
+from polyloop.languages.llvm.text.module import DECLARATIONS, Module
+from polyloop.languages.llvm.text.operands import Operand, allocated, cases
+from polyloop.tree.stmt import Label
+
+RUNS = 24
+"""The most paths through one nest. They end sooner once all statements have run."""
+
+_IDLE_RUNS = 3
+_STEPS = 200
+
+
+def change_outside(old: Module, new: Module, changed: Collection[str]) -> str | None:
+    """What differs besides the `changed` functions, and the library's declarations at the end."""
+
+    def rest(module: Module) -> str:
+        skipped = {at for name in changed for at in module.defined[name].span}
+        return "\n".join(line for at, line in enumerate(module.lines) if at not in skipped)
+
+    if missing := set(changed) - new.defined.keys():
+        return f"the function {min(missing)} is gone"
+    before, after = rest(old), rest(new)
+    added = after.removeprefix(before).replace("\r", "")
+    for name, declaration in DECLARATIONS.items():
+        added = added if name in old.symbols else added.replace(declaration, "", 1)
+    if not after.startswith(before) or added.strip():
+        return "the rest of the module is not as it was"
+    return None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`problem` is the first difference. Of the tree's `statements`, so many `ran`."""
+
+    problem: str | None
+    statements: int
+    ran: int
+
+
+def read_back(
+    planned: Planned, marks: Marks, meant: Routine, printed: Routine, layout: Layout
+) -> Reading:
+    """Run the tree, and the `printed` function from where the tree's code starts in it.
+
+    `meant` is the function before it was printed. Only its names are used, which `marks` are in.
+    """
+    paths, idle, problem = Paths(planned.block), 0, None
+    total = len(paths.waiting)
+    old, new = list(_names(meant)), list(_names(printed))
+    if len(old) != len(new):
+        return Reading("it has other values or blocks", total, 0)
+    names = dict(zip(old, new, strict=True))
+    for seed in range(RUNS):
+        waiting = len(paths.waiting)
+        problem = _Run(planned, marks, printed, names, layout, World(seed)).problem(paths)
+        idle = idle + 1 if len(paths.waiting) == waiting else 0
+        if problem or idle == (_IDLE_RUNS if paths.waiting else 1):
+            break
+    return Reading(problem, total, total - len(paths.waiting))
+
+
+def _names(routine: Routine) -> Iterator[str]:
+    yield from (parameter.name for parameter in routine.parameters)
+    for name, block in routine.blocks.items():
+        yield from (name, *block.definitions)
+
+
+class _Run:
+    def __init__(
+        self,
+        planned: Planned,
+        marks: Marks,
+        routine: Routine,
+        names: Mapping[str, str],
+        layout: Layout,
+        world: World,
+    ) -> None:
+        self._planned, self._marks, self._routine, self._names = planned, marks, routine, names
+        self._layout, self._world = layout, world
+        self._values = Values(Trace(world), layout, planned.site.pins)
+        self._machine = Machine(Trace(world), layout)
+
+    def _operands(self, mark: Mark) -> list[Operand]:
+        return [Operand(o.type, self._names.get(o.value, o.value)) for o in mark.operands]
+
+    def problem(self, paths: Paths) -> str | None:
+        values, machine, site = self._values, self._machine, self._planned.site
+        entering = map(machine.operand, self._operands(self._marks.start))
+        values.scalars.update({symbol: next(entering) for symbol in site.entering})
+        values.addresses.update({symbol: next(entering) for symbol in site.addresses})
+        if problem := self._slots():
+            return problem
+        label = paths.take(values) or self._planned.loop.after
+        is_whole = label is not CUT_OFF
+        leaving = self._leaving(label) if is_whole else []
+        meant, printed = values.trace, machine.trace
+        reached = self._follow(None if is_whole else len(meant.events))
+        for at, (first, second) in enumerate(zip(meant.events, printed.events, strict=False)):
+            if first != second:
+                return f"its effect number {at + 1} is {_told(second, first)}"
+        if len(printed.events) < len(meant.events) or (is_whole and printed.events != meant.events):
+            return "it stores or calls another number of times"
+        if (printed.exact & meant.wrapping) - meant.exact:
+            return "it promises that arithmetic does not overflow which may"
+        if not is_whole:
+            return None
+        if extra := printed.reads - meant.reads:
+            return f"it does a {min(str(event[0]) for event in extra)} that was not meant"
+        return self._wrong_ending(label, leaving, reached)
+
+    def _slots(self) -> str | None:
+        for name, symbol in self._planned.slots.items():
+            if made := self._routine.defining.get(self._names.get(name, "")):
+                if size_of(self._layout.type(allocated(made)[0])) < size_of(symbol.type):
+                    return f"`{symbol.name}` gets too little memory"
+                self._machine.values[self._names[name]] = self._world.value("ptr", "slot", symbol)
+        return None
+
+    def _leaving(self, label: Label) -> list[int]:
+        """The values that later code is meant to get."""
+        edge = self._planned.site.exits.get(label)
+        wanted = (*edge.values.values(), *edge.phis.values()) if edge else ()
+        return list(map(self._values.of, wanted))
+
+    def _wrong_ending(self, label: Label, leaving: list[int], reached: Mark | None) -> str | None:
+        mark = self._marks.ends.get(label)
+        if reached is not mark:
+            return "it leaves by another way"
+        if mark is None:
+            return None
+        target, site = self._routine.blocks[self._names[mark.block]].terminator, self._planned.site
+        wanted = self._names.get(site.header if label is ORIGINAL else site.exits[label].block)
+        if wanted and target.targets != [wanted]:
+            return "it goes on in another block"
+        for operand, value in zip(self._operands(mark), leaving, strict=True):
+            # What nothing uses has been deleted.
+            if operand.value != "undef" and self._machine.operand(operand) != value:
+                return "it leaves another value for later code"
+        return None
+
+    def _follow(self, events: int | None) -> Mark | None:
+        """Run until an end of the new code, or until there have been so many `events`."""
+        machine, marks = self._machine, self._marks
+        ends = {(self._names[mark.block], mark.at): mark for mark in marks.ends.values()}
+        name, start = self._names[marks.start.block], marks.start.at
+        for _ in range(_STEPS * len(self._routine.blocks)):
+            block = self._routine.blocks[name]
+            for at, instruction in enumerate(block.instructions[start:], start):
+                if (name, at) in ends:
+                    return ends[name, at]
+                if events is not None and len(machine.trace.events) >= events:
+                    return None
+                if instruction is not block.terminator and instruction.opcode != "debug":
+                    machine.values[instruction.result or ""] = machine.result(instruction)
+            last = block.terminator
+            if last.opcode != "br":
+                return None
+            following = last.targets[0]
+            if last.targets[1:] and not machine.operand(cases(last)[0]):
+                following = last.targets[1]
+            phis = self._routine.blocks[following].phis
+            machine.values |= {
+                phi.result: machine.operand(Operand(phi.type, phi.incoming[name])) for phi in phis
+            }
+            name, start = following, 0
+        return None
+
+
+def _told(printed: Event, meant: Event) -> str:
+    if printed[:2] != meant[:2]:
+        return f"a {printed[0]} of {printed[1]}, and not a {meant[0]} of {meant[1]}"
+    if printed[0] == "call":
+        return f"a call of {printed[1]} with other arguments"
+    return "a store to another address" if printed[2] != meant[2] else "a store of another value"

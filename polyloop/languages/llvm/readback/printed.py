@@ -1,0 +1,182 @@
+"""Running instructions in a `World`."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Hashable
+
+from polyloop.languages.llvm.readback.world import (
+    Trace,
+    bits_of,
+    quotient,
+    signed,
+    unsigned,
+)
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.binding import FAST_MATH
+from polyloop.languages.llvm.text.code import Instruction
+from polyloop.languages.llvm.text.layout import Layout, size_of
+from polyloop.languages.llvm.text.operands import (
+    BINARY,
+    CASTS,
+    PURE,
+    Operand,
+    access,
+    arguments,
+    integer_value,
+    operation,
+)
+from polyloop.tree.types import ArrayOf
+
+_SCALAR = re.compile(r"i\d+|ptr|float|double")
+_RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_PREDICATES = {
+    "icmp": {
+        view + name: (relation, view)
+        for name, relation in _RELATIONS.items()
+        for view in (("",) if name in ("eq", "ne") else ("s", "u"))
+    },
+    "fcmp": {
+        ("u" if name == "ne" else "o") + name: (relation, "")
+        for name, relation in _RELATIONS.items()
+    },
+}
+_TYPED = BINARY | CASTS | {"icmp", "fcmp", "fneg", "freeze", "select", "getelementptr"}
+
+
+class Machine:
+    """A name that is not in `values` was defined before the run."""
+
+    def __init__(self, trace: Trace, layout: Layout) -> None:
+        self.trace, self.world, self._layout = trace, trace.world, layout
+        self.values: dict[str, int] = {}
+
+    def operand(self, operand: Operand) -> int:
+        kind, text = operand.type, operand.value
+        if text in self.values:
+            return self.values[text]
+        if text[:1] != "%" and not _SCALAR.fullmatch(kind):
+            return self.world.value(kind, "undef")  # Constants with parts are not told apart.
+        if kind in ("float", "double") and re.match(r"[-+\d]", text):
+            raw = bytes.fromhex(text[2:].zfill(16)) if text.startswith("0x") else None
+            return self.world.value(kind, raw or struct.pack(">d", float(text)))
+        number = re.sub(r"^inttoptr \(i64 (-?\d+) to ptr\)$|^null$", lambda m: m[1] or "0", text)
+        if (value := integer_value(number)) is not None:
+            return unsigned(value, bits_of(kind))
+        return self.world.value(kind, text)
+
+    def result(self, instruction: Instruction) -> int:
+        """Do what it does, and give its value."""
+        opcode, kind, memory = instruction.opcode, instruction.type, access(instruction)
+        if memory and memory.plain:
+            address = self.operand(Operand("ptr", memory.address))
+            if memory.value is None:
+                return self.trace.load(memory.type, address)
+            value = self.operand(Operand(memory.type, memory.value))
+            self.trace.store(memory.type, address, value)
+            return 0
+        if opcode == "call":
+            return self._call(instruction)
+        if opcode not in _TYPED:
+            fields = map(self._field, syntax.fields(instruction.text))
+            if opcode in PURE:
+                return self.world.value(kind, opcode, *fields)
+            return self.trace.call(kind, opcode, *fields)
+        words, operands = operation(instruction.text)
+        if opcode == "getelementptr":
+            found = self._address(operands)
+        else:
+            found = self._computed(opcode, words, operands, kind)
+        if found is None:
+            values = (self.operand(operand) for operand in operands if operand.value)
+            return self.world.value(kind, opcode, words, operands[0].type, *values)
+        return unsigned(found, bits_of(kind))
+
+    def _call(self, call: Instruction) -> int:
+        values = [self.operand(a) for a in arguments(call) if a.type != "metadata"]
+        if call.calls("llvm.fmuladd.f32", "llvm.fmuladd.f64"):
+            flags = FAST_MATH.intersection(call.text.split())
+            return self.world.value(call.type, "fused", flags, *values)
+        if call.callee is None:
+            target = re.search(rf"(%{syntax.NAME})\s*\(", call.text)
+            values += [self.operand(Operand("ptr", target[1]))] if target else []
+        return self.trace.call(call.type, call.callee or "call", *values)
+
+    def _field(self, text: str) -> Hashable:
+        """One operand of an instruction that is only carried along."""
+        if " " not in text or text.startswith(("align", "fence")):
+            return text
+        keywords, kind, rest = syntax.split_type(text)
+        value = re.sub(r"(\s+(syncscope\(.*?\)|[a-z_]+))+$", "", rest)
+        return tuple(keywords), kind, value and self.operand(Operand(kind, value))
+
+    def _address(self, operands: tuple[Operand, ...]) -> int | None:
+        element, base, *indices = operands
+        if base.type != "ptr" or not all(_SCALAR.fullmatch(index.type) for index in indices):
+            return None
+        address, kind = self.operand(base), self._layout.type(element.type)
+        for at, index in enumerate(indices):
+            if at:
+                if not isinstance(kind, ArrayOf):
+                    return None
+                kind = kind.element
+            address += signed(self.operand(index), bits_of(index.type)) * size_of(kind)
+        return address
+
+    def _computed(
+        self, opcode: str, words: frozenset[str], operands: tuple[Operand, ...], kind: str
+    ) -> int | None:
+        """None for an operation that the tree does not have."""
+        source, world = operands[0].type, self.world
+        first, *rest = map(self.operand, operands)
+        if opcode == "freeze":
+            return first
+        if not _SCALAR.fullmatch(source):
+            return None
+        bits = bits_of(source)
+        if opcode == "select":
+            return rest[0] if first else rest[1]
+        if opcode in _PREDICATES:
+            known = next(filter(None, map(_PREDICATES[opcode].get, words)), None)
+            width = f"{bits}" if opcode == "icmp" else source
+            return known and world.holds(known[0], known[1] + width, first, rest[0], None)
+        if opcode in ("trunc", "zext", "ptrtoint", "inttoptr"):
+            return first
+        if opcode == "sext":
+            return signed(first, bits)
+        if opcode in ("sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc"):
+            is_signed = "si" in opcode
+            return world.value(kind, "convert", source, is_signed, first)
+        if opcode in ("fadd", "fsub", "fmul", "fdiv", "fneg"):
+            op = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/", "fneg": "-"}[opcode]
+            return world.value(kind, op, words & FAST_MATH, first, *rest)
+        if opcode in ("add", "sub", "mul") and "nsw" in words:
+            op = {"add": "+", "sub": "-", "mul": "*"}[opcode]
+            self.trace.exact.add((op, bits, first, rest[0]))
+        return _integer(opcode, first, rest[0], bits) if rest and source[0] == "i" else None
+
+
+def _integer(opcode: str, left: int, right: int, bits: int) -> int:
+    if opcode in ("sdiv", "srem", "ashr"):
+        left, right = signed(left, bits), right if opcode == "ashr" else signed(right, bits)
+    match opcode:
+        case "add":
+            return left + right
+        case "sub":
+            return left - right
+        case "mul":
+            return left * right
+        case "sdiv" | "udiv":
+            return quotient(left, right)
+        case "srem" | "urem":
+            return left - right * quotient(left, right)
+        case "shl":
+            return left << right % bits
+        case "ashr" | "lshr":
+            return left >> right % bits
+        case "and":
+            return left & right
+        case "or":
+            return left | right
+    return left ^ right
