@@ -86,12 +86,17 @@ class ExpressionWriter:
         return self._computed(expr)
 
     def _is_speculable(self, expr: Expr) -> bool:
-        """Whether evaluating it where the source does not can at worst give poison."""
+        """Whether evaluating it where the source does not can at worst give poison.
+
+        Floating-point arithmetic can also raise an exception.
+        """
         for part in walk(expr):
             match part:
                 case Index() | Member() | Call() | SizeOf() | Verbatim():
                     return False
                 case Var(symbol) if symbol in self.addresses:
+                    return False
+                case Binary(_, Expr(type=Float())) | Cast(Expr(type=Float())) | Cast(_, Float()):
                     return False
                 case Binary("/" | "%", _, divisor, Int()):
                     if not isinstance(divisor, Const) or divisor.value <= 0:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from polyloop.tree.expr import Call, Expr, Select, Symbol, Var, substitute, symbols, walk
+from polyloop.tree.expr import Binary, Call, Expr, Select, Symbol, Var, substitute, symbols, walk
 from polyloop.tree.stmt import Assign, Block, If, Stmt, expressions, map_expressions, statements
 
 _LARGEST_EXPRESSION = 200
@@ -26,6 +26,10 @@ def with_conditionals(body: Block, private: Collection[Symbol]) -> Block:
         if symbol is None or value is None or symbol not in private or ahead[symbol]:
             return None
         if _mentions([stmt])[symbol] != 1 or not _is_movable(value):
+            return None
+        # A call may set `errno`, so it must run as often as before.
+        has_call = any(isinstance(part, Call) for part in walk(value))
+        if has_call and symbol in _read_at_times(stmt):
             return None
         match stmt:
             case Assign(target) if target != Var(symbol):
@@ -51,6 +55,15 @@ def with_conditionals(body: Block, private: Collection[Symbol]) -> Block:
 
 def _mentions(own: list[Stmt]) -> Counter[Symbol]:
     return Counter(s for stmt in own for expr in expressions(stmt) for s in symbols(expr))
+
+
+def _read_at_times(stmt: Stmt) -> Iterator[Symbol]:
+    for part in (part for expr in expressions(stmt) for part in walk(expr)):
+        match part:
+            case Select(_, then, otherwise):
+                yield from (*symbols(then), *symbols(otherwise))
+            case Binary("&&" | "||", _, right):
+                yield from symbols(right)
 
 
 def _is_movable(value: Expr) -> bool:

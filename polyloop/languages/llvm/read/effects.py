@@ -7,16 +7,20 @@ from functools import cached_property
 
 from polyloop import limits
 from polyloop.languages.llvm.read.normalize import normalize
-from polyloop.languages.llvm.text.attributes import UNREPEATABLE, changing_arithmetic
+from polyloop.languages.llvm.text.attributes import UNREPEATABLE, Attributes, changing_arithmetic
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.operands import PURE, access, arguments
 
 _EXACT = "ceil|copysign|fabs|floor|fmax|fmin|nearbyint|rint|round|trunc"
-_MAY_FAIL = (
-    "acos|acosh|asin|asinh|atan|atan2|atanh|cbrt|cos|cosh|erf|erfc|exp|exp2|expm1|fdim|fma|fmod"
-    "|hypot|ldexp|log|log10|log1p|log2|lround|pow|remainder|sin|sinh|sqrt|tan|tanh|tgamma"
-)
+# The errors that POSIX requires of each, or that glibc reports.
+_ERRORS = {
+    "acos|acosh|asin|cos|fmod|lround|remainder|sin|sqrt|tan": {"EDOM"},
+    "atan2|cosh|erfc|exp|exp2|expm1|fdim|hypot|ldexp|sinh": {"ERANGE"},
+    "atanh|fma|log|log10|log1p|log2|pow|tgamma": {"EDOM", "ERANGE"},
+    "asinh|atan|cbrt|erf|tanh": set(),
+}
+_MAY_FAIL = "|".join(_ERRORS)
 _MATH = re.compile(rf"(?:{_EXACT}|(?P<sets_errno>{_MAY_FAIL}))[fl]?")
 _ABSOLUTE = {"abs": "i32", "labs": "i64", "llabs": "i64"}
 _ON_NUMBERS = (
@@ -31,13 +35,17 @@ _FLOAT = re.compile(r"float|double|fp128|x86_fp80|ppc_fp128")
 
 
 class Effects:
-    """A function of `<math.h>` that may set `errno` is pure only if the module never looks."""
+    """A function of `<math.h>` that may set `errno` is pure only if the module never looks.
+
+    Another module may look afterwards, so `errors` still tells what such a call may do.
+    """
 
     def __init__(self, module: Module) -> None:
         self.module = module
         self._routines = module.defined
         self._verdicts: dict[str, bool] = {}
         self._calls: dict[str, bool] = {}
+        self._errors: dict[str, frozenset[str]] = {}
         self._depth = 0
 
     def is_pure(self, instruction: Instruction) -> bool:
@@ -46,6 +54,20 @@ class Effects:
         if instruction.text not in self._calls:
             self._calls[instruction.text] = self._is_pure_call(instruction, instruction.callee)
         return self._calls[instruction.text]
+
+    def errors(self, call: Instruction) -> frozenset[str]:
+        """The values that a pure call may leave in `errno`."""
+        name = call.callee
+        if call.opcode != "call" or name is None or not self.is_pure(call):
+            return frozenset()
+        if _touches_nothing(self.module.attributes(call)):
+            return frozenset()
+        if name not in self._errors:
+            self._errors[name] = frozenset()
+            inner = self._routines[name].instructions() if name in self._routines else ()
+            own = (e for names, e in _ERRORS.items() if re.fullmatch(f"({names})[fl]?", name))
+            self._errors[name] = frozenset().union(*map(self.errors, inner), *own)
+        return self._errors[name]
 
     def only_reads(self, call: Instruction) -> bool:
         """Whether it is a call that writes nothing, and that surely returns."""
@@ -73,7 +95,7 @@ class Effects:
             return False
         if "byval" in self.module.argument_attributes(call):
             return False  # The call itself copies from memory.
-        untouched = "readnone" in attributes or attributes.get("memory") == "memory(none)"
+        untouched = _touches_nothing(attributes)
         if _INTRINSIC.match(name) or (untouched and {"willreturn", "nounwind"} <= set(attributes)):
             return True
         if name not in self._routines:
@@ -117,6 +139,10 @@ class Effects:
             i.opcode in ("br", "switch", "ret", "debug") or self.is_pure(i)
             for i in normalize(routine).instructions()
         )
+
+
+def _touches_nothing(attributes: Attributes) -> bool:
+    return "readnone" in attributes or attributes.get("memory") == "memory(none)"
 
 
 def is_marker(instruction: Instruction) -> bool:

@@ -25,7 +25,7 @@ _Position = tuple[str, int]
 def folded_values(routine: Routine, layout: Layout, effects: Effects) -> frozenset[str]:
     contents = Contents(routine, layout, effects)
     pure = {i.result for i in routine.instructions() if i.result and effects.is_pure(i)}
-    kept = _too_large(routine, pure) | _accumulated(routine, pure)
+    kept = _too_large(routine, pure) | _accumulated(routine, pure) | _failing(routine, effects)
     uses = Counter(value for value, _ in routine.uses())
     needed: dict[str, set[_Position]] = defaultdict(set)
     for phi in routine.phis.values():
@@ -60,6 +60,17 @@ def _is_repeatable(instruction: Instruction) -> bool:
     if instruction.opcode == "call":
         return instruction.calls("llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax", "llvm.abs")
     return not instruction.text.startswith(("freeze", "sdiv exact")) and instruction.type[0] in "ip"
+
+
+def _failing(routine: Routine, effects: Effects) -> set[str]:
+    """Calls that may set `errno` beside a choice. As one side of it, they would not always run."""
+    return {
+        call.result
+        for block in routine.blocks.values()
+        if any(i.text.startswith(("select ", "and i1 ", "or i1 ")) for i in block.instructions)
+        for call in block.instructions
+        if call.result and effects.errors(call)
+    }
 
 
 def _too_large(routine: Routine, pure: set[str]) -> set[str]:

@@ -96,12 +96,14 @@ class FunctionReader:
             unwritable=tuple(
                 (routine.blocks[outer.header].line, reason)
                 for loop in routine.graph.loops
-                if (reason := why_unwritable(routine, loop))
+                if (reason := why_unwritable(self._source, routine, loop, self.effects))
                 for outer in loop.outwards()
             ),
             rules=Rules(
                 rows_bind=not _has_inner_subscripts(body),
                 typed=is_cxx and is_typed(self._source.module, routine, routine.graph.innermost),
+                allocates=not self.layout.is_narrow
+                and all(map(self._source.module.is_from_library, ("calloc", "free"))),
             ),
         )
 

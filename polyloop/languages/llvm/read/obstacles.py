@@ -51,7 +51,9 @@ def obstacle(source: Source, routine: Routine, loop: NaturalLoop, effects: Effec
     return next(_obstacles(source, routine, loop, effects), None)
 
 
-def why_unwritable(routine: Routine, loop: NaturalLoop) -> str | None:
+def why_unwritable(
+    source: Source, routine: Routine, loop: NaturalLoop, effects: Effects
+) -> str | None:
     """A reason that leaves the loop its model."""
     opcodes = (instruction.opcode for instruction in routine.instructions(loop.blocks))
     if reason := next(filter(None, map(_UNWRITABLE.get, opcodes)), None):
@@ -59,7 +61,24 @@ def why_unwritable(routine: Routine, loop: NaturalLoop) -> str | None:
     is_shaped = (
         loop.is_simplified and routine.blocks[loop.entering[0]].terminator.opcode != "invoke"
     )
-    return None if is_shaped else _UNSHAPED
+    return _order_of_errors(source, routine, loop, effects) if is_shaped else _UNSHAPED
+
+
+def _order_of_errors(
+    source: Source, routine: Routine, loop: NaturalLoop, effects: Effects
+) -> str | None:
+    """Calls that can only leave one and the same value in `errno` may run in any order."""
+    calls = [i for i in routine.instructions(loop.blocks) if i.opcode == "call"]
+    failing = [call for call in calls if effects.errors(call)]
+    if not failing:
+        return None
+    names = dict.fromkeys(f"`{source.shown(call.callee or '')}`" for call in failing)
+    start, advice = f"calls {' and '.join(names)}", "compile it with -fno-math-errno"
+    if len(frozenset().union(*map(effects.errors, failing))) > 1:
+        return f"{start}, whose order decides what `errno` is afterwards (to waive that, {advice})"
+    if any(not (call.calls("llvm.") or effects.is_pure(call)) for call in calls):
+        return f"{start} beside a function that may read `errno` (to waive that, {advice})"
+    return None
 
 
 def _obstacles(

@@ -10,10 +10,10 @@ from polyloop.languages.llvm.readback.meant import Values
 from polyloop.languages.llvm.readback.paths import CUT_OFF, ORIGINAL, Paths
 from polyloop.languages.llvm.readback.printed import Machine
 from polyloop.languages.llvm.readback.world import Event, Trace, World
-from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
 from polyloop.languages.llvm.text.module import DECLARATIONS, Module
-from polyloop.languages.llvm.text.operands import Operand, allocated, cases
+from polyloop.languages.llvm.text.operands import PURE, Operand, allocated, cases, operation
 from polyloop.tree.stmt import Label
 
 RUNS = 24
@@ -64,10 +64,10 @@ def read_back(
         return Reading("it has other values or blocks", total, 0)
     names = dict(zip(old, new, strict=True))
     for seed in range(RUNS):
-        waiting = len(paths.waiting)
+        goals = paths.goals
         problem = _Run(planned, marks, printed, names, layout, World(seed)).problem(paths)
-        idle = idle + 1 if len(paths.waiting) == waiting else 0
-        if problem or idle == (_IDLE_RUNS if paths.waiting else 1):
+        idle = idle + 1 if paths.goals == goals else 0
+        if problem or idle == (_IDLE_RUNS if paths.goals else 1):
             break
     return Reading(problem, total, total - len(paths.waiting))
 
@@ -92,6 +92,8 @@ class _Run:
         self._layout, self._world = layout, world
         self._values = Values(Trace(world), layout, planned.site.pins)
         self._machine = Machine(Trace(world), layout)
+        self._unmeant: set[str] = set()
+        self._is_astray = False
 
     def _operands(self, mark: Mark) -> list[Operand]:
         return [Operand(o.type, self._names.get(o.value, o.value)) for o in mark.operands]
@@ -107,7 +109,10 @@ class _Run:
         is_whole = label is not CUT_OFF
         leaving = self._leaving(label) if is_whole else []
         meant, printed = values.trace, machine.trace
+        self._world.is_settled = True
         reached = self._follow(None if is_whole else len(meant.events))
+        if self._is_astray:
+            return "it goes by a comparison that was not meant"
         for at, (first, second) in enumerate(zip(meant.events, printed.events, strict=False)):
             if first != second:
                 return f"its effect number {at + 1} is {_told(second, first)}"
@@ -163,10 +168,10 @@ class _Run:
                     return ends[name, at]
                 if events is not None and len(machine.trace.events) >= events:
                     return None
-                if instruction is not block.terminator and instruction.opcode != "debug":
-                    machine.values[instruction.result or ""] = machine.result(instruction)
+                if instruction.opcode != "debug":
+                    self._do(instruction)
             last = block.terminator
-            if last.opcode != "br":
+            if last.opcode != "br" or self._is_astray:
                 return None
             following = last.targets[0]
             if last.targets[1:] and not machine.operand(cases(last)[0]):
@@ -175,8 +180,23 @@ class _Run:
             machine.values |= {
                 phi.result: machine.operand(Operand(phi.type, phi.incoming[name])) for phi in phis
             }
+            unmeant = {phi.result for phi in phis if phi.incoming[name] in self._unmeant}
+            self._unmeant = self._unmeant - {phi.result for phi in phis} | unmeant
             name, start = following, 0
         return None
+
+    def _do(self, instruction: Instruction) -> None:
+        """A comparison that the tree did not make may be computed, but nothing may come of it."""
+        machine, uses, surprises = self._machine, instruction.uses, self._world.surprises
+        if instruction.opcode == "select":
+            test, then, otherwise = operation(instruction.text)[1]
+            uses = [test.value, (then if machine.operand(test) else otherwise).value]
+        value = 0 if instruction.targets else machine.result(instruction)
+        is_unmeant = surprises != self._world.surprises or not self._unmeant.isdisjoint(uses)
+        self._is_astray |= is_unmeant and instruction.opcode not in PURE
+        if name := instruction.result:
+            machine.values[name] = value
+            (self._unmeant.add if is_unmeant else self._unmeant.discard)(name)
 
 
 def _told(printed: Event, meant: Event) -> str:

@@ -46,13 +46,14 @@ def spelt(kind: Type) -> str:
 
 class Values:
     """The values of expressions, as unsigned numbers. A variable is in `scalars`, or else in
-    memory at its place in `addresses`.
+    memory at its place in `addresses`. `waiting` has the sides of choices that are still to take.
     """
 
     def __init__(self, trace: Trace, layout: Layout, pins: Mapping[str, Expr]) -> None:
         self.trace, self.world, self._layout, self._pins = trace, trace.world, layout, pins
         self.scalars: dict[Symbol, int] = {}
         self.addresses: dict[Symbol, int] = {}
+        self.waiting: set[tuple[int, bool]] = set()
 
     def assign(self, target: Expr, source: Expr) -> None:
         self.put(target, self.converted(source, target.type))
@@ -104,7 +105,10 @@ class Values:
             case Binary():
                 return self._binary(expr, kind)
             case Select(test, then, otherwise):
-                return self.converted(then if self.holds(test) else otherwise, expr.type)
+                wishes = (side for side in (True, False) if (id(expr), side) in self.waiting)
+                side = self.holds(test, next(wishes, None))
+                self.waiting.discard((id(expr), side))
+                return self.converted(then if side else otherwise, expr.type)
             case Call():
                 return self._call(expr, kind)
         raise ValueError(f"{expr} has no value")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from polyloop.languages.llvm.readback.meant import Values
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Symbol, Var, walk
+from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Select, Symbol, Var, walk
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -30,30 +30,51 @@ from polyloop.tree.types import ArrayOf
 TURNS = 6
 """Of one loop. A path that needs more is cut off."""
 
+_DOUBLED = 2
+"""Of the loops around a statement, so many get a second turn on one path."""
+
 ORIGINAL, CUT_OFF = Label("the original"), Label("cut off")
 
 
 class Paths:
-    """`waiting` holds the identities of the statements that no path has reached."""
+    """`waiting` holds the identities of the statements that no path has reached.
+
+    Each side of a choice is to be taken too, and a second turn of each loop, since a counter that
+    is zero hides its factor.
+    """
 
     def __init__(self, block: Block) -> None:
         self._block = block
         self.waiting = {id(stmt) for stmt in statements(block)}
         self._inside: dict[int, set[int]] = {}
-        parts = (part for expr in all_expressions(block) for part in walk(expr))
+        parts = [part for expr in all_expressions(block) for part in walk(expr)]
+        choices = (id(part) for part in parts if isinstance(part, Select))
+        self._sides = {(choice, side) for choice in choices for side in (True, False)}
+        self._single = {id(stmt) for stmt in statements(block) if isinstance(stmt, For)}
         places = (part.place for part in parts if isinstance(part, AddressOf))
         self._addressed = {place.symbol for place in places if isinstance(place, Var)}
 
+    @property
+    def goals(self) -> int:
+        """How much is left to reach."""
+        return len(self.waiting) + len(self._sides) + len(self._single)
+
     def take(self, values: Values) -> Label | None:
         """Run it once more. The result is the label that it leaves for, if any."""
-        self._values, self._is_leaving = values, False
+        self._values, self._is_leaving, self._doubled = values, False, 0
+        values.waiting = self._sides
         self._steps = 20 * TURNS * sum(1 for _ in statements(self._block))
         return self._run(self._block)
 
     def _awaits(self, block: Block) -> bool:
+        return not self.waiting.isdisjoint(self._identities(block))
+
+    def _identities(self, block: Block) -> set[int]:
         if id(block) not in self._inside:
-            self._inside[id(block)] = {id(stmt) for stmt in statements(block)}
-        return not self.waiting.isdisjoint(self._inside[id(block)])
+            parts = (part for expr in all_expressions(block) for part in walk(expr))
+            choices = (part for part in parts if isinstance(part, Select))
+            self._inside[id(block)] = {*map(id, statements(block)), *map(id, choices)}
+        return self._inside[id(block)]
 
     def _run(self, block: Block) -> Label | None:
         target = None
@@ -96,12 +117,15 @@ class Paths:
     def _wish(self, then: Block, otherwise: Block) -> bool:
         """New statements come first, and of those, the ones after which the path goes on."""
 
-        def merit(arm: Block) -> tuple[bool, float]:
+        others = self._single | {choice for choice, _ in self._sides}
+
+        def merit(arm: Block) -> tuple[bool, bool, float]:
             leaves = bool(arm) and isinstance(arm[-1], Jump | Original)
-            chance = self._values.world.random.random()
+            chance, is_useful = self._values.world.random.random(), others & self._identities(arm)
             if self._is_leaving:
-                return self._awaits(arm), leaves + 1.2 * chance
-            return self._awaits(arm) and not (leaves and chance < self._patience), chance - leaves
+                return self._awaits(arm), False, leaves + 1.2 * chance
+            is_new = self._awaits(arm) and not (leaves and chance < self._patience)
+            return is_new, bool(is_useful), chance - leaves
 
         return merit(then) > merit(otherwise)
 
@@ -115,16 +139,22 @@ class Paths:
         step = Binary(
             "+-"[loop.step < 0], counter, Const(abs(loop.step), counter.type), counter.type
         )
-        waiting = -1
+        doubles = id(loop) in self._single and self._doubled < _DOUBLED
+        self._doubled += doubles
+        waiting, target = -1, None
         for turn in range(TURNS):
             gains = len(self.waiting) != waiting and turn < TURNS - 1 and self._awaits(loop.body)
             waiting = len(self.waiting)
-            if not self._values.holds(loop.test, turn == 0 or gains):
-                return None
+            if not self._values.holds(loop.test, turn <= doubles or gains):
+                break
+            self._single -= {id(loop)} if turn else set()
             if target := self._run(loop.body):
-                return target
+                break
             self._values.assign(counter, step)
-        return CUT_OFF
+        else:
+            target = CUT_OFF
+        self._doubled -= doubles
+        return target
 
     def _loop(self, loop: Loop) -> Label | None:
         before, target = self._is_leaving, self._run(loop.init)

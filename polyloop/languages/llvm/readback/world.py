@@ -37,11 +37,14 @@ def quotient(left: int, right: int) -> int:
 
 
 class World:
-    """`pure` names the calls that the tree takes to have no effect."""
+    """`pure` names the calls that the tree takes to have no effect. Once the world
+    `is_settled`, `surprises` counts the comparisons that had not been made by then.
+    """
 
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
         self.pure: set[str] = set()
+        self.is_settled, self.surprises = False, 0
         self._values: dict[Event, int] = {}
 
     def value(self, spelling: str, *key: Hashable) -> int:
@@ -56,6 +59,9 @@ class World:
         if relation == "==" and max(left, right) <= 1:
             return left == right  # Truth values can be tested without a comparison too.
         key = "compare", relation, view.lstrip("su") if relation == "==" else view, left, right
+        if self.is_settled and ("i1", *key) not in self._values:
+            self.surprises += 1
+            return False
         if wish is not None:
             self._values.setdefault(("i1", *key), wish)
         return bool(self.value("i1", *key))
