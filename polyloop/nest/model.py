@@ -286,7 +286,7 @@ class Assumptions:
     equalities: tuple[Expr, ...] = ()
 
 
-NO_HEAP = "the new code needs memory, but this file cannot use the C library's `calloc` and `free`"
+NO_HEAP = "the new code needs memory, but here `calloc` and `free` may not be the library's"
 
 
 @dataclass(frozen=True, eq=False)

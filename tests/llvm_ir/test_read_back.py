@@ -54,11 +54,11 @@ def plan():
 
 
 def misprint(monkeypatch, old, new):
-    compute = builder.Builder.compute
+    add = builder.Builder.add
     monkeypatch.setattr(
         builder.Builder,
-        "compute",
-        lambda self, text, *more: compute(self, text.replace(old, new), *more),
+        "add",
+        lambda self, made: add(self, replace(made, text=made.text.replace(old, new))),
     )
 
 

@@ -174,9 +174,15 @@ class Job:
         if has(self.flags, "-m(arch|cpu)="):
             return ir
         target = [f"--target={flag[1]}" for flag in self.flags if flag[0] == "-target"]
-        plain = _plain_function(self.compiler, language, *target)
+        # In Fortran only a flag can ask for more than the front end assumes.
+        is_plain = language == "f90" and not has(self.flags, "-m")
+        plain = (
+            ir.decode(errors="replace")
+            if is_plain
+            else _plain_function(self.compiler, language, *target)
+        )
         kinds = "target-cpu|target-features" + ("" if has(self.flags, "-mtune=") else "|tune-cpu")
-        assumed = [text.encode() for text in re.findall(rf' "(?:{kinds})"="[^"]*"', plain)]
+        assumed = {text.encode() for text in re.findall(rf' "(?:{kinds})"="[^"]*"', plain)}
 
         def without(group: re.Match[bytes]) -> bytes:
             kept = group[0]

@@ -102,8 +102,7 @@ class FunctionReader:
             rules=Rules(
                 rows_bind=not _has_inner_subscripts(body),
                 typed=is_cxx and is_typed(self._source.module, routine, routine.graph.innermost),
-                allocates=not self.layout.is_narrow
-                and all(map(self._source.module.is_from_library, ("calloc", "free"))),
+                allocates=all(map(self._source.module.is_from_library, ("calloc", "free"))),
             ),
         )
 

@@ -19,7 +19,7 @@ from polyloop.tree.stmt import Label
 RUNS = 24
 """The most paths through one nest. They end sooner once all statements have run."""
 
-_IDLE_RUNS = 3
+_IDLE_RUNS = 2
 _STEPS = 200
 
 
@@ -67,7 +67,7 @@ def read_back(
         goals = paths.goals
         problem = _Run(planned, marks, printed, names, layout, World(seed)).problem(paths)
         idle = idle + 1 if paths.goals == goals else 0
-        if problem or idle == (_IDLE_RUNS if paths.goals else 1):
+        if problem or idle == _IDLE_RUNS or (seed and not paths.goals):
             break
     return Reading(problem, total, total - len(paths.waiting))
 
