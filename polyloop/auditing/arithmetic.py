@@ -41,6 +41,9 @@ _MOST_BITS = 4096
 class Unsure(Exception):
     """The run may be undefined, or cannot be carried out. The text completes "the run ..."."""
 
+    steps = 0
+    """Those that it had taken."""
+
 
 class Undefined(Unsure):
     """The run is certainly undefined."""

@@ -28,7 +28,7 @@ ENDLESS = 1 << 30
 """A loop that goes round so often, where the whole function took a moment before, is a hang."""
 
 _BRIEF = 25_000
-"""Once a run has gone round every loop, much longer ones are cut off after this many steps."""
+"""Long runs are cut off here once one has gone round every loop, or two have been cut off."""
 
 _SHOWN_CELLS = 4
 
@@ -72,8 +72,10 @@ def compare(
             old = interpreter.run(before, before.defined[name], inputs, (), most, contents=contents)
         except Unsure as unsure:
             found.excuse = found.excuse or f"the run {unsure}"
+            spent += unsure.steps
             if isinstance(unsure, TooLong):
-                found.was_cut, spent = True, spent + most
+                most = min(most, _BRIEF) if found.was_cut and steps == STEPS else most
+                found.was_cut = True
                 settled += [] if contents.told else [inputs]
             continue
         spent += 2 * old.steps
@@ -85,7 +87,7 @@ def compare(
             difference = _after(old, after, name, inputs, contents)
         except Unsure as unsure:
             found.doubt = found.doubt or f"{start}the run after the pass {unsure}"
-            spent += ALL_STEPS // 2 if isinstance(unsure, TooLong) else 0
+            spent += unsure.steps
             continue
         if difference:
             found.difference = start + difference

@@ -18,6 +18,7 @@ from polyloop.errors import PolyloopError
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.text.binding import FAST_MATH
 from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.layout import Layout
 from polyloop.measure.verify import verify
 
 
@@ -91,15 +92,21 @@ def _compiled(
 ) -> str | list[NaturalLoop] | None:
     """By `verify`: the difference, or the nests with a branch that no input took, or no answer.
 
-    It compares bits, which fast-math flags allow to change.
+    It compares bits, which fast-math flags and undefined operands allow to change.
     """
+    if Layout(run.before).is_narrow:
+        return None
     with suppress(PolyloopError):
         path = Path(f"{routine.name}.ll")
         old, new = (read_llvm(path, (), module.written()) for module in (run.before, run.after))
         [name] = (name for name, symbol in new.symbols.items() if symbol == routine.name)
         verdict = verify(old, new, name)
-        is_loose = any(FAST_MATH & set(i.text.split()) for i in routine.instructions())
-        if verdict.outcome == "different" and not is_loose:
+        texts = [i.text for i in routine.instructions()]
+        texts += (value for phi in routine.phis.values() for value in phi.incoming.values())
+        is_fixed = {*FAST_MATH, "undef", "poison"}.isdisjoint(
+            re.findall(r"[%@.\w]+", " ".join(texts))
+        )
+        if verdict.outcome == "different" and is_fixed:
             return verdict.message
         if verdict:
             after, missed = new.routine(name), {branch.line for branch in verdict.unreached}

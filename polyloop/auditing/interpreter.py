@@ -83,7 +83,11 @@ def run(
         return frames[callee.name].run(given)
 
     machine = Machine(module, contents or Contents(), watched, lenient, call)
-    result = call(routine, _arguments(machine, routine, inputs))
+    try:
+        result = call(routine, _arguments(machine, routine, inputs))
+    except Unsure as unsure:
+        unsure.steps = machine.steps
+        raise
     machine.sights.append(machine.memory.sight("the end", result))
     own = frames[routine.name]
     return Outcome(

@@ -80,6 +80,32 @@ def test_a_bound_that_matters_only_for_large_inputs_is_never_right():
     assert (large.interchange, narrow.interchange) == ("wrong", "unknown")
 
 
+def test_a_function_that_was_undefined_is_not_accused():
+    text = """
+    define i64 @f(ptr %p) {
+    entry:
+      br label %rows
+    rows:
+      %i = phi i64 [ 0, %entry ], [ %i1, %next ]
+      br i1 undef, label %cells, label %next
+    cells:
+      %j = phi i64 [ 0, %rows ], [ %j1, %cells ]
+      %at = getelementptr inbounds [9 x i64], ptr %p, i64 %j, i64 %i
+      load i64, ptr %at
+      %j1 = add nuw nsw i64 %j, 1
+      %end = icmp eq i64 %j1, 9
+      br i1 %end, label %next, label %cells
+    next:
+      %i1 = add nuw nsw i64 %i, 1
+      %done = icmp eq i64 %i1, 9
+      br i1 %done, label %exit, label %rows
+    exit:
+      ret i64 %i
+    }"""
+    [found] = audit(text, "a.ll", EAGER)
+    assert (found.order[::-1], found.interchange) == (found.loops, "unknown")
+
+
 def test_a_miss_behind_a_test_a_lone_loop_and_a_librarys_loop():
     source = """#include <stdlib.h>
     void scale(double P[900][900], double Q[900][900]) {
