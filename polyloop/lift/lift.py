@@ -23,6 +23,7 @@ from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Assumptions, Exit, Final, Nest, Statement
+from polyloop.tree.errors import errors_in
 from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols, walk
 from polyloop.tree.program import Function
 from polyloop.tree.stmt import (
@@ -120,7 +121,9 @@ def summarized(around: Surroundings, file: str) -> Summary:
     calls = [call for call in impure_calls(control.body) if not call.obstacle]
     if calls or control.stop in control.leaving or not set(outside) <= {CELL, *function.parameters}:
         raise Unmodelled("has effects that no summary can tell", function.origin)
-    return Summary(function.name, file, function.parameters, tuple(effects))
+    inner = (around.summary(call.name) for call in impure_calls(control.body))
+    errors = errors_in(control.body).union(*(own.errors for own in inner if own))
+    return Summary(function.name, file, function.parameters, tuple(effects), errors)
 
 
 def _settled(

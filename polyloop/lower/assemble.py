@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from polyloop.errors import Unknown
 from polyloop.lower.arithmetic import Scope, TooWide
+from polyloop.lower.errno import keeping_errno
 from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.guard import Guard, build_guard
 from polyloop.lower.loops import Loops
@@ -36,13 +37,14 @@ def lower(nest: Nest) -> Block:
         raise Unknown("a nest that was built from isl text has no code to emit")
     if nest.fixed:
         raise Unknown(f"the loop {nest.fixed}, so only the nests inside it can be rewritten")
-    nest = without_needless_tests(nest)
+    nest, with_errno = keeping_errno(without_needless_tests(nest))
     storage = allocate(nest)
     loops = Loops(nest, storage)
     for narrow in (False, True):
         try:
             guard = build_guard(nest, narrow)
-            block = _guarded(nest, guard, list(storage.values()), loops.block(guard.scope))
+            code = with_errno(loops.block(guard.scope))
+            block = _guarded(nest, guard, list(storage.values()), code)
         except TooWide:
             continue
         used = mentioned(block)

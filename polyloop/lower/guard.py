@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import islpy as isl
@@ -88,28 +89,28 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
         tests.append(Call(PAYS, (conjunction(gains),), INT))
         staged = True
 
-    spans: dict[Expr, Span] = {}
+    spans: dict[Hashable, Span] = {}
     addresses: list[tuple[Symbol, Expr]] = []
     for region in (region for pair in assumptions.apart for region in pair):
-        if not region.rows and region.root not in spans:
+        if not region.rows and region.key not in spans:
             name = sets.isl_name(root_name(region.root))
             start, size = Symbol(f"{name}_at", ULONG), Symbol(f"{name}_bytes", ULONG)
             span = _span(region, nest.types, evaluator.context, scope)
             addresses += zip((start, size), span, strict=True)
-            spans[region.root] = Var(start), Var(size)
+            spans[region.key] = Var(start), Var(size)
     # Modulo 2^64, two ranges are disjoint if neither starts inside the other.
     apart: list[Expr] = [
         Binary(
             ">=",
-            Binary("-", spans[b.root][0], spans[a.root][0], ULONG, True),
-            spans[a.root][1],
+            Binary("-", spans[b.key][0], spans[a.key][0], ULONG, True),
+            spans[a.key][1],
             INT,
         )
         for pair in assumptions.apart
         for a, b in (pair, pair[::-1])
         if not (a.rows or b.rows)
     ]
-    listed = {r.root: r for a, b in assumptions.apart if a.rows or b.rows for r in (a, b)}
+    listed = {r.key: r for a, b in assumptions.apart if a.rows or b.rows for r in (a, b)}
     safe = Var(Symbol("safe", INT))
     rows = rows_test(nest, list(listed.values()), spans, scope, safe) if listed else ()
     return Guard(tests, addresses, apart, rows, safe, scope, staged)

@@ -23,10 +23,14 @@ def without_needless_tests(nest: Nest) -> Nest:
         or not all(region.array.strides for pair in assumptions.apart for region in pair)
         or nest.buffers
         or any(array.strides and array.last for array in nest.arrays)
-        or not _is_same(nest.schedule, schedule.source_order(nest.statements))
+        or not keeps_source_order(nest)
     ):
         return nest
     return replace(nest, assumptions=replace(assumptions, apart=()))
+
+
+def keeps_source_order(nest: Nest) -> bool:
+    return _is_same(nest.schedule, schedule.source_order(nest.statements))
 
 
 def _is_same(tree: Tree, source: Tree) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from polyloop.lower.arithmetic import Scope
@@ -32,9 +32,9 @@ Span = tuple[Expr, Expr]
 
 
 def rows_test(
-    nest: Nest, regions: Sequence[Region], flat: Mapping[Expr, Span], scope: Scope, safe: Var
+    nest: Nest, regions: Sequence[Region], flat: Mapping[Hashable, Span], scope: Scope, safe: Var
 ) -> Block:
-    """Sets `safe`. `flat` has the spans of the regions without rows, by their roots."""
+    """Sets `safe`. `flat` has the spans of the regions without rows, by their keys."""
     count, spans = Var(Symbol("span_count", ULONG)), Var(Symbol("spans", Pointer(SPAN)))
     counted = Assign(count, Binary("+", count, Const(1, ULONG), ULONG, True))
 
@@ -44,7 +44,7 @@ def rows_test(
 
     plain = [region for region in regions if not region.rows]
     counting: Block = ()
-    listing = tuple(stmt for region in plain for stmt in listed(region, flat[region.root]))
+    listing = tuple(stmt for region in plain for stmt in listed(region, flat[region.key]))
     for region in (region for region in regions if region.rows):
         rows, span = _each_row(region)
         counting += _loops(nest, replace(rows, body=(counted,)), scope)

@@ -264,6 +264,11 @@ class Region:
     def rows(self) -> int:
         return self.array.rows
 
+    @property
+    def key(self) -> tuple[Expr, bool]:
+        """A pointer in memory and the cells that it points to have one root."""
+        return self.root, self.cells is None
+
 
 @dataclass(frozen=True)
 class Assumptions:

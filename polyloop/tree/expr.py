@@ -138,7 +138,8 @@ class Call(Expr):
 
     One that `reads_only` writes none of that. `meaning` is the callee's result in terms of the
     arguments, where that is known. One with an `obstacle` is modelled only by a summary of its
-    callee; the obstacle completes "the loop ...".
+    callee; the obstacle completes "the loop ...". Even a pure call may leave one of its `errors`
+    in `errno`.
     """
 
     name: str
@@ -148,6 +149,7 @@ class Call(Expr):
     meaning: Expr | None = None
     reads_only: bool = False
     obstacle: str | None = None
+    errors: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,23 @@ _ORDERS = ("<", "<=", ">", ">=")
 _DIGITS = {32: 24, 64: 53}
 
 
+def _is_folded(expr: Expr) -> bool:
+    """Whether compilers compute it themselves, as they do all constants but a division by zero."""
+    match expr:
+        case Binary("/", left, Const(divisor) | Cast(Const(divisor))):
+            return divisor != 0 and _is_folded(left)
+        case Binary("+" | "-" | "*") | Unary() | Cast() | Const():
+            return all(map(_is_folded, operands(expr)))
+    return False
+
+
 def may_raise(expr: Expr) -> bool:
     """Whether the operation itself can raise a floating-point exception, if only `inexact`."""
     match expr:
+        case _ if _is_folded(expr):
+            return False
         case Binary(op, left):
             return isinstance(left.type, Float) and op in ("+", "-", "*", "/", *_ORDERS)
-        case Cast(Const()):
-            return False
         case Cast(operand, Float(bits)) if isinstance(operand.type, Int):
             return operand.type.bits > _DIGITS.get(bits, 64)
         case Cast(operand, kind) if isinstance(operand.type, Float):

@@ -23,12 +23,16 @@ class Effect:
 
 @dataclass(frozen=True)
 class Summary:
-    """All that the function in `file` may touch, in terms of its `parameters` and of globals."""
+    """All that the function in `file` may touch, in terms of its `parameters` and of globals.
+
+    `errors` are those that it may leave in `errno`.
+    """
 
     name: str
     file: str
     parameters: tuple[Symbol, ...]
     effects: tuple[Effect, ...]
+    errors: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
         return f"`{self.name}` in {self.file}"

@@ -146,3 +146,18 @@ def test_loops_from_an_include_inside_a_function_are_left_alone(tmp_path):
     assert "included file `body.h`" in included.reason
     assert result.code.endswith(f"{tail}return A[0][0] != 18;\n}}\n".encode())
     assert output_of(result.code, f"-I{tmp_path}") == ""
+
+
+def test_a_global_pointer_and_its_cells_are_tested_apart():
+    source = """#include <stdio.h>
+double cells[200], *from;
+static void f(int n, double *to) {
+  for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) to[i * n + j] += from[i * n + j] + 1;
+}
+int main(void) {
+  double sum = 0;
+  for (int gap = 0; gap < 100; gap += 9) from = cells + gap, f(8, cells + 7);
+  for (int at = 0; at < 200; at++) sum = sum * 0.9 + cells[at];
+  printf("%a\\n", sum);
+}"""
+    assert same_output(source, "interchange(i,j)").verify()

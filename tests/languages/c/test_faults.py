@@ -21,6 +21,7 @@ REFUSED = {
     "digraph-directive": "#define",
     "function-named-like-a-builtin": "`expect`",
     "globals-joined-by-alias": "`alias`",
+    "macro-runs-past-the-nest": "only part of what a macro expands to",
     "one-array-at-two-widths": "a dependence on img",
     "pragma-from-a-macro-before": "#pragma omp parallel",
     "pragma-from-a-macro-inside": "#pragma omp",
@@ -30,7 +31,8 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("path", FAULTS, ids=lambda path: path.stem)
-def test_the_output_prints_the_same(path, tmp_path):
+def test_the_output_prints_the_same(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(path.parent)
     source, out = path.read_text(), tmp_path / "out.c"
     options, (compiler, *flags) = (
         shlex.split(re.search(f"// {key}:(.*)", source)[1]) for key in ("opt", "build")

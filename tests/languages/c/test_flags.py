@@ -115,7 +115,7 @@ def test_a_standard_name_is_the_users_own_without_builtins(flags, modelled):
 def test_errno_does_not_matter_if_the_flags_say_so():
     source = """#include <errno.h>
 #include <math.h>
-int f(double *A) { for (int i = 0; i < 9; i++) A[i] = log(A[i]); return errno; }"""
+int f(double *A) { for (int i = 0; i < 9; i++) A[i] = log(A[i]); return *&errno; }"""
     assert "errno" in polyloop.read("f.c", source=source).nest().reason
     assert polyloop.read("f.c", ["-fno-math-errno"], source=source).nest().modelled
 

@@ -190,7 +190,7 @@ LEFT_ALONE = {
     "thread-local": (parts(head="_Thread_local double B[9][9];", nest=COPY), "thread-local"),
     "thread-local-in-another-build": (parts(head=only("__thread") + "\ndouble B[9][9];", nest=COPY), "thread-local"),
     "errno": (parts(head="#include <errno.h>\n#include <math.h>", before="int *e = &errno;", nest=NEST + "A[i][j] = log(A[i][j] - 1) + *e;"), "errno"),
-    "errno-afterwards": (parts(head="#include <errno.h>\n#include <math.h>\nstatic double l(double x) { return log(x); }", nest=NEST + "A[i][j] = l(i - j);", after="seen = errno;"), "errno"),
+    "errno-in-the-loop": (parts(head="#include <errno.h>\n#include <math.h>", nest=NEST + "{ A[i][j] = log(i - j); seen += errno; }"), "errno"),
     "own-popcount": (parts(head="int popcount(int);", nest=NEST + "A[i][j] = popcount(i);"), "`popcount`"),
     "own-round": (parts(head="int round(int);", nest=NEST + "A[i][j] = round(i);"), "`round`"),
     "renamed-function": (parts(head='double sin(double) __asm__("next");', nest=NEST + "A[i][j] = sin(i);"), "`sin`"),
@@ -239,6 +239,12 @@ HARMLESS = {
 @pytest.mark.parametrize("name", HARMLESS)
 def test_what_is_harmless_stops_nothing(name):
     assert first_nest(program(**HARMLESS[name])).interchange("i", "j").changed
+
+
+def test_a_helper_leaves_the_errno_of_its_last_call():
+    head = "#include <errno.h>\n#include <math.h>\nstatic double l(double x) { double y = log(x); return y; }"
+    nest = NEST + "A[i][j] = l(i == 7 && j == 6 ? 0 : i == 6 && j == 7 ? -1 : 1) > 0;"
+    check(program(head, nest=nest, after="A[8][8] = errno;"))
 
 
 def test_a_header_has_its_say(tmp_path):

@@ -12,6 +12,7 @@ from polyloop.languages.c.check.statements import Statements, flattened
 from polyloop.languages.c.emit.splice import Printed
 from polyloop.languages.c.read.flags import parse_flags
 from polyloop.languages.c.read.libclang import Cursor, Parsed
+from polyloop.languages.c.read.text import words_of
 from polyloop.languages.language import Misprinted
 from polyloop.tree.program import Program
 
@@ -25,6 +26,10 @@ def read_back(program: Program, source: bytes, printed: Sequence[Printed]) -> No
                 check.file()
         except Internal as fault:
             raise Misprinted(fault.message, check.latest.region) from fault
+
+
+def _spelt(source: bytes) -> str:
+    return " ".join(words_of(source.decode(errors="surrogateescape")))
 
 
 def _sort(declaration: Cursor) -> tuple[str, str, bool]:
@@ -134,6 +139,10 @@ class _Check:
             raise Differs("its braces do not match", node)
 
         def original(left: deque[Cursor]) -> None:
+            origin = own.region.origin
+            text = _spelt(self._program.source[origin.start : origin.end])
+            if text not in _spelt(self._source[own.start : own.end]):
+                raise Differs("the nest as it was has another text", left[0])
             for stmt in flattened(old):
                 self._same(stmt, left.popleft())
 

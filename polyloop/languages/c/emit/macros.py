@@ -117,6 +117,13 @@ _ANY = """#if defined(__AVX512F__) && !defined(__clang__)
 #define POLYLOOP_ANY(mask) __extension__({ \\
   const __auto_type polyloop_mask = (mask); \\
   POLYLOOP_SOME(polyloop_mask); })"""
+_ERRNO = """#ifdef errno
+#define POLYLOOP_ERRNO() (&errno)
+#elif defined(__linux__)
+#define POLYLOOP_ERRNO() __extension__({ extern int *__errno_location(void); __errno_location(); })
+#else
+#define POLYLOOP_ERRNO() __extension__({ extern int *__error(void); __error(); })
+#endif"""
 _FAILED = """#ifdef __NO_MATH_ERRNO__
 #define POLYLOOP_FAILED(x) 0
 #else
@@ -152,6 +159,7 @@ def _root(name: str, kind: str) -> tuple[str, ...]:
 NEEDED = {
     APART: (SPANS,),
     PAYS: (WORTHWHILE,),
+    "POLYLOOP_ERRNO": (_ERRNO,),
     "POLYLOOP_LANES": (_LANES,),
     "POLYLOOP_LOAD": (_LOAD,),
     "POLYLOOP_STORE": (_STORE,),

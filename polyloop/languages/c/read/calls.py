@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from polyloop import limits
 from polyloop.languages.c.read import blockwise
@@ -37,12 +38,14 @@ class Calls:
             raise Unsupported("calls through a function pointer")
         if self._purity.sets_errno(callee):
             raise Unsupported(
-                f"calls `{callee.name}`, which may set the `errno` that this file uses; "
+                f"calls `{callee.name}`, which may set the `errno` that this file points to; "
                 "pass -fno-math-errno if that does not matter"
             )
+        if callee.name == "__errno_location":
+            raise Unsupported("uses `errno`, which any math function may set")
         is_blockwise = self._purity.library_name(callee) in blockwise.NAMES
         if not is_blockwise and (call := self._pure_call(callee, arguments, kind)):
-            return call
+            return replace(call, errors=self._purity.errors(callee, *call.arguments[:1]))
         is_blockwise &= expressions.unused is node
         definition, values = callee.definition, None
         reason = f"calls `{callee.name}` between its loops"

@@ -49,11 +49,8 @@ class Positions:
         if self.is_included(node):
             return self._text.next_include(self._reached)
         self._reached = node.start
-        end, last = self._macros.end(node), node
-        while last.kind in _ENDS_IN_BODY and last.children:
-            last = last.children[-1]
-        if last.kind not in ("COMPOUND_STMT", "NULL_STMT", "DECL_STMT"):
-            end = self._text.past_semicolon(end) or end
+        end = self._macros.end(node)
+        end = (_needs_semicolon(node) and self._text.past_semicolon(end)) or end
         origin = self._text.origin(node.start, end)
         hints = self._unit.pragmas.hints_from(node.start) if node.kind in LOOPS else None
         return origin if hints is None else replace(origin, lead=node.start - hints)
@@ -71,7 +68,15 @@ class Positions:
         ):
             self._cut_short.add(node)
             return False
-        return near[0] is node or end(near[0]) <= node.start
+        is_apart = near[0] is node or end(near[0]) <= node.start
+        return is_apart and (node.kind not in LOOPS or self._has_own_end(node))
+
+    def _has_own_end(self, node: Cursor) -> bool:
+        """Whether its last token is written out, or comes from a macro of its own."""
+        end = self._macros.end(node)
+        last = (use.name for use in self._macros.uses(node.file, node.start, end) if use.end == end)
+        is_written = not _needs_semicolon(node) or bool(self._text.past_semicolon(end))
+        return is_written or ";" in self._macros.definitions.reached(last)
 
     def with_whole_text(self, origin: Origin, node: Cursor) -> Origin:
         text = self._text.between(origin.start, origin.end)
@@ -167,6 +172,13 @@ class Positions:
                 "has a hint that shares an `#if` with other code, or stands before another pragma"
             )
         return None
+
+
+def _needs_semicolon(node: Cursor) -> bool:
+    """Whether one follows what libclang calls the statement's range."""
+    while node.kind in _ENDS_IN_BODY and node.children:
+        node = node.children[-1]
+    return node.kind not in ("COMPOUND_STMT", "NULL_STMT", "DECL_STMT")
 
 
 def _collapsed(node: Cursor, depth: int) -> list[Cursor]:

@@ -9,12 +9,11 @@ from polyloop import limits
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.text import within
 from polyloop.languages.c.read.unit import Unit
+from polyloop.tree.errors import COMPLEX, REAL, errors_of
+from polyloop.tree.expr import Expr
 from polyloop.tree.threads import QUERIES
 
 _EXACT = "ceil copysign fabs floor fmax fmin nearbyint rint round trunc"
-_MAY_FAIL = """acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 fdim fma
-    fmod hypot ilogb ldexp llrint llround log log10 log1p log2 logb lrint lround nextafter pow
-    remainder scalbn sin sinh sqrt tan tanh tgamma"""
 
 
 def _family(names: str, suffixes: Sequence[str], kinds: Sequence[str]) -> dict[str, str]:
@@ -25,8 +24,8 @@ def _family(names: str, suffixes: Sequence[str], kinds: Sequence[str]) -> dict[s
 _FLOATS = ("", "f", "l"), ("DOUBLE", "FLOAT", "LONGDOUBLE")
 _INTEGERS = ("", "l", "ll"), ("INT", "LONG", "LONGLONG")
 _COMPLEX = ("", "f", "l"), ("COMPLEX",) * 3
-_SETS_ERRNO = _family(_MAY_FAIL, *_FLOATS)
-_SETS_ERRNO |= _family("cabs carg ccos ccosh cexp clog cpow csin csinh csqrt ctan ctanh", *_COMPLEX)
+_SETS_ERRNO = _family(" ".join(REAL), *_FLOATS)
+_SETS_ERRNO |= _family(" ".join(COMPLEX), *_COMPLEX)
 # Each standard function, with the type of its first parameter.
 _STANDARD = _SETS_ERRNO | _family(_EXACT, *_FLOATS) | _family("ffs", *_INTEGERS)
 _STANDARD |= _family("cimag conj creal", *_COMPLEX)
@@ -72,6 +71,7 @@ class Purity:
     def __init__(self, unit: Unit) -> None:
         self._unit, self._macros = unit, unit.macros
         self._known: dict[Cursor, bool] = {}
+        self._errors: dict[Cursor, frozenset[str]] = {}
 
     def library_name(self, function: Cursor) -> str | None:
         """The name of the standard function or built-in that it is, if that one is known."""
@@ -99,8 +99,19 @@ class Purity:
         return function.name in QUERIES and not function.definition
 
     def sets_errno(self, function: Cursor) -> bool:
-        """Whether it may do so, in a file that could tell."""
-        return self.library_name(function) in _SETS_ERRNO and self._unit.watches_errno
+        """Whether it may do so, in a file where any pointer could lead to `errno`."""
+        return self.library_name(function) in _SETS_ERRNO and self._unit.points_to_errno
+
+    def errors(self, function: Cursor, first: Expr | None = None) -> frozenset[str]:
+        """What a pure function may leave in `errno`, given its `first` argument."""
+        if name := self.library_name(function):
+            return errors_of(name, first) if self._unit.has_math_errno else frozenset()
+        if function not in self._errors:
+            self._errors[function] = frozenset()
+            parts = function.definition.descendants() if function.definition else ()
+            callees = (part.referenced for part in parts if part.kind == "CALL_EXPR")
+            self._errors[function] = frozenset().union(*map(self.errors, filter(None, callees)))
+        return self._errors[function]
 
     def holds(self, function: Cursor, depth: int = 0) -> bool:
         """Whether, in every build, the function only computes on numbers of its own."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from polyloop.errors import InputError
@@ -107,11 +108,18 @@ class Unit:
         )
 
     @cached_property
-    def watches_errno(self) -> bool:
-        """Whether math functions set `errno`, and the user's code could tell."""
-        named = (self.macros.definitions.reached(text.spelt) for text in self.macros.texts.values())
-        is_named = any({"errno", "__errno_location"} & words for words in named)
-        return is_named and not self._predefined("__NO_MATH_ERRNO__")
+    def has_math_errno(self) -> bool:
+        return not self._predefined("__NO_MATH_ERRNO__")
+
+    @cached_property
+    def points_to_errno(self) -> bool:
+        """Whether math functions set `errno`, and the user's code may take its address."""
+        for text in self.macros.texts.values() if self.has_math_errno else ():
+            words = [*text.spelt, *(word for line in text.directives for word in line.words)]
+            pairs = pairwise(word for word in words if word != "(")
+            if "__errno_location" in words or ("&", "errno") in pairs:
+                return True
+        return False
 
     @cached_property
     def scopes(self) -> Scopes:

@@ -1,0 +1,144 @@
+"""New code is right in this build and in others, whatever the user's names and macros are.
+
+Each case is built with and without -DOTHER. The new loops must run in the first build.
+"""
+
+import pytest
+from running import output_of
+
+import polyloop
+
+NEST = "for (int j = 0; j < 8; j++) for (int i = 0; i < 8; i++) "
+HEADERS = {
+    "library/pick.h": "#ifdef OTHER\n#define NEXT(x) ((x) + 1)\ntypedef float real;\n#else\n#define NEXT(x) ((x) - 1)\ntypedef double real;\n#endif\n",
+    "rename.h": "#define B A\n",
+    "rows.h": "static inline int below(int i) { return i + 1; }\n",
+    "other_rows.h": "static inline int below(int i) { return i - 1; }\n",
+}  # fmt: skip
+
+
+def either(other, this):
+    return f"#ifdef OTHER\n{other}\n#else\n{this}\n#endif\n"
+
+
+def program(head, body, signature="int n", before="", arguments="8"):
+    return f"""#include <stdio.h>
+#include <float.h>
+double A[12][12], B[12][12];
+{head}
+static void f({signature}) {{
+  {before}
+  {body}
+}}
+signed main(void) {{
+  double hash = 0;
+  for (signed at = 0; at < 144; at++) A[at / 12][at % 12] = at % 7 + 0.3, B[at / 12][at % 12] = at % 5;
+  f({arguments});
+  for (signed at = 0; at < 144; at++) hash = hash * 0.9 + A[at / 12][at % 12] + 3 * B[at / 12][at % 12];
+  printf("%a\\n", hash);
+}}
+"""
+
+
+CASES = {
+    # What another build changes.
+    "macro-of-a-library": ("#include <pick.h>", NEST + "A[i + 1][j + 1] += A[i][NEXT(j + 1)];"),
+    "local-of-a-library-type": ("#include <pick.h>", NEST + "{ real t = A[i][j] / 3; B[i][j] = t; }"),
+    "renamed-by-an-unread-header": ('#ifdef OTHER\n#include "rename.h"\n#endif', NEST + "A[i + 1][j] += B[i][j + 1];"),
+    "macro-passed-to-a-macro": (either("#define UP(x) (x + 2)", "#define UP(x) (x)") + "#define APPLY(f, x) f(x)", NEST + "A[i + 1][j + 1] += A[i][APPLY(UP, j)];"),
+    "macro-with-a-standard-one": (either("#define CAP(x) (x / 3)", "#define CAP(x) (x < FLT_MAX ? x : __LINE__ * 0)"), NEST + "{ float t = 1; t = CAP(A[i][j]); B[i][j] = t; }"),
+    "redefined-after-the-nest": ("#define AT(i) (i + 1)", NEST + "A[AT(i)][j] += 1;\n#undef AT\n#define AT(i) 0\n"),
+    "inferred-local": (either("float unit;", "double unit;"), NEST + "{ __typeof__(unit) t = A[i][j] / 3; B[i][j] = t; }"),
+    "constant-enumeration": (either("enum e { low = -1, high };", "enum e { low = 7, high };") + "const enum e K[8] = {low, high};", NEST + "{ long t = K[i] - 9; B[i][j] = t; }"),
+    "field-of-a-copied-struct": ("#include <pick.h>\nstruct p { real x, y; } P[8][8] = {{{0.1, 0.2}}}, Q[8][8];", NEST + "{ struct p t = P[i][j]; t.x /= 3; B[i][j] = t.x; }"),
+    "run-time-row": (either("#define ROW n - 9", "#define ROW n"), NEST + "R[i][j] = R[i][j] * 2 + i;", "int n, double (*R)[ROW]", "", "12, (void *)A"),
+    "size-of-a-local": (either("#define K 3", "#define K 2"), NEST + "{ double w[K]; w[0] = A[i][j]; B[i][j] = w[0] * sizeof w; }"),
+    "size-of-an-outer-local": (either("#define K 3", "#define K 2"), NEST + "B[i][j] = w[0] * sizeof w;", "int n", "double w[K] = {2};"),
+    "helper-gains-an-effect": ("int calls;\n" + either("#define NOTE calls++", "#define NOTE (void)0") + "static double g(double x) { NOTE; return x + 1; }", NEST + "{ B[i][j] = g(A[i][j]); A[i][j] = calls; }"),
+    "restrict-is-dropped": (either("#define OWN", "#define OWN restrict"), NEST + "to[i + 1][j] += from[i][j + 1];", "double (*OWN to)[12], double (*OWN from)[12]", "", "A,\n" + either("A", "B")),
+    # What the user's names hide.
+    "enumerator-and-counter": ("enum { i = 8 };", "for (int j = 0; j < i; j++) for (int i = 0; i < 9; i++) A[i][j] += j;"),
+    "macro-names-a-counter": ("enum { i = 7 };\n#define LAST (i + 1)", "for (int j = 0; j < LAST; j++) for (int i = 0; i < 9; i++) A[i][j] += j;"),
+    "typedef-and-counter": ("typedef float i;", "for (int j = 0; j < 8; j++) { B[0][j] = (i)A[0][j]; for (int i = 1; i < 9; i++) A[i][j] += B[0][j]; }"),
+    "extent-is-hidden": ("enum { W = 12 };\ndouble (*G)[W] = A;", "for (int j = 0; j < n; j++) for (int i = 0; i < W; i++) G[i][j] += G[i + 1][j];", "int n, int W", "", "11, 3"),
+    "long-is-a-macro": ("#define long short", "for (int j = 0; j < n; j++) for (int i = j; i < n; i++) A[i][j] += j;"),
+    "const-is-a-macro": ("#define const volatile", NEST + "{ int k = i + 1; A[k][j] += j; }"),
+    "variable-is-its-own-macro": ("struct { double scale; } all = {3};\n#define scale all.scale", NEST + "{ double t = scale; A[i][j] *= t; }"),
+}  # fmt: skip
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, text in HEADERS.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def optimized(source, folder, *more):
+    flags = ["-isystem", f"{folder}/library", f"-I{folder}", *more]
+    result = polyloop.read("kernel.c", flags, source=source).optimize(
+        "interchange(i,j)", function="f"
+    )
+    return result, [*flags, "-w", "-fno-sanitize=all"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_build_prints_what_it_did(name, folder):
+    source = program(*CASES[name])
+    result, flags = optimized(source, folder)
+    assert result.changed, result.nests[0].remarks
+    start, _, rest = result.code.decode().rpartition("} else {")
+    never_old = f"{start}}} else {{ __builtin_trap(); {rest}"
+    assert output_of(never_old, *flags) == output_of(source, *flags)
+    if "OTHER" in source or "pick.h" in source:
+        assert output_of(result.code, *flags, "-DOTHER") == output_of(source, *flags, "-DOTHER")
+
+
+def test_a_keyword_that_the_command_line_replaces(folder):
+    source = program("", NEST + "{ float t = A[i][j] / 3; B[i][j] = t; }")
+    result, flags = optimized(source, folder)
+    flags.append("-Dfloat=double")
+    assert output_of(result.code, *flags) == output_of(source, *flags)
+
+
+def test_a_helper_from_a_header_that_a_macro_names_is_not_read(folder):
+    source = program("#include ROWS", NEST + "A[i + 1][j] += A[below(i + 1)][j + 1];")
+    flags = [f"-I{folder}", '-DROWS="rows.h"']
+    assert "`below`" in polyloop.read("kernel.c", flags, source=source).nest("f").reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "#define END ; }\n{ " + NEST + "A[i][j] += 1 END",
+        "#define TWICE(x) x; B[0][0]++\nif (n) while (n--) " + NEST + "TWICE(A[i][j] += 1);",
+    ],
+)
+def test_a_nest_that_ends_inside_a_macro_is_left_alone(body):
+    nests = polyloop.read("kernel.c", source=program("", "\n" + body)).nests("f")
+    assert "only part of what a macro expands to" in nests[0].reason
+
+
+PRODUCT = """void f(int n, double C[restrict n][n], double A[restrict n][n], double B[restrict n][n]) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)
+    C[i][j] += A[i][k] * B[j][k];
+}"""
+
+
+@pytest.mark.parametrize(
+    ("head", "flags", "allocates"),
+    [
+        ("void free(void *);\n", [], True),
+        ("", ["-ffreestanding"], False),
+        ("static int calloc;\n", [], False),
+        ("void *calloc(unsigned long n, unsigned long size) { return 0; }\n", [], False),
+    ],
+)
+def test_only_the_c_librarys_heap_is_used(head, flags, allocates):
+    nest = polyloop.read("f.c", flags, source=head + PRODUCT).nest("f").interchange("j", "k")
+    if allocates:
+        assert "__builtin_calloc" in nest.optimize("pack(B,j)").to_c()
+    else:
+        with pytest.raises(polyloop.Unknown, match="`calloc` and `free`"):
+            nest.optimize("pack(B,j)")

@@ -1,0 +1,154 @@
+"""Whatever goes wrong in printing, reading the output back notices, and it costs one nest."""
+
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import polyloop
+from polyloop.api import rewriting, site
+from polyloop.cli.main import cli
+from polyloop.languages.c.check.file import read_back
+from polyloop.languages.c.emit import splice, statements, vectors
+from polyloop.languages.c.emit.shield import NO_SHIELD
+from polyloop.languages.c.read import pins
+from polyloop.languages.c.read.declarations import Declarations
+from polyloop.languages.c.read.expressions import ExpressionReader
+from polyloop.languages.c.read.macros import Macros
+from polyloop.languages.c.read.positions import Positions
+from polyloop.languages.c.read.unit import Unit
+from polyloop.languages.language import Misprinted
+from polyloop.lift import find
+from polyloop.tree.expr import Const
+
+FAULTS = Path(__file__).parents[2] / "faults"
+SWAP, IN_VECTORS = "interchange(i,j)", "interchange(i,j),vectorize(j)"
+RENDERED = splice._rendered
+
+
+def by_name(reader, node, kind):
+    return Const(node.evaluate(), kind, "".join(node.words()).replace("sizeof", "sizeof "))
+
+
+def without_vector_casts(*arguments):
+    return re.sub(r"\(polyloop_f64\)(?=POLY)", "", RENDERED(*arguments))
+
+
+BY_NAME = [(ExpressionReader, "_size", by_name), (Positions, "_is_movable", lambda *_: True)]
+UNSHIELDED = [(splice, "shield_for", lambda *_: NO_SHIELD)]
+PUT_BACK = {
+    "constant-name-is-captured": ("interchange(j,k)", [(statements, "spelt_words", lambda _: set()), (Unit, "lasting_names", frozenset())]),
+    "formula-name-is-captured": (SWAP, [(Macros, "is_plain", lambda *_, **__: False), (pins._Pinning, "_name", lambda *_: None)]),
+    "keyword-is-a-macro": ("interchange(j,k),vectorize(j)", UNSHIELDED),
+    "macro-runs-past-the-nest": (SWAP, [(Positions, "owns_text", lambda _, parent, at, nodes: nodes[at].kind == "FOR_STMT")]),
+    "own-free-or-calloc": ("interchange(j,k),pack(B,j)", [(Unit, "has_heap", True)]),
+    "sizeof-a-moved-array": (SWAP, BY_NAME),
+    "unbuildable-choice-of-vectors": (IN_VECTORS, [(splice, "_rendered", without_vector_casts)]),
+    "unbuildable-extent-is-undefined": (SWAP, [(Declarations, "_may_mean_another", lambda *_: False)]),
+    "unbuildable-long-long-beside-a-vector": (IN_VECTORS, [(vectors, "_number", lambda expr: expr)]),
+    "unbuildable-macro-expands-again": (SWAP, UNSHIELDED),
+    "unbuildable-sizeof": (SWAP, BY_NAME),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", PUT_BACK)
+def test_a_printing_fault_that_is_put_back_is_caught(name, monkeypatch, internal_errors):
+    passes, patches = PUT_BACK[name]
+    for patch in patches:
+        monkeypatch.setattr(*patch)
+    result = polyloop.read(FAULTS / f"{name}.c").optimize(passes, function="f")
+    assert not result.changed
+    assert result.nests[0].remarks[-1].name == "ReadBack"
+    assert "internal error" not in str(internal_errors[-1])
+
+
+RICH = """#include <math.h>
+#include <string.h>
+struct grid { int n; float *cells; };
+enum { GAP = 2 };
+unsigned char seen[64][64];
+int f(int m, struct grid *g, double **rows, float *restrict x, short (*restrict s)[64], int last) {
+  int i, j;
+  for (i = 0; i < g->n; i++)
+    for (j = GAP; j < m; j++) {
+      g->cells[j * g->n + i] += x[i] > 1.1f ? 1 / x[i] : sqrtf(x[i]) - 0.25f;
+      rows[j][i] = log(rows[j][i] - 3) * -x[i];
+    }
+  for (i = 0; i < 63; i++) {
+    if (i == last) return j;
+    for (j = 0; j < m; j++) s[i][j] = (short)(s[i][j] * 3u + (seen[i][j] << 2));
+  }
+  for (i = 0; i < m; i++) x[i] = x[i] < 0 ? x[i] * 2 : 7;
+  return i;
+}
+"""
+MUTATIONS = {
+    r" \+ ": " - ", r" - ": " + ", r" \* ": " / ", r" < ": " <= ", r" >= ": " > ", r" && ": " || ",
+    r"\+\+": "--", r"\+=": "-=", r"\bi\b": "m", r"\bm\b": "last", r"\b[1-9]\d*(?![\w.])": "5000",
+    r"\(short\)": "(char)", r"(?<=const )unsigned long": "unsigned", r"(?<=\d)f\b": "", r"_MIN": "_MAX",
+    r"(?<=;)\n": " m++;\n", r"\bif \(": "if (!", r"return j": "break",
+}  # fmt: skip
+
+
+def test_no_change_to_the_text_goes_unnoticed(internal_errors):
+    """Pins, and the macros that polyloop defines, are not read back but tested by running them."""
+    program = polyloop.read("rich.c", source=RICH)
+    passes = "interchange(i@8,j@9),tile(j@9,i@8,8),unroll(j@15,2),vectorize(i@17)"
+    nests = program.optimize(passes).nests
+    blocks = {nest._source.region: site.lowered(nest._model) for nest in nests}
+    source, printed = splice.splice(program._tree, blocks)
+    read_back(program._tree, source, printed)
+    text = source.decode()
+    unread = r"(?m)^#(.*\\\n)*.*|POLYLOOP_(IS|TYPE|NUMBER)\(.*|__builtin_offsetof.*|typedef.*"
+    skipped = {at for found in re.finditer(unread, text) for at in range(*found.span())}
+    tried = dict.fromkeys(MUTATIONS, 0)
+    for pattern, new in MUTATIONS.items():
+        inside = (f for f in re.finditer(pattern, text) if f.start() not in skipped)
+        found = [f for f in inside if any(p.start < f.start() < p.end for p in printed)]
+        for start, end in (f.span() for f in found[:: len(found) // 5 + 1]):
+            shift = len(new) - (end - start)
+            moved = [p._replace(start=p.start + shift * (p.start > start), end=p.end + shift * (p.end > start)) for p in printed]  # fmt: skip
+            with pytest.raises(Misprinted):
+                read_back(program._tree, (text[:start] + new + text[end:]).encode(), moved)
+                print(text[max(start - 80, 0) : start], "[", new, "]", text[end : end + 80])
+            tried[pattern] += 1
+    assert all(tried.values()), tried
+    assert sum(tried.values()) >= 60
+
+
+TWO = """double A[600][600], B[600][600];
+void f(void) {
+  for (int i = 0; i < 600; i++) for (int j = 0; j < 600; j++) A[j][i] += 1;
+  A[0][0] = 2;
+  for (int i = 0; i < 600; i++) for (int j = 0; j < 600; j++) B[j][i] += 1;
+}
+"""
+
+
+def spoilt(original, place):
+    """As the function, but broken for the nest on line 3."""
+
+    def call(*arguments):
+        return {}["oops"] if place(*arguments).origin.line == 3 else original(*arguments)
+
+    return call
+
+
+BROKEN = {
+    "modelling": (find, "lift", spoilt(find.lift, lambda region, *_: region)),
+    "lowering": (rewriting, "lowered", spoilt(rewriting.lowered, lambda nest: nest.statements[0])),
+    "printing": (splice, "_rendered", spoilt(RENDERED, lambda _, region, block: region)),
+    "a-stray-macro": (splice, "_rendered", lambda *given: RENDERED(*given).replace("{\n", "{\n#define A B\n" if given[1].origin.line == 3 else "{\n", 1)),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("stage", BROKEN)
+def test_an_internal_error_costs_one_nest(stage, tmp_path, monkeypatch, internal_errors):
+    monkeypatch.setattr(*BROKEN[stage])
+    (path := tmp_path / "two.c").write_text(TWO)
+    run = CliRunner().invoke(cli, ["opt", str(path), "--passes", "interchange"])
+    assert run.exit_code == 0, run.output
+    assert run.stdout.startswith(TWO[: TWO.rindex("for (int i")] + "{ /* polyloop: begin */")
+    assert re.search(r"two.c:3: .*(internal error \(KeyError|did not read back)", run.stderr)
+    assert internal_errors
