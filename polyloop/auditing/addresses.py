@@ -171,6 +171,10 @@ class Addresses:
         size = self._extents.get(reach.root) if isinstance(reach.root, AddressOf) else None
         if size and reach.offset:
             yield sets.between(reach.offset, 0, size - reach.size)
+        elif reach.offset and not self._may_wrap:
+            # No object is larger than half of the address space.
+            half = 1 << (31 if self._layout.is_narrow else 63)
+            yield sets.between(reach.offset, -half, half - reach.size)
 
     def _near(self, reach: Reach) -> Iterator[isl.Set]:
         farthest = (1 << 31) - reach.size if self._layout.is_narrow else 1 << 62

@@ -23,9 +23,9 @@ Order = list[NaturalLoop]
 
 
 def blamed(opt: Opt, ir: bytes, passes: str, flags: Sequence[str]) -> tuple[bytes, str]:
-    """`Opt.run`, where every failure is a `Crash` unless `opt` refuses the input or the flags."""
+    """`Opt.run` with remarks. A failure is a `Crash`, unless the input or a flag is refused."""
     try:
-        return opt.run(ir, passes, [*flags, "-disable-symbolication"])
+        return opt.run(ir, passes, [*flags, "-pass-remarks-missed=.*", "-disable-symbolication"])
     except InputError as error:
         opt.run(ir, "verify", flags)
         said = " ".join(str(error).splitlines()[:2])
@@ -76,7 +76,7 @@ class Rewritten:
         self._opt, self._name, self._flags, self._module = opt, name, flags, module
         marking = ["-strip-debug", "-debugify-level=locations"]
         named = opt.run(module.written(), "function(instnamer),debugify", marking)[0]
-        text, printed = blamed(opt, named, name, [*flags, f"-pass-remarks-missed={name}"])
+        text, printed = blamed(opt, named, name, flags)
         self._parsed = cache(partial(parse_module, name=opt.program))
         self.before, self.after = self._parsed(named), self._parsed(text)
         self._remarks = [(int(line), text) for line, text in _REMARK.findall(printed)]
