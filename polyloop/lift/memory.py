@@ -38,7 +38,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
-from polyloop.tree.stmt import NOWHERE, Evaluate, Origin, assigned, impure_calls
+from polyloop.tree.stmt import NOWHERE, Assign, Evaluate, Origin, assigned, impure_calls, statements
 from polyloop.tree.summary import Effect
 from polyloop.tree.types import VOID, Pointer
 
@@ -142,8 +142,17 @@ class Memory:
 
     def _why_moving(self, pointer: Expr) -> str:
         """A pointer that is loaded from one cell moves only if something writes that cell."""
-        own = set(assigned(draft.body for draft in self._run.drafts)) & set(symbols(pointer))
-        if own or any(isinstance(part, Affine | Call) for part in walk(pointer)):
+        code = list(statements(draft.body for draft in self._run.drafts))
+        changed = set(assigned(code))
+        # A variable that each iteration declares and assigns once only names its value.
+        for stmt in reversed([stmt for stmt in code if isinstance(stmt, Assign)]):
+            symbol = stmt.target.symbol if isinstance(stmt.target, Var) else None
+            writes = (s for s in code if isinstance(s, Assign) and s.target == stmt.target)
+            if symbol in self._run.private and symbol and len(list(writes)) == 1:
+                pointer = substitute(pointer, {symbol: stmt.value})
+        if changed & set(symbols(pointer)) or any(
+            isinstance(p, Affine | Call) for p in walk(pointer)
+        ):
             return "which changes in it"
         calls = (c for d in self._run.drafts for c in impure_calls((d.body,)) if not c.reads_only)
         if call := next((call for call in calls if not call.obstacle), None):

@@ -211,3 +211,11 @@ def test_a_module_file_of_gfortrans_tells_of_the_build(monkeypatch):
     assert "gfortran made" in compiled("sizes.f90")[1].doubt
     monkeypatch.setenv("FC", "flang-22")
     assert result("f.f90") == (4, "")
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+@pytest.mark.parametrize(("macro", "doubt"), [("__GNUC__", ""), ("__clang__", "line 2")])
+def test_a_file_that_tells_clang_from_gcc_is_a_doubt(macro, doubt):
+    write({"k.cpp": f"#include <limits.h>\n#ifdef {macro}\n#define K 1\n#endif\nint k = INT_MAX;"})
+    found = compiled(database("g++ -c k.cpp"))[1].doubt
+    assert found.endswith(doubt) and bool(found) == bool(doubt)

@@ -202,6 +202,7 @@ def test_a_do_loop_whose_variable_is_unused_is_still_a_loop():
     print *, (u(1), t = 1, n)
     do t = 1, n, k; u(1) = u(1) * 2; end do
     do j = 1, n; if (u(1) > 2) exit; u(1) = u(1) * 2; end do
+    u(1) = sum(u) + maxval(u)
     end"""
     nests = polyloop.read("f.f90", source=text).nests()
     assert [nest.line for nest in nests] == [3, 4, 5, 6, 7, 8]
@@ -213,7 +214,9 @@ def test_the_reason_names_what_may_change_a_pointer():
     needs("clang++-22")
     text = """struct Mesh { int *count; char *flags; Mesh *next; }; void log();
     void call(Mesh &m) { for (int i = 0; i < 9; i++) { log(); m.count[i] = 0; } }
-    void walk(Mesh *m) { for (int i = 0; i < 9; i++, m = m->next) m->count[i] = 0; }"""
-    call, walk = polyloop.read("m.cpp", source=text).nests()
+    void walk(Mesh *m) { for (int i = 0; i < 9; i++, m = m->next) m->count[i] = 0; }
+    void held(Mesh &m) { for (int i = 0; i < 9; i++) { int *p = m.count; log(); p[i] = 0; } }"""
+    call, walk, held = polyloop.read("m.cpp", source=text).nests()
     assert "`m->count`, which its call of `log` may change" in call.reason
+    assert "which its call of `log` may change" in held.reason
     assert "which changes in it" in walk.reason

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,6 +23,8 @@ _UNOPTIMIZED = ("-Xclang", "-disable-llvm-passes")
 _NAMED = ("-g", "-fstandalone-debug", "-fno-discard-value-names")
 _LATER_STANDARDS = ("-std=gnu++20", "-std=gnu++2b")
 _HAS_STANDARD = "-std=|-ansi"
+_KEPT = ("-E", "-dD")
+_CONDITION = re.compile(r"(?m)^[ \t]*#[ \t]*(if|el|endif)")
 _LOOP = re.compile(r"\bfor\s*\(|(?<!\})(?<!\} )\bwhile\s*\((?!\s*(0|false)\s*\))")
 _NO_CODE = re.compile(
     r"""//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'"""
@@ -84,8 +87,9 @@ def _compiled(job: Job, file: Path, doubt: str) -> bytes:
     flags = ["-x", "c++", *_QUIET, *job.contraction, *spelt(job.flags), *_level(job)]
     flags += [*_UNOPTIMIZED, *_NAMED]
     name = job.entry.name
+    beside = [] if file == path else ["-iquote", str(path.parent.absolute())]
     if file != path:
-        flags += ["-iquote", str(path.parent.absolute()), f"-fmacro-prefix-map={file}={name}"]
+        flags += [*beside, f"-fmacro-prefix-map={file}={name}"]
         name = str(file)
 
     def run(*more: str) -> bytes:
@@ -94,8 +98,10 @@ def _compiled(job: Job, file: Path, doubt: str) -> bytes:
     def unit(*more: str) -> Unit:
         return Unit(path, job.unpinned(run(*more, "-S", "-emit-llvm", "-o-"), "cpp"))
 
-    found = unit()
-    loops = _loop_lines(file.read_text(errors="replace"))
+    found, text = unit(), file.read_text(errors="replace")
+    if job.foreign and job.foreign.version and not doubt and _CONDITION.search(text):
+        doubt = _other_branches(job, job.foreign, text, [*beside, *_KEPT, name], run(*_KEPT))
+    loops = _loop_lines(text)
     if loops - found.lines:
         loops &= _loop_lines(_own_text(run("-E")))
     if loops - found.lines:
@@ -112,6 +118,25 @@ def _level(job: Job) -> list[str]:
         return []
     is_plain = levels or job.entry.command
     return ["-O2", "-U__OPTIMIZE__", "-D__NO_INLINE__"] if is_plain else ["-O2"]
+
+
+def _other_branches(job: Job, gcc: Compiler, text: str, more: list[str], ours: bytes) -> str:
+    """The doubt if the file tells g++ from clang, whose preprocessor gave `ours`."""
+    flags = [word for flag in job.flags if flag[0] != "-target" for word in flag]
+    try:
+        theirs = gcc.run(job.entry.file, ["-x", "c++", *flags, *more], job.entry.folder)
+    except InputError as error:
+        return f"its build fails: {error}"
+    lines = _branches(text, theirs) ^ _branches(text, ours)
+    return f"{gcc.name} and clang differ on the condition of line {min(lines)}" if lines else ""
+
+
+def _branches(text: str, preprocessed: bytes) -> set[int]:
+    """The lines of the conditional directives whose code is compiled."""
+    starts = [0, *(n for n, line in enumerate(text.split("\n"), 1) if _CONDITION.match(line))]
+    lines = enumerate(_own_text(preprocessed).split("\n"), 1)
+    kept = (n for n, line in lines if line.strip() and not line.lstrip().startswith("#pragma"))
+    return {starts[bisect(starts, number) - 1] for number in kept}
 
 
 def _loop_lines(text: str) -> set[int]:

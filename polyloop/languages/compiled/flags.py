@@ -16,7 +16,8 @@ _FILES = ("-include-pch", "-include", "-imacros")
 _JOINED = (*_FOLDERS, *_FILES, "-D", "-U", "-x", "-o", "-l", "-L", "-MF", "-MT", "-MQ", "-MJ")
 _SEPARATE = {
     "-target", "-arch", "--param", "-mllvm", "-mmlir", "-isysroot", "--sysroot", "-Xclang",
-    "-Xflang", "-Xlinker", "-Xassembler", "--serialize-diagnostics", "-z",
+    "-Xflang", "-Xlinker", "-Xassembler", "--serialize-diagnostics", "-z", "-B", "-iprefix",
+    "-iwithprefix", "-iwithprefixbefore", "-imultilib", "-iframework", "-ivfsoverlay",
 }  # fmt: skip
 _SYNONYMS = {
     "--include": "-include", "--imacros": "-imacros", "--include-directory": "-I", "--output": "-o",
@@ -26,8 +27,8 @@ _SYNONYMS = {
 _NO_MATTER = re.compile(
     r"""
     # What the compiler writes, and what it says.
-      -([cSEovw]|M[MDPG]{0,2}|M[FTQJ]|MMD|-?save-temps.*|emit-llvm|pipe|[gRW].*|pedantic.*
-        |-serialize-diagnostics|-write-(user-)?dependencies|Qunused-arguments)
+      -([cSEovw]|M[MDPG]{0,2}|M[FTQJ]|MMD|-?save-temps.*|emit-llvm|pipe|[gR].*|W(?!a,).*
+        |pedantic.*|-serialize-diagnostics|-write-(user-)?dependencies|Qunused-arguments)
     | -f(no-)?(syntax-only|diagnostics-.*|color-diagnostics|message-length=.*|analyzer|opt-info.*
         |(max-errors|error-limit)=.*|dump-.*|time-(trace|report).*|stack-usage|pch-.*
         |(save-)?optimization-record.*|discard-value-names|debug-prefix-map=.*|var-tracking.*)

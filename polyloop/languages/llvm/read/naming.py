@@ -159,7 +159,8 @@ class Names:
             return self._element_of(loop) or ELEMENT
         *_, counter, trips = "", *(phi.result for phi in self._routine.blocks[loop.header].phis)
         is_trips = value == trips and self._routine.defining[self._steps(value)[0]].opcode == "sub"
-        steps = filter(None, map(self._routine.defining.get, self._steps(counter)))
+        stepped = (s for p in self._routine.blocks[loop.header].phis for s in self._steps(p.result))
+        steps = filter(None, map(self._routine.defining.get, stepped))
         if is_trips and not any(step.opcode == "add" for step in steps):
             return UNNAMED  # Its variable is in memory. A loop over elements has an index.
         value = counter if is_trips else value

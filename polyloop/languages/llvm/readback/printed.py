@@ -61,6 +61,8 @@ class Machine:
         if kind in ("float", "double") and re.match(r"[-+\d]", text):
             raw = bytes.fromhex(text[2:].zfill(16)) if text.startswith("0x") else None
             return self.world.value(kind, raw or struct.pack(">d", float(text)))
+        if text[:1] in "%@":
+            return self.world.value(kind, text)
         number = re.sub(r"^inttoptr \(i64 (-?\d+) to ptr\)$|^null$", lambda m: m[1] or "0", text)
         if (value := integer_value(number)) is not None:
             return unsigned(value, bits_of(kind))

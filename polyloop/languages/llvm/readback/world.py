@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cache
 from random import Random
 
 ADDRESS = 64
@@ -25,6 +26,7 @@ def signed(value: int, bits: int) -> int:
     return unsigned(value + (1 << bits - 1), bits) - (1 << bits - 1)
 
 
+@cache
 def bits_of(spelling: str) -> int:
     """A value that is no integer stands for itself, as a number of as many bits as an address."""
     return int(spelling[1:]) if spelling[0] == "i" and spelling[1:].isdigit() else ADDRESS
@@ -48,9 +50,9 @@ class World:
         self._values: dict[Event, int] = {}
 
     def value(self, spelling: str, *key: Hashable) -> int:
-        if (spelling, *key) not in self._values:
-            self._values[spelling, *key] = self.random.getrandbits(bits_of(spelling))
-        return self._values[spelling, *key]
+        if (found := self._values.get(whole := (spelling, *key))) is None:
+            found = self._values[whole] = self.random.getrandbits(bits_of(spelling))
+        return found
 
     def holds(self, relation: str, view: str, left: int, right: int, wish: bool | None) -> bool:
         """`view` tells how the operands are ordered. The first `wish` for an outcome is granted."""
