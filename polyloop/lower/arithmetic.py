@@ -83,6 +83,11 @@ class Scope:
     def naming(self, names: Mapping[str, LinearSum]) -> Scope:
         return Scope(self.names | dict(names), dict(self.ranges), self.tiles)
 
+    @property
+    def anywhere(self) -> Scope:
+        """For bounds and tests. `tiles` holds only where a statement runs, which they decide."""
+        return Scope(self.names, self.ranges)
+
     def atom(self, expr: Expr, interval: Interval) -> LinearSum:
         self.ranges[expr] = interval
         return LinearSum(((expr, 1),))

@@ -95,8 +95,8 @@ class Loops:
         return Instance(statement, tuple(scope.linear(value) for value in counters))
 
     def _branch(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
-        condition, inner = scope.condition(node.if_get_cond()), scope.naming({})
-        inner.assume_true(node.if_get_cond())
+        condition, inner = scope.anywhere.condition(node.if_get_cond()), scope.naming({})
+        inner.anywhere.assume_true(node.if_get_cond())
         then = self._node(node.if_get_then_node(), inner, bands)
         otherwise = (
             self._node(node.if_get_else_node(), scope, bands) if node.if_has_else_node() else []
@@ -107,9 +107,10 @@ class Loops:
     def _loop(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
         name, body = node.for_get_iterator().id_get_id().get_name(), node.for_get_body()
         if node.for_is_degenerate():
-            return self._node(body, scope.naming({name: scope.linear(node.for_get_init())}), bands)
+            only = scope.anywhere.linear(node.for_get_init())
+            return self._node(body, scope.naming({name: only}), bands)
         band = bands[int(name[1:])]
-        head = header(node, band, scope, wide=self._nest.wide or band.threads)
+        head = header(node, band, scope.anywhere, wide=self._nest.wide or band.threads)
         loop, names = head.loop, head.inside.names
         head.inside.tiles = scope.tiles | dict(_tiles(band, bands, names[name], names))
         if band.vectors and not band.threads and head.runs:

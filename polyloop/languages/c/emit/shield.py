@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from polyloop.languages.c.words import TYPE_WORDS
-from polyloop.tree.expr import Call, Const, Expr, Member, SizeOf, Var, walk
+from polyloop.tree.expr import Call, Const, Expr, Member, SizeOf, Symbol, Var, walk
 from polyloop.tree.stmt import Block, For, Let, all_expressions, statements
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -50,6 +50,7 @@ def spelt_words(block: Block) -> set[str]:
 
 
 def shield_for(block: Block, macros: frozenset[str]) -> Shield:
+    variables: list[Symbol] = []
     words, constants = {*TYPE_WORDS, *_OWN_WORDS.split()}, set[str]()
     for part in _parts(block):
         match part:
@@ -58,10 +59,12 @@ def shield_for(block: Block, macros: frozenset[str]) -> Shield:
             case Const(name=str(text)):
                 words.update(_WORD.findall(text))
             case Var(symbol):
-                words.add(symbol.name)
+                variables.append(symbol)
             case Member(name=name) | Call(name=name):
                 words.add(name)
     for stmt in statements(block):
-        words.update([stmt.counter.name] if isinstance(stmt, For) else ())
-        words.update([symbol.name for symbol, _ in stmt.bindings] if isinstance(stmt, Let) else ())
+        variables += [stmt.counter] if isinstance(stmt, For) else []
+        variables += [symbol for symbol, _ in stmt.bindings] if isinstance(stmt, Let) else []
+    # A temporary is printed under a name that no macro has.
+    words.update(symbol.name for symbol in variables if symbol.storage != "temporary")
     return Shield(tuple(sorted(w for w in (words & macros) - constants if w[:9] != "POLYLOOP_")))

@@ -236,7 +236,14 @@ class _Pinning:
         if ctype.kind.name == "FUNCTIONPROTO":
             kinds = [own.kind.name for own in (ctype.get_result(), *ctype.argument_types())]
             if "RECORD" not in kinds and kinds[0] != "VOID":
-                call = f"{function.name}({', '.join('0' * len(kinds[1:]))})"
+                # gcc warns of a null pointer for `memcpy`, even where the call is not made.
+                given = (
+                    "(void *)1"
+                    if own.kind.name == "POINTER" and "FUNCTION" not in own.get_pointee().kind.name
+                    else "0"
+                    for own in ctype.argument_types()
+                )
+                call = f"{function.name}({', '.join(given)})"
                 result = ctype.get_result()
                 self._typed(Typed(call, result, self._declarations.type(result)))
 
