@@ -1,81 +1,77 @@
-"""Generated nests under random passes, built and compared until enough of them have run.
+"""Generated nests under random passes and plain `opt`, built and compared until enough have run.
 
 From the repository's root: python experiments/differential.py > experiments/results/differential.md
-A fault goes to standard error, and the count starts again. A seed gives the same batch again.
-The count is saved after each batch, and a run resumes from what it finds.
+Each fault goes to standard error, with the seed that gives its batch again, and makes the status 1.
+So does a pass, a feature or a build that too few nests went through.
+
+To see that it finds known faults, put a checkout of commit 615b044 on PYTHONPATH and give
+`--nests 600 --jobs 1`. That result is in results/differential-of-615b044.md.
 """
 
 import argparse
-import json
+import os
+import subprocess
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+TESTS = Path(__file__).parents[1] / "tests"
+sys.path.insert(0, str(TESTS))
+os.environ["POLYLOOP_MACHINE"] = str(TESTS / "machines" / "reference.toml")
 
-from generated.batches import run_batch
+from generated.batches import COMPILERS, WANTED, run_batch  # noqa: E402
 
-from polyloop import limits
+import polyloop  # noqa: E402
+from polyloop import limits  # noqa: E402
 
-BATCH = 20
-RECORD = Path(__file__).parent / "results" / "differential.json"
-# A nest that takes longer is refused, and a refusal tests nothing.
-limits.SECONDS = 1.0
-
-
-@dataclass
-class Record:
-    """`counts` is of the seeds from `first` to `last`, and `faulty` are those with a fault."""
-
-    first: int
-    last: int
-    faulty: list[int] = field(default_factory=list)
-    counts: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def ran(self) -> int:
-        return self.counts.get("ran", 0)
+BATCH = 30
+# A few nests would take most of the time. One that needs more is refused, and is not counted.
+limits.SECONDS, limits.ISL_OPERATIONS = 2.0, 300_000
 
 
-def extend(record: Record, nests: int, jobs: int, path: Path) -> None:
-    seeds = count(record.last + 1)
+def run(first: int, nests: int, jobs: int) -> tuple[Counter[str], int]:
+    """The counts, and the last seed."""
+    counts, seeds, last = Counter[str](), count(first), first - 1
     with ProcessPoolExecutor(jobs, max_tasks_per_child=20) as pool:
         start = partial(pool.submit, run_batch, size=BATCH)
-        pending = [start(next(seeds)) for _ in range(2 * jobs) if record.ran < nests]
+        pending = [start(next(seeds)) for _ in range(jobs + 1)]
         while pending:
-            outcome = pending.pop(0).result()
-            record.last += 1
-            record.counts = dict(Counter(record.counts) + outcome.counts)
-            if outcome.faults:
-                print(f"FAULT after {record.ran} nests:", *outcome.faults, file=sys.stderr)
-                record.faulty.append(record.last)
-                record.counts, record.first = {}, record.last + 1
-            path.write_text(json.dumps(asdict(record)))
-            print(record.ran, "nests ran", file=sys.stderr)
-            pending += [start(next(seeds))] if record.ran < nests else []
+            outcome, last = pending.pop(0).result(), last + 1
+            counts += outcome.counts
+            for fault in outcome.faults:
+                print("FAULT in", fault, file=sys.stderr)
+            print(counts["ran"], "nests ran", file=sys.stderr)
+            pending += [start(next(seeds))] if counts["ran"] < nests else []
+    return counts, last
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nests", type=int, default=10_000)
+    parser.add_argument("--nests", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--record", type=Path, default=RECORD)
     given = parser.parse_args()
-    record = Record(given.seed, given.seed - 1)
-    if given.record.exists():
-        record = Record(**json.loads(given.record.read_text()))
-    extend(record, given.nests, given.jobs, given.record)
-    before = f" Before them, these had one: {', '.join(map(str, record.faulty))}."
-    print(f"Seeds {record.first} to {record.last}, with no fault.{before * bool(record.faulty)}\n")
-    print("| | Nests |\n|---|--:|")
-    for name in sorted(record.counts, key=lambda name: (name != "ran", ":" in name, name)):
-        print(f"| {'new code ran' if name == 'ran' else name} | {record.counts[name]:,} |")
-    return int(bool(record.faulty))
+    describe = "git", "-C", str(Path(polyloop.__file__).parent), "rev-parse", "--short", "HEAD"
+    commit, started = subprocess.check_output(describe, text=True).strip(), time.monotonic()
+    counts, last = run(given.seed, given.nests, given.jobs)
+    faults = sum(number for name, number in counts.items() if name.startswith("fault"))
+    least = max(1, given.nests // 1000)
+    rare = [name for name in (*WANTED, *(f"build: {c}" for c in COMPILERS)) if counts[name] < least]
+    print(
+        f"polyloop at {commit}, seeds {given.seed} to {last} in batches of {BATCH}, "
+        f"{(time.monotonic() - started) / 60:.0f} minutes with --jobs {given.jobs}. "
+        f"Faults: {faults or 'none'}.",
+        f"Seen fewer than {least} times: {', '.join(rare) or 'nothing that it draws'}.\n",
+        "| | Nests |\n|---|--:|",
+        sep="\n",
+    )
+    for name in sorted(counts, key=lambda name: (name != "ran", ":" in name, name)):
+        print(f"| {'new code ran' if name == 'ran' else name} | {counts[name]:,} |")
+    return int(bool(faults or rare))
 
 
 if __name__ == "__main__":

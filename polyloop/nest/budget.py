@@ -95,6 +95,11 @@ def budget(share: float = 1) -> Iterator[None]:
             context.set_max_operations(limits.ISL_OPERATIONS)
         try:
             yield
+        except TypeError:
+            # This is what islpy raises if the work runs out while it converts an argument.
+            if _is_exhausted():
+                raise OverBudget from None
+            raise
         except isl.Error as error:
             if _is_exhausted():
                 raise OverBudget from None

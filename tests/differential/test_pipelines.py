@@ -5,9 +5,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from generated.batches import BUILDS, run_batch
-from generated.features import FEATURES, FLAGS
-from generated.nests import PASSES
+from generated.batches import WANTED, run_batch
 from running import STRICT, examples, output_of
 from snippets import nest_of
 
@@ -20,21 +18,18 @@ COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
 @pytest.mark.skipif("gcc" not in COMPILERS, reason="needs gcc")
 def test_random_pipelines_compute_the_same(monkeypatch):
     # A few nests would take most of the time. Unlike one on time, this limit is the same anywhere.
-    monkeypatch.setattr(limits, "ISL_OPERATIONS", 150_000)
+    monkeypatch.setattr(limits, "ISL_OPERATIONS", 300_000)
     first = int.from_bytes(os.urandom(3)) if "POLYLOOP_SCALE" in os.environ else 0
-    counts = Counter()
-    for seed in range(first, first + examples(18)):
+    counts, wanted = Counter(), [*WANTED, *(f"build: {name}" for name in COMPILERS)]
+    for seed in range(first, first + examples(18) + 12):
         outcome = run_batch(seed, 12, COMPILERS)
         assert not outcome.faults, outcome.faults[0]
         assert not outcome.warnings, outcome.warnings[0]
         counts += outcome.counts
-    wanted = [
-        *(f"pass: {name}" for name in PASSES),
-        *(f"flags: {name}" for name in FLAGS),
-        *(f"build: {name}" for name in (*BUILDS, *COMPILERS, "another -D")),
-        *(f"{'left alone' if f.cause else 'feature'}: {name}" for name, f in FEATURES.items()),
-    ]
-    assert not [name for name in wanted if not counts[name]]
+        missing = [name for name in wanted if not counts[name]]
+        if not missing and counts["ran"] >= examples(150):
+            break
+    assert not missing
     assert counts["ran"] >= examples(150) and counts["warnings: none"] >= examples(120)
 
 

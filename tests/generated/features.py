@@ -2,59 +2,87 @@
 
 from dataclasses import dataclass
 
+# The macros in lower case have names that polyloop would give to its own variables.
 PRELUDE = """
-#include <stddef.h>
+typedef __SIZE_TYPE__ size_t;
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #ifndef K
 #define K 5
 #endif
+#define j_tile 3
+#define j_from j_tile
 unsigned A[128][128], B[128][128], V[256], F[8192], *R[128], global;
 long after[8];
-void *memset(void *, int, size_t), *memcpy(void *, const void *, size_t), *malloc(size_t);
-void free(void *), abort(void) __attribute__((noreturn));
-static __inline__ unsigned peek(const unsigned *cells, int at) { return cells[at + 64]; }
-static __inline__ int cap(unsigned *cell, unsigned most) { if (*cell <= most) return 0; *cell %= 999u; return 1; }
-static __inline__ void spread(unsigned *cells, int n, unsigned x) { while (n-- > 0) *cells++ += x; }
-static __inline__ void note(int *counter) { after[5] = *counter; }
-#ifdef OTHER
-#define TRACE() (after[4] = i * 64 + w)
-#define SCALED(x) ((x) * 5u)
-#else
-#define TRACE()
-#define SCALED(x) ((x) + 1u)
-#endif
-struct body {
-#ifdef OTHER
-  unsigned char mass;
-#else
-  unsigned mass;
-#endif
-} bodies[128];
 enum colour { RED, GREEN };
-extern unsigned Alias[128][128] __attribute__((alias("A"))), Label[128][128] __asm__("B");
-typedef unsigned short __attribute__((may_alias)) half;
-unsigned own;
-#pragma omp threadprivate(own)
-#define PRAGMA(x) _Pragma(#x)
+enum { SPAN = 4 };
+static const int margin = 2;
+void *memset(void *, int, size_t), *memcpy(void *, const void *, size_t), *malloc(size_t);
+void *calloc(size_t, size_t), free(void *), abort(void) __attribute__((noreturn));
 """
+# The reader is given those in which the function names the key, since it takes time over each.
+DECLARATIONS = {
+    "peek": "static __inline__ unsigned peek(const unsigned *cells, int at) { return cells[at + 64]; }",
+    "cap": "static __inline__ int cap(unsigned *cell, unsigned most) { if (*cell <= most) return 0; *cell %= 999u; return 1; }",
+    "spread": "static __inline__ void spread(unsigned *cells, int n, unsigned x) { while (n-- > 0) *cells++ += x; }",
+    "note": "static __inline__ void note(int *counter) { after[5] = *counter; }",
+    "TRACE": "#ifdef OTHER\n#define TRACE() (after[4] = i * 64 + w)\n#else\n#define TRACE()\n#endif",
+    "SCALED": "#ifdef OTHER\n#define SCALED(x) ((x) * 5u)\n#else\n#define SCALED(x) ((x) + 1u)\n#endif",
+    "bodies": "struct body {\n#ifdef OTHER\n  unsigned char mass;\n#else\n  unsigned mass;\n#endif\n} bodies[128];",
+    "Alias": 'extern unsigned Alias[128][128] __attribute__((alias("A")));',
+    "Label": 'extern unsigned Label[128][128] __asm__("B");',
+    "half": "typedef unsigned short __attribute__((may_alias)) half;",
+    "own": "unsigned own;\n#pragma omp threadprivate(own)",
+    "PRAGMA": "#define PRAGMA(x) _Pragma(#x)",
+    "inner": "static __inline__ int inner(int n) { return n - margin; }",
+    "weighed": "static __inline__ unsigned weighed(unsigned x) { return x * SPAN + margin; }",
+    "mixed": "static __inline__ unsigned mixed(const unsigned *q, int j) { const unsigned k = 3; unsigned t = q[j] + margin; int i; for (i = 0; i < 2; i++) t = t * k + SPAN; return t; }",
+    "cursor": "int cursor;\nstatic __inline__ unsigned at_cursor(void) { return V[cursor]; }",
+    "level": "unsigned level;\nstatic __inline__ void raise_level(unsigned x) { level = level * 3u + x; }",
+    "ticket": "unsigned drawn;\nunsigned ticket(void) { return drawn += 5; }\nstatic __inline__ unsigned past_ticket(unsigned x) { return x + drawn; }",
+    "grid": "struct grid { int rows; unsigned cells[64][64]; struct { unsigned cells[128]; } edge; } grid;",
+    "columns": "struct { int columns; } shape;\n#define columns shape.columns",
+    "E": "#define SIDE 64\nunsigned char E[SIDE][SIDE];\n#undef SIDE",
+    "L": "unsigned long L[64][64];",
+    "D": "double D[64][64];",
+    "TWICE": "#define TWICE(x) (__extension__({ global = (x); global + global; }))",
+    "weights": "unsigned weights[9];",
+    "kept": "struct { unsigned *cells; } kept;\nstatic __inline__ void keep(unsigned *cells) { kept.cells = cells; }",
+    "SOME": "enum kind {\n#ifdef OTHER\n  NONE = -1,\n#else\n  NONE,\n#endif\n  SOME = 2 };",
+    "units": "#ifdef OTHER\nunsigned char unit;\n#else\nunsigned unit;\n#endif\n__typeof__(unit) units[128];",
+    "GAIN": "#ifndef GAIN_OF\n#define GAIN_OF(x) ((x) + 2u)\n#endif\n#define PASTE(a, b) a##b\n#define GAIN(x) PASTE(GAIN, _OF)(x)",
+    "reach": "#ifdef OTHER\n#define STRIDE 2\n#else\n#define STRIDE 1\n#endif\nstatic __inline__ int stride(int x) { return x + STRIDE; }\nstatic __inline__ int reach(int x) { return stride(x) - 1; }",
+}  # fmt: skip
+OTHER_BUILDS = (
+    ("-DOTHER",),
+    ("-DOTHER",),
+    ("-UK", "-DK=2", "-DGAIN_OF(x)=((x) * 7u)"),
+    ("-UK", "-DK=(3L + 4)", "-DOTHER"),
+)
 
 
 @dataclass(frozen=True)
 class Feature:
-    """`cells` and `statements` are the writer's. If it must stop the nest, `cause` is named.
+    """The templates are the writer's. If it must stop the nest, `cause` is named.
 
-    The nest stands at the braces of `around`.
+    The nest stands at the braces of `around`. `permits` is an option of `polyloop.read`.
     """
 
     before: str = ""
     after: str = ""
     cells: tuple = ()
+    values: tuple = ()
+    bounds: tuple = ()
     statements: tuple = ()
     attribute: str = ""
     head: str = ""
     cause: str | None = None
     around: str = "{}"
+    permits: str = ""
+
+    @property
+    def templates(self):
+        return self.cells + self.values + self.bounds + self.statements
 
 
 FEATURES = {
@@ -91,6 +119,31 @@ FEATURES = {
     "prefetch and assert": Feature(statements=("__builtin_prefetch(&A[{row}][{column}]); if ({row} > 120) abort(); {cell} += 1;",)),
     "known before": Feature(before="unsigned *ahead = V + 1; int gap = K - 2;", cells=("ahead[{row}]", "V[{row} + gap]", "V[{row} + m]"), around="if (m > 0) {{\n{} }}"),
     "digraph": Feature(statements=("\n%:undef LATE\n%:define LATE 2u\n{cell} += LATE;",), cause="#undef"),
+    "constant as a bound": Feature(bounds=("margin + 3", "SPAN", "j_from + 1")),
+    "helper as a bound": Feature(bounds=("inner(n)", "inner(m + 3)")),
+    "helper with constants": Feature(values=("weighed({cell})",)),
+    "helper with locals": Feature(values=("mixed(V, {row})", "mixed(B[{row}], {column})")),
+    "helper reads a global": Feature(statements=("cursor = {row}; {cell} += 2u * at_cursor();", "for (cursor = 3; cursor < 6; cursor++) {cell} += at_cursor() + 1u;")),
+    "helper writes a global": Feature(statements=("raise_level({value}); {cell} += level;", "level = {value}; raise_level(2); {cell} = level;")),
+    "summarized helper": Feature(statements=("B[{row}][{column}] = 2u * ticket(); {cell} = past_ticket({value});",), permits="whole_program"),
+    "array in a struct": Feature(cells=("grid.cells[{row} - 32][{column} - 32]", "grid.edge.cells[{row}]"), bounds=("grid.rows",)),
+    "operand in a struct": Feature(values=("grid.cells[{inner} + 32][{outer} + 32]",)),
+    "pointer to a struct": Feature(before="struct grid *whole = &grid;", cells=("whole->cells[{row} - 32][{column} - 32]", "whole->edge.cells[{row}]"), bounds=("whole->rows",)),
+    "macro named like its field": Feature(bounds=("columns",)),
+    "macro of an extent is gone": Feature(statements=("E[{inner} + 32][{outer} + 32] += {value};",)),
+    "sizeof": Feature(values=("(unsigned)(sizeof A / sizeof A[0] + sizeof {cell})",), bounds=("(int)(sizeof after / sizeof *after)",)),
+    "sizeof an array of the loop": Feature(statements=("{{ unsigned weights[2] = {{1, 2}}; weights[0] = {value}; {cell} += (weights[0] + weights[1]) / (sizeof weights / sizeof weights[0]); }}", "{{ const unsigned taps[] = {{3, 5, 7}}; unsigned z; for (z = 0; z < sizeof taps / sizeof *taps; z++) {cell} += taps[z]; }}")),
+    "invariant choice": Feature(values=("(m > 2 ? u : {cell})", "(u % 2 ? {cell} : 9u)"), statements=("D[{outer} + 32][{inner} + 32] = (D[{outer} + 32][{inner} + 32] > 9 ? 1 : 0.5) * (m % 2 ? (double)n : D[{outer} + 32][{inner} + 32]);",)),
+    "long long": Feature(before="long long limit = n * 0x100000001LL;", statements=("L[{outer} + 32][{inner} + 32] = (unsigned long long)limit != L[{outer} + 32][{inner} + 32] ? L[{outer} + 32][{inner} + 32] + 1 : 0;", "L[{row} - 32][{column} - 32] += limit * ({value} % 9u);"), bounds=("limit % 8",)),
+    "switch": Feature(statements=("switch (({row}) % 3) {{ case 0: {cell} += 2u; break; case 1: V[{column}] = {value}; __attribute__((fallthrough)); default: {cell} ^= 5u; }}", "switch (m) {{ case 1: case 4: {cell} = {value}; break; case 2: continue; }}")),
+    "case label in a block": Feature(before="int from = 2;", values=("V[{row} + from]",), bounds=("from + 3",), around="switch (m) {{ case 2: {{ from = 0; __attribute__((fallthrough)); default: ;\n{} }} }}"),
+    "statement expression": Feature(values=("(TWICE({cell}) - TWICE(B[{row}][{column}]) * 3u)",)),
+    "two widths": Feature(statements=("((unsigned char *)V)[4 * ({row}) + 5] = {value}; B[{row}][{column}] = V[{row}];",), permits="no_alias"),
+    "view in a variable": Feature(before="unsigned char *bytes = (unsigned char *)V;", statements=("bytes[4 * ({row}) + 5] = {value}; B[{row}][{column}] = V[{row}];",), permits="no_alias"),
+    "changing enumeration": Feature(statements=("{{ enum kind sort = (enum kind)({value}); {cell} += sort > SOME ? 5u : 1u; }}",)),
+    "inferred type": Feature(statements=("units[{outer} + 64] += {value};",)),
+    "pasted macro": Feature(values=("GAIN({cell})",)),
+    "changing formula": Feature(values=("A[reach({row})][{column}]",), bounds=("reach(n)",)),
 }  # fmt: skip
 WRAPPING = Feature(
     before="int big = 2147483583 + (n & 1);", statements=("if (big + ({row}) > big) {cell} += 1;",)

@@ -6,11 +6,14 @@ Data is unsigned and counters stay small, so each function is defined for all si
 from dataclasses import dataclass, field
 from random import Random
 
+from generated.names import Namer
+
 COUNTERS = "ijk"
 PASSES = (
     "interchange", "permute", "unroll", "unroll-and-jam", "tile", "skew", "shift", "pack", "reverse",
     "distribute", "fuse", "parallel", "scalarize", "unify-exits", "widen", "reschedule", "default",
-    "vectorize", "split", "time-tile", "fuse-tiles",
+    "vectorize", "split", "time-tile", "fuse-tiles", "shrink", "block", "jam", "fringes", "sink",
+    "if-long", "schedule", "join",
 )  # fmt: skip
 
 
@@ -18,9 +21,11 @@ PASSES = (
 class Writer:
     """With `indirect`, memory is also reached through row pointers and calls.
 
-    A `tidy` nest mostly writes each cell once, so that few passes are refused.
-    `cells` and `statements` are further templates, in which `{row}` and `{column}` are subscripts,
-    and `{cell}` and `{value}` what they say.
+    A `tidy` nest mostly writes each cell once, so that few passes are refused. One that is not
+    `intricate` has few statements and mostly plain bounds, and so takes a fraction of the time.
+    `cells`, `values`, `bounds` and `statements` are further templates. In them, `{row}` and
+    `{column}` are subscripts, `{outer}` and `{inner}` counters, and `{cell}` and `{value}` what
+    they say. A `namer` may rename a counter that its loop declares.
     """
 
     random: Random
@@ -30,7 +35,11 @@ class Writer:
     c89: bool = False
     tidy: bool = False
     cells: tuple = ()
+    values: tuple = ()
+    bounds: tuple = ()
     statements: tuple = ()
+    namer: Namer | None = None
+    intricate: bool = True
     budget: int = 4
     outer: set = field(default_factory=set)
 
@@ -64,7 +73,15 @@ class Writer:
             return self.pick(*self.cells).format(row=first, column=second)
         return self.pick(*cells)
 
+    def filled(self, templates, counters, **given):
+        row, column = (f"{self.term(counters)} + 64" for _ in range(2))
+        return self.pick(*templates).format(
+            row=row, column=column, outer=counters[0], inner=counters[-1], **given
+        )
+
     def value(self, counters):
+        if self.values and self.chance(2):
+            return self.filled(self.values, counters, cell=self.cell(counters))
         parts = [self.cell(counters), self.cell(counters), f"(unsigned)({self.term(counters)})"]
         parts += ["t", "(unsigned)w"] if self.rich else []
         parts += [f"peek(V, {self.term(counters)})"] * self.indirect
@@ -81,13 +98,13 @@ class Writer:
         simple = [f"{cell} = {value};", f"{cell} += {value};"]
         row, column = (f"{self.term(counters)} + 64" for _ in range(2))
         if self.statements and self.chance(2):
-            return self.pick(*self.statements).format(
-                cell=cell, value=value, row=row, column=column
-            )
+            return self.filled(self.statements, counters, cell=cell, value=value)
         if self.tidy:
             first, second = (f"{name} + 64" for name in (counters[0], counters[-1]))
             target = self.pick(f"A[{first}][{second}]", f"A[{second}][{first}]", f"V[{first}]")
-            return f"{target} {self.pick('=', '+=')} B[{second}][{row}] + B[{row}][{column}];"
+            term = f"B[{row}][{column}]"
+            term = self.filled(self.values, counters, cell=term) if self.values else term
+            return f"{target} {self.pick('=', '+=')} B[{second}][{row}] + {term};"
         if not self.rich:
             return self.pick(*simple)
         if self.indirect and self.chance(3):
@@ -123,8 +140,8 @@ class Writer:
 
     def block(self, counters, wants_loop=False):
         parts = []
-        for _ in range(self.pick(1, 1, 2, 2, 3)):
-            self.budget -= 1
+        for _ in range(self.pick(1, 1, 2, 2, 3) if self.intricate else self.pick(1, 1, 2)):
+            self.budget -= 1 if self.intricate else 2
             kinds = ["assign"] * 3 + ["loop"] * 3 * (len(counters) < 3) + ["if"]
             kinds += ["jump"] * (self.rich + 2 * self.exits)
             kind = self.pick(*kinds) if self.budget > 0 else "assign"
@@ -141,15 +158,22 @@ class Writer:
 
     def loop(self, counters):
         name = COUNTERS[len(counters)]
+        declared = self.pick("int ", "int ", "long ", "long long ", "") if self.rich else "int "
+        declared = "" if self.c89 else declared
+        self.outer |= {name} if not declared else set()
+        text = self._loop(counters, name, declared)
+        return self.namer.counter(text, name) if self.namer and declared else text
+
+    def _loop(self, counters, name, declared):
         around = self.pick(*counters) if counters else "1"
         low = self.pick("0", "0", "1", "-2", around, f"MAX({around} - 2, 0)")
         high = self.pick(
             "n", "m", "n - 1", "K", "4", f"{around} + 2", f"MIN(n, {around} + 3)", "m / 2"
         )
         step = self.pick(1, 1, 1, 2, 3)
-        declared = self.pick("int ", "int ", "long ", "") if self.rich else "int "
-        declared = "" if self.c89 else declared
-        self.outer |= {name} if not declared else set()
+        if not (self.intricate or self.chance(4)):
+            low, high, step = self.pick("0", "1"), self.pick("n", "m", "K"), 1
+        high = self.pick(*self.bounds) if self.bounds and not self.chance(3) else high
         forms = (
             ["up"] * 3 + ["down"] + ["while", "do", "unequal", "unsigned", "countdown"] * self.rich
         )
@@ -183,6 +207,7 @@ class Writer:
     def passes(self, name):
         """A few ways to call the pass, which may or may not suit the nest."""
         found = []
+        packed = ["grid_cells"] * 4 if any("grid" in text for text in self.values) else "ABB"
         for _ in range(3):
             loop, pair = self.pick(*"iijjk"), self.pick("i,j", "i,j", "j,i", "j,k", "i,k")
             remainder = self.pick("epilogue", "prologue")
@@ -194,7 +219,11 @@ class Writer:
                 "tile": f"{self.pick(pair, loop)},{self.number(2, 4)}",
                 "skew": f"{pair},{self.pick(1, 2, -1)}",
                 "shift": f"{loop},{self.number(-2, 2)}",
-                "pack": f"{self.pick(*'ABB')},{loop}",
+                "pack": f"{self.pick(*packed)},{loop}",
+                "block": f"{pair},{self.pick(0, 2, 3)},{self.number(2, 4)}",
+                "jam": f"{loop},2",
+                "sink": pair,
+                "schedule": "{ S0[a, b] -> " + self.pick("[b, a]", "[a + b, b]", "[-a, b]") + " }",
                 "vectorize": f"{self.pick(*'ijj')},{self.number(1, 2)}",
                 "time-tile": f"{self.pick(*'iij')},{self.number(2, 3)},{self.number(1, 4)}",
                 "fuse-tiles": f"{loop},{loop},{self.number(1, 3)}",
@@ -204,4 +233,5 @@ class Writer:
         # Few nests have two loops that can fuse, until one is split.
         found += [f"distribute({loop}),fuse({loop})" for loop in "ij"] * (name == "fuse")
         found += [f"distribute({v}),fuse-tiles({v},{v},2)" for v in "ij"] * (name == "fuse-tiles")
-        return list(dict.fromkeys(found))
+        only = {"fringes": ["jam(i,2),fringes"], "if-long": ["shift(i,1),if-long(i,3)"]}
+        return list(dict.fromkeys(only.get(name, found)))

@@ -26,6 +26,19 @@ def fallbacks(result):
     return [r.message for nest in result.nests for r in nest.remarks if r.name == "FellBack"]
 
 
+def test_work_that_runs_out_while_islpy_converts_an_argument_is_over_budget(monkeypatch):
+    piece, outcomes = isl.BasicSet("{ [i] : i > 0 }"), set()
+    for operations in range(1, 40):
+        monkeypatch.setattr(limits, "ISL_OPERATIONS", operations)
+        try:
+            with budget():
+                isl.Map.from_range(piece)
+            outcomes.add("done")
+        except OverBudget:
+            outcomes.add("over")
+    assert outcomes == {"done", "over"}
+
+
 def test_one_threads_spent_budget_is_not_anothers():
     nest, spent, ticked = matmul().nest(), threading.Event(), threading.Event()
 

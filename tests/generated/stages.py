@@ -1,0 +1,86 @@
+"""Nests in the shapes that vectors, borders, tiles across time or across nests, and rings need.
+
+Each family gives the code, and the pipelines that may suit it. Its sizes go up to 34 by 56, so that
+full and partial vectors and tiles all run.
+"""
+
+ESCAPES = (
+    "kept.cells = stage = {};",
+    "keep(stage = {}); (void)kept;",
+    "stage = {}; kept.cells = stage;",
+    "kept.cells = (global++, stage = {});",
+)
+
+
+def _loops(writer, body, border=1, down_columns=False):
+    writer.outer |= set("jk") if writer.c89 else set()
+    declared = "" if writer.c89 else "int "
+    heads = [
+        f"for ({declared}{name} = {border}; {name} < {size} + {1 - border}; {name}++)"
+        for name, size in (("j", "3 * n"), ("k", "5 * m"))
+    ]
+    return f"{' '.join(reversed(heads) if down_columns else heads)} {{ {body} }}\n"
+
+
+def _value(writer, *arrays):
+    """`arrays` are templates of a cell. The writer's own get subscripts that suit them."""
+    first, second = (
+        writer.pick(*arrays).format(*(f"{name} + {writer.number(-1, 1)}" for name in "jk"))
+        for _ in range(2)
+    )
+    if writer.values and writer.chance(2):
+        second = writer.filled(writer.values, ["j % 8", "k % 8"], cell=second)
+    return writer.pick(
+        f"{first} + {second} * 3u",
+        f"MAX({first}, {second})",
+        f"{first} % 4u ? {second} : (unsigned)k",
+        f"({first} > 999u ? 1u : {second}) * (m % 2 ? u : {first})",
+    )
+
+
+def steps_in_time(writer):
+    writer.outer |= {"i"} if writer.c89 else set()
+    first = _loops(writer, f"B[j][k] = {_value(writer, 'A[{}][{}]')};")
+    second = _loops(writer, f"A[j][k] = {_value(writer, 'B[{}][{}]')};") * writer.chance(3)
+    code = f"for ({'' if writer.c89 else 'int '}i = 0; i < (int)u % 4; i++) {{\n{first}{second}}}"
+    sizes = ",".join(str(writer.number(2, 7)) for _ in range(writer.number(1, 3)))
+    return code, [f"time-tile(i,{sizes})"], []
+
+
+def through_a_buffer(writer):
+    cell, escapes = "stage[({}) * 57 + {}]", writer.chance(2)
+    start = writer.pick(*ESCAPES) if escapes else writer.pick("stage = {};", "if (!(stage = {})) abort();")  # fmt: skip
+    first = _loops(writer, f"{cell.format('j', 'k')} = A[j][k] * 5u + u;", border=0)
+    second = _loops(writer, f"B[j][k] = {_value(writer, cell)};")
+    end = "for (s = 0; s < 2000; s++) V[s % 256] += kept.cells[s];" * escapes
+    code = f"""{{ unsigned *stage; {start.format("calloc(2000, sizeof *stage)")}
+{first}{second}(void)0; {end} free({"kept.cells" if escapes else "stage"}); }}"""
+    fused = f"fuse-tiles(j,j,{writer.pick('1', '2', '1,8')})"
+    return code, [fused, "shrink(stage)"], ["escaping buffer" if escapes else "buffer of its own"]
+
+
+def borders(writer):
+    left = writer.pick("k > 0 ? k - 1 : 5 * m", "MAX(k - 2, 0)", "k == j ? 0 : k")
+    body = f"B[j][k] = A[j][{left}] + (k < 5 * m ? A[j][k + 1] : u);"
+    second = _loops(writer, f"A[j][k] = {_value(writer, 'B[{}][{}]')};") * writer.chance(2)
+    return _loops(writer, body, border=0) + second, ["split(k)"], []
+
+
+def vectors(writer):
+    cell = writer.pick("B[j][k]", "L[j][k]", "D[j][k]", "E[j][k]", "grid.cells[j][k]")
+    forms = {
+        "L[j][k]": "(unsigned long long)(n * 3LL) != L[j][k] ? L[j][k] + A[j][k] : 0",
+        "D[j][k]": "(D[j][k] > 9 ? 1 : D[j][k]) * (m % 2 ? (double)n : D[j][k])",
+    }
+    value = forms.get(cell) or _value(writer, "A[{}][{}]")
+    if writer.chance(4):
+        body = f"unsigned z, d = 0; for (z = 0; z < u; z++) d += A[z][k] * V[z + j]; {cell} = d;"
+    else:
+        body = f"{cell} = {value};"
+    down_columns = writer.chance(2)
+    passes = ["interchange(k,j)"] * down_columns + [f"vectorize(k,{writer.number(1, 2)})"]
+    features = {"L[j][k]": ["long long"], "D[j][k]": ["invariant choice"]}.get(cell, [])
+    return _loops(writer, body, 1, down_columns), passes, features * (value in body)
+
+
+FAMILIES = steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, vectors
