@@ -137,14 +137,14 @@ def test_a_counter_that_always_wraps_is_modelled_with_its_wrap():
         ("float A[9][9], float B[9][9]", ["no overlap of B and A"]),
     ],
 )
-def test_no_guard_is_emitted_for_what_is_proved(signature, expected):
+def test_no_test_is_emitted_for_what_is_proved(signature, expected):
     nest = nest_of(
         "for (int i = 0; i < 9; i++) for (int j = 0; j < 9; j++) A[j][i] = B[j][i];",
         f"void f({signature})",
         "",
     )
     assert nest.assumptions == expected
-    assert ("else" in nest.interchange("i", "j").to_c()) == bool(expected)
+    assert ("A_bytes" in nest.interchange("i", "j").to_c()) == bool(expected)
 
 
 def test_a_pointer_that_is_based_on_a_restrict_pointer_may_overlap_it():

@@ -43,7 +43,7 @@ def test_the_assumption_is_listed_unless_it_is_promised(no_alias):
         if no_alias
         else "the rows of A with each other" in nest.assumptions[0]
     )
-    assert ("else" in nest.interchange("i", "j").to_c()) != no_alias
+    assert ("POLYLOOP_APART(" in nest.interchange("i", "j").to_c()) != no_alias
 
 
 @pytest.mark.parametrize("compiler", ["cc", "clang-22"])

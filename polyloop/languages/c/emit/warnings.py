@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from polyloop.tree.expr import (
+    COMPARISONS,
     Binary,
     Cast,
     Const,
@@ -13,6 +14,7 @@ from polyloop.tree.expr import (
     Index,
     Symbol,
     Var,
+    operands,
     symbols,
     walk,
 )
@@ -32,13 +34,15 @@ from polyloop.tree.stmt import (
     expressions,
     statements,
 )
-from polyloop.tree.types import VOID, ArrayOf
+from polyloop.tree.types import VOID, ArrayOf, Int
 
 _GCC = "#if defined(__GNUC__) && !defined(__clang__)"
 _BOUNDS = [
     f'#pragma GCC diagnostic ignored "-W{name}"' for name in ("array-bounds", "stringop-overflow")
 ]
-_OVERLAP = '#pragma GCC diagnostic ignored "-Wtautological-compare"'
+_DECIDED = [
+    f'#pragma GCC diagnostic ignored "-W{name}"' for name in ("tautological-compare", "type-limits")
+]
 _POP = "#pragma GCC diagnostic pop"
 
 
@@ -84,8 +88,17 @@ def _with_own_read(stmt: Stmt) -> Stmt:
 
 def _may_be_decided(test: Expr) -> bool:
     """A test for one of several cases may have some that the loops around it settle."""
-    parts = [part for part in walk(test) if isinstance(part, Binary)]
-    return {"||", "&&", "=="} <= {p.op for p in parts} or any(p.left == p.right for p in parts)
+    return {"||", "&&", "=="} <= {part.op for part in walk(test) if isinstance(part, Binary)}
+
+
+def _is_decided(part: Expr) -> bool:
+    """Unrolling can leave a value compared with itself, or an unsigned one with 0."""
+    if not (isinstance(part, Binary) and part.op in COMPARISONS):
+        return False
+    left, right = (side.operand if isinstance(side, Cast) else side for side in operands(part))
+    is_unsigned = isinstance(left.type, Int) and not left.type.signed
+    is_zero = isinstance(right, Const) and right.value == 0
+    return left == right or (is_unsigned and is_zero and part.op in ("<", ">="))
 
 
 def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[str]) -> list[str]:
@@ -112,6 +125,6 @@ def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[s
     is_doubted = ((is_fixed or is_called) and has_cases) or is_offset
     quiet = [_GCC, *_BOUNDS, "#endif"] * is_doubted
     tests = (s.condition for s in statements(block) if isinstance(s, If) and not s.origin.line)
-    if any(map(_may_be_decided, tests)):
-        quiet += ["#ifdef __clang__", _OVERLAP, "#endif"]
+    if any(map(_may_be_decided, tests)) or any(map(_is_decided, parts)):
+        quiet += _DECIDED
     return ["#pragma GCC diagnostic push", *quiet, *lines, _POP] if quiet else lines
