@@ -159,10 +159,11 @@ class Addresses:
         named = {p.name: self._arguments.get(p.value) for p in converter.parameters.values()}
         arguments = self._arguments | {key: name for key, name in named.items() if name}
         whole = Model(dict(reaches), inputs, inputs, arguments)
-        inside = _within(whole, self._in_object)
-        early = _within(inside, lambda reach: _early(reach.iterations))
+        # This limit comes first, since it keeps the sets that the others cut simple.
+        short = _within(whole, lambda reach: _early(reach.iterations))
+        early = _within(short, self._in_object)
         near = _within(early, self._near)
-        beyond = [] if near is inside else [inside]
+        beyond = [] if short is whole and near is early else [_within(whole, self._in_object)]
         if self._may_wrap and near is not early:
             beyond.append(replace(early, modulus=1 << (32 if self._layout.is_narrow else 64)))
         return replace(near, beyond=tuple(beyond))
