@@ -31,6 +31,7 @@ from polyloop.tree.expr import (
     negation,
     walk,
 )
+from polyloop.tree.idle import may_raise
 from polyloop.tree.stmt import Origin
 from polyloop.tree.types import ArrayOf, Int, Pointer
 
@@ -77,13 +78,12 @@ class Note:
 
 
 def can_fail(expr: Expr) -> bool:
-    """Whether evaluating it where the source does not could be undefined."""
+    """Whether evaluating it where the source does not could be undefined, or raise an exception."""
     for part in walk(expr):
         arithmetic = isinstance(part, Binary) and part.op in ("+", "-", "*", "/", "%", "<<", ">>")
         converts = isinstance(part, Cast) and not isinstance(part.operand.type, Int)
-        if isinstance(part, Index | Call) or (
-            isinstance(part.type, Int) and (arithmetic or converts)
-        ):
+        is_undefined = isinstance(part.type, Int) and (arithmetic or converts)
+        if isinstance(part, Index | Call) or is_undefined or may_raise(part):
             return True
     return False
 

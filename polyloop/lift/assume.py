@@ -12,7 +12,7 @@ from polyloop.lift.draft import Draft
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Nest, Parameter, Region
-from polyloop.tree.expr import Expr, Member, SizeOf, root_name, walk
+from polyloop.tree.expr import COMPARISONS, Binary, Expr, Member, SizeOf, root_name, walk
 from polyloop.tree.stmt import Origin
 from polyloop.tree.types import Int
 
@@ -37,7 +37,9 @@ def type_ranges(parameters: list[Parameter]) -> isl.Set:
         kind = parameter.value.type
         assert isinstance(kind, Int)
         high = 1 << 47 if any(isinstance(e, SizeOf) for e in walk(parameter.value)) else kind.high
-        result &= sets.between(sets.variable(parameter.name), kind.low, high)
+        is_truth = isinstance(parameter.value, Binary) and parameter.value.op in COMPARISONS
+        low, high = (0, 1) if is_truth else (kind.low, high)
+        result &= sets.between(sets.variable(parameter.name), low, high)
     return result.params()
 
 

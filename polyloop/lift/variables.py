@@ -15,6 +15,7 @@ from polyloop.nest.model import Affine, Counter
 from polyloop.tree.expr import (
     AddressOf,
     Binary,
+    Call,
     Const,
     Expr,
     Fitting,
@@ -106,7 +107,11 @@ class Variables:
         closed = self.closed(value, site.where)
         small = len(list(walk(closed))) <= _LARGEST_FORM
         is_pointer = isinstance(symbol.type, Pointer)
-        if small and self._converter.is_invariant(closed, counters=True):
+        # A closed form is computed only where it is used, which would lose an `errno`.
+        can_fail = any(isinstance(part, Call) and part.errors for part in walk(value))
+        if can_fail and not self._converter.is_invariant(closed):
+            self.store(symbol)
+        elif small and self._converter.is_invariant(closed, counters=True):
             self._converter.use(closed, site)
             self.values[symbol] = values.everywhere(closed)
         elif small and is_pointer and self._converter.is_invariant(closed, True, rows=True):

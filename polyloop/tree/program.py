@@ -84,6 +84,8 @@ class Function:
     """If it has pragmas for threads or lanes, what reads it again with those of this build."""
     lister: Lister | None = None
     """For IR, what lists its loops as they stand in the file."""
+    choices: tuple[Pin, ...] = ()
+    """Tests for `#if`, without which new code may not compile."""
 
     def pins_in(self, region: Origin) -> tuple[str, ...]:
         own = [pin for pin in self.pins if region.start <= pin.start < region.end]

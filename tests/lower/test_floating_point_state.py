@@ -97,10 +97,14 @@ MATH = [
     "C[i][j] = log(A[i][j]);",
     "C[i][j] = sqrt(A[i][j]) + exp(A[i][j]);",
     "if (B[i][j] == 1) C[i][j] = asin(A[i][j]); else C[i][j] = cosh(A[i][j]); C[i][j] += 1;",
+    "int big = log(j - 5.0 * s) > 2; if (j > 8) C[i][j] = big;",
 ]
 
 
-@pytest.mark.parametrize("passes", [["interchange(i,j)"], ["tile(j,i,2)", "unroll(i,2)"]])
+@pytest.mark.parametrize(
+    "passes",
+    [["interchange(i,j)"], ["tile(j,i,2)", "unroll(i,2)"], ["interchange(i,j)", "vectorize(j)"]],
+)
 def test_errno_is_that_of_the_call_that_failed_last(passes):
     _, seen = states(MATH, "double", passes, "-O2", *STRICT)
     assert all({s.split(":")[0] for s in own} == {"7", "33", "34"} for own in seen)
@@ -130,6 +134,22 @@ def test_a_vector_of_roots_sets_errno(compiler, kind):
 def test_times_are_noted_only_where_two_errors_can_occur(body, flags, is_noted):
     nest = polyloop.read("f.c", flags, source=program([body], "double")).nest("f0")
     assert ("POLYLOOP_ERRNO" in nest.interchange("i", "j").to_c()) == is_noted
+
+
+def test_errno_is_kept_in_a_file_that_does_not_include_its_header():
+    source = program(MATH[:1], "double").replace("#include <errno.h>", "")
+    source = source.replace("int main(", "#include <errno.h>\nint main(")
+    result = polyloop.read("f.c", source=source).optimize("interchange(i,j)", function="f0")
+    assert result.changed
+    assert output_of(result.code, "-fno-sanitize=all") == output_of(source, "-fno-sanitize=all")
+
+
+def test_the_guard_computes_nothing_that_the_source_skips():
+    bodies = [
+        "if (j > 30 && 1 / s > 0.1) C[i][j] = 1; else C[i][j] = 2;",
+        "if (s > 0) C[i][j] = 1;",
+    ]
+    states(bodies, "double", ["interchange(i,j)"], "-O0", *STRICT)
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the table is glibc's")

@@ -11,6 +11,8 @@ import polyloop
 NEST = "for (int j = 0; j < 8; j++) for (int i = 0; i < 8; i++) "
 HEADERS = {
     "library/pick.h": "#ifdef OTHER\n#define NEXT(x) ((x) + 1)\ntypedef float real;\n#else\n#define NEXT(x) ((x) - 1)\ntypedef double real;\n#endif\n",
+    "layout.h": "#ifdef OTHER\ntypedef double grid[64];\n#define AT(m, i, j) m[8 * i + j]\n#else\ntypedef struct { double x[8][8]; } grid;\n#define AT(m, i, j) m.x[i][j]\n#endif\n",
+    "far.h": " " * 600 + "typedef float far;\n",
     "rename.h": "#define B A\n",
     "rows.h": "static inline int below(int i) { return i + 1; }\n",
     "other_rows.h": "static inline int below(int i) { return i - 1; }\n",
@@ -56,6 +58,18 @@ CASES = {
     "size-of-an-outer-local": (either("#define K 3", "#define K 2"), NEST + "B[i][j] = w[0] * sizeof w;", "int n", "double w[K] = {2};"),
     "helper-gains-an-effect": ("int calls;\n" + either("#define NOTE calls++", "#define NOTE (void)0") + "static double g(double x) { NOTE; return x + 1; }", NEST + "{ B[i][j] = g(A[i][j]); A[i][j] = calls; }"),
     "restrict-is-dropped": (either("#define OWN", "#define OWN restrict"), NEST + "to[i + 1][j] += from[i][j + 1];", "double (*OWN to)[12], double (*OWN from)[12]", "", "A,\n" + either("A", "B")),
+    # What another build lacks, or declares in another form.
+    "extent-of-one-build": (either("double M[9][9];", "#define W 9\ndouble M[W][W];"), NEST + "{ M[i][j] += A[i][j]; B[i][j] = M[i][j]; }"),
+    "array-of-one-build": ("#if !defined(OTHER) && defined(NEVER)\n#elif defined OTHER\n#define COUNT()\n#else\nlong counts[8][8];\n#define COUNT() counts[i][j]++\n#endif", NEST + "{ COUNT(); A[i][j] += 1; }"),
+    "variable-or-macro": (either("#define scale 0.5", "double scale = 4;") + "double (*P)[12] = A;", NEST + "P[i][j] *= scale;"),
+    "cells-or-fields": ('#include "layout.h"\ngrid M;', NEST + "{ AT(M, i, j) = A[i][j]; B[i][j] = AT(M, i, j); }"),
+    "typedef-of-one-build": (either("#define CUT(x) (x)", "typedef float low;\n#define CUT(x) ((low)(x))"), NEST + "A[i][j] = CUT(A[i][j] / 3);"),
+    "declared-once": ("#ifndef HAS_M\n#define HAS_M\ndouble M[9][9];\n#endif", NEST + "B[i][j] = M[i][j];"),
+    # What must not keep the new loops from running.
+    "inline-for-each-compiler": ("#ifdef __clang__\n#define INLINE inline\n#else\n#define INLINE __inline__ __attribute__((always_inline))\n#endif\nstatic INLINE double twice(double x) { return x + x; }", NEST + "B[i][j] = twice(A[i][j]);"),
+    "array-for-each-compiler": ("#ifdef __clang__\ndouble M[9][9];\n#else\nstatic double M[9][9];\n#endif", NEST + "B[i][j] = M[i][j];"),
+    "number-inside-a-macro": ("#define HALF (n / 2)\n#define LAST (n - (2 + 1))\n#define NIL ((void *)0)", "for (int j = 0; j < HALF; j++) for (int i = 0; i < LAST; i++) A[i][j] += B[0] != NIL;"),
+    "typedef-far-into-a-header": ('#include "far.h"', NEST + "A[i][j] = (far)B[i][j];"),
     # What the user's names hide.
     "enumerator-and-counter": ("enum { i = 8 };", "for (int j = 0; j < i; j++) for (int i = 0; i < 9; i++) A[i][j] += j;"),
     "macro-names-a-counter": ("enum { i = 7 };\n#define LAST (i + 1)", "for (int j = 0; j < LAST; j++) for (int i = 0; i < 9; i++) A[i][j] += j;"),
@@ -91,7 +105,7 @@ def test_each_build_prints_what_it_did(name, folder):
     start, _, rest = result.code.decode().rpartition("} else {")
     never_old = f"{start}}} else {{ __builtin_trap(); {rest}"
     assert output_of(never_old, *flags) == output_of(source, *flags)
-    if "OTHER" in source or "pick.h" in source:
+    if any(word in source for word in ("OTHER", "pick.h", "layout.h")):
         assert output_of(result.code, *flags, "-DOTHER") == output_of(source, *flags, "-DOTHER")
 
 

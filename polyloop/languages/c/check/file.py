@@ -148,7 +148,7 @@ class _Check:
 
         start = own.region.origin.start
         function = next(f for f in self._program.functions if start < f.origin.end)
-        names = Names(range(own.start, own.end), self._moved, self._defined)
+        names = Names(node.file, range(own.start, own.end), self._moved, self._defined)
         expressions = Expressions(self._source, names, function.rules.wraps)
         Statements(self._source, own.region, function.result, names, expressions, original).block(
             own.code, node

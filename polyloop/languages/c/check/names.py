@@ -18,21 +18,26 @@ class Differs(PolyloopError):
 
 
 class Names:
-    """For the new code of one nest, in the range `span` of the new file.
+    """For the new code of one nest, in the range `span` of the new `file`.
 
     `moved` gives the new offset of a byte of the old file, or None if it lay in a nest.
     `defined` are the names that the file defines for itself.
     """
 
     def __init__(
-        self, span: range, moved: Callable[[int], int | None], defined: Collection[str]
+        self,
+        file: str | None,
+        span: range,
+        moved: Callable[[int], int | None],
+        defined: Collection[str],
     ) -> None:
-        self._span, self._moved, self._defined = span, moved, defined
+        self._file, self._span, self._moved, self._defined = file, span, moved, defined
         self.bound: dict[Symbol, Cursor | Symbol] = {}
         """The new variables in scope: a declaration, or an outer variable that stands in."""
 
     def is_new(self, declaration: Cursor) -> bool:
-        return declaration.is_local and declaration.name_at in self._span
+        is_here = declaration.file == self._file and declaration.name_at in self._span
+        return declaration.is_local and is_here
 
     def check_variable(self, symbol: Symbol, node: Cursor) -> None:
         found = node.referenced

@@ -120,9 +120,10 @@ _ANY = """#if defined(__AVX512F__) && !defined(__clang__)
 _ERRNO = """#ifdef errno
 #define POLYLOOP_ERRNO() (&errno)
 #elif defined(__linux__)
-#define POLYLOOP_ERRNO() __extension__({ extern int *__errno_location(void); __errno_location(); })
+#define POLYLOOP_ERRNO() \\
+  (__extension__({ extern int *__errno_location(void); __errno_location(); }))
 #else
-#define POLYLOOP_ERRNO() __extension__({ extern int *__error(void); __error(); })
+#define POLYLOOP_ERRNO() (__extension__({ extern int *__error(void); __error(); }))
 #endif"""
 _FAILED = """#ifdef __NO_MATH_ERRNO__
 #define POLYLOOP_FAILED(x) 0

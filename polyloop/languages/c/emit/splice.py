@@ -58,10 +58,17 @@ def _rendered(program: Program, region: Loop | Scop, block: Block) -> str:
     lines = in_bounds(program, region, block, printer.block(block))
     lines = [*shield.raised, *source.loose_comments, *lines, *shield.lowered]
     lines = [*"\n".join(printer.macros).splitlines(), *lines]
+    if tests := _choices(program, region.origin):
+        lines = [f"#if {' && '.join(tests)}", *lines, "#else", *source.lines(None), "#endif"]
     body = [
         line if line[:1] in ("#", "") else source.margin + source.indent + line for line in lines
     ]
     return source.newline.join([f"{{ {BEGIN_MARK}", *body, f"{source.margin}{END_MARK} }}"])
+
+
+def _choices(program: Program, region: Origin) -> dict[str, None]:
+    choices = (choice for function in program.functions for choice in function.choices)
+    return dict.fromkeys(c.test for c in choices if region.start <= c.start < region.end)
 
 
 def excerpt(block: Block) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from polyloop.tree.errors import ERRNO
 from polyloop.tree.expr import (
     ZERO,
     Binary,
@@ -91,13 +92,16 @@ def with_vectors(block: Block) -> Block:
                 return replace(stmt, body=with_vectors(body))
         return stmt
 
-    return tuple(map(changed, block))
+    return tuple(changed(stmt) for stmt in block)
 
 
 def _in_vectors(loop: For) -> Stmt:
     """Loops over several vectors at once, over single ones, and over the iterations left."""
     plain, kind = replace(loop, vectors=0), loop.counter.type
-    stored = [s.target.type for s in statements(loop.body) if isinstance(s, Assign)]
+    targets = [s.target for s in statements(loop.body) if isinstance(s, Assign)]
+    if ERRNO in targets:
+        return plain  # Each iteration notes its own error.
+    stored = [target.type for target in targets]
     match loop.test:
         case Binary("<", first, stop) if loop.step == 1 and stored and is_lane(stored[0]):
             if list(symbols(first)) != [loop.counter] or _slope(first, loop.counter) != 1:
@@ -182,7 +186,7 @@ class _Vectors:
 
     def body(self) -> Block:
         written = (s.target for s in statements(self._loop.body) if isinstance(s, Assign))
-        roots = {next(symbols(target)) for target in written}
+        roots = {next(symbols(target), None) for target in written}
         own = [copy for s in self._loop.private if s in roots for copy in self._declared(s)]
         zeros = tuple((s, ZERO if isinstance(s.type, ArrayOf) else Verbatim("{0}")) for s in own)
         return (Let(zeros, self._block(self._loop.body)),)

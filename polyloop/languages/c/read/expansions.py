@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +13,11 @@ from polyloop.languages.c.read.libclang import Parsed
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.text import is_identifier, words_of
 
+_TELL = '#pragma GCC error "polyloop {} "'
+
 
 class Call(NamedTuple):
-    """The use of a macro, as if it stood at that offset."""
+    """The use of a macro, or a test for `#if`, as if it stood at that offset."""
 
     at: int
     text: str
@@ -26,29 +28,41 @@ def expansions(calls: Iterable[Call], macros: Macros) -> dict[Call, str]:
 
     Compilers spell the standard's own macros differently, so each expands those for itself.
     """
-    calls, parsed = sorted(set(calls)), macros.parsed
-    if not calls:
-        return {}
-    parts, done, kept = [], 0, list[list[str]]()
-    for number, (at, text) in enumerate(calls):
-        reached = macros.definitions.reached(words_of(text))
-        kept.append([w for w in reached if is_identifier(w) and macros.is_standard_name(w)])
-        lines = [
-            "",
+    probes, has_standard = {}, set[Call]()
+    for call in set(calls):
+        reached = macros.definitions.reached(words_of(call.text))
+        kept = [w for w in reached if is_identifier(w) and macros.is_standard_name(w)]
+        has_standard.update([call] if kept else [])
+        probes[call] = [
             QUOTING,
-            *(f'#pragma push_macro("{name}")\n#undef {name}' for name in kept[-1]),
-            f'#pragma GCC error "polyloop {number} " POLYLOOP_TEXT(({text}))',
-            *(f'#pragma pop_macro("{name}")' for name in kept[-1]),
-            "",
+            *(f'#pragma push_macro("{name}")\n#undef {name}' for name in kept),
+            f"{_TELL} POLYLOOP_TEXT(({call.text}))",
+            *(f'#pragma pop_macro("{name}")' for name in kept),
         ]
-        parts += [parsed.source[done:at], "\n".join(lines).encode(errors="surrogateescape")]
-        done = at
+    return {
+        call: f"POLYLOOP_TEXT({text})"
+        if call in has_standard
+        else json.dumps(text, ensure_ascii=False)
+        for call, text in _told(probes, macros.parsed).items()
+    }
+
+
+def holding(tests: Iterable[Call], macros: Macros) -> set[Call]:
+    """Those that an `#if` finds true."""
+    probes = {test: [f"#if {test.text}", _TELL, "#endif"] for test in tests}
+    return set(_told(probes, macros.parsed))
+
+
+def _told(probes: Mapping[Call, list[str]], parsed: Parsed) -> dict[Call, str]:
+    """What follows `_TELL`, for each whose lines come to that."""
+    if not probes:
+        return {}
+    calls, parts, done = sorted(probes), [], 0
+    for number, call in enumerate(calls):
+        lines = "\n".join(["", *probes[call], ""]).replace(_TELL, _TELL.format(number))
+        parts += [parsed.source[done : call.at], lines.encode(errors="surrogateescape")]
+        done = call.at
     source = b"".join([*parts, parsed.source[done:]])
     probed = Parsed(Path(parsed.file), source, [*parsed.flags, "-ferror-limit=0"], "outline")
-    found = {}
-    for _, message in probed.errors():
-        if told := re.fullmatch(r"polyloop (\d+) (.*)", message):
-            at, text = int(told[1]), told[2]
-            quoted = json.dumps(text, ensure_ascii=False)
-            found[calls[at]] = f"POLYLOOP_TEXT({text})" if kept[at] else quoted
-    return found
+    found = (re.fullmatch(r"polyloop (\d+) (.*)", message) for _, message in probed.errors())
+    return {calls[int(told[1])]: told[2] for told in found if told}

@@ -105,10 +105,13 @@ def _declaration(cursor: Any) -> Cursor:
 
 
 class Cursor:
-    """A syntax node. Offsets count bytes; code from a macro lies where the macro is used."""
+    """A syntax node. Offsets count bytes; code from a macro lies where the macro is used.
 
-    def __init__(self, cursor: Any) -> None:
-        self.cursor = cursor
+    `opened_at` is where the innermost parenthesis around it is written.
+    """
+
+    def __init__(self, cursor: Any, opened_at: int | None = None) -> None:
+        self.cursor, self.opened_at = cursor, opened_at
         self.kind = _kind(cursor._kind_id)
 
     def __eq__(self, other: object) -> bool:
@@ -126,7 +129,8 @@ class Cursor:
         found = _visited(partial(_children, self.cursor))
         for child in found:
             child._tu = self.cursor._tu
-        return list(map(Cursor, found))
+        opened_at = self.written_at if self.kind == "PAREN_EXPR" else self.opened_at
+        return [Cursor(child, opened_at) for child in found]
 
     @cached_property
     def name(self) -> str:

@@ -62,7 +62,8 @@ class Macros:
 
     def constant(self, node: Cursor) -> tuple[str, int | float] | None:
         """The name and value of the macro that expands to exactly this literal or parenthesis."""
-        at = node.written_at
+        if (at := node.written_at) == node.opened_at:
+            return None  # It is only a part, as the 2 of `(n / 2)` is.
         for use in self.uses(node.file, at, at + 1):
             is_fixed = not self.is_positional([use.name])
             if use.referenced and is_fixed and self._is_operand(use.name, frozenset()):

@@ -10,15 +10,23 @@ from __future__ import annotations
 import json
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from polyloop.languages.c.emit.macros import IS
+from polyloop.languages.c.read.choices import choosing, has_form
 from polyloop.languages.c.read.declarations import Declarations
-from polyloop.languages.c.read.expansions import Call
+from polyloop.languages.c.read.expansions import Call, expansions, holding
 from polyloop.languages.c.read.libclang import Cursor, fields_of
+from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.syntax import first_place, is_assignment, variables_at
-from polyloop.languages.c.read.text import is_identifier, past_group, split_at_commas, words_of
+from polyloop.languages.c.read.text import (
+    is_identifier,
+    past_group,
+    split_at_commas,
+    within,
+    words_of,
+)
 from polyloop.languages.c.read.type_pins import Typed, size_pin, type_pins
 from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.c.words import KEYWORDS, TYPE_WORDS
@@ -28,6 +36,7 @@ from polyloop.tree.stmt import Block, Loop, Origin, Scop, statements
 from polyloop.tree.types import ArrayOf, Pointer, Type, pointee
 
 _NAMELESS = re.compile(r"\((unnamed|anonymous)|\btypeof")
+_LINKAGE = re.compile(r"_*(static|extern|(force|always_)?inline|attribute|unused)_*")
 
 
 @dataclass
@@ -35,6 +44,7 @@ class Pins:
     """Those of one loop. The expansions of the macro `calls` are still to be found.
 
     `words` are no macros. `unclear` has the names that cannot be tested where the loop starts.
+    `choices` are the tests of `#if` that chose what it names.
     """
 
     region: Origin
@@ -42,6 +52,7 @@ class Pins:
     calls: dict[Call, None] = field(default_factory=dict)
     tests: dict[str, None] = field(default_factory=dict)
     unclear: dict[str, None] = field(default_factory=dict)
+    choices: dict[Call, None] = field(default_factory=dict)
 
 
 def pins_of(
@@ -60,10 +71,23 @@ def pins_of(
     return list(map(_Pinning(function, unit, declarations, inlined, is_pure).of, origins))
 
 
-def with_pins(function: Function, found: list[Pins], texts: Mapping[Call, str]) -> Function:
+def with_pins(
+    functions: Sequence[Function], found: Sequence[list[Pins]], macros: Macros
+) -> list[Function]:
+    loops = [loop for own in found for loop in own]
+    texts = expansions((call for loop in loops for call in loop.calls), macros)
+    # A test fails by now if its branch went on to define the macro that it asks for.
+    held = holding((test for loop in loops for test in loop.choices), macros)
+    return [_pinned(f, own, texts, held) for f, own in zip(functions, found, strict=True)]
+
+
+def _pinned(
+    function: Function, found: list[Pins], texts: Mapping[Call, str], held: Collection[Call]
+) -> Function:
     """`texts` has the expansions of macros."""
-    pins, unwritable = [], list(function.unwritable)
+    pins, choices, unwritable = [], [], list(function.unwritable)
     for own in found:
+        choices += [Pin(own.region.start, own.region.end, c.text) for c in own.choices if c in held]
         lines = textwrap.wrap(" ".join(own.words), 48, break_long_words=False)
         tests = [f"{IS}(({line}), {json.dumps(f'({line})', ensure_ascii=False)})" for line in lines]
         tests += [f"{IS}(({call.text}), {texts[call]})" for call in own.calls if call in texts]
@@ -71,7 +95,7 @@ def with_pins(function: Function, found: list[Pins], texts: Mapping[Call, str]) 
         for name in (*own.unclear, *(call.text for call in own.calls if call not in texts)):
             reason = f"relies on the name `{name}`, whose meaning may differ where the loop starts"
             unwritable.append((own.region.start, reason))
-    return replace(function, pins=tuple(pins), unwritable=tuple(unwritable))
+    return replace(function, pins=tuple(pins), choices=tuple(choices), unwritable=tuple(unwritable))
 
 
 class _Pinning:
@@ -111,10 +135,20 @@ class _Pinning:
             self._part(part)
         for callee in self._callees:
             self._owner = callee
-            self._text(callee.file, callee.start, self._macros.end(callee))
+            self._text(callee.file, self._past_linkage(callee), self._macros.end(callee))
             for part in filter(_bears, callee.descendants()):
                 self._part(part)
         return self._pins
+
+    def _past_linkage(self, callee: Cursor) -> int:
+        """Programs spell `inline` in another way for each compiler, to no effect on values."""
+        macros = self._macros
+        if text := macros.texts.get(str(callee.file)):
+            for token in within(text.code, callee.start, callee.name_at):
+                words = macros.definitions.reached([token.word]) - macros.definitions.names
+                if not all(map(_LINKAGE.fullmatch, filter(is_identifier, words))):
+                    return token.start
+        return callee.start
 
     def _text(self, file: str | None, start: int, end: int, by_value: bool = False) -> None:
         """With `by_value`, the named constants in the text may not change either."""
@@ -210,6 +244,7 @@ class _Pinning:
                 self._callees.append(body)
             if body in self._inlined:
                 return
+        self._chosen(target)
         if not self._is_visible(target):
             # New code names no typedef, and has a plain integer constant as a number.
             is_number = target.type.is_const_qualified() and isinstance(target.evaluate(), int)
@@ -226,6 +261,13 @@ class _Pinning:
             self._typed(Typed(place, target.type, declarations.type(target.type), by_tag=True))
         elif target.kind == "FUNCTION_DECL" and not target.definition:
             self._result(target)
+
+    def _chosen(self, declaration: Cursor) -> None:
+        for test in choosing(declaration, self._start, self._macros):
+            self._pins.choices[Call(self._start, test)] = None
+        for child in declaration.children:
+            if child.kind == "TYPE_REF" and (named := child.referenced) and has_form(named):
+                self._chosen(named)
 
     def _typed(self, typed: Typed) -> None:
         for test in type_pins(typed, self._constant):
@@ -286,6 +328,7 @@ class _Pinning:
             self._test(f"sizeof {place} == {ctype.get_size()}")
         for declaration in (f for f in fields if f.name and not f.cursor.is_bitfield()):
             own = self._declarations.field(declaration)
+            self._chosen(declaration)
             self._typed(Typed(f"{place}.{own.name}", declaration.type, own.type, within=ctype))
             if own.offset:
                 # In a union it would overlap the fields before it.

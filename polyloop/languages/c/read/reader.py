@@ -13,7 +13,6 @@ from polyloop import limits
 from polyloop.languages.c.read.allocations import confined, fresh_pointers
 from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.declarations import Declarations
-from polyloop.languages.c.read.expansions import expansions
 from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.inlining import Inlining
 from polyloop.languages.c.read.libclang import Cursor
@@ -73,8 +72,7 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
                 unwritable=tuple(positions.unwritable),
             )
         )
-    texts = expansions((call for own in pins for loop in own for call in loop.calls), unit.macros)
-    functions = [with_pins(f, own, texts) for f, own in zip(functions, pins, strict=True)]
+    functions = with_pins(functions, pins, unit.macros)
     names = set(filter(is_identifier, set(unit.text.spelt)))
     names |= unit.macros.definitions.names | unit.global_names
     return Program(
