@@ -34,10 +34,14 @@ def words(text):
 
 
 def invented(old, new):
-    """The names that polyloop brought into the code, and that a user could have chosen too."""
+    """The names that polyloop brought into the code, and that a user could have chosen too.
+
+    Those that start with its own name are left out: its macros may capture one, and then reading
+    back leaves the nest alone.
+    """
     code = re.sub(r"(?m)/\*.*?\*/|\".*?\"|^#(?!define).*", "", new)
     found = words(code) - words(old + PRELUDE + KEYWORDS) - MACROS.keys() - DECLARATIONS.keys()
-    return {name for name in found if not name.startswith(("_", "POLYLOOP"))}
+    return {name for name in found if not name.startswith(("_", "POLYLOOP", "polyloop"))}
 
 
 def renamed(text, names):
