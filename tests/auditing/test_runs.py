@@ -53,7 +53,7 @@ def test_only_the_nest_at_fault_is_blamed():
     assert all(a.order == a.loops[::-1] for a in found)
 
 
-def test_right_needs_runs_that_exercise_the_nest():
+def test_runs_reach_a_rare_input_a_fused_product_and_a_local_array():
     source = """
     unsigned A[48][48];
     float F[48][48];
@@ -61,12 +61,8 @@ def test_right_needs_runs_that_exercise_the_nest():
     #define NEST for (long i = 0; i < 3; i++) for (long j = 0; j < 4; j++)
     void rare(long n) { if (n == 177) NEST A[j][i] = 1; }
     void fused(float x) { NEST F[j][i] = x * F[j][i] + 1; }
-    void local(void) { float T[4][4]; NEST T[j][i] = i - j; use(T[0]); }
-    void never(unsigned long n) { if (n * n * n == 999999999999) NEST A[j][i] = 1; }"""
-    found = audit(source)
-    assert [a.order for a in found] == [("j", "i")] * 4
-    assert [a.interchange for a in found] == ["right"] * 3 + ["unknown"]
-    assert "no run exercises" in found[3].note
+    void local(void) { float T[4][4]; NEST T[j][i] = i - j; use(T[0]); }"""
+    assert [(a.order, a.interchange) for a in audit(source)] == [(("j", "i"), "right")] * 3
 
 
 def test_a_bound_that_matters_only_for_large_inputs_is_never_right():
@@ -104,6 +100,7 @@ def test_a_function_that_was_undefined_is_not_accused():
     }"""
     [found] = audit(text, "a.ll", EAGER)
     assert (found.order[::-1], found.interchange) == (found.loops, "unknown")
+    assert "no run exercises" in found.note
 
 
 def test_a_miss_behind_a_test_a_lone_loop_and_a_librarys_loop():
@@ -251,6 +248,13 @@ def test_what_may_change_is_no_difference():
     found = compared(*(text.replace("fadd", "fadd reassoc") for text in (SUMS, REORDERED)), loose)
     loops = parse_module(loose.encode(), "a.ll").defined["f"].graph.loops
     assert not (found.difference or found.doubt) and found.exercised(loops)
+
+
+def test_runs_that_miss_a_block_earn_nothing():
+    text = BEFORE.replace("%stop = icmp eq i32 %v, 4242", "%stop = icmp eq i32 %v, %v")
+    found = compared("add i64 %bound, %m", "add i64 %m, %bound", text)
+    loops = parse_module(text.encode(), "a.ll").defined["f"].graph.loops
+    assert found.agreeing and not found.difference and not found.exercised(loops)
 
 
 def test_new_poison_is_a_doubt_and_no_accusation():
