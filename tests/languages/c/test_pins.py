@@ -64,11 +64,13 @@ CASES = {
     "variable-or-macro": (either("#define scale 0.5", "double scale = 4;") + "double (*P)[12] = A;", NEST + "P[i][j] *= scale;"),
     "cells-or-fields": ('#include "layout.h"\ngrid M;', NEST + "{ AT(M, i, j) = A[i][j]; B[i][j] = AT(M, i, j); }"),
     "typedef-of-one-build": (either("#define CUT(x) (x)", "typedef float low;\n#define CUT(x) ((low)(x))"), NEST + "A[i][j] = CUT(A[i][j] / 3);"),
+    "fixed-or-floating": (either("#define scalar float\n#define HALF(x) ((x) / 2)", "#define scalar int\n#define HALF(x) ((x) >> 1)") + "scalar M[8][8] = {{9}};", NEST + "if (HALF(M[i][j]) > 2) B[i][j] = 1;"),
     "declared-once": ("#ifndef HAS_M\n#define HAS_M\ndouble M[9][9];\n#endif", NEST + "B[i][j] = M[i][j];"),
     # What must not keep the new loops from running.
     "inline-for-each-compiler": ("#ifdef __clang__\n#define INLINE inline\n#else\n#define INLINE __inline__ __attribute__((always_inline))\n#endif\nstatic INLINE double twice(double x) { return x + x; }", NEST + "B[i][j] = twice(A[i][j]);"),
     "array-for-each-compiler": ("#ifdef __clang__\ndouble M[9][9];\n#else\nstatic double M[9][9];\n#endif", NEST + "B[i][j] = M[i][j];"),
     "number-inside-a-macro": ("#define HALF (n / 2)\n#define LAST (n - (2 + 1))\n#define NIL ((void *)0)", "for (int j = 0; j < HALF; j++) for (int i = 0; i < LAST; i++) A[i][j] += B[0] != NIL;"),
+    "spare-null": ("#ifndef NULL\n#define NULL 0\n#endif\ndouble *P;", NEST + "A[i][j] += P == NULL;"),
     "typedef-far-into-a-header": ('#include "far.h"', NEST + "A[i][j] = (far)B[i][j];"),
     # What the user's names hide.
     "enumerator-and-counter": ("enum { i = 8 };", "for (int j = 0; j < i; j++) for (int i = 0; i < 9; i++) A[i][j] += j;"),
@@ -114,6 +116,14 @@ def test_a_keyword_that_the_command_line_replaces(folder):
     result, flags = optimized(source, folder)
     flags.append("-Dfloat=double")
     assert output_of(result.code, *flags) == output_of(source, *flags)
+
+
+def test_a_long_expansion_draws_no_warning(folder):
+    head = "#define FOUR(x) (x + x + x + x)\n#define MANY(x) FOUR(FOUR(FOUR(FOUR(FOUR(x)))))"
+    source = program(head, NEST + "B[i][j] = MANY(n);")
+    result, _ = optimized(source, folder)
+    assert result.changed
+    assert output_of(result.code, "-pedantic-errors", "-fno-sanitize=all")
 
 
 def test_a_helper_from_a_header_that_a_macro_names_is_not_read(folder):

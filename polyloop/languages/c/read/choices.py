@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.macros import Macros
@@ -15,6 +16,9 @@ from polyloop.languages.c.read.text import Directive, Text
 
 _CALL = re.compile(r"\b(?!defined\b)[^\W\d]\w* \(")
 _OF_THE_COMPILER = re.compile(r"\b__")
+_NOT_FOR_ALL_TYPES = frozenset(
+    ["%", "<<", ">>", "&", "|", "^", "~", "%=", "<<=", ">>=", "&=", "|=", "^=", "[", ".", "->"]
+)
 
 
 def choosing(declaration: Cursor, use: int, macros: Macros) -> list[str]:
@@ -30,6 +34,15 @@ def choosing(declaration: Cursor, use: int, macros: Macros) -> list[str]:
         place = None if is_main else macros.parsed.includers.get(place[0])
     # A macro that a test calls may be undefined where an earlier test fails.
     return [test for test in found if not _CALL.search(test)]
+
+
+def choosing_operators(macro: str, use: int, macros: Macros) -> Iterator[str]:
+    """Those for the definitions behind a macro that would not suit operands of another type."""
+    definitions = macros.definitions
+    for name in sorted(definitions.reached([macro])):
+        for node in definitions.active.get(name, []):
+            if node.file in macros.texts and not _NOT_FOR_ALL_TYPES.isdisjoint(node.words()):
+                yield from filterfalse(_OF_THE_COMPILER.search, choosing(node, use, macros))
 
 
 def _needed(declaration: Cursor, text: Text, taken: Directive) -> list[str]:

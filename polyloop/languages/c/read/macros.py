@@ -160,7 +160,7 @@ class Macros:
 
     def _find_if_standard_name(self, word: str) -> bool:
         if word in self.definitions.written:
-            return False
+            return word == "NULL"  # Programs define it in case no header does.
         found = self.definitions.active.get(word)
         return all(map(self.is_standard, found)) if found else word.startswith("__")
 

@@ -10,11 +10,11 @@ from __future__ import annotations
 import json
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from polyloop.languages.c.emit.macros import IS
-from polyloop.languages.c.read.choices import choosing, has_form
+from polyloop.languages.c.read.choices import choosing, choosing_operators, has_form
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.expansions import Call, expansions, holding
 from polyloop.languages.c.read.libclang import Cursor, fields_of
@@ -36,6 +36,7 @@ from polyloop.tree.stmt import Block, Loop, Origin, Scop, statements
 from polyloop.tree.types import ArrayOf, Pointer, Type, pointee
 
 _NAMELESS = re.compile(r"\((unnamed|anonymous)|\btypeof")
+_LONGEST_STRING = 509  # That of C89, beyond which `-pedantic` warns.
 _LINKAGE = re.compile(r"_*(static|extern|(force|always_)?inline|attribute|unused)_*")
 
 
@@ -91,6 +92,7 @@ def _pinned(
         lines = textwrap.wrap(" ".join(own.words), 48, break_long_words=False)
         tests = [f"{IS}(({line}), {json.dumps(f'({line})', ensure_ascii=False)})" for line in lines]
         tests += [f"{IS}(({call.text}), {texts[call]})" for call in own.calls if call in texts]
+        tests = [f"__extension__ {t}" if len(t) > _LONGEST_STRING else t for t in tests]
         pins += [Pin(own.region.start, own.region.end, test) for test in (*tests, *own.tests)]
         for name in (*own.unclear, *(call.text for call in own.calls if call not in texts)):
             reason = f"relies on the name `{name}`, whose meaning may differ where the loop starts"
@@ -179,7 +181,9 @@ class _Pinning:
         if brackets and "##" in definitions.reached([word]):
             stand_ins = " ".join(brackets[: past_group(brackets, 0)])
         own = max((d.sample_arguments for d in definitions.of(word)), default="")
-        self._pins.calls[Call(self._start, word + (stand_ins or own))] = None
+        if (call := Call(self._start, word + (stand_ins or own))) not in self._pins.calls:
+            self._pins.calls[call] = None
+            self._choose(choosing_operators(word, self._start, self._macros))
 
     def _means_the_same(self, word: str, file: str | None, offset: int) -> bool:
         """Whether a callee's word is the same macro, or none, where the loop starts."""
@@ -262,9 +266,11 @@ class _Pinning:
         elif target.kind == "FUNCTION_DECL" and not target.definition:
             self._result(target)
 
+    def _choose(self, tests: Iterable[str]) -> None:
+        self._pins.choices |= dict.fromkeys(Call(self._start, test) for test in tests)
+
     def _chosen(self, declaration: Cursor) -> None:
-        for test in choosing(declaration, self._start, self._macros):
-            self._pins.choices[Call(self._start, test)] = None
+        self._choose(choosing(declaration, self._start, self._macros))
         for child in declaration.children:
             if child.kind == "TYPE_REF" and (named := child.referenced) and has_form(named):
                 self._chosen(named)
