@@ -65,6 +65,7 @@ CASES = {
     "cells-or-fields": ('#include "layout.h"\ngrid M;', NEST + "{ AT(M, i, j) = A[i][j]; B[i][j] = AT(M, i, j); }"),
     "typedef-of-one-build": (either("#define CUT(x) (x)", "typedef float low;\n#define CUT(x) ((low)(x))"), NEST + "A[i][j] = CUT(A[i][j] / 3);"),
     "fixed-or-floating": (either("#define scalar float\n#define HALF(x) ((x) / 2)", "#define scalar int\n#define HALF(x) ((x) >> 1)") + "scalar M[8][8] = {{9}};", NEST + "if (HALF(M[i][j]) > 2) B[i][j] = 1;"),
+    "constant-or-counter": (either("#define STEP (i + j)", "#define STEP 1"), NEST + "A[i][j] += STEP;"),
     "declared-once": ("#ifndef HAS_M\n#define HAS_M\ndouble M[9][9];\n#endif", NEST + "B[i][j] = M[i][j];"),
     # What must not keep the new loops from running.
     "inline-for-each-compiler": ("#ifdef __clang__\n#define INLINE inline\n#else\n#define INLINE __inline__ __attribute__((always_inline))\n#endif\nstatic INLINE double twice(double x) { return x + x; }", NEST + "B[i][j] = twice(A[i][j]);"),
@@ -115,6 +116,18 @@ def test_a_keyword_that_the_command_line_replaces(folder):
     source = program("", NEST + "{ float t = A[i][j] / 3; B[i][j] = t; }")
     result, flags = optimized(source, folder)
     flags.append("-Dfloat=double")
+    assert output_of(result.code, *flags) == output_of(source, *flags)
+
+
+@pytest.mark.parametrize("other", ["double", "float _Complex"])
+def test_vectors_compile_where_a_number_beside_them_is_wider(other):
+    head = either(f"typedef {other} real;", "typedef float real;") + "real M[8][8] = {{1}}, s = 3;"
+    source = program(head, NEST + "M[i][j] *= s; B[0][0] = M[0][0];")
+    result = polyloop.read("kernel.c", source=source).optimize(
+        "interchange(i,j),vectorize(j)", function="f"
+    )
+    assert b"POLYLOOP_LOAD(polyloop_f32" in result.code
+    flags = "-DOTHER", "-w", "-fno-sanitize=all"
     assert output_of(result.code, *flags) == output_of(source, *flags)
 
 

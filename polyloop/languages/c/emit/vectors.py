@@ -149,13 +149,14 @@ def _vector(kind: Type) -> Other:
 
 
 def _number(expr: Expr) -> Expr:
-    """Of exactly the lanes' type, which an enumeration or a `long long` is not."""
+    """Of exactly the lanes' type, which an enumeration or a `long long` is not.
+
+    Nor is a variable that another build widens, where this code must still compile.
+    """
+    if isinstance(expr, Const) and not expr.name:
+        return expr
     inner = expr.operand if isinstance(expr, Cast) else expr
-    if isinstance(expr.type, Int):
-        is_exact = isinstance(expr, Const) and not expr.name
-        return expr if is_exact else Cast(inner, _lane(expr.type))
-    is_named = isinstance(expr, Const) and expr.name
-    return Cast(inner, expr.type) if is_named or inner is not expr else expr
+    return Cast(inner, _lane(expr.type) if isinstance(expr.type, Int) else expr.type)
 
 
 def _slope(expr: Expr, counter: Symbol) -> int | None:

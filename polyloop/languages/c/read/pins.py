@@ -200,6 +200,11 @@ class _Pinning:
         is_number = is_macro or (name.isidentifier() and name not in self._unit.global_names)
         if is_number and not self._macros.is_standard_name(name):
             self._test(f"POLYLOOP_NUMBER({name}, {kind})")
+            definitions = self._macros.definitions
+            # In another build it may name a counter, which the guard cannot see.
+            if not definitions.reached([name]).isdisjoint(self._unit.local_names):
+                for node in definitions.active.get(name, []):
+                    self._choose(choosing(node, self._start, self._macros))
 
     def _test(self, test: str) -> None:
         self._pins.tests[test] = None
