@@ -73,22 +73,22 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                       polyloop_f32 C_9_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]);
                       polyloop_f32 C_14_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]);
                       polyloop_f32 C_19_v0 = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]);
-                      C_0_v0 += A_1 * B_2_v0;
-                      C_0_v0 += A_3 * B_4_v0;
-                      C_0_v0 += A_5 * B_6_v0;
-                      C_0_v0 += A_7 * B_8_v0;
-                      C_9_v0 += A_10 * B_2_v0;
-                      C_9_v0 += A_11 * B_4_v0;
-                      C_9_v0 += A_12 * B_6_v0;
-                      C_9_v0 += A_13 * B_8_v0;
-                      C_14_v0 += A_15 * B_2_v0;
-                      C_14_v0 += A_16 * B_4_v0;
-                      C_14_v0 += A_17 * B_6_v0;
-                      C_14_v0 += A_18 * B_8_v0;
-                      C_19_v0 += A_20 * B_2_v0;
-                      C_19_v0 += A_21 * B_4_v0;
-                      C_19_v0 += A_22 * B_6_v0;
-                      C_19_v0 += A_23 * B_8_v0;
+                      C_0_v0 += (float)A_1 * B_2_v0;
+                      C_0_v0 += (float)A_3 * B_4_v0;
+                      C_0_v0 += (float)A_5 * B_6_v0;
+                      C_0_v0 += (float)A_7 * B_8_v0;
+                      C_9_v0 += (float)A_10 * B_2_v0;
+                      C_9_v0 += (float)A_11 * B_4_v0;
+                      C_9_v0 += (float)A_12 * B_6_v0;
+                      C_9_v0 += (float)A_13 * B_8_v0;
+                      C_14_v0 += (float)A_15 * B_2_v0;
+                      C_14_v0 += (float)A_16 * B_4_v0;
+                      C_14_v0 += (float)A_17 * B_6_v0;
+                      C_14_v0 += (float)A_18 * B_8_v0;
+                      C_19_v0 += (float)A_20 * B_2_v0;
+                      C_19_v0 += (float)A_21 * B_4_v0;
+                      C_19_v0 += (float)A_22 * B_6_v0;
+                      C_19_v0 += (float)A_23 * B_8_v0;
                       POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = C_9_v0;
                       POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = C_14_v0;
@@ -144,10 +144,10 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                       {
                         const long j = j_from;
                         const polyloop_f32 B_2_v0 = POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1][j]) + A_1 * B_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]) + A_4 * B_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]) + A_6 * B_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]) + A_8 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1][j]) + (float)A_1 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 1][j]) + (float)A_4 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 2][j]) + (float)A_6 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, C[b][i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i_1 + 3][j]) + (float)A_8 * B_2_v0;
                       }
                       j_from += POLYLOOP_LANES(float);
                     }
@@ -174,7 +174,7 @@ void batched_matmul(int s, int n, int m, int p, float C[restrict s][n][m],
                   while (j_to - j_from >= POLYLOOP_LANES(float)) {
                     {
                       const long j = j_from;
-                      POLYLOOP_STORE(polyloop_f32, C[b][i][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i][j]) + A_1 * POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
+                      POLYLOOP_STORE(polyloop_f32, C[b][i][j]) = POLYLOOP_LOAD(polyloop_f32, C[b][i][j]) + (float)A_1 * POLYLOOP_LOAD(polyloop_f32, B[b][k][j]);
                     }
                     j_from += POLYLOOP_LANES(float);
                   }

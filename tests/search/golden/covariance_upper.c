@@ -109,30 +109,30 @@ void covariance_upper(int n, int m, double C[restrict m][m], const double X[rest
                           const polyloop_f64 X_packed_2_v1 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
                           const polyloop_f64 X_packed_2_v2 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
                           const polyloop_f64 X_packed_2_v3 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
-                          C_0_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
-                          C_0_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v1;
-                          C_0_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v2;
-                          C_0_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v3;
-                          C_3_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
-                          C_3_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v1;
-                          C_3_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v2;
-                          C_3_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v3;
-                          C_5_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
-                          C_5_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v1;
-                          C_5_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v2;
-                          C_5_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v3;
-                          C_7_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
-                          C_7_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v1;
-                          C_7_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v2;
-                          C_7_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v3;
-                          C_9_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
-                          C_9_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v1;
-                          C_9_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v2;
-                          C_9_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v3;
-                          C_11_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
-                          C_11_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v1;
-                          C_11_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v2;
-                          C_11_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v3;
+                          C_0_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
+                          C_0_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v1;
+                          C_0_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v2;
+                          C_0_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v3;
+                          C_3_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
+                          C_3_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v1;
+                          C_3_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v2;
+                          C_3_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v3;
+                          C_5_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
+                          C_5_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v1;
+                          C_5_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v2;
+                          C_5_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v3;
+                          C_7_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
+                          C_7_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v1;
+                          C_7_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v2;
+                          C_7_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v3;
+                          C_9_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
+                          C_9_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v1;
+                          C_9_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v2;
+                          C_9_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v3;
+                          C_11_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
+                          C_11_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v1;
+                          C_11_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v2;
+                          C_11_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v3;
                         }
                         POLYLOOP_STORE(polyloop_f64, C[a_1][b]) = C_0_v0;
                         POLYLOOP_STORE(polyloop_f64, C[a_1][b + POLYLOOP_LANES(double)]) = C_0_v1;
@@ -175,12 +175,12 @@ void covariance_upper(int n, int m, double C[restrict m][m], const double X[rest
                         polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[a_1 + 5][b]);
                         for (long i = i_tile; i < i_end; i++) {
                           const polyloop_f64 X_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
-                          C_0_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
-                          C_3_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
-                          C_5_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
-                          C_7_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
-                          C_9_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
-                          C_11_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
+                          C_0_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
+                          C_3_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
+                          C_5_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
+                          C_7_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
+                          C_9_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
+                          C_11_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
                         }
                         POLYLOOP_STORE(polyloop_f64, C[a_1][b]) = C_0_v0;
                         POLYLOOP_STORE(polyloop_f64, C[a_1 + 1][b]) = C_3_v0;
@@ -244,10 +244,10 @@ void covariance_upper(int n, int m, double C[restrict m][m], const double X[rest
                       polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[a][b + 2 * POLYLOOP_LANES(double)]);
                       polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[a][b + 3 * POLYLOOP_LANES(double)]);
                       for (long i = i_tile; i < i_end; i++) {
-                        C_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
-                        C_0_v1 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
-                        C_0_v2 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
-                        C_0_v3 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
+                        C_0_v0 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
+                        C_0_v1 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
+                        C_0_v2 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
+                        C_0_v3 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
                       }
                       POLYLOOP_STORE(polyloop_f64, C[a][b]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[a][b + POLYLOOP_LANES(double)]) = C_0_v1;
@@ -264,7 +264,7 @@ void covariance_upper(int n, int m, double C[restrict m][m], const double X[rest
                     if (i_tile < i_end) {
                       polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[a][b]);
                       for (long i = i_tile; i < i_end; i++)
-                        C_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
+                        C_0_v0 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
                       POLYLOOP_STORE(polyloop_f64, C[a][b]) = C_0_v0;
                     }
                   }

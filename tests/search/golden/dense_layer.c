@@ -85,22 +85,22 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                         polyloop_f32 sum_9_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]);
                         polyloop_f32 sum_14_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]);
                         polyloop_f32 sum_19_v0 = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]);
-                        sum_0_v0 += X_1 * W_2_v0;
-                        sum_0_v0 += X_3 * W_4_v0;
-                        sum_0_v0 += X_5 * W_6_v0;
-                        sum_0_v0 += X_7 * W_8_v0;
-                        sum_9_v0 += X_10 * W_2_v0;
-                        sum_9_v0 += X_11 * W_4_v0;
-                        sum_9_v0 += X_12 * W_6_v0;
-                        sum_9_v0 += X_13 * W_8_v0;
-                        sum_14_v0 += X_15 * W_2_v0;
-                        sum_14_v0 += X_16 * W_4_v0;
-                        sum_14_v0 += X_17 * W_6_v0;
-                        sum_14_v0 += X_18 * W_8_v0;
-                        sum_19_v0 += X_20 * W_2_v0;
-                        sum_19_v0 += X_21 * W_4_v0;
-                        sum_19_v0 += X_22 * W_6_v0;
-                        sum_19_v0 += X_23 * W_8_v0;
+                        sum_0_v0 += (float)X_1 * W_2_v0;
+                        sum_0_v0 += (float)X_3 * W_4_v0;
+                        sum_0_v0 += (float)X_5 * W_6_v0;
+                        sum_0_v0 += (float)X_7 * W_8_v0;
+                        sum_9_v0 += (float)X_10 * W_2_v0;
+                        sum_9_v0 += (float)X_11 * W_4_v0;
+                        sum_9_v0 += (float)X_12 * W_6_v0;
+                        sum_9_v0 += (float)X_13 * W_8_v0;
+                        sum_14_v0 += (float)X_15 * W_2_v0;
+                        sum_14_v0 += (float)X_16 * W_4_v0;
+                        sum_14_v0 += (float)X_17 * W_6_v0;
+                        sum_14_v0 += (float)X_18 * W_8_v0;
+                        sum_19_v0 += (float)X_20 * W_2_v0;
+                        sum_19_v0 += (float)X_21 * W_4_v0;
+                        sum_19_v0 += (float)X_22 * W_6_v0;
+                        sum_19_v0 += (float)X_23 * W_8_v0;
                         POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = sum_0_v0;
                         POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = sum_9_v0;
                         POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = sum_14_v0;
@@ -156,10 +156,10 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                       {
                         const long j = j_from;
                         const polyloop_f32 W_2_v0 = POLYLOOP_LOAD(polyloop_f32, W[k][j]);
-                        POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i_1 * m + j]) + X_1 * W_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]) + X_4 * W_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]) + X_6 * W_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 3) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]) + X_8 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[i_1 * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i_1 * m + j]) + (float)X_1 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 1) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 1) * m + j]) + (float)X_4 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 2) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 2) * m + j]) + (float)X_6 * W_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, sum_each[(i_1 + 3) * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[(i_1 + 3) * m + j]) + (float)X_8 * W_2_v0;
                       }
                       j_from += POLYLOOP_LANES(float);
                     }
@@ -186,7 +186,7 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                     while (j_to - j_from >= POLYLOOP_LANES(float)) {
                       {
                         const long j = j_from;
-                        POLYLOOP_STORE(polyloop_f32, sum_each[i * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i * m + j]) + X_1 * POLYLOOP_LOAD(polyloop_f32, W[k][j]);
+                        POLYLOOP_STORE(polyloop_f32, sum_each[i * m + j]) = POLYLOOP_LOAD(polyloop_f32, sum_each[i * m + j]) + (float)X_1 * POLYLOOP_LOAD(polyloop_f32, W[k][j]);
                       }
                       j_from += POLYLOOP_LANES(float);
                     }

@@ -22,10 +22,6 @@ void elimination(int n, double A[restrict n][n]) {
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-#pragma GCC diagnostic push
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#endif
     if (POLYLOOP_IS((int long k n i A j double), "(int long k n i A j double)") &&
         POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, double (*__restrict)[n]) &&
         POLYLOOP_PAYS((double)((long)n - 1) * (double)((long)n - 1) * (double)((long)n - 1) >= 4096.0 && (long)n - 1 >= 8)) {
@@ -45,6 +41,5 @@ void elimination(int n, double A[restrict n][n]) {
             A[i][j] -= A[i][k] * A[k][j];
       }
     }
-#pragma GCC diagnostic pop
   /* polyloop: end */ }
 }

@@ -71,22 +71,22 @@ void filter_bank(int n, int filters, int taps, float Y[restrict filters][n],
                   const polyloop_f32 x_2_v1 = POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
                   const polyloop_f32 x_2_v2 = POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
                   const polyloop_f32 x_2_v3 = POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
-                  Y_0_v0 += W[f_1][t] * x_2_v0;
-                  Y_0_v1 += W[f_1][t] * x_2_v1;
-                  Y_0_v2 += W[f_1][t] * x_2_v2;
-                  Y_0_v3 += W[f_1][t] * x_2_v3;
-                  Y_3_v0 += W[f_1 + 1][t] * x_2_v0;
-                  Y_3_v1 += W[f_1 + 1][t] * x_2_v1;
-                  Y_3_v2 += W[f_1 + 1][t] * x_2_v2;
-                  Y_3_v3 += W[f_1 + 1][t] * x_2_v3;
-                  Y_5_v0 += W[f_1 + 2][t] * x_2_v0;
-                  Y_5_v1 += W[f_1 + 2][t] * x_2_v1;
-                  Y_5_v2 += W[f_1 + 2][t] * x_2_v2;
-                  Y_5_v3 += W[f_1 + 2][t] * x_2_v3;
-                  Y_7_v0 += W[f_1 + 3][t] * x_2_v0;
-                  Y_7_v1 += W[f_1 + 3][t] * x_2_v1;
-                  Y_7_v2 += W[f_1 + 3][t] * x_2_v2;
-                  Y_7_v3 += W[f_1 + 3][t] * x_2_v3;
+                  Y_0_v0 += (float)W[f_1][t] * x_2_v0;
+                  Y_0_v1 += (float)W[f_1][t] * x_2_v1;
+                  Y_0_v2 += (float)W[f_1][t] * x_2_v2;
+                  Y_0_v3 += (float)W[f_1][t] * x_2_v3;
+                  Y_3_v0 += (float)W[f_1 + 1][t] * x_2_v0;
+                  Y_3_v1 += (float)W[f_1 + 1][t] * x_2_v1;
+                  Y_3_v2 += (float)W[f_1 + 1][t] * x_2_v2;
+                  Y_3_v3 += (float)W[f_1 + 1][t] * x_2_v3;
+                  Y_5_v0 += (float)W[f_1 + 2][t] * x_2_v0;
+                  Y_5_v1 += (float)W[f_1 + 2][t] * x_2_v1;
+                  Y_5_v2 += (float)W[f_1 + 2][t] * x_2_v2;
+                  Y_5_v3 += (float)W[f_1 + 2][t] * x_2_v3;
+                  Y_7_v0 += (float)W[f_1 + 3][t] * x_2_v0;
+                  Y_7_v1 += (float)W[f_1 + 3][t] * x_2_v1;
+                  Y_7_v2 += (float)W[f_1 + 3][t] * x_2_v2;
+                  Y_7_v3 += (float)W[f_1 + 3][t] * x_2_v3;
                 }
                 POLYLOOP_STORE(polyloop_f32, Y[f_1][i]) = Y_0_v0;
                 POLYLOOP_STORE(polyloop_f32, Y[f_1][i + POLYLOOP_LANES(float)]) = Y_0_v1;
@@ -118,10 +118,10 @@ void filter_bank(int n, int filters, int taps, float Y[restrict filters][n],
                 polyloop_f32 Y_7_v0 = POLYLOOP_LOAD(polyloop_f32, Y[f_1 + 3][i]);
                 for (long t = 0; t < taps; t++) {
                   const polyloop_f32 x_2_v0 = POLYLOOP_LOAD(polyloop_f32, x[t + i]);
-                  Y_0_v0 += W[f_1][t] * x_2_v0;
-                  Y_3_v0 += W[f_1 + 1][t] * x_2_v0;
-                  Y_5_v0 += W[f_1 + 2][t] * x_2_v0;
-                  Y_7_v0 += W[f_1 + 3][t] * x_2_v0;
+                  Y_0_v0 += (float)W[f_1][t] * x_2_v0;
+                  Y_3_v0 += (float)W[f_1 + 1][t] * x_2_v0;
+                  Y_5_v0 += (float)W[f_1 + 2][t] * x_2_v0;
+                  Y_7_v0 += (float)W[f_1 + 3][t] * x_2_v0;
                 }
                 POLYLOOP_STORE(polyloop_f32, Y[f_1][i]) = Y_0_v0;
                 POLYLOOP_STORE(polyloop_f32, Y[f_1 + 1][i]) = Y_3_v0;
@@ -166,10 +166,10 @@ void filter_bank(int n, int filters, int taps, float Y[restrict filters][n],
                 polyloop_f32 Y_0_v2 = POLYLOOP_LOAD(polyloop_f32, Y[f][i + 2 * POLYLOOP_LANES(float)]);
                 polyloop_f32 Y_0_v3 = POLYLOOP_LOAD(polyloop_f32, Y[f][i + 3 * POLYLOOP_LANES(float)]);
                 for (long t = 0; t < taps; t++) {
-                  Y_0_v0 += W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
-                  Y_0_v1 += W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
-                  Y_0_v2 += W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
-                  Y_0_v3 += W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
+                  Y_0_v0 += (float)W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
+                  Y_0_v1 += (float)W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
+                  Y_0_v2 += (float)W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
+                  Y_0_v3 += (float)W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
                 }
                 POLYLOOP_STORE(polyloop_f32, Y[f][i]) = Y_0_v0;
                 POLYLOOP_STORE(polyloop_f32, Y[f][i + POLYLOOP_LANES(float)]) = Y_0_v1;
@@ -185,7 +185,7 @@ void filter_bank(int n, int filters, int taps, float Y[restrict filters][n],
               if (0 < taps) {
                 polyloop_f32 Y_0_v0 = POLYLOOP_LOAD(polyloop_f32, Y[f][i]);
                 for (long t = 0; t < taps; t++)
-                  Y_0_v0 += W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
+                  Y_0_v0 += (float)W[f][t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
                 POLYLOOP_STORE(polyloop_f32, Y[f][i]) = Y_0_v0;
               }
             }

@@ -46,10 +46,10 @@ void fir_filter(int n, int taps, float y[restrict n], const float x[restrict n +
               polyloop_f32 y_0_v2 = POLYLOOP_LOAD(polyloop_f32, y[i + 2 * POLYLOOP_LANES(float)]);
               polyloop_f32 y_0_v3 = POLYLOOP_LOAD(polyloop_f32, y[i + 3 * POLYLOOP_LANES(float)]);
               for (long t = 0; t < taps; t++) {
-                y_0_v0 += c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
-                y_0_v1 += c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
-                y_0_v2 += c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
-                y_0_v3 += c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
+                y_0_v0 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
+                y_0_v1 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
+                y_0_v2 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
+                y_0_v3 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
               }
               POLYLOOP_STORE(polyloop_f32, y[i]) = y_0_v0;
               POLYLOOP_STORE(polyloop_f32, y[i + POLYLOOP_LANES(float)]) = y_0_v1;
@@ -65,7 +65,7 @@ void fir_filter(int n, int taps, float y[restrict n], const float x[restrict n +
             if (0 < taps) {
               polyloop_f32 y_0_v0 = POLYLOOP_LOAD(polyloop_f32, y[i]);
               for (long t = 0; t < taps; t++)
-                y_0_v0 += c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
+                y_0_v0 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
               POLYLOOP_STORE(polyloop_f32, y[i]) = y_0_v0;
             }
           }

@@ -54,7 +54,7 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                       while (j_to - j_from >= POLYLOOP_LANES(double)) {
                         {
                           const long j = j_from;
-                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                         }
                         j_from += POLYLOOP_LANES(double);
                       }
@@ -99,22 +99,22 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                         polyloop_f64 B_9_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 1][j]);
                         polyloop_f64 B_14_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 2][j]);
                         polyloop_f64 B_19_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 3][j]);
-                        B_0_v0 -= L_1 * B_2_v0;
-                        B_0_v0 -= L_3 * B_4_v0;
-                        B_0_v0 -= L_5 * B_6_v0;
-                        B_0_v0 -= L_7 * B_8_v0;
-                        B_9_v0 -= L_10 * B_2_v0;
-                        B_9_v0 -= L_11 * B_4_v0;
-                        B_9_v0 -= L_12 * B_6_v0;
-                        B_9_v0 -= L_13 * B_8_v0;
-                        B_14_v0 -= L_15 * B_2_v0;
-                        B_14_v0 -= L_16 * B_4_v0;
-                        B_14_v0 -= L_17 * B_6_v0;
-                        B_14_v0 -= L_18 * B_8_v0;
-                        B_19_v0 -= L_20 * B_2_v0;
-                        B_19_v0 -= L_21 * B_4_v0;
-                        B_19_v0 -= L_22 * B_6_v0;
-                        B_19_v0 -= L_23 * B_8_v0;
+                        B_0_v0 -= (double)L_1 * B_2_v0;
+                        B_0_v0 -= (double)L_3 * B_4_v0;
+                        B_0_v0 -= (double)L_5 * B_6_v0;
+                        B_0_v0 -= (double)L_7 * B_8_v0;
+                        B_9_v0 -= (double)L_10 * B_2_v0;
+                        B_9_v0 -= (double)L_11 * B_4_v0;
+                        B_9_v0 -= (double)L_12 * B_6_v0;
+                        B_9_v0 -= (double)L_13 * B_8_v0;
+                        B_14_v0 -= (double)L_15 * B_2_v0;
+                        B_14_v0 -= (double)L_16 * B_4_v0;
+                        B_14_v0 -= (double)L_17 * B_6_v0;
+                        B_14_v0 -= (double)L_18 * B_8_v0;
+                        B_19_v0 -= (double)L_20 * B_2_v0;
+                        B_19_v0 -= (double)L_21 * B_4_v0;
+                        B_19_v0 -= (double)L_22 * B_6_v0;
+                        B_19_v0 -= (double)L_23 * B_8_v0;
                         POLYLOOP_STORE(polyloop_f64, B[i_1][j]) = B_0_v0;
                         POLYLOOP_STORE(polyloop_f64, B[i_1 + 1][j]) = B_9_v0;
                         POLYLOOP_STORE(polyloop_f64, B[i_1 + 2][j]) = B_14_v0;
@@ -165,7 +165,7 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                       {
                         const long j = j_from;
                         for (long i = k + 1; i < i_1 + 4; i++)
-                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L[i][k] * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L[i][k] * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                       }
                       j_from += POLYLOOP_LANES(double);
                     }
@@ -188,7 +188,7 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                     while (j_to - j_from >= POLYLOOP_LANES(double)) {
                       {
                         const long j = j_from;
-                        POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                        POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                       }
                       j_from += POLYLOOP_LANES(double);
                     }

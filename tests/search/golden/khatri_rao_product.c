@@ -90,22 +90,22 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
                       polyloop_f64 M_10_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]);
                       polyloop_f64 M_15_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]);
                       polyloop_f64 M_20_v0 = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]);
-                      M_0_v0 += X_1 * B_2_v0 * C_3_v0;
-                      M_0_v0 += X_4 * B_2_v0 * C_5_v0;
-                      M_0_v0 += X_6 * B_2_v0 * C_7_v0;
-                      M_0_v0 += X_8 * B_2_v0 * C_9_v0;
-                      M_10_v0 += X_11 * B_2_v0 * C_3_v0;
-                      M_10_v0 += X_12 * B_2_v0 * C_5_v0;
-                      M_10_v0 += X_13 * B_2_v0 * C_7_v0;
-                      M_10_v0 += X_14 * B_2_v0 * C_9_v0;
-                      M_15_v0 += X_16 * B_2_v0 * C_3_v0;
-                      M_15_v0 += X_17 * B_2_v0 * C_5_v0;
-                      M_15_v0 += X_18 * B_2_v0 * C_7_v0;
-                      M_15_v0 += X_19 * B_2_v0 * C_9_v0;
-                      M_20_v0 += X_21 * B_2_v0 * C_3_v0;
-                      M_20_v0 += X_22 * B_2_v0 * C_5_v0;
-                      M_20_v0 += X_23 * B_2_v0 * C_7_v0;
-                      M_20_v0 += X_24 * B_2_v0 * C_9_v0;
+                      M_0_v0 += (double)X_1 * B_2_v0 * C_3_v0;
+                      M_0_v0 += (double)X_4 * B_2_v0 * C_5_v0;
+                      M_0_v0 += (double)X_6 * B_2_v0 * C_7_v0;
+                      M_0_v0 += (double)X_8 * B_2_v0 * C_9_v0;
+                      M_10_v0 += (double)X_11 * B_2_v0 * C_3_v0;
+                      M_10_v0 += (double)X_12 * B_2_v0 * C_5_v0;
+                      M_10_v0 += (double)X_13 * B_2_v0 * C_7_v0;
+                      M_10_v0 += (double)X_14 * B_2_v0 * C_9_v0;
+                      M_15_v0 += (double)X_16 * B_2_v0 * C_3_v0;
+                      M_15_v0 += (double)X_17 * B_2_v0 * C_5_v0;
+                      M_15_v0 += (double)X_18 * B_2_v0 * C_7_v0;
+                      M_15_v0 += (double)X_19 * B_2_v0 * C_9_v0;
+                      M_20_v0 += (double)X_21 * B_2_v0 * C_3_v0;
+                      M_20_v0 += (double)X_22 * B_2_v0 * C_5_v0;
+                      M_20_v0 += (double)X_23 * B_2_v0 * C_7_v0;
+                      M_20_v0 += (double)X_24 * B_2_v0 * C_9_v0;
                       POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = M_0_v0;
                       POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = M_10_v0;
                       POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = M_15_v0;
@@ -163,10 +163,10 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
                         const long r = r_from;
                         const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[j][r]);
                         const polyloop_f64 C_3_v0 = POLYLOOP_LOAD(polyloop_f64, C[k][r]);
-                        POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1][r]) + X_1 * B_2_v0 * C_3_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]) + X_5 * B_2_v0 * C_3_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]) + X_7 * B_2_v0 * C_3_v0;
-                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 3][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]) + X_9 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1][r]) + (double)X_1 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 1][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 1][r]) + (double)X_5 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 2][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 2][r]) + (double)X_7 * B_2_v0 * C_3_v0;
+                        POLYLOOP_STORE(polyloop_f64, M[i_1 + 3][r]) = POLYLOOP_LOAD(polyloop_f64, M[i_1 + 3][r]) + (double)X_9 * B_2_v0 * C_3_v0;
                       }
                       r_from += POLYLOOP_LANES(double);
                     }
@@ -199,7 +199,7 @@ void khatri_rao_product(int n, int m, int p, int rank, double M[restrict n][rank
                 while (r_to - r_from >= POLYLOOP_LANES(double)) {
                   {
                     const long r = r_from;
-                    POLYLOOP_STORE(polyloop_f64, M[i][r]) = POLYLOOP_LOAD(polyloop_f64, M[i][r]) + X_1 * POLYLOOP_LOAD(polyloop_f64, B[j][r]) * POLYLOOP_LOAD(polyloop_f64, C[k][r]);
+                    POLYLOOP_STORE(polyloop_f64, M[i][r]) = POLYLOOP_LOAD(polyloop_f64, M[i][r]) + (double)X_1 * POLYLOOP_LOAD(polyloop_f64, B[j][r]) * POLYLOOP_LOAD(polyloop_f64, C[k][r]);
                   }
                   r_from += POLYLOOP_LANES(double);
                 }

@@ -105,30 +105,30 @@ void matmul_tn(int n, int m, int p, double C[restrict n][m], const double A[rest
                         const polyloop_f64 B_packed_2_v1 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
                         const polyloop_f64 B_packed_2_v2 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
                         const polyloop_f64 B_packed_2_v3 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
-                        C_0_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v0;
-                        C_0_v1 += A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v1;
-                        C_0_v2 += A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v2;
-                        C_0_v3 += A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v3;
-                        C_3_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v0;
-                        C_3_v1 += A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v1;
-                        C_3_v2 += A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v2;
-                        C_3_v3 += A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v3;
-                        C_5_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v0;
-                        C_5_v1 += A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v1;
-                        C_5_v2 += A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v2;
-                        C_5_v3 += A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v3;
-                        C_7_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v0;
-                        C_7_v1 += A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v1;
-                        C_7_v2 += A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v2;
-                        C_7_v3 += A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v3;
-                        C_9_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v0;
-                        C_9_v1 += A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v1;
-                        C_9_v2 += A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v2;
-                        C_9_v3 += A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v3;
-                        C_11_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v0;
-                        C_11_v1 += A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v1;
-                        C_11_v2 += A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v2;
-                        C_11_v3 += A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v3;
+                        C_0_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v0;
+                        C_0_v1 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v1;
+                        C_0_v2 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v2;
+                        C_0_v3 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v3;
+                        C_3_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v0;
+                        C_3_v1 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v1;
+                        C_3_v2 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v2;
+                        C_3_v3 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v3;
+                        C_5_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v0;
+                        C_5_v1 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v1;
+                        C_5_v2 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v2;
+                        C_5_v3 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v3;
+                        C_7_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v0;
+                        C_7_v1 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v1;
+                        C_7_v2 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v2;
+                        C_7_v3 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v3;
+                        C_9_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v0;
+                        C_9_v1 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v1;
+                        C_9_v2 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v2;
+                        C_9_v3 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v3;
+                        C_11_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v0;
+                        C_11_v1 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v1;
+                        C_11_v2 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v2;
+                        C_11_v3 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v3;
                       }
                       POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[i_1][j + POLYLOOP_LANES(double)]) = C_0_v1;
@@ -171,12 +171,12 @@ void matmul_tn(int n, int m, int p, double C[restrict n][m], const double A[rest
                       polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j]);
                       for (long k = k_tile; k < k_end; k++) {
                         const polyloop_f64 B_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                        C_0_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v0;
-                        C_3_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v0;
-                        C_5_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v0;
-                        C_7_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v0;
-                        C_9_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v0;
-                        C_11_v0 += A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v0;
+                        C_0_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 0] * B_packed_2_v0;
+                        C_3_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 1] * B_packed_2_v0;
+                        C_5_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 2] * B_packed_2_v0;
+                        C_7_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 3] * B_packed_2_v0;
+                        C_9_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 4] * B_packed_2_v0;
+                        C_11_v0 += (double)A_packed[(i_1 / 6 * p + k) * 6 + 5] * B_packed_2_v0;
                       }
                       POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_3_v0;
@@ -231,10 +231,10 @@ void matmul_tn(int n, int m, int p, double C[restrict n][m], const double A[rest
                       polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]);
                       polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]);
                       for (long k = k_tile; k < k_end; k++) {
-                        C_0_v0 += A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                        C_0_v1 += A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
-                        C_0_v2 += A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
-                        C_0_v3 += A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v0 += (double)A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        C_0_v1 += (double)A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v2 += (double)A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v3 += (double)A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
                       }
                       POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]) = C_0_v1;
@@ -251,7 +251,7 @@ void matmul_tn(int n, int m, int p, double C[restrict n][m], const double A[rest
                     if (k_tile < k_end) {
                       polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
                       for (long k = k_tile; k < k_end; k++)
-                        C_0_v0 += A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        C_0_v0 += (double)A_packed[(i / 6 * p + k) * 6 + i % 6] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
                       POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
                     }
                   }

@@ -93,22 +93,22 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                         polyloop_f32 D_9_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]);
                         polyloop_f32 D_14_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]);
                         polyloop_f32 D_19_v0 = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]);
-                        D_0_v0 += (P_1 - Q_packed_2_v0) * (P_1 - Q_packed_2_v0);
-                        D_0_v0 += (P_3 - Q_packed_4_v0) * (P_3 - Q_packed_4_v0);
-                        D_0_v0 += (P_5 - Q_packed_6_v0) * (P_5 - Q_packed_6_v0);
-                        D_0_v0 += (P_7 - Q_packed_8_v0) * (P_7 - Q_packed_8_v0);
-                        D_9_v0 += (P_10 - Q_packed_2_v0) * (P_10 - Q_packed_2_v0);
-                        D_9_v0 += (P_11 - Q_packed_4_v0) * (P_11 - Q_packed_4_v0);
-                        D_9_v0 += (P_12 - Q_packed_6_v0) * (P_12 - Q_packed_6_v0);
-                        D_9_v0 += (P_13 - Q_packed_8_v0) * (P_13 - Q_packed_8_v0);
-                        D_14_v0 += (P_15 - Q_packed_2_v0) * (P_15 - Q_packed_2_v0);
-                        D_14_v0 += (P_16 - Q_packed_4_v0) * (P_16 - Q_packed_4_v0);
-                        D_14_v0 += (P_17 - Q_packed_6_v0) * (P_17 - Q_packed_6_v0);
-                        D_14_v0 += (P_18 - Q_packed_8_v0) * (P_18 - Q_packed_8_v0);
-                        D_19_v0 += (P_20 - Q_packed_2_v0) * (P_20 - Q_packed_2_v0);
-                        D_19_v0 += (P_21 - Q_packed_4_v0) * (P_21 - Q_packed_4_v0);
-                        D_19_v0 += (P_22 - Q_packed_6_v0) * (P_22 - Q_packed_6_v0);
-                        D_19_v0 += (P_23 - Q_packed_8_v0) * (P_23 - Q_packed_8_v0);
+                        D_0_v0 += ((float)P_1 - Q_packed_2_v0) * ((float)P_1 - Q_packed_2_v0);
+                        D_0_v0 += ((float)P_3 - Q_packed_4_v0) * ((float)P_3 - Q_packed_4_v0);
+                        D_0_v0 += ((float)P_5 - Q_packed_6_v0) * ((float)P_5 - Q_packed_6_v0);
+                        D_0_v0 += ((float)P_7 - Q_packed_8_v0) * ((float)P_7 - Q_packed_8_v0);
+                        D_9_v0 += ((float)P_10 - Q_packed_2_v0) * ((float)P_10 - Q_packed_2_v0);
+                        D_9_v0 += ((float)P_11 - Q_packed_4_v0) * ((float)P_11 - Q_packed_4_v0);
+                        D_9_v0 += ((float)P_12 - Q_packed_6_v0) * ((float)P_12 - Q_packed_6_v0);
+                        D_9_v0 += ((float)P_13 - Q_packed_8_v0) * ((float)P_13 - Q_packed_8_v0);
+                        D_14_v0 += ((float)P_15 - Q_packed_2_v0) * ((float)P_15 - Q_packed_2_v0);
+                        D_14_v0 += ((float)P_16 - Q_packed_4_v0) * ((float)P_16 - Q_packed_4_v0);
+                        D_14_v0 += ((float)P_17 - Q_packed_6_v0) * ((float)P_17 - Q_packed_6_v0);
+                        D_14_v0 += ((float)P_18 - Q_packed_8_v0) * ((float)P_18 - Q_packed_8_v0);
+                        D_19_v0 += ((float)P_20 - Q_packed_2_v0) * ((float)P_20 - Q_packed_2_v0);
+                        D_19_v0 += ((float)P_21 - Q_packed_4_v0) * ((float)P_21 - Q_packed_4_v0);
+                        D_19_v0 += ((float)P_22 - Q_packed_6_v0) * ((float)P_22 - Q_packed_6_v0);
+                        D_19_v0 += ((float)P_23 - Q_packed_8_v0) * ((float)P_23 - Q_packed_8_v0);
                         POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = D_0_v0;
                         POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = D_9_v0;
                         POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = D_14_v0;
@@ -164,10 +164,10 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                       {
                         const long j = j_from;
                         const polyloop_f32 Q_packed_2_v0 = POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]);
-                        POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1][j]) + (P_1 - Q_packed_2_v0) * (P_1 - Q_packed_2_v0);
-                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]) + (P_4 - Q_packed_2_v0) * (P_4 - Q_packed_2_v0);
-                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]) + (P_6 - Q_packed_2_v0) * (P_6 - Q_packed_2_v0);
-                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]) + (P_8 - Q_packed_2_v0) * (P_8 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1][j]) + ((float)P_1 - Q_packed_2_v0) * ((float)P_1 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 1][j]) + ((float)P_4 - Q_packed_2_v0) * ((float)P_4 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 2][j]) + ((float)P_6 - Q_packed_2_v0) * ((float)P_6 - Q_packed_2_v0);
+                        POLYLOOP_STORE(polyloop_f32, D[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f32, D[i_1 + 3][j]) + ((float)P_8 - Q_packed_2_v0) * ((float)P_8 - Q_packed_2_v0);
                       }
                       j_from += POLYLOOP_LANES(float);
                     }
@@ -194,7 +194,7 @@ void point_distances(int n, int m, int d, float D[restrict n][m], const float P[
                     while (j_to - j_from >= POLYLOOP_LANES(float)) {
                       {
                         const long j = j_from;
-                        POLYLOOP_STORE(polyloop_f32, D[i][j]) = POLYLOOP_LOAD(polyloop_f32, D[i][j]) + (P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j])) * (P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]));
+                        POLYLOOP_STORE(polyloop_f32, D[i][j]) = POLYLOOP_LOAD(polyloop_f32, D[i][j]) + ((float)P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j])) * ((float)P_1 - POLYLOOP_LOAD(polyloop_f32, Q_packed[k * m + j]));
                       }
                       j_from += POLYLOOP_LANES(float);
                     }

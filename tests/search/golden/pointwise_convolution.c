@@ -84,22 +84,22 @@ void pointwise_convolution(int outputs, int inputs, int pixels, float Y[restrict
                         polyloop_f32 Y_9_v0 = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 1][x]);
                         polyloop_f32 Y_14_v0 = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 2][x]);
                         polyloop_f32 Y_19_v0 = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 3][x]);
-                        Y_0_v0 += W_1 * X_2_v0;
-                        Y_0_v0 += W_3 * X_4_v0;
-                        Y_0_v0 += W_5 * X_6_v0;
-                        Y_0_v0 += W_7 * X_8_v0;
-                        Y_9_v0 += W_10 * X_2_v0;
-                        Y_9_v0 += W_11 * X_4_v0;
-                        Y_9_v0 += W_12 * X_6_v0;
-                        Y_9_v0 += W_13 * X_8_v0;
-                        Y_14_v0 += W_15 * X_2_v0;
-                        Y_14_v0 += W_16 * X_4_v0;
-                        Y_14_v0 += W_17 * X_6_v0;
-                        Y_14_v0 += W_18 * X_8_v0;
-                        Y_19_v0 += W_20 * X_2_v0;
-                        Y_19_v0 += W_21 * X_4_v0;
-                        Y_19_v0 += W_22 * X_6_v0;
-                        Y_19_v0 += W_23 * X_8_v0;
+                        Y_0_v0 += (float)W_1 * X_2_v0;
+                        Y_0_v0 += (float)W_3 * X_4_v0;
+                        Y_0_v0 += (float)W_5 * X_6_v0;
+                        Y_0_v0 += (float)W_7 * X_8_v0;
+                        Y_9_v0 += (float)W_10 * X_2_v0;
+                        Y_9_v0 += (float)W_11 * X_4_v0;
+                        Y_9_v0 += (float)W_12 * X_6_v0;
+                        Y_9_v0 += (float)W_13 * X_8_v0;
+                        Y_14_v0 += (float)W_15 * X_2_v0;
+                        Y_14_v0 += (float)W_16 * X_4_v0;
+                        Y_14_v0 += (float)W_17 * X_6_v0;
+                        Y_14_v0 += (float)W_18 * X_8_v0;
+                        Y_19_v0 += (float)W_20 * X_2_v0;
+                        Y_19_v0 += (float)W_21 * X_4_v0;
+                        Y_19_v0 += (float)W_22 * X_6_v0;
+                        Y_19_v0 += (float)W_23 * X_8_v0;
                         POLYLOOP_STORE(polyloop_f32, Y[o_1][x]) = Y_0_v0;
                         POLYLOOP_STORE(polyloop_f32, Y[o_1 + 1][x]) = Y_9_v0;
                         POLYLOOP_STORE(polyloop_f32, Y[o_1 + 2][x]) = Y_14_v0;
@@ -155,10 +155,10 @@ void pointwise_convolution(int outputs, int inputs, int pixels, float Y[restrict
                       {
                         const long x = x_from;
                         const polyloop_f32 X_2_v0 = POLYLOOP_LOAD(polyloop_f32, X[c][x]);
-                        POLYLOOP_STORE(polyloop_f32, Y[o_1][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1][x]) + W_1 * X_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, Y[o_1 + 1][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 1][x]) + W_4 * X_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, Y[o_1 + 2][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 2][x]) + W_6 * X_2_v0;
-                        POLYLOOP_STORE(polyloop_f32, Y[o_1 + 3][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 3][x]) + W_8 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, Y[o_1][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1][x]) + (float)W_1 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, Y[o_1 + 1][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 1][x]) + (float)W_4 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, Y[o_1 + 2][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 2][x]) + (float)W_6 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f32, Y[o_1 + 3][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o_1 + 3][x]) + (float)W_8 * X_2_v0;
                       }
                       x_from += POLYLOOP_LANES(float);
                     }
@@ -185,7 +185,7 @@ void pointwise_convolution(int outputs, int inputs, int pixels, float Y[restrict
                     while (x_to - x_from >= POLYLOOP_LANES(float)) {
                       {
                         const long x = x_from;
-                        POLYLOOP_STORE(polyloop_f32, Y[o][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o][x]) + W_1 * POLYLOOP_LOAD(polyloop_f32, X[c][x]);
+                        POLYLOOP_STORE(polyloop_f32, Y[o][x]) = POLYLOOP_LOAD(polyloop_f32, Y[o][x]) + (float)W_1 * POLYLOOP_LOAD(polyloop_f32, X[c][x]);
                       }
                       x_from += POLYLOOP_LANES(float);
                     }

@@ -127,30 +127,30 @@ void scaled_matmul(int n, int m, int p, double C[restrict n][m], const double A[
                         const polyloop_f64 B_packed_2_v1 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
                         const polyloop_f64 B_packed_2_v2 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
                         const polyloop_f64 B_packed_2_v3 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
-                        C_0_v0 += A[i_1][k] * B_packed_2_v0;
-                        C_0_v1 += A[i_1][k] * B_packed_2_v1;
-                        C_0_v2 += A[i_1][k] * B_packed_2_v2;
-                        C_0_v3 += A[i_1][k] * B_packed_2_v3;
-                        C_3_v0 += A[i_1 + 1][k] * B_packed_2_v0;
-                        C_3_v1 += A[i_1 + 1][k] * B_packed_2_v1;
-                        C_3_v2 += A[i_1 + 1][k] * B_packed_2_v2;
-                        C_3_v3 += A[i_1 + 1][k] * B_packed_2_v3;
-                        C_5_v0 += A[i_1 + 2][k] * B_packed_2_v0;
-                        C_5_v1 += A[i_1 + 2][k] * B_packed_2_v1;
-                        C_5_v2 += A[i_1 + 2][k] * B_packed_2_v2;
-                        C_5_v3 += A[i_1 + 2][k] * B_packed_2_v3;
-                        C_7_v0 += A[i_1 + 3][k] * B_packed_2_v0;
-                        C_7_v1 += A[i_1 + 3][k] * B_packed_2_v1;
-                        C_7_v2 += A[i_1 + 3][k] * B_packed_2_v2;
-                        C_7_v3 += A[i_1 + 3][k] * B_packed_2_v3;
-                        C_9_v0 += A[i_1 + 4][k] * B_packed_2_v0;
-                        C_9_v1 += A[i_1 + 4][k] * B_packed_2_v1;
-                        C_9_v2 += A[i_1 + 4][k] * B_packed_2_v2;
-                        C_9_v3 += A[i_1 + 4][k] * B_packed_2_v3;
-                        C_11_v0 += A[i_1 + 5][k] * B_packed_2_v0;
-                        C_11_v1 += A[i_1 + 5][k] * B_packed_2_v1;
-                        C_11_v2 += A[i_1 + 5][k] * B_packed_2_v2;
-                        C_11_v3 += A[i_1 + 5][k] * B_packed_2_v3;
+                        C_0_v0 += (double)A[i_1][k] * B_packed_2_v0;
+                        C_0_v1 += (double)A[i_1][k] * B_packed_2_v1;
+                        C_0_v2 += (double)A[i_1][k] * B_packed_2_v2;
+                        C_0_v3 += (double)A[i_1][k] * B_packed_2_v3;
+                        C_3_v0 += (double)A[i_1 + 1][k] * B_packed_2_v0;
+                        C_3_v1 += (double)A[i_1 + 1][k] * B_packed_2_v1;
+                        C_3_v2 += (double)A[i_1 + 1][k] * B_packed_2_v2;
+                        C_3_v3 += (double)A[i_1 + 1][k] * B_packed_2_v3;
+                        C_5_v0 += (double)A[i_1 + 2][k] * B_packed_2_v0;
+                        C_5_v1 += (double)A[i_1 + 2][k] * B_packed_2_v1;
+                        C_5_v2 += (double)A[i_1 + 2][k] * B_packed_2_v2;
+                        C_5_v3 += (double)A[i_1 + 2][k] * B_packed_2_v3;
+                        C_7_v0 += (double)A[i_1 + 3][k] * B_packed_2_v0;
+                        C_7_v1 += (double)A[i_1 + 3][k] * B_packed_2_v1;
+                        C_7_v2 += (double)A[i_1 + 3][k] * B_packed_2_v2;
+                        C_7_v3 += (double)A[i_1 + 3][k] * B_packed_2_v3;
+                        C_9_v0 += (double)A[i_1 + 4][k] * B_packed_2_v0;
+                        C_9_v1 += (double)A[i_1 + 4][k] * B_packed_2_v1;
+                        C_9_v2 += (double)A[i_1 + 4][k] * B_packed_2_v2;
+                        C_9_v3 += (double)A[i_1 + 4][k] * B_packed_2_v3;
+                        C_11_v0 += (double)A[i_1 + 5][k] * B_packed_2_v0;
+                        C_11_v1 += (double)A[i_1 + 5][k] * B_packed_2_v1;
+                        C_11_v2 += (double)A[i_1 + 5][k] * B_packed_2_v2;
+                        C_11_v3 += (double)A[i_1 + 5][k] * B_packed_2_v3;
                       }
                       POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[i_1][j + POLYLOOP_LANES(double)]) = C_0_v1;
@@ -193,12 +193,12 @@ void scaled_matmul(int n, int m, int p, double C[restrict n][m], const double A[
                       polyloop_f64 C_11_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 5][j]);
                       for (long k = k_tile; k < k_end; k++) {
                         const polyloop_f64 B_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                        C_0_v0 += A[i_1][k] * B_packed_2_v0;
-                        C_3_v0 += A[i_1 + 1][k] * B_packed_2_v0;
-                        C_5_v0 += A[i_1 + 2][k] * B_packed_2_v0;
-                        C_7_v0 += A[i_1 + 3][k] * B_packed_2_v0;
-                        C_9_v0 += A[i_1 + 4][k] * B_packed_2_v0;
-                        C_11_v0 += A[i_1 + 5][k] * B_packed_2_v0;
+                        C_0_v0 += (double)A[i_1][k] * B_packed_2_v0;
+                        C_3_v0 += (double)A[i_1 + 1][k] * B_packed_2_v0;
+                        C_5_v0 += (double)A[i_1 + 2][k] * B_packed_2_v0;
+                        C_7_v0 += (double)A[i_1 + 3][k] * B_packed_2_v0;
+                        C_9_v0 += (double)A[i_1 + 4][k] * B_packed_2_v0;
+                        C_11_v0 += (double)A[i_1 + 5][k] * B_packed_2_v0;
                       }
                       POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_3_v0;
@@ -253,10 +253,10 @@ void scaled_matmul(int n, int m, int p, double C[restrict n][m], const double A[
                       polyloop_f64 C_0_v2 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 2 * POLYLOOP_LANES(double)]);
                       polyloop_f64 C_0_v3 = POLYLOOP_LOAD(polyloop_f64, C[i][j + 3 * POLYLOOP_LANES(double)]);
                       for (long k = k_tile; k < k_end; k++) {
-                        C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                        C_0_v1 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
-                        C_0_v2 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
-                        C_0_v3 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v0 += (double)A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        C_0_v1 += (double)A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v2 += (double)A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 2 * POLYLOOP_LANES(double) - j_tile)]);
+                        C_0_v3 += (double)A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j + 3 * POLYLOOP_LANES(double) - j_tile)]);
                       }
                       POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
                       POLYLOOP_STORE(polyloop_f64, C[i][j + POLYLOOP_LANES(double)]) = C_0_v1;
@@ -273,7 +273,7 @@ void scaled_matmul(int n, int m, int p, double C[restrict n][m], const double A[
                     if (k_tile < k_end) {
                       polyloop_f64 C_0_v0 = POLYLOOP_LOAD(polyloop_f64, C[i][j]);
                       for (long k = k_tile; k < k_end; k++)
-                        C_0_v0 += A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
+                        C_0_v0 += (double)A[i][k] * POLYLOOP_LOAD(polyloop_f64, B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
                       POLYLOOP_STORE(polyloop_f64, C[i][j]) = C_0_v0;
                     }
                   }

@@ -99,30 +99,30 @@ void skinny_gram(int n, int d, double G[restrict d][d], const double X[restrict 
                         const polyloop_f64 X_packed_2_v1 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
                         const polyloop_f64 X_packed_2_v2 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
                         const polyloop_f64 X_packed_2_v3 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
-                        G_0_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
-                        G_0_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v1;
-                        G_0_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v2;
-                        G_0_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v3;
-                        G_3_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
-                        G_3_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v1;
-                        G_3_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v2;
-                        G_3_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v3;
-                        G_5_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
-                        G_5_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v1;
-                        G_5_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v2;
-                        G_5_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v3;
-                        G_7_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
-                        G_7_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v1;
-                        G_7_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v2;
-                        G_7_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v3;
-                        G_9_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
-                        G_9_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v1;
-                        G_9_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v2;
-                        G_9_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v3;
-                        G_11_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
-                        G_11_v1 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v1;
-                        G_11_v2 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v2;
-                        G_11_v3 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v3;
+                        G_0_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
+                        G_0_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v1;
+                        G_0_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v2;
+                        G_0_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v3;
+                        G_3_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
+                        G_3_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v1;
+                        G_3_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v2;
+                        G_3_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v3;
+                        G_5_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
+                        G_5_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v1;
+                        G_5_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v2;
+                        G_5_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v3;
+                        G_7_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
+                        G_7_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v1;
+                        G_7_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v2;
+                        G_7_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v3;
+                        G_9_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
+                        G_9_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v1;
+                        G_9_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v2;
+                        G_9_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v3;
+                        G_11_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
+                        G_11_v1 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v1;
+                        G_11_v2 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v2;
+                        G_11_v3 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v3;
                       }
                       POLYLOOP_STORE(polyloop_f64, G[a_1][b]) = G_0_v0;
                       POLYLOOP_STORE(polyloop_f64, G[a_1][b + POLYLOOP_LANES(double)]) = G_0_v1;
@@ -165,12 +165,12 @@ void skinny_gram(int n, int d, double G[restrict d][d], const double X[restrict 
                       polyloop_f64 G_11_v0 = POLYLOOP_LOAD(polyloop_f64, G[a_1 + 5][b]);
                       for (long i = i_tile; i < i_end; i++) {
                         const polyloop_f64 X_packed_2_v0 = POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
-                        G_0_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
-                        G_3_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
-                        G_5_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
-                        G_7_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
-                        G_9_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
-                        G_11_v0 += X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
+                        G_0_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 0] * X_packed_2_v0;
+                        G_3_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 1] * X_packed_2_v0;
+                        G_5_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 2] * X_packed_2_v0;
+                        G_7_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 3] * X_packed_2_v0;
+                        G_9_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 4] * X_packed_2_v0;
+                        G_11_v0 += (double)X_packed_1[(a_1 / 6 * n + i) * 6 + 5] * X_packed_2_v0;
                       }
                       POLYLOOP_STORE(polyloop_f64, G[a_1][b]) = G_0_v0;
                       POLYLOOP_STORE(polyloop_f64, G[a_1 + 1][b]) = G_3_v0;
@@ -225,10 +225,10 @@ void skinny_gram(int n, int d, double G[restrict d][d], const double X[restrict 
                       polyloop_f64 G_0_v2 = POLYLOOP_LOAD(polyloop_f64, G[a][b + 2 * POLYLOOP_LANES(double)]);
                       polyloop_f64 G_0_v3 = POLYLOOP_LOAD(polyloop_f64, G[a][b + 3 * POLYLOOP_LANES(double)]);
                       for (long i = i_tile; i < i_end; i++) {
-                        G_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
-                        G_0_v1 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
-                        G_0_v2 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
-                        G_0_v3 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
+                        G_0_v0 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
+                        G_0_v1 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + POLYLOOP_LANES(double) - b_tile)]);
+                        G_0_v2 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 2 * POLYLOOP_LANES(double) - b_tile)]);
+                        G_0_v3 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b + 3 * POLYLOOP_LANES(double) - b_tile)]);
                       }
                       POLYLOOP_STORE(polyloop_f64, G[a][b]) = G_0_v0;
                       POLYLOOP_STORE(polyloop_f64, G[a][b + POLYLOOP_LANES(double)]) = G_0_v1;
@@ -245,7 +245,7 @@ void skinny_gram(int n, int d, double G[restrict d][d], const double X[restrict 
                     if (i_tile < i_end) {
                       polyloop_f64 G_0_v0 = POLYLOOP_LOAD(polyloop_f64, G[a][b]);
                       for (long i = i_tile; i < i_end; i++)
-                        G_0_v0 += X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
+                        G_0_v0 += (double)X_packed_1[(a / 6 * n + i) * 6 + a % 6] * POLYLOOP_LOAD(polyloop_f64, X_packed[(b_tile / 16 * n + i) * 16 + (b - b_tile)]);
                       POLYLOOP_STORE(polyloop_f64, G[a][b]) = G_0_v0;
                     }
                   }

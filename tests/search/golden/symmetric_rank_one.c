@@ -14,10 +14,6 @@ void symmetric_rank_one(int n, double A[restrict n][n], const double x[restrict 
 #else
 #define POLYLOOP_PAYS(test) (test)
 #endif
-#pragma GCC diagnostic push
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#endif
     if (POLYLOOP_IS((int long j n i A x double), "(int long j n i A x double)") &&
         POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, double (*__restrict)[n]) &&
         POLYLOOP_TYPE(x, const double *__restrict) &&
@@ -30,6 +26,5 @@ void symmetric_rank_one(int n, double A[restrict n][n], const double x[restrict 
         for (int i = j; i < n; i++)
           A[i][j] += x[i] * x[j];
     }
-#pragma GCC diagnostic pop
   /* polyloop: end */ }
 }

@@ -73,22 +73,22 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                       polyloop_f64 Y_9_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]);
                       polyloop_f64 Y_14_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]);
                       polyloop_f64 Y_19_v0 = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]);
-                      Y_0_v0 += U_1 * X_2_v0;
-                      Y_0_v0 += U_3 * X_4_v0;
-                      Y_0_v0 += U_5 * X_6_v0;
-                      Y_0_v0 += U_7 * X_8_v0;
-                      Y_9_v0 += U_10 * X_2_v0;
-                      Y_9_v0 += U_11 * X_4_v0;
-                      Y_9_v0 += U_12 * X_6_v0;
-                      Y_9_v0 += U_13 * X_8_v0;
-                      Y_14_v0 += U_15 * X_2_v0;
-                      Y_14_v0 += U_16 * X_4_v0;
-                      Y_14_v0 += U_17 * X_6_v0;
-                      Y_14_v0 += U_18 * X_8_v0;
-                      Y_19_v0 += U_20 * X_2_v0;
-                      Y_19_v0 += U_21 * X_4_v0;
-                      Y_19_v0 += U_22 * X_6_v0;
-                      Y_19_v0 += U_23 * X_8_v0;
+                      Y_0_v0 += (double)U_1 * X_2_v0;
+                      Y_0_v0 += (double)U_3 * X_4_v0;
+                      Y_0_v0 += (double)U_5 * X_6_v0;
+                      Y_0_v0 += (double)U_7 * X_8_v0;
+                      Y_9_v0 += (double)U_10 * X_2_v0;
+                      Y_9_v0 += (double)U_11 * X_4_v0;
+                      Y_9_v0 += (double)U_12 * X_6_v0;
+                      Y_9_v0 += (double)U_13 * X_8_v0;
+                      Y_14_v0 += (double)U_15 * X_2_v0;
+                      Y_14_v0 += (double)U_16 * X_4_v0;
+                      Y_14_v0 += (double)U_17 * X_6_v0;
+                      Y_14_v0 += (double)U_18 * X_8_v0;
+                      Y_19_v0 += (double)U_20 * X_2_v0;
+                      Y_19_v0 += (double)U_21 * X_4_v0;
+                      Y_19_v0 += (double)U_22 * X_6_v0;
+                      Y_19_v0 += (double)U_23 * X_8_v0;
                       POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = Y_0_v0;
                       POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = Y_9_v0;
                       POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = Y_14_v0;
@@ -144,10 +144,10 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                       {
                         const long k = k_from;
                         const polyloop_f64 X_2_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1][k]) + U_1 * X_2_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]) + U_4 * X_2_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]) + U_6 * X_2_v0;
-                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 3][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]) + U_8 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1][k]) + (double)U_1 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 1][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 1][k]) + (double)U_4 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 2][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 2][k]) + (double)U_6 * X_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, Y[i][r_1 + 3][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r_1 + 3][k]) + (double)U_8 * X_2_v0;
                       }
                       k_from += POLYLOOP_LANES(double);
                     }
@@ -174,7 +174,7 @@ void tensor_times_matrix(int n, int m, int p, int q, double Y[restrict n][q][p],
                   while (k_to - k_from >= POLYLOOP_LANES(double)) {
                     {
                       const long k = k_from;
-                      POLYLOOP_STORE(polyloop_f64, Y[i][r][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r][k]) + U_1 * POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
+                      POLYLOOP_STORE(polyloop_f64, Y[i][r][k]) = POLYLOOP_LOAD(polyloop_f64, Y[i][r][k]) + (double)U_1 * POLYLOOP_LOAD(polyloop_f64, X[i][j][k]);
                     }
                     k_from += POLYLOOP_LANES(double);
                   }

@@ -100,30 +100,30 @@ void transform_points(int n, int d, double Q[restrict n][d], const double P[rest
                         const polyloop_f64 M_packed_1_v1 = POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + POLYLOOP_LANES(double) - r_tile)]);
                         const polyloop_f64 M_packed_1_v2 = POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + 2 * POLYLOOP_LANES(double) - r_tile)]);
                         const polyloop_f64 M_packed_1_v3 = POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + 3 * POLYLOOP_LANES(double) - r_tile)]);
-                        Q_0_v0 += M_packed_1_v0 * P[i_1][c];
-                        Q_0_v1 += M_packed_1_v1 * P[i_1][c];
-                        Q_0_v2 += M_packed_1_v2 * P[i_1][c];
-                        Q_0_v3 += M_packed_1_v3 * P[i_1][c];
-                        Q_3_v0 += M_packed_1_v0 * P[i_1 + 1][c];
-                        Q_3_v1 += M_packed_1_v1 * P[i_1 + 1][c];
-                        Q_3_v2 += M_packed_1_v2 * P[i_1 + 1][c];
-                        Q_3_v3 += M_packed_1_v3 * P[i_1 + 1][c];
-                        Q_5_v0 += M_packed_1_v0 * P[i_1 + 2][c];
-                        Q_5_v1 += M_packed_1_v1 * P[i_1 + 2][c];
-                        Q_5_v2 += M_packed_1_v2 * P[i_1 + 2][c];
-                        Q_5_v3 += M_packed_1_v3 * P[i_1 + 2][c];
-                        Q_7_v0 += M_packed_1_v0 * P[i_1 + 3][c];
-                        Q_7_v1 += M_packed_1_v1 * P[i_1 + 3][c];
-                        Q_7_v2 += M_packed_1_v2 * P[i_1 + 3][c];
-                        Q_7_v3 += M_packed_1_v3 * P[i_1 + 3][c];
-                        Q_9_v0 += M_packed_1_v0 * P[i_1 + 4][c];
-                        Q_9_v1 += M_packed_1_v1 * P[i_1 + 4][c];
-                        Q_9_v2 += M_packed_1_v2 * P[i_1 + 4][c];
-                        Q_9_v3 += M_packed_1_v3 * P[i_1 + 4][c];
-                        Q_11_v0 += M_packed_1_v0 * P[i_1 + 5][c];
-                        Q_11_v1 += M_packed_1_v1 * P[i_1 + 5][c];
-                        Q_11_v2 += M_packed_1_v2 * P[i_1 + 5][c];
-                        Q_11_v3 += M_packed_1_v3 * P[i_1 + 5][c];
+                        Q_0_v0 += M_packed_1_v0 * (double)P[i_1][c];
+                        Q_0_v1 += M_packed_1_v1 * (double)P[i_1][c];
+                        Q_0_v2 += M_packed_1_v2 * (double)P[i_1][c];
+                        Q_0_v3 += M_packed_1_v3 * (double)P[i_1][c];
+                        Q_3_v0 += M_packed_1_v0 * (double)P[i_1 + 1][c];
+                        Q_3_v1 += M_packed_1_v1 * (double)P[i_1 + 1][c];
+                        Q_3_v2 += M_packed_1_v2 * (double)P[i_1 + 1][c];
+                        Q_3_v3 += M_packed_1_v3 * (double)P[i_1 + 1][c];
+                        Q_5_v0 += M_packed_1_v0 * (double)P[i_1 + 2][c];
+                        Q_5_v1 += M_packed_1_v1 * (double)P[i_1 + 2][c];
+                        Q_5_v2 += M_packed_1_v2 * (double)P[i_1 + 2][c];
+                        Q_5_v3 += M_packed_1_v3 * (double)P[i_1 + 2][c];
+                        Q_7_v0 += M_packed_1_v0 * (double)P[i_1 + 3][c];
+                        Q_7_v1 += M_packed_1_v1 * (double)P[i_1 + 3][c];
+                        Q_7_v2 += M_packed_1_v2 * (double)P[i_1 + 3][c];
+                        Q_7_v3 += M_packed_1_v3 * (double)P[i_1 + 3][c];
+                        Q_9_v0 += M_packed_1_v0 * (double)P[i_1 + 4][c];
+                        Q_9_v1 += M_packed_1_v1 * (double)P[i_1 + 4][c];
+                        Q_9_v2 += M_packed_1_v2 * (double)P[i_1 + 4][c];
+                        Q_9_v3 += M_packed_1_v3 * (double)P[i_1 + 4][c];
+                        Q_11_v0 += M_packed_1_v0 * (double)P[i_1 + 5][c];
+                        Q_11_v1 += M_packed_1_v1 * (double)P[i_1 + 5][c];
+                        Q_11_v2 += M_packed_1_v2 * (double)P[i_1 + 5][c];
+                        Q_11_v3 += M_packed_1_v3 * (double)P[i_1 + 5][c];
                       }
                       POLYLOOP_STORE(polyloop_f64, Q[i_1][r]) = Q_0_v0;
                       POLYLOOP_STORE(polyloop_f64, Q[i_1][r + POLYLOOP_LANES(double)]) = Q_0_v1;
@@ -166,12 +166,12 @@ void transform_points(int n, int d, double Q[restrict n][d], const double P[rest
                       polyloop_f64 Q_11_v0 = POLYLOOP_LOAD(polyloop_f64, Q[i_1 + 5][r]);
                       for (long c = c_tile; c < c_end; c++) {
                         const polyloop_f64 M_packed_1_v0 = POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r - r_tile)]);
-                        Q_0_v0 += M_packed_1_v0 * P[i_1][c];
-                        Q_3_v0 += M_packed_1_v0 * P[i_1 + 1][c];
-                        Q_5_v0 += M_packed_1_v0 * P[i_1 + 2][c];
-                        Q_7_v0 += M_packed_1_v0 * P[i_1 + 3][c];
-                        Q_9_v0 += M_packed_1_v0 * P[i_1 + 4][c];
-                        Q_11_v0 += M_packed_1_v0 * P[i_1 + 5][c];
+                        Q_0_v0 += M_packed_1_v0 * (double)P[i_1][c];
+                        Q_3_v0 += M_packed_1_v0 * (double)P[i_1 + 1][c];
+                        Q_5_v0 += M_packed_1_v0 * (double)P[i_1 + 2][c];
+                        Q_7_v0 += M_packed_1_v0 * (double)P[i_1 + 3][c];
+                        Q_9_v0 += M_packed_1_v0 * (double)P[i_1 + 4][c];
+                        Q_11_v0 += M_packed_1_v0 * (double)P[i_1 + 5][c];
                       }
                       POLYLOOP_STORE(polyloop_f64, Q[i_1][r]) = Q_0_v0;
                       POLYLOOP_STORE(polyloop_f64, Q[i_1 + 1][r]) = Q_3_v0;
@@ -226,10 +226,10 @@ void transform_points(int n, int d, double Q[restrict n][d], const double P[rest
                       polyloop_f64 Q_0_v2 = POLYLOOP_LOAD(polyloop_f64, Q[i][r + 2 * POLYLOOP_LANES(double)]);
                       polyloop_f64 Q_0_v3 = POLYLOOP_LOAD(polyloop_f64, Q[i][r + 3 * POLYLOOP_LANES(double)]);
                       for (long c = c_tile; c < c_end; c++) {
-                        Q_0_v0 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r - r_tile)]) * P[i][c];
-                        Q_0_v1 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + POLYLOOP_LANES(double) - r_tile)]) * P[i][c];
-                        Q_0_v2 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + 2 * POLYLOOP_LANES(double) - r_tile)]) * P[i][c];
-                        Q_0_v3 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + 3 * POLYLOOP_LANES(double) - r_tile)]) * P[i][c];
+                        Q_0_v0 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r - r_tile)]) * (double)P[i][c];
+                        Q_0_v1 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + POLYLOOP_LANES(double) - r_tile)]) * (double)P[i][c];
+                        Q_0_v2 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + 2 * POLYLOOP_LANES(double) - r_tile)]) * (double)P[i][c];
+                        Q_0_v3 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r + 3 * POLYLOOP_LANES(double) - r_tile)]) * (double)P[i][c];
                       }
                       POLYLOOP_STORE(polyloop_f64, Q[i][r]) = Q_0_v0;
                       POLYLOOP_STORE(polyloop_f64, Q[i][r + POLYLOOP_LANES(double)]) = Q_0_v1;
@@ -246,7 +246,7 @@ void transform_points(int n, int d, double Q[restrict n][d], const double P[rest
                     if (c_tile < c_end) {
                       polyloop_f64 Q_0_v0 = POLYLOOP_LOAD(polyloop_f64, Q[i][r]);
                       for (long c = c_tile; c < c_end; c++)
-                        Q_0_v0 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r - r_tile)]) * P[i][c];
+                        Q_0_v0 += POLYLOOP_LOAD(polyloop_f64, M_packed[(r_tile / 16 * d + c) * 16 + (r - r_tile)]) * (double)P[i][c];
                       POLYLOOP_STORE(polyloop_f64, Q[i][r]) = Q_0_v0;
                     }
                   }

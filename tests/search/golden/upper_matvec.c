@@ -23,10 +23,6 @@ void upper_matvec(int n, double y[restrict n], const double U[restrict n][n],
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
-#pragma GCC diagnostic push
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#endif
     if (POLYLOOP_IS((int long j n i y U x double), "(int long j n i y U x double)") &&
         POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(y, double *__restrict) &&
         POLYLOOP_TYPE(U, const double (*__restrict)[n]) &&
@@ -74,6 +70,5 @@ void upper_matvec(int n, double y[restrict n], const double U[restrict n][n],
         for (int i = 0; i <= j; i++)
           y[i] += U[i][j] * x[j];
     }
-#pragma GCC diagnostic pop
   /* polyloop: end */ }
 }

@@ -34,10 +34,6 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-#pragma GCC diagnostic push
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#endif
     if (POLYLOOP_IS((int long i n j k C A B double), "(int long i n j k C A B double)") &&
         POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(C, double (*__restrict)[n]) &&
         POLYLOOP_TYPE(A, const double (*__restrict)[n]) &&
@@ -86,22 +82,22 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
                           polyloop_f64 C_9_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]);
                           polyloop_f64 C_14_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]);
                           polyloop_f64 C_19_v0 = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]);
-                          C_0_v0 += A_1 * B_2_v0;
-                          C_0_v0 += A_3 * B_4_v0;
-                          C_0_v0 += A_5 * B_6_v0;
-                          C_0_v0 += A_7 * B_8_v0;
-                          C_9_v0 += A_10 * B_2_v0;
-                          C_9_v0 += A_11 * B_4_v0;
-                          C_9_v0 += A_12 * B_6_v0;
-                          C_9_v0 += A_13 * B_8_v0;
-                          C_14_v0 += A_15 * B_2_v0;
-                          C_14_v0 += A_16 * B_4_v0;
-                          C_14_v0 += A_17 * B_6_v0;
-                          C_14_v0 += A_18 * B_8_v0;
-                          C_19_v0 += A_20 * B_2_v0;
-                          C_19_v0 += A_21 * B_4_v0;
-                          C_19_v0 += A_22 * B_6_v0;
-                          C_19_v0 += A_23 * B_8_v0;
+                          C_0_v0 += (double)A_1 * B_2_v0;
+                          C_0_v0 += (double)A_3 * B_4_v0;
+                          C_0_v0 += (double)A_5 * B_6_v0;
+                          C_0_v0 += (double)A_7 * B_8_v0;
+                          C_9_v0 += (double)A_10 * B_2_v0;
+                          C_9_v0 += (double)A_11 * B_4_v0;
+                          C_9_v0 += (double)A_12 * B_6_v0;
+                          C_9_v0 += (double)A_13 * B_8_v0;
+                          C_14_v0 += (double)A_15 * B_2_v0;
+                          C_14_v0 += (double)A_16 * B_4_v0;
+                          C_14_v0 += (double)A_17 * B_6_v0;
+                          C_14_v0 += (double)A_18 * B_8_v0;
+                          C_19_v0 += (double)A_20 * B_2_v0;
+                          C_19_v0 += (double)A_21 * B_4_v0;
+                          C_19_v0 += (double)A_22 * B_6_v0;
+                          C_19_v0 += (double)A_23 * B_8_v0;
                           POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = C_0_v0;
                           POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = C_9_v0;
                           POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = C_14_v0;
@@ -162,10 +158,10 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
                       {
                         const long j = j_from;
                         const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                        POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]) + A_1 * B_2_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]) + A_4 * B_2_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]) + A_6 * B_2_v0;
-                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]) + A_8 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1][j]) + (double)A_1 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 1][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 1][j]) + (double)A_4 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 2][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 2][j]) + (double)A_6 * B_2_v0;
+                        POLYLOOP_STORE(polyloop_f64, C[i_1 + 3][j]) = POLYLOOP_LOAD(polyloop_f64, C[i_1 + 3][j]) + (double)A_8 * B_2_v0;
                       }
                       j_from += POLYLOOP_LANES(double);
                     }
@@ -191,7 +187,7 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
                     while (j_to - j_from >= POLYLOOP_LANES(double)) {
                       {
                         const long j = j_from;
-                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = POLYLOOP_LOAD(polyloop_f64, C[i][j]) + A_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                        POLYLOOP_STORE(polyloop_f64, C[i][j]) = POLYLOOP_LOAD(polyloop_f64, C[i][j]) + (double)A_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                       }
                       j_from += POLYLOOP_LANES(double);
                     }
@@ -207,6 +203,5 @@ void upper_times_upper(int n, double C[restrict n][n], const double A[restrict n
           for (int k = i; k <= j; k++)
             C[i][j] += A[i][k] * B[k][j];
     }
-#pragma GCC diagnostic pop
   /* polyloop: end */ }
 }
