@@ -42,6 +42,8 @@ PIPELINES = (
     "reverse({0})",
 )
 IN_ORDER = re.compile(r"(interchange,)?unroll(\(.*\))?")
+# A pin is true in this build, so taking it for true is no fault that a run could show.
+PIN = re.compile(r"\s*(POLYLOOP_(IS|TYPE|NUMBER)|__builtin_offsetof|sizeof \S+ ==)")
 NARROWER = {
     "double": ["float"],
     "unsigned long": ["unsigned", "unsigned short", "unsigned char"],
@@ -103,7 +105,8 @@ def clauses(code: str) -> Iterator[Edit]:
         for token in re.finditer(r"[()]|&&|$", found[1]):
             depth += (token[0] == "(") - (token[0] == ")")
             if depth == 0 and token[0] in ("&&", ""):
-                yield start, found.start(1) + token.start(), " 1 "
+                if not PIN.match(code, start):
+                    yield start, found.start(1) + token.start(), " 1 "
                 start = found.start(1) + token.end()
 
 
