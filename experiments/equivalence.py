@@ -21,6 +21,7 @@ from polyloop.tree.stmt import (
     If,
     Jump,
     Loop,
+    Opaque,
     Place,
     Stmt,
     blocks,
@@ -61,7 +62,9 @@ def assembly(compiler: str, code: str) -> str:
 
 @lru_cache(maxsize=64)
 def tree_of(code: str) -> Program:
-    return polyloop.read("mutant.c", source=code)._tree
+    """With the pins, which hold in this build, as 1. No line moves."""
+    pin = r"(#define POLYLOOP_(?:IS|TYPE|NUMBER)\(.*?\))(?:.*\\(\n))?.*"
+    return polyloop.read("mutant.c", source=re.sub(pin, r"\1 1\2", code))._tree
 
 
 def commute(right: str, mutant: str) -> bool:
@@ -154,7 +157,7 @@ class Instances:
     def __init__(self, code: str, function: str) -> None:
         tree = tree_of(code)
         found = next(f for f in tree.functions if f.name == function)
-        self.body = found.body
+        self.body, self.source = found.body, tree.source
         targets = (s.target for s in statements(self.body) if isinstance(s, Assign))
         self.writes = Counter(target.symbol for target in targets if isinstance(target, Var))
         self.values: dict[Symbol, isl.PwAff] = {}
@@ -200,6 +203,8 @@ class Instances:
                     yield from self.block(otherwise, where.subtract(holds))
                 case Declare() | Place():
                     yield spelled(stmt), ALL
+                case Opaque():
+                    yield self.source[stmt.origin.start : stmt.origin.end].decode(), where
                 case _ if blocks(stmt):
                     yield type(stmt).__name__, where
                     for inner in blocks(stmt):
