@@ -15,7 +15,7 @@ import click
 
 from polyloop.cli.crashes import continue_in_child
 from polyloop.cli.output import status_of
-from polyloop.errors import PolyloopError
+from polyloop.errors import PolyloopError, described
 
 # Each is the `command` of the module with that name, which is imported only when it runs.
 COMMANDS = [
@@ -59,6 +59,11 @@ class _Commands(click.Group):
             raise
         except OSError as error:
             click.echo(f"{error.filename or 'polyloop'}: {error.strerror or error}", err=True)
+            ctx.exit(2)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            click.echo(f"polyloop: {described(error)}", err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)

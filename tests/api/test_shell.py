@@ -5,7 +5,7 @@ import re
 
 import pytest
 from running import output_of
-from snippets import nest_of
+from snippets import nest_of, new_code
 
 import polyloop
 
@@ -53,7 +53,8 @@ def test_a_hint_leaves_with_the_loop_that_it_was_for():
     nest = nest_of(
         "#pragma GCC ivdep\nfor (int i = 0; i < 9; i++) for (int j = 0; j < 9; j++) A[j][i] = 1;"
     )
-    assert "ivdep" not in nest.interchange("i", "j").to_c()
+    swapped = nest.interchange("i", "j")
+    assert "ivdep" in swapped.to_c() and "ivdep" not in new_code(swapped)
 
 
 def test_a_governed_loop_cannot_be_moved_or_given_to_threads_again():

@@ -122,7 +122,8 @@ def test_a_cost_forgets_the_statements_that_were_distributed_away():
     }"""
     once = polyloop.read("f.c", source=source).optimize("interchange")
     assert once.changed
-    assert not unmarked(once.program()).optimize("interchange").changed
+    *new, original = unmarked(once.program()).optimize("interchange").nests
+    assert original.changed and not any(nest.changed for nest in new)
 
 
 @pytest.mark.parametrize("number", range(40))
@@ -135,6 +136,6 @@ def test_the_default_model_settles_in_one_run(number):
     start = nest.permute(*result.graph.nodes[max(result.graph)]["order"])
     once = start.optimize("interchange")
     again = unmarked(polyloop.read("f.c", source=once.code())).nests()
-    # Behind a guard, the last nest is the original.
-    for part in again[:-1] if once.changed and once.assumptions else again:
+    # Behind the guard, the last nest is the original.
+    for part in again[:-1] if once.changed else again:
         assert not part.optimize("interchange").changed

@@ -16,7 +16,6 @@ import yaml
 import polyloop
 import polyloop.study
 from polyloop.study.runner import run_study
-from polyloop.study.subject import Subject
 
 HERE = Path(__file__).parent
 
@@ -43,9 +42,8 @@ def test_a_store_loads_with_the_values_that_were_exported():
     pd.testing.assert_frame_equal(loaded[columns], exported[columns], check_dtype=False, rtol=1e-4)
 
 
-def test_a_study_resumes_without_simulating_and_then_scores_a_new_model(monkeypatch):
-    """Only the code of its one other order is checked again, since that is printed anew."""
-    monkeypatch.delattr(Subject, "simulated_misses")
+def test_a_study_resumes_and_then_scores_a_new_model():
+    """Of its two orders, only the one whose code is now printed otherwise is measured again."""
     columns = ["truth", "kind", "name", "order", "misses", "regret"]
     before = polyloop.study.load("simulated")
     resumed = run_study(Path("study.toml"), Path("simulated"))

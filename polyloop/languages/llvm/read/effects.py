@@ -11,16 +11,10 @@ from polyloop.languages.llvm.text.attributes import UNREPEATABLE, Attributes, ch
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.operands import PURE, access, arguments
+from polyloop.tree.errors import REAL, errors_of
 
 _EXACT = "ceil|copysign|fabs|floor|fmax|fmin|nearbyint|rint|round|trunc"
-# The errors that POSIX requires of each, or that glibc reports.
-_ERRORS = {
-    "acos|acosh|asin|cos|fmod|lround|remainder|sin|sqrt|tan": {"EDOM"},
-    "atan2|cosh|erfc|exp|exp2|expm1|fdim|hypot|ldexp|sinh": {"ERANGE"},
-    "atanh|fma|log|log10|log1p|log2|pow|tgamma": {"EDOM", "ERANGE"},
-    "asinh|atan|cbrt|erf|tanh": set(),
-}
-_MAY_FAIL = "|".join(_ERRORS)
+_MAY_FAIL = "|".join(REAL)
 _MATH = re.compile(rf"(?:{_EXACT}|(?P<sets_errno>{_MAY_FAIL}))[fl]?")
 _ABSOLUTE = {"abs": "i32", "labs": "i64", "llabs": "i64"}
 _ON_NUMBERS = (
@@ -65,8 +59,7 @@ class Effects:
         if name not in self._errors:
             self._errors[name] = frozenset()
             inner = self._routines[name].instructions() if name in self._routines else ()
-            own = (e for names, e in _ERRORS.items() if re.fullmatch(f"({names})[fl]?", name))
-            self._errors[name] = frozenset().union(*map(self.errors, inner), *own)
+            self._errors[name] = errors_of(name).union(*map(self.errors, inner))
         return self._errors[name]
 
     def only_reads(self, call: Instruction) -> bool:
