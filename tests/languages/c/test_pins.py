@@ -80,6 +80,7 @@ CASES = {
     "extent-is-hidden": ("enum { W = 12 };\ndouble (*G)[W] = A;", "for (int j = 0; j < n; j++) for (int i = 0; i < W; i++) G[i][j] += G[i + 1][j];", "int n, int W", "", "11, 3"),
     "long-is-a-macro": ("#define long short", "for (int j = 0; j < n; j++) for (int i = j; i < n; i++) A[i][j] += j;"),
     "const-is-a-macro": ("#define const volatile", NEST + "{ int k = i + 1; A[k][j] += j; }"),
+    "only-a-pin-names-the-field": ("struct { int rows; } all = {3};\n#define rows all.rows", NEST + "if (i > 8) B[i][j] = rows; else A[i][j] *= 2;"),
     "variable-is-its-own-macro": ("struct { double scale; } all = {3};\n#define scale all.scale", NEST + "{ double t = scale; A[i][j] *= t; }"),
 }  # fmt: skip
 

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from polyloop.languages.c.words import TYPE_WORDS
-from polyloop.tree.expr import Call, Const, Expr, Member, SizeOf, Symbol, Var, walk
+from polyloop.tree.expr import Call, Const, Expr, Member, SizeOf, Symbol, Var, Verbatim, walk
 from polyloop.tree.stmt import Block, For, Let, all_expressions, statements
 
 _WORD = re.compile(r"[^\W\d]\w*")
+# A pin may name a variable or field that only code which never runs has.
+_PINNED_PLACE = re.compile(r"(?:TYPE\(|\.)([^\W\d]\w*)")
 # Besides types, these are all the words of new code and of its macros that a program may define.
 _OWN_WORDS = """void const volatile struct typedef sizeof if else for while break continue goto
     return vector_size aligned may_alias omp parallel firstprivate schedule guided"""
@@ -60,6 +62,8 @@ def shield_for(block: Block, macros: frozenset[str]) -> Shield:
                 words.update(_WORD.findall(text))
             case Var(symbol):
                 variables.append(symbol)
+            case Verbatim(text) if text.startswith("POLYLOOP_TYPE("):
+                words.update(_PINNED_PLACE.findall(text))
             case Member(name=name) | Call(name=name):
                 words.add(name)
     for stmt in statements(block):
