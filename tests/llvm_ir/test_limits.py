@@ -48,4 +48,4 @@ def test_a_type_or_constant_that_is_too_deep_is_bad_input(make, message):
 def test_long_chains_within_the_limits_are_read():
     assert read(oversized.deep_calls(1500)).nest("f").modelled
     assert read(oversized.wide_switch(1500)).nest("f").modelled
-    assert "changes in it" in read(oversized.long_address(1500)).nests("f")[0].reason
+    assert "stores may change" in read(oversized.long_address(1500)).nests("f")[0].reason
