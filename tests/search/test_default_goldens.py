@@ -1,4 +1,7 @@
-"""What plain `opt` makes of each kernel on a fixed machine: its remarks, and its code."""
+"""What plain `opt` makes of kernels on a fixed machine: its remarks, and its code.
+
+There is a golden for each form of output. To add a kernel, make an empty file of its name there.
+"""
 
 from pathlib import Path
 
@@ -8,14 +11,16 @@ import polyloop
 from polyloop import limits
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
+GOLDENS = sorted((Path(__file__).parent / "golden").glob("*.c"))
 
 
-@pytest.mark.parametrize("kernel", sorted(EXPERIMENTS.glob("kernels/*.c")), ids=lambda p: p.stem)
-def test_plain_opt(kernel, golden, monkeypatch):
+@pytest.mark.parametrize("expected", GOLDENS, ids=lambda p: p.stem)
+def test_plain_opt(expected, golden, monkeypatch):
+    kernel = EXPERIMENTS / "kernels" / expected.name
     # A slow host must not cut the search short.
     monkeypatch.setattr(limits, "SECONDS", 600.0)
     result = polyloop.read(kernel).optimize(machine=EXPERIMENTS / "machines/zen4.toml")
     remarks = (f"{r.pass_name}: {r.name}: {r.message}" for n in result.nests for r in n.remarks)
     header = "".join(f"// {line}\n" for remark in remarks for line in remark.splitlines())
-    golden(Path(__file__).parent / "golden" / kernel.name, header + result.to_c())
+    golden(expected, header + result.to_c())
     assert not result.changed or polyloop.read(kernel).optimize(result.recipe).code == result.code
