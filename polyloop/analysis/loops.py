@@ -71,7 +71,7 @@ def _is_private(nest: Nest, dependence: Dependence, loop: Counter) -> bool:
         return True
     if all(a.write for s in nest.statements for a in s.accesses if a.array is array):
         return False
-    is_dead = isinstance(array.root, Var) and array.root.symbol in nest.scratch
+    is_dead = isinstance(array.root, Var) and array.root.symbol in nest.boundary.scratch
     return is_dead or not any(_outlives(nest, web, loop) for web in found)
 
 

@@ -47,7 +47,7 @@ def _find_webs(nest: Nest, array: Array, users: list[Statement]) -> list[Web] | 
     else:
         assert isinstance(array.root, Var)
         symbol = array.root.symbol
-        live = symbol in nest.live or symbol.storage in ("global", "static")
+        live = symbol in nest.boundary.live or symbol.storage in ("global", "static")
         can_move = all(access.place == array.root for access in accesses)
     if not can_move:
         return None

@@ -93,12 +93,12 @@ def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | str]:
         is_ready &= not placement or written(nest._model, placement) is not None
         names, lines = tuple(c.name for c in loops), tuple(c.origin.line for c in loops)
         # The lines of a file of IR are not those of its debug information.
-        targets.append(Target(nest.function, names, () if nest._model.written else lines))
+        targets.append(Target(nest.function, names, () if nest._model.site.written else lines))
     if not nests:
         return []
     flags = tool.flags(model.options if "version" in model.options else {})
     program = nests[0]._source.program
-    is_ready &= bool(nests[0]._model.written)
+    is_ready &= bool(nests[0]._model.site.written)
     found = replay(tool, program.source if is_ready else tool.canonical(program), targets, flags)
     return [runs if isinstance(runs, str) else list(map(list, runs)) for runs in found]
 

@@ -102,7 +102,7 @@ class NestFacts:
         if self._site is None:
             tree = schedule.source_order(self._model.statements)
             return [band.counter.name for band in schedule.bands(tree)]
-        known = self._inner.counters if self._inner else {}
+        known = self._inner.site.counters if self._inner else {}
         found = (loop for loop, _ in self._site.loops())
         return [
             known[loop.after].name if loop.after in known else counter_name(loop) for loop in found
@@ -229,7 +229,7 @@ class NestFacts:
             return results.loop_table(
                 results.LoopRow(c.name, 0, depths[c], "", 1, n) for c, n in trips.items()
             )
-        counters = nest.counters if nest else {}
+        counters = nest.site.counters if nest else {}
         counts = {label: trips.get(counter) for label, counter in counters.items()}
         return results.loop_table(
             results.LoopRow(

@@ -37,7 +37,7 @@ def as_yaml(nests: Iterable[Nest]) -> str:
                     "Column": columns.get(line, 0),
                 },
                 "Function": _scalar(nest.function),
-                "Args": [{"String": piece} for piece in _pieces(remark.message)],
+                "Args": [{"String": piece} for piece in _pieces(remark.text)],
             }
             body = _dumped(record)
             documents.append(f"--- !{'Passed' if remark.applied else 'Missed'}\n{body}...\n")

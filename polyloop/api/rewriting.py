@@ -150,10 +150,10 @@ def _run(
 def _coarser(nest: Nest) -> Nest:
     """With its early exits left to run time. Those of strided loops make intricate domains."""
     site = nest._source
-    if nest._model.jumps and not site.around.is_coarse and not nest.recipe:
+    if nest._model.boundary.jumps and not site.around.is_coarse and not nest.recipe:
         around = replace(site.around, is_coarse=True)
         for found in find_nests(around):
-            if found.region is site.region and found.nest and not found.nest.fixed:
+            if found.region is site.region and found.nest and not found.nest.site.fixed:
                 return replace(nest, _site=replace(site, around=around), _inner=found.nest)
     raise Unknown("it has no simpler model")
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def nest_of(site: Site, found: Found) -> Nest:
-    return (Shell if found.nest and found.nest.fixed else Nest)._at(site, found)
+    return (Shell if found.nest and found.nest.site.fixed else Nest)._at(site, found)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +56,7 @@ class Shell(Nest):
 
     @property
     def _why(self) -> str:
-        return f"the loop {super()._model.fixed}"
+        return f"the loop {super()._model.site.fixed}"
 
     @property
     def _model(self) -> model.Nest:

@@ -137,9 +137,9 @@ def _remarks(nest: Nest, is_brief: bool) -> list[str]:
         said = [r for r in remarks if r.applied == nest.changed and r.pass_name != "if-long"]
         outcome = next((r for r in said if r.name == "Optimized"), None) or (said or remarks)[-1]
         kept = (r for r in remarks if r is outcome or r.name in _ALWAYS_TOLD)
-        remarks = tuple(replace(r, message=r.message.partition("\n")[0]) for r in kept)
+        remarks = tuple(replace(r, message=r.message.partition("\n")[0], details="") for r in kept)
     for remark in remarks:
-        first, _, rest = remark.message.partition("\n")
+        first, _, rest = remark.text.partition("\n")
         place = f"{nest.file}:{remark.line or nest.line}: in {nest.function}"
         lines += [f"{place}: {first} [{remark.name}]", *textwrap.indent(rest, "  ").splitlines()]
     is_own = is_brief and nest.changed and remarks[0].name != "Joined"

@@ -48,7 +48,7 @@ def warn_of_unused_sizes(program: Program, function: str | None, sizes: Iterable
 
 
 def rewritten_record(nest: Nest) -> Record:
-    remarks = [{"pass": r.pass_name, "name": r.name, "message": r.message} for r in nest.remarks]
+    remarks = [{"pass": r.pass_name, "name": r.name, "message": r.text} for r in nest.remarks]
     return nest_record(
         nest, changed=nest.changed, order=nest.order, remarks=remarks, recipe=nest.recipe
     )

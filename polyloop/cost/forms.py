@@ -34,9 +34,9 @@ def code(nest: Nest, placement: Placement, listing: Listing) -> Code:
 def written(nest: Nest, placement: Placement) -> Code | None:
     """From the IR itself, if the loops are still those of the file, in whatever order."""
     counters = placement.statement.counters
-    if not nest.written or sorted(placement.order) != sorted(c.name for c in counters):
+    if not nest.site.written or sorted(placement.order) != sorted(c.name for c in counters):
         return None
-    return nest.written({counter.origin.line: counter.name for counter in counters})
+    return nest.site.written({counter.origin.line: counter.name for counter in counters})
 
 
 def _form(

@@ -93,7 +93,9 @@ class Listing:
         extents = (self._specialised(extent, statement) for extent in array.extents)
         found = reduction(statement)
         reduces = (
-            found and found.target == access.place and (found.is_exact or self._nest.reassociate)
+            found
+            and found.target == access.place
+            and (found.is_exact or self._nest.site.reassociate)
         )
         counters: dict[Expr, str] = {Var(c.symbol): c.name for c in statement.counters if c.symbol}
         parts = (

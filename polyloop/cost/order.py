@@ -155,7 +155,7 @@ class Order:
             if bands[depth - 1].vectors:
                 return None
             facts = loop_facts(self._nest, bands[depth - 1])
-            return facts.width if facts.vectorizable or self._nest.reassociate else 1
+            return facts.width if facts.vectorizable or self._nest.site.reassociate else 1
 
         inside = tuple(leaf.statement for leaf in schedule.inside(self._nest, bands[depth - 1]))
         return self._once(

@@ -169,7 +169,7 @@ def described(nest: Nest) -> list[str]:
     if not holds.plain_is_universe():
         condition = str(holds).partition(":")[2].rstrip(" }").strip()
         found.append(f"{' and '.join(nest.assumptions.reasons)}: {condition}")
-    found += [f"{summary} is the body that is called" for summary in nest.summaries]
+    found += [f"{summary} is the body that is called" for summary in nest.site.summaries]
     pairs, rivals = [], defaultdict[Region, list[str]](list)
     for pair in nest.assumptions.apart:
         rows, other = sorted(pair, key=lambda region: not (region.rows and region.written))

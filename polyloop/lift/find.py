@@ -88,11 +88,13 @@ class _Finder:
                 else self._model(region, before)
             )
             yield from (
-                [found] if found.nest and not found.nest.fixed else self.block(region.body, inside)
+                [found]
+                if found.nest and not found.nest.site.fixed
+                else self.block(region.body, inside)
             )
             return
         found = self._model(region, before)
-        if found.nest and found.nest.fixed:
+        if found.nest and found.nest.site.fixed:
             found = replace(found, parts=cache(partial(self._parts, region, found.nest, inside)))
         holds_scop = any(isinstance(stmt, Scop) for stmt in statements(region.body))
         if found.nest or (isinstance(region, Loop) and not holds_scop):

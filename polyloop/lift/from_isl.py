@@ -14,9 +14,11 @@ from polyloop.nest.model import (
     Access,
     Array,
     Assumptions,
+    Boundary,
     Counter,
     Nest,
     Parameter,
+    Site,
     Statement,
     Stride,
 )
@@ -84,10 +86,12 @@ def from_isl(domain: object, reads: object, writes: object, order: object | None
     universe = sets.EVERYWHERE.params()
     nest = Nest(
         tuple(statements),
-        schedule.source_order(statements),
         tuple(Parameter(name, Var(Symbol(name, LONG))) for name in parameters),
         universe,
         Assumptions(universe),
+        Boundary(),
+        Site(),
+        schedule.source_order(statements),
     )
     if not schedule.as_map(nest).is_injective():
         raise InputError("the schedule must give every instance a time of its own")

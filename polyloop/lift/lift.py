@@ -22,7 +22,7 @@ from polyloop.lift.sharing import binding, per_thread
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Assumptions, Exit, Final, Nest, Statement
+from polyloop.nest.model import Assumptions, Boundary, Exit, Final, Nest, Site, Statement
 from polyloop.tree.errors import errors_in
 from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols, walk
 from polyloop.tree.program import Function
@@ -65,16 +65,17 @@ def lift(
     choices.as_data.update(early_exits(region) if known.around.is_coarse else ())
     nest, _ = _settled(region, control, known, choices, outer)
     summaries = tuple(control.summaries.values())
-    fixed = why_fixed(region, function) or nest.fixed
+    fixed = why_fixed(region, function) or nest.site.fixed
     if summaries and not known.around.whole_program:
         fixed = fixed or f"calls {summaries[0]}, a body that only --whole-program vouches for"
     if per_thread(mentioned([region]), function):
         constructs += (Construct(("threadprivate",), origin),)
+    site = replace(nest.site, fixed=fixed, constructs=constructs, summaries=summaries)
     if lister := function.lister:
         permissions = known.around.no_alias, known.around.reassociate
-        nest = replace(nest, written=lambda names: lister(names, *permissions))
-    nest = replace(nest, fixed=fixed, constructs=constructs, summaries=summaries)
-    return replace(nest, scratch=frozenset(() if constructs else _scratch(origin, known.around)))
+        site = replace(site, written=lambda names: lister(names, *permissions))
+    scratch = frozenset(() if constructs else _scratch(origin, known.around))
+    return replace(nest, site=site, boundary=replace(nest.boundary, scratch=scratch))
 
 
 def early_exits(region: Loop | Scop) -> set[Origin]:
@@ -105,7 +106,7 @@ def summarized(around: Surroundings, file: str) -> Summary:
         raise Unmodelled("has code that is not understood", function.origin)
     control = Control(region, around)
     nest, memory = _settled(region, control, Known(around), Choices(), None)
-    given = dict(nest.snapshots)
+    given = dict(nest.boundary.snapshots)
     numbers = ((p.name, substitute(p.value, given)) for p in nest.parameters)
     names = {
         name: v.symbol
@@ -139,7 +140,7 @@ def _settled(
 
 
 def why_fixed(region: Loop | Scop, function: Function) -> str | None:
-    """As `Nest.fixed`, as far as the source alone tells."""
+    """As `Site.fixed`, as far as the source alone tells."""
     start, end = region.origin.start, region.origin.end
     found = (reason for at, reason in function.unwritable if start <= at < end)
     return binding(region, function) or next(found, None)
@@ -303,7 +304,6 @@ class _Attempt:
         returns = self._control.result in self._changed
         nest = Nest(
             found,
-            schedule.source_order(found),
             tuple(parameters),
             types,
             Assumptions(
@@ -316,21 +316,26 @@ class _Attempt:
                 given,
                 tuple(Binary("==", Var(s), value, INT) for s, value in relatives.items()),
             ),
-            finals,
-            exits,
-            selector=run.flags.selector if any(way.code for way in exits) else None,
-            ends=run.ends,
-            jumps=run.early_exits,
-            snapshots=tuple((copy, Var(symbol)) for symbol, copy in snapshots.items()),
-            locals=(self._control.result,) if returns else (),
-            live=live,
-            counters=run.counters,
-            reassociate=around.reassociate,
-            allocates=around.function.rules.allocates,
-            fixed=self._stopping(exits, holds & types)
-            or (None if run.for_ever.intersect_params(types).is_empty() else "may never end")
-            or memory.fixed
-            or obstacle_to_moving(found, finals, self._variables.declared),
+            Boundary(
+                finals=finals,
+                exits=exits,
+                selector=run.flags.selector if any(way.code for way in exits) else None,
+                ends=run.ends,
+                jumps=run.early_exits,
+                snapshots=tuple((copy, Var(symbol)) for symbol, copy in snapshots.items()),
+                locals=(self._control.result,) if returns else (),
+                live=live,
+            ),
+            Site(
+                counters=run.counters,
+                reassociate=around.reassociate,
+                allocates=around.function.rules.allocates,
+                fixed=self._stopping(exits, holds & types)
+                or (None if run.for_ever.intersect_params(types).is_empty() else "may never end")
+                or memory.fixed
+                or obstacle_to_moving(found, finals, self._variables.declared),
+            ),
+            schedule.source_order(found),
         )
         return nest, memory
 

@@ -25,7 +25,7 @@ from polyloop.tree.types import ArrayOf, Pointer, Record, Type
 def obstacle_to_moving(
     statements: Sequence[Statement], finals: Sequence[Final], declared: set[Symbol]
 ) -> str | None:
-    """As `Nest.fixed`. Their cells move one by one, so nothing may keep an address of theirs."""
+    """As `Site.fixed`. Their cells move one by one, so nothing may keep an address of theirs."""
     code = [final.value for final in finals]
     for statement in statements if declared else ():
         own = [a for a in statement.accesses if a.array.private is not None and a.place]

@@ -155,7 +155,9 @@ class Scope:
                 raise Unknown(f"the bounds of the loop under {pragma} may differ among the threads")
         teams = tuple(self._teams(nest, spelt, marks))
         loops = (
-            SharedLoop(pragma, tuple(nest.counters[a] for a in labels), top, *self._chunk(pragma))
+            SharedLoop(
+                pragma, tuple(nest.site.counters[a] for a in labels), top, *self._chunk(pragma)
+            )
             for pragma, labels in spelt.loops.items()
             if (top := marks.get(("top", pragma)))
         )
@@ -205,7 +207,7 @@ class Scope:
     ) -> Iterator[Team]:
         names = {parameter.value: parameter.name for parameter in nest.parameters}
         for pragma, (label, size) in spelt.teams.items():
-            if thread := nest.counters.get(label):
+            if thread := nest.site.counters.get(label):
                 if Var(size) not in names:
                     raise Unknown(f"the threads of {pragma} cannot be counted")
                 barriers = (s for (role, _), s in marks.items() if role == "barrier")

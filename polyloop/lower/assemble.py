@@ -35,8 +35,8 @@ def lower(nest: Nest) -> Block:
     """Raises `Unknown` if the nest cannot be emitted safely."""
     if not all(statement.body for statement in nest.statements):
         raise Unknown("a nest that was built from isl text has no code to emit")
-    if nest.fixed:
-        raise Unknown(f"the loop {nest.fixed}, so only the nests inside it can be rewritten")
+    if nest.site.fixed:
+        raise Unknown(f"the loop {nest.site.fixed}, so only the nests inside it can be rewritten")
     nest, with_errno = keeping_errno(without_needless_tests(nest))
     storage = allocate(nest)
     loops = Loops(nest, storage)
@@ -48,7 +48,9 @@ def lower(nest: Nest) -> Block:
         except TooWide:
             continue
         used = mentioned(block)
-        return _scoped([(copy, value) for copy, value in nest.snapshots if copy in used], block)
+        return _scoped(
+            [(copy, value) for copy, value in nest.boundary.snapshots if copy in used], block
+        )
     raise Unknown("the new loop bounds might not fit in 64 bits")
 
 
@@ -65,22 +67,25 @@ def _afterwards(nest: Nest, scope: Scope) -> tuple[Block, Block]:
     admitted = sets.admitted(nest)
     evaluator = Evaluator(admitted)
     finals = []
-    for final in nest.finals:
+    for final in nest.boundary.finals:
         if not (where := final.where.intersect_params(admitted)).is_empty():
             value = Evaluator(where).expression(final.value, scope)
             finals.append(
                 _when(evaluator.test(final.where, scope), Assign(Var(final.symbol), value))
             )
     hub: list[Stmt] = []
-    for way in nest.exits:
-        if way.code and nest.selector:
+    for way in nest.boundary.exits:
+        if way.code and nest.boundary.selector:
             hub.append(
-                If(Binary("==", Var(nest.selector), Const(way.code, INT), INT), (way.leave,))
+                If(
+                    Binary("==", Var(nest.boundary.selector), Const(way.code, INT), INT),
+                    (way.leave,),
+                )
             )
-    for way in nest.exits:
+    for way in nest.boundary.exits:
         if not way.where.intersect_params(admitted).is_empty():
             hub.append(_when(evaluator.test(way.where, scope), way.leave))
-    if hub and not nest.ends and isinstance(hub[-1], If):
+    if hub and not nest.boundary.ends and isinstance(hub[-1], If):
         hub[-1:] = hub[-1].then
     return tuple(finals), tuple(hub)
 
@@ -100,13 +105,17 @@ def _guarded(nest: Nest, guard: Guard, storage: list[Storage], loops: Block) -> 
         *nest.buffers,
         *(Buffer(s.symbol, s.extents) for s in storage if s.symbol and s.extents),
     ]
-    if (heap or guard.rows) and not nest.allocates:
+    if (heap or guard.rows) and not nest.site.allocates:
         raise Unknown(NO_HEAP)
     buffers = [(buffer.symbol, _allocation(buffer, nest, guard.scope)) for buffer in heap]
     frees = tuple(Evaluate(Call("__builtin_free", (Var(b),), VOID, pure=False)) for b, _ in buffers)
     finals, hub = _afterwards(nest, guard.scope)
     body = (*loops, *frees, *finals, *hub)
-    own = [*(s.symbol for s in storage if s.symbol and not s.extents), *nest.locals, nest.selector]
+    own = [
+        *(s.symbol for s in storage if s.symbol and not s.extents),
+        *nest.boundary.locals,
+        nest.boundary.selector,
+    ]
     used = mentioned(body)
     body = _scoped([(symbol, ZERO) for symbol in own if symbol and symbol in used], body)
     conditions, safe = guard.tests + guard.apart, guard.safe

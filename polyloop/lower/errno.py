@@ -23,7 +23,7 @@ _ADVICE = "pass -fno-math-errno if that does not matter"
 
 def keeping_errno(nest: Nest) -> tuple[Nest, Callable[[Block], Block]]:
     """The nest with the notes that it needs, and what to put around its loops."""
-    summaries = {summary.name: summary.errors for summary in nest.summaries}
+    summaries = {summary.name: summary.errors for summary in nest.site.summaries}
     errors = {
         s.name: errors_in(s.body).union(*(summaries.get(c.name, ()) for c in impure_calls(s.body)))
         for s in nest.statements
@@ -37,7 +37,7 @@ def keeping_errno(nest: Nest) -> tuple[Nest, Callable[[Block], Block]]:
         raise Unknown(f"`{call.name}` may read the `errno` that another call sets; {_ADVICE}")
     if len(kinds) == 1:
         return nest, lambda loops: loops
-    if not nest.allocates:
+    if not nest.site.allocates:
         raise Unknown(f"the order of its calls decides `errno`, which is not at hand; {_ADVICE}")
 
     times = _times(nest, [name for name in errors if errors[name]])

@@ -120,7 +120,10 @@ def _used(nest: Nest) -> set[str]:
     spaces: list[isl.Set | isl.Map] = [nest.assumptions.holds]
     for statement in nest.statements:
         spaces += [statement.domain, *(access.relation for access in statement.accesses)]
-    spaces += [*(final.where for final in nest.finals), *(way.where for way in nest.exits)]
+    spaces += [
+        *(final.where for final in nest.boundary.finals),
+        *(way.where for way in nest.boundary.exits),
+    ]
     return {name for space in spaces for name in space.get_var_dict(sets.PARAM)}
 
 

@@ -14,7 +14,7 @@ def without_needless_tests(nest: Nest) -> Nest:
     assumptions = nest.assumptions
     forms = [
         *(parameter.value for parameter in nest.parameters),
-        *(final.value for final in nest.finals),
+        *(final.value for final in nest.boundary.finals),
         *(form for statement in nest.statements for form in statement.bindings.values()),
     ]
     if (

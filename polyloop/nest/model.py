@@ -295,50 +295,72 @@ NO_HEAP = "the new code needs memory, but here `calloc` and `free` may not be th
 
 
 @dataclass(frozen=True, eq=False)
-class Nest:
-    """`snapshots` are variables that hold values from before the nest, and `locals` those that it
-    declares. `live` are the variables that may be read afterwards. `ends` tells whether control
-    can reach the nest's end. A nest is emitted only if it was `changed`.
-    """
+class Boundary:
+    """The values and the control that flow into the nest and out of it. No pass changes them."""
 
-    statements: tuple[Statement, ...]
-    schedule: Tree
-    parameters: tuple[Parameter, ...]
-    types: isl.Set
-    assumptions: Assumptions
+    snapshots: tuple[tuple[Symbol, Expr], ...] = ()
+    """Variables that hold values from before the nest."""
+    locals: tuple[Symbol, ...] = ()
+    """Variables that the new code must declare."""
+    live: frozenset[Symbol] = frozenset()
+    """The variables that may be read afterwards."""
+    scratch: frozenset[Symbol] = frozenset()
+    """The arrays, and pointers to memory, whose cells nothing else reads or writes."""
     finals: tuple[Final, ...] = ()
     exits: tuple[Exit, ...] = ()
     selector: Symbol | None = None
     ends: bool = True
+    """Whether control can reach the nest's end."""
     jumps: int = 0
-    snapshots: tuple[tuple[Symbol, Expr], ...] = ()
-    locals: tuple[Symbol, ...] = ()
-    buffers: tuple[Buffer, ...] = ()
-    live: frozenset[Symbol] = frozenset()
-    reassociate: bool = False
-    wide: bool = False
-    changed: bool = False
+    """The number of early exits in the source."""
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """Where the nest stands, and what is allowed there. No pass changes it."""
+
     counters: Mapping[Label, Counter] = field(default_factory=dict)
     """The counter of each source loop, by the label behind that loop."""
-    remarks: tuple[Remark, ...] = ()
-    recipe: tuple[Step, ...] = ()
-    """The steps that rebuild it from the source."""
-    around: tuple[Tree, Tree] = ((), ())
-    """What runs before and after, while a search looks at one part of the schedule."""
-    fixed: str | None = None
-    """Why it can be analysed, but not written anew as a whole. It completes "the loop ..."."""
     constructs: tuple[Construct, ...] = ()
-    """Those around it and in it."""
+    """Those around the nest and in it."""
     summaries: tuple[Summary, ...] = ()
     """Those that stand for its calls."""
-    scratch: frozenset[Symbol] = frozenset()
-    """The arrays, and pointers to memory, whose cells nothing else reads or writes."""
+    fixed: str | None = None
+    """Why it can be analysed, but not written anew as a whole. It completes "the loop ..."."""
+    reassociate: bool = False
     allocates: bool = True
     """Whether new code may take memory from the heap."""
-    worthwhile: tuple[Expr, ...] = ()
-    """Where one of these fails, the new code would be right but no faster."""
     written: Callable[[Mapping[int, str]], Code | None] | None = None
     """The function's `lister`, with the user's permissions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Nest:
+    """What is computed, where, and in which order. Passes change the fields from `schedule` on.
+
+    A pass that splits statements or gives them other storage renews the `statements` too.
+    """
+
+    statements: tuple[Statement, ...]
+    parameters: tuple[Parameter, ...]
+    types: isl.Set
+    """What holds of the parameters with no assumption, such as the ranges of their types."""
+    assumptions: Assumptions
+    boundary: Boundary
+    site: Site
+
+    schedule: Tree
+    around: tuple[Tree, Tree] = ((), ())
+    """What runs before and after, while a search looks at one part of the schedule."""
+    buffers: tuple[Buffer, ...] = ()
+    wide: bool = False
+    worthwhile: tuple[Expr, ...] = ()
+    """Where one of these fails, the new code would be right but no faster."""
+    changed: bool = False
+    """Whether it is to be emitted."""
+    recipe: tuple[Step, ...] = ()
+    """The steps that rebuild it from the source."""
+    remarks: tuple[Remark, ...] = ()
 
     @property
     def whole(self) -> Tree:

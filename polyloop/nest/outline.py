@@ -57,4 +57,4 @@ def fingerprint(nest: Nest) -> Hashable:
     """The same, with the ways in which those loops are emitted."""
     forms = tuple((band.scalars, band.vectors) for band in schedule.bands(nest.schedule))
     rings = sum(array.is_ring for array in nest.arrays)
-    return structure(nest), forms, rings, nest.wide, nest.changed and nest.jumps > 0
+    return structure(nest), forms, rings, nest.wide, nest.changed and nest.boundary.jumps > 0

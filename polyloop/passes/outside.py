@@ -24,6 +24,6 @@ def call(culprit: str, function: Callable[[object], object], nest: Nest, face: F
 
 def received(culprit: str, value: object, given: Nest, face: Face) -> Nest:
     result = face.inward(value)
-    if result is None or result.counters is not given.counters:
+    if result is None or result.site is not given.site:
         raise InputError(f"{culprit} gave {value!r:.80}, which is no form of the nest that it got")
     return result

@@ -108,7 +108,7 @@ def strided(
 def pack_array(
     nest: Nest, placement: Placement, counter: Counter, array: Array, dimension: int, panel: int = 0
 ) -> Nest:
-    if not nest.allocates:
+    if not nest.site.allocates:
         raise Unknown(f"cannot pack {array.name}: {NO_HEAP}")
     top = placement.bands[0]
     inside = list(dict.fromkeys(p.statement for p in schedule.inside(nest, top)))

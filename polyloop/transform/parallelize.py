@@ -29,7 +29,9 @@ def parallelize_band(nest: Nest, band: Band) -> Nest:
     name = band.counter.name
     code = (e for s in nest.statements for e in (*s.bindings.values(), *all_expressions(s.body)))
     parts = (part for expr in (*code, *(p.value for p in nest.parameters)) for part in walk(expr))
-    if nest.constructs or any(isinstance(part, Call) and part.name in QUERIES for part in parts):
+    if nest.site.constructs or any(
+        isinstance(part, Call) and part.name in QUERIES for part in parts
+    ):
         raise Unknown(f"cannot run {name} in parallel: the source already gives it to threads")
     if not sets.is_bounded(schedule.span(nest, band)):
         raise Unknown(f"cannot run {name} in parallel: only a test on data ends it")

@@ -24,7 +24,7 @@ def relax(nest: Nest, dependence: Dependence) -> Nest | None:
     another order could overflow. None if it is no reduction, or its result would change.
     """
     found = within_reduction(dependence, in_part=True)
-    if dependence.relaxed or not found or not (found.is_exact or nest.reassociate):
+    if dependence.relaxed or not found or not (found.is_exact or nest.site.reassociate):
         return None
     array, result = dependence.array, []
     for statement in nest.statements:

@@ -19,7 +19,9 @@ from polyloop.tree.types import Float, Int
 
 def temporaries(nest: Nest) -> list[Array]:
     """The arrays that the function keeps for this nest alone."""
-    own = (a for a in nest.arrays if isinstance(a.root, Var) and a.root.symbol in nest.scratch)
+    own = (
+        a for a in nest.arrays if isinstance(a.root, Var) and a.root.symbol in nest.boundary.scratch
+    )
     return [a for a in own if a.private is None and a.strides and not a.rows]
 
 
@@ -56,7 +58,7 @@ def shrink(nest: Nest, array: Word) -> Nest:
 def _is_contained(nest: Nest, array: Array) -> bool:
     """Whether each read is fed here, and no address of a cell is kept or passed on."""
     assert isinstance(array.root, Var)
-    code, reads = [final.value for final in nest.finals], []
+    code, reads = [final.value for final in nest.boundary.finals], []
     for statement in nest.statements:
         own = [access for access in statement.accesses if access.array.root == array.root]
         others = {access.place for access in statement.accesses if access not in own}

@@ -23,10 +23,20 @@ class Step:
 
 @dataclass(frozen=True)
 class Remark:
-    """What a pass did, or why it did nothing. `name` is LLVM's remark name where it has one."""
+    """What a pass did, or why it did nothing. `name` is LLVM's remark name where it has one.
+
+    `message` is in the user's terms. `details`, such as the terms of a cost, are for `--verbose`.
+    """
 
     pass_name: str
     name: str
     message: str
     applied: bool = False
     line: int = 0
+    details: str = ""
+
+    @property
+    def text(self) -> str:
+        """The message, with the details at the end of its first line."""
+        first, newline, rest = self.message.partition("\n")
+        return f"{first}: {self.details}{newline}{rest}" if self.details else self.message
