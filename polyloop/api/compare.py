@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from polyloop.api.site import Site
 from polyloop.errors import Differs, InputError
-from polyloop.languages.known import read_program
 from polyloop.measure.image import size_parameters
 from polyloop.measure.signature import signature_of
 from polyloop.measure.timing import bench, noise_between, typical_time
 from polyloop.measure.verdict import Verdict
 from polyloop.measure.verify import verify
+from polyloop.rewriting.location import Location
 from polyloop.tree.program import Program
 
 
@@ -34,12 +33,12 @@ class Timing:
     command: str
 
 
-def reread(program: Program, code: bytes) -> Program:
-    return read_program(program.path, program.flags, code)
-
-
 def require_same(
-    site: Site, after: Program, sizes: Mapping[str, int], compiler: str | None, explore: bool = True
+    site: Location,
+    after: Program,
+    sizes: Mapping[str, int],
+    compiler: str | None,
+    explore: bool = True,
 ) -> Verdict:
     around = site.around
     verdict = verify(
@@ -62,7 +61,7 @@ def required(verdict: Verdict) -> Verdict:
 
 
 def timed(
-    site: Site, after: Program, sizes: Mapping[str, int], compiler: str | None, samples: int
+    site: Location, after: Program, sizes: Mapping[str, int], compiler: str | None, samples: int
 ) -> Timing:
     if not isinstance(samples, int) or samples < 2:
         raise InputError(f"a timing needs at least 2 samples, not {samples!r}")
@@ -79,7 +78,7 @@ def timed(
 
 
 @lru_cache(maxsize=64)
-def _filled(site: Site, given: frozenset[tuple[str, int]]) -> Mapping[str, int]:
+def _filled(site: Location, given: frozenset[tuple[str, int]]) -> Mapping[str, int]:
     """Sizes that are found by timing are kept, so that all schedules of a nest get the same."""
     with bench(site.program, site.around.function.name, dict(given), None) as rig:
         return rig.sizes

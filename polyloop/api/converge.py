@@ -10,11 +10,12 @@ from polyloop.api import inputs
 from polyloop.api.convergence import Convergence, Runs
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program, read
-from polyloop.api.site import working_on
 from polyloop.cost.forms import written
 from polyloop.errors import InputError, Unknown
-from polyloop.languages.known import language_of, read_program
+from polyloop.languages.known import language_of
 from polyloop.nest import schedule
+from polyloop.rewriting.location import working_on
+from polyloop.rewriting.unit import Unit
 from polyloop.tree.program import GENERATED
 
 if TYPE_CHECKING:
@@ -44,7 +45,9 @@ def converge(
     setting = inputs.setting(model, options, machine, sizes)
     if GENERATED in (nest.reason or ""):
         site = nest._source
-        program = unmarked(Program(site.program, site.around.no_alias, site.around.reassociate))
+        program = unmarked(
+            Program(Unit(site.program, site.around.no_alias, site.around.reassociate))
+        )
         nest = program.nest(nest.function, nest.line)
     found = check(nest, setting)
     return (
@@ -70,9 +73,7 @@ def unmarked(program: Program) -> Program:
     """Without the marks that make `opt` skip its own output, as they prove nothing."""
     tree = program._tree
     source = language_of(tree).unmarked(tree.source)
-    if source == tree.source:
-        return program
-    return replace(program, _tree=read_program(tree.path, tree.flags, source))
+    return program if source == tree.source else Program(program._unit.reread(source))
 
 
 def replayed(nests: Sequence[Nest], opt: str, model: Model) -> list[Runs | str]:

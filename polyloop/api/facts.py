@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import islpy as isl
@@ -12,11 +12,11 @@ from polyloop.analysis.directions import summaries
 from polyloop.analysis.loops import loop_facts
 from polyloop.analysis.value_based import direct_dependences
 from polyloop.api import inputs, results
-from polyloop.api.site import Site, counter_name, exit_count, working_on
 from polyloop.api.table import Table
-from polyloop.errors import InputError, Unknown
 from polyloop.nest import model, schedule, sets
 from polyloop.nest.budget import ISL_LOCK
+from polyloop.rewriting.location import Location, exit_count, working_on
+from polyloop.rewriting.placed import Placed
 from polyloop.tree.remark import Remark
 
 if TYPE_CHECKING:
@@ -29,17 +29,11 @@ if TYPE_CHECKING:
     from polyloop.search.orders.drivers import Ranked
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class NestFacts:
     """The half of `Nest` that asks questions and changes nothing."""
 
-    _site: Site | None
-    _inner: model.Nest | None
-    reason: str | None = None
-    _given: tuple[str | None, ...] = field(default=(), kw_only=True)
-    """The arguments of `from_isl`, if it came from there."""
-    _notes: tuple[Remark, ...] = field(default=(), kw_only=True)
-    """What passes over the control-flow graph had to say about its loops."""
+    _placed: Placed
 
     def __repr__(self) -> str:
         place = f" in {self.function}, line {self.line}" if self._site else ""
@@ -48,16 +42,15 @@ class NestFacts:
 
     @property
     def _model(self) -> model.Nest:
-        if self._inner is None:
-            with working_on(self._site):
-                raise Unknown(self.reason)
-        return self._inner
+        return self._placed.model
 
     @property
-    def _source(self) -> Site:
-        if self._site is None:
-            raise InputError("a nest that was built from isl text has no code")
-        return self._site
+    def _site(self) -> Location | None:
+        return self._placed.location
+
+    @property
+    def _source(self) -> Location:
+        return self._placed.source
 
     @property
     def file(self) -> str:
@@ -75,44 +68,33 @@ class NestFacts:
     @property
     def line(self) -> int:
         """The line of its first loop."""
-        return self._site.loops()[0][0].origin.line if self._site else 0
+        return self._placed.line
 
     @property
     def modelled(self) -> bool:
-        return self._inner is not None
+        return self._placed.inner is not None
+
+    @property
+    def reason(self) -> str | None:
+        return self._placed.reason
 
     @property
     def changed(self) -> bool:
-        is_rewired = any(note.applied for note in self._notes)
-        return is_rewired or (self._inner is not None and self._inner.changed)
+        return self._placed.changed
 
     @property
     def remarks(self) -> tuple[Remark, ...]:
-        if self._inner is None:
-            return (Remark("model", "NotModelled", str(self.reason)), *self._notes)
-        return *self._inner.remarks, *self._notes
+        return self._placed.remarks
 
     @property
     def loops(self) -> list[str]:
         """The names of all its loops, as the source has them."""
-        return self._counters
-
-    @property
-    def _counters(self) -> list[str]:
-        if self._site is None:
-            tree = schedule.source_order(self._model.statements)
-            return [band.counter.name for band in schedule.bands(tree)]
-        known = self._inner.site.counters if self._inner else {}
-        found = (loop for loop, _ in self._site.loops())
-        return [
-            known[loop.after].name if loop.after in known else counter_name(loop) for loop in found
-        ]
+        return self._placed.loops
 
     @property
     def order(self) -> list[str]:
         """The loops around the deepest statement, outermost first."""
-        placement = self._inner and schedule.deepest(self._inner)
-        return placement.order if placement else self.loops
+        return self._placed.order
 
     @property
     def assumptions(self) -> list[str]:
@@ -210,7 +192,7 @@ class NestFacts:
     def _judged(self) -> tuple[list[Race], list[str]]:
         from polyloop.api.races import judged
 
-        _ = self._inner or self._model
+        _ = self._placed.inner or self._model
         with ISL_LOCK:
             return judged(self._site) if self._site else ([], [])
 
@@ -218,9 +200,8 @@ class NestFacts:
         """Each loop of the source with its form, its exits, and its trips as a sympy expression."""
         from polyloop.analysis.counting import trip_count
 
-        nest = self._inner and replace(
-            self._inner, schedule=schedule.source_order(self._inner.statements)
-        )
+        nest = self._placed.inner
+        nest = nest and replace(nest, schedule=schedule.source_order(nest.statements))
         with working_on(self._site):
             bands = list(schedule.bands(nest.schedule)) if nest else []
             trips = {band.counter: trip_count(nest, band) for band in bands if nest}
@@ -235,7 +216,7 @@ class NestFacts:
             results.LoopRow(
                 name, loop.origin.line, depth, loop.form, exit_count(loop), counts.get(loop.after)
             )
-            for name, (loop, depth) in zip(self._counters, self._site.loops(), strict=True)
+            for name, (loop, depth) in zip(self._placed.counters, self._site.loops(), strict=True)
         )
 
     def rank(

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from polyloop.api import inputs
 from polyloop.api.files import write_atomically
-from polyloop.api.site import Site, working_on
 from polyloop.api.table import Table
 from polyloop.errors import InputError
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import caches, traffic
 from polyloop.locality.sizes import Size, describe, resolve
 from polyloop.nest.model import Nest
+from polyloop.rewriting.location import Location, working_on
 
 if TYPE_CHECKING:
     from polyloop.locality.formulas import Formulas
@@ -43,7 +43,7 @@ class MissReport:
     sizes: Mapping[str, Size]
     machine: Machine
     _nest: Nest = field(compare=False)
-    _site: Site | None = field(compare=False)
+    _site: Location | None = field(compare=False)
 
     @property
     def predicted(self) -> dict[str, int]:
@@ -125,7 +125,7 @@ class MissReport:
 
 
 def report(
-    nest: Nest, site: Site | None, machine: Machine, given: Mapping[str, int], simulate: bool
+    nest: Nest, site: Location | None, machine: Machine, given: Mapping[str, int], simulate: bool
 ) -> MissReport:
     arrays, uncertain, notes = {}, {}, []
     with working_on(site):

@@ -2,45 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial, reduce
-from itertools import islice, product
+from functools import lru_cache
 from numbers import Integral
 from typing import TYPE_CHECKING
 
 from polyloop.analysis.witness import Illegal
 from polyloop.api import inputs
 from polyloop.api.facts import NestFacts
-from polyloop.api.site import Site, Whereabouts, lowered, working_on
 from polyloop.errors import InputError, Unknown
-from polyloop.languages.known import language_of
-from polyloop.nest import model
+from polyloop.languages.known import language_of, reread
 from polyloop.nest.budget import ISL_LOCK
 from polyloop.plugins import Face
+from polyloop.rewriting.location import lowered, working_on
+from polyloop.rewriting.placed import Placed
+from polyloop.rewriting.unit import Address
 from polyloop.tree.remark import Remark, Step
-from polyloop.tree.stmt import Loop, statements
 
 if TYPE_CHECKING:
     from polyloop.api.compare import Timing
     from polyloop.api.inputs import Limits, MachineSpec, Options, Sizes
     from polyloop.cost.loading import Spec
-    from polyloop.cost.setting import Setting
-    from polyloop.lift.find import Found
     from polyloop.measure.verdict import Verdict
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Nest(NestFacts):
     """A loop nest. Transformations return a new one.
 
     If it is not `modelled`, `reason` says why, and analyses and transformations raise `Unknown`.
     """
-
-    @classmethod
-    def _at(cls, site: Site, found: Found) -> Nest:
-        return Nest(site, found.nest, found.reason)
 
     def optimize(
         self,
@@ -60,60 +53,12 @@ class Nest(NestFacts):
 
         setting = inputs.setting(model, options, machine, sizes, parallel, limits, strategy)
         steps = default_pipeline(setting) if passes is None else parse(passes)
-        return self._run(steps, setting)
-
-    def _run(self, steps: Sequence[Step], setting: Setting | None = None) -> Nest:
-        """Steps that need no model need no `setting`."""
-        from polyloop.passes.pipeline import run_given
-
-        def given(nest: model.Nest, step: Step) -> model.Nest:
-            return run_given(nest, self._own(step), self._face)
-
-        nest = self._model
-        with working_on(self._site):
-            inner = reduce(partial(self._step, setting) if setting else given, steps, nest)
-        return replace(self, _inner=inner)
-
-    def _refuse_if_named(self, steps: Sequence[Step], kept: Collection[Loop], why: str) -> None:
-        """A step cannot be carried out if it names a `kept` loop, and others only inside that."""
-        from polyloop.passes.pipeline import loops_named
-
-        loops = [loop for loop, _ in self._source.loops()]
-        names = {
-            s: {name, f"{name}@{s.origin.line}"}
-            for name, s in zip(self._counters, loops, strict=True)
-        }
-        for step, loop in product(steps, kept):
-            wanted = set() if step.at else set(loops_named(step))
-            inside = (names[s] for s in statements([loop]) if isinstance(s, Loop))
-            if (wanted & names[loop] and wanted <= set().union(*inside)) or (
-                step.name == "schedule" and self.modelled
-            ):
-                with working_on(self._site):
-                    raise Unknown(f"cannot {step}: {why}")
-
-    def _step(self, setting: Setting, nest: model.Nest, step: Step) -> model.Nest:
-        from polyloop.search.steps import run_step
-
-        return run_step(nest, self._own(step), replace(setting, face=self._face))
-
-    def _own(self, step: Step) -> Step:
-        return self._site.own(step, self._counters) if self._site else step
-
-    @property
-    def _face(self) -> Face:
-        return Face(
-            lambda inner: replace(self, _inner=inner),
-            lambda value: value._inner if isinstance(value, Nest) else None,
-        )
+        return Nest(self._placed.run(steps, face_of, setting))
 
     @property
     def recipe(self) -> str:
         """The pass text that rebuilds it from the source, and touches no other nest of the file."""
-        from polyloop.passes.text import written
-
-        steps = self._inner.recipe if self._inner else ()
-        return written(self._site.anchored(steps) if self._site else steps)
+        return self._placed.recipe
 
     def apply(self, passes: str) -> Nest:
         """Run pass text, such as a move or a recipe. Raises `Illegal` or `Unknown`."""
@@ -122,26 +67,24 @@ class Nest(NestFacts):
 
         nest = self
         for step in parse(passes) if passes.strip() else ():
-            nest = nest.optimize(str(step)) if needs_model(step) else nest._run([step])
+            nest = nest.optimize(str(step)) if needs_model(step) else nest._run(step)
         return nest
 
     def moves(self) -> list[str]:
         """The legal next steps that are worth trying, as pass text."""
-        from polyloop.search.space import moves
-
-        return [str(step) for step, _ in moves(self._model, self._face)]
+        return [str(step) for step in self._placed.moves(face_of)]
 
     def sample(self, count: int, seed: int = 0) -> list[Nest]:
         """Distinct legal schedules other than this one; fewer if no more are to be found."""
-        from polyloop.search.space import draws
-
         if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
             raise InputError(f"cannot draw {count!r} schedules; give a whole number")
-        drawn = islice(draws(self._model, seed, self._face), int(count))
-        return [replace(self, _inner=inner) for inner in drawn]
+        return list(map(Nest, self._placed.sample(int(count), seed, face_of)))
+
+    def _run(self, step: Step) -> Nest:
+        return Nest(self._placed.run([step], face_of))
 
     def _pass(self, name: str, *arguments: object) -> Nest:
-        return self._run([Step(name, tuple(str(v) for v in arguments if v is not None))])
+        return self._run(Step(name, tuple(str(v) for v in arguments if v is not None)))
 
     def interchange(self, outer: str, inner: str) -> Nest:
         """Exchange two loops. Raises `Illegal`, with a witness, if that reverses a dependence."""
@@ -198,8 +141,7 @@ class Nest(NestFacts):
 
     def code(self) -> bytes:
         """The whole file, in its own language, with this nest rewritten."""
-        with working_on(self._site):
-            return self._source.with_code(self._model).source
+        return self._placed.code()
 
     def to_c(self) -> str:
         """The whole C file with this nest rewritten; for LLVM IR, just the nest, for reading."""
@@ -211,7 +153,7 @@ class Nest(NestFacts):
 
     def verify(self, *, sizes: Sizes = None, compiler: str | None = None) -> Verdict:
         """Build and run the function before and after. Raises `Differs` unless they agree."""
-        from polyloop.api.compare import require_same, reread
+        from polyloop.api.compare import require_same
 
         after = reread(self._source.program, self.code())
         return require_same(self._source, after, inputs.checked_sizes(sizes), compiler)
@@ -220,7 +162,7 @@ class Nest(NestFacts):
         self, *, sizes: Sizes = None, compiler: str | None = None, samples: int = 5
     ) -> Timing:
         """Time the function with this nest rewritten. Raises `Differs` if that is not verified."""
-        from polyloop.api.compare import reread, timed
+        from polyloop.api.compare import timed
 
         after = reread(self._source.program, self.code())
         return timed(self._source, after, inputs.checked_sizes(sizes), compiler, samples)
@@ -247,13 +189,17 @@ class Nest(NestFacts):
 
     def __reduce__(self) -> tuple[object, ...]:
         """isl's objects cannot be pickled, so it travels as its source and its recipe."""
-        origin = self._site.address() if self._site else self._given
-        return _restored, (
-            self._at,
-            origin,
-            self.recipe,
-            self._inner.remarks if self._inner else (),
-        )
+        own = self._placed
+        origin = Address.of(own.location) if own.location else own.given
+        return _restored, (origin, own.recipe, own.inner.remarks if own.inner else ())
+
+
+def face_of(placed: Placed) -> Face:
+    """Users' passes and strategies see public nests."""
+    return Face(
+        lambda inner: Nest(replace(placed, inner=inner)),
+        lambda value: value._placed.inner if isinstance(value, Nest) else None,
+    )
 
 
 def from_isl(
@@ -267,26 +213,16 @@ def from_isl(
 
     with working_on(None):
         given = str(domain), str(reads), str(writes), None if schedule is None else str(schedule)
-        return Nest(None, from_isl(*given), _given=given)
+        return Nest(Placed(None, from_isl(*given), given=given))
 
 
 def _restored(
-    build: Callable[[Site, Found], Nest],
-    origin: Whereabouts | tuple[str | None, ...],
-    recipe: str,
-    remarks: tuple[Remark, ...],
+    origin: Address | tuple[str | None, ...], recipe: str, remarks: tuple[Remark, ...]
 ) -> Nest:
-    nest = _source_nest(build, origin)
-    if not nest.modelled:
-        return nest
-    nest = nest.apply(recipe)
-    return replace(nest, _inner=nest._inner and replace(nest._inner, remarks=remarks))
+    own = _source_nest(origin).apply(recipe)._placed
+    return Nest(replace(own, inner=own.inner and replace(own.inner, remarks=remarks)))
 
 
 @lru_cache(maxsize=16)
-def _source_nest(
-    build: Callable[[Site, Found], Nest], origin: Whereabouts | tuple[str | None, ...]
-) -> Nest:
-    if not isinstance(origin, Whereabouts):
-        return from_isl(*origin)
-    return build(*origin.find())
+def _source_nest(origin: Address | tuple[str | None, ...]) -> Nest:
+    return Nest(origin.find()) if isinstance(origin, Address) else from_isl(*origin)

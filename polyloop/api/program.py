@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,18 +13,16 @@ from typing import TYPE_CHECKING
 from polyloop.analysis.witness import Illegal
 from polyloop.api import inputs
 from polyloop.api.files import write_atomically
-from polyloop.api.linking import Linked
-from polyloop.api.neighbours import gains_by_fusion, is_named, one_by_one, with_joined
-from polyloop.api.nest import Nest
+from polyloop.api.nest import Nest, face_of
 from polyloop.api.patch import patch, patch_root
 from polyloop.api.results import natural_loop_table
-from polyloop.api.shell import nest_of, parts_of, regrouped
-from polyloop.api.site import JOINING, Site, surroundings, working_on
 from polyloop.errors import Differs, InputError, Unknown
 from polyloop.languages.known import language_of, read_program
-from polyloop.lift.find import find_nests
+from polyloop.rewriting.linking import Linked
+from polyloop.rewriting.location import working_on
+from polyloop.rewriting.placed import parts_of, regrouped
+from polyloop.rewriting.unit import Unit
 from polyloop.tree import program as tree
-from polyloop.tree.remark import Step
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import Limits, MachineSpec, Options, Sizes
@@ -39,13 +36,11 @@ if TYPE_CHECKING:
 class Program:
     """A file of C or LLVM IR, with the permissions under which its nests are modelled."""
 
-    _tree: tree.Program
-    no_alias: bool = False
-    reassociate: bool = False
-    _is_joined: bool = False
-    whole_program: bool = False
-    _linked: Linked | None = None
-    _nests: dict[str, list[Nest]] = field(default_factory=dict, init=False)
+    _unit: Unit
+
+    @property
+    def _tree(self) -> tree.Program:
+        return self._unit.program
 
     def __repr__(self) -> str:
         return f"<Program {self.path}: {', '.join(self.functions)}>"
@@ -55,35 +50,28 @@ class Program:
         return self._tree.path
 
     @property
+    def no_alias(self) -> bool:
+        return self._unit.no_alias
+
+    @property
+    def reassociate(self) -> bool:
+        return self._unit.reassociate
+
+    @property
+    def whole_program(self) -> bool:
+        return self._unit.whole_program
+
+    @property
     def functions(self) -> list[str]:
         return [function.name for function in self._tree.functions]
 
     def nests(self, function: str | None = None) -> list[Nest]:
         """Every nest in source order. Those inside an unmodelled loop follow it."""
-        if function is not None and function not in self.functions:
-            defined = ", ".join(self.functions) or "none"
-            raise InputError(
-                f"{self.path}:1:1: no function is named {function}\n"
-                f"  help: the file defines {defined}"
-            )
-        chosen = (f for f in self._tree.functions if function in (None, f.name))
-        return [nest for found in chosen for nest in self._nests_of(found)]
-
-    def _nests_of(self, function: tree.Function) -> list[Nest]:
-        if function.name not in self._nests:
-            permissions = self.no_alias, self.reassociate, self.whole_program
-            around = surroundings(self._tree, function, self._linked, *permissions)
-            self._nests[function.name] = [
-                nest_of(
-                    Site(self._tree, around, found.region, self._is_joined, self._linked), found
-                )
-                for found in find_nests(around)
-            ]
-        return self._nests[function.name]
+        return list(map(Nest, self._unit.nests(function)))
 
     def joined(self) -> Program:
         """The program with loops that directly follow each other as one nest, so that they fuse."""
-        return replace(self, _tree=language_of(self._tree).joined(self._tree), _is_joined=True)
+        return Program(self._unit.joined())
 
     def nest(self, function: str | None = None, line: int | None = None) -> Nest:
         """The nest that starts on `line`; or else the first of the deepest modelled ones."""
@@ -157,21 +145,14 @@ class Program:
         limits: Limits = None,
     ) -> Optimized:
         """Run a pipeline on every nest, as `polyloop opt` does."""
-        from polyloop.api.rewriting import rewritten
         from polyloop.passes.text import parse
+        from polyloop.rewriting.builds import rewritten_for_all
         from polyloop.search.steps import default_pipeline
 
         setting = inputs.setting(model, options, machine, sizes, parallel, limits, strategy)
         steps = default_pipeline(setting) if passes is None else parse(passes)
-        joins = any(step.name in JOINING and not step.at for step in steps)
-        nests = (self.joined() if joins else self).nests(function)
-        is_default = Step("optimize") in steps[:1] and not strategy and setting.model.is_cost
-        if joins or self._is_joined or not (is_default or any(s.name == "join" for s in steps)):
-            return Optimized(*rewritten(self._tree, nests, steps, setting), self, function)
-        is_wanted = partial(gains_by_fusion, setting) if is_default else partial(is_named, steps)
-        runs = with_joined(nests, self.joined(), is_wanted)
-        code, results = rewritten(self._tree, runs, steps, setting)
-        return Optimized(code, tuple(one_by_one(results, nests)), self, function)
+        code, nests = rewritten_for_all(self._unit, function, steps, setting, face_of)
+        return Optimized(code, tuple(map(Nest, nests)), self, function)
 
     def tune(
         self,
@@ -188,10 +169,9 @@ class Program:
         progress: bool = False,
     ) -> Tuned:
         """The fastest verified version that it measures, as `polyloop tune` finds it."""
-        from polyloop.api import tuning
-        from polyloop.api.compare import reread
         from polyloop.measure.progress import reporting
         from polyloop.measure.timing import bench, main_kernel
+        from polyloop.rewriting.tuning import Tuning
 
         if not 0 < seconds < inf:
             raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
@@ -210,16 +190,17 @@ class Program:
         ):
 
             def verify(code: bytes) -> Verdict:
-                other = replace(self, _tree=reread(self._tree, code))
+                other = Program(self._unit.reread(code))
                 return self.verify(other, name, sizes=rig.sizes, compiler=compiler)
 
-            run = tuning.Tuning(
-                self._tree, parts_of(self.nests(name)), rig, setting, deadline, report, verify
+            sources = self._unit.nests(name)
+            run = Tuning(
+                self._tree, parts_of(sources), rig, setting, face_of, deadline, report, verify
             )
-            race = run.run(parts_of(plain))
+            race = run.run(parts_of(nest._placed for nest in plain))
         return Tuned(
             race.winner.code,
-            regrouped(self.nests(name), race.winner.nests),
+            tuple(map(Nest, regrouped(sources, race.winner.nests))),
             self,
             name,
             function=name,
@@ -280,10 +261,7 @@ class Optimized:
 
     def program(self) -> Program:
         """The rewritten file, read again."""
-        before = self._before
-        return replace(
-            before, _tree=read_program(before.path, before._tree.flags, self.code), _is_joined=False
-        )
+        return Program(self._before._unit.reread(self.code))
 
     def diff(self, root: str | os.PathLike[str] | None = None) -> bytes:
         """A patch for `patch -p1` or `git apply`, run in `root`.
@@ -310,11 +288,10 @@ class Optimized:
         """Build and run the file before and after. Raises `Differs` unless they agree."""
         from polyloop.api.compare import required
 
-        return required(self._verdict(compiler, progress))
-
-    def _verdict(self, compiler: str | None = None, progress: bool = False) -> Verdict:
         after = self.program()
-        return self._before.verify(after, self._function, compiler=compiler, progress=progress)
+        return required(
+            self._before.verify(after, self._function, compiler=compiler, progress=progress)
+        )
 
     def write(
         self, path: str | os.PathLike[str], parents: bool = False, *, verify: bool = False
@@ -323,7 +300,11 @@ class Optimized:
 
         With `verify`, changed code that does not pass raises `Differs`, and nothing is written.
         """
-        if verify and self.changed and not (verdict := self._verdict()):
+        if (
+            verify
+            and self.changed
+            and not (verdict := self._before.verify(self.program(), self._function))
+        ):
             raise Differs(f"{path} is not written: {verdict}")
         code = language_of(self._before._tree).encoded(self.code, Path(path))
         write_atomically(Path(path), code, parents)
@@ -370,4 +351,4 @@ def read(
     content = source.encode() if isinstance(source, str) else source
     linked = Linked([(Path(f), tuple(flags)) for f in others]) if others or whole_program else None
     program = read_program(Path(path), flags, content)
-    return Program(program, no_alias, reassociate, whole_program=whole_program, _linked=linked)
+    return Program(Unit(program, no_alias, reassociate, whole_program, linked))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 from polyloop.analysis.races import Race, races
-from polyloop.api.site import Site, counter_name
 from polyloop.errors import Unknown
 from polyloop.lift.assume import described
 from polyloop.lift.threads import is_threaded, scopes
@@ -14,6 +13,7 @@ from polyloop.nest import sets
 from polyloop.nest.budget import budget
 from polyloop.nest.model import Counter
 from polyloop.nest.team import Threads
+from polyloop.rewriting.location import Location, counter_name
 
 
 def _assumed(model: Threads) -> list[str]:
@@ -24,7 +24,7 @@ def _assumed(model: Threads) -> list[str]:
 
 
 @lru_cache(maxsize=4)
-def judged(site: Site) -> tuple[list[Race], list[str]]:
+def judged(site: Location) -> tuple[list[Race], list[str]]:
     """The races, and what the verdict assumes. All that is not modelled comes as a doubt."""
     origin, first = site.region.origin, site.loops()[0][0]
     loop, doubt = Counter(counter_name(first), origin=first.origin), ""

@@ -27,6 +27,7 @@ from polyloop.languages.llvm.text.binding import IRProgram
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.replay import Crash, Opt
+from polyloop.rewriting.unit import Unit
 from polyloop.search.orders.drivers import Ranked
 
 Ranking = Callable[[Nest], Sequence[Ranked]]
@@ -60,7 +61,7 @@ class Audit:
             tree = read_llvm(tree.path, (), opt.canonical(named))
         assert isinstance(tree, IRProgram)
         self._tree = tree
-        self._program = Program(replace(tree, flags=()))
+        self._program = Program(Unit(replace(tree, flags=())))
         self._source = Source(tree.module, located=False)
         self._answers = ByFunction(tree.module, self._dependences)
         self._runs = ByFunction(tree.module, self._interchanged)

@@ -13,16 +13,15 @@ from pathlib import Path
 
 import click
 
-from polyloop.api.builds import difference, shared
 from polyloop.api.coverage import Grade, grades
-from polyloop.api.linking import Linked
 from polyloop.api.program import Program
-from polyloop.api.sources import Source, sources
 from polyloop.cli.crashes import Crash, each
 from polyloop.cli.options import Reading
 from polyloop.cli.output import Record, print_json, status_of
 from polyloop.errors import InputError, PolyloopError, described
 from polyloop.languages.entry import Entry
+from polyloop.rewriting.entries import Source, difference, shared, sources
+from polyloop.rewriting.linking import Linked
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,9 @@ def finish(reports: Sequence[Report]) -> None:
 
 def _one(reading: Reading, work: Work, writes: bool, linked: Linked, source: Source) -> Report:
     def answer(*entries: Entry) -> Report:
-        program = shared(entries, [reading.read_entry(e, source.others, linked) for e in entries])
+        program = Program(
+            shared(entries, [reading.read_entry(e, source.others, linked) for e in entries])
+        )
         if reading.function not in (None, *program.functions):
             return Report()
         return replace(work(program), grades=grades(program.nests(reading.function)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from polyloop.cli import batch
 from polyloop.cli.options import PATH, Reading, files_argument, reading_options, size_option
 from polyloop.cli.output import Record, nest_record, nest_text
 from polyloop.errors import InputError, Unknown
+from polyloop.rewriting.placed import Placed
 
 
 def _races(nest: Nest, races: Sequence[Race] | None) -> Record:
@@ -34,7 +34,7 @@ def _answer(nest: Nest, value_based: bool) -> tuple[Record, str]:
         dependences, loops = nest.dependences(value_based), nest.parallelism()
         races = nest.races() if nest.threaded else None
     except Unknown as unknown:
-        nest = replace(nest, _inner=None, reason=unknown.message)
+        nest = Nest(Placed(nest._site, None, unknown.message))
         verdict = "races: unknown" if nest.threaded else ""
         return nest_record(nest, dependences=[], **_races(nest, None)), nest_text(nest, verdict)
     statements = nest.statements

@@ -15,7 +15,6 @@ from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.patch import patch_root
 from polyloop.api.program import Program
-from polyloop.api.sources import sources
 from polyloop.cli import batch
 from polyloop.cli.options import (
     PATH,
@@ -32,6 +31,7 @@ from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.languages.known import is_compiled, language_of
 from polyloop.languages.suffixes import IR
+from polyloop.rewriting.entries import sources
 
 _ALWAYS_TOLD = ("FellBack", "Fixed", "Parallelized", "InternalError", "ReadBack")
 
@@ -74,7 +74,9 @@ class Job:
         verdict = None
         if self.verify and result.changed:
             # In a folder, the progress that is shown is that of the files.
-            verdict = result._verdict(self.compiler, progress=self.root is None)
+            verdict = program.verify(
+                result.program(), self.function, compiler=self.compiler, progress=self.root is None
+            )
         checked = {"verified": None if verdict is None else verdict.outcome} if self.verify else {}
         records = [rewritten_record(nest) | checked for nest in result.nests]
         if verdict is not None and not verdict:

@@ -11,11 +11,12 @@ from typing import Any
 
 import click
 
-from polyloop.api.linking import Linked
 from polyloop.api.program import Program, read
 from polyloop.errors import InputError
 from polyloop.languages.entry import Entry
 from polyloop.languages.known import language_for
+from polyloop.rewriting.linking import Linked
+from polyloop.rewriting.unit import Unit
 
 Command = Callable[..., None]
 
@@ -46,11 +47,10 @@ class Reading:
             reassociate=self.reassociate,
         )
 
-    def read_entry(self, entry: Entry, others: Sequence[Entry], linked: Linked) -> Program:
+    def read_entry(self, entry: Entry, others: Sequence[Entry], linked: Linked) -> Unit:
         """One of many files."""
         tree = language_for(entry.file).read_entry(entry, self.flags, others)
-        permissions = self.no_alias, self.reassociate
-        return Program(tree, *permissions, whole_program=self.whole_program, _linked=linked)
+        return Unit(tree, self.no_alias, self.reassociate, self.whole_program, linked)
 
 
 @dataclass(frozen=True)

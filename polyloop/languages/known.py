@@ -40,3 +40,8 @@ def language_of(program: Program) -> Language:
 
 def read_program(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:
     return language_for(path).read(path, flags, source)
+
+
+def reread(program: Program, code: bytes) -> Program:
+    """With other text in the file."""
+    return read_program(program.path, program.flags, code)

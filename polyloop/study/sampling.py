@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from math import isclose
 from zlib import crc32
 
-from polyloop.api.nest import Nest
+from polyloop.api.nest import Nest, face_of
 from polyloop.cost.features import features
 from polyloop.cost.order import orders
 from polyloop.errors import PolyloopError, Refused, Unknown
@@ -33,8 +33,8 @@ def sampled(subject: Subject) -> Generated:
         return {"": unknown.message}
     # With one seed, kernels of one shape would all get the same recipes.
     seed = crc32(subject.kernel.name.encode(errors="replace"), subject.spec.seed)
-    for inner in draws(nest._model, seed, nest._face):
-        drawn = replace(nest, _inner=inner)
+    for inner in draws(nest._model, seed, face_of(nest._placed)):
+        drawn = Nest(replace(nest._placed, inner=inner))
         try:
             found[drawn.recipe] = drawn.code()
         except Refused as refusal:

@@ -23,6 +23,8 @@ from polyloop.measure.simulate import simulate
 from polyloop.nest import schedule
 from polyloop.nest.budget import budget
 from polyloop.nest.model import Nest
+from polyloop.rewriting.placed import Placed
+from polyloop.rewriting.unit import Unit
 from polyloop.search.orders.drivers import choose_order, rank
 from polyloop.study.contenders import Contender
 from polyloop.study.kernels import Kernel
@@ -52,7 +54,7 @@ class Subject:
 
     @cached_property
     def _public(self) -> api.Program:
-        return api.Program(self.kernel.read(), self.spec.no_alias, self.spec.reassociate)
+        return api.Program(Unit(self.kernel.read(), self.spec.no_alias, self.spec.reassociate))
 
     @cached_property
     def nest(self) -> PublicNest:
@@ -148,6 +150,6 @@ class Subject:
 
     def _code(self, order: str) -> bytes | str:
         try:
-            return self.nest._source.with_code(self.orders[order]).source
+            return Placed(self.nest._source, self.orders[order]).code()
         except Refused as refusal:
             return str(refusal)

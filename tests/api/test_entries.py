@@ -7,9 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 import polyloop
-from polyloop.api.builds import shared
-from polyloop.api.sources import sources
 from polyloop.cli.main import cli
+from polyloop.rewriting.entries import shared, sources
 
 SOURCE = """
 #ifndef BACK
@@ -37,8 +36,8 @@ def database(folder, step, *flags):
 
 def interchanged(path):
     [source] = sources([Path(path)])
-    programs = [polyloop.read(entry.file, entry.flags) for entry in source.entries]
-    return shared(source.entries, programs).optimize("interchange")
+    programs = [polyloop.read(entry.file, entry.flags)._unit for entry in source.entries]
+    return polyloop.Program(shared(source.entries, programs)).optimize("interchange")
 
 
 @pytest.mark.parametrize(

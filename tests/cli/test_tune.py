@@ -10,8 +10,8 @@ from forms import SQUARE
 from snippets import nest_of, program_of
 
 import polyloop
-from polyloop.api import site
 from polyloop.cli.main import cli
+from polyloop.languages.known import language_of
 from polyloop.measure.timing import Bench
 
 ROOT = Path(__file__).parents[2]
@@ -99,7 +99,7 @@ def test_an_interrupt_keeps_the_best_so_far(clock):
 
 def test_a_wrong_version_is_neither_the_winner_nor_timed(clock, monkeypatch):
     clock(lambda code, _: 0.5 if "i_tile" in code else 1.0)
-    language = site.language_of(program_of(BODY)._tree)
+    language = language_of(program_of(BODY)._tree)
     spliced = type(language).spliced
     monkeypatch.setattr(
         type(language), "spliced", lambda *given: spliced(*given).replace(b"+= B", b"-= B")

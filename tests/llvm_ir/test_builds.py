@@ -12,13 +12,13 @@ import pytest
 from click.testing import CliRunner
 
 import polyloop
-from polyloop.api.builds import shared
-from polyloop.api.sources import sources
 from polyloop.cli.main import cli
 from polyloop.languages.compiled.cxx import compile_cxx
 from polyloop.languages.compiled.fortran import compile_fortran
 from polyloop.languages.compiled.record import record_in
 from polyloop.languages.known import language_for
+from polyloop.rewriting.entries import shared, sources
+from polyloop.rewriting.unit import Unit
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("clang++-22") and shutil.which("flang-22")), reason="needs clang and flang"
@@ -151,7 +151,7 @@ def test_one_file_of_ir_cannot_serve_two_builds():
         [source] = sources([Path(database(*commands))])
         language = language_for(source.path)
         trees = [language.read_entry(entry, (), ()) for entry in source.entries]
-        return shared(source.entries, list(map(polyloop.Program, trees)))
+        return polyloop.Program(shared(source.entries, list(map(Unit, trees))))
 
     assert read("-Wall", "-g").functions == ["f"]
     with pytest.raises(polyloop.InputError, match="also built with -funsigned-char, and"):

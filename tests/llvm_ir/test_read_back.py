@@ -7,10 +7,10 @@ import pytest
 from llvm_ir.compiling import to_ir
 
 import polyloop
-from polyloop.api.site import lowered
 from polyloop.languages.language import Misprinted
 from polyloop.languages.llvm.emit import builder, splice
 from polyloop.languages.llvm.text.module import Module
+from polyloop.rewriting.location import lowered
 
 SOURCE = """
 double total;

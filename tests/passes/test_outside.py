@@ -13,6 +13,7 @@ from snippets import nest_of, program_of
 
 import polyloop
 from polyloop import study
+from polyloop.api.nest import face_of
 from polyloop.cli.main import cli
 from polyloop.nest import schedule
 from polyloop.passes.outside import call
@@ -88,12 +89,14 @@ def test_an_illegal_one_is_refused_with_a_witness():
 )
 def test_what_goes_around_the_public_methods_is_checked_too(tamper, kind):
     def sly(nest):
-        [outer] = nest._inner.schedule
-        return replace(nest, _inner=replace(nest._inner, schedule=tamper(outer, outer.body[0])))
+        [outer] = nest._model.schedule
+        return face_of(nest._placed).outward(
+            replace(nest._model, schedule=tamper(outer, outer.body[0]))
+        )
 
     nest = nest_of(NESTS["stencil"])
     with pytest.raises(polyloop.Illegal) as refusal:
-        call("sly", sly, nest._inner, nest._face)
+        call("sly", sly, nest._model, face_of(nest._placed))
     assert refusal.value.witness.kind == kind
 
 

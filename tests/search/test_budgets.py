@@ -8,8 +8,8 @@ import pytest
 
 import polyloop
 from polyloop import limits
-from polyloop.api import rewriting as optimized
 from polyloop.nest.budget import OverBudget, budget, forked, tick
+from polyloop.rewriting import pipeline as optimized
 from polyloop.search.default import plan as search
 
 MATMUL = """void f(int n, double C[restrict n][n], double A[restrict n][n], double B[restrict n][n]) {

@@ -9,7 +9,7 @@ import pytest
 
 import polyloop
 from polyloop import limits
-from polyloop.api import rewriting
+from polyloop.rewriting import pipeline as rewriting
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 

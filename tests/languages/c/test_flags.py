@@ -6,7 +6,7 @@ import pytest
 from snippets import directions
 
 import polyloop
-from polyloop.api.sources import sources
+from polyloop.rewriting.entries import sources
 
 SOURCE = """
 #ifndef STEP

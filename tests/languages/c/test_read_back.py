@@ -7,7 +7,6 @@ import pytest
 from click.testing import CliRunner
 
 import polyloop
-from polyloop.api import rewriting, site
 from polyloop.cli.main import cli
 from polyloop.languages.c.check.file import read_back
 from polyloop.languages.c.emit import splice, statements, vector_body
@@ -20,6 +19,8 @@ from polyloop.languages.c.read.positions import Positions
 from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.language import Misprinted
 from polyloop.lift import find
+from polyloop.rewriting import pipeline as rewriting
+from polyloop.rewriting.location import lowered
 from polyloop.tree.expr import Const
 
 FAULTS = Path(__file__).parents[2] / "faults"
@@ -96,7 +97,7 @@ def test_no_change_to_the_text_goes_unnoticed(internal_errors):
     program = polyloop.read("rich.c", source=RICH)
     passes = "interchange(i@8,j@9),tile(j@9,i@8,8),unroll(j@15,2),vectorize(i@17)"
     nests = program.optimize(passes).nests
-    blocks = {nest._source.region: site.lowered(nest._model) for nest in nests}
+    blocks = {nest._source.region: lowered(nest._model) for nest in nests}
     source, printed = splice.splice(program._tree, blocks)
     read_back(program._tree, source, printed)
     text = source.decode()

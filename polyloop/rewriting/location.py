@@ -6,21 +6,31 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import lru_cache
 
-from polyloop.api.linking import Linked
-from polyloop.errors import InputError, NoSuchLoop, Refused, contained
-from polyloop.languages.known import language_of, read_program
-from polyloop.lift.find import Found, find_nests
+from polyloop.errors import NoSuchLoop, Refused, contained
+from polyloop.languages.known import language_of
+from polyloop.languages.language import Replacements
 from polyloop.lift.flags import as_written
 from polyloop.lift.induction import inductions, loop_name
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import model
 from polyloop.nest.budget import budget
-from polyloop.tree.program import Function, Program
+from polyloop.rewriting.linking import Linked
+from polyloop.tree.program import Program
 from polyloop.tree.remark import Step
-from polyloop.tree.stmt import Block, Jump, Loop, Place, Return, Scop, Stmt, blocks, statements
+from polyloop.tree.stmt import (
+    Block,
+    Jump,
+    Loop,
+    Origin,
+    Place,
+    Return,
+    Scop,
+    Stmt,
+    blocks,
+    statements,
+)
 from polyloop.tree.types import Int
 
 JOINING = ("fuse", "shift", "join", "fuse-tiles")
@@ -28,12 +38,28 @@ JOINING = ("fuse", "shift", "join", "fuse-tiles")
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class Location:
     program: Program
     around: Surroundings
+    is_joined: bool
+    linked: Linked | None
     region: Loop | Scop
-    is_joined: bool = False
-    linked: Linked | None = None
+
+    @property
+    def start(self) -> Origin:
+        """That of its first loop."""
+        return self.loops()[0][0].origin
+
+    def starts_at(self, place: str) -> bool:
+        return place in (f"{self.start.line}", f"{self.start.line}:{self.start.column}")
+
+    def holds(self, origin: Origin) -> bool:
+        return self.region.origin.start <= origin.start < self.region.origin.end
+
+    @property
+    def is_run(self) -> bool:
+        """Whether it is several loops that follow each other, and were joined."""
+        return self.is_joined and isinstance(self.region, Scop) and not self.region.marked
 
     @property
     def where(self) -> str:
@@ -56,19 +82,12 @@ class Site:
         lines = (statement.origin.text or excerpt(as_written(statement.body))).splitlines()
         return " ".join(w for line in lines if not line.startswith("#") for w in line.split())
 
-    def address(self) -> Whereabouts:
-        program, around = self.program, self.around
-        permissions = around.no_alias, around.reassociate, self.is_joined
-        linking = self.linked.files if self.linked else None, around.whole_program
-        file = Path.cwd(), program.path, tuple(program.flags), program.source
-        return Whereabouts(*file, around.function.name, _place(self.region), *permissions, *linking)
-
     def own(self, step: Step, counters: Sequence[str]) -> Step:
         """The step in this nest's terms. Raises `NoSuchLoop` if it is for another nest."""
         from polyloop.passes.pipeline import loops_named
 
-        origin = self.loops()[0][0].origin
-        if step.at and step.at not in (f"{origin.line}", f"{origin.line}:{origin.column}"):
+        if step.at and not self.starts_at(step.at):
+            origin = self.start
             raise NoSuchLoop(f"this nest starts at {origin.line}:{origin.column}, not at {step.at}")
         names = {
             name: f"{counter}@{loop.origin.line}"
@@ -97,76 +116,21 @@ class Site:
             named = {int(found) for found in re.findall(r"@(\d+)", ",".join(step.arguments))}
             return bool(named & lines) and step.name not in JOINING
 
-        is_run = self.is_joined and isinstance(self.region, Scop) and not self.region.marked
-        joined = [Step("join", at=at)] if is_run and steps else []
+        joined = [Step("join", at=at)] if self.is_run and steps else []
         return [*joined, *(step if is_clear(step) else replace(step, at=at) for step in steps)]
 
-    def with_code(self, nest: model.Nest) -> Program:
-        """The program with this one nest rewritten. Its trees still describe the old code."""
-        replacements = {self.region: lowered(nest)} if nest.changed else {}
-        return replace(
-            self.program, source=language_of(self.program).spliced(self.program, replacements)
-        )
-
-
-@dataclass(frozen=True)
-class Whereabouts:
-    """All that another process needs to find a nest again. Headers are read afresh."""
-
-    folder: Path
-    path: Path
-    flags: tuple[str, ...]
-    source: bytes
-    function: str
-    place: tuple[int, ...]
-    no_alias: bool
-    reassociate: bool
-    is_joined: bool
-    files: tuple[tuple[Path, tuple[str, ...]], ...] | None
-    whole_program: bool
-
-    def find(self) -> tuple[Site, Found]:
-        path = self.path if self.folder == Path.cwd() else self.folder / self.path
-        program = read_program(path, self.flags, self.source)
-        program = language_of(program).joined(program) if self.is_joined else program
-        linked = (
-            Linked([(self.folder / file, flags) for file, flags in self.files])
-            if self.files
-            else None
-        )
-        for function in (f for f in program.functions if f.name == self.function):
-            around = surroundings(
-                program, function, linked, self.no_alias, self.reassociate, self.whole_program
-            )
-            for found in (f for f in find_nests(around) if _place(f.region) == self.place):
-                return Site(program, around, found.region, self.is_joined, linked), found
-        raise InputError(f"{path}: the pickled nest is no longer there; has a header changed?")
-
-
-def surroundings(
-    program: Program,
-    function: Function,
-    linked: Linked | None,
-    no_alias: bool,
-    reassociate: bool,
-    whole_program: bool,
-) -> Surroundings:
-    around = Surroundings(function, no_alias, reassociate, whole_program=whole_program)
-    return replace(around, summary=partial(linked.summary, program)) if linked else around
-
-
-def _place(region: Loop | Scop) -> tuple[int, ...]:
-    return region.origin.line, region.origin.column, region.origin.end
+    def spliced(self, replacements: Replacements) -> bytes:
+        return language_of(self.program).spliced(self.program, replacements)
 
 
 @contextmanager
-def working_on(site: Site | None) -> Iterator[None]:
+def working_on(location: Location | None) -> Iterator[None]:
     """One budget, and refusals that start with the nest's position."""
     try:
         with contained(), budget():
             yield
     except Refused as refusal:
-        refusal.where = refusal.where or (site.where if site else "")
+        refusal.where = refusal.where or (location.where if location else "")
         raise
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import os
 import shlex
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.languages.entry import Entry
 from polyloop.languages.known import is_compiled, language_for
 from polyloop.languages.suffixes import FORTRAN, SOURCES
+from polyloop.rewriting.unit import Unit
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,37 @@ def _database(path: Path) -> Iterator[Entry]:
     except (AttributeError, LookupError, TypeError, ValueError):
         wanted = 'a list of entries with "directory", "file", and "command" or "arguments"'
         raise InputError(f"{path}: a compilation database must be {wanted}") from None
+
+
+def shared(entries: Sequence[Entry], units: Sequence[Unit]) -> Unit:
+    """The first of the units, which are one file under each of the entries."""
+    first, *others = units
+    named = tuple(
+        (difference(entry, entries[0]), other)
+        for entry, other in zip(entries[1:], others, strict=True)
+    )
+    if not is_compiled(first.program.path):
+        return replace(first, builds=named)
+    for name, other in named:
+        if other.program.source != first.program.source:
+            raise InputError(
+                f"{first.program.path}: no code is written, since the file is also built {name}, "
+                "and one file of IR cannot serve both builds\n"
+                "  help: give each build a database of its own"
+            )
+    return first
+
+
+def difference(entry: Entry, other: Entry) -> str:
+    """What sets a build apart from another, as in "with -fwrapv"."""
+    own, theirs = (_words(e) for e in (entry, other))
+    if added := [word for word in own if word not in theirs]:
+        return f"with {shlex.join(added)}"
+    if lacking := [word for word in theirs if word not in own]:
+        return f"without {shlex.join(lacking)}"
+    return f"by `{shlex.join(entry.command)}` in {entry.folder}"
+
+
+def _words(entry: Entry) -> list[str]:
+    pairs = zip(("", *entry.command), entry.command, strict=False)
+    return [word for before, word in pairs if before not in ("-o", "-MF", "-MT")]

@@ -9,16 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
-from polyloop.api.compare import reread
-from polyloop.api.nest import Nest
-from polyloop.api.site import lowered
 from polyloop.cost.setting import Setting
 from polyloop.errors import Differs, Refused
-from polyloop.languages.known import language_of
+from polyloop.languages.known import language_of, reread
 from polyloop.measure.build import BuildError, Executable
 from polyloop.measure.timing import Bench, Unfit, noise_between, typical_time
 from polyloop.measure.verdict import Verdict
 from polyloop.nest import model
+from polyloop.rewriting.location import lowered
+from polyloop.rewriting.placed import Faces, Placed
 from polyloop.search.scorer import Scorer, Spent
 from polyloop.search.strategy import search
 from polyloop.tree.program import Program
@@ -39,7 +38,7 @@ _MARGIN = 1.03
 class Version:
     """The function with each of its nests in some form. `seconds` is from the search."""
 
-    nests: tuple[Nest, ...]
+    nests: tuple[Placed, ...]
     code: bytes
     executable: Executable
     seconds: float = inf
@@ -61,16 +60,17 @@ class Tuning:
     """One run of `tune`. `verify` compares the source with other code."""
 
     program: Program
-    sources: Sequence[Nest]
+    sources: Sequence[Placed]
     rig: Bench
     setting: Setting
+    faces: Faces
     deadline: float
     report: Callable[[str], None]
     verify: Callable[[bytes], Verdict]
     is_interrupted: bool = False
     versions: dict[bytes, Version] = field(default_factory=dict)
 
-    def run(self, plain: Sequence[Nest]) -> Race:
+    def run(self, plain: Sequence[Placed]) -> Race:
         """`plain` is what `opt` makes of the nests. An interrupt ends only the search."""
         source = Version(tuple(self.sources), self.program.source, self.rig.source)
         self.versions[source.code] = source
@@ -90,7 +90,7 @@ class Tuning:
         """Nest by nest, each for a share of the time that matches its predicted cost."""
         guide = replace(self.setting, sizes={**self.rig.sizes, **self.setting.sizes})
         estimate = Scorer(guide, 0).estimate
-        costs = {at: abs(estimate(n._model)) for at, n in enumerate(self.sources) if n.modelled}
+        costs = {at: abs(estimate(n.model)) for at, n in enumerate(self.sources) if n.inner}
         costs = {at: cost for at, cost in costs.items() if 0 < cost < inf} or dict.fromkeys(
             costs, 1
         )
@@ -100,10 +100,10 @@ class Tuning:
             del costs[at]
             nest, until = self.sources[at], time.monotonic() + share * (end - time.monotonic())
             if share > 0.02 and until > time.monotonic():
-                own = replace(guide, face=nest._face)
+                own = replace(guide, face=self.faces(nest))
                 judge = partial(self._judge, at, self._best, until, estimate, [])
                 left = own.limits.evaluations
-                search(nest._model, Scorer(own, 1_000_000 if left is None else left, judge))
+                search(nest.model, Scorer(own, 1_000_000 if left is None else left, judge))
 
     def _judge(
         self,
@@ -120,14 +120,14 @@ class Tuning:
         if cost > _IMPLAUSIBLE * min(costs, default=inf) > 0:
             return inf
         costs.append(cost)
-        nests = *others.nests[:at], replace(self.sources[at], _inner=inner), *others.nests[at + 1 :]
+        nests = *others.nests[:at], replace(self.sources[at], inner=inner), *others.nests[at + 1 :]
         version = self._version(nests)
         return version.seconds if version else inf
 
-    def _version(self, nests: Sequence[Nest]) -> Version | None:
+    def _version(self, nests: Sequence[Placed]) -> Version | None:
         """Built and timed, or None if that fails."""
         with suppress(Refused, BuildError, Unfit):
-            blocks = {n._source.region: lowered(n._model) for n in nests if n.changed}
+            blocks = {n.source.region: lowered(n.model) for n in nests if n.changed}
             code = language_of(self.program).spliced(self.program, blocks)
             if code not in self.versions:
                 executable, best = self.rig.built(reread(self.program, code)), self._best.seconds

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from polyloop.api.nest import Nest
-from polyloop.api.shell import Shell, parts_of, regrouped
-from polyloop.api.site import lowered, working_on
 from polyloop.cost.setting import Setting
 from polyloop.errors import InputError, Internal, NoSuchLoop, Refused, Unknown
 from polyloop.languages.graphs import NestLoops
@@ -18,31 +16,57 @@ from polyloop.lift.find import find_nests
 from polyloop.nest.budget import OverBudget
 from polyloop.passes import pipeline
 from polyloop.plugins import is_built_in
+from polyloop.rewriting.location import JOINING, lowered, working_on
+from polyloop.rewriting.neighbours import gains_by_fusion, is_named, one_by_one, with_joined
+from polyloop.rewriting.placed import Faces, Placed, parts_of, regrouped
+from polyloop.rewriting.unit import Unit
 from polyloop.search.default.plan import fell_back
+from polyloop.search.steps import run_step
 from polyloop.transform.checked import remarked
 from polyloop.tree.program import GENERATED, Program
 from polyloop.tree.remark import Remark, Step
 from polyloop.tree.stmt import Block, Loop, Scop
 
+Rewritten = tuple[bytes, tuple[Placed, ...]]
+"""The new file, and each nest as it now is."""
+
 
 def rewritten(
-    program: Program, sources: Sequence[Nest], steps: Sequence[Step], setting: Setting
-) -> tuple[bytes, tuple[Nest, ...]]:
-    """The new file, and each nest as it now is."""
+    unit: Unit, function: str | None, steps: Sequence[Step], setting: Setting, faces: Faces
+) -> Rewritten:
+    """Neighbours are joined where a step asks for that, or the default search gains by it."""
+    joins = any(step.name in JOINING and not step.at for step in steps)
+    nests = (unit.joined() if joins else unit).nests(function)
+    is_default = Step("optimize") in steps[:1] and not setting.strategy and setting.model.is_cost
+    if joins or unit.is_joined or not (is_default or any(s.name == "join" for s in steps)):
+        return _each(unit.program, nests, steps, setting, faces)
+    is_wanted = partial(gains_by_fusion, setting) if is_default else partial(is_named, steps)
+    runs = with_joined(nests, unit.joined(), is_wanted)
+    code, results = _each(unit.program, runs, steps, setting, faces)
+    return code, tuple(one_by_one(results, nests))
+
+
+def _each(
+    program: Program,
+    sources: Sequence[Placed],
+    steps: Sequence[Step],
+    setting: Setting,
+    faces: Faces,
+) -> Rewritten:
     steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step) or step.at]
     known = {name for nest in sources for name in nest.loops}
     parts, replacements = [], dict[Loop | Scop, Block]()
     for source in sources:
-        own = source._for_parts(steps) if isinstance(source, Shell) else steps
-        for nest in parts_of([source]):
-            if nest.modelled:
-                nest, block, used = _run(nest, own, setting, known)
-                replacements |= {nest._source.region: block} if nest.changed else {}
+        own = source.for_parts(steps)
+        for nest in source.parts:
+            if nest.inner:
+                nest, block, used = _run(nest, own, replace(setting, face=faces(nest)), known)
+                replacements |= {nest.source.region: block} if nest.changed else {}
                 done = [step for step, given in zip(steps, own, strict=True) if given in used]
                 unused = [step for step in unused if step not in done]
-            elif (loop := nest._source.loops()[0][0]).obstacle != GENERATED:
-                nest._refuse_if_named(steps, [loop], str(nest.reason))
+            elif (loop := nest.source.loops()[0][0]).obstacle != GENERATED:
+                nest.refuse_if_named(steps, [loop], str(nest.reason))
             parts.append(nest)
     if unused:
         raise _no_such_loops(program, regrouped(sources, parts), unused[0])
@@ -55,31 +79,34 @@ def rewritten(
             del replacements[fault.region]
             given = zip(parts_of(sources), parts, strict=True)
             parts = [
-                _left_alone(old, fault) if old._source.region is fault.region else new
+                _left_alone(old, fault) if old.source.region is fault.region else new
                 for old, new in given
             ]
 
 
 def _written(
-    program: Program, nests: tuple[Nest, ...], replacements: Replacements, steps: Sequence[Step]
-) -> tuple[bytes, tuple[Nest, ...]]:
+    program: Program, nests: tuple[Placed, ...], replacements: Replacements, steps: Sequence[Step]
+) -> Rewritten:
     """With the new code in the file, after the `steps` on its control-flow graphs."""
     language = language_of(program)
     if not steps or not language.graphs:
         return language.spliced(program, replacements) if replacements else program.source, nests
     loops = [
-        NestLoops(n.function, list(zip(n.loops, (s for s, _ in n._source.loops()), strict=True)))
+        NestLoops(
+            n.source.around.function.name,
+            list(zip(n.loops, (s for s, _ in n.source.loops()), strict=True)),
+        )
         for n in nests
     ]
     code, notes = language.graphs.rewired(program, replacements, loops, steps)
     pairs = zip(nests, notes, strict=True)
-    return code, tuple(replace(n, _notes=tuple(own)) for n, own in pairs)
+    return code, tuple(replace(n, notes=tuple(own)) for n, own in pairs)
 
 
-def _left_alone(nest: Nest, cause: Unknown) -> Nest:
+def _left_alone(nest: Placed, cause: Unknown) -> Placed:
     name = cause.remark if isinstance(cause, Internal) else "NotApplied"
-    remarks = (*nest._model.remarks, Remark("emit", name, cause.message))
-    return replace(nest, _inner=replace(nest._model, remarks=remarks))
+    remarks = (*nest.model.remarks, Remark("emit", name, cause.message))
+    return replace(nest, inner=replace(nest.model, remarks=remarks))
 
 
 def _by_level(
@@ -101,26 +128,26 @@ def _by_level(
 
 
 def _run(
-    nest: Nest, steps: Sequence[Step], setting: Setting, known: set[str]
-) -> tuple[Nest, Block, list[Step]]:
+    nest: Placed, steps: Sequence[Step], setting: Setting, known: set[str]
+) -> tuple[Placed, Block, list[Step]]:
     """The new nest, its code, and the steps that named it and applied. `known` are all loops."""
-    inner, used = nest._model, []
+    inner, used = nest.model, []
     try:
-        with working_on(nest._site):
+        with working_on(nest.location):
             for step in steps:
                 is_named = bool(step.arguments or step.at)
                 used += [step] * is_named
                 try:
                     _require_loops(nest, step, known)
-                    inner = nest._step(setting, inner, step)
+                    inner = run_step(inner, nest.own(step), setting)
                 except NoSuchLoop as absent:
                     used = used[: len(used) - is_named]
                     remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
                     inner = replace(inner, remarks=(*inner.remarks, remark))
-        with working_on(nest._site):
+        with working_on(nest.location):
             block = lowered(inner) if inner.changed else ()
             if inner.changed:
-                site = nest._source
+                site = nest.source
                 language_of(site.program).require_expressible(site.program, site.region, block)
     except Internal as fault:
         return _left_alone(nest, fault), (), used
@@ -130,35 +157,33 @@ def _run(
                 return _run(_coarser(nest), steps, setting, known)
         if used:
             raise
-        if Step("optimize") in steps and inner.recipe != nest._model.recipe and not setting.failed:
+        if Step("optimize") in steps and inner.recipe != nest.model.recipe and not setting.failed:
             message = f"the cheapest plan could not be carried out: {unknown.message}"
             result, block, _ = _run(nest, steps, replace(setting, failed=inner.recipe), known)
-            told = remarked(result._model, "optimize", "NextBest", message, applied=False)
-            return replace(result, _inner=told), block, used
+            told = remarked(result.model, "optimize", "NextBest", message, applied=False)
+            return replace(result, inner=told), block, used
         if Step("optimize") in steps:
             plainer = [Step("interchange") if step.name == "optimize" else step for step in steps]
             reason = f"its plan could not be carried out: {unknown.message}"
-            return _run(
-                replace(nest, _inner=fell_back(nest._model, reason)), plainer, setting, known
-            )
+            return _run(replace(nest, inner=fell_back(nest.model, reason)), plainer, setting, known)
         return _left_alone(nest, unknown), (), used
     if not inner.remarks:
         inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))
-    return replace(nest, _inner=inner), block, used
+    return replace(nest, inner=inner), block, used
 
 
-def _coarser(nest: Nest) -> Nest:
+def _coarser(nest: Placed) -> Placed:
     """With its early exits left to run time. Those of strided loops make intricate domains."""
-    site = nest._source
-    if nest._model.boundary.jumps and not site.around.is_coarse and not nest.recipe:
+    site = nest.source
+    if nest.model.boundary.jumps and not site.around.is_coarse and not nest.recipe:
         around = replace(site.around, is_coarse=True)
         for found in find_nests(around):
             if found.region is site.region and found.nest and not found.nest.site.fixed:
-                return replace(nest, _site=replace(site, around=around), _inner=found.nest)
+                return replace(nest, location=replace(site, around=around), inner=found.nest)
     raise Unknown("it has no simpler model")
 
 
-def _require_loops(nest: Nest, step: Step, known: set[str]) -> None:
+def _require_loops(nest: Placed, step: Step, known: set[str]) -> None:
     """A user's pass need not test for itself whether the loops are those of another nest."""
     found = pipeline.pass_named(step.name)
     absent = [name for name in found.loops(step) if name in known and name not in nest.loops]
@@ -166,8 +191,8 @@ def _require_loops(nest: Nest, step: Step, known: set[str]) -> None:
         raise NoSuchLoop(f"no loop is named {absent[0]}; the loops are {', '.join(nest.loops)}")
 
 
-def _no_such_loops(program: Program, nests: Sequence[Nest], step: Step) -> InputError:
-    where = nests[0]._source.where if nests else f"{program.path}:1:1"
+def _no_such_loops(program: Program, nests: Sequence[Placed], step: Step) -> InputError:
+    where = nests[0].source.where if nests else f"{program.path}:1:1"
     listed = "; ".join(f"{', '.join(nest.loops)} (line {nest.line})" for nest in nests[:12])
     advice = f"the nests have the loops {listed}" if nests else "there are no loops here"
     return InputError(f"{where}: no nest has the loops that {step} names\n  help: {advice}")

@@ -1,0 +1,146 @@
+"""Nests whose outer loops must keep their text, as those under OpenMP's pragmas must.
+
+Questions go to the model of the whole. Passes go to its *parts*, the outermost nests inside those
+loops, each of which has its own model and guard. So no guard encloses shared work, and nothing
+moves across a pragma.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from polyloop.errors import InputError, NoSuchLoop, Refused, Unknown
+from polyloop.lift.find import Found
+from polyloop.nest import schedule
+from polyloop.nest.model import Nest
+from polyloop.rewriting.location import Location, working_on
+from polyloop.rewriting.placed import Faces, Placed
+from polyloop.tree.remark import Remark, Step
+from polyloop.tree.stmt import Loop
+
+if TYPE_CHECKING:
+    from polyloop.cost.setting import Setting
+
+
+def placed(location: Location, found: Found) -> Placed:
+    if found.nest and found.nest.site.fixed:
+        return Shell(location, found.nest, _found=found)
+    return Placed(location, found.nest, found.reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Shell(Placed):
+    _found: Found = field(kw_only=True)
+    _changed: tuple[Placed, ...] | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def parts(self) -> tuple[Placed, ...]:
+        found = () if self._changed else self._found.parts()
+        own = (Placed(replace(self.source, region=f.region), f.nest) for f in found)
+        return self._changed or tuple(own)
+
+    def with_parts(self, parts: Iterable[Placed]) -> Placed:
+        return replace(self, _changed=tuple(parts))
+
+    @cached_property
+    def _kept(self) -> list[Loop]:
+        inner = {loop for part in self.parts for loop, _ in part.source.loops()}
+        return [loop for loop, _ in self.source.loops() if loop not in inner]
+
+    @property
+    def _why(self) -> str:
+        return f"the loop {super().model.site.fixed}"
+
+    @property
+    def model(self) -> Nest:
+        return self._replayed if self._changed and self.changed else super().model
+
+    @cached_property
+    def _replayed(self) -> Nest:
+        """The whole with the parts' recipes, unless one of their steps means more to the whole."""
+        from polyloop.passes.pipeline import run_given
+
+        source = super().model
+        with working_on(self.location):
+            with suppress(Refused, InputError):
+                steps = (step for part in self.parts for step in part.model.recipe)
+                whole = reduce(run_given, steps, source)
+                if set(_orders(whole)) == set(self._orders()):
+                    return whole
+            raise Unknown(
+                "only its parts have this schedule; read the rewritten file to analyse it"
+            )
+
+    def _orders(self) -> Iterable[tuple[str, tuple[str, ...]]]:
+        for name, order in _orders(super().model):
+            statement = super().model.by_name[name]
+            part = next((part for part in self.parts if name in part.model.by_name), None)
+            depth = len(statement.counters) - len(part.model.by_name[name].counters if part else ())
+            inner = [own for other, own in _orders(part.model) if other == name] if part else [()]
+            yield from ((name, (*order[:depth], *own)) for own in inner)
+
+    @property
+    def order(self) -> list[str]:
+        deepest = self.inner and self._changed and schedule.deepest(self.inner)
+        found = (
+            order for name, order in self._orders() if deepest and name == deepest.statement.name
+        )
+        return list(next(found)) if deepest else super().order
+
+    @property
+    def changed(self) -> bool:
+        return super().changed or any(part.changed for part in self._changed or ())
+
+    @property
+    def remarks(self) -> tuple[Remark, ...]:
+        if self._changed is None:
+            return super().remarks
+        rest = "the nests inside are rewritten one by one" if self.parts else "it stays as it is"
+        own = (replace(r, line=r.line or p.line) for p in self.parts for r in p.remarks)
+        return Remark("model", "Fixed", f"{self._why}, so {rest}"), *own, *self.notes
+
+    @property
+    def recipe(self) -> str:
+        return ",".join(filter(None, (part.recipe for part in self._changed or ())))
+
+    def for_parts(self, steps: Sequence[Step]) -> list[Step]:
+        """A step for this nest is one for each part. Raises `Unknown` if it names a kept loop."""
+        found = [replace(s, at="") if self.source.starts_at(s.at) else s for s in steps]
+        self.refuse_if_named(found, self._kept, self._why)
+        return found
+
+    def run(self, steps: Sequence[Step], faces: Faces, setting: Setting | None = None) -> Placed:
+        parts = list(self.parts)
+        for step in self.for_parts(steps):
+            missing = []
+            for at, part in enumerate(parts):
+                try:
+                    parts[at] = part.run([step], faces, setting)
+                except NoSuchLoop as absent:
+                    missing.append(absent)
+            if len(missing) == len(parts) and (step.arguments or step.at):
+                raise missing[0] if missing else NoSuchLoop(f"{step} names no loop of this nest")
+        return self.with_parts(parts)
+
+    def moves(self, faces: Faces) -> list[Step]:
+        return [
+            replace(step, at=f"{part.line}:{part.source.region.origin.column}")
+            for part in self.parts
+            for step in part.moves(faces)
+        ]
+
+    def sample(self, count: int, seed: int, faces: Faces) -> list[Placed]:
+        drawn = zip_longest(*(part.sample(count, seed, faces) for part in self.parts))
+        return [
+            self.with_parts(new or old for new, old in zip(parts, self.parts, strict=True))
+            for parts in drawn
+        ]
+
+
+def _orders(nest: Nest) -> Iterable[tuple[str, tuple[str, ...]]]:
+    return ((p.statement.name, tuple(p.order)) for p in schedule.placements(nest))
