@@ -17,6 +17,7 @@ from polyloop.lower.header import header
 from polyloop.lower.instance import Instance, Instances
 from polyloop.lower.storage import Storage
 from polyloop.lower.syntax import arguments, children
+from polyloop.lower.vectors import with_vectors
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import apart, budget, tick
 from polyloop.nest.model import Access, Array, Band, Nest
@@ -71,7 +72,7 @@ class Loops:
         self._independent: dict[object, bool] = {}
 
     def block(self, scope: Scope) -> Block:
-        return tested(self._node(self._root, scope, ()))
+        return with_vectors(tested(self._node(self._root, scope, ())))
 
     def _node(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
         tick()

@@ -153,6 +153,25 @@ class Call(Expr):
 
 
 @dataclass(frozen=True)
+class OnLanes(Expr):
+    """What only vectors have; see `tree/vectors.py`.
+
+    row(cell)          the place of a vector whose first lane is that cell
+    lane(vector, at)   the place of one lane
+    splat(value)       a vector with that value in all lanes
+    each(value)        a vector, for whose lanes in turn the value is computed
+    number()           in `each`, the lane that it has come to
+    blend(mask, a, b)  the lanes of `a` where the mask holds, and else those of `b`
+    any(mask)          whether it holds in some lane
+    whole(vector)      the vector, of which the compiler must store even the unchanged lanes
+    """
+
+    op: Literal["row", "lane", "splat", "each", "number", "blend", "any", "whole"]
+    arguments: tuple[Expr, ...]
+    type: Type
+
+
+@dataclass(frozen=True)
 class SizeOf(Expr):
     """The size in bytes of a place, which is not evaluated."""
 
@@ -181,7 +200,7 @@ def operands(expr: Expr) -> tuple[Expr, ...]:
             return (only,)
         case Select(condition, then, otherwise):
             return condition, then, otherwise
-        case Call(_, arguments):
+        case Call(_, arguments) | OnLanes(_, arguments):
             return arguments
     return ()
 
@@ -207,6 +226,8 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
         case Call():
             meaning = expr.meaning and rewrite(expr.meaning, rule)
             return replace(expr, arguments=tuple(parts), meaning=meaning)
+        case OnLanes():
+            return replace(expr, arguments=tuple(parts))
     return expr
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from polyloop.tree.expr import Binary, Cast, Const, Expr, Unary, is_load, operands
 from polyloop.tree.lanes import always_computed
-from polyloop.tree.types import INT, Float, Int
+from polyloop.tree.types import Float, Int
 
 _ORDERS = ("<", "<=", ">", ">=")
 _DIGITS = {32: 24, 64: 53}
@@ -48,8 +48,8 @@ class Live:
     @staticmethod
     def within(outer: Live | None, test: Expr, mask: Expr, holds: bool) -> Live:
         """Those of the outer lanes in which the test, whose mask is given, holds or fails."""
-        own = mask if holds else Unary("~", mask, INT)
-        own = Binary("&", outer.mask, own, INT) if outer else own
+        own = mask if holds else Unary("~", mask, mask.type)
+        own = Binary("&", outer.mask, own, mask.type) if outer else own
         return Live(own, frozenset(always_computed(test)), outer)
 
     def could_raise(self, expr: Expr) -> bool:

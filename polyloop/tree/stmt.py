@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from polyloop.tree.expr import Call, Expr, Symbol, Var, symbols, walk
 
@@ -144,9 +145,9 @@ class For:
     """A generated loop, which declares its counter: `for (counter = start; test; += step)`.
 
     `independent`: no iteration depends on another through an array. `threads`: run it with
-    OpenMP, each thread with its own copy of the variables in `private`. With `vectors`, that many
-    vectors of iterations may run at once, each iteration with its own copy of those. One with no
-    `step` is a `while` loop.
+    OpenMP, each thread with its own copy of the variables in `private`. `vectors` asks the
+    lowering for that many vectors of iterations at once, each iteration with its own copy of
+    those. One with no `step` is a `while` loop, and declares nothing.
     """
 
     counter: Symbol
@@ -242,18 +243,28 @@ def assigned(block: Iterable[Stmt]) -> list[Symbol]:
     return list(found)
 
 
-def map_expressions(block: Block, change: Callable[[Expr], Expr]) -> Block:
-    """Apply `change` throughout loop-free code. An altered statement loses its source text."""
+def map_expressions(
+    block: Block, change: Callable[[Expr], Expr], of_target: Callable[[Expr], Expr] | None = None
+) -> Block:
+    """Apply `change` throughout code without a `Loop`. An altered statement loses its source text.
+
+    `of_target` takes its place for what is assigned to.
+    """
+    inside = partial(map_expressions, change=change, of_target=of_target)
     result: list[Stmt] = []
     for stmt in block:
         new = stmt
         match stmt:
             case Assign(target, value):
-                new = Assign(change(target), change(value))
+                new = Assign((of_target or change)(target), change(value))
             case Evaluate(value):
                 new = Evaluate(change(value))
             case If(condition, then, otherwise):
-                inner = map_expressions(then, change), map_expressions(otherwise, change)
-                new = If(change(condition), *inner)
+                new = If(change(condition), inside(then), inside(otherwise))
+            case For(_, start, test, _, body):
+                new = replace(stmt, start=change(start), test=change(test), body=inside(body))
+            case Let(bindings, body):
+                bound = tuple((symbol, value and change(value)) for symbol, value in bindings)
+                new = Let(bound, inside(body))
         result.append(stmt if new == stmt else replace(new, origin=replace(stmt.origin, text=None)))
     return tuple(result)

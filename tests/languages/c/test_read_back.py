@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import polyloop
 from polyloop.cli.main import cli
 from polyloop.languages.c.check.file import read_back
-from polyloop.languages.c.emit import splice, statements, vector_body
+from polyloop.languages.c.emit import splice, statements, vectors
 from polyloop.languages.c.emit.shield import NO_SHIELD
 from polyloop.languages.c.read import pins
 from polyloop.languages.c.read.declarations import Declarations
@@ -47,7 +47,7 @@ PUT_BACK = {
     "sizeof-a-moved-array": (SWAP, BY_NAME),
     "unbuildable-choice-of-vectors": (IN_VECTORS, [(splice, "_rendered", without_vector_casts)]),
     "unbuildable-extent-is-undefined": (SWAP, [(Declarations, "_may_mean_another", lambda *_: False)]),
-    "unbuildable-long-long-beside-a-vector": (IN_VECTORS, [(vector_body, "_number", lambda expr: expr)]),
+    "unbuildable-long-long-beside-a-vector": (IN_VECTORS, [(vectors, "_number", lambda expr: expr)]),
     "unbuildable-macro-expands-again": (SWAP, UNSHIELDED),
     "unbuildable-sizeof": (SWAP, BY_NAME),
 }  # fmt: skip

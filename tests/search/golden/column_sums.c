@@ -31,6 +31,7 @@ void column_sums(int n, int m, double sum[restrict m], double squares[restrict m
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
+    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
     if (POLYLOOP_IS((int long j m i n sum X squares double), "(int long j m i n sum X squares double)") &&
         POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
         POLYLOOP_TYPE(sum, double *__restrict) &&
@@ -38,71 +39,65 @@ void column_sums(int n, int m, double sum[restrict m], double squares[restrict m
         POLYLOOP_TYPE(squares, double *__restrict) &&
         POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 4096.0 && (long)m >= 8)) {
       for (long i_1 = 0; i_1 < 4 * (n >> 2); i_1 += 4) {
-        typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-        {
-          long j_from = 0;
-          const long j_to = j_from < m ? m : j_from;
-          while (j_to - j_from >= POLYLOOP_LANES(double)) {
-            {
-              const long j = j_from;
-              polyloop_f64 sum_0_v0 = POLYLOOP_LOAD(polyloop_f64, sum[j]);
-              const polyloop_f64 X_1_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1][j]);
-              polyloop_f64 squares_2_v0 = POLYLOOP_LOAD(polyloop_f64, squares[j]);
-              const polyloop_f64 X_3_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1 + 1][j]);
-              const polyloop_f64 X_4_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1 + 2][j]);
-              const polyloop_f64 X_5_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1 + 3][j]);
-              sum_0_v0 += X_1_v0;
-              squares_2_v0 += X_1_v0 * X_1_v0;
-              sum_0_v0 += X_3_v0;
-              squares_2_v0 += X_3_v0 * X_3_v0;
-              sum_0_v0 += X_4_v0;
-              squares_2_v0 += X_4_v0 * X_4_v0;
-              sum_0_v0 += X_5_v0;
-              squares_2_v0 += X_5_v0 * X_5_v0;
-              POLYLOOP_STORE(polyloop_f64, sum[j]) = sum_0_v0;
-              POLYLOOP_STORE(polyloop_f64, squares[j]) = squares_2_v0;
-            }
-            j_from += POLYLOOP_LANES(double);
+        long j_from = 0;
+        const long j_to = j_from < m ? m : j_from;
+        while (j_to - j_from >= POLYLOOP_LANES(double)) {
+          {
+            const long j = j_from;
+            polyloop_f64 sum_0_v0 = POLYLOOP_LOAD(polyloop_f64, sum[j]);
+            const polyloop_f64 X_1_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1][j]);
+            polyloop_f64 squares_2_v0 = POLYLOOP_LOAD(polyloop_f64, squares[j]);
+            const polyloop_f64 X_3_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1 + 1][j]);
+            const polyloop_f64 X_4_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1 + 2][j]);
+            const polyloop_f64 X_5_v0 = POLYLOOP_LOAD(polyloop_f64, X[i_1 + 3][j]);
+            sum_0_v0 += X_1_v0;
+            squares_2_v0 += X_1_v0 * X_1_v0;
+            sum_0_v0 += X_3_v0;
+            squares_2_v0 += X_3_v0 * X_3_v0;
+            sum_0_v0 += X_4_v0;
+            squares_2_v0 += X_4_v0 * X_4_v0;
+            sum_0_v0 += X_5_v0;
+            squares_2_v0 += X_5_v0 * X_5_v0;
+            POLYLOOP_STORE(polyloop_f64, sum[j]) = sum_0_v0;
+            POLYLOOP_STORE(polyloop_f64, squares[j]) = squares_2_v0;
           }
-          for (long j = j_from; j < m; j++) {
-            double sum_0 = sum[j];
-            const double X_1 = X[i_1][j];
-            double squares_2 = squares[j];
-            const double X_3 = X[i_1 + 1][j];
-            const double X_4 = X[i_1 + 2][j];
-            const double X_5 = X[i_1 + 3][j];
-            sum_0 += X_1;
-            squares_2 += X_1 * X_1;
-            sum_0 += X_3;
-            squares_2 += X_3 * X_3;
-            sum_0 += X_4;
-            squares_2 += X_4 * X_4;
-            sum_0 += X_5;
-            squares_2 += X_5 * X_5;
-            sum[j] = sum_0;
-            squares[j] = squares_2;
-          }
+          j_from += POLYLOOP_LANES(double);
+        }
+        for (long j = j_from; j < m; j++) {
+          double sum_0 = sum[j];
+          const double X_1 = X[i_1][j];
+          double squares_2 = squares[j];
+          const double X_3 = X[i_1 + 1][j];
+          const double X_4 = X[i_1 + 2][j];
+          const double X_5 = X[i_1 + 3][j];
+          sum_0 += X_1;
+          squares_2 += X_1 * X_1;
+          sum_0 += X_3;
+          squares_2 += X_3 * X_3;
+          sum_0 += X_4;
+          squares_2 += X_4 * X_4;
+          sum_0 += X_5;
+          squares_2 += X_5 * X_5;
+          sum[j] = sum_0;
+          squares[j] = squares_2;
         }
       }
       for (long i = POLYLOOP_MAX(0, 4 * (n >> 2)); i < n; i++) {
-        typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-        {
-          long j_from = 0;
-          const long j_to = j_from < m ? m : j_from;
-          while (j_to - j_from >= POLYLOOP_LANES(double)) {
-            {
-              const long j = j_from;
-              const polyloop_f64 X_1_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j]);
-              POLYLOOP_STORE(polyloop_f64, sum[j]) = POLYLOOP_LOAD(polyloop_f64, sum[j]) + X_1_v0;
-              POLYLOOP_STORE(polyloop_f64, squares[j]) = POLYLOOP_LOAD(polyloop_f64, squares[j]) + X_1_v0 * X_1_v0;
-            }
-            j_from += POLYLOOP_LANES(double);
+        long j_from = 0;
+        const long j_to = j_from < m ? m : j_from;
+        while (j_to - j_from >= POLYLOOP_LANES(double)) {
+          {
+            const long j = j_from;
+            const polyloop_f64 X_1_v0 = POLYLOOP_LOAD(polyloop_f64, X[i][j]);
+            POLYLOOP_STORE(polyloop_f64, sum[j]) = POLYLOOP_LOAD(polyloop_f64, sum[j]) + X_1_v0;
+            POLYLOOP_STORE(polyloop_f64, squares[j]) = POLYLOOP_LOAD(polyloop_f64, squares[j]) + X_1_v0 * X_1_v0;
           }
-          for (long j = j_from; j < m; j++) {
-            const double X_1 = X[i][j];
-            sum[j] += X_1;
-            squares[j] += X_1 * X_1;
-          }
+          j_from += POLYLOOP_LANES(double);
+        }
+        for (long j = j_from; j < m; j++) {
+          const double X_1 = X[i][j];
+          sum[j] += X_1;
+          squares[j] += X_1 * X_1;
         }
       }
     } else {

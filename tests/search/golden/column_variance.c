@@ -32,6 +32,7 @@ void column_variance(int n, int m, double variance[restrict m], const double X[r
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
+    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
     if (POLYLOOP_IS((int long j m variance i n X mean double), "(int long j m variance i n X mean double)") &&
         POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(variance, double *__restrict) &&
         POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(X, const double (*__restrict)[m]) &&
@@ -40,49 +41,43 @@ void column_variance(int n, int m, double variance[restrict m], const double X[r
       for (long j = 0; j < m; j++)
         variance[j] = 0;
       for (long i_1 = 0; i_1 < 4 * (n >> 2); i_1 += 4) {
-        typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-        {
-          long j_from = 0;
-          const long j_to = j_from < m ? m : j_from;
-          while (j_to - j_from >= POLYLOOP_LANES(double)) {
-            {
-              const long j = j_from;
-              polyloop_f64 variance_0_v0 = POLYLOOP_LOAD(polyloop_f64, variance[j]);
-              const polyloop_f64 mean_2_v0 = POLYLOOP_LOAD(polyloop_f64, mean[j]);
-              variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1][j]) - mean_2_v0);
-              variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 1][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 1][j]) - mean_2_v0);
-              variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 2][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 2][j]) - mean_2_v0);
-              variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 3][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 3][j]) - mean_2_v0);
-              POLYLOOP_STORE(polyloop_f64, variance[j]) = variance_0_v0;
-            }
-            j_from += POLYLOOP_LANES(double);
+        long j_from = 0;
+        const long j_to = j_from < m ? m : j_from;
+        while (j_to - j_from >= POLYLOOP_LANES(double)) {
+          {
+            const long j = j_from;
+            polyloop_f64 variance_0_v0 = POLYLOOP_LOAD(polyloop_f64, variance[j]);
+            const polyloop_f64 mean_2_v0 = POLYLOOP_LOAD(polyloop_f64, mean[j]);
+            variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1][j]) - mean_2_v0);
+            variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 1][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 1][j]) - mean_2_v0);
+            variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 2][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 2][j]) - mean_2_v0);
+            variance_0_v0 += (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 3][j]) - mean_2_v0) * (POLYLOOP_LOAD(polyloop_f64, X[i_1 + 3][j]) - mean_2_v0);
+            POLYLOOP_STORE(polyloop_f64, variance[j]) = variance_0_v0;
           }
-          for (long j = j_from; j < m; j++) {
-            double variance_0 = variance[j];
-            const double mean_2 = mean[j];
-            variance_0 += (X[i_1][j] - mean_2) * (X[i_1][j] - mean_2);
-            variance_0 += (X[i_1 + 1][j] - mean_2) * (X[i_1 + 1][j] - mean_2);
-            variance_0 += (X[i_1 + 2][j] - mean_2) * (X[i_1 + 2][j] - mean_2);
-            variance_0 += (X[i_1 + 3][j] - mean_2) * (X[i_1 + 3][j] - mean_2);
-            variance[j] = variance_0;
-          }
+          j_from += POLYLOOP_LANES(double);
+        }
+        for (long j = j_from; j < m; j++) {
+          double variance_0 = variance[j];
+          const double mean_2 = mean[j];
+          variance_0 += (X[i_1][j] - mean_2) * (X[i_1][j] - mean_2);
+          variance_0 += (X[i_1 + 1][j] - mean_2) * (X[i_1 + 1][j] - mean_2);
+          variance_0 += (X[i_1 + 2][j] - mean_2) * (X[i_1 + 2][j] - mean_2);
+          variance_0 += (X[i_1 + 3][j] - mean_2) * (X[i_1 + 3][j] - mean_2);
+          variance[j] = variance_0;
         }
       }
       for (long i = POLYLOOP_MAX(0, 4 * (n >> 2)); i < n; i++) {
-        typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-        {
-          long j_from = 0;
-          const long j_to = j_from < m ? m : j_from;
-          while (j_to - j_from >= POLYLOOP_LANES(double)) {
-            {
-              const long j = j_from;
-              POLYLOOP_STORE(polyloop_f64, variance[j]) = POLYLOOP_LOAD(polyloop_f64, variance[j]) + (POLYLOOP_LOAD(polyloop_f64, X[i][j]) - POLYLOOP_LOAD(polyloop_f64, mean[j])) * (POLYLOOP_LOAD(polyloop_f64, X[i][j]) - POLYLOOP_LOAD(polyloop_f64, mean[j]));
-            }
-            j_from += POLYLOOP_LANES(double);
+        long j_from = 0;
+        const long j_to = j_from < m ? m : j_from;
+        while (j_to - j_from >= POLYLOOP_LANES(double)) {
+          {
+            const long j = j_from;
+            POLYLOOP_STORE(polyloop_f64, variance[j]) = POLYLOOP_LOAD(polyloop_f64, variance[j]) + (POLYLOOP_LOAD(polyloop_f64, X[i][j]) - POLYLOOP_LOAD(polyloop_f64, mean[j])) * (POLYLOOP_LOAD(polyloop_f64, X[i][j]) - POLYLOOP_LOAD(polyloop_f64, mean[j]));
           }
-          for (long j = j_from; j < m; j++)
-            variance[j] += (X[i][j] - mean[j]) * (X[i][j] - mean[j]);
+          j_from += POLYLOOP_LANES(double);
         }
+        for (long j = j_from; j < m; j++)
+          variance[j] += (X[i][j] - mean[j]) * (X[i][j] - mean[j]);
       }
       for (long j = 0; j < m; j++)
         variance[j] /= n;

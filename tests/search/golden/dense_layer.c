@@ -35,43 +35,43 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-    const int safe = POLYLOOP_IS((int long i n j m float sum bias k p X W Y), "(int long i n j m float sum bias k p X W Y)") &&
-        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
-        POLYLOOP_TYPE(bias, const float *__restrict) && POLYLOOP_TYPE(p, int) &&
-        POLYLOOP_TYPE(X, const float (*__restrict)[p]) &&
-        POLYLOOP_TYPE(W, const float (*__restrict)[m]) &&
-        POLYLOOP_TYPE(Y, float (*__restrict)[m]) &&
-        POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 16);
-    __extension__ const __auto_type sum_each = safe ? (float *)__builtin_calloc((unsigned long)(long)(m >= 1 && n >= 2 ? n : 1), (unsigned long)(long)(m >= 2 && n >= 1 ? m : 1) * 4) : (float *)0;
-    if (sum_each) {
-      for (long i = 0; i < n; i++)
-        for (long j = 0; j < m; j++)
-          sum_each[i * m + j] = bias[j];
-      if (n >= 1) {
-        for (long k_tile = 0; k_tile < p; k_tile += 64)
-          for (long j_tile = 0; j_tile < m; j_tile += 1024) {
-            for (long i_1 = 0; i_1 < 4 * (n / 4); i_1 += 4) {
-              for (long k_1 = k_tile; k_1 < POLYLOOP_MIN(p - 3, k_tile + 64); k_1 += 4) {
-                const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
-                if (j_tile < j_end) {
-                  const float X_1 = X[i_1][k_1];
-                  const float X_3 = X[i_1][k_1 + 1];
-                  const float X_5 = X[i_1][k_1 + 2];
-                  const float X_7 = X[i_1][k_1 + 3];
-                  const float X_10 = X[i_1 + 1][k_1];
-                  const float X_11 = X[i_1 + 1][k_1 + 1];
-                  const float X_12 = X[i_1 + 1][k_1 + 2];
-                  const float X_13 = X[i_1 + 1][k_1 + 3];
-                  const float X_15 = X[i_1 + 2][k_1];
-                  const float X_16 = X[i_1 + 2][k_1 + 1];
-                  const float X_17 = X[i_1 + 2][k_1 + 2];
-                  const float X_18 = X[i_1 + 2][k_1 + 3];
-                  const float X_20 = X[i_1 + 3][k_1];
-                  const float X_21 = X[i_1 + 3][k_1 + 1];
-                  const float X_22 = X[i_1 + 3][k_1 + 2];
-                  const float X_23 = X[i_1 + 3][k_1 + 3];
-                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                  {
+    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
+    {
+      const int safe = POLYLOOP_IS((int long i n j m float sum bias k p X W Y), "(int long i n j m float sum bias k p X W Y)") &&
+          POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+          POLYLOOP_TYPE(bias, const float *__restrict) && POLYLOOP_TYPE(p, int) &&
+          POLYLOOP_TYPE(X, const float (*__restrict)[p]) &&
+          POLYLOOP_TYPE(W, const float (*__restrict)[m]) &&
+          POLYLOOP_TYPE(Y, float (*__restrict)[m]) &&
+          POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 16);
+      __extension__ const __auto_type sum_each = safe ? (float *)__builtin_calloc((unsigned long)(long)(m >= 1 && n >= 2 ? n : 1), (unsigned long)(long)(m >= 2 && n >= 1 ? m : 1) * 4) : (float *)0;
+      if (sum_each) {
+        for (long i = 0; i < n; i++)
+          for (long j = 0; j < m; j++)
+            sum_each[i * m + j] = bias[j];
+        if (n >= 1) {
+          for (long k_tile = 0; k_tile < p; k_tile += 64)
+            for (long j_tile = 0; j_tile < m; j_tile += 1024) {
+              for (long i_1 = 0; i_1 < 4 * (n / 4); i_1 += 4) {
+                for (long k_1 = k_tile; k_1 < POLYLOOP_MIN(p - 3, k_tile + 64); k_1 += 4) {
+                  const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
+                  if (j_tile < j_end) {
+                    const float X_1 = X[i_1][k_1];
+                    const float X_3 = X[i_1][k_1 + 1];
+                    const float X_5 = X[i_1][k_1 + 2];
+                    const float X_7 = X[i_1][k_1 + 3];
+                    const float X_10 = X[i_1 + 1][k_1];
+                    const float X_11 = X[i_1 + 1][k_1 + 1];
+                    const float X_12 = X[i_1 + 1][k_1 + 2];
+                    const float X_13 = X[i_1 + 1][k_1 + 3];
+                    const float X_15 = X[i_1 + 2][k_1];
+                    const float X_16 = X[i_1 + 2][k_1 + 1];
+                    const float X_17 = X[i_1 + 2][k_1 + 2];
+                    const float X_18 = X[i_1 + 2][k_1 + 3];
+                    const float X_20 = X[i_1 + 3][k_1];
+                    const float X_21 = X[i_1 + 3][k_1 + 1];
+                    const float X_22 = X[i_1 + 3][k_1 + 2];
+                    const float X_23 = X[i_1 + 3][k_1 + 3];
                     long j_from = j_tile;
                     const long j_to = j_from < j_end ? j_end : j_from;
                     while (j_to - j_from >= POLYLOOP_LANES(float)) {
@@ -140,16 +140,13 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                     }
                   }
                 }
-              }
-              for (long k = p - p % 4; k < POLYLOOP_MIN(p, k_tile + 64); k++) {
-                const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
-                if (j_tile < j_end) {
-                  const float X_1 = X[i_1][k];
-                  const float X_4 = X[i_1 + 1][k];
-                  const float X_6 = X[i_1 + 2][k];
-                  const float X_8 = X[i_1 + 3][k];
-                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                  {
+                for (long k = p - p % 4; k < POLYLOOP_MIN(p, k_tile + 64); k++) {
+                  const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
+                  if (j_tile < j_end) {
+                    const float X_1 = X[i_1][k];
+                    const float X_4 = X[i_1 + 1][k];
+                    const float X_6 = X[i_1 + 2][k];
+                    const float X_8 = X[i_1 + 3][k];
                     long j_from = j_tile;
                     const long j_to = j_from < j_end ? j_end : j_from;
                     while (j_to - j_from >= POLYLOOP_LANES(float)) {
@@ -173,14 +170,11 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                   }
                 }
               }
-            }
-            for (long i = n - n % 4; i < n; i++)
-              for (long k = k_tile; k < POLYLOOP_MIN(p, k_tile + 64); k++) {
-                const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
-                if (j_tile < j_end) {
-                  const float X_1 = X[i][k];
-                  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-                  {
+              for (long i = n - n % 4; i < n; i++)
+                for (long k = k_tile; k < POLYLOOP_MIN(p, k_tile + 64); k++) {
+                  const long j_end = POLYLOOP_MIN(m, j_tile + 1024);
+                  if (j_tile < j_end) {
+                    const float X_1 = X[i][k];
                     long j_from = j_tile;
                     const long j_to = j_from < j_end ? j_end : j_from;
                     while (j_to - j_from >= POLYLOOP_LANES(float)) {
@@ -194,22 +188,22 @@ void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[rest
                       sum_each[i * m + j] += X_1 * W[k][j];
                   }
                 }
-              }
+            }
+        }
+        for (long i = 0; i < n; i++)
+          for (long j = 0; j < m; j++)
+            Y[i][j] = sum_each[i * m + j] > 0 ? sum_each[i * m + j] : 0;
+        __builtin_free(sum_each);
+      } else {
+        __builtin_free(sum_each);
+        for (int i = 0; i < n; i++)
+          for (int j = 0; j < m; j++) {
+            float sum = bias[j];
+            for (int k = 0; k < p; k++)
+              sum += X[i][k] * W[k][j];
+            Y[i][j] = sum > 0 ? sum : 0;
           }
       }
-      for (long i = 0; i < n; i++)
-        for (long j = 0; j < m; j++)
-          Y[i][j] = sum_each[i * m + j] > 0 ? sum_each[i * m + j] : 0;
-      __builtin_free(sum_each);
-    } else {
-      __builtin_free(sum_each);
-      for (int i = 0; i < n; i++)
-        for (int j = 0; j < m; j++) {
-          float sum = bias[j];
-          for (int k = 0; k < p; k++)
-            sum += X[i][k] * W[k][j];
-          Y[i][j] = sum > 0 ? sum : 0;
-        }
     }
   /* polyloop: end */ }
 }

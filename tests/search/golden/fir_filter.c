@@ -28,56 +28,54 @@ void fir_filter(int n, int taps, float y[restrict n], const float x[restrict n +
                      aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
+    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
     if (POLYLOOP_IS((int long i n t taps y c x float), "(int long i n t taps y c x float)") &&
         POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(taps, int) &&
         POLYLOOP_TYPE(y, float *__restrict) && POLYLOOP_TYPE(c, const float *__restrict) &&
         POLYLOOP_TYPE(x, const float *__restrict) &&
         POLYLOOP_PAYS((double)(long)n * (double)(long)taps >= 4096.0 && (long)n >= 8)) {
-      typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-      {
-        long i_from = 0;
-        const long i_to = i_from < n ? n : i_from;
-        while (i_to - i_from >= 4 * POLYLOOP_LANES(float)) {
-          {
-            const long i = i_from;
-            if (0 < taps) {
-              polyloop_f32 y_0_v0 = POLYLOOP_LOAD(polyloop_f32, y[i]);
-              polyloop_f32 y_0_v1 = POLYLOOP_LOAD(polyloop_f32, y[i + POLYLOOP_LANES(float)]);
-              polyloop_f32 y_0_v2 = POLYLOOP_LOAD(polyloop_f32, y[i + 2 * POLYLOOP_LANES(float)]);
-              polyloop_f32 y_0_v3 = POLYLOOP_LOAD(polyloop_f32, y[i + 3 * POLYLOOP_LANES(float)]);
-              for (long t = 0; t < taps; t++) {
-                y_0_v0 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
-                y_0_v1 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
-                y_0_v2 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
-                y_0_v3 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
-              }
-              POLYLOOP_STORE(polyloop_f32, y[i]) = y_0_v0;
-              POLYLOOP_STORE(polyloop_f32, y[i + POLYLOOP_LANES(float)]) = y_0_v1;
-              POLYLOOP_STORE(polyloop_f32, y[i + 2 * POLYLOOP_LANES(float)]) = y_0_v2;
-              POLYLOOP_STORE(polyloop_f32, y[i + 3 * POLYLOOP_LANES(float)]) = y_0_v3;
-            }
-          }
-          i_from += 4 * POLYLOOP_LANES(float);
-        }
-        while (i_to - i_from >= POLYLOOP_LANES(float)) {
-          {
-            const long i = i_from;
-            if (0 < taps) {
-              polyloop_f32 y_0_v0 = POLYLOOP_LOAD(polyloop_f32, y[i]);
-              for (long t = 0; t < taps; t++)
-                y_0_v0 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
-              POLYLOOP_STORE(polyloop_f32, y[i]) = y_0_v0;
-            }
-          }
-          i_from += POLYLOOP_LANES(float);
-        }
-        for (long i = i_from; i < n; i++) {
+      long i_from = 0;
+      const long i_to = i_from < n ? n : i_from;
+      while (i_to - i_from >= 4 * POLYLOOP_LANES(float)) {
+        {
+          const long i = i_from;
           if (0 < taps) {
-            float y_0 = y[i];
-            for (long t = 0; t < taps; t++)
-              y_0 += c[t] * x[t + i];
-            y[i] = y_0;
+            polyloop_f32 y_0_v0 = POLYLOOP_LOAD(polyloop_f32, y[i]);
+            polyloop_f32 y_0_v1 = POLYLOOP_LOAD(polyloop_f32, y[i + POLYLOOP_LANES(float)]);
+            polyloop_f32 y_0_v2 = POLYLOOP_LOAD(polyloop_f32, y[i + 2 * POLYLOOP_LANES(float)]);
+            polyloop_f32 y_0_v3 = POLYLOOP_LOAD(polyloop_f32, y[i + 3 * POLYLOOP_LANES(float)]);
+            for (long t = 0; t < taps; t++) {
+              y_0_v0 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
+              y_0_v1 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + POLYLOOP_LANES(float))]);
+              y_0_v2 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 2 * POLYLOOP_LANES(float))]);
+              y_0_v3 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + (i + 3 * POLYLOOP_LANES(float))]);
+            }
+            POLYLOOP_STORE(polyloop_f32, y[i]) = y_0_v0;
+            POLYLOOP_STORE(polyloop_f32, y[i + POLYLOOP_LANES(float)]) = y_0_v1;
+            POLYLOOP_STORE(polyloop_f32, y[i + 2 * POLYLOOP_LANES(float)]) = y_0_v2;
+            POLYLOOP_STORE(polyloop_f32, y[i + 3 * POLYLOOP_LANES(float)]) = y_0_v3;
           }
+        }
+        i_from += 4 * POLYLOOP_LANES(float);
+      }
+      while (i_to - i_from >= POLYLOOP_LANES(float)) {
+        {
+          const long i = i_from;
+          if (0 < taps) {
+            polyloop_f32 y_0_v0 = POLYLOOP_LOAD(polyloop_f32, y[i]);
+            for (long t = 0; t < taps; t++)
+              y_0_v0 += (float)c[t] * POLYLOOP_LOAD(polyloop_f32, x[t + i]);
+            POLYLOOP_STORE(polyloop_f32, y[i]) = y_0_v0;
+          }
+        }
+        i_from += POLYLOOP_LANES(float);
+      }
+      for (long i = i_from; i < n; i++) {
+        if (0 < taps) {
+          float y_0 = y[i];
+          for (long t = 0; t < taps; t++)
+            y_0 += c[t] * x[t + i];
+          y[i] = y_0;
         }
       }
     } else {

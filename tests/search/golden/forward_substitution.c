@@ -33,6 +33,7 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
+    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
     if (POLYLOOP_IS((int long j m i n k B L double), "(int long j m i n k B L double)") &&
         POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
         POLYLOOP_TYPE(B, double (*__restrict)[m]) &&
@@ -47,20 +48,17 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                   const long j_end = POLYLOOP_MIN(m, j_tile + 512);
                   if (j_tile < j_end) {
                     const double L_1 = L[i][k];
-                    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                    {
-                      long j_from = j_tile;
-                      const long j_to = j_from < j_end ? j_end : j_from;
-                      while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                        {
-                          const long j = j_from;
-                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                        }
-                        j_from += POLYLOOP_LANES(double);
+                    long j_from = j_tile;
+                    const long j_to = j_from < j_end ? j_end : j_from;
+                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                      {
+                        const long j = j_from;
+                        POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                       }
-                      for (long j = j_from; j < j_end; j++)
-                        B[i][j] -= L_1 * B[k][j];
+                      j_from += POLYLOOP_LANES(double);
                     }
+                    for (long j = j_from; j < j_end; j++)
+                      B[i][j] -= L_1 * B[k][j];
                   }
                 }
             }
@@ -84,95 +82,89 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                   const double L_21 = L[i_1 + 3][k_1 + 1];
                   const double L_22 = L[i_1 + 3][k_1 + 2];
                   const double L_23 = L[i_1 + 3][k_1 + 3];
-                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                  {
-                    long j_from = j_tile;
-                    const long j_to = j_from < j_end ? j_end : j_from;
-                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                      {
-                        const long j = j_from;
-                        polyloop_f64 B_0_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1][j]);
-                        const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1][j]);
-                        const polyloop_f64 B_4_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 1][j]);
-                        const polyloop_f64 B_6_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 2][j]);
-                        const polyloop_f64 B_8_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 3][j]);
-                        polyloop_f64 B_9_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 1][j]);
-                        polyloop_f64 B_14_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 2][j]);
-                        polyloop_f64 B_19_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 3][j]);
-                        B_0_v0 -= (double)L_1 * B_2_v0;
-                        B_0_v0 -= (double)L_3 * B_4_v0;
-                        B_0_v0 -= (double)L_5 * B_6_v0;
-                        B_0_v0 -= (double)L_7 * B_8_v0;
-                        B_9_v0 -= (double)L_10 * B_2_v0;
-                        B_9_v0 -= (double)L_11 * B_4_v0;
-                        B_9_v0 -= (double)L_12 * B_6_v0;
-                        B_9_v0 -= (double)L_13 * B_8_v0;
-                        B_14_v0 -= (double)L_15 * B_2_v0;
-                        B_14_v0 -= (double)L_16 * B_4_v0;
-                        B_14_v0 -= (double)L_17 * B_6_v0;
-                        B_14_v0 -= (double)L_18 * B_8_v0;
-                        B_19_v0 -= (double)L_20 * B_2_v0;
-                        B_19_v0 -= (double)L_21 * B_4_v0;
-                        B_19_v0 -= (double)L_22 * B_6_v0;
-                        B_19_v0 -= (double)L_23 * B_8_v0;
-                        POLYLOOP_STORE(polyloop_f64, B[i_1][j]) = B_0_v0;
-                        POLYLOOP_STORE(polyloop_f64, B[i_1 + 1][j]) = B_9_v0;
-                        POLYLOOP_STORE(polyloop_f64, B[i_1 + 2][j]) = B_14_v0;
-                        POLYLOOP_STORE(polyloop_f64, B[i_1 + 3][j]) = B_19_v0;
-                      }
-                      j_from += POLYLOOP_LANES(double);
+                  long j_from = j_tile;
+                  const long j_to = j_from < j_end ? j_end : j_from;
+                  while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                    {
+                      const long j = j_from;
+                      polyloop_f64 B_0_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1][j]);
+                      const polyloop_f64 B_2_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1][j]);
+                      const polyloop_f64 B_4_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 1][j]);
+                      const polyloop_f64 B_6_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 2][j]);
+                      const polyloop_f64 B_8_v0 = POLYLOOP_LOAD(polyloop_f64, B[k_1 + 3][j]);
+                      polyloop_f64 B_9_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 1][j]);
+                      polyloop_f64 B_14_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 2][j]);
+                      polyloop_f64 B_19_v0 = POLYLOOP_LOAD(polyloop_f64, B[i_1 + 3][j]);
+                      B_0_v0 -= (double)L_1 * B_2_v0;
+                      B_0_v0 -= (double)L_3 * B_4_v0;
+                      B_0_v0 -= (double)L_5 * B_6_v0;
+                      B_0_v0 -= (double)L_7 * B_8_v0;
+                      B_9_v0 -= (double)L_10 * B_2_v0;
+                      B_9_v0 -= (double)L_11 * B_4_v0;
+                      B_9_v0 -= (double)L_12 * B_6_v0;
+                      B_9_v0 -= (double)L_13 * B_8_v0;
+                      B_14_v0 -= (double)L_15 * B_2_v0;
+                      B_14_v0 -= (double)L_16 * B_4_v0;
+                      B_14_v0 -= (double)L_17 * B_6_v0;
+                      B_14_v0 -= (double)L_18 * B_8_v0;
+                      B_19_v0 -= (double)L_20 * B_2_v0;
+                      B_19_v0 -= (double)L_21 * B_4_v0;
+                      B_19_v0 -= (double)L_22 * B_6_v0;
+                      B_19_v0 -= (double)L_23 * B_8_v0;
+                      POLYLOOP_STORE(polyloop_f64, B[i_1][j]) = B_0_v0;
+                      POLYLOOP_STORE(polyloop_f64, B[i_1 + 1][j]) = B_9_v0;
+                      POLYLOOP_STORE(polyloop_f64, B[i_1 + 2][j]) = B_14_v0;
+                      POLYLOOP_STORE(polyloop_f64, B[i_1 + 3][j]) = B_19_v0;
                     }
-                    for (long j = j_from; j < j_end; j++) {
-                      double B_0 = B[i_1][j];
-                      const double B_2 = B[k_1][j];
-                      const double B_4 = B[k_1 + 1][j];
-                      const double B_6 = B[k_1 + 2][j];
-                      const double B_8 = B[k_1 + 3][j];
-                      double B_9 = B[i_1 + 1][j];
-                      double B_14 = B[i_1 + 2][j];
-                      double B_19 = B[i_1 + 3][j];
-                      B_0 -= L_1 * B_2;
-                      B_0 -= L_3 * B_4;
-                      B_0 -= L_5 * B_6;
-                      B_0 -= L_7 * B_8;
-                      B_9 -= L_10 * B_2;
-                      B_9 -= L_11 * B_4;
-                      B_9 -= L_12 * B_6;
-                      B_9 -= L_13 * B_8;
-                      B_14 -= L_15 * B_2;
-                      B_14 -= L_16 * B_4;
-                      B_14 -= L_17 * B_6;
-                      B_14 -= L_18 * B_8;
-                      B_19 -= L_20 * B_2;
-                      B_19 -= L_21 * B_4;
-                      B_19 -= L_22 * B_6;
-                      B_19 -= L_23 * B_8;
-                      B[i_1][j] = B_0;
-                      B[i_1 + 1][j] = B_9;
-                      B[i_1 + 2][j] = B_14;
-                      B[i_1 + 3][j] = B_19;
-                    }
+                    j_from += POLYLOOP_LANES(double);
+                  }
+                  for (long j = j_from; j < j_end; j++) {
+                    double B_0 = B[i_1][j];
+                    const double B_2 = B[k_1][j];
+                    const double B_4 = B[k_1 + 1][j];
+                    const double B_6 = B[k_1 + 2][j];
+                    const double B_8 = B[k_1 + 3][j];
+                    double B_9 = B[i_1 + 1][j];
+                    double B_14 = B[i_1 + 2][j];
+                    double B_19 = B[i_1 + 3][j];
+                    B_0 -= L_1 * B_2;
+                    B_0 -= L_3 * B_4;
+                    B_0 -= L_5 * B_6;
+                    B_0 -= L_7 * B_8;
+                    B_9 -= L_10 * B_2;
+                    B_9 -= L_11 * B_4;
+                    B_9 -= L_12 * B_6;
+                    B_9 -= L_13 * B_8;
+                    B_14 -= L_15 * B_2;
+                    B_14 -= L_16 * B_4;
+                    B_14 -= L_17 * B_6;
+                    B_14 -= L_18 * B_8;
+                    B_19 -= L_20 * B_2;
+                    B_19 -= L_21 * B_4;
+                    B_19 -= L_22 * B_6;
+                    B_19 -= L_23 * B_8;
+                    B[i_1][j] = B_0;
+                    B[i_1 + 1][j] = B_9;
+                    B[i_1 + 2][j] = B_14;
+                    B[i_1 + 3][j] = B_19;
                   }
                 }
               }
               if (k_tile == i_tile) {
                 for (long k = i_1; k < i_1 + 3; k++) {
-                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                  {
-                    long j_from = j_tile;
-                    const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 512) ? POLYLOOP_MIN(m, j_tile + 512) : j_from;
-                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                      {
-                        const long j = j_from;
-                        for (long i = k + 1; i < i_1 + 4; i++)
-                          POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L[i][k] * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                      }
-                      j_from += POLYLOOP_LANES(double);
-                    }
-                    for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 512); j++)
+                  long j_from = j_tile;
+                  const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 512) ? POLYLOOP_MIN(m, j_tile + 512) : j_from;
+                  while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                    {
+                      const long j = j_from;
                       for (long i = k + 1; i < i_1 + 4; i++)
-                        B[i][j] -= L[i][k] * B[k][j];
+                        POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L[i][k] * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
+                    }
+                    j_from += POLYLOOP_LANES(double);
                   }
+                  for (long j = j_from; j < POLYLOOP_MIN(m, j_tile + 512); j++)
+                    for (long i = k + 1; i < i_1 + 4; i++)
+                      B[i][j] -= L[i][k] * B[k][j];
                 }
               }
             }
@@ -181,20 +173,17 @@ void forward_substitution(int n, int m, double B[restrict n][m], const double L[
                 const long j_end = POLYLOOP_MIN(m, j_tile + 512);
                 if (j_tile < j_end) {
                   const double L_1 = L[i][k];
-                  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-                  {
-                    long j_from = j_tile;
-                    const long j_to = j_from < j_end ? j_end : j_from;
-                    while (j_to - j_from >= POLYLOOP_LANES(double)) {
-                      {
-                        const long j = j_from;
-                        POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
-                      }
-                      j_from += POLYLOOP_LANES(double);
+                  long j_from = j_tile;
+                  const long j_to = j_from < j_end ? j_end : j_from;
+                  while (j_to - j_from >= POLYLOOP_LANES(double)) {
+                    {
+                      const long j = j_from;
+                      POLYLOOP_STORE(polyloop_f64, B[i][j]) = POLYLOOP_LOAD(polyloop_f64, B[i][j]) - (double)L_1 * POLYLOOP_LOAD(polyloop_f64, B[k][j]);
                     }
-                    for (long j = j_from; j < j_end; j++)
-                      B[i][j] -= L_1 * B[k][j];
+                    j_from += POLYLOOP_LANES(double);
                   }
+                  for (long j = j_from; j < j_end; j++)
+                    B[i][j] -= L_1 * B[k][j];
                 }
               }
           }

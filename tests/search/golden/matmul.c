@@ -43,27 +43,27 @@ void matmul(int n, int m, int p, double C[restrict n][m], const double A[restric
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
-    const int safe = POLYLOOP_IS((int long i n j m k p C A B double), "(int long i n j m k p C A B double)") &&
-        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) &&
-        POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
-        POLYLOOP_TYPE(A, const double (*__restrict)[p]) &&
-        POLYLOOP_TYPE(B, const double (*__restrict)[m]) &&
-        POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 8 && (long)n >= 12);
-    __extension__ const __auto_type B_packed = safe ? (double *)__builtin_calloc((unsigned long)(long)(p >= 2 && m >= 1 && n >= 1 ? p : 1), (unsigned long)(p >= 1 && m >= 1 && n >= 1 ? m - ((long)m - 1) % 16 + 15 : 1) * 8) : (double *)0;
-    if (B_packed) {
-      if (n >= 1) {
-        for (long B_row = 0; B_row < p; B_row++) {
-          POLYLOOP_INDEPENDENT
-          for (long B_column = 0; B_column < m; B_column++)
-            B_packed[(B_column / 16 * p + B_row) * 16 + B_column % 16] = B[B_row][B_column];
+    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
+    {
+      const int safe = POLYLOOP_IS((int long i n j m k p C A B double), "(int long i n j m k p C A B double)") &&
+          POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) &&
+          POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
+          POLYLOOP_TYPE(A, const double (*__restrict)[p]) &&
+          POLYLOOP_TYPE(B, const double (*__restrict)[m]) &&
+          POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 8 && (long)n >= 12);
+      __extension__ const __auto_type B_packed = safe ? (double *)__builtin_calloc((unsigned long)(long)(p >= 2 && m >= 1 && n >= 1 ? p : 1), (unsigned long)(p >= 1 && m >= 1 && n >= 1 ? m - ((long)m - 1) % 16 + 15 : 1) * 8) : (double *)0;
+      if (B_packed) {
+        if (n >= 1) {
+          for (long B_row = 0; B_row < p; B_row++) {
+            POLYLOOP_INDEPENDENT
+            for (long B_column = 0; B_column < m; B_column++)
+              B_packed[(B_column / 16 * p + B_row) * 16 + B_column % 16] = B[B_row][B_column];
+          }
         }
-      }
-      for (long k_tile = 0; k_tile < p; k_tile += 256)
-        for (long i_tile = 0; i_tile < n; i_tile += 48)
-          for (long j_tile = 0; j_tile < m; j_tile += 16) {
-            for (long i_1 = i_tile; i_1 < POLYLOOP_MIN(n - 5, i_tile + 48); i_1 += 6) {
-              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-              {
+        for (long k_tile = 0; k_tile < p; k_tile += 256)
+          for (long i_tile = 0; i_tile < n; i_tile += 48)
+            for (long j_tile = 0; j_tile < m; j_tile += 16) {
+              for (long i_1 = i_tile; i_1 < POLYLOOP_MIN(n - 5, i_tile + 48); i_1 += 6) {
                 long j_from = j_tile;
                 const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 16) ? POLYLOOP_MIN(m, j_tile + 16) : j_from;
                 while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
@@ -210,10 +210,7 @@ void matmul(int n, int m, int p, double C[restrict n][m], const double A[restric
                   }
                 }
               }
-            }
-            for (long i = n - n % 6; i < POLYLOOP_MIN(n, i_tile + 48); i++) {
-              typedef double polyloop_f64 POLYLOOP_VECTOR(double);
-              {
+              for (long i = n - n % 6; i < POLYLOOP_MIN(n, i_tile + 48); i++) {
                 long j_from = j_tile;
                 const long j_to = j_from < POLYLOOP_MIN(m, j_tile + 16) ? POLYLOOP_MIN(m, j_tile + 16) : j_from;
                 while (j_to - j_from >= 4 * POLYLOOP_LANES(double)) {
@@ -263,14 +260,14 @@ void matmul(int n, int m, int p, double C[restrict n][m], const double A[restric
                 }
               }
             }
-          }
-      __builtin_free(B_packed);
-    } else {
-      __builtin_free(B_packed);
-      for (int i = 0; i < n; i++)
-        for (int j = 0; j < m; j++)
-          for (int k = 0; k < p; k++)
-            C[i][j] += A[i][k] * B[k][j];
+        __builtin_free(B_packed);
+      } else {
+        __builtin_free(B_packed);
+        for (int i = 0; i < n; i++)
+          for (int j = 0; j < m; j++)
+            for (int k = 0; k < p; k++)
+              C[i][j] += A[i][k] * B[k][j];
+      }
     }
   /* polyloop: end */ }
 }

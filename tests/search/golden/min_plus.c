@@ -35,6 +35,8 @@ void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int
 #define POLYLOOP_VECTOR(type) \
       __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
                      aligned(sizeof(type)), may_alias))
+#define POLYLOOP_SPLAT(vector, value) \
+      (__extension__((__typeof__(((vector){0})[0]))(value) - (vector){0}))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #if defined(__clang__) && defined(__AVX__)
@@ -49,34 +51,34 @@ void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int
       const __auto_type polyloop_mask = (mask); \
       (vector)(((__typeof__(polyloop_mask))(a) & polyloop_mask) | \
                ((__typeof__(polyloop_mask))(b) & ~polyloop_mask)); })
-    const int safe = POLYLOOP_IS((int long i n j k through A B D), "(int long i n j k through A B D)") &&
-        POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, const int (*__restrict)[n]) &&
-        POLYLOOP_TYPE(B, const int (*__restrict)[n]) &&
-        POLYLOOP_TYPE(D, int (*__restrict)[n]) &&
-        POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8);
-    __extension__ const __auto_type B_packed = safe ? (int *)__builtin_calloc((unsigned long)(long)POLYLOOP_MAX(1, n), (unsigned long)POLYLOOP_MAX(1, 32 * (((long)n - 1) >> 5) + 32) * 4) : (int *)0;
-    if (B_packed) {
-      int through = 0;
-      for (long B_row = 0; B_row < n; B_row++) {
-        POLYLOOP_INDEPENDENT
-        for (long B_column = 0; B_column < n; B_column++)
-          B_packed[(B_column / 32 * n + B_row) * 32 + B_column % 32] = B[B_row][B_column];
-      }
-      for (long k_tile = 0; k_tile < n; k_tile += 256)
-        for (long i_tile = 0; i_tile < n; i_tile += 48)
-          for (long j_tile = 0; j_tile < n; j_tile += 32) {
-            for (long i_1 = i_tile; i_1 < POLYLOOP_MIN(n - 5, i_tile + 48); i_1 += 6) {
-              typedef int polyloop_i32 POLYLOOP_VECTOR(int);
-              {
+    typedef int polyloop_i32 POLYLOOP_VECTOR(int);
+    {
+      const int safe = POLYLOOP_IS((int long i n j k through A B D), "(int long i n j k through A B D)") &&
+          POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, const int (*__restrict)[n]) &&
+          POLYLOOP_TYPE(B, const int (*__restrict)[n]) &&
+          POLYLOOP_TYPE(D, int (*__restrict)[n]) &&
+          POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8);
+      __extension__ const __auto_type B_packed = safe ? (int *)__builtin_calloc((unsigned long)(long)POLYLOOP_MAX(1, n), (unsigned long)POLYLOOP_MAX(1, 32 * (((long)n - 1) >> 5) + 32) * 4) : (int *)0;
+      if (B_packed) {
+        int through = 0;
+        for (long B_row = 0; B_row < n; B_row++) {
+          POLYLOOP_INDEPENDENT
+          for (long B_column = 0; B_column < n; B_column++)
+            B_packed[(B_column / 32 * n + B_row) * 32 + B_column % 32] = B[B_row][B_column];
+        }
+        for (long k_tile = 0; k_tile < n; k_tile += 256)
+          for (long i_tile = 0; i_tile < n; i_tile += 48)
+            for (long j_tile = 0; j_tile < n; j_tile += 32) {
+              for (long i_1 = i_tile; i_1 < POLYLOOP_MIN(n - 5, i_tile + 48); i_1 += 6) {
                 long j_from = j_tile;
                 const long j_to = j_from < POLYLOOP_MIN(n, j_tile + 32) ? POLYLOOP_MIN(n, j_tile + 32) : j_from;
                 while (j_to - j_from >= 4 * POLYLOOP_LANES(int)) {
                   {
                     const long j = j_from;
-                    polyloop_i32 through_v0 = {0};
-                    polyloop_i32 through_v1 = {0};
-                    polyloop_i32 through_v2 = {0};
-                    polyloop_i32 through_v3 = {0};
+                    polyloop_i32 through_v0 = POLYLOOP_SPLAT(polyloop_i32, 0);
+                    polyloop_i32 through_v1 = POLYLOOP_SPLAT(polyloop_i32, 0);
+                    polyloop_i32 through_v2 = POLYLOOP_SPLAT(polyloop_i32, 0);
+                    polyloop_i32 through_v3 = POLYLOOP_SPLAT(polyloop_i32, 0);
                     const long k_end = POLYLOOP_MIN(n, k_tile + 256);
                     for (long k = k_tile; k < k_end; k++) {
                       const polyloop_i32 B_packed_1_v0 = POLYLOOP_LOAD(polyloop_i32, B_packed[(j_tile / 32 * n + k) * 32 + (j - j_tile)]);
@@ -138,7 +140,7 @@ void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int
                 while (j_to - j_from >= POLYLOOP_LANES(int)) {
                   {
                     const long j = j_from;
-                    polyloop_i32 through_v0 = {0};
+                    polyloop_i32 through_v0 = POLYLOOP_SPLAT(polyloop_i32, 0);
                     const long k_end = POLYLOOP_MIN(n, k_tile + 256);
                     for (long k = k_tile; k < k_end; k++) {
                       const polyloop_i32 B_packed_1_v0 = POLYLOOP_LOAD(polyloop_i32, B_packed[(j_tile / 32 * n + k) * 32 + (j - j_tile)]);
@@ -177,19 +179,16 @@ void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int
                   }
                 }
               }
-            }
-            for (long i = n - n % 6; i < POLYLOOP_MIN(n, i_tile + 48); i++) {
-              typedef int polyloop_i32 POLYLOOP_VECTOR(int);
-              {
+              for (long i = n - n % 6; i < POLYLOOP_MIN(n, i_tile + 48); i++) {
                 long j_from = j_tile;
                 const long j_to = j_from < POLYLOOP_MIN(n, j_tile + 32) ? POLYLOOP_MIN(n, j_tile + 32) : j_from;
                 while (j_to - j_from >= 4 * POLYLOOP_LANES(int)) {
                   {
                     const long j = j_from;
-                    polyloop_i32 through_v0 = {0};
-                    polyloop_i32 through_v1 = {0};
-                    polyloop_i32 through_v2 = {0};
-                    polyloop_i32 through_v3 = {0};
+                    polyloop_i32 through_v0 = POLYLOOP_SPLAT(polyloop_i32, 0);
+                    polyloop_i32 through_v1 = POLYLOOP_SPLAT(polyloop_i32, 0);
+                    polyloop_i32 through_v2 = POLYLOOP_SPLAT(polyloop_i32, 0);
+                    polyloop_i32 through_v3 = POLYLOOP_SPLAT(polyloop_i32, 0);
                     const long k_end = POLYLOOP_MIN(n, k_tile + 256);
                     for (long k = k_tile; k < k_end; k++) {
                       through_v0 = (int)A[i][k] + POLYLOOP_LOAD(polyloop_i32, B_packed[(j_tile / 32 * n + k) * 32 + (j - j_tile)]);
@@ -207,7 +206,7 @@ void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int
                 while (j_to - j_from >= POLYLOOP_LANES(int)) {
                   {
                     const long j = j_from;
-                    polyloop_i32 through_v0 = {0};
+                    polyloop_i32 through_v0 = POLYLOOP_SPLAT(polyloop_i32, 0);
                     const long k_end = POLYLOOP_MIN(n, k_tile + 256);
                     for (long k = k_tile; k < k_end; k++) {
                       through_v0 = (int)A[i][k] + POLYLOOP_LOAD(polyloop_i32, B_packed[(j_tile / 32 * n + k) * 32 + (j - j_tile)]);
@@ -225,16 +224,16 @@ void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int
                 }
               }
             }
-          }
-      __builtin_free(B_packed);
-    } else {
-      __builtin_free(B_packed);
-      for (int i = 0; i < n; i++)
-        for (int j = 0; j < n; j++)
-          for (int k = 0; k < n; k++) {
-            int through = A[i][k] + B[k][j];
-            D[i][j] = through < D[i][j] ? through : D[i][j];
-          }
+        __builtin_free(B_packed);
+      } else {
+        __builtin_free(B_packed);
+        for (int i = 0; i < n; i++)
+          for (int j = 0; j < n; j++)
+            for (int k = 0; k < n; k++) {
+              int through = A[i][k] + B[k][j];
+              D[i][j] = through < D[i][j] ? through : D[i][j];
+            }
+      }
     }
   /* polyloop: end */ }
 }

@@ -24,7 +24,7 @@ def shape_of(kind: Type) -> Type:
         case Record():
             return Record("", kind.size)
         case Other():
-            return kind if is_vector(kind) else _OTHER
+            return Other(kind.name) if is_vector(kind) else _OTHER
     return kind
 
 

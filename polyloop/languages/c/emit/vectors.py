@@ -1,92 +1,110 @@
-"""Loops whose iterations are independent, in the vector types of gcc and clang."""
+"""The tree's vectors as those of gcc and clang: their operators, and calls of macros."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from polyloop.languages.c.emit.vector_body import Unfit, VectorBody, slope, type_word, vector_of
-from polyloop.tree.errors import ERRNO
 from polyloop.tree.expr import (
     Binary,
     Call,
+    Cast,
     Const,
+    Expr,
+    Index,
+    OnLanes,
     Select,
     Symbol,
+    Unary,
     Var,
     Verbatim,
-    converted,
-    substitute,
-    symbols,
+    rewrite,
+    walk,
 )
-from polyloop.tree.lanes import (
-    is_lane,
-)
-from polyloop.tree.stmt import (
-    Assign,
-    Block,
-    Evaluate,
-    For,
-    If,
-    Let,
-    Origin,
-    Stmt,
-    statements,
-)
-from polyloop.tree.types import (
-    INT,
-    LONG,
-    ULONG,
-    Type,
-)
+from polyloop.tree.stmt import Block, Evaluate, Let, Origin, all_expressions, map_expressions
+from polyloop.tree.types import INT, Int, Type, integer
+from polyloop.tree.vectors import Lanes, Mask, Vector
+
+_LANE = Var(Symbol("polyloop_lane", INT, "local"))
+"""`POLYLOOP_EACH` declares it."""
 
 
 def with_vectors(block: Block) -> Block:
-    """With each loop that asks for vectors written in them, where it can be."""
-
-    def changed(stmt: Stmt) -> Stmt:
-        match stmt := _in_vectors(stmt) if isinstance(stmt, For) and stmt.vectors else stmt:
-            case If(_, then, otherwise):
-                return replace(stmt, then=with_vectors(then), otherwise=with_vectors(otherwise))
-            case For(body=body) | Let(body=body):
-                return replace(stmt, body=with_vectors(body))
-        return stmt
-
-    return tuple(changed(stmt) for stmt in block)
+    """The block as it is `spelt`, in a scope that has its `typedefs`."""
+    types = [Evaluate(Verbatim(text), Origin(text=text)) for text in typedefs(block)]
+    return (Let((), (*types, *spelt(block))),) if types else block
 
 
-def _in_vectors(loop: For) -> Stmt:
-    """Loops over several vectors at once, over single ones, and over the iterations left."""
-    plain, kind = replace(loop, vectors=0), loop.counter.type
-    targets = [s.target for s in statements(loop.body) if isinstance(s, Assign)]
-    if ERRNO in targets:
-        return plain  # Each iteration notes its own error.
-    stored = [target.type for target in targets]
-    match loop.test:
-        case Binary("<", first, stop) if loop.step == 1 and stored and is_lane(stored[0]):
-            if list(symbols(first)) != [loop.counter] or slope(first, loop.counter) != 1:
-                return plain
-        case _:
-            return plain
-    lanes = Call("POLYLOOP_LANES", (type_word(stored[0]),), INT)
-    start, end = (Symbol(f"{loop.counter.name}_{role}", kind) for role in ("from", "to"))
-    used: dict[Type, None] = {}
-    loops: list[Stmt] = []
-    for count in dict.fromkeys([loop.vectors, 1]):
-        width = Binary("*", Const(count, INT), lanes, INT) if count > 1 else lanes
-        try:
-            body = VectorBody(loop, count, lanes, used).body()
-        except Unfit:
-            return plain
-        step = Assign(Var(start), converted(Binary("+", Var(start), width, kind), kind))
-        wide = ULONG if kind == ULONG else LONG
-        left = Binary("-", converted(Var(end), wide), converted(Var(start), wide), wide)
-        test = Binary(">=", left, converted(width, wide), INT)
-        inner = Let(((loop.counter, Var(start)),), body)
-        loops.append(For(start, Var(start), test, 0, (inner, step)))
-    loops.append(replace(plain, start=Var(start), independent=False))
-    runs = substitute(loop.test, {loop.counter: Var(start)})
-    last = Select(runs, converted(stop, kind), Var(start), kind)
-    pairs = ((type_word(kind).text, vector_of(kind).name) for kind in used)
-    names = (f"typedef {lane} {vector} POLYLOOP_VECTOR({lane});" for lane, vector in pairs)
-    types = (Evaluate(Verbatim(text), Origin(text=text)) for text in names)
-    return Let((), (*types, Let(((start, loop.start), (end, last)), tuple(loops))))
+def typedefs(block: Block) -> list[str]:
+    """Of the vectors in it. They need the definitions of `POLYLOOP_LANES`."""
+    kinds = (part.type for expr in all_expressions(block) for part in walk(expr))
+    names = {k.name: k.lane.name for k in kinds if isinstance(k, Vector) and type(k) is not Mask}
+    return [f"typedef {lane} {name} POLYLOOP_VECTOR({lane});" for name, lane in names.items()]
+
+
+def spelt(block: Block) -> Block:
+    """With only such nodes as C has. A mask has no name there, and passes for an `int`."""
+    return map_expressions(block, _spelt, _target)
+
+
+def _target(place: Expr) -> Expr:
+    if isinstance(place, OnLanes) and place.op == "row":
+        return _macro("STORE", place.type, *map(_spelt, place.arguments))
+    return _spelt(place)
+
+
+def _spelt(expr: Expr) -> Expr:
+    return rewrite(expr, _form)
+
+
+def _form(expr: Expr) -> Expr | None:
+    kind = INT if isinstance(expr.type, Mask) else expr.type
+    match expr:
+        case Lanes(vector):
+            return Call("POLYLOOP_LANES", (Verbatim(vector.lane.name),), INT)
+        case OnLanes("number"):
+            return _LANE
+        case OnLanes("lane", (vector, at)):
+            return Index(_spelt(vector), _spelt(at), kind)
+        case OnLanes("splat", (value,)):
+            return _macro("SPLAT", kind, _number(value))
+        case OnLanes("any" | "whole" as op, (only,)):
+            return Call(f"POLYLOOP_{op.upper()}", (_spelt(only),), kind)
+        case OnLanes(op, arguments):
+            return _macro("LOAD" if op == "row" else op.upper(), kind, *map(_spelt, arguments))
+        case _ if not isinstance(expr.type, Vector):
+            return None
+        case Binary(op, OnLanes("splat", (value,)), right) if not _is_splat(right):
+            return Binary(op, _number(value), _spelt(right), kind)
+        case Binary(op, left, OnLanes("splat", (value,))):
+            return Binary(op, _spelt(left), _number(value), kind)
+        case Binary(op, left, right):
+            return Binary(op, _spelt(left), _spelt(right), kind)
+        case Unary(op, only):
+            return Unary(op, _spelt(only), kind)
+        case Cast(only):
+            return Call("__builtin_convertvector", (_spelt(only), Verbatim(expr.type.name)), kind)
+        case Call(name, (only,)):
+            return _macro("FABS" if "abs" in name else f"{name.upper()}_OF", kind, _spelt(only))
+        case Select(test, then, otherwise):
+            # gcc tells the vector that a macro loads from one that it computes.
+            arms = (Cast(_spelt(arm), kind) for arm in (then, otherwise))
+            return Select(_spelt(test), next(arms), next(arms), kind)
+    return None
+
+
+def _is_splat(expr: Expr) -> bool:
+    return isinstance(expr, OnLanes) and expr.op == "splat"
+
+
+def _macro(name: str, kind: Type, *arguments: Expr) -> Expr:
+    assert isinstance(kind, Vector)
+    return Call(f"POLYLOOP_{name}", (Verbatim(kind.name), *arguments), kind)
+
+
+def _number(expr: Expr) -> Expr:
+    """Of exactly the lanes' type, which an enumeration or a `long long` is not.
+
+    Nor is a variable that another build widens, where this code must still compile.
+    """
+    if isinstance(expr, Const) and not expr.name:
+        return expr
+    inner, kind = expr.operand if isinstance(expr, Cast) else expr, expr.type
+    return Cast(_spelt(inner), integer(kind.bits, kind.signed) if isinstance(kind, Int) else kind)

@@ -22,11 +22,11 @@ from polyloop.tree.expr import (
     Fitting,
     Index,
     Member,
+    OnLanes,
     Select,
     Symbol,
     Unary,
     Var,
-    Verbatim,
     converted,
     is_load,
     operands,
@@ -56,49 +56,14 @@ from polyloop.tree.stmt import (
     assigned,
     statements,
 )
-from polyloop.tree.types import (
-    INT,
-    ArrayOf,
-    Float,
-    Int,
-    Other,
-    Type,
-    integer,
-    scalar_bytes,
-)
+from polyloop.tree.types import INT, ArrayOf, Float, Int, Type, scalar_bytes
+from polyloop.tree.vectors import THIS_LANE, Lanes, Vector, mask_for, vector_of
 
-_LANE = Var(Symbol("polyloop_lane", INT, "local"))
 _NUMBER = Var(Symbol("lane", INT))
 
 
 class Unfit(Exception):
-    """The loop stays as it is."""
-
-
-def _lane(kind: Int) -> Int:
-    """`long` and `long long` are one type to the tree, but cannot stand beside each other."""
-    return integer(kind.bits, kind.signed)
-
-
-def type_word(kind: Type) -> Verbatim:
-    assert isinstance(kind, Int | Float | Other)
-    return Verbatim(_lane(kind).name if isinstance(kind, Int) else kind.name)
-
-
-def vector_of(kind: Type) -> Other:
-    sort = "f" if isinstance(kind, Float) else "i" if isinstance(kind, Int) and kind.signed else "u"
-    return Other(f"polyloop_{sort}{8 * scalar_bytes(kind)}")
-
-
-def _number(expr: Expr) -> Expr:
-    """Of exactly the lanes' type, which an enumeration or a `long long` is not.
-
-    Nor is a variable that another build widens, where this code must still compile.
-    """
-    if isinstance(expr, Const) and not expr.name:
-        return expr
-    inner = expr.operand if isinstance(expr, Cast) else expr
-    return Cast(inner, _lane(expr.type) if isinstance(expr.type, Int) else expr.type)
+    """The loop cannot be in vectors, for the reason that is given."""
 
 
 def slope(expr: Expr, counter: Symbol) -> int | None:
@@ -118,12 +83,18 @@ def slope(expr: Expr, counter: Symbol) -> int | None:
     return None
 
 
-class VectorBody:
-    """The body for `count` vectors. `used` gathers the types that they hold."""
+def _zero(kind: Type) -> Expr:
+    if isinstance(kind, Vector):
+        return OnLanes("splat", (converted(ZERO, kind.lane),), kind)
+    return ZERO
 
-    def __init__(self, loop: For, count: int, lanes: Expr, used: dict[Type, None]) -> None:
+
+class VectorBody:
+    """The body for `count` vectors of so many `lanes`."""
+
+    def __init__(self, loop: For, count: int, lanes: Lanes) -> None:
         self._loop, self._counter, self._groups = loop, loop.counter, range(count)
-        self._lanes, self._used = lanes, used
+        self._lanes = lanes
         self._known: dict[Symbol, Expr] = {}
         self._copies: dict[Symbol, list[Symbol]] = {}
 
@@ -131,22 +102,18 @@ class VectorBody:
         written = (s.target for s in statements(self._loop.body) if isinstance(s, Assign))
         roots = {next(symbols(target), None) for target in written}
         own = [copy for s in self._loop.private if s in roots for copy in self._declared(s)]
-        zeros = tuple((s, ZERO if isinstance(s.type, ArrayOf) else Verbatim("{0}")) for s in own)
+        zeros = tuple((s, _zero(s.type)) for s in own)
         return (Let(zeros, self._block(self._loop.body)),)
 
     def _type(self, kind: Type) -> Type:
         if isinstance(kind, ArrayOf):
             return replace(kind, element=self._type(kind.element))
-        if not is_lane(kind) or any(scalar_bytes(k) != scalar_bytes(kind) for k in self._used):
-            raise Unfit
-        self._used.setdefault(kind)
+        if not self._fits(kind):
+            raise Unfit("its values are not all numbers of one width, 32 or 64 bits")
         return vector_of(kind)
 
     def _fits(self, kind: Type) -> bool:
-        return is_lane(kind) and all(scalar_bytes(k) == scalar_bytes(kind) for k in self._used)
-
-    def _macro(self, name: str, kind: Type, *arguments: Expr) -> Expr:
-        return Call(f"POLYLOOP_{name}", (type_word(self._type(kind)), *arguments), self._type(kind))
+        return is_lane(kind) and scalar_bytes(kind) == scalar_bytes(self._lanes.vector.lane)
 
     def _declared(self, symbol: Symbol) -> list[Symbol]:
         kind = self._type(symbol.type)
@@ -192,14 +159,14 @@ class VectorBody:
                         self._at(self._closed(e), group, _NUMBER) for e in (test, target, value)
                     ]
                     one = If(here[0], (Assign(here[1], here[2]),))
-                    yield If(Call("POLYLOOP_ANY", (mask,), INT), (self._each_lane(one),))
+                    yield If(OnLanes("any", (mask,), INT), (self._each_lane(one),))
             case For(_, start, test, threads=False) if not any(
                 self._varies(self._closed(e)) for e in (start, test)
             ):
                 head = replace(stmt, start=self._closed(start), test=self._closed(test))
                 yield replace(head, body=self._block(stmt.body), independent=False, vectors=0)
             case _:
-                raise Unfit
+                raise Unfit("its iterations take different ways through it")
 
     def _bound(
         self, symbol: Symbol, value: Expr | None, changes: bool
@@ -214,7 +181,7 @@ class VectorBody:
             self._known[symbol] = converted(value, symbol.type) if is_number else value
             return []
         value = converted(value, symbol.type)
-        values = [self._whole(value, group) for group in self._groups]
+        values = [self._value(value, group) for group in self._groups]
         return list(zip(self._declared(symbol), values, strict=True))
 
     def _at(self, expr: Expr, group: int, lane: Expr | None = None) -> Expr:
@@ -227,7 +194,7 @@ class VectorBody:
 
         def rule(part: Expr) -> Expr | None:
             if own := self._own(part, group):
-                return Index(own, lane or ZERO, part.type)
+                return OnLanes("lane", (own, lane or ZERO), part.type)
             return at if part == Var(self._counter) else None
 
         return rewrite(expr, rule)
@@ -239,7 +206,7 @@ class VectorBody:
                 return Var(self._copies[symbol][group])
             case Index(Var(symbol), index) if symbol in self._copies:
                 if self._varies(index):
-                    raise Unfit
+                    raise Unfit("a subscript of a temporary array differs among its iterations")
                 return Index(Var(self._copies[symbol][group]), index, self._type(place.type))
         return None
 
@@ -249,102 +216,104 @@ class VectorBody:
         is_direct = not any(symbol in self._copies for symbol in symbols(place))
         return is_cell and is_direct and slope(place, self._counter) == 1
 
+    def _row(self, place: Expr, group: int) -> Expr:
+        return OnLanes("row", (self._at(place, group),), self._type(place.type))
+
     def _assigned(self, target: Expr, value: Expr, group: int) -> Stmt:
-        new = self._whole(converted(value, target.type), group)
+        new = self._value(converted(value, target.type), group)
         if own := self._own(target, group):
             return Assign(own, new)
         if self._is_row(target):
             if isinstance(value, Select) and target in (value.then, value.otherwise):
-                new = Call("POLYLOOP_WHOLE", (new,), new.type)
-            return Assign(self._macro("STORE", target.type, self._at(target, group)), new)
+                new = OnLanes("whole", (new,), new.type)
+            return Assign(self._row(target, group), new)
         if not isinstance(target, Index | Member) or isinstance(target, Bytes):
-            raise Unfit
+            raise Unfit("its iterations share a variable, or copy bytes")
         held = Symbol("lanes", new.type)
-        store = Assign(self._at(target, group, _NUMBER), Index(Var(held), _NUMBER, target.type))
+        one = OnLanes("lane", (Var(held), _NUMBER), target.type)
+        store = Assign(self._at(target, group, _NUMBER), one)
         return Let(((held, new),), (self._each_lane(store),))
 
     def _each_lane(self, stmt: Stmt) -> For:
         return For(_NUMBER.symbol, ZERO, Binary("<", _NUMBER, self._lanes, INT), 1, (stmt,))
 
-    def _whole(self, expr: Expr, group: int, live: Live | None = None) -> Expr:
-        self._type(expr.type)
-        if self._varies(expr) or (live and live.could_raise(expr)):
-            return self._value(expr, group, live)
-        return self._macro("SPLAT", expr.type, self._value(expr, group))
-
     def _value(self, expr: Expr, group: int, live: Live | None = None) -> Expr:
-        """A vector, or a number of exactly its type if all lanes have the same.
-
-        Only the `live` lanes compute it in the source, so the others must raise no exception.
-        """
+        """Only the `live` lanes compute it in the source, so the others must raise no exception."""
+        kind = self._type(expr.type)
         while live and expr in live.sure:
             live = live.outer
         live = live if live and live.could_raise(expr) else None
         if not (live or self._varies(expr)):
-            return _number(expr)
-        kind = self._type(expr.type)
+            return OnLanes("splat", (expr,), kind)
         if own := self._own(expr, group):
             return own
         match expr := as_choice(expr):
             case Index() if self._is_row(expr):
-                return self._macro("LOAD", expr.type, self._at(expr, group))
-            case Binary(op, left, right) if is_operator(expr):
-                operand = self._harmless if live and may_raise(expr) else self._value
-                second = self._harmless(right, group, live, 1) if live and op == "/" else None
-                second = second or operand(right, group, live)
-                return Binary(op, operand(left, group, live), second, kind)
-            case Unary(op, only) if is_operator(expr):
-                return Unary(op, self._value(only, group, live), kind)
+                return self._row(expr, group)
+            case Binary() if is_operator(expr):
+                return self._operation(expr, group, live, bool(live) and may_raise(expr))
+            case Unary(_, only) if is_operator(expr):
+                return replace(expr, operand=self._value(only, group, live), type=kind)
             case Cast(only) if self._fits(only.type):
                 operand = self._harmless if live and may_raise(expr) else self._value
-                parts = operand(only, group, live), type_word(kind)
-                return Call("__builtin_convertvector", parts, kind)
+                return Cast(operand(only, group, live), kind)
             case Call(name, (only,)) if name in VECTOR_CALLS:
-                macro = "FABS" if "abs" in name else f"{name.upper()}_OF"
-                return self._macro(macro, expr.type, self._value(only, group))
+                return replace(expr, arguments=(self._value(only, group),), type=kind)
             case Select(test, then, otherwise) if not (
                 self._varies(test) or (live and live.could_raise(test))
             ):
-                # gcc tells the vector that a macro loads from one that it computes.
-                arms = (Cast(self._whole(arm, group, live), kind) for arm in (then, otherwise))
-                return Select(test, next(arms), next(arms), kind)
+                first, second = (self._value(arm, group, live) for arm in (then, otherwise))
+                return Select(test, first, second, kind)
             case Select(test, then, otherwise) if self._can_blend(expr):
                 with suppress(Unfit):
                     mask = self._mask(test, group, live)
-                    first = self._whole(then, group, Live.within(live, test, mask, True))
-                    second = self._whole(otherwise, group, Live.within(live, test, mask, False))
-                    return self._macro("BLEND", expr.type, mask, first, second)
+                    first = self._value(then, group, Live.within(live, test, mask, True))
+                    second = self._value(otherwise, group, Live.within(live, test, mask, False))
+                    return OnLanes("blend", (mask, first, second), kind)
         if live:
-            raise Unfit
-        return self._macro("EACH", expr.type, self._at(expr, group, _LANE))
+            raise Unfit("an arm that an iteration skips could raise an exception")
+        return OnLanes("each", (self._at(expr, group, THIS_LANE),), kind)
+
+    def _operation(self, expr: Binary, group: int, live: Live | None, is_masked: bool) -> Expr:
+        """A product stays in its sum, even if all lanes share it, since the two may be fused."""
+        is_sum = expr.op in ("+", "-") and isinstance(expr.type, Float)
+
+        def operand(part: Expr, idle: int) -> Expr:
+            if is_sum and isinstance(part, Binary) and part.op == "*":
+                return self._operation(part, group, live, is_masked)
+            if is_masked:
+                return self._harmless(part, group, live, idle)
+            return self._value(converted(part, expr.type), group, live)
+
+        left, right = operand(expr.left, 0), operand(expr.right, int(expr.op == "/"))
+        return replace(expr, left=left, right=right, type=self._type(expr.type))
 
     def _harmless(self, expr: Expr, group: int, live: Live | None, idle: int = 0) -> Expr:
         """With 0 in the idle lanes, on which all arithmetic is exact; or 1 for a divisor."""
         assert live
-        value = self._whole(expr, group, live)
+        value = self._value(expr, group, live)
         if not idle and may_raise(expr) and expr not in live.sure:
             return value
-        spare = self._whole(converted(Const(idle, INT), expr.type), group)
-        return self._macro("BLEND", expr.type, live.mask, value, spare)
+        spare = self._value(converted(Const(idle, INT), expr.type), group)
+        return OnLanes("blend", (live.mask, value, spare), value.type)
 
     def _mask(self, test: Expr, group: int, live: Live | None = None) -> Expr:
-        """All bits are set in the lanes where the test holds."""
+        kind = mask_for(self._lanes.vector)
         if not is_logical(test):
             [only] = comparisons(test)
-            sides: list[Expr] = []
-            for side in (only.left, only.right):
-                if live and may_raise(only) and not live.is_ordered(side):
-                    sides.append(self._harmless(side, group, live))
-                else:
-                    needs_vector = not (sides or self._varies(only.right))
-                    sides.append((self._whole if needs_vector else self._value)(side, group, live))
-            return Binary(only.op, sides[0], sides[1], INT)
-        left, *right = operands(test)
-        mask = self._mask(left, group, live)
+            left, right = (
+                self._harmless(side, group, live)
+                if live and may_raise(only) and not live.is_ordered(side)
+                else self._value(side, group, live)
+                for side in (only.left, only.right)
+            )
+            return replace(only, left=left, right=right, type=kind)
+        first, *rest = operands(test)
+        mask = self._mask(first, group, live)
         if not isinstance(test, Binary):
-            return Unary("~", mask, INT)
-        rest = self._mask(right[0], group, Live.within(live, left, mask, test.op == "&&"))
-        return Binary(test.op[0], mask, rest, INT)
+            return Unary("~", mask, kind)
+        second = self._mask(rest[0], group, Live.within(live, first, mask, test.op == "&&"))
+        return Binary(test.op[0], mask, second, kind)
 
     def _can_blend(self, choice: Select) -> bool:
         fits = all(self._fits(test.left.type) for test in comparisons(choice.condition))

@@ -1,0 +1,63 @@
+"""Loops whose iterations are independent, as loops over vectors."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from polyloop.lower.vector_body import Unfit, VectorBody, slope
+from polyloop.tree.errors import ERRNO
+from polyloop.tree.expr import Binary, Const, Select, Symbol, Var, converted, substitute, symbols
+from polyloop.tree.lanes import is_lane
+from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt, statements
+from polyloop.tree.types import INT, LONG, ULONG
+from polyloop.tree.vectors import Lanes, vector_of
+
+
+def with_vectors(block: Block) -> Block:
+    """With each loop that asks for vectors written in them, where it can be."""
+
+    def changed(stmt: Stmt) -> Stmt:
+        if isinstance(stmt, For) and stmt.vectors:
+            asked, stmt = stmt, replace(stmt, vectors=0)
+            with suppress(Unfit):
+                stmt = _in_vectors(asked)
+        match stmt:
+            case If(_, then, otherwise):
+                return replace(stmt, then=with_vectors(then), otherwise=with_vectors(otherwise))
+            case For(body=body) | Let(body=body):
+                return replace(stmt, body=with_vectors(body))
+        return stmt
+
+    return tuple(changed(stmt) for stmt in block)
+
+
+def _in_vectors(loop: For) -> Stmt:
+    """Loops over several vectors at once, over single ones, and over the iterations left."""
+    kind = loop.counter.type
+    targets = [s.target for s in statements(loop.body) if isinstance(s, Assign)]
+    if ERRNO in targets:
+        raise Unfit("each iteration must note its own `errno`; -fno-math-errno would waive that")
+    if not (targets and is_lane(targets[0].type)):
+        raise Unfit("it stores no numbers of 32 or 64 bits")
+    match loop.test:
+        case Binary("<", first, stop) if (
+            loop.step == 1 == slope(first, loop.counter) and len(list(symbols(first))) == 1
+        ):
+            lanes = Lanes(vector_of(targets[0].type))
+        case _:
+            raise Unfit("it does not count up by one to a fixed end")
+    start, end = (Symbol(f"{loop.counter.name}_{role}", kind) for role in ("from", "to"))
+    loops: list[Stmt] = []
+    for count in dict.fromkeys([loop.vectors, 1]):
+        width = Binary("*", Const(count, INT), lanes, INT) if count > 1 else lanes
+        step = Assign(Var(start), Binary("+", Var(start), converted(width, kind, True), kind))
+        wide = ULONG if kind == ULONG else LONG
+        left = Binary("-", converted(Var(end), wide), converted(Var(start), wide), wide)
+        test = Binary(">=", left, converted(width, wide), INT)
+        inner = Let(((loop.counter, Var(start)),), VectorBody(loop, count, lanes).body())
+        loops.append(For(start, Var(start), test, 0, (inner, step), origin=loop.origin))
+    loops.append(replace(loop, start=Var(start), independent=False, vectors=0))
+    runs = substitute(loop.test, {loop.counter: Var(start)})
+    last = Select(runs, converted(stop, kind), Var(start), kind)
+    return Let(((start, loop.start), (end, last)), tuple(loops))

@@ -1,0 +1,49 @@
+"""Values that hold several iterations, one in each lane. The target decides how many.
+
+`Unary`, `Binary`, `Cast` and `Call` work on each lane if their type is a `Vector`, and then all
+their operands are vectors. A comparison of vectors gives a `Mask`, which `&`, `|` and `~` combine.
+A `Select` chooses between whole vectors. All else is an `OnLanes`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from polyloop.tree.expr import Expr, OnLanes
+from polyloop.tree.types import INT, Float, Int, Other, Type, integer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vector(Other):
+    """Vectors whose lanes have one size have equally many."""
+
+    lane: Int | Float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mask(Vector):
+    """A truth value for each lane of the vectors whose lanes are as wide as its own."""
+
+
+@dataclass(frozen=True)
+class Lanes(Expr):
+    """How many lanes such a vector has."""
+
+    vector: Vector
+    type: Type = INT
+
+
+THIS_LANE = OnLanes("number", (), INT)
+
+
+def vector_of(lane: Type) -> Vector:
+    """`long` and `long long` are one type to the tree, so a vector has the plainest name."""
+    assert isinstance(lane, Int | Float)
+    if isinstance(lane, Float):
+        return Vector(f"polyloop_f{lane.bits}", lane=lane)
+    sort = "i" if lane.signed else "u"
+    return Vector(f"polyloop_{sort}{lane.bits}", lane=integer(lane.bits, lane.signed))
+
+
+def mask_for(vector: Vector) -> Mask:
+    return Mask(f"polyloop_mask{vector.lane.bits}", lane=integer(vector.lane.bits))
