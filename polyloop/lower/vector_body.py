@@ -257,7 +257,7 @@ class VectorBody:
             case Cast(only) if self._fits(only.type):
                 operand = self._harmless if live and may_raise(expr) else self._value
                 return Cast(operand(only, group, live), kind)
-            case Call(name, (only,)) if name in VECTOR_CALLS:
+            case Call(name, (only,), pure=True) if name in VECTOR_CALLS:
                 return replace(expr, arguments=(self._value(only, group),), type=kind)
             case Select(test, then, otherwise) if not (
                 self._varies(test) or (live and live.could_raise(test))

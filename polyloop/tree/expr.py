@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -209,7 +209,13 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     """Replace each outermost part for which `rule` gives an expression."""
     if (result := rule(expr)) is not None:
         return result
-    parts = [rewrite(part, rule) for part in operands(expr)]
+    new = with_operands(expr, [rewrite(part, rule) for part in operands(expr)])
+    if isinstance(new, Call) and new.meaning:
+        return replace(new, meaning=rewrite(new.meaning, rule))
+    return new
+
+
+def with_operands(expr: Expr, parts: Sequence[Expr]) -> Expr:
     match expr:
         case Index():
             return replace(expr, base=parts[0], index=parts[1])
@@ -223,10 +229,7 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
             return replace(expr, operand=parts[0])
         case Select():
             return Select(parts[0], parts[1], parts[2], expr.type)
-        case Call():
-            meaning = expr.meaning and rewrite(expr.meaning, rule)
-            return replace(expr, arguments=tuple(parts), meaning=meaning)
-        case OnLanes():
+        case Call() | OnLanes():
             return replace(expr, arguments=tuple(parts))
     return expr
 

@@ -21,10 +21,12 @@ from polyloop.tree.expr import (
     operands,
 )
 from polyloop.tree.stmt import Assign, Block, If, Stmt
-from polyloop.tree.types import INT, Float, Int, Type, scalar_bytes
+from polyloop.tree.types import BOOL, INT, Float, Int, Type, integer, scalar_bytes
 
-MAGNITUDES = ("fabs", "fabsf", "abs", "labs")
-VECTOR_CALLS = (*MAGNITUDES, "sqrt", "sqrtf")
+MAGNITUDES = (
+    "fabs", "fabsf", "abs", "labs", "llvm.fabs.f32", "llvm.fabs.f64", "llvm.abs.i32", "llvm.abs.i64"
+)  # fmt: skip
+VECTOR_CALLS = (*MAGNITUDES, "sqrt", "sqrtf", "llvm.sqrt.f32", "llvm.sqrt.f64")
 
 
 def is_lane(kind: Type) -> bool:
@@ -66,8 +68,14 @@ def comparisons(test: Expr) -> Iterator[Binary]:
 def as_choice(expr: Expr) -> Expr:
     """With a truth value as the choice between 1 and 0, and an integer's magnitude as one too."""
     match expr:
-        case Call("abs" | "labs", (only,)):
-            return Select(_is_negative(only), Unary("-", only, only.type), only, only.type)
+        case Call(name, (only, *may_overflow), Int(bits) as kind, True) if name in MAGNITUDES:
+            only = converted(only, integer(bits))
+            negated = Unary("-", only, only.type, may_overflow == [Const(0, BOOL)])
+            return converted(Select(_is_negative(only), negated, only, only.type), kind)
+        case Binary("min" | "max" as op, left, right, Int()):
+            return Select(
+                Binary("<" if op == "min" else ">", left, right, INT), left, right, left.type
+            )
         case Cast(operand, kind) if is_logical(operand) or is_comparison(operand):
             return Select(operand, converted(ONE, kind), converted(ZERO, kind), kind)
     return Select(expr, ONE, ZERO, expr.type) if is_logical(expr) or is_comparison(expr) else expr
@@ -155,7 +163,7 @@ def is_plain(body: Block, varies: Callable[[Expr], bool]) -> bool:
                 kinds.extend(part.left.type for part in tests)
                 sides = (side for part in tests for side in operands(part))
                 return can_blend(expr) and all(map(fits, (*sides, then, otherwise)))
-            case Call(name) if name not in VECTOR_CALLS:
+            case Call(name, pure=pure) if not (pure and name in VECTOR_CALLS):
                 return False
             case Binary() | Unary() if not is_operator(expr):
                 return False

@@ -251,6 +251,10 @@ def map_expressions(
     `of_target` takes its place for what is assigned to.
     """
     inside = partial(map_expressions, change=change, of_target=of_target)
+
+    def variable(symbol: Symbol) -> Symbol:
+        return new.symbol if isinstance(new := change(Var(symbol)), Var) else symbol
+
     result: list[Stmt] = []
     for stmt in block:
         new = stmt
@@ -264,7 +268,7 @@ def map_expressions(
             case For(_, start, test, _, body):
                 new = replace(stmt, start=change(start), test=change(test), body=inside(body))
             case Let(bindings, body):
-                bound = tuple((symbol, value and change(value)) for symbol, value in bindings)
-                new = Let(bound, inside(body))
+                bound = tuple((variable(s), value and change(value)) for s, value in bindings)
+                new = replace(stmt, bindings=bound, body=inside(body))
         result.append(stmt if new == stmt else replace(new, origin=replace(stmt.origin, text=None)))
     return tuple(result)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from polyloop.tree.expr import Expr, OnLanes
+from polyloop.tree.expr import Expr, OnLanes, rewrite
 from polyloop.tree.types import INT, Float, Int, Other, Type, integer
 
 
@@ -36,6 +36,11 @@ class Lanes(Expr):
 THIS_LANE = OnLanes("number", (), INT)
 
 
+def in_lane(value: Expr, at: Expr) -> Expr:
+    """What `each` computes for one lane."""
+    return rewrite(value, lambda part: at if part == THIS_LANE else None)
+
+
 def vector_of(lane: Type) -> Vector:
     """`long` and `long long` are one type to the tree, so a vector has the plainest name."""
     assert isinstance(lane, Int | Float)
@@ -43,6 +48,11 @@ def vector_of(lane: Type) -> Vector:
         return Vector(f"polyloop_f{lane.bits}", lane=lane)
     sort = "i" if lane.signed else "u"
     return Vector(f"polyloop_{sort}{lane.bits}", lane=integer(lane.bits, lane.signed))
+
+
+def lane_of(kind: Type) -> Type:
+    """The type of a vector's lanes. Any other type stands for itself."""
+    return kind.lane if isinstance(kind, Vector) else kind
 
 
 def mask_for(vector: Vector) -> Mask:

@@ -12,6 +12,7 @@ from polyloop.errors import InputError
 from polyloop.languages.c.emit.splice import excerpt
 from polyloop.languages.graphs import Graphs
 from polyloop.languages.language import Driven, Language, Preprocess, Replacements
+from polyloop.languages.llvm.emit.expressions import PAYS
 from polyloop.languages.llvm.emit.splice import require_expressible, splice
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.rewire import ControlFlow
@@ -111,6 +112,7 @@ class LLVM(Language):
         text = with_driver(
             as_ir(program), probed.text if probed else None, signatures, undefined, probes
         )
+        text = re.sub(rf"({re.escape(PAYS)}[.\d]* = or i1) false", r"\1 true", text)
         unit = target.with_name(f"{target.name}.ll")
         unit.write_bytes(text.encode(errors="surrogateescape"))
         language = as_ir(program).module.debug.unit.get("language", "")

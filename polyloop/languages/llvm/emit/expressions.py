@@ -9,8 +9,10 @@ from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit import operators
 from polyloop.languages.llvm.emit.annotations import Annotations
 from polyloop.languages.llvm.emit.builder import Builder
+from polyloop.languages.llvm.emit.target import lanes_of
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import (
+    BLOCK_PREFIX,
     FloatBinary,
     FloatNegation,
     Foreign,
@@ -18,7 +20,7 @@ from polyloop.languages.llvm.text.binding import (
     Length,
     LoopSite,
 )
-from polyloop.languages.llvm.text.code import branch, copy, jump
+from polyloop.languages.llvm.text.code import Instruction, branch, copy, jump
 from polyloop.languages.llvm.text.layout import Layout, size_of, spelling_of, stored_as
 from polyloop.languages.llvm.text.module import DECLARATIONS
 from polyloop.languages.llvm.text.spans import APART
@@ -33,6 +35,7 @@ from polyloop.tree.expr import (
     Expr,
     Index,
     Member,
+    OnLanes,
     Select,
     SizeOf,
     Symbol,
@@ -44,6 +47,10 @@ from polyloop.tree.expr import (
     walk,
 )
 from polyloop.tree.types import BOOL, LONG, ArrayOf, Float, Int, Pointer, Type, pointee
+from polyloop.tree.vectors import Mask, Vector, lane_of
+
+PAYS = f"{BLOCK_PREFIX}pays"
+"""The name of `or false, test`, on the sizes. With `true` there, the new code always runs."""
 
 
 class ExpressionWriter:
@@ -92,7 +99,7 @@ class ExpressionWriter:
         """
         for part in walk(expr):
             match part:
-                case Index() | Member() | Call() | SizeOf() | Verbatim():
+                case Index() | Member() | Call() | SizeOf() | Verbatim() | Expr(type=Vector()):
                     return False
                 case Var(symbol) if symbol in self.addresses:
                     return False
@@ -129,6 +136,8 @@ class ExpressionWriter:
                 return self._converted(self.value(operand), operand.type, kind)
             case Unary("!") | Binary("&&" | "||"):
                 return self._converted(self.condition(expr), BOOL, expr.type)
+            case Binary(op, left, right, Mask(name)) if op in COMPARISONS:
+                return self._compare(expr, op, self.typed(left), self.value(right), name)
             case Binary(op) if op in COMPARISONS:
                 return self._converted(self.condition(expr), BOOL, expr.type)
             case Unary():
@@ -160,14 +169,16 @@ class ExpressionWriter:
                 return self.value(expr)
         return self.condition(Binary("!=", expr, Const(0, expr.type), BOOL))
 
-    def _compare(self, expr: Binary, op: str, typed_left: str, right: str) -> str:
-        kind = expr.left.type
+    def _compare(
+        self, expr: Binary, op: str, typed_left: str, right: str, result: str = "i1"
+    ) -> str:
+        kind = lane_of(expr.left.type)
         opcode = _flagged("fcmp", expr) if isinstance(kind, Float) else "icmp"
         text = f"{opcode} {operators.predicate(op, kind)} {typed_left}, {right}"
-        return self.builder.compute(text, "i1")
+        return self.builder.compute(text, result)
 
     def _converted(self, value: str, source: Type, target: Type) -> str:
-        if (opcode := operators.conversion(source, target)) is None:
+        if (opcode := operators.conversion(lane_of(source), lane_of(target))) is None:
             return value
         old = "ptr" if isinstance(source, ArrayOf) else spelling_of(source)
         new = spelling_of(target)
@@ -180,19 +191,23 @@ class ExpressionWriter:
         return self.builder.compute(f"freeze {kind} {value}", kind)
 
     def _unary(self, expr: Unary) -> str:
-        if isinstance(expr.type, Float):
+        if isinstance(lane_of(expr.type), Float):
             text = f"{_flagged('fneg', expr)} {self.typed(expr.operand)}"
             return self.builder.compute(text, spelling_of(expr.type))
-        op, left = ("-", 0) if expr.op == "-" else ("^", -1)
-        return self._binary(Binary(op, Const(left, expr.type), expr.operand, expr.type, expr.wraps))
+        op, number = ("-", 0) if expr.op == "-" else ("^", -1)
+        left: Expr = Const(number, BOOL if isinstance(expr.type, Mask) else lane_of(expr.type))
+        left = OnLanes("splat", (left,), expr.type) if isinstance(expr.type, Vector) else left
+        return self._binary(Binary(op, left, expr.operand, expr.type, expr.wraps))
 
     def _binary(self, expr: Binary) -> str:
         kind, compute = spelling_of(expr.type), self.builder.compute
         match expr:
-            case Fused("+", addend, Binary("*", left, right), Float(bits)):
+            case Fused("+", addend, Binary("*", left, right)):
                 operands = ", ".join(map(self.typed, (left, right, addend)))
                 call = _flagged("call", expr)
-                return compute(f"{call} {kind} @llvm.fmuladd.f{bits}({operands})", kind)
+                lanes = f"v{lanes_of(expr.type)}" if isinstance(expr.type, Vector) else ""
+                name = f"llvm.fmuladd.{lanes}f{8 * size_of(lane_of(expr.type))}"
+                return compute(f"{call} {kind} @{name}({operands})", kind)
             case Binary(op, left, right, Pointer(target)):
                 step = converted(right, LONG)
                 step = step if op == "+" else Unary("-", step, LONG)
@@ -201,7 +216,7 @@ class ExpressionWriter:
                 first, second = self.typed(left), self.value(right)
                 test = self._compare(expr, "<" if op == "min" else ">", first, second)
                 return compute(f"select i1 {test}, {first}, {kind} {second}", kind)
-        opcode = _flagged(operators.arithmetic(expr.op, expr.type, expr.wraps), expr)
+        opcode = _flagged(operators.arithmetic(expr.op, lane_of(expr.type), expr.wraps), expr)
         operands = f"{self.typed(expr.left)}, {self.value(converted(expr.right, expr.type))}"
         return compute(f"{opcode} {operands}", kind)
 
@@ -244,9 +259,12 @@ class ExpressionWriter:
                 )
                 self.builder.add(new)
                 return new.result or ""
-            case Call(tree.PAYS):
-                # IR has no macro by which `verify` could reach the new code at small sizes.
-                return "1"
+            case Call(tree.PAYS, (test,)):
+                text = f"or i1 false, {self.condition(test)}"
+                self.builder.add(
+                    Instruction(name := self.builder.namer.fresh(PAYS), "or", text, "i1")
+                )
+                return self._converted(name, BOOL, call.type)
             case Call(tree.ADD_SPAN, (spans, count, *parts)):
                 row = f"[{len(parts)} x i64], {self.typed(spans)}, {self.typed(count)}"
                 for at, part in enumerate(parts):
@@ -272,7 +290,10 @@ class ExpressionWriter:
             raise Unknown(f"new code needs `{callee}`, which here may not be the library's")
 
     def _access(self, start: str, place: Expr, result: str) -> str:
-        text = f"{start}, ptr {self._address(place)}{self.annotations.alignment(place.type)}"
+        alignment = self.annotations.alignment(place.type)
+        if start.split()[1][0] == "<" and not alignment:
+            alignment = ", align 1"  # A vector's own would be more than its cells have.
+        text = f"{start}, ptr {self._address(place)}{alignment}"
         return self.builder.compute(text, result, *self.annotations.alias_tags(place.type))
 
     def _address(self, place: Expr) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from polyloop.errors import InputError, Internal, contained
 from polyloop.languages.language import Misprinted
 from polyloop.languages.llvm.emit.statements import Fragment, fragment
+from polyloop.languages.llvm.emit.target import fitted, with_legal_vectors
 from polyloop.languages.llvm.graph.merge import without_needless_blocks
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code
 from polyloop.languages.llvm.readback.compare import Reading, change_outside, read_back
@@ -59,12 +60,14 @@ def _spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> S
         namer, blocks, planned = Namer(routine), dict(routine.blocks), []
         for loop, site in chosen.items():
             if site.routine is routine:
-                new = fragment(site, loop.after, replacements[loop], namer)
+                block = fitted(site, replacements[loop])
+                new = fragment(site, loop.after, block, namer)
                 blocks = _linked(blocks, site, new)
-                planned.append(Planned(loop, site, replacements[loop], new.variables))
+                planned.append(Planned(loop, site, block, new.variables))
         result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
         result, marks = taken_out(without_needless_blocks(result, BLOCK_PREFIX))
-        routines.append(without_memory_promises(program.module, result))
+        result = without_memory_promises(program.module, result)
+        routines.append(with_legal_vectors(program.module, result))
         nests += [(plan, marks[plan.site], result) for plan in planned if plan.site in marks]
     text, module = written(program.module, routines)
     layout, readings = Layout(module), []
@@ -79,7 +82,7 @@ def require_expressible(program: Program, loop: Loop | Scop, replacement: Block)
     """Raise `Unknown` now, for this loop alone, where splicing would for the whole module."""
     assert isinstance(program, IRProgram) and isinstance(loop, Loop)
     site = program.sites[loop]()
-    fragment(site, loop.after, replacement, Namer(site.routine))
+    fragment(site, loop.after, fitted(site, replacement), Namer(site.routine))
 
 
 def written(module: Module, changed: Iterable[Routine]) -> tuple[bytes, Module]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit.builder import Builder
-from polyloop.languages.llvm.emit.expressions import ExpressionWriter
+from polyloop.languages.llvm.emit.vectors import VectorWriter
 from polyloop.languages.llvm.readback.marks import record
 from polyloop.languages.llvm.readback.paths import ORIGINAL
 from polyloop.languages.llvm.text.binding import ExitEdge, LoopSite
@@ -63,7 +63,7 @@ class _Writer:
         rebound = {s.counter for s in everything if isinstance(s, For)}
         rebound |= {symbol for s in everything if isinstance(s, Let) for symbol, _ in s.bindings}
         fixed = site.entering.keys() - assigned(replacement) - rebound
-        self.code = ExpressionWriter(self.builder, site, fixed)
+        self.code = VectorWriter(self.builder, site, fixed)
         self.addressed = {
             part.place.symbol
             for stmt in everything
@@ -142,7 +142,7 @@ class _Writer:
                 with self._scope(bindings):
                     self.block(body)
             case For(counter, start):
-                with self._scope([(counter, start)]):
+                with self._scope([(counter, start)] if stmt.step else []):
                     self._for(stmt)
             case Loop(init, body, after):
                 top = builder.label("loop")
@@ -163,10 +163,9 @@ class _Writer:
         builder.fall_into(top)
         builder.end(branch(self.code.condition(loop.test), body, done), body)
         self.block(loop.body)
-        step = Const(abs(loop.step), counter.type)
-        self.code.assign(
-            counter, Binary("+" if loop.step > 0 else "-", counter, step, counter.type)
-        )
+        if loop.step:
+            op, step = "+" if loop.step > 0 else "-", Const(abs(loop.step), counter.type)
+            self.code.assign(counter, Binary(op, counter, step, counter.type))
         builder.end(jump(top), done)
 
     @contextmanager

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from polyloop.languages.llvm.readback.marks import Mark, Marks, Planned
-from polyloop.languages.llvm.readback.meant import Values
 from polyloop.languages.llvm.readback.paths import CUT_OFF, ORIGINAL, Paths
 from polyloop.languages.llvm.readback.printed import Machine
+from polyloop.languages.llvm.readback.vectors import VectorValues
 from polyloop.languages.llvm.readback.world import Event, Trace, World
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
@@ -90,7 +90,7 @@ class _Run:
     ) -> None:
         self._planned, self._marks, self._routine, self._names = planned, marks, routine, names
         self._layout, self._world = layout, world
-        self._values = Values(Trace(world), layout, planned.site.pins)
+        self._values = VectorValues(Trace(world), layout, planned.site.pins)
         self._machine = Machine(Trace(world), layout)
         self._unmeant: set[str] = set()
         self._is_astray = False

@@ -97,7 +97,7 @@ class Values:
             case Binary(op) if op in COMPARISONS or op in ("&&", "||"):
                 return self.holds(expr)
             case Unary(op, operand, Float()):
-                return self.world.value(kind, op, _flags(expr), self.of(operand))
+                return self.world.value(kind, op, flags_of(expr), self.of(operand))
             case Unary("-", operand, Int() as integer):
                 return self._arithmetic("-", integer, 0, self.of(operand), expr.wraps)
             case Unary("~", operand):
@@ -136,6 +136,8 @@ class Values:
                 return bool(value)
             case Verbatim(text):
                 return self.holds(self._pins[text], wish)
+            case Call(tree.PAYS, (test,)):
+                return self.holds(test, wish)
             case Cast(operand) if expr.type == BOOL:
                 return self.holds(operand, wish)
             case Unary("!", operand):
@@ -162,7 +164,7 @@ class Values:
         match expr:
             case Fused("+", addend, Binary("*", left, right)):
                 operands = map(self.of, (left, right, addend))
-                return self.world.value(kind, "fused", _flags(expr), *operands)
+                return self.world.value(kind, "fused", flags_of(expr), *operands)
             case Binary(op, left, right, Pointer(target)):
                 step = self._number(right) * self._bytes(target)
                 return self.of(left) + (step if op == "+" else -step)
@@ -173,7 +175,7 @@ class Values:
         first, second = self.of(expr.left), self.converted(expr.right, expr.type)
         if isinstance(expr.type, Int):
             return self._arithmetic(expr.op, expr.type, first, second, expr.wraps)
-        return self.world.value(kind, expr.op, _flags(expr), first, second)
+        return self.world.value(kind, expr.op, flags_of(expr), first, second)
 
     def _arithmetic(self, op: str, kind: Int, left: int, right: int, wraps: bool) -> int:
         noted = self.trace.exact if kind.signed and not wraps else self.trace.wrapping
@@ -194,7 +196,7 @@ class Values:
                 self.world.pure |= {template.callee} if call.pure and template.callee else set()
                 return machine.result(template)
             case Call(tree.PAYS):
-                return 1
+                return self.holds(call)
             case Call(tree.ADD_SPAN, (spans, count, *parts)):
                 start = self.of(spans) + self._number(count) * _WORD * len(parts)
                 for at, part in enumerate(parts):
@@ -222,5 +224,5 @@ class Values:
         return size_of(kind)
 
 
-def _flags(expr: Expr) -> frozenset[str]:
+def flags_of(expr: Expr) -> frozenset[str]:
     return frozenset(getattr(expr, "flags", ()))

@@ -108,7 +108,7 @@ class Paths:
                 with self._scope(bindings):
                     return self._run(body)
             case For(counter, start):
-                with self._scope([(counter, start)]):
+                with self._scope([(counter, start)] if stmt.step else []):
                     return self._for(stmt)
             case Loop():
                 return self._loop(stmt)
@@ -150,7 +150,8 @@ class Paths:
             self._single -= {id(loop)} if turn else set()
             if target := self._run(loop.body):
                 break
-            self._values.assign(counter, step)
+            if loop.step:
+                self._values.assign(counter, step)
         else:
             target = CUT_OFF
         self._doubled -= doubles

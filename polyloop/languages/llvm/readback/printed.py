@@ -43,6 +43,13 @@ _PREDICATES = {
     },
 }
 _TYPED = BINARY | CASTS | {"icmp", "fcmp", "fneg", "freeze", "select", "getelementptr"}
+_ON_LANES = ("insertelement", "extractelement", "shufflevector", "bitcast")
+_ON_FLOATS = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/", "fneg": "-"}
+_ON_INTEGERS = {
+    "add": ("+", ""), "sub": ("-", ""), "mul": ("*", ""), "shl": ("<<", ""),
+    "and": ("&", ""), "or": ("|", ""), "xor": ("^", ""), "ashr": (">>", "s"), "lshr": (">>", "u"),
+    "sdiv": ("/", "s"), "udiv": ("/", "u"), "srem": ("%", "s"), "urem": ("%", "u"),
+}  # fmt: skip
 
 
 class Machine:
@@ -51,6 +58,7 @@ class Machine:
     def __init__(self, trace: Trace, layout: Layout) -> None:
         self.trace, self.world, self._layout = trace, trace.world, layout
         self.values: dict[str, int] = {}
+        self._firsts: dict[int, int] = {}
 
     def operand(self, operand: Operand) -> int:
         kind, text = operand.type, operand.value
@@ -80,6 +88,9 @@ class Machine:
             return 0
         if opcode == "call":
             return self._call(instruction)
+        has_lanes = opcode in _ON_LANES or (opcode in _TYPED and kind[0] == "<")
+        if has_lanes and (found := self._on_vectors(instruction)) is not None:
+            return found
         if opcode not in _TYPED:
             fields = map(self._field, syntax.fields(instruction.text))
             if opcode in PURE:
@@ -97,13 +108,54 @@ class Machine:
 
     def _call(self, call: Instruction) -> int:
         values = [self.operand(a) for a in arguments(call) if a.type != "metadata"]
-        if call.calls("llvm.fmuladd.f32", "llvm.fmuladd.f64"):
-            flags = FAST_MATH.intersection(call.text.split())
+        flags = FAST_MATH.intersection(call.text.split())
+        if call.calls("llvm.fmuladd."):
             return self.world.value(call.type, "fused", flags, *values)
+        if call.calls("llvm.sqrt.v", "llvm.fabs.v"):
+            return self.world.value(call.type, str(call.callee).split(".")[1], flags, *values)
+        if 'asm "", "=v,0"(' in call.text:
+            return values[0]
         if call.callee is None:
             target = re.search(rf"(%{syntax.NAME})\s*\(", call.text)
             values += [self.operand(Operand("ptr", target[1]))] if target else []
         return self.trace.call(call.type, call.callee or "call", *values)
+
+    def _on_vectors(self, instruction: Instruction) -> int | None:
+        """None for an operation that the tree does not have."""
+        opcode, kind, value = instruction.opcode, instruction.type, self.world.value
+        words, operands = operation(instruction.text)
+        source = operands[0].type
+        if source[0] != "<":
+            return None
+        values = list(map(self.operand, operands))
+        match opcode:
+            case "freeze" | "bitcast" if kind == source or source.endswith(" i1>"):
+                return values[0]
+            case "insertelement":
+                if values[2] == 0:
+                    self._firsts[value(kind, "insert", *values)] = values[1]
+                return value(kind, "insert", *values)
+            case "shufflevector" if operands[2].value == "zeroinitializer":
+                return value(kind, "splat", self._firsts.get(values[0], (values[0],)))
+            case "extractelement" | "select":
+                return value(kind, "blend" if opcode == "select" else "lane", *values)
+            case "icmp" | "fcmp":
+                known = next(filter(None, map(_PREDICATES[opcode].get, words)), None)
+                return known and value(kind, *known, *values)
+            case _ if opcode in _ON_INTEGERS:
+                op, view = _ON_INTEGERS[opcode]
+                self.trace.exact |= {(op, kind, *values)} if "nsw" in words else set()
+                return value(kind, op, view, *values)
+        return self._on_floats(opcode, words, source, kind, values)
+
+    def _on_floats(
+        self, opcode: str, words: frozenset[str], source: str, kind: str, values: list[int]
+    ) -> int | None:
+        if opcode in ("sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc"):
+            return self.world.value(kind, "convert", source, "si" in opcode, *values)
+        if opcode in _ON_FLOATS:
+            return self.world.value(kind, _ON_FLOATS[opcode], words & FAST_MATH, *values)
+        return None
 
     def _field(self, text: str) -> Hashable:
         """One operand of an instruction that is only carried along."""
@@ -147,16 +199,11 @@ class Machine:
             return first
         if opcode == "sext":
             return signed(first, bits)
-        if opcode in ("sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc"):
-            is_signed = "si" in opcode
-            return world.value(kind, "convert", source, is_signed, first)
-        if opcode in ("fadd", "fsub", "fmul", "fdiv", "fneg"):
-            op = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/", "fneg": "-"}[opcode]
-            return world.value(kind, op, words & FAST_MATH, first, *rest)
-        if opcode in ("add", "sub", "mul") and "nsw" in words:
-            op = {"add": "+", "sub": "-", "mul": "*"}[opcode]
-            self.trace.exact.add((op, bits, first, rest[0]))
-        return _integer(opcode, first, rest[0], bits) if rest and source[0] == "i" else None
+        if opcode not in _ON_INTEGERS:
+            return self._on_floats(opcode, words, source, kind, [first, *rest])
+        if "nsw" in words:
+            self.trace.exact.add((_ON_INTEGERS[opcode][0], bits, first, rest[0]))
+        return _integer(opcode, first, rest[0], bits)
 
 
 def _integer(opcode: str, left: int, right: int, bits: int) -> int:

@@ -22,6 +22,13 @@ DECLARATIONS = {
     "free": "declare void @free(ptr)",
     "llvm.memset.p0.i64": "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)",
     "llvm.dbg.value": "declare void @llvm.dbg.value(metadata, metadata, metadata)",
+    **{
+        f"llvm.{name}.{tag}": f"declare {kind} @llvm.{name}.{tag}({', '.join([kind] * arity)})"
+        for name, arity in (("fmuladd", 3), ("sqrt", 1), ("fabs", 1))
+        for lane, bits in (("float", 32), ("double", 64))
+        for lanes in (128 // bits, 256 // bits, 512 // bits)
+        for tag, kind in [(f"v{lanes}f{bits}", f"<{lanes} x {lane}>")]
+    },
 }
 """The functions that new code may call."""
 

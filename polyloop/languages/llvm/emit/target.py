@@ -1,0 +1,81 @@
+"""What the processor that a function is compiled for makes of the tree's vectors."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.binding import LoopSite
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.layout import spelling_of
+from polyloop.languages.llvm.text.module import Module
+from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var, operands, with_operands
+from polyloop.tree.stmt import Block, Let, map_expressions, statements
+from polyloop.tree.types import INT, ArrayOf, Float, Type, scalar_bytes
+from polyloop.tree.vectors import Lanes, Mask, Vector
+
+_LEAST = '"min-legal-vector-width"'
+_WIDEST = {"<16 x float>", "<8 x double>", "<16 x i32>", "<8 x i64>"}
+
+
+def vector_bytes(site: LoopSite) -> int:
+    """The widest that it has. If the build is still to choose an x86, half of the widest of all."""
+    attributes = site.module.function_attributes(site.routine.name)
+    if features := attributes.get('"target-features"'):
+        return 64 if "+avx512f" in features else 32 if "+avx" in features else 16
+    is_plain = re.search(r'"x86-64(-v2)?"', attributes.get('"target-cpu"', ""))
+    return 32 if (site.module.triple or "").startswith("x86_64") and not is_plain else 16
+
+
+def with_legal_vectors(module: Module, routine: Routine) -> Routine:
+    """x86's back end splits the vectors that are wider than a function asks for."""
+    least = module.function_attributes(routine.name).get(_LEAST)
+    if least and not re.search(r'"(512|\d{4,})"', least) and _WIDEST & {*routine.types.values()}:
+        # Other functions may share a group of attributes, so that is written out.
+        end = syntax.parameter_list(routine.header)[1]
+        groups = module.attribute_groups
+        rest = re.sub(r'"[^"]*"|#\d+', lambda m: groups.get(m[0], m[0]), routine.header[end:])
+        rest = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", rest)
+        return replace(
+            routine, header=routine.header[:end] + rest.replace(least, f'{_LEAST}="512"')
+        )
+    return routine
+
+
+def lanes_of(kind: Type) -> int:
+    assert isinstance(kind, Vector)
+    return kind.size // scalar_bytes(kind.lane)
+
+
+def fitted(site: LoopSite, block: Block) -> Block:
+    """With vectors of the target's width under LLVM's names, and only the hints that it needs."""
+    width = vector_bytes(site)
+    features = site.module.function_attributes(site.routine.name).get('"target-features"', "")
+
+    def sized(kind: Type) -> Type:
+        if isinstance(kind, Vector):
+            lane = "i1" if isinstance(kind, Mask) else spelling_of(kind.lane)
+            return replace(kind, name=f"<{width // scalar_bytes(kind.lane)} x {lane}>", size=width)
+        return replace(kind, element=sized(kind.element)) if isinstance(kind, ArrayOf) else kind
+
+    def changed(expr: Expr) -> Expr:
+        match expr:
+            case Lanes(vector):
+                return Const(lanes_of(sized(vector)), INT)
+            case Var(symbol):
+                return Var(renamed.get(symbol, symbol))
+            case OnLanes("whole", (value,)) if "+avx" not in features:
+                return changed(value)
+            case Fence(value) if "+avx512f" not in features or not isinstance(value.type, Float):
+                return changed(value)
+        new = with_operands(expr, [changed(part) for part in operands(expr)])
+        return new if (kind := sized(expr.type)) == expr.type else replace(new, type=kind)  # type: ignore[type-var]
+
+    bound = (s for stmt in statements(block) if isinstance(stmt, Let) for s, _ in stmt.bindings)
+    renamed: dict[Symbol, Symbol] = {
+        symbol: replace(symbol, type=kind)
+        for symbol in bound
+        if (kind := sized(symbol.type)) != symbol.type
+    }
+    return map_expressions(block, changed)
