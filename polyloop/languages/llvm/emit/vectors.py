@@ -11,7 +11,7 @@ from polyloop.languages.llvm.emit.target import lanes_of
 from polyloop.languages.llvm.text.binding import FAST_MATH, Foreign
 from polyloop.languages.llvm.text.code import copy
 from polyloop.languages.llvm.text.layout import spelling_of
-from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var, rewrite
+from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var
 from polyloop.tree.types import INT, Type
 from polyloop.tree.vectors import Vector, in_lane
 
@@ -35,7 +35,9 @@ class VectorWriter(ExpressionWriter):
             case Fence(value, kind) | OnLanes("whole", (value,), kind):
                 # An empty instruction, through which the optimiser cannot see.
                 name = spelling_of(kind)
-                return compute(f'call {name} asm "", "=v,0"({self.typed(value)}) nounwind readnone', name)
+                return compute(
+                    f'call {name} asm "", "=v,0"({self.typed(value)}) nounwind readnone', name
+                )
             case Foreign(_, (_, *_), Vector()):
                 return self._on_each_lane(expr)
             case OnLanes():

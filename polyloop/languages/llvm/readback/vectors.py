@@ -20,7 +20,6 @@ from polyloop.tree.expr import (
     Symbol,
     Unary,
     Var,
-    rewrite,
 )
 from polyloop.tree.types import INT, Int, Type, scalar_bytes
 from polyloop.tree.vectors import Mask, Vector, in_lane, lane_of
