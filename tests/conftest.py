@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from polyloop.measure import verify
 
 # No test, nor any process that one starts, sees the host's caches or vectors.
 os.environ["POLYLOOP_MACHINE"] = str(Path(__file__).parent / "machines" / "reference.toml")
+# Each process that imports numpy would start a thread for each core, and those spin.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# As the command does. Most objects live as long as their test, so frequent collections find nothing.
+gc.set_threshold(50_000)
 
 # POLYLOOP_SCALE=100 runs each property test on a hundred times as many examples.
 settings.register_profile(
@@ -25,6 +30,11 @@ settings.load_profile("polyloop")
 
 def pytest_addoption(parser):
     parser.addoption("--update-goldens", action="store_true", help="rewrite the expected outputs")
+
+
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so no collection need look at them again."""
+    gc.freeze()
 
 
 @pytest.fixture
