@@ -169,8 +169,8 @@ class Program:
         progress: bool = False,
     ) -> Tuned:
         """The fastest verified version that it measures, as `polyloop tune` finds it."""
-        from polyloop.measure.progress import reporting
         from polyloop.measure.timing import bench, main_kernel
+        from polyloop.progress import reporting
         from polyloop.rewriting.tuning import Tuning
 
         if not 0 < seconds < inf:

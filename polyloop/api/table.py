@@ -9,6 +9,12 @@ from typing import TypeVar, overload
 T = TypeVar("T")
 
 
+def aligned(heading: Sequence[str], *rows: Sequence[str]) -> str:
+    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+    lines = heading, ["-" * width for width in widths], *rows
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
 class Table(Sequence[T]):
     """The items, with a function for the text of each column."""
 
@@ -38,12 +44,7 @@ class Table(Sequence[T]):
         return [list(row) for row in zip(*(c for c in columns if any(c[1:])), strict=True)]
 
     def __repr__(self) -> str:
-        if not self._items:
-            return self._empty
-        rows = self._rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        rows.insert(1, ["-" * width for width in widths])
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return aligned(*self._rows()) if self._items else self._empty
 
     def _repr_html_(self) -> str:
         if not self._items:

@@ -14,7 +14,6 @@ from polyloop.api.program import Program
 from polyloop.auditing.answers import Answer, answers
 from polyloop.auditing.evidence import Evidence, evidence
 from polyloop.auditing.interpreter import Inputs
-from polyloop.auditing.isolation import isolated, renew
 from polyloop.auditing.pairs import Accesses
 from polyloop.auditing.results import Audited, AuditedPair, SwapVerdict
 from polyloop.auditing.rewritten import ByFunction, Order, Rewritten, blamed
@@ -27,6 +26,7 @@ from polyloop.languages.llvm.text.binding import IRProgram
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.replay import Crash, Opt
+from polyloop.processes import isolated, renew
 from polyloop.rewriting.unit import Unit
 from polyloop.search.orders.drivers import Ranked
 

@@ -17,7 +17,6 @@ from polyloop.auditing.arithmetic import Unsure
 from polyloop.auditing.comparison import described
 from polyloop.auditing.instructions import Instance
 from polyloop.auditing.interpreter import Inputs, TooLong
-from polyloop.auditing.isolation import renew
 from polyloop.auditing.memory import Address
 from polyloop.auditing.results import AuditedPair
 from polyloop.cfg.loops import NaturalLoop
@@ -28,6 +27,7 @@ from polyloop.lift import delinearize
 from polyloop.lift.choices import Unmodelled
 from polyloop.nest import sets
 from polyloop.nest.budget import budget
+from polyloop.processes import renew
 from polyloop.tree.expr import AddressOf, Expr, Symbol, Var
 
 _T = TypeVar("_T")

@@ -15,11 +15,12 @@ import click
 
 from polyloop.api.coverage import Grade, grades
 from polyloop.api.program import Program
-from polyloop.cli.crashes import Crash, each
 from polyloop.cli.options import Reading
-from polyloop.cli.output import Record, print_json, status_of
-from polyloop.errors import InputError, PolyloopError, described
+from polyloop.cli.output import Record, failure, print_json
+from polyloop.errors import InputError
 from polyloop.languages.entry import Entry
+from polyloop.processes import Crash, each
+from polyloop.progress import tracked
 from polyloop.rewriting.entries import Source, difference, shared, sources
 from polyloop.rewriting.linking import Linked
 
@@ -115,29 +116,16 @@ def _merged(entries: Sequence[Entry], reports: Sequence[Report]) -> Report:
 def _guarded(path: Path, answer: Callable[[], Report]) -> Report:
     try:
         return answer()
-    except PolyloopError as error:
-        return Report(status=status_of(error), error=str(error))
-    except MemoryError:
-        return Report(status=2, error=f"{path}: there is not enough memory to handle it")
-    except RecursionError:
-        return Report(status=2, error=f"{path}: the code nests too deep to be handled")
     except Exception as error:
-        return Report(status=2, error=f"{path}: {described(error)}")
+        status, message = failure(error, path)
+        return Report(status=status, error=message)
 
 
 def _in_parallel(found: list[Source], reading: Reading, work: Work, writes: bool) -> list[Report]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    workers = min(len(found), os.cpu_count() or 1)
     entries = (entry for source in found for entry in source.entries)
     linked = Linked([(entry.file, (*entry.flags, *reading.flags)) for entry in entries])
-    finished = each(partial(_one, reading, work, writes, linked), found, workers)
-    is_hidden = not sys.stderr.isatty()
-    results = dict(
-        track(finished, "files", len(found), console=console, transient=True, disable=is_hidden)
-    )
+    finished = each(partial(_one, reading, work, writes, linked), found, os.cpu_count() or 1)
+    results = dict(tracked(sys.stderr.isatty(), "files", finished, len(found)))
     return [
         Report(status=2, error=f"{found[at].path}: {result}")
         if isinstance(result, Crash)

@@ -13,9 +13,8 @@ from typing import Any
 
 import click
 
-from polyloop.cli.crashes import continue_in_child
-from polyloop.cli.output import status_of
-from polyloop.errors import PolyloopError, described
+from polyloop.cli.output import failure
+from polyloop.processes import continue_in_child
 
 # Each is the `command` of the module with that name, which is imported only when it runs.
 COMMANDS = [
@@ -52,19 +51,12 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except PolyloopError as error:
-            click.echo(str(error), err=True)
-            ctx.exit(status_of(error))
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            click.echo(f"{error.filename or 'polyloop'}: {error.strerror or error}", err=True)
-            ctx.exit(2)
-        except (click.ClickException, click.Abort, click.exceptions.Exit):
+        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except Exception as error:
-            click.echo(f"polyloop: {described(error)}", err=True)
-            ctx.exit(2)
+            status, message = failure(error, "polyloop")
+            click.echo(message, err=True)
+            ctx.exit(status)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(130)

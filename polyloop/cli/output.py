@@ -11,14 +11,24 @@ import click
 
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program
-from polyloop.errors import InputError, PolyloopError
+from polyloop.errors import InputError, PolyloopError, described
 
 FORMAT = 1
 Record = dict[str, Any]
 
 
-def status_of(error: PolyloopError) -> int:
-    return 2 if isinstance(error, InputError) else 1
+def failure(error: Exception, subject: object) -> tuple[int, str]:
+    """The exit status and the message for any error."""
+    match error:
+        case PolyloopError():
+            return 2 if isinstance(error, InputError) else 1, str(error)
+        case OSError():
+            return 2, f"{error.filename or subject}: {error.strerror or error}"
+        case MemoryError():
+            return 2, f"{subject}: there is not enough memory to handle it"
+        case RecursionError():
+            return 2, f"{subject}: the code nests too deep to be handled"
+    return 2, f"{subject}: {described(error)}"
 
 
 def print_json(**fields: Any) -> None:

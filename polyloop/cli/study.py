@@ -60,7 +60,7 @@ def score(
         from polyloop.study.rankings import ranking_table
         from polyloop.study.scoring import score_model
 
-    frame = score_model(folder, model, options, jobs, show_progress=True)
+    frame = score_model(folder, model, options, jobs, progress=True)
     if as_json:
         print_json(results=json.loads(frame.to_json(orient="records")))
         return
@@ -121,7 +121,7 @@ def run(
         prepare=prepare,
         frozen=frozen,
         reuse=reuse,
-        show_progress=True,
+        progress=True,
     )
     if as_json:
         print_json(results=json.loads(outcome.frame.to_json(orient="records")))

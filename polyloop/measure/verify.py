@@ -19,9 +19,9 @@ from polyloop.measure.image import size_parameters
 from polyloop.measure.layout import parts
 from polyloop.measure.optimized import Optimized
 from polyloop.measure.process import started
-from polyloop.measure.progress import reporting
 from polyloop.measure.signature import edited, find_function, same_surroundings, signature_of
 from polyloop.measure.verdict import Verdict
+from polyloop.progress import reporting
 from polyloop.tree.program import Function, Program
 from polyloop.tree.types import Float, Int
 

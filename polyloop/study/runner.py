@@ -16,6 +16,8 @@ import pandas as pd
 
 from polyloop.errors import InputError, PolyloopError
 from polyloop.locality.machine import Machine
+from polyloop.processes import in_order
+from polyloop.progress import tracked
 from polyloop.study.conditions import conditions_table
 from polyloop.study.contenders import (
     Contender,
@@ -26,7 +28,6 @@ from polyloop.study.dataset import Detail, frame_of, read_results, save
 from polyloop.study.export import export
 from polyloop.study.kernels import find_kernels, generated_kernels
 from polyloop.study.plan import Case, plan_kernel, remaining_work, sample_key, stored_batch
-from polyloop.study.progress import Progress
 from polyloop.study.results import ResultRow, case_rows, fixed
 from polyloop.study.sampling import Judged, judged, sampled
 from polyloop.study.spec import read_spec
@@ -34,7 +35,7 @@ from polyloop.study.store import FILE, Generated, Store, open_store
 from polyloop.study.subject import Subject
 from polyloop.study.summary import summary_tables
 from polyloop.study.table import ReportTable
-from polyloop.study.workers import in_processes, run_locally, run_on_cluster
+from polyloop.study.workers import run_locally, run_on_cluster
 
 EXECUTABLES = ".executables"
 
@@ -62,10 +63,10 @@ def run_study(
     prepare: bool = False,
     frozen: bool = False,
     reuse: Sequence[Path] = (),
-    show_progress: bool = False,
+    progress: bool = False,
 ) -> StudyOutcome:
     """Measure what `out` lacks, score the models afresh, and export the results."""
-    deadline, progress = time.monotonic() + time_limit, Progress(show_progress)
+    deadline = time.monotonic() + time_limit
     if scheduler and prepare:
         raise InputError("--prepare builds on this host, so it cannot be used with --scheduler")
     spec = read_spec(path)
@@ -85,8 +86,8 @@ def run_study(
         has_orders = bool(models) and not spec.schedules
         plans = [
             list(plan_kernel(subject, machine, pipelines, store, frozen, has_orders, own))
-            for subject, own in progress.track(
-                "generating", zip(subjects, drawn, strict=True), len(subjects)
+            for subject, own in tracked(
+                progress, "generating", zip(subjects, drawn, strict=True), len(subjects)
             )
         ]
         works = [work for cases in plans if (work := remaining_work(cases, spec, store))]
@@ -111,7 +112,7 @@ def run_study(
         if spec.schedules:
             rows, details = _ranked(plans, drawn, models, machine, store, jobs, progress)
         else:
-            scoring = progress.track("scoring", cases, len(cases))
+            scoring = tracked(progress, "scoring", cases, len(cases))
             rows, details = [row for case in scoring for row in _scored(case, models, store)], []
         save(store.connection, out, frame_of(rows), details, subjects, machine)
         frame = read_results(out)
@@ -134,14 +135,14 @@ def _scored(case: Case, models: Sequence[Contender], store: Store) -> list[Resul
 
 
 def _drawn(
-    subjects: Sequence[Subject], store: Store, frozen: bool, jobs: int, progress: Progress
+    subjects: Sequence[Subject], store: Store, frozen: bool, jobs: int, progress: bool
 ) -> list[Generated]:
     """Each kernel's sampled schedules."""
     wanted = [
         s for s in subjects if s.spec.schedules and not (frozen and store.sample(sample_key(s)))
     ]
-    drawn = in_processes(lambda at: sampled(wanted[at]), len(wanted), jobs)
-    for at, sample in enumerate(progress.track("sampling", drawn, len(wanted))):
+    drawn = in_order(sampled, wanted, jobs)
+    for at, sample in enumerate(tracked(progress, "sampling", drawn, len(wanted))):
         store.save_sample(sample_key(wanted[at]), sample)
     return [store.sample(sample_key(subject)) for subject in subjects]
 
@@ -153,7 +154,7 @@ def _ranked(
     machine: Machine,
     store: Store,
     jobs: int,
-    progress: Progress,
+    progress: bool,
 ) -> tuple[list[ResultRow], list[Detail]]:
     def judge(at: int) -> Mapping[str, Judged]:
         recipes = [recipe for recipe, code in drawn[at].items() if isinstance(code, bytes)]
@@ -161,7 +162,7 @@ def _ranked(
 
     rows, details = [], []
     for at, sizes in enumerate(
-        progress.track("scoring", in_processes(judge, len(plans), jobs), len(plans))
+        tracked(progress, "scoring", in_order(judge, range(len(plans)), jobs), len(plans))
     ):
         for case in plans[at]:
             own = sizes[case.size]

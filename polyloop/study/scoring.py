@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from polyloop.cost.loading import Spec, load_model
 from polyloop.errors import InputError
+from polyloop.processes import in_order
+from polyloop.progress import tracked
 from polyloop.study.contenders import Contender
 from polyloop.study.dataset import frame_of, read_results, read_subjects, rows_of
 from polyloop.study.frames import groups
-from polyloop.study.progress import Progress
 from polyloop.study.results import CHOICES, ResultRow, fixed, model_row
 from polyloop.study.sampling import judged
-from polyloop.study.workers import in_processes
 
 
 def score_model(
@@ -25,7 +26,7 @@ def score_model(
     spec: Spec,
     options: Mapping[str, object] | None = None,
     jobs: int | None = None,
-    show_progress: bool = False,
+    progress: bool = False,
 ) -> pd.DataFrame:
     """The model's row for each kernel, size and truth. The store stays as it is."""
     model, frame = load_model(spec, options), read_results(folder)
@@ -54,9 +55,8 @@ def score_model(
                 found.append(model_row(blank, contender, predict, rows))
         return found
 
-    scored = in_processes(score, len(subjects), jobs or os.cpu_count() or 1)
-    tracked = Progress(show_progress).track("scoring", scored, len(subjects))
-    result = frame_of(row for rows in tracked for row in rows)
+    scored = in_order(score, range(len(subjects)), jobs or os.cpu_count() or 1)
+    result = frame_of(chain.from_iterable(tracked(progress, "scoring", scored, len(subjects))))
     if len(result) and (result["status"] == "no-answer").all():
         raise InputError(result["message"].iloc[0])
     return result

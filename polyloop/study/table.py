@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from polyloop.api.table import aligned
+
 
 @dataclass(frozen=True)
 class ReportTable:
@@ -19,10 +21,7 @@ class ReportTable:
     labels: int = 1
 
     def __str__(self) -> str:
-        rows = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n".join([self.title, "", *lines, ""])
+        return f"{self.title}\n\n{aligned(self.header, *self.rows)}\n"
 
 
 def number(value: float, digits: int = 2) -> str:

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from polyloop.errors import InputError
-from polyloop.study.progress import Progress
+from polyloop.progress import tracked
 from polyloop.study.records import Record
 from polyloop.study.work import Work, compiled, perform, run_check, run_contest, run_simulation
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
-_JOB: list[Callable[[int], Any]] = []
 
 
 def run_locally(
-    works: Sequence[Work], folder: Path, jobs: int, timed: bool, progress: Progress
+    works: Sequence[Work], folder: Path, jobs: int, timed: bool, progress: bool
 ) -> Generator[Record | None]:
     """Verify, simulate and compile `jobs` at a time, then time one contest after another.
 
@@ -28,12 +26,12 @@ def run_locally(
     """
     checked = {key: check for work in works for key, check in work.checked.items()}
     checks = [partial(run_check, work, check) for work in works for check in work.checks]
-    for check in progress.track("verifying", _in_threads(checks, jobs), len(checks)):
+    for check in tracked(progress, "verifying", _in_threads(checks, jobs), len(checks)):
         checked[check.key] = check
         yield check
 
     tasks = [partial(run_simulation, work, task) for work in works for task in work.simulations]
-    yield from progress.track("simulating", _in_threads(tasks, jobs), len(tasks))
+    yield from tracked(progress, "simulating", _in_threads(tasks, jobs), len(tasks))
 
     contests = [(work, contest) for work in works for contest in work.contests]
     folder.mkdir(exist_ok=True)
@@ -44,15 +42,15 @@ def run_locally(
         if not (folder / build.binary).exists()
         and (build.check is None or checked[build.check].status == "ok")
     }
-    for _ in progress.track("compiling", _in_threads(list(builds.values()), jobs), len(builds)):
+    for _ in tracked(progress, "compiling", _in_threads(list(builds.values()), jobs), len(builds)):
         yield None
 
     if timed:
         batches = (run_contest(work, contest, checked, folder) for work, contest in contests)
-        yield from progress.track("timing", batches, len(contests))
+        yield from tracked(progress, "timing", batches, len(contests))
 
 
-def run_on_cluster(works: Sequence[Work], address: str, progress: Progress) -> Generator[Record]:
+def run_on_cluster(works: Sequence[Work], address: str, progress: bool) -> Generator[Record]:
     """One task for each kernel, so that one host times all its variants.
 
     If a worker dies, the scheduler gives its unfinished kernels to another.
@@ -68,7 +66,7 @@ def run_on_cluster(works: Sequence[Work], address: str, progress: Progress) -> G
     with client:
         futures = [client.submit(perform, work, pure=False) for work in works]
         finished = distributed.as_completed(futures, loop=client.loop)  # type: ignore[no-untyped-call]
-        for future in progress.track("measuring", finished, len(futures)):
+        for future in tracked(progress, "measuring", finished, len(futures)):
             try:
                 yield from future.result()
             except (distributed.KilledWorker, CancelledError, OSError) as error:
@@ -83,19 +81,3 @@ def _in_threads(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[T]:
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def in_processes(job: Callable[[int], T], count: int, jobs: int) -> Iterator[T]:
-    """`job` of each number below `count`. The workers are forked, so only results are pickled."""
-    if min(jobs, count) < 2:
-        yield from map(job, range(count))
-        return
-    pool = ProcessPoolExecutor(min(jobs, count), get_context("fork"), _JOB.append, (job,))
-    try:
-        yield from pool.map(_run_job, range(count))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _run_job(number: int) -> Any:
-    return _JOB[-1](number)

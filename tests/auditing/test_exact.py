@@ -14,12 +14,12 @@ import polyloop
 from polyloop.auditing.answers import Answer, answers
 from polyloop.auditing.arithmetic import Unsure
 from polyloop.auditing.interpreter import run
-from polyloop.auditing.isolation import isolated
 from polyloop.auditing.pairs import Accesses
 from polyloop.auditing.sketch import drawn
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.nest import sets
+from polyloop.processes import isolated
 
 
 def parsed(text):

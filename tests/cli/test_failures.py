@@ -11,8 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 import polyloop
-from polyloop.cli.crashes import Crash, each
 from polyloop.cli.main import cli
+from polyloop.processes import Crash, each
 
 KERNEL = """float A[512][512];
 void {name}(int n) {{

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from running import output_of
 
 import polyloop
+from polyloop import progress
 from polyloop.cli.main import cli
-from polyloop.measure import progress
 from polyloop.tree.program import BEGIN_MARK, END_MARK
 
 OLD = "for (i = 0; i < n; i++) x[i] += 1;"

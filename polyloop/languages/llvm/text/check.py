@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
-import subprocess
-import sys
 from importlib.util import find_spec
-from pathlib import Path
-
-import msgspec
+from typing import NamedTuple
 
 from polyloop.errors import InputError
 from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.worker import described
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
@@ -19,7 +16,7 @@ Outline = list[list[tuple[str, str]]]
 """The opcode and result type of each instruction in each block of a function."""
 
 
-class ValidModule(msgspec.Struct, frozen=True):
+class ValidModule(NamedTuple):
     """A valid module as LLVM writes it. If `renamed`, some values have new names."""
 
     text: str
@@ -44,12 +41,9 @@ def check(source: bytes, name: str) -> ValidModule:
     require_llvmlite(name)
     if not is_bitcode(source) and b"\0" in source:
         raise InputError(f"{name}: neither LLVM bitcode nor LLVM assembly in UTF-8")
-    worker = Path(__file__).with_name("worker.py")
-    command = [sys.executable, "-P", str(worker), "bitcode" if is_bitcode(source) else "text"]
-    done = subprocess.run(command, input=source, capture_output=True, check=False)
-    if done.returncode:
-        raise InputError(_located(done.stderr.decode(errors="replace"), source, name))
-    return msgspec.json.decode(done.stdout, type=ValidModule)
+    if isinstance(found := described(source, is_bitcode(source)), str):
+        raise InputError(_located(found, source, name))
+    return ValidModule(**found)
 
 
 def _located(message: str, source: bytes, name: str) -> str:

@@ -1,30 +1,39 @@
-"""The program that runs LLVM's parser and verifier, as a process of its own.
+"""LLVM's parser and verifier, which run in a process of their own.
 
 LLVM aborts on some broken input, such as an invalid function in a module with debug information.
-
-    python worker.py text|bitcode < module > description.json
 """
 
-import base64
-import json
+import faulthandler
+import os
 import re
-import sys
+import tempfile
 from typing import Any
 
+from polyloop.processes import isolated
 
-def main(encoding: str) -> None:
+
+def described(data: bytes, is_bitcode: bool) -> dict[str, Any] | str:
+    """The fields of a `ValidModule`, or else what LLVM says against the module."""
     import llvmlite.binding as llvm
 
-    data = sys.stdin.buffer.read()
-    try:
-        module = (
-            llvm.parse_bitcode(data)
-            if encoding == "bitcode"
-            else llvm.parse_assembly(data.decode(errors="replace"))
-        )
-        module.verify()
-    except RuntimeError as error:
-        sys.exit(str(error))
+    def work() -> dict[str, Any] | str:
+        faulthandler.disable()
+        os.dup2(errors.fileno(), 2)
+        parse = llvm.parse_bitcode if is_bitcode else llvm.parse_assembly
+        try:
+            source = data if is_bitcode else data.decode(errors="replace")
+            (module := parse(source, llvm.create_context())).verify()
+        except RuntimeError as error:
+            return str(error)
+        return _fields(module, llvm)
+
+    with tempfile.TemporaryFile() as errors:
+        found = isolated(work)
+        errors.seek(0)
+        return found or errors.read().decode(errors="replace")
+
+
+def _fields(module: Any, llvm: Any) -> dict[str, Any]:
     renamed = _separate_values_from_types(module)
     if re.search(r"^%0 = type ", str(module), re.MULTILINE):
         # A numbered type prints as an address on its own. By now no value is numbered.
@@ -35,13 +44,12 @@ def main(encoding: str) -> None:
         for function in module.functions
         if not function.is_declaration
     ]
-    description = {
+    return {
         "text": str(module),
-        "bitcode": base64.b64encode(module.as_bitcode()).decode(),
+        "bitcode": module.as_bitcode(),
         "renamed": renamed,
         "functions": functions,
     }
-    json.dump(description, sys.stdout)
 
 
 def _spelling(kind: Any) -> str:
@@ -62,7 +70,3 @@ def _separate_values_from_types(module: Any) -> bool:
                 value.name = f"{value.name or 'v'}.value"
                 renamed = True
     return renamed
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
