@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from polyloop.errors import InputError
+from polyloop.languages.builder import Builder
 from polyloop.languages.language import Language
 from polyloop.languages.suffixes import CXX, FORTRAN, HEADERS, IR, OTHERS
 from polyloop.tree.program import Program
@@ -36,6 +37,10 @@ def is_compiled(path: Path) -> bool:
 
 def language_of(program: Program) -> Language:
     return _named(program.language)
+
+
+def builder_of(program: Program) -> Builder:
+    return language_of(program).builder
 
 
 def read_program(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:

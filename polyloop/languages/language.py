@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from polyloop.errors import Internal
 from polyloop.languages.entry import Entry
-from polyloop.tree.program import Function, Program
+from polyloop.tree.program import Program
 from polyloop.tree.stmt import Block, Loop, Scop
 
 if TYPE_CHECKING:
+    from polyloop.languages.builder import Builder
     from polyloop.languages.graphs import Graphs
-    from polyloop.languages.probes import Probed
-    from polyloop.languages.signature import Signature
 
 Replacements = Mapping[Loop | Scop, Block]
 
@@ -32,19 +31,6 @@ class Misprinted(Internal):
         self.problem, self.region = problem, region
 
 
-class Preprocess(Protocol):
-    def __call__(self, arguments: Sequence[str], /) -> str:
-        """The text that the compiler's preprocessor makes of these files."""
-
-
-class Driven(NamedTuple):
-    """What a test driver must call and define. `undefined` are variables without a definition."""
-
-    signatures: Sequence[Signature]
-    undefined: Sequence[str]
-    probed: Probed | None
-
-
 class Language(Protocol):
     title: str
     graphs: Graphs | None
@@ -52,7 +38,8 @@ class Language(Protocol):
     has_threads: bool
     """Whether a loop can be given to OpenMP."""
 
-    # Reading and writing.
+    @property
+    def builder(self) -> Builder: ...
 
     def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program: ...
 
@@ -65,9 +52,11 @@ class Language(Protocol):
 
     def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
         """What the loop answers to besides its counter."""
+        return []
 
     def require_expressible(self, program: Program, region: Loop | Scop, block: Block) -> None:
         """Raise `Unknown` if the language, or this file, cannot have the code."""
+        return
 
     def spliced(self, program: Program, replacements: Replacements) -> bytes:
         """The new file, which has been read back. Raises `Misprinted` for a nest that failed."""
@@ -77,6 +66,7 @@ class Language(Protocol):
 
     def encoded(self, source: bytes, path: Path) -> bytes:
         """As a file of that name should hold it."""
+        return source
 
     def as_c(self, source: bytes) -> str | None:
         """The whole file for reading as C, if it can be read so."""
@@ -93,44 +83,3 @@ class Language(Protocol):
         Raises `InputError` if the output may not fit the rest of the build.
         """
         return ()
-
-    def text_of(self, program: Program, function: Function) -> bytes: ...
-
-    def surroundings(self, program: Program) -> bytes | None:
-        """All that gives the functions' texts their meaning, if that can be told."""
-
-    # Building.
-
-    @property
-    def compilers(self) -> Sequence[str]:
-        """The commands that can build it, best first."""
-
-    is_picky: bool
-    """Whether only those commands will do."""
-    iterations: int
-    """The most iterations that an input under test may take."""
-    checking_flags: Sequence[str]
-    """What a build under the sanitizers needs besides."""
-    probing_flags: Sequence[str]
-
-    def promises(self, program: Program, function: Function) -> bool:
-        """Whether its text denies an overlap in a way that the tree does not show."""
-
-    def extern_variables(self, program: Program) -> list[str]:
-        """Those that a driver can define, beyond the ones that it sets."""
-
-    def probed(
-        self,
-        program: Program,
-        functions: Collection[str],
-        known: Collection[Hashable],
-        preprocess: Preprocess,
-        target: Path,
-    ) -> Probed:
-        """With a probe on each condition of the functions. `known` is from the other version."""
-
-    def sources(self, program: Program, driven: Driven, target: Path) -> list[str]:
-        """Write the program with its driver beside `target`, and give the compiler's arguments."""
-
-    def to_llvm(self, program: Program) -> list[str] | None:
-        """The arguments with which clang reads the source from its input; None if it is IR."""

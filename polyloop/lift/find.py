@@ -38,12 +38,14 @@ class Found:
     """A loop or region with its model, or with the reason that it has none.
 
     If the model is `fixed`, then `parts` finds the outermost nests in it that can be rewritten.
+    `coarser` lifts it again with its early exits left to run time.
     """
 
     region: Loop | Scop
     nest: Nest | None
     reason: str | None = None
     parts: Callable[[], list[Found]] = list
+    coarser: Callable[[], Found] | None = None
 
 
 def find_nests(around: Surroundings) -> list[Found]:
@@ -109,13 +111,14 @@ class _Finder:
         return list(_Finder(self._around, nest).block(region.body, inside))
 
     def _model(self, region: Loop | Scop, known: Known) -> Found:
+        coarse = replace(known, around=replace(known.around, is_coarse=True))
+        coarser = None if known.around.is_coarse else partial(self._model, region, coarse)
         try:
             with contained():
-                return self._lifted(region, known)
+                return replace(self._lifted(region, known), coarser=coarser)
         except Unknown as error:
-            if isinstance(error, OverBudget) and early_exits(region) and not known.around.is_coarse:
-                coarse = replace(known.around, is_coarse=True)
-                return self._model(region, replace(known, around=coarse))
+            if isinstance(error, OverBudget) and early_exits(region) and coarser:
+                return coarser()
             return Found(region, None, str(error))
 
     def _lifted(self, region: Loop | Scop, known: Known) -> Found:

@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.known import language_for, language_of
-from polyloop.languages.language import Driven
+from polyloop.languages.builder import Driven
+from polyloop.languages.known import builder_of, language_for
 from polyloop.languages.probes import Probed
 from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import ALWAYS, Program
@@ -62,8 +62,8 @@ class Executable:
 
 def find_compiler(compiler: str | None, *programs: Program) -> str:
     """The command to use: the one given, or else one that can build all the programs."""
-    picky = (language for language in map(language_of, programs) if language.is_picky)
-    choices = [compiler] if compiler else next(picky, language_for(_HARNESS)).compilers
+    picky = (builder for builder in map(builder_of, programs) if builder.is_picky)
+    choices = [compiler] if compiler else next(picky, language_for(_HARNESS).builder).compilers
     for choice in choices:
         if shutil.which(choice) or shutil.which(choice.strip().partition(" ")[0]):
             return choice
@@ -102,7 +102,7 @@ def build(
     variables: list[str] = []
     missing: list[str] = []
     for _ in range(2):
-        sources = language_of(program).sources(
+        sources = builder_of(program).sources(
             program, Driven(signatures, variables, probed), target
         )
         stubs = [f'-Wl,--defsym="{name}"=polyloop_missing' for name in missing]
@@ -156,7 +156,7 @@ def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:
     return [
         *shared_globals(signatures),
         *constants,
-        *language_of(program).extern_variables(program),
+        *builder_of(program).extern_variables(program),
     ]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from polyloop.languages.known import language_of
+from polyloop.languages.known import builder_of
 from polyloop.languages.probes import Probed, Rewrite
 from polyloop.languages.signature import Signature
 from polyloop.measure.build import (
@@ -84,7 +84,7 @@ def build_both(
     sanitized = not complaint(compiler, SANITIZERS)
     notes = [] if sanitized else [f"{compiler} has no sanitizers, so faults may have gone unseen"]
     flags = (*EXACT, *(SANITIZERS if sanitized else ()))
-    flags += tuple(language_of(first).checking_flags)
+    flags += tuple(builder_of(first).checking_flags)
     functions = {name for s in signatures for name in (s.name, *s.callees)}
     functions |= {
         f.name for s in signatures for f in reached(second, find_function(second, s.name))
@@ -93,11 +93,11 @@ def build_both(
     def built(
         program: Program, known: Collection[Hashable], name: str
     ) -> tuple[Executable, Probed]:
-        target, language = folder / name, language_of(program)
+        target, builder = folder / name, builder_of(program)
         try:
             preprocess = partial(expanded, program, compiler, flags, target)
-            probed = language.probed(program, functions, known, preprocess, target)
-            own = *flags, *language.probing_flags
+            probed = builder.probed(program, functions, known, preprocess, target)
+            own = *flags, *builder.probing_flags
             return build(program, signatures, compiler, own, target, probed), probed
         # Code whose form the probes cannot follow is still compared, or refused in its own words.
         except (BuildError, LookupError, RecursionError, ValueError):

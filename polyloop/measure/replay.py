@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from polyloop.errors import InputError
-from polyloop.languages.known import language_of
+from polyloop.languages.known import builder_of
 from polyloop.tree.program import Program
 
 CANONICAL = (
@@ -57,7 +57,7 @@ class Opt:
     def canonical(self, program: Program) -> bytes:
         """The program in the form that the interchange pass expects."""
         ir = program.source
-        if (arguments := language_of(program).to_llvm(program)) is not None:
+        if (arguments := builder_of(program).to_llvm(program)) is not None:
             ir = _run([self._clang(), *arguments, *_CLANG.split()], ir).stdout
         # From 18 on, a bare `instcombine` fails if one round leaves it something to do.
         lenient = "instcombine<no-verify-fixpoint>" if self.version >= 18 else "instcombine"

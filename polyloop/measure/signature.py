@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from polyloop.errors import InputError
-from polyloop.languages.known import language_of
+from polyloop.languages.known import builder_of
 from polyloop.languages.language import NOT_COMPILED
 from polyloop.languages.signature import Signature
 from polyloop.tree.program import Function, Program
@@ -53,7 +53,7 @@ def signature_of(program: Program, name: str, other: Program | None = None) -> S
         frozenset(s.name for s in (*function.parameters, *variables.values()) if s.restrict)
         | {field.decode() for field in spelled},
         any(symbol.restrict and symbol.storage != "global" for symbol in inner)
-        or any(language_of(program).promises(program, f) for f in functions),
+        or any(builder_of(program).promises(program, f) for f in functions),
         tuple(symbol for symbol in variables.values() if symbol.const),
     )
 
@@ -66,12 +66,12 @@ def edited(first: Program, second: Program) -> set[str]:
 
 def same_surroundings(first: Program, second: Program) -> bool:
     """Whether equal text means the same in both: all outside their functions is equal."""
-    own, other = (language_of(program).surroundings(program) for program in (first, second))
+    own, other = (builder_of(program).surroundings(program) for program in (first, second))
     return own is not None and own == other
 
 
 def _text(program: Program, function: Function) -> bytes:
-    return language_of(program).text_of(program, function)
+    return builder_of(program).text_of(program, function)
 
 
 def _depth(block: Block) -> int:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.languages.known import language_of
+from polyloop.languages.known import builder_of
 from polyloop.languages.language import NOT_COMPILED
 from polyloop.languages.signature import Signature
 from polyloop.measure.build import find_compiler
@@ -54,7 +54,7 @@ def verify(
     check_sizes(signatures, sizes or {})
     compiler = find_compiler(compiler, first, second)
     changed = edited(first, second)
-    iterations = min(language_of(program).iterations for program in (first, second))
+    iterations = min(builder_of(program).iterations for program in (first, second))
     full = Terms(
         sizes or {},
         no_alias,

@@ -12,7 +12,6 @@ from polyloop.errors import InputError, Internal, NoSuchLoop, Refused, Unknown
 from polyloop.languages.graphs import NestLoops
 from polyloop.languages.known import language_of
 from polyloop.languages.language import Misprinted, Replacements
-from polyloop.lift.find import find_nests
 from polyloop.nest.budget import OverBudget
 from polyloop.passes import pipeline
 from polyloop.plugins import is_built_in
@@ -174,12 +173,10 @@ def _run(
 
 def _coarser(nest: Placed) -> Placed:
     """With its early exits left to run time. Those of strided loops make intricate domains."""
-    site = nest.source
-    if nest.model.boundary.jumps and not site.around.is_coarse and not nest.recipe:
-        around = replace(site.around, is_coarse=True)
-        for found in find_nests(around):
-            if found.region is site.region and found.nest and not found.nest.site.fixed:
-                return replace(nest, location=replace(site, around=around), inner=found.nest)
+    if nest.model.boundary.jumps and nest.coarser and not nest.recipe:
+        inner = nest.coarser().nest
+        if inner and not inner.site.fixed:
+            return replace(nest, inner=inner, coarser=None)
     raise Unknown("it has no simpler model")
 
 

@@ -8,6 +8,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError, Unknown
+from polyloop.lift.find import Found
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest
 from polyloop.plugins import Face
@@ -29,6 +30,7 @@ class Placed:
     location: Location | None
     inner: Nest | None
     reason: str | None = None
+    coarser: Callable[[], Found] | None = None
     given: tuple[str | None, ...] = field(default=(), kw_only=True)
     notes: tuple[Remark, ...] = field(default=(), kw_only=True)
     """What passes over the control-flow graph had to say about its loops."""

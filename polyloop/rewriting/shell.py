@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 def placed(location: Location, found: Found) -> Placed:
     if found.nest and found.nest.site.fixed:
         return Shell(location, found.nest, _found=found)
-    return Placed(location, found.nest, found.reason)
+    return Placed(location, found.nest, found.reason, found.coarser)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,9 @@ class Shell(Placed):
     @cached_property
     def parts(self) -> tuple[Placed, ...]:
         found = () if self._changed else self._found.parts()
-        own = (Placed(replace(self.source, region=f.region), f.nest) for f in found)
+        own = (
+            Placed(replace(self.source, region=f.region), f.nest, None, f.coarser) for f in found
+        )
         return self._changed or tuple(own)
 
     def with_parts(self, parts: Iterable[Placed]) -> Placed:

@@ -8,23 +8,21 @@ from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from polyloop.languages.builder import Builder, Driven, Preprocess
 from polyloop.languages.c.check.file import read_back
 from polyloop.languages.c.emit.splice import excerpt, splice
 from polyloop.languages.c.join import with_neighbours_joined
 from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.c.read.reader import read_c
-from polyloop.languages.language import Driven, Language, Preprocess, Replacements
+from polyloop.languages.language import Language, Replacements
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Function, Program
-from polyloop.tree.stmt import Block, Loop, Scop
+from polyloop.tree.stmt import Block
 
 if TYPE_CHECKING:
     from polyloop.languages.probes import Probed
 
 
-class _C(Language):
-    title = "C"
-    graphs = None
-    has_threads = True
+class _Builder(Builder):
     is_picky = False
     # Past a tile of 512, three loops deep.
     iterations = 200_000_000
@@ -33,40 +31,6 @@ class _C(Language):
     @property
     def compilers(self) -> Sequence[str]:
         return [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]
-
-    def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
-        return read_c(path, flags, source)
-
-    def joined(self, program: Program) -> Program:
-        return with_neighbours_joined(program)
-
-    def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
-        return []
-
-    def require_expressible(self, program: Program, region: Loop | Scop, block: Block) -> None:
-        """C can say all that the tree can."""
-
-    def spliced(self, program: Program, replacements: Replacements) -> bytes:
-        source, printed = splice(program, replacements)
-        read_back(program, source, printed)
-        return source
-
-    def unmarked(self, source: bytes) -> bytes:
-        for mark in (BEGIN_MARK, END_MARK):
-            source = source.replace(mark.encode(), mark.upper().encode())
-        return source
-
-    def encoded(self, source: bytes, path: Path) -> bytes:
-        return source
-
-    def as_c(self, source: bytes) -> str:
-        return source.decode(errors="replace")
-
-    def excerpt(self, block: Block) -> str:
-        return excerpt(block)
-
-    def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...] | None:
-        return flags_of_command(command, folder, file) if file.suffix == ".c" else None
 
     def text_of(self, program: Program, function: Function) -> bytes:
         return program.source[function.origin.start : function.origin.end]
@@ -80,12 +44,6 @@ class _C(Language):
         headers = (os.fsdecode(name) for name in re.findall(rb'#\s*include\s*"(.*?)"', rest))
         has_own = any((program.path.parent / name).exists() for name in headers)
         return repr((program.flags, has_own and program.path.parent)).encode() + rest
-
-    def promises(self, program: Program, function: Function) -> bool:
-        return False
-
-    def extern_variables(self, program: Program) -> list[str]:
-        return []
 
     def probed(
         self,
@@ -108,6 +66,38 @@ class _C(Language):
 
     def to_llvm(self, program: Program) -> list[str]:
         return ["-iquote", str(program.path.parent), *program.flags]
+
+
+class _C(Language):
+    title = "C"
+    graphs = None
+    has_threads = True
+    builder = _Builder()
+
+    def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
+        return read_c(path, flags, source)
+
+    def joined(self, program: Program) -> Program:
+        return with_neighbours_joined(program)
+
+    def spliced(self, program: Program, replacements: Replacements) -> bytes:
+        source, printed = splice(program, replacements)
+        read_back(program, source, printed)
+        return source
+
+    def unmarked(self, source: bytes) -> bytes:
+        for mark in (BEGIN_MARK, END_MARK):
+            source = source.replace(mark.encode(), mark.upper().encode())
+        return source
+
+    def as_c(self, source: bytes) -> str:
+        return source.decode(errors="replace")
+
+    def excerpt(self, block: Block) -> str:
+        return excerpt(block)
+
+    def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...] | None:
+        return flags_of_command(command, folder, file) if file.suffix == ".c" else None
 
 
 LANGUAGE = _C()

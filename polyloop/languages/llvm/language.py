@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError
+from polyloop.languages.builder import Builder, Driven, Preprocess
 from polyloop.languages.c.emit.splice import excerpt
 from polyloop.languages.graphs import Graphs
-from polyloop.languages.language import Driven, Language, Preprocess, Replacements
+from polyloop.languages.language import Language, Replacements
 from polyloop.languages.llvm.emit.expressions import PAYS
 from polyloop.languages.llvm.emit.splice import require_expressible, splice
 from polyloop.languages.llvm.read.reader import read_llvm
@@ -35,16 +36,10 @@ class LLVM(Language):
     title = "LLVM IR"
     graphs: Graphs | None = ControlFlow()
     has_threads = False
-    is_picky = True
-    iterations = 20_000_000
-    # IR does not tell whether the original had an array of no length too.
-    checking_flags = ("-fno-sanitize=vla-bound",)
-    # An optimiser would act on the very promises that are being checked.
-    probing_flags = ("-O0",)
 
     @property
-    def compilers(self) -> Sequence[str]:
-        return [*(f"clang-{version}" for version in range(30, 14, -1)), "clang"]
+    def builder(self) -> Builder:
+        return _Builder()
 
     def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
         return read_llvm(path, flags, source)
@@ -81,6 +76,19 @@ class LLVM(Language):
 
     def flags_of(self, command: Sequence[str], folder: Path, file: Path) -> tuple[str, ...] | None:
         return None
+
+
+class _Builder(Builder):
+    is_picky = True
+    iterations = 20_000_000
+    # IR does not tell whether the original had an array of no length too.
+    checking_flags = ("-fno-sanitize=vla-bound",)
+    # An optimiser would act on the very promises that are being checked.
+    probing_flags = ("-O0",)
+
+    @property
+    def compilers(self) -> Sequence[str]:
+        return [*(f"clang-{version}" for version in range(30, 14, -1)), "clang"]
 
     def text_of(self, program: Program, function: Function) -> bytes:
         return definition(as_ir(program), function.name).encode(errors="surrogateescape")

@@ -8,7 +8,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from polyloop.languages.language import Driven
+from polyloop.languages.builder import Driven
 from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import Program
 from polyloop.tree.types import VOID, ArrayOf, Pointer, Type
