@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 import shlex
-import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
 from polyloop.api.files import write_atomically
-from polyloop.api.nest import Nest
 from polyloop.api.patch import patch_root
 from polyloop.api.program import Program
 from polyloop.cli import batch
@@ -27,13 +25,12 @@ from polyloop.cli.options import (
     strategy_option,
 )
 from polyloop.cli.output import rewritten_record, warn_of_unused_sizes
+from polyloop.cli.remarks import in_brief, in_full
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.languages.known import is_compiled, language_of
 from polyloop.languages.suffixes import IR
 from polyloop.rewriting.entries import sources
-
-_ALWAYS_TOLD = ("FellBack", "Fixed", "Parallelized", "InternalError", "ReadBack")
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Job:
     compiler: str | None
     strategy: str | None
     limits: SearchLimits
-    is_brief: bool
+    is_verbose: bool
 
     def __call__(self, program: Program) -> batch.Report:
         costing = self.costing
@@ -110,9 +107,12 @@ class Job:
                 write_atomically(output, code)
         elif output:
             result.write(output, parents=bool(self.root))
-        remarks = [line for nest in result.nests for line in _remarks(nest, self.is_brief)]
+        remarks = [
+            in_full(nest) if self.is_verbose else in_brief(nest, self.passes is None)
+            for nest in result.nests
+        ]
         for region in program.irreducible_regions(self.function) if program.has_graphs else ():
-            remarks.append(f"{program.path}:{region.line}: {region} [Irreducible]")
+            remarks.append(f"{program.path}:{region.line}: {region}")
         remarks += [f"{program.path}: {verdict}"] if verdict else []
         if builder and (output or self.show):
             remarks.append(_how_to_build(builder, program.path, output))
@@ -130,22 +130,6 @@ class Job:
 def _how_to_build(builder: Sequence[str], source: Path, output: Path | None) -> str:
     command = shlex.join([*builder, "-c", str(output or source.with_suffix(".ll").name)])
     return f"{source}: the output is LLVM IR; build it in place of this file with: {command}"
-
-
-def _remarks(nest: Nest, is_brief: bool) -> list[str]:
-    """In brief: what came of it, with any shortcut that was taken, and the recipe."""
-    lines, remarks = [], nest.remarks
-    if is_brief:
-        said = [r for r in remarks if r.applied == nest.changed and r.pass_name != "if-long"]
-        outcome = next((r for r in said if r.name == "Optimized"), None) or (said or remarks)[-1]
-        kept = (r for r in remarks if r is outcome or r.name in _ALWAYS_TOLD)
-        remarks = tuple(replace(r, message=r.message.partition("\n")[0], details="") for r in kept)
-    for remark in remarks:
-        first, _, rest = remark.text.partition("\n")
-        place = f"{nest.file}:{remark.line or nest.line}: in {nest.function}"
-        lines += [f"{place}: {first} [{remark.name}]", *textwrap.indent(rest, "  ").splitlines()]
-    is_own = is_brief and nest.changed and remarks[0].name != "Joined"
-    return lines + [f"  recipe: {nest.recipe}"] * is_own
 
 
 @click.command("opt")
@@ -168,7 +152,7 @@ def _remarks(nest: Nest, is_brief: bool) -> list[str]:
     metavar="FILE",
     help="Write the remarks as LLVM's YAML too.",
 )
-@click.option("--verbose", is_flag=True, help="Give every remark, and not just the outcome.")
+@click.option("--verbose", is_flag=True, help="Give every remark, with its name and its costs.")
 @click.option("--verify", is_flag=True, help="Write nothing unless both versions run the same.")
 @click.option("--compiler", metavar="COMMAND", help="For --verify [default: as `verify`].")
 @strategy_option
@@ -230,7 +214,7 @@ def command(
         compiler,
         strategy,
         search_limits(limits),
-        passes is None and not verbose,
+        verbose,
     )
     reports = batch.run(files, reading, job, writes=True)
     if diff and top != Path.cwd() and any(report.code for report in reports):

@@ -26,6 +26,8 @@ from polyloop.tree.program import GENERATED, Program
 from polyloop.tree.remark import Remark, Step
 from polyloop.tree.stmt import Block, Loop, Scop
 
+_NOTHING = (Remark("optimize", "NotApplied", "nothing to change"),)
+
 Rewritten = tuple[bytes, tuple[Placed, ...]]
 """The new file, and each nest as it now is."""
 
@@ -99,7 +101,9 @@ def _written(
     ]
     code, notes = language.graphs.rewired(program, replacements, loops, steps)
     pairs = zip(nests, notes, strict=True)
-    return code, tuple(replace(n, notes=tuple(own)) for n, own in pairs)
+    return code, tuple(
+        replace(n, notes=tuple(own) if own or n.remarks else _NOTHING) for n, own in pairs
+    )
 
 
 def _left_alone(nest: Placed, cause: Unknown) -> Placed:
@@ -166,8 +170,8 @@ def _run(
             reason = f"its plan could not be carried out: {unknown.message}"
             return _run(replace(nest, inner=fell_back(nest.model, reason)), plainer, setting, known)
         return _left_alone(nest, unknown), (), used
-    if not inner.remarks:
-        inner = replace(inner, remarks=(Remark("optimize", "NotApplied", "nothing to change"),))
+    if steps and not inner.remarks:
+        inner = replace(inner, remarks=_NOTHING)
     return replace(nest, inner=inner), block, used
 
 

@@ -84,7 +84,7 @@ def test_opt_prints_only_the_code_and_takes_flags_after_the_dashes():
         result.stdout
         == polyloop.read("kernel.c", ["-DOFFSET=0"]).nest().interchange("i", "j").to_c()
     )
-    assert "[Interchanged]" in result.stderr
+    assert result.stderr.startswith("kernel.c:3: in kernel: rewritten\n  (i, j) becomes (j, i)")
     (record,) = yaml.compose_all(Path("r.yaml").read_text())
     assert record.tag == "!Passed"
 

@@ -151,5 +151,7 @@ def test_an_internal_error_costs_one_nest(stage, tmp_path, monkeypatch, internal
     run = CliRunner().invoke(cli, ["opt", str(path), "--passes", "interchange"])
     assert run.exit_code == 0, run.output
     assert run.stdout.startswith(TWO[: TWO.rindex("for (int i")] + "{ /* polyloop: begin */")
-    assert re.search(r"two.c:3: .*(internal error \(KeyError|did not read back)", run.stderr)
+    assert re.search(
+        r"two.c:3: .*left alone\n  .*(internal error \(KeyError|did not read back)", run.stderr
+    )
     assert internal_errors
