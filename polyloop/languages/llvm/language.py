@@ -15,6 +15,7 @@ from polyloop.languages.graphs import Graphs
 from polyloop.languages.language import Language, Replacements
 from polyloop.languages.llvm.emit.expressions import PAYS
 from polyloop.languages.llvm.emit.splice import require_expressible, splice
+from polyloop.languages.llvm.join import with_neighbours_joined
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.rewire import ControlFlow
 from polyloop.languages.llvm.run.driver import as_ir, definition, with_driver
@@ -45,7 +46,7 @@ class LLVM(Language):
         return read_llvm(path, flags, source)
 
     def joined(self, program: Program) -> Program:
-        return program
+        return with_neighbours_joined(as_ir(program))
 
     def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
         """Its header block's."""

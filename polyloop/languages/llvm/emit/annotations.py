@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from polyloop.languages.llvm.text.binding import LoopSite
+from polyloop.languages.llvm.emit.regions import Region
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
 from polyloop.languages.llvm.text.operands import access
@@ -20,11 +20,11 @@ _ALIGNMENT_OF_NEW_MEMORY = 16
 
 
 class Annotations:
-    def __init__(self, site: LoopSite) -> None:
-        self._module = site.module
+    def __init__(self, region: Region) -> None:
+        self._module = region.site.module
         self._accesses: dict[str, list[Instruction]] = defaultdict(list)
         self._locations: dict[int, str] = {}
-        for instruction in site.routine.instructions(site.routine.graph.loop(site.header).blocks):
+        for instruction in region.instructions:
             if memory := access(instruction):
                 self._accesses[memory.type].append(instruction)
             if instruction.opcode != "debug" and (location := instruction.attachment("!dbg")):

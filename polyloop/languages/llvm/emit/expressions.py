@@ -9,6 +9,7 @@ from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit import operators
 from polyloop.languages.llvm.emit.annotations import Annotations
 from polyloop.languages.llvm.emit.builder import Builder
+from polyloop.languages.llvm.emit.regions import Region
 from polyloop.languages.llvm.emit.target import lanes_of
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import (
@@ -18,7 +19,6 @@ from polyloop.languages.llvm.text.binding import (
     Foreign,
     Fused,
     Length,
-    LoopSite,
 )
 from polyloop.languages.llvm.text.code import Instruction, branch, copy, jump
 from polyloop.languages.llvm.text.layout import Layout, size_of, spelling_of, stored_as
@@ -58,8 +58,8 @@ class ExpressionWriter:
     Any other variable is at an address in `addresses`. Those in `fixed` never change.
     """
 
-    def __init__(self, builder: Builder, site: LoopSite, fixed: Collection[Symbol]) -> None:
-        self.builder, self.annotations = builder, Annotations(site)
+    def __init__(self, builder: Builder, region: Region, fixed: Collection[Symbol]) -> None:
+        self.builder, self.annotations, site = builder, Annotations(region), region.site
         self.variables: dict[Symbol, str] = {}
         self.addresses = dict(site.addresses)
         self._module, self._fixed, self._pins = site.module, fixed, site.pins

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from polyloop.errors import InputError, Internal, contained
 from polyloop.languages.language import Misprinted
+from polyloop.languages.llvm.emit.regions import Region, region_of
 from polyloop.languages.llvm.emit.statements import Fragment, fragment
 from polyloop.languages.llvm.emit.target import fitted, with_legal_vectors
 from polyloop.languages.llvm.graph.merge import without_needless_blocks
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code
 from polyloop.languages.llvm.readback.compare import Reading, change_outside, read_back
 from polyloop.languages.llvm.readback.marks import Planned, taken_out
-from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram, LoopSite
+from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram
 from polyloop.languages.llvm.text.code import BasicBlock, Namer, Routine, inserted
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
@@ -54,16 +55,17 @@ def spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> Sp
 
 
 def _spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> Spliced:
-    chosen = {loop: site() for loop, site in program.sites.items() if loop in replacements}
+    in_order = sorted(replacements, key=lambda stmt: stmt.origin.start)
+    chosen = {stmt: _region(program, stmt) for stmt in in_order}
     routines, nests = [], []
-    for routine in dict.fromkeys(site.routine for site in chosen.values()):
+    for routine in dict.fromkeys(region.site.routine for region in chosen.values()):
         namer, blocks, planned = Namer(routine), dict(routine.blocks), []
-        for loop, site in chosen.items():
-            if site.routine is routine:
-                block = fitted(site, replacements[loop])
-                new = fragment(site, loop.after, block, namer)
-                blocks = _linked(blocks, site, new)
-                planned.append(Planned(loop, site, block, new.variables))
+        for stmt, region in chosen.items():
+            if region.site.routine is routine:
+                block = fitted(region.site, replacements[stmt])
+                new = fragment(region, block, namer)
+                blocks = _linked(blocks, region, new)
+                planned.append(Planned(stmt, region.after, region.site, block, new.variables))
         result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
         result, marks = taken_out(without_needless_blocks(result, BLOCK_PREFIX))
         result = without_memory_promises(program.module, result)
@@ -74,15 +76,21 @@ def _spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> S
     for plan, own, meant in nests:
         readings.append(read_back(plan, own, meant, module.defined[meant.name], layout))
         if problem := readings[-1].problem:
-            raise Misprinted(problem, plan.loop)
+            raise Misprinted(problem, plan.region)
     return Spliced(text, routines, readings)
 
 
 def require_expressible(program: Program, loop: Loop | Scop, replacement: Block) -> None:
     """Raise `Unknown` now, for this loop alone, where splicing would for the whole module."""
-    assert isinstance(program, IRProgram) and isinstance(loop, Loop)
-    site = program.sites[loop]()
-    fragment(site, loop.after, fitted(site, replacement), Namer(site.routine))
+    assert isinstance(program, IRProgram)
+    region = _region(program, loop)
+    fragment(region, fitted(region.site, replacement), Namer(region.site.routine))
+
+
+def _region(program: IRProgram, stmt: Loop | Scop) -> Region:
+    region = region_of(program, stmt)
+    assert region, "only loops that make a region are joined"
+    return region
 
 
 def written(module: Module, changed: Iterable[Routine]) -> tuple[bytes, Module]:
@@ -98,25 +106,25 @@ def written(module: Module, changed: Iterable[Routine]) -> tuple[bytes, Module]:
     return text, again
 
 
-def _linked(blocks: dict[str, BasicBlock], site: LoopSite, new: Fragment) -> dict[str, BasicBlock]:
+def _linked(blocks: dict[str, BasicBlock], region: Region, new: Fragment) -> dict[str, BasicBlock]:
     """The preheader enters the fragment, and only the fragment enters the old loop."""
-    loop, entry = site.routine.graph.loop(site.header), site.routine.graph.entry
-    [preheader] = loop.entering
+    site, entry = region.site, region.site.routine.graph.entry
+    [preheader] = site.routine.graph.loop(site.header).entering
     first = {site.header: next(iter(new.blocks))}
     blocks[preheader] = blocks[preheader].ending(blocks[preheader].terminator.renamed(first))
     blocks[site.header] = blocks[site.header].renamed({preheader: new.original})
-    for name in loop.exits:
+    for name in dict.fromkeys(edge.block for edge in site.exits.values()):
         phis = (
             replace(p, incoming={**p.incoming, **new.inputs[p.result]}) for p in blocks[name].phis
         )
         blocks[name] = replace(blocks[name], phis=tuple(phis))
     blocks[entry] = replace(blocks[entry], instructions=(*new.slots, *blocks[entry].instructions))
-    if any(i.calls("llvm.lifetime.") for i in site.routine.instructions(loop.blocks)):
+    if any(i.calls("llvm.lifetime.") for i in region.instructions):
         # The fragment has no markers, and without any a slot lives as long as the function.
         for name, block in blocks.items():
             kept = (i for i in block.instructions if not i.calls("llvm.lifetime."))
             blocks[name] = replace(block, instructions=tuple(kept))
-    if any(i.calls("llvm.experimental.noalias.") for i in site.routine.instructions(loop.blocks)):
+    if any(i.calls("llvm.experimental.noalias.") for i in region.instructions):
         # Nor does it declare scopes, and one that is not declared would hold for the function.
         for name, block in blocks.items():
             kept = (without_attachments(i, "!alias.scope", "!noalias") for i in block.instructions)

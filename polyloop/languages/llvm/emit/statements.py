@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit.builder import Builder
+from polyloop.languages.llvm.emit.regions import Region
 from polyloop.languages.llvm.emit.vectors import VectorWriter
 from polyloop.languages.llvm.readback.marks import record
 from polyloop.languages.llvm.readback.paths import ORIGINAL
-from polyloop.languages.llvm.text.binding import ExitEdge, LoopSite
+from polyloop.languages.llvm.text.binding import ExitEdge
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, branch, copy, jump
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
 from polyloop.languages.llvm.text.operands import Operand
@@ -52,18 +53,19 @@ class Fragment:
     variables: dict[str, Symbol]
 
 
-def fragment(site: LoopSite, after: Label, replacement: Block, namer: Namer) -> Fragment:
-    return _Writer(site, replacement, namer).fragment(after)
+def fragment(region: Region, replacement: Block, namer: Namer) -> Fragment:
+    return _Writer(region, replacement, namer).fragment(region.after)
 
 
 class _Writer:
-    def __init__(self, site: LoopSite, replacement: Block, namer: Namer) -> None:
+    def __init__(self, region: Region, replacement: Block, namer: Namer) -> None:
+        site = region.site
         self.site, self.replacement, self.builder = site, replacement, Builder(namer)
         everything = list(statements(replacement))
         rebound = {s.counter for s in everything if isinstance(s, For)}
         rebound |= {symbol for s in everything if isinstance(s, Let) for symbol, _ in s.bindings}
         fixed = site.entering.keys() - assigned(replacement) - rebound
-        self.code = VectorWriter(self.builder, site, fixed)
+        self.code = VectorWriter(self.builder, region, fixed)
         self.addressed = {
             part.place.symbol
             for stmt in everything

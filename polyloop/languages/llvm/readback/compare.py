@@ -105,7 +105,7 @@ class _Run:
         values.addresses.update({symbol: next(entering) for symbol in site.addresses})
         if problem := self._slots():
             return problem
-        label = paths.take(values) or self._planned.loop.after
+        label = paths.take(values) or self._planned.after
         is_whole = label is not CUT_OFF
         leaving = self._leaving(label) if is_whole else []
         meant, printed = values.trace, machine.trace

@@ -12,14 +12,18 @@ from polyloop.languages.llvm.text.binding import LoopSite
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.operands import Operand
 from polyloop.tree.expr import Symbol
-from polyloop.tree.stmt import Block, Label, Loop
+from polyloop.tree.stmt import Block, Label, Loop, Scop
 
 
 @dataclass(frozen=True)
 class Planned:
-    """`block` is to replace the `loop`. `slots` has the variable that each new `alloca` holds."""
+    """`block` is to replace the `region`, and ends at the exit for `after`.
 
-    loop: Loop
+    `slots` has the variable that each new `alloca` holds.
+    """
+
+    region: Loop | Scop
+    after: Label
     site: LoopSite
     block: Block
     slots: Mapping[str, Symbol]

@@ -1,0 +1,108 @@
+"""Which neighbouring loops IR can replace as one, and the arrays that only they use."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+
+from polyloop.languages.llvm.emit.regions import region_of
+from polyloop.languages.llvm.text.binding import Foreign, IRProgram
+from polyloop.tree.expr import Call, Cast, Expr, Symbol, Var, addresses_in, is_load, symbols, walk
+from polyloop.tree.join import as_region, with_runs
+from polyloop.tree.program import Function
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Evaluate,
+    If,
+    Loop,
+    Opaque,
+    Scop,
+    Stmt,
+    all_expressions,
+    expressions,
+    mentioned,
+    statements,
+)
+from polyloop.tree.types import ArrayOf
+
+_ALLOCATING, _FREEING = ("malloc", "calloc", "_Znam"), ("free", "_ZdaPv")
+
+
+def with_neighbours_joined(program: IRProgram) -> IRProgram:
+    program = replace(program, sites={loop: cache(site) for loop, site in program.sites.items()})
+
+    def joined(function: Function) -> Function:
+        body = with_runs(function.body, partial(_region, program, function))
+        runs = [stmt for stmt in statements(body) if isinstance(stmt, Scop)]
+        if not runs or any(isinstance(stmt, Opaque) for stmt in statements(body)):
+            return function
+        fresh = frozenset(_allocated(program, body))
+        confined = (
+            (symbol, run.origin.start, run.origin.end - 1)
+            for run in runs
+            for symbol in _confined(program, body, run, fresh)
+        )
+        return replace(function, body=body, fresh=fresh, confined=tuple(confined))
+
+    return replace(program, functions=tuple(map(joined, program.functions)))
+
+
+def _region(program: IRProgram, function: Function, run: Block) -> Scop | None:
+    """Its lines must have the headers of all its loops, and of no others."""
+    own = [stmt for stmt in statements(run) if isinstance(stmt, Loop)]
+    region = as_region(run, max(loop.origin.end for loop in own))
+    lines = range(region.origin.start, region.origin.end)
+    every = (stmt for stmt in statements(function.body) if isinstance(stmt, Loop))
+    if [loop for loop in every if loop.origin.start in lines] != own:
+        return None
+    if any(at in lines for at, _ in function.unwritable):
+        return None
+    parts = (part for expr in all_expressions(run[1:-1]) for part in walk(expr))
+    is_plain = not any(isinstance(part, Call) for part in parts)
+    return region if is_plain and region_of(program, region) else None
+
+
+def _calls(program: IRProgram, expr: Expr, names: tuple[str, ...]) -> bool:
+    callee = expr.template.callee if isinstance(expr, Foreign) else None
+    return callee is not None and callee in names and program.module.is_from_library(callee)
+
+
+def _allocated(program: IRProgram, body: Block) -> Iterator[Symbol]:
+    """The pointers that are only ever given new memory."""
+    stores = [stmt for stmt in statements(body) if isinstance(stmt, Assign)]
+    counts = Counter(stmt.target for stmt in stores)
+    for stmt in stores:
+        if isinstance(stmt.target, Var) and stmt.target.symbol.storage == "temporary":
+            value = stmt.value.operand if isinstance(stmt.value, Cast) else stmt.value
+            is_slot = isinstance(value, Foreign) and value.template.opcode == "alloca"
+            if counts[stmt.target] == 1 and (is_slot or _calls(program, value, _ALLOCATING)):
+                yield stmt.target.symbol
+
+
+def _confined(
+    program: IRProgram, body: Block, run: Scop, fresh: frozenset[Symbol]
+) -> Iterator[Symbol]:
+    """The function's own arrays, if no code but the run's can get at their cells."""
+    inside = {id(stmt) for stmt in statements([run])}
+
+    def shown(stmt: Stmt) -> Iterator[Symbol]:
+        match stmt:
+            case _ if id(stmt) in inside:
+                yield from (symbol for expr in expressions(stmt) for symbol in addresses_in(expr))
+            case Assign(Var(), value):
+                yield from symbols(value)
+            case Evaluate(call) if _calls(program, call, _FREEING):
+                yield from (s for part in walk(call) if is_load(part) for s in symbols(part))
+            case If(test) if not any(is_load(p) or isinstance(p, Call) for p in walk(test)):
+                pass
+            case _:
+                yield from (symbol for expr in expressions(stmt) for symbol in symbols(expr))
+
+    seen = {symbol for stmt in statements(body) for symbol in shown(stmt)}
+    for symbol in mentioned([run]):
+        is_slot = symbol.storage == "local" and isinstance(symbol.type, ArrayOf)
+        if (is_slot or symbol in fresh) and symbol not in seen:
+            yield symbol
