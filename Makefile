@@ -11,7 +11,10 @@ demo: $(VENV)/core
 	$(BIN)/polyloop opt examples/matmul.c --size n=600 -o build/matmul.c
 	$(BIN)/polyloop verify examples/matmul.c build/matmul.c --size n=600 --time
 
+# Tests start the command often, and Python may have been told to keep no bytecode. This kind is
+# checked against the text of its source, so it is never stale.
 test: $(VENV)/dev
+	$(BIN)/python -m compileall -q -j0 --invalidation-mode checked-hash polyloop models
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
 
 lint: $(VENV)/dev

@@ -10,6 +10,8 @@ from polyloop.measure import verify
 
 # No test, nor any process that one starts, sees the host's caches or vectors.
 os.environ["POLYLOOP_MACHINE"] = str(Path(__file__).parent / "machines" / "reference.toml")
+# gcc and clang look here first for their linker.
+os.environ["COMPILER_PATH"] = str(Path(__file__).parent / "linker")
 # Each process that imports numpy would start a thread for each core, and those spin.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # As the command does. Most objects live as long as their test, so frequent collections find nothing.
