@@ -6,10 +6,10 @@ they may, and a loop may run for ever. Subscripts play no part: an address is a 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import pairwise
 from math import gcd
 
 import islpy as isl
@@ -22,7 +22,6 @@ from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.binding import Foreign
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.languages.llvm.text.operands import access
 from polyloop.lift import assume, delinearize
 from polyloop.lift.affine import Context, Converter
 from polyloop.lift.choices import Choices, Unmodelled
@@ -54,6 +53,7 @@ LONGEST = 1 << 40
 """Runs in which a loop has more iterations are left out, so that few 64-bit counters wrap."""
 
 _PROBE = "llvm.prefetch.probe"
+_IN_RANGE = ("inbounds", "nusw", "nuw")
 _Terms = list[tuple[Expr, int]]
 
 
@@ -99,15 +99,11 @@ class Addresses:
 
     def __init__(self, source: Source, routine: Routine) -> None:
         self._slots, self._layout = promotable_slots(routine), source.layout
-        texts = [i.text for i in routine.instructions()]
-        self._may_wrap = any(re.search("getelementptr (?!inbounds|nusw|nuw)", t) for t in texts)
+        words = pairwise(routine.words())
+        self._may_wrap = any(a == "getelementptr" and b not in _IN_RANGE for a, b in words)
         self.sizes: dict[int, int] = {}
         """Of the accesses that have a probe, by line."""
-        blocks = {
-            name: replace(b, instructions=tuple(n for i in b.instructions for n in self._probed(i)))
-            for name, b in routine.blocks.items()
-        }
-        probed = normalize(routine.with_blocks(blocks))
+        probed = normalize(routine.rewritten(self._probed))
         reader = FunctionReader(source, probed, Effects(source.module), {})
         self._function, values = reader.function(), reader.values
         self._arguments: dict[object, str] = {
@@ -121,13 +117,13 @@ class Addresses:
         }
 
     def _probed(self, instruction: Instruction) -> Iterator[Instruction]:
-        memory, line = access(instruction), instruction.line
+        memory, line = instruction.access, instruction.line
         size = memory and size_of(self._layout.type(memory.type))
         if (
             memory
             and size
             and memory.address not in self._slots
-            and "addrspace" not in instruction.text
+            and memory.operands[0].type == "ptr"
         ):
             self.sizes[line] = size
             yield Instruction(None, "call", f"call void @{_PROBE}(ptr {memory.address})", line=line)

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 import operator
-import re
 import struct
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
 from typing import Any
+
+from polyloop.languages.llvm.text.syntax import bits_of
 
 PROMISES = frozenset({"nsw", "nuw", "nusw", "inbounds", "exact", "disjoint", "nneg", "samesign"})
 """The flags that make a result poison where a processor would compute one."""
@@ -53,12 +53,6 @@ def signed(value: int, bits: int) -> int:
     return value - (value >> bits - 1 << bits)
 
 
-@cache
-def bits_of(kind: str) -> int:
-    """Zero for a type that is no integer."""
-    return int(kind[1:]) if re.fullmatch(r"i\d+", kind) else 0
-
-
 def rounded(value: float | Fraction, kind: str) -> float | None:
     largest = 1e38 if kind == "float" else 1e308
     if kind not in REALS or not -largest < value < largest:
@@ -67,7 +61,7 @@ def rounded(value: float | Fraction, kind: str) -> float | None:
 
 
 def function(opcode: str, words: frozenset[str], source: str, target: str) -> Callable[..., Any]:
-    """Only `select` and the divisions may be given None."""
+    """`words` has a comparison's predicate. Only `select` and the divisions may be given None."""
     if opcode == "select":
         return lambda test, a, b: None if test is None else a if test else b
     if opcode == "freeze" or (opcode == "bitcast" and source == target):
@@ -117,7 +111,7 @@ def _plain(value: Any, kind: str) -> Any:
 
 
 def _comparison(words: frozenset[str], bits: int) -> Callable[..., Any]:
-    [predicate] = words - {"icmp", "samesign"}
+    [predicate] = words - {"samesign"}
     test = getattr(operator, predicate[-2:])
 
     def pointers(a: tuple[str, int], b: tuple[str, int]) -> int | None:

@@ -10,13 +10,14 @@ from itertools import zip_longest
 from typing import Any
 
 from polyloop.auditing import interpreter
-from polyloop.auditing.arithmetic import Undefined, Unsure, bits_of, signed
+from polyloop.auditing.arithmetic import Undefined, Unsure, signed
 from polyloop.auditing.interpreter import Endless, Inputs, Outcome, TooLong
 from polyloop.auditing.memory import ABSENT, Address, Byte, Contents
 from polyloop.auditing.trials import trials
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.text.module import Module
 from polyloop.processes import renew
+from polyloop.languages.llvm.text.syntax import bits_of
 
 STEPS = 200_000
 """Of one run of the function as it was."""

@@ -101,11 +101,7 @@ def _compiled(
         old, new = (read_llvm(path, (), module.written()) for module in (run.before, run.after))
         [name] = (name for name, symbol in new.symbols.items() if symbol == routine.name)
         verdict = verify(old, new, name)
-        texts = [i.text for i in routine.instructions()]
-        texts += (value for phi in routine.phis.values() for value in phi.incoming.values())
-        is_fixed = {*FAST_MATH, "undef", "poison"}.isdisjoint(
-            re.findall(r"[%@.\w]+", " ".join(texts))
-        )
+        is_fixed = {*FAST_MATH, "undef", "poison"}.isdisjoint(routine.words())
         if verdict.outcome == "different" and is_fixed:
             return verdict.message
         if verdict:

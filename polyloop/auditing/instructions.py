@@ -3,31 +3,21 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Callable, Collection
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 from polyloop.auditing import arithmetic
-from polyloop.auditing.arithmetic import REALS, Undefined, Unsure, bits_of, rounded, signed
+from polyloop.auditing.arithmetic import REALS, Undefined, Unsure, rounded, signed
 from polyloop.auditing.memory import Address, Contents, Memory, Sight
-from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text import ops
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import (
-    PURE,
-    MemoryAccess,
-    Operand,
-    access,
-    allocated,
-    arguments,
-    cases,
-    integer_value,
-    operation,
-    typed,
-)
+from polyloop.languages.llvm.text.ops import Operand, integer_value
+from polyloop.languages.llvm.text.syntax import bits_of
+from polyloop.languages.llvm.text.tags import tag_name
 from polyloop.tree.types import ArrayOf, Record, Type
 
 Step = Callable[[], Any]
@@ -79,16 +69,14 @@ class Machine:
                     self.memory.blank[text] = 0 if known.initializer == "zeroinitializer" else None
                     self._initialize((text, 0), Operand(known.type, known.initializer))
             return text, 0
-        if kind in REALS and text[-1] in "0123456789ABCDEF":
-            is_bits = text.startswith("0x")
-            real = struct.unpack(">d", int(text, 16).to_bytes(8))[0] if is_bits else float(text)
+        if kind in REALS and (real := ops.real_value(text)) is not None:
             return rounded(real, kind)
         return ("null", 0) if text == "null" else None
 
     def _initialize(self, at: Address, given: Operand) -> None:
         """Arrays of numbers are read, and other constants are left open."""
         if given.value[0] == "[":
-            for place, part in enumerate(map(typed, syntax.fields(given.value[1:-1]))):
+            for place, part in enumerate(given.parts or ()):
                 self._initialize((at[0], at[1] + place * self.size(part.type)), part)
         elif given.type in REALS or bits_of(given.type):
             value, size = self.constant(given.type, given.value), self.size(given.type)
@@ -107,8 +95,10 @@ class Instructions:
         """Where its value is kept."""
         if (text := operand.value)[0] == "%":
             return text
-        is_address = text.startswith("getelementptr")
-        value = self._address(text)() if is_address else self._machine.constant(operand.type, text)
+        if isinstance(address := ops.constant(text), ops.Address):
+            value = self._address(address)()
+        else:
+            value = self._machine.constant(operand.type, text)
         self.values[str(operand)] = value
         return str(operand)
 
@@ -117,31 +107,33 @@ class Instructions:
         values, opcode = self.values, instruction.opcode
         for attachment in (a for a in instruction.attachments if a.split()[0] not in _HARMLESS):
             raise Unsure(f"cannot test the promise of `{attachment.split()[0]}`")
-        if memory := access(instruction):
-            return self._access(instruction, memory, block)
-        if opcode == "getelementptr":
-            return self._address(instruction.text)
-        if opcode in ("br", "switch"):
-            return self._branch(instruction)
-        if opcode == "ret":
-            keys = [self.key(result) for result in operation(instruction.text)[1] if result.value]
-            return lambda: _visible([values[key] for key in keys], [self._routine.result])
-        if opcode == "alloca":
-            kind, count = allocated(instruction)
-            key, size = self.key(count or Operand("i64", "1")), self._machine.size(kind)
-            name = f"{instruction.result} of {self._routine.name}"
-            return lambda: self._memory.allocate(name, size * _known(values[key]), None)
-        if opcode == "call" and instruction.callee:
-            return self._call(instruction, instruction.callee)
-        if opcode in PURE and not opcode.startswith(("extract", "insert", "shuffle")):
-            return self._computed(opcode, *operation(instruction.text), instruction.type)
+        match op := instruction.op:
+            case ops.Access():
+                return self._access(instruction, op, block)
+            case ops.Address():
+                return self._address(op)
+            case ops.Jump(target):
+                return lambda: target
+            case ops.Branch():
+                return self._branch(op, instruction.line)
+            case ops.Return():
+                keys = list(map(self.key, op.operands))
+                return lambda: _visible([values[key] for key in keys], [self._routine.result])
+            case ops.Allocation(kind, count):
+                key, size = self.key(count or Operand("i64", "1")), self._machine.size(kind)
+                name = f"{instruction.result} of {self._routine.name}"
+                return lambda: self._memory.allocate(name, size * _known(values[key]), None)
+            case ops.Call() if opcode == "call" and instruction.callee:
+                return self._call(instruction, instruction.callee)
+            case ops.Compute() | ops.Compare() if opcode not in ops.ON_LANES:
+                return self._computed(opcode, op, instruction.type)
         raise Unsure(f"cannot carry out `{opcode}` (line {instruction.line})")
 
-    def _computed(
-        self, opcode: str, words: frozenset[str], operands: tuple[Operand, ...], kind: str
-    ) -> Step:
-        values, keys = self.values, list(map(self.key, operands))
-        compute = arithmetic.function(opcode, words - self._machine.ignored, operands[0].type, kind)
+    def _computed(self, opcode: str, op: ops.Op, kind: str) -> Step:
+        values, keys = self.values, list(map(self.key, op.operands))
+        words = op.flags | {op.predicate} if isinstance(op, ops.Compare) else op.flags
+        source = op.operands[0].type
+        compute = arithmetic.function(opcode, words - self._machine.ignored, source, kind)
         is_strict = opcode not in ("select", "sdiv", "udiv", "srem", "urem")
 
         def step() -> Any:
@@ -151,13 +143,12 @@ class Instructions:
         return step
 
     def _call(self, instruction: Instruction, callee: str) -> Step:
-        operands, kind, values = arguments(instruction), instruction.type, self.values
+        operands, kind, values = instruction.op.operands, instruction.type, self.values
         is_own = callee.startswith("llvm.")
         name = callee.split(".")[1] if is_own else callee.removesuffix("f" * (kind == "float"))
         is_library = self._machine.module.is_from_library(callee)
         if is_library and name in (arithmetic.INTRINSICS if is_own else arithmetic.MATH):
-            words = frozenset(syntax.split_type(instruction.text)[0])
-            return self._computed(name, words, tuple(operands), kind)
+            return self._computed(name, instruction.op, kind)
         act = self._library(instruction, name) if is_library else None
         called = act or self._function(instruction, callee)
         keys = list(map(self.key, operands))
@@ -188,7 +179,7 @@ class Instructions:
             return lambda *given: next(iter(machine.call(routine, list(given))), None)
         if callee.startswith("llvm.") or "noreturn" in attributes:
             raise Unsure(f"cannot carry out `{callee}`")
-        kinds, moment = [own.type for own in arguments(instruction)], f"the call of {callee}"
+        kinds, moment = [own.type for own in instruction.op.operands], f"the call of {callee}"
         is_math = kind != "void" and "ptr" not in kinds and not REALS.keys().isdisjoint(kinds)
         is_pure = is_math or any(map(_WRITES_NOTHING.fullmatch, attributes.values()))
         is_blind = any(map(_READS_NOTHING.fullmatch, attributes.values()))
@@ -222,25 +213,21 @@ class Instructions:
             self._machine.steps += size // 16
         return to
 
-    def _branch(self, instruction: Instruction) -> Step:
-        if instruction.text.startswith("br label"):
-            return lambda: instruction.targets[0]
-        tested, table, default = cases(instruction)
-        key, values = self.key(tested), self.values
-        targets = {self._machine.constant(tested.type, value): target for value, target in table}
+    def _branch(self, branch: ops.Branch, line: int) -> Step:
+        key, values, default = self.key(branch.tested), self.values, branch.default
+        targets = {self._machine.constant(branch.tested.type, v): to for v, to in branch.table}
 
         def step() -> str:
             if values[key] is None:
-                raise Unsure(f"branches on poison (line {instruction.line})")
+                raise Unsure(f"branches on poison (line {line})")
             return targets.get(values[key], default)
 
         return step
 
-    def _address(self, text: str) -> Step:
-        source, start, *indices = operation(text)[1]
-        flags = set(re.split(r"[([{%<]", text)[0].split()) - self._machine.ignored
+    def _address(self, address: ops.Address) -> Step:
+        (start, *indices), flags = address.operands, address.flags - self._machine.ignored
         values, width, holds = self.values, self._machine.width, self._memory.holds
-        kind: Type = ArrayOf(self._machine.layout.type(source.type), None)
+        kind: Type = ArrayOf(self._machine.layout.type(address.element), None)
         moves = []
         for index in indices:
             if isinstance(kind, Record):
@@ -278,23 +265,20 @@ class Instructions:
         if writes and at[0] in self._machine.constants:
             raise Unsure(f"may break a promise about memory ({where})")
 
-    def _tag(self, instruction: Instruction) -> str | None:
-        """None for that of `char`, which may stand for any."""
-        tag, nodes = instruction.attachment("!tbaa"), self._machine.module.metadata
-        kinds = re.findall(r"!\d+", nodes.get(tag.split()[1], "")) if tag else []
-        return None if kinds[1:] and "omnipotent char" in nodes.get(kinds[1], "") else tag
-
-    def _access(self, instruction: Instruction, given: MemoryAccess, block: str) -> Step:
+    def _access(self, instruction: Instruction, given: ops.Access, block: str) -> Step:
         machine, memory, values, line = self._machine, self._memory, self.values, instruction.line
         pointer, kind, where = self.key(Operand("ptr", given.address)), given.type, f"line {line}"
         stored = given.value and self.key(Operand(kind, given.value))
-        size, tag, tags = machine.size(kind), self._tag(instruction), machine.tags
+        size, tags = machine.size(kind), machine.tags
+        # That of `char` may stand for any.
+        is_any = tag_name(machine.module, instruction) == "omnipotent char"
+        tag = None if is_any else instruction.attachment("!tbaa")
         loop = self._routine.graph.innermost.get(block)
         headers = [outer.header for outer in loop.outwards()][::-1] if loop else []
         is_size = not (loop and self._routine.homes.get(given.address, "") in loop.blocks)
         is_watched = any(at == line for at, _ in machine.watched)
         forbidden = {"readnone", "readonly" if stored else "writeonly"}
-        barred = {p.name for p in self._routine.parameters if forbidden & p.attributes}
+        barred = {p.name for p in self._routine.parameters if forbidden & {*p.attributes}}
 
         def step() -> Any:
             at = values[pointer]

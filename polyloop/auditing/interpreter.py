@@ -6,29 +6,28 @@ or is not known here, raises `Unsure`.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any
 
-from polyloop.auditing.arithmetic import Unsure, bits_of
+from polyloop.auditing.arithmetic import Unsure
 from polyloop.auditing.instructions import Instance, Instructions, Machine, Step
 from polyloop.auditing.leaps import Turn, Values, leap
 from polyloop.auditing.memory import Address, Contents, Memory, Sight, value_of
 from polyloop.languages.llvm.read.effects import is_marker
+from polyloop.languages.llvm.text.attributes import argument
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import Operand
+from polyloop.languages.llvm.text.ops import Operand
+from polyloop.languages.llvm.text.syntax import bits_of
 
 STEPS = 3_000_000
 
 Inputs = Mapping[str, int | Address]
 """By argument. Other numbers are small, and other pointers have objects of their own."""
 
-_ANYWHERE = re.compile(
-    r"ptr|i\d+|float|double|x|no(undef|nnull|capture|free|ne)|captures|(read|write)only"
-)
+_ANYWHERE = {"noundef", "nonnull", "nocapture", "nofree", "captures(none)", "readonly", "writeonly"}
 _FIRST_LEAP = 64
 _BLOCKS_IN_A_TURN = 20_000
 
@@ -104,8 +103,8 @@ def _arguments(machine: Machine, routine: Routine, inputs: Inputs) -> list[Any]:
     for at, parameter in enumerate(routine.parameters):
         given = inputs.get(parameter.name, at + 4)
         is_moved = parameter.name in shared or isinstance(given, tuple)
-        words = sorted(word for word in parameter.attributes if word.isidentifier())
-        for attribute in filterfalse(_ANYWHERE.fullmatch, words) if is_moved else ():
+        bound = (name for name, text in parameter.attributes.items() if text not in _ANYWHERE)
+        for attribute in sorted(bound) if is_moved else ():
             raise Unsure(f"cannot choose where a pointer with `{attribute}` points")
         name, kind = parameter.name, parameter.type
         found.append(value_of(name, kind, given) if isinstance(given, int) else given)
@@ -116,7 +115,7 @@ class _Frame:
     """One function, which may be called many times but not from itself."""
 
     def __init__(self, machine: Machine, routine: Routine, most: int, leaps: int) -> None:
-        if re.search(r"\bspeculatable", routine.header):
+        if "speculatable" in routine.signature.trailing:
             raise Unsure("does not know the rules of this function")
         self._machine, self._routine, self._most, self._leaps = machine, routine, most, leaps
         self._instructions = Instructions(machine, routine)
@@ -152,11 +151,12 @@ class _Frame:
         return target
 
     def _check_ranges(self) -> None:
-        pattern = r"\brange\((i\d+) (-?\d+), (-?\d+)\)[^,@%]*(%[^,)\s]+)"
-        for kind, low, high, name in re.findall(pattern, self._routine.header):
-            value, modulus = self._values.get(name), 1 << bits_of(kind)
-            if value is None or (value - int(low)) % modulus >= (int(high) - int(low)) % modulus:
-                raise Unsure(f"gives {name} a value outside its range")
+        for parameter in (p for p in self._routine.parameters if "range" in p.attributes):
+            bounds = argument(parameter.attributes, "range").replace(",", " ").split()
+            value, modulus = self._values[parameter.name], 1 << bits_of(bounds[0])
+            low, high = map(int, bounds[1:])
+            if value is None or (value - low) % modulus >= (high - low) % modulus:
+                raise Unsure(f"gives {parameter.name} a value outside its range")
 
     def _block(self, name: str) -> str | tuple[Any, ...]:
         """The next block, or the result."""

@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from polyloop.auditing.arithmetic import INTRINSICS, bits_of, signed
+from polyloop.auditing.arithmetic import INTRINSICS, signed
 from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.operands import PURE, access, operation
+from polyloop.languages.llvm.text.ops import PURE
+from polyloop.languages.llvm.text.syntax import bits_of
 
 Values = Mapping[str, Any]
 Turn = list[tuple[str, Values]]
@@ -85,7 +86,7 @@ def _measures(routine: Routine, turn: Turn, degrees: Mapping[str, int]) -> Itera
                 yield value
                 yield signed(value, bits_of(kind)) if isinstance(value, int) else 0
             elif made and made.opcode == "icmp" and degrees[result] == _SAME:
-                a, b = (values.get(o.value, values.get(str(o))) for o in operation(made.text)[1])
+                a, b = (values.get(o.value, values.get(str(o))) for o in made.op.operands)
                 yield from (None, None) if value is None else (value, (a > b) - (a < b))
 
 
@@ -105,7 +106,7 @@ def _degrees(routine: Routine, path: list[str], counters: list[str]) -> dict[str
         degrees |= {i.result: _degree(i, known) for i in code if i.result}
     for instruction in code:
         opcode, used = instruction.opcode, _highest(instruction, degrees)
-        if memory := access(instruction):
+        if memory := instruction.access:
             is_safe = degrees.get(memory.address, _SAME) < _OTHER
         elif opcode in ("br", "switch") or "div" in opcode or "rem" in opcode:
             is_safe = used == _SAME or opcode[0] == "f"
@@ -129,7 +130,7 @@ def _degree(instruction: Instruction, degrees: Mapping[str, int]) -> int:
     if opcode == "icmp":
         return _SAME
     if opcode in ("mul", "shl", "select"):
-        own = [degrees.get(operand.value, _SAME) for operand in operation(instruction.text)[1]]
+        own = [degrees.get(value, _SAME) for value in instruction.op.values]
         fixed = {"mul": min(own), "shl": own[1], "select": own[0]}[opcode]
         return _LINEAR if fixed == _SAME else _OTHER
     return _OTHER

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import struct
 import zlib
 from collections import Counter, defaultdict
@@ -11,7 +10,8 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
-from polyloop.auditing.arithmetic import REALS, bits_of, rounded
+from polyloop.auditing.arithmetic import REALS, rounded
+from polyloop.languages.llvm.text.syntax import bits_of
 
 Address = tuple[str, int]
 """An object, by the name of a pointer to it, and an offset in bytes."""
@@ -70,7 +70,7 @@ class Memory:
 
     def __init__(self, contents: Contents, data_layout: str, width: int) -> None:
         self.contents, self._width = contents, width
-        self._is_big = bool(re.search("(^|-)E", data_layout))
+        self._is_big = "E" in data_layout.split("-")
         self.sizes: dict[str, int] = {"null": 0}
         self.blank: dict[str, Byte] = {}
         self.cells: dict[Address, tuple[str, int]] = {}

@@ -153,12 +153,11 @@ class Audit:
         if self._is_ir:
             return line
         if loop:
-            hint = routine.blocks[loop.latches[0]].terminator.attachment("!llvm.loop")
-            locations = debug.items(hint and hint.split()[-1])
+            locations = debug.items(routine.blocks[loop.latches[0]].terminator.node("!llvm.loop"))
             code = list(routine.instructions(loop.blocks))
         else:
             locations, code = [], [i for i in routine.instructions() if i.line == line]
-        locations += [debug.attached(instruction.attachment("!dbg") or "") for instruction in code]
+        locations += [debug.node(instruction.node("!dbg")) for instruction in code]
         return next(filter(None, (int(location.get("line", 0)) for location in locations)), 0)
 
     def _pairs(

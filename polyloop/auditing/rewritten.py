@@ -123,7 +123,7 @@ class Rewritten:
     def remarks(self, routine: Routine, outermost: NaturalLoop) -> list[str]:
         twin, names = self.before.defined[routine.name], self.names(routine)
         code = twin.instructions(names[b] for b in (*outermost.entering, *outermost.blocks))
-        places = (self.before.debug.attached(i.attachment("!dbg") or "") for i in code)
+        places = (self.before.debug.node(i.node("!dbg")) for i in code)
         lines = {int(place.get("line", 0)) for place in places}
         return list(dict.fromkeys(text for line, text in self._remarks if line in lines))
 
@@ -134,9 +134,8 @@ class Rewritten:
             blocks = dict(other.blocks)
             for at, loop in enumerate(() if other.obstacle else other.graph.loops):
                 if other.name != routine.name or loop.header not in outermost:
-                    load = Instruction(
-                        f"%polyloop.{at}", "load", f"load volatile i8, ptr {_PIN}", "i8"
-                    )
+                    text = f"load volatile i8, ptr {_PIN}"
+                    load = Instruction(f"%polyloop.{at}", "load", text, "i8")
                     block = blocks[loop.header]
                     blocks[loop.header] = block.ending(load, block.terminator)
             pinned += [other.with_blocks(blocks)] if blocks != other.blocks else []

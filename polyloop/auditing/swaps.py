@@ -17,7 +17,7 @@ from polyloop.auditing.rewritten import Order
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import PolyloopError, Refused
 from polyloop.languages.llvm.text.code import Routine
-from polyloop.languages.llvm.text.operands import PURE
+from polyloop.languages.llvm.text.ops import PURE
 from polyloop.nest import sets
 from polyloop.nest.budget import budget
 from polyloop.search.orders.drivers import Ranked
@@ -131,14 +131,10 @@ class Subject:
 
 def _sources(routine: Routine, loop: NaturalLoop) -> set[str]:
     """The values from which the loop's exit tests are computed."""
-    pending = [v for block, _ in loop.exit_edges for v in routine.blocks[block].terminator.uses]
-    found: set[str] = set()
-    while pending:
-        if (value := pending.pop()) not in found:
-            found.add(value)
-            pending += routine.defining[value].uses if value in routine.defining else ()
-            pending += routine.phis[value].incoming.values() if value in routine.phis else ()
-    return found
+    tested = (v for block, _ in loop.exit_edges for v in routine.blocks[block].terminator.uses)
+    return routine.sources(
+        tested, lambda v: routine.defining[v].uses if v in routine.defining else ()
+    )
 
 
 def _forward(deltas: isl.Set, places: Sequence[int]) -> isl.Set:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice, permutations, zip_longest
 from random import Random
 
-from polyloop.auditing.arithmetic import REALS, bits_of
+from polyloop.auditing.arithmetic import REALS
 from polyloop.auditing.interpreter import Inputs
 from polyloop.auditing.memory import SMALL, Contents
-from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.ops import Branch, real_value
+from polyloop.languages.llvm.text.syntax import bits_of
 
 Trial = tuple[Inputs, Contents]
 
@@ -61,17 +62,23 @@ def _bounds(routine: Routine) -> list[int]:
     found: list[int] = []
     for instruction in routine.instructions():
         if instruction.opcode in ("icmp", "switch") or instruction.calls("llvm.s", "llvm.u"):
-            found += map(int, re.findall(r"(?<= )-?\d+\b", instruction.text))
+            found += _numbers(instruction)
         elif instruction.opcode == "fcmp":
-            reals = re.findall(r"(?<= )-?\d+\.\d+e[-+]\d+", instruction.text)
-            found += (round(2 * float(real)) for real in reals)
+            reals = (real_value(value) for value in instruction.op.values if value[:2] != "0x")
+            found += (round(2 * real) for real in reals if real is not None)
     return list(dict.fromkeys(bound + step for step in (1, 0, -1) for bound in found))
+
+
+def _numbers(instruction: Instruction) -> list[int]:
+    op = instruction.op
+    values = [value for value, _ in op.table] if isinstance(op, Branch) else op.values
+    return [int(value) for value in values if value.removeprefix("-").isdecimal()]
 
 
 def _offsets(routine: Routine) -> Iterator[int]:
     """Near the values that cancel a constant which the function adds."""
     for instruction in (i for i in routine.instructions() if i.opcode in ("add", "sub")):
-        for number in map(int, re.findall(r"(?<= )-?\d+\b", instruction.text)):
+        for number in _numbers(instruction):
             size = -number if instruction.opcode == "add" else number
             yield from (size, size + 1) if abs(size) > 2 else ()
 
@@ -79,7 +86,7 @@ def _offsets(routine: Routine) -> Iterator[int]:
 def _overlaps(module: Module, routine: Routine) -> Iterator[Inputs]:
     """One argument at or near another, or in a global variable."""
     free = [p.name for p in routine.parameters if p.type == "ptr" and "noalias" not in p.attributes]
-    words = set(re.findall(r"@[-\w.$]+", " ".join(i.text for i in routine.instructions())))
+    words = set(routine.words())
     variables = [name for name in module.globals if name in words]
     for shift in _SHIFTS:
         pairs = [(one, other) for one, other in permutations(free, 2) if one > other]

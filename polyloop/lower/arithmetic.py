@@ -15,7 +15,11 @@ import islpy as isl
 from polyloop.lower.syntax import RELATIONS, arguments
 from polyloop.nest import sets
 from polyloop.tree.expr import Binary, Const, Expr, Select, Unary, converted
+from polyloop.tree.polynomial import Polynomial, atom
 from polyloop.tree.types import INT, LONG, ULONG, Int
+
+LinearSum = Polynomial[Expr]
+"""Each of its terms has one atom."""
 
 Interval = tuple[int, int]
 _CONNECTIVES = {"and": "&&", "and_then": "&&", "or": "||", "or_else": "||"}
@@ -23,30 +27,6 @@ _CONNECTIVES = {"and": "&&", "and_then": "&&", "or": "||", "or_else": "||"}
 
 class TooWide(Exception):
     """A value may not fit in 64 bits."""
-
-
-@dataclass(frozen=True)
-class LinearSum:
-    """The sum of `constant` and of each term's expression times its coefficient."""
-
-    terms: tuple[tuple[Expr, int], ...] = ()
-    constant: int = 0
-
-    def __add__(self, other: LinearSum | int) -> LinearSum:
-        other = LinearSum((), other) if isinstance(other, int) else other
-        terms = dict(self.terms)
-        for atom, coefficient in other.terms:
-            terms[atom] = terms.get(atom, 0) + coefficient
-        return LinearSum(
-            tuple(term for term in terms.items() if term[1]), self.constant + other.constant
-        )
-
-    def __mul__(self, factor: int) -> LinearSum:
-        terms = tuple((atom, c * factor) for atom, c in self.terms if factor)
-        return LinearSum(terms, self.constant * factor)
-
-    def __sub__(self, other: LinearSum | int) -> LinearSum:
-        return self + other * -1
 
 
 def fits(interval: Interval, kind: Int) -> bool:
@@ -90,24 +70,24 @@ class Scope:
 
     def atom(self, expr: Expr, interval: Interval) -> LinearSum:
         self.ranges[expr] = interval
-        return LinearSum(((expr, 1),))
+        return atom(expr)
 
     def interval(self, value: LinearSum) -> Interval:
         low = high = value.constant
-        for atom, coefficient in value.terms:
-            ends = [end * coefficient for end in self.ranges[atom]]
+        for (own,), coefficient in value.terms:
+            ends = [end * coefficient for end in self.ranges[own]]
             low, high = low + min(ends), high + max(ends)
         return low, high
 
     def assume(self, value: LinearSum) -> None:
         """Narrow the intervals, given that `value` is not positive."""
-        for atom, coefficient in value.terms:
-            room = -self.interval(value - LinearSum(((atom, coefficient),)))[0]
-            low, high = self.ranges[atom]
+        for (own,), coefficient in value.terms:
+            room = -self.interval(value - atom(own) * coefficient)[0]
+            low, high = self.ranges[own]
             if coefficient > 0:
-                self.ranges[atom] = low, max(low, min(high, room // coefficient))
+                self.ranges[own] = low, max(low, min(high, room // coefficient))
             else:
-                self.ranges[atom] = min(high, max(low, -(room // -coefficient))), high
+                self.ranges[own] = min(high, max(low, -(room // -coefficient))), high
 
     def assume_true(self, condition: isl.AstExpr) -> None:
         op = sets.kind(condition)
@@ -143,21 +123,17 @@ class Scope:
         if not value.terms:
             return _number(value.constant)
         if value.constant == 0 and len(value.terms) == 1 and value.terms[0][1] == 1:
-            return value.terms[0][0]
-        parts = [
-            LinearSum(((atom, c),)) for atom, c in sorted(value.terms, key=lambda term: term[1] < 0)
-        ]
+            return value.terms[0][0][0]
+        parts = [LinearSum((term,)) for term in sorted(value.terms, key=lambda term: term[1] < 0)]
         if value.constant:
             first = value.constant > 0 > parts[0].terms[0][1]
             parts.insert(0 if first else len(parts), LinearSum((), value.constant))
         if len(parts) == 1:
-            atom, coefficient = LinearSum(((value.terms[0][0], 1),)), value.terms[0][1]
+            [((own,), coefficient)], result = value.terms, self.interval(value)
             if coefficient == -1:
-                (only,) = self._common(atom, result=self.interval(value))
+                (only,) = self._common(atom(own), result=result)
                 return Unary("-", only, only.type)
-            return self.expr(
-                self._apply("*", LinearSum((), coefficient), atom, self.interval(value))
-            )
+            return self.expr(self._apply("*", LinearSum((), coefficient), atom(own), result))
         total = parts[0]
         for part in parts[1:]:
             negative = (part.terms[0][1] if part.terms else part.constant) < 0
@@ -236,12 +212,8 @@ class Scope:
                 "/", left, right, (quotients[0], high // divisor) if high >= 0 else quotients
             )
         if divisor & (divisor - 1) == 0:
-            return self._apply(
-                ">>",
-                left,
-                LinearSum((), divisor.bit_length() - 1),
-                (low // divisor, high // divisor),
-            )
+            bits = LinearSum((), divisor.bit_length() - 1)
+            return self._apply(">>", left, bits, (low // divisor, high // divisor))
         lowered = self._choice(self.compare("<", left, LinearSum()), left - (divisor - 1), left)
         return self._apply("/", lowered, right, (low // divisor, high // divisor))
 

@@ -9,7 +9,7 @@ from itertools import chain, product, repeat
 
 import islpy as isl
 
-from polyloop.lower.arithmetic import Scope
+from polyloop.lower.arithmetic import LinearSum, Scope
 from polyloop.lower.instance import Instance, Instances
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Array
@@ -18,7 +18,7 @@ from polyloop.tree.expr import ONE, ZERO, Bytes, Expr, Fence, Symbol, Var, subst
 from polyloop.tree.stmt import Assign, Block, For, If, Let
 from polyloop.tree.types import Float, Int
 
-_Key = tuple[Array, tuple[tuple[frozenset[tuple[Expr, int]], int], ...]]
+_Key = tuple[Array, tuple[LinearSum, ...]]
 
 
 @dataclass
@@ -78,10 +78,10 @@ class Cells:
         values = [instance.counters[counters.index(c)] for c, modulus in copy if modulus != 1]
         indices = (index for index in access.subscripts if index and array.strides)
         values += (self._lowering.subscript(instance, index, self._scope) for index in indices)
-        return access.array, tuple((frozenset(v.terms), v.constant) for v in values)
+        return access.array, tuple(values)
 
     def _moves(self, key: _Key) -> bool:
-        return any(self._loop.counter in symbols(atom) for terms, _ in key[1] for atom, _ in terms)
+        return any(self._loop.counter in symbols(atom) for value in key[1] for atom in value.atoms)
 
     def _note(self, placement: Placement, instance: Instance, access: Access) -> _Key | None:
         array, always = access.array, self._lowering.always_made(instance.statement, access)
@@ -134,18 +134,16 @@ class Cells:
         storage = self._lowering.storage.get(first[0])
         moduli = chain((m for m in storage.moduli if m != 1) if storage else (), repeat(None))
         return any(
-            terms == other
-            and ((a - b) % modulus if modulus else a - b)
-            and (briefly or all(counter not in symbols(atom) for atom, _ in terms))
-            for (terms, a), (other, b), modulus in zip(first[1], second[1], moduli, strict=False)
+            (gap % modulus if modulus else gap)
+            and (briefly or all(counter not in symbols(atom) for atom in a.atoms))
+            for a, b, modulus in zip(first[1], second[1], moduli, strict=False)
+            if (gap := (a - b).number)
         )
 
     def _has_neighbours(self) -> bool:
         """Whether two cells that move with the loop lie side by side in memory."""
         moving = {key for key, cell in self._cells.items() if not cell.invariant}
-        return any(
-            (array, (*at[:-1], (at[-1][0], at[-1][1] + 1))) in moving for array, at in moving if at
-        )
+        return any((array, (*at[:-1], at[-1] + 1)) in moving for array, at in moving if at)
 
     def _sums(self, instances: Sequence[tuple[Placement, Instance]]) -> int:
         """How many floating-point values each turn reads, and then replaces for the next."""

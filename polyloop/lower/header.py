@@ -52,7 +52,7 @@ def header(node: isl.AstNode, band: Band, scope: Scope, wide: bool) -> Header:
     if (
         stop is not None
         and band.independent
-        and any(not isinstance(atom, Var | Const) for atom, _ in stop.terms)
+        and any(not isinstance(atom, Var | Const) for atom in stop.atoms)
     ):
         # gcc ignores a loop's pragma if the loop's test branches.
         end = Symbol(f"{counter.name}_end", (limit := scope.expr(stop)).type)

@@ -2,19 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from polyloop.languages.llvm.graph.ssa import without_dead_code, without_values
-from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.operands import (
-    Operand,
-    access,
-    arguments,
-    integer_value,
-    operation,
-    typed,
-)
+from polyloop.languages.llvm.text.ops import Call, Compare, Compute, Operand, Part, integer_value
 
 _NEUTRAL = {"add": "0", "sub": "0", "mul": "1", "sdiv": "1"}
 
@@ -33,69 +23,53 @@ def simplified(routine: Routine) -> Routine:
 
 def _known(instruction: Instruction, made: dict[str, Instruction]) -> str | None:
     """The value that the instruction is sure to give."""
-    opcode = instruction.opcode
-    if opcode == "extractvalue":
-        first, *path = syntax.fields(instruction.text.removeprefix(opcode))
-        return _part(typed(first), path, made)
-    if opcode == "call" and instruction.calls("llvm.expect."):
-        return arguments(instruction)[0].value
-    if opcode not in (*_NEUTRAL, "trunc", "icmp", "select"):
-        return None
-    words, operands = operation(instruction.text)
-    values = [operand.value for operand in operands]
-    if opcode == "trunc":
-        wide = made.get(values[0])
-        narrow = operation(wide.text)[1][0] if wide and wide.opcode in ("sext", "zext") else None
-        return narrow.value if narrow and narrow.type == instruction.type else None
-    if opcode == "select":
-        return values[1] if values[1] == values[2] else _chosen(*values)
-    if opcode == "icmp":
-        left, right = map(integer_value, values)
-        is_known = left is not None and right is not None and not words.isdisjoint({"eq", "ne"})
-        return str((left == right) == ("eq" in words)).lower() if is_known else None
-    if values[1] == _NEUTRAL[opcode]:
-        return values[0]
-    return values[1] if opcode in ("add", "mul") and values[0] == _NEUTRAL[opcode] else None
+    match instruction.op:
+        case Part(path, operands=[whole]):
+            return _part(whole, path, made)
+        case Call(values=[expected, *_]) if instruction.calls("llvm.expect."):
+            return expected
+        case Compute("trunc", [wide]) if wide in made and made[wide].opcode in ("sext", "zext"):
+            [narrow] = made[wide].op.operands
+            return narrow.value if narrow.type == instruction.type else None
+        case Compute("select", [test, then, otherwise]):
+            return then if then == otherwise else {"true": then, "false": otherwise}.get(test)
+        case Compare("icmp", "eq" | "ne" as predicate, sides):
+            a, b = map(integer_value, sides)
+            return None if None in (a, b) else str((a == b) == (predicate == "eq")).lower()
+        case Compute(opcode, [left, right]) if right == _NEUTRAL.get(opcode):
+            return left
+        case Compute("add" | "mul" as opcode, [left, right]) if left == _NEUTRAL[opcode]:
+            return right
+    return None
 
 
-def _chosen(condition: str, then: str, otherwise: str) -> str | None:
-    return {"true": then, "false": otherwise}.get(condition)
-
-
-def _part(whole: Operand, path: list[str], made: dict[str, Instruction]) -> str | None:
-    while (insertion := made.get(whole.value)) and insertion.opcode == "insertvalue":
-        first, second, *where = syntax.fields(insertion.text.removeprefix("insertvalue"))
-        if where == path[: len(where)]:
-            return _part(typed(second), path[len(where) :], made)
-        if path == where[: len(path)]:
-            return None
-        whole = typed(first)
+def _part(whole: Operand, path: tuple[int, ...], made: dict[str, Instruction]) -> str | None:
+    match made[whole.value].op if whole.value in made else None:
+        case Part(where, operands=[_, new]) if where == path[: len(where)]:
+            return _part(new, path[len(where) :], made)
+        case Part(where, operands=[before, _]):
+            return None if path == where[: len(path)] else _part(before, path, made)
     if not path:
         return whole.value
-    if whole.value[0] not in "{[":
-        return None
-    return _part(typed(syntax.fields(whole.value[1:-1])[int(path[0])]), path[1:], made)
+    return _part(parts[path[0]], path[1:], made) if (parts := whole.parts) else None
 
 
 def _without_unread_slots(routine: Routine) -> Routine:
     """Delete the stack slots that are only ever filled."""
 
     def filled(instruction: Instruction) -> str | None:
-        if (memory := access(instruction)) and memory.plain and memory.value:
+        if (memory := instruction.plain) and memory.value:
             return memory.address if memory.value != memory.address else None
-        if instruction.calls("llvm.memcpy.") and arguments(instruction)[-1].value == "false":
-            return arguments(instruction)[0].value
+        if instruction.calls("llvm.memcpy.") and instruction.op.values[-1] == "false":
+            return instruction.op.values[0]
         return None
 
     unread = {i.result for i in routine.instructions() if i.opcode == "alloca" and i.result}
-    unread -= {value for phi in routine.phis.values() for value in phi.incoming.values()}
+    unread -= set(routine.merged)
     for instruction in routine.instructions():
         if instruction.opcode != "debug" and not unread.isdisjoint(instruction.uses):
             unread -= set(instruction.uses) - {filled(instruction)}
     if not unread:
         return routine
-    blocks = {
-        name: replace(b, instructions=tuple(i for i in b.instructions if filled(i) not in unread))
-        for name, b in routine.blocks.items()
-    }
-    return without_values(routine.with_blocks(blocks), dict.fromkeys(unread, "undef"))
+    routine = routine.rewritten(lambda i: [] if filled(i) in unread else [i])
+    return without_values(routine, dict.fromkeys(unread, "undef"))

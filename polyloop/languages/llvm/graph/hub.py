@@ -18,6 +18,7 @@ from polyloop.languages.llvm.graph.hints import with_hints_of
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_trivial_phis
 from polyloop.languages.llvm.text.code import (
     BasicBlock,
+    Code,
     Instruction,
     Namer,
     Phi,
@@ -26,7 +27,7 @@ from polyloop.languages.llvm.text.code import (
     inserted,
     jump,
 )
-from polyloop.languages.llvm.text.operands import cases
+from polyloop.languages.llvm.text.ops import Branch
 
 
 def can_route(routine: Routine, edges: Sequence[Edge]) -> bool:
@@ -44,11 +45,13 @@ def route(routine: Routine, edges: Sequence[Edge], like: str, suffix: str) -> Ro
     for source in sources:
         numbers = {target: targets.index(target) for tail, target in edges if tail == source}
         terminator = blocks[source].terminator
-        code, choices[source] = _choice(terminator, numbers, namer)
+        code = Code(namer, stem="%target")
+        choices[source] = _choice(terminator, numbers, code)
         terminator = terminator.renamed(dict.fromkeys(numbers, guards[0]))
         if terminator.opcode != "invoke" and set(terminator.targets) == {guards[0]}:
-            terminator = replace(jump(guards[0]), attachments=_kept(terminator))
-        blocks[source] = blocks[source].ending(*code, terminator)
+            # Branch weights do not outlive the branch.
+            terminator = replace(jump(guards[0]), attachments=terminator.only("!dbg"))
+        blocks[source] = blocks[source].ending(*code.instructions, terminator)
     for target, guard in zip(targets, [*guards, guards[-1]], strict=False):
         moved, kept = {source for source, head in edges if head == target}, []
         for phi in blocks[target].phis:
@@ -73,29 +76,20 @@ def route(routine: Routine, edges: Sequence[Edge], like: str, suffix: str) -> Ro
     return with_hints_of(routine, without_trivial_phis(routed, {p.result for p in phis}), {})
 
 
-def _kept(terminator: Instruction) -> tuple[str, ...]:
-    """Branch weights do not outlive the branch."""
-    return tuple(a for a in terminator.attachments if a.split()[0] == "!dbg")
-
-
-def _choice(
-    terminator: Instruction, numbers: dict[str, int], namer: Namer
-) -> tuple[list[Instruction], str]:
-    """Code that finds the number of the target that `terminator` takes, and its result."""
+def _choice(terminator: Instruction, numbers: dict[str, int], code: Code) -> str:
+    """Compute the number of the target that `terminator` takes."""
     if len(numbers) == 1:
-        return [], str(*numbers.values())
-    tested, table, default = cases(terminator)
-    code, chosen = [], str(numbers.get(default, 0))
-    for value, target in table:
+        return str(*numbers.values())
+    op = terminator.op
+    assert isinstance(op, Branch)
+    chosen = str(numbers.get(op.default, 0))
+    for value, target in op.table:
         if target in numbers:
-            test = tested.value
+            test = op.tested.value
             if terminator.opcode == "switch":
-                test = namer.fresh("%case")
-                code.append(Instruction(test, "icmp", f"icmp eq {tested}, {value}", "i1"))
-            text = f"select i1 {test}, i32 {numbers[target]}, i32 {chosen}"
-            chosen = namer.fresh("%target")
-            code.append(Instruction(chosen, "select", text, "i32"))
-    return code, chosen
+                test = code.add(f"icmp eq {op.tested}, {value}", code.namer.fresh("%case"))
+            chosen = code.add(f"select i1 {test}, i32 {numbers[target]}, i32 {chosen}")
+    return chosen
 
 
 def _carry_values(before: Routine, after: Routine, hub: str, sources: list[str]) -> Routine:
@@ -115,6 +109,4 @@ def _carry_values(before: Routine, after: Routine, hub: str, sources: list[str])
         for value in stranded
     )
     block = after.blocks[hub]
-    return restore_ssa(
-        after.with_blocks({**after.blocks, hub: replace(block, phis=block.phis + phis)})
-    )
+    return restore_ssa(after.changed({hub: replace(block, phis=block.phis + phis)}))

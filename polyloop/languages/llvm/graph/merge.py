@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.code import Routine, succeeded
 
 
 def without_needless_blocks(routine: Routine, prefix: str) -> Routine:
@@ -32,6 +30,5 @@ def without_needless_blocks(routine: Routine, prefix: str) -> Routine:
         del blocks[name]
         for target in set(targets):
             sources[target] = [source if b == name else b for b in sources[target]]
-            phis = blocks[target].renamed({name: source}).phis
-            blocks[target] = replace(blocks[target], phis=phis)
+        succeeded(blocks, targets, name, source)
     return routine.with_blocks(blocks)

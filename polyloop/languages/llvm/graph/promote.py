@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_values
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.code import Instruction, Routine, copy
-from polyloop.languages.llvm.text.operands import access, allocated
+from polyloop.languages.llvm.text.ops import Allocation, DebugRecord
 
 
 def promote_slots(routine: Routine) -> Routine:
     """Turn each `alloca` that is only loaded and stored whole into a variable."""
     aliases = {
-        i.result: i.uses[-1]
-        for i in routine.instructions()
-        if i.result and re.fullmatch(rf"bitcast [^@]*\* %{syntax.NAME} to i8\*", i.text)
-        if i.uses[-1] in routine.homes
+        name: i.op.values[0]
+        for name, i in routine.defining.items()
+        if i.opcode == "bitcast" and i.text.endswith(" to i8*") and i.op.values[0] in routine.homes
     }
     routine = without_values(routine, {k: v for k, v in aliases.items() if v not in aliases})
     slots = promotable_slots(routine)
@@ -27,11 +25,14 @@ def promote_slots(routine: Routine) -> Routine:
     declares = {
         i.uses[0]: i
         for i in routine.instructions()
-        if i.opcode == "debug" and i.uses and re.search(r"dbg[_.]declare\(", i.text)
+        if i.opcode == "debug"
+        and i.uses
+        and isinstance(i.op, DebugRecord)
+        and i.op.kind == "declare"
     }
 
     def promoted(instruction: Instruction) -> Iterator[Instruction]:
-        memory = access(instruction)
+        memory = instruction.access
         if instruction.result in slots:
             yield copy(instruction.result, slots[instruction.result], "undef")
         elif memory and memory.address in slots and instruction.result:
@@ -45,29 +46,22 @@ def promote_slots(routine: Routine) -> Routine:
         elif instruction.calls("llvm.lifetime.start"):
             yield from (copy(slot, slots[slot], "undef") for slot in touched)
 
-    blocks = {
-        name: replace(block, instructions=tuple(n for i in block.instructions for n in promoted(i)))
-        for name, block in routine.blocks.items()
-    }
-    return restore_ssa(routine.with_blocks(blocks))
+    return restore_ssa(routine.rewritten(promoted))
 
 
 def promotable_slots(routine: Routine) -> dict[str, str]:
     slots = {}
     for instruction in routine.instructions([routine.graph.entry]):
-        if instruction.opcode == "alloca" and instruction.result:
-            kind, count = allocated(instruction)
-            if count is None and kind[0] not in "[{%":
+        match instruction.op:
+            case Allocation(kind, None) if instruction.result and kind[0] not in "[{%":
                 slots[instruction.result] = kind
-    for phi in routine.phis.values():
-        for value in phi.incoming.values():
-            slots.pop(value, None)
+    for value in routine.merged:
+        slots.pop(value, None)
     for instruction in routine.instructions():
         used = instruction.uses
         if instruction.opcode == "debug" or instruction.calls("llvm.lifetime."):
             continue
-        memory = access(instruction)
-        if memory and memory.plain and slots.get(memory.address) == memory.type:
+        if (memory := instruction.plain) and slots.get(memory.address) == memory.type:
             used = [memory.value or ""]
         for value in used:
             slots.pop(value, None)

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from polyloop.languages.llvm.text.code import Routine
-from polyloop.languages.llvm.text.operands import arguments
 
 
 def without_returned(routine: Routine) -> Routine:
     """The call itself stays."""
     same = {
-        call.result: argument.value
-        for call in routine.instructions()
-        if call.result and call.opcode == "call" and " returned " in call.text
-        for text, argument in zip(call.call_parts[0], arguments(call), strict=True)
-        if "returned" in text.split() and argument.type == call.type and argument.is_simple
+        name: argument.value
+        for name, call in routine.defining.items()
+        if call.opcode == "call"
+        for argument in call.op.operands
+        if "returned" in argument.attributes and argument.type == call.type
     }
-    return (
-        routine.with_blocks({name: b.renamed(same) for name, b in routine.blocks.items()})
-        if same
-        else routine
-    )
+    blocks = routine.blocks.items()
+    return routine.with_blocks({name: b.renamed(same) for name, b in blocks}) if same else routine

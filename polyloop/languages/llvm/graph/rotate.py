@@ -14,7 +14,7 @@ from polyloop.languages.llvm.graph.ssa import restore_ssa, without_trivial_phis,
 from polyloop.languages.llvm.text.attributes import UNREPEATABLE, first_unknown
 from polyloop.languages.llvm.text.code import Instruction, Namer, Routine, inserted
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import PURE
+from polyloop.languages.llvm.text.ops import PURE
 from polyloop.languages.llvm.text.promises import without_attachments
 
 _COPIED = PURE | {"load", "store", "atomicrmw", "cmpxchg", "fence", "br", "switch", "debug"}
@@ -85,12 +85,11 @@ def _copy_test(routine: Routine, loop: NaturalLoop, top: str) -> tuple[Routine, 
         [top] = [b for b in routine.graph.successors(header) if b in routine.graph.loop(header)]
     guard = Namer(routine).fresh(header, ".guard")
     # The header joins the previous iteration, of which the rest of its own need not be independent.
-    block, before = routine.blocks[header], routine
-    code = tuple(without_attachments(i, *_ITERATION_PROMISES) for i in block.instructions)
-    routine = routine.with_blocks({**routine.blocks, header: replace(block, instructions=code)})
+    before = routine
+    routine = routine.rewritten(lambda i: [without_attachments(i, *_ITERATION_PROMISES)], [header])
     routine = with_copy_of(routine, header, preheader, guard)
     renewed = replace(routine.blocks[top], line=routine.blocks[header].line)
-    routine = restore_ssa(routine.with_blocks({**routine.blocks, top: renewed}))
+    routine = restore_ssa(routine.changed({top: renewed}))
     lone = {phi.result for name in (guard, header) for phi in routine.blocks[name].phis}
     return with_hints_of(before, without_trivial_phis(routine, lone), {header: top}), top
 

@@ -12,7 +12,7 @@ from polyloop.languages.llvm.graph.hints import with_hints_of
 from polyloop.languages.llvm.graph.rotate import with_copy_of
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_trivial_phis
 from polyloop.languages.llvm.text.code import Namer, Routine, jump
-from polyloop.languages.llvm.text.operands import cases, integer_value
+from polyloop.languages.llvm.text.ops import Branch, integer_value
 
 
 def shortcut_known_branches(routine: Routine) -> Routine:
@@ -25,8 +25,8 @@ def shortcut_known_branches(routine: Routine) -> Routine:
         name = Namer(routine).fresh(block)
         copied = with_copy_of(routine, block, source, name)
         onwards = replace(jump(target), line=routine.blocks[block].terminator.line)
-        blocks = {**copied.blocks, name: copied.blocks[name].ending(onwards)}
-        routine = with_hints_of(routine, restore_ssa(copied.with_blocks(blocks)), {})
+        copied = copied.changed({name: copied.blocks[name].ending(onwards)})
+        routine = with_hints_of(routine, restore_ssa(copied), {})
 
 
 def _known_branch(routine: Routine) -> tuple[str, str, str] | None:
@@ -36,14 +36,17 @@ def _known_branch(routine: Routine) -> tuple[str, str, str] | None:
     for name in graph.order:
         block = routine.blocks[name]
         *code, terminator = block.instructions
-        if name in kept or terminator.opcode not in ("br", "switch") or not terminator.targets[1:]:
+        if (
+            name in kept
+            or not terminator.targets[1:]
+            or not isinstance(op := terminator.op, Branch)
+        ):
             continue
-        tested, table, default = cases(terminator)
-        phi = next((phi for phi in block.phis if phi.result == tested.value), None)
+        phi = next((phi for phi in block.phis if phi.result == op.tested.value), None)
         if phi and all(instruction.opcode == "debug" for instruction in code):
             size = 1 << int(phi.type[1:])
-            targets = {(integer_value(value) or 0) % size: target for value, target in table}
+            targets = {(integer_value(value) or 0) % size: target for value, target in op.table}
             for source, value in phi.incoming.items():
                 if (known := integer_value(value)) is not None:
-                    return name, source, targets.get(known % size, default)
+                    return name, source, targets.get(known % size, op.default)
     return None

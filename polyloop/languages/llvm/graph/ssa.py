@@ -14,7 +14,7 @@ import networkx as nx
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.text.code import BasicBlock, Namer, Phi, Routine
-from polyloop.languages.llvm.text.operands import PURE, access
+from polyloop.languages.llvm.text.ops import PURE
 
 
 def is_lcssa(routine: Routine, loop: NaturalLoop) -> bool:
@@ -170,8 +170,7 @@ def without_dead_code(routine: Routine) -> Routine:
     operands = {name: list(phi.incoming.values()) for name, phi in routine.phis.items()}
     pending = []
     for instruction in routine.instructions():
-        memory = access(instruction)
-        if instruction.result and (instruction.opcode in PURE or (memory and memory.plain)):
+        if instruction.result and (instruction.opcode in PURE or instruction.plain):
             operands[instruction.result] = instruction.uses
         elif instruction.opcode != "debug":
             pending += instruction.uses

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
-from polyloop.languages.llvm.text.operands import Operand, integer_value, operation
+from polyloop.languages.llvm.text.ops import Address, Compute, Operand, integer_value
 from polyloop.tree.types import ArrayOf, Int, Record, Type
 
 
@@ -32,8 +33,11 @@ class BaseAndOffset:
 
 
 class Addresses:
-    def __init__(self, routine: Routine, layout: Layout, folded: frozenset[str]) -> None:
-        self._routine, self._layout, self._folded = routine, layout, folded
+    """Unless it is told which values are `folded`, it looks through all instructions."""
+
+    def __init__(self, routine: Routine, layout: Layout, folded: Set[str] | None = None) -> None:
+        self._routine, self._layout = routine, layout
+        self._folded = routine.defining.keys() if folded is None else folded
         self._known: dict[str, BaseAndOffset] = {}
 
     def of(self, pointer: str) -> BaseAndOffset:
@@ -45,18 +49,17 @@ class Addresses:
 
     def computed(self, pointer: str) -> BaseAndOffset | None:
         """The address that the instruction or constant `pointer` computes from another."""
-        instruction = self._routine.defining.get(pointer)
-        text = instruction.text if instruction else pointer
-        if not text.startswith(("getelementptr", "bitcast ")) or text.startswith("bitcast ("):
-            return None
-        _, operands = operation(text)
-        if text.startswith("bitcast"):
-            return self.of(operands[0].value) if operands[0].type == "ptr" else None
-        source, start, *indices = operands
-        if start.type != "ptr":
-            return None
-        address = self.of(start.value)
-        kind: Type = ArrayOf(self._layout.type(source.type), None)
+        match self._routine.op(pointer):
+            case Compute("bitcast", operands=[Operand("ptr", start)]):
+                return self.of(start)
+            case Address(element, operands=[Operand("ptr", start), *indices]):
+                return self._indexed(self.of(start), element, indices)
+        return None
+
+    def _indexed(
+        self, address: BaseAndOffset, element: str, indices: list[Operand]
+    ) -> BaseAndOffset | None:
+        kind: Type = ArrayOf(self._layout.type(element), None)
         for index in indices:
             index_type, number = self._layout.type(index.type), integer_value(index.value)
             if not isinstance(index_type, Int) or not 1 < index_type.bits <= 64:

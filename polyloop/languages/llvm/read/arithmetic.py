@@ -6,12 +6,11 @@ Each function gives None for what the tree cannot say exactly.
 from __future__ import annotations
 
 import math
-import struct
 from collections.abc import Sequence
 
 from polyloop.languages.llvm.read.signs import is_unsigned, with_sign
 from polyloop.languages.llvm.text.binding import FAST_MATH, FloatBinary, FloatNegation, Fused
-from polyloop.languages.llvm.text.operands import integer_value
+from polyloop.languages.llvm.text.ops import Compare, Compute, integer_value, real_value
 from polyloop.tree.expr import Binary, Cast, Const, Expr, Select, Unary, converted, negation
 from polyloop.tree.types import BOOL, INT, Float, Int, Pointer, Type, integer
 
@@ -29,27 +28,23 @@ def literal(text: str, kind: Type) -> Expr | None:
             return Const(0, kind)
         case Int() if (number := integer_value(text)) is not None:
             return Const(kind.wrap(number), kind)
-        case Float() if text.startswith("0x"):
-            [value] = struct.unpack(">d", int(text, 16).to_bytes(8))
-            return Const(value, kind) if math.isfinite(value) and value else None
-        case Float() if text[0] in "+-0123456789":
+        case Float() if (real := real_value(text)) is not None and math.isfinite(real):
             # Const(-0.0) would equal Const(0.0).
-            negative = text[0] == "-" and not float(text)
-            return Unary("-", Const(0.0, kind), kind) if negative else Const(float(text), kind)
+            is_negative_zero = not real and math.copysign(1, real) < 0
+            return Unary("-", Const(0.0, kind), kind) if is_negative_zero else Const(real, kind)
     return None
 
 
-def operator(opcode: str, words: frozenset[str], args: Sequence[Expr], kind: Type) -> Expr | None:
-    """The value of an instruction with these keywords and operands, and a result of type `kind`."""
+def operator(op: Compute | Compare, args: Sequence[Expr], kind: Type) -> Expr | None:
+    """The value of an instruction with these operands, and a result of type `kind`."""
     if not all(isinstance(t, Int | Float | Pointer) for t in (kind, *(a.type for a in args))):
         return None
+    opcode, words = op.opcode, op.flags
+    if isinstance(op, Compare):
+        return (_compare if opcode == "icmp" else _compare_floats)(op.predicate, words, *args)
     match opcode, args:
         case "select", [condition, then, otherwise]:
             return _select(condition, then, retyped(otherwise, then.type))
-        case "icmp", [left, right]:
-            return _compare(words, left, right)
-        case "fcmp", [left, right]:
-            return _compare_floats(words, left, right)
         case "fneg", [operand]:
             return FloatNegation("-", operand, kind, flags=words & FAST_MATH)
         case _, [left, right] if opcode in _FLOAT:
@@ -102,8 +97,7 @@ def _logic(opcode: str, left: Expr, right: Expr) -> Expr | None:
     return Binary(op, left, right, BOOL) if op else None
 
 
-def _compare(words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
-    [predicate] = words - {"icmp", "samesign"}
+def _compare(predicate: str, words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
     op = _RELATIONS[predicate[-2:]]
     if isinstance(left.type, Pointer) or left.type == BOOL:
         return None if predicate[0] == "s" else Binary(op, left, converted(right, left.type), BOOL)
@@ -114,14 +108,13 @@ def _compare(words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
     return Binary(op, with_sign(left, signed), with_sign(right, signed), BOOL)
 
 
-def _compare_floats(words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
+def _compare_floats(predicate: str, words: frozenset[str], left: Expr, right: Expr) -> Expr | None:
     """C's comparisons are the ordered ones, and `!=` is the unordered one."""
     flags = words & FAST_MATH
-    for word in words:
-        if word in ("oeq", "olt", "ole", "ogt", "oge", "une"):
-            return FloatBinary(_RELATIONS[word[1:]], left, right, BOOL, flags=flags)
-        if word in _OPPOSITES:
-            return Unary("!", FloatBinary(_OPPOSITES[word], left, right, BOOL, flags=flags), BOOL)
+    if predicate in ("oeq", "olt", "ole", "ogt", "oge", "une"):
+        return FloatBinary(_RELATIONS[predicate[1:]], left, right, BOOL, flags=flags)
+    if predicate in _OPPOSITES:
+        return Unary("!", FloatBinary(_OPPOSITES[predicate], left, right, BOOL, flags=flags), BOOL)
     return None
 
 

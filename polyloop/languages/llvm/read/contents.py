@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from polyloop.languages.llvm.read.addresses import Addresses
 from polyloop.languages.llvm.read.effects import Effects
-from polyloop.languages.llvm.read.polynomials import Polynomials, ValuePolynomial
+from polyloop.languages.llvm.read.polynomials import Polynomials, Value
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
-from polyloop.languages.llvm.text.operands import MemoryAccess, access, is_plain_load
+from polyloop.languages.llvm.text.ops import Access
 
 _MOST_BLOCKS = 100
 
@@ -18,33 +17,30 @@ _MOST_BLOCKS = 100
 @dataclass(frozen=True)
 class Cell:
     base: str
-    address: ValuePolynomial
+    address: Value
     type: str
 
 
 class Contents:
     def __init__(self, routine: Routine, layout: Layout, effects: Effects) -> None:
         self._routine, self._layout, self._effects = routine, layout, effects
-        self._addresses = Addresses(routine, layout, frozenset(routine.defining))
-        self.polynomials = Polynomials(routine, self._addresses)
+        self.polynomials = Polynomials(routine, layout)
         self._parameters = {p.name for p in routine.parameters}
         self._exclusive = {p.name for p in routine.parameters if "noalias" in p.attributes}
         self._objects = {i.result for i in routine.instructions() if i.opcode == "alloca"}
         self._objects |= {name for name, known in effects.module.globals.items() if known.distinct}
 
-    def cell(self, memory: MemoryAccess) -> Cell:
-        base = self._addresses.of(memory.address).base
+    def cell(self, memory: Access) -> Cell:
+        base = self.polynomials.addresses.of(memory.address).base
         return Cell(base, self.polynomials.of(memory.address), memory.type)
 
     def is_access_to(self, instruction: Instruction, cell: Cell) -> bool:
-        memory = access(instruction)
-        if memory is None or not memory.plain or memory.type != cell.type:
+        if (memory := instruction.plain) is None or memory.type != cell.type:
             return False
         return self._distance(self.cell(memory), cell) == 0
 
     def may_touch(self, instruction: Instruction, cell: Cell) -> bool:
-        memory = access(instruction)
-        if memory is None or not memory.plain:
+        if (memory := instruction.plain) is None:
             passive = instruction.opcode in ("debug", "br", "switch")
             return not passive and not self._effects.is_pure(instruction)
         other = self.cell(memory)
@@ -54,19 +50,18 @@ class Contents:
         return not self._are_apart(other.base, cell.base)
 
     def _may_change(self, instruction: Instruction, cell: Cell) -> bool:
-        only_reads = is_plain_load(instruction) or self._effects.only_reads(instruction)
+        only_reads = instruction.is_plain_load or self._effects.only_reads(instruction)
         return not only_reads and self.may_touch(instruction, cell)
 
     def stays_loaded(self, load: Instruction, passed: Iterable[Instruction]) -> bool:
         """Whether this is a plain load that would give the same after the `passed` instructions."""
-        memory = access(load)
-        if memory is None or not is_plain_load(load):
+        if (memory := load.plain) is None or memory.value:
             return False
         cell = self.cell(memory)
         return not any(self._may_change(instruction, cell) for instruction in passed)
 
     def _distance(self, first: Cell, second: Cell) -> int | None:
-        return self.polynomials.canonical(first.address - second.address).constant
+        return self.polynomials.canonical(first.address - second.address).number
 
     def _are_apart(self, first: str, second: str) -> bool:
         pair = {first, second}
@@ -100,7 +95,7 @@ class Contents:
 
     def _look_back(self, cell: Cell, value: str, code: tuple[Instruction, ...]) -> bool | None:
         for instruction in reversed(code):
-            memory = access(instruction)
+            memory = instruction.access
             stored = memory.value if memory else None
             if value in (instruction.result, stored) and self.is_access_to(instruction, cell):
                 return instruction.result not in cell.address.atoms

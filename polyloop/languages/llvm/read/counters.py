@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,9 +10,17 @@ from polyloop.languages.llvm.graph.ssa import without_dead_code, without_values
 from polyloop.languages.llvm.read.naming import ELEMENT
 from polyloop.languages.llvm.read.source import UNNAMED
 from polyloop.languages.llvm.text.binding import named
-from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, Phi, Routine
+from polyloop.languages.llvm.text.code import BasicBlock, Code, Instruction, Namer, Phi, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
-from polyloop.languages.llvm.text.operands import access, integer_value, is_plain_load, operation
+from polyloop.languages.llvm.text.ops import (
+    Access,
+    Address,
+    Branch,
+    Compare,
+    Compute,
+    Op,
+    integer_value,
+)
 
 
 def with_do_variables(routine: Routine) -> Routine:
@@ -36,16 +43,16 @@ def with_unused_variables(routine: Routine, naming: Callable[[list[str]], str | 
     alive = without_dead_code(routine).phis
     for header in [loop.header for loop in routine.graph.loops if len(loop.latches) == 1]:
         block, loop = routine.blocks[header], routine.graph.loop(header)
-        stepped = {p.result: routine.defining.get(p.incoming[loop.latches[0]]) for p in block.phis}
-        steps = {phi: step.text for phi, step in stepped.items() if step}
+        steps = {phi.result: routine.op(phi.incoming[loop.latches[0]]) for phi in block.phis}
         tested = (phi for phi in _tested(routine, block) if phi in steps)
-        trips = [phi for phi in tested if re.fullmatch(rf"sub \w+ {re.escape(phi)}, 1", steps[phi])]
-        dead = [phi for phi, step in steps.items() if step.startswith("add ") and phi not in alive]
+        trips = [phi for phi in tested if _counts_down(steps[phi], phi)]
+        added = (phi for phi, op in steps.items() if isinstance(op, Compute) and op.opcode == "add")
+        dead = [phi for phi in added if phi not in alive]
         name = naming(dead[-1:]) if trips and dead else None
         # A count with a name of its own is the user's, as in a DO WHILE.
         if name is None or name == ELEMENT or naming(trips) not in (name, ELEMENT, UNNAMED):
             continue
-        is_beside = loop.is_simplified and list(stepped)[-2] == dead[-1]
+        is_beside = loop.is_simplified and list(steps)[-2] == dead[-1]
         if is_beside and (changed := _tested_on_variable(routine, loop)):
             routine = _renamed(changed, dead[-1], name)
         else:
@@ -54,8 +61,16 @@ def with_unused_variables(routine: Routine, naming: Callable[[list[str]], str | 
 
 
 def _tested(routine: Routine, header: BasicBlock) -> list[str]:
-    test = routine.defining.get(next(iter(header.terminator.uses), ""))
-    return list(test.uses) if test and test.text.startswith("icmp sgt ") else []
+    test = routine.op(next(iter(header.terminator.uses), ""))
+    return test.values if isinstance(test, Compare) and test.predicate == "sgt" else []
+
+
+def _counts_down(step: Op, phi: str) -> bool:
+    return isinstance(step, Compute) and (step.opcode, *step.flags, *step.values) == (
+        "sub",
+        phi,
+        "1",
+    )
 
 
 def _renamed(routine: Routine, phi: str, name: str) -> Routine:
@@ -71,44 +86,45 @@ def _tested_on_variable(routine: Routine, loop: NaturalLoop) -> Routine | None:
     if len(block.phis) < 2 or test is None or routine.homes[test.result or ""] != loop.header:
         return None
     *_, counter, trips = block.phis
-    down, step = (routine.defining.get(phi.incoming[latch]) for phi in (trips, counter))
-    if test.text != f"icmp sgt i64 {trips.result}, 0" or not down or not step:
+    down, step = (routine.op(phi.incoming[latch]) for phi in (trips, counter))
+    is_tested = _tested(routine, block) == [trips.result, "0"] and trips.type == "i64"
+    is_added = isinstance(step, Compute) and step.opcode == "add"
+    if not (is_tested and is_added and _counts_down(down, trips.result)):
         return None
-    if down.text != f"sub i64 {trips.result}, 1" or step.opcode != "add":
-        return None
-    stepped, amount = (operand.value for operand in operation(step.text)[1])
+    stepped, amount = step.values
     reloads = _reloads(routine, loop, counter, stepped)
     if stepped not in (counter.result, *reloads):
         return None
     if not (stride := integer_value(amount)) or counter.type not in ("i32", "i64"):
         return None
-    code = _Code(routine, test)
+    code = Code(Namer(routine), test)
+
+    def widened(value: str) -> str:
+        is_wide = counter.type == "i64" or integer_value(value) is not None
+        return value if is_wide else code.add(f"sext {counter.type} {value} to i64")
+
     distance = trips.incoming[before]
     if stride != 1:
         distance = code.add(f"mul nsw i64 {distance}, {stride}")
-    start = code.widened(counter.incoming[before], counter.type)
-    end = code.add(f"add nsw i64 {distance}, {start}")
+    end = code.add(f"add nsw i64 {distance}, {widened(counter.incoming[before])}")
     relation = "slt" if stride > 0 else "sgt"
-    text = f"icmp {relation} i64 {code.widened(counter.result, counter.type)}, {end}"
-    routine = _edited(routine, test, [*code.made, replace(test, text=text)])
+    code.add(f"icmp {relation} i64 {widened(counter.result)}, {end}", test.result)
+    routine = routine.rewritten(lambda i: code.instructions if i is test else [i], [loop.header])
     return without_values(routine, dict.fromkeys(reloads, counter.result))
 
 
 def _reloads(routine: Routine, loop: NaturalLoop, counter: Phi, value: str) -> list[str]:
     """If `value` is loaded from a variable in which the loop puts its counter, all such loads."""
-    load = routine.defining.get(value)
-    if not load or not (cell := access(load)):
+    if not isinstance(cell := routine.op(value), Access):
         return []
     own = [
         (instruction.result, memory)
         for instruction in routine.instructions(loop.blocks)
-        if (memory := access(instruction)) and memory.address == cell.address
+        if (memory := instruction.access) and memory.address == cell.address
     ]
     is_plain = all(memory.plain and memory.type == counter.type for _, memory in own)
     stored = {memory.value for result, memory in own if not result}
-    return (
-        [result for result, _ in own if result] if is_plain and stored == {counter.result} else []
-    )
+    return [name for name, _ in own if name] if is_plain and stored == {counter.result} else []
 
 
 def with_indices(routine: Routine, layout: Layout, naming: Callable[[list[str]], str]) -> Routine:
@@ -131,86 +147,64 @@ def _indexed(
 ) -> Routine | None:
     block, [before], [latch] = routine.blocks[loop.header], loop.entering, loop.latches
     step = routine.defining.get(phi.incoming[latch])
-    if step is None or not step.text.startswith("getelementptr inbounds"):
+    if step is None or not isinstance(op := step.op, Address) or "inbounds" not in op.flags:
         return None
-    element, *operands = operation(step.text)[1]
-    size = size_of(layout.type(element.type))
-    found = _exit_test(routine, loop)
-    if not size or [o.value for o in operands] != [phi.result, "1"] or not found:
+    size, found = size_of(layout.type(op.element)), _exit_test(routine, loop)
+    if not size or op.values != [phi.result, "1"] or not found:
         return None
-    test, leaves_if_equal = found
-    words, sides = operation(test.text)
-    start, ends = phi.incoming[before], [s.value for s in sides if s.value != phi.result]
-    if len(ends) != 1 or not leaves_if_equal:
+    test, relation = found
+    start, ends = phi.incoming[before], [side for side in test.op.values if side != phi.result]
+    if len(ends) != 1:
         return None
-    [end], code = ends, _Code(routine, test)
+    [end], code = ends, Code(Namer(routine), test)
     is_fixed = routine.homes.get(end, "") not in loop
     if is_fixed:
-        end, start = (code.reloaded(value, before) for value in (end, start))
+        end, start = (_reloaded(value, routine.blocks[before], code) for value in (end, start))
     last, first = (code.add(f"ptrtoint ptr {value} to i64") for value in (end, start))
     count = code.add(f"sdiv exact i64 {code.add(f'sub i64 {last}, {first}')}, {size}")
     index, following = code.namer.fresh(named(name)), code.namer.fresh()
-    relation = "eq" if "eq" in words else "ne"
     if is_fixed and len(loop.exit_edges) == 1:
         relation = {"eq": "sge", "ne": "slt"}[relation]
     tested = replace(test, text=f"icmp {relation} i64 {index}, {count}")
     stepping = Instruction(following, "add", f"add nsw i64 {index}, 1", "i64", line=step.line)
-    blocks = dict(_edited(routine, test, [*code.made * (not is_fixed), tested]).blocks)
+    early, late = (code.instructions, [tested]) if is_fixed else ([], [*code.instructions, tested])
+    blocks = dict(routine.rewritten(lambda i: late if i is test else [i], [loop.header]).blocks)
     blocks[latch] = blocks[latch].ending(stepping, blocks[latch].terminator)
-    blocks[before] = blocks[before].ending(*code.made * is_fixed, blocks[before].terminator)
+    blocks[before] = blocks[before].ending(*early, blocks[before].terminator)
     counter = Phi(index, "i64", {before: "0", latch: following})
-    text = f"getelementptr {element.type}, ptr {phi.incoming[before]}, i64 {index}"
+    text = f"getelementptr {op.element}, ptr {phi.incoming[before]}, i64 {index}"
     pointer = replace(test, result=phi.result, opcode="getelementptr", text=text, type="ptr")
     phis = counter, *(other for other in block.phis if other is not phi)
     blocks[loop.header] = BasicBlock(phis, (pointer, *blocks[loop.header].instructions), block.line)
     return routine.with_blocks(blocks)
 
 
-def _exit_test(routine: Routine, loop: NaturalLoop) -> tuple[Instruction, bool] | None:
-    """The test for equal pointers that ends the header, and whether equal ones end the loop."""
+def _exit_test(routine: Routine, loop: NaturalLoop) -> tuple[Instruction, str] | None:
+    """The test in the header by which equal pointers end the loop, with its predicate."""
     last = routine.blocks[loop.header].terminator
-    if last.opcode != "br" or not loop.is_exiting(loop.header):
+    if last.opcode != "br" or not isinstance(last.op, Branch) or not loop.is_exiting(loop.header):
         return None
-    test, leaves = routine.defining.get(next(iter(last.uses), "")), last.targets[0] not in loop
-    while test and test.opcode == "xor" and test.text.endswith(", true"):
-        test, leaves = routine.defining.get(next(iter(test.uses), "")), not leaves
-    if test is None or routine.homes[test.result or ""] != loop.header:
-        return None
-    if not test.text.startswith(("icmp eq ptr ", "icmp ne ptr ")):
-        return None
-    return test, leaves == test.text.startswith("icmp eq")
+    tested, leaves = last.op.tested.value, last.targets[0] not in loop
+    while True:
+        match routine.op(tested):
+            case Compute("xor", [inverse, "true"]):
+                tested, leaves = inverse, not leaves
+            case Compare("icmp", "eq" | "ne" as predicate, operands=[side, _]) if (
+                side.type == "ptr" and routine.homes[tested] == loop.header
+            ):
+                return (
+                    (routine.defining[tested], predicate) if leaves == (predicate == "eq") else None
+                )
+            case _:
+                return None
 
 
-class _Code:
-    """New 64-bit arithmetic at the position of `like`."""
-
-    def __init__(self, routine: Routine, like: Instruction) -> None:
-        self._routine, self._like, self.namer = routine, like, Namer(routine)
-        self.made: list[Instruction] = []
-
-    def add(self, text: str) -> str:
-        name = self.namer.fresh()
-        self.made.append(
-            replace(self._like, result=name, opcode=text.split()[0], text=text, type="i64")
-        )
-        return name
-
-    def widened(self, value: str, kind: str) -> str:
-        is_wide = kind == "i64" or integer_value(value) is not None
-        return value if is_wide else self.add(f"sext {kind} {value} to i64")
-
-    def reloaded(self, value: str, block: str) -> str:
-        """A load of its own at the end of the block, if that gives the same, so that it folds."""
-        for instruction in reversed(self._routine.blocks[block].instructions):
-            if instruction.result == value and is_plain_load(instruction):
-                self.made.append(replace(instruction, result=(value := self.namer.fresh())))
-                break
-            if instruction.opcode not in ("debug", "br", "getelementptr", "load"):
-                break
-        return value
-
-
-def _edited(routine: Routine, old: Instruction, new: list[Instruction]) -> Routine:
-    block = routine.blocks[home := routine.homes[old.result or ""]]
-    code = (made for i in block.instructions for made in (new if i is old else [i]))
-    return routine.with_blocks({**routine.blocks, home: replace(block, instructions=tuple(code))})
+def _reloaded(value: str, block: BasicBlock, code: Code) -> str:
+    """A load of its own at the end of the block, if that gives the same, so that it folds."""
+    for instruction in reversed(block.instructions):
+        if instruction.result == value and instruction.is_plain_load:
+            code.instructions.append(replace(instruction, result=(value := code.namer.fresh())))
+            break
+        if instruction.opcode not in ("debug", "br", "getelementptr", "load"):
+            break
+    return value

@@ -10,17 +10,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.ssa import without_dead_code
 from polyloop.languages.llvm.read.contents import Contents
 from polyloop.languages.llvm.read.effects import Effects
-from polyloop.languages.llvm.read.polynomials import atom, number
 from polyloop.languages.llvm.read.recompute import Recomputation
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, Phi, Routine
 from polyloop.languages.llvm.text.layout import Layout
-from polyloop.languages.llvm.text.operands import MemoryAccess, access
+from polyloop.languages.llvm.text.ops import Access
 from polyloop.languages.llvm.text.promises import common_alignment, common_tag
+from polyloop.tree.polynomial import atom
 
 _FARTHEST_REUSE = 3
 _CHEAP = frozenset({"fadd", "fsub", "fmul", "fneg", "fpext", "fptrunc", "sitofp", "uitofp"})
@@ -63,18 +64,11 @@ class _Demoter:
         self.contents = Contents(routine, layout, effects)
 
     def _with(self, blocks: Mapping[str, BasicBlock]) -> _Demoter:
-        routine = self.routine.with_blocks({**self.routine.blocks, **blocks})
-        return _Demoter(routine, self._layout, self._effects)
+        return _Demoter(self.routine.changed(blocks), self._layout, self._effects)
 
     def _web(self, phi: Phi) -> set[str]:
         """The values that flow into a phi, through any number of others."""
-        found, pending = set(), [phi.result]
-        while pending:
-            if (value := pending.pop()) not in found:
-                found.add(value)
-                if value in self.routine.phis:
-                    pending += self.routine.phis[value].incoming.values()
-        return found
+        return self.routine.sources([phi.result], lambda _: ())
 
     def reloading(self, phi: Phi, loop: NaturalLoop) -> _Demoter | None:
         """Load the phi from a cell that this iteration, or a recent one, accesses."""
@@ -89,14 +83,14 @@ class _Demoter:
                 continue
             for back in range(_FARTHEST_REUSE + 1):
                 shifts = {name: -back * step for name, step in steps.items() if back * step}
-                moved = {name: atom(name) + number(shift) for name, shift in shifts.items()}
+                moved = {name: atom(name) + shift for name, shift in shifts.items()}
                 earlier = replace(cell, address=cell.address.at(moved))
                 if not self.contents.holds(earlier, phi.result, loop.header, 0):
                     continue
                 copier = Recomputation(routine, loop.header, shifts)
                 if address := copier.of(memory.address):
                     load = self._like(model, web, phi.result, f"load {phi.type}", address)
-                    code = (*copier.code, load, *header.instructions)
+                    code = (*copier.code.instructions, load, *header.instructions)
                     return self._with({loop.header: BasicBlock(others, code, header.line)})
         return None
 
@@ -111,22 +105,26 @@ class _Demoter:
             if cell.type != phi.type or address is None or seen:
                 continue
             before = routine.blocks[preheader]
-            blocks = {preheader: before.ending(*copier.code, before.terminator)}
-            for inner in loop.blocks:
-                code = []
-                for made in routine.blocks[inner].instructions:
-                    code.append(made)
-                    if made.result in web:
-                        start = f"store {phi.type} {made.result}"
-                        code.append(self._like(store, web, None, start, address))
-                blocks[inner] = replace(routine.blocks[inner], instructions=tuple(code))
+            stored = partial(self._stored, store, web, address)
+            inner = routine.rewritten(stored, loop.blocks)
+            blocks = {
+                **inner.blocks,
+                preheader: before.ending(*copier.code.instructions, before.terminator),
+            }
             result = self._with(blocks).reloading(phi, loop)
             if result and memory.value and result.contents.holds(cell, memory.value, name, index):
                 kept = tuple(i for i in routine.blocks[name].instructions if i is not store)
                 return result._with({name: replace(routine.blocks[name], instructions=kept)})
         return None
 
-    def _stores_behind(self, loop: NaturalLoop) -> Iterator[tuple[str, int, MemoryAccess]]:
+    def _stored(
+        self, model: Instruction, web: set[str], address: str, made: Instruction
+    ) -> Iterator[Instruction]:
+        yield made
+        if made.result in web:
+            yield self._like(model, web, None, f"store {made.type} {made.result}", address)
+
+    def _stores_behind(self, loop: NaturalLoop) -> Iterator[tuple[str, int, Access]]:
         """The stores that surely follow the loop, each the first thing to touch its cell."""
         passed: list[Instruction] = []
         onwards, graph = loop.exits, self.routine.graph
@@ -134,8 +132,7 @@ class _Demoter:
         while len(onwards) == 1 and graph.innermost.get(onwards[0]) is level:
             [name] = onwards
             for index, instruction in enumerate(self.routine.blocks[name].instructions):
-                memory = access(instruction)
-                if memory and memory.plain and memory.value:
+                if (memory := instruction.plain) and memory.value:
                     cell = self.contents.cell(memory)
                     if not any(self.contents.may_touch(other, cell) for other in passed):
                         yield name, index, memory
@@ -175,7 +172,7 @@ class _Demoter:
         return None
 
     def _repeating(
-        self, value: str, made: Instruction, memory: MemoryAccess | None, names: Iterable[str]
+        self, value: str, made: Instruction, memory: Access | None, names: Iterable[str]
     ) -> _Demoter | None:
         """Compute `value` afresh in these blocks, where `memory`, if it is read, still holds it."""
         blocks, namer = {}, None
@@ -199,22 +196,18 @@ class _Demoter:
         one that last touched its cell, so it claims only what they all do.
         """
         found = (i for i, _ in _accesses(self.routine.instructions(), web))
-        others, memory = [model, *found], access(model)
+        others, memory = [model, *found], model.access
         assert memory
         text = f"{start}, ptr {address}{common_alignment(others, memory.align or 1)}"
-        kept = (
-            *filter(None, [model.attachment("!dbg")]),
-            *common_tag(self._effects.module, others),
-        )
+        kept = (*model.only("!dbg"), *common_tag(self._effects.module, others))
         kind = memory.type if result else "void"
         return Instruction(result, start.split()[0], text, kind, kept, model.line)
 
 
 def _accesses(
     code: Iterable[Instruction], values: set[str]
-) -> Iterator[tuple[Instruction, MemoryAccess]]:
+) -> Iterator[tuple[Instruction, Access]]:
     """The plain loads and stores of these values."""
     for instruction in code:
-        memory = access(instruction)
-        if memory and memory.plain and (instruction.result or memory.value) in values:
+        if (memory := instruction.plain) and (instruction.result or memory.value) in values:
             yield instruction, memory

@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 from polyloop.languages.llvm.graph.ssa import without_dead_code
 from polyloop.languages.llvm.read.addresses import Addresses
 from polyloop.languages.llvm.text.binding import FIXED_PREFIX, SHAPE_PREFIX
-from polyloop.languages.llvm.text.code import Instruction, Namer, Routine
+from polyloop.languages.llvm.text.code import Code, Instruction, Namer, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
-from polyloop.languages.llvm.text.operands import access, is_plain_load, operation
+from polyloop.languages.llvm.text.ops import Access, Address, Compute
 
 _FIRST_EXTENT, _FIRST_STRIDE, _DIMENSION = 32, 40, 24
 
@@ -55,22 +55,19 @@ def as_contiguous(routine: Routine, layout: Layout) -> tuple[Routine, dict[str, 
 class _Rewriter:
     def __init__(self, routine: Routine, layout: Layout) -> None:
         self._routine, self._layout, self._namer = routine, layout, Namer(routine)
-        self._addresses = Addresses(routine, layout, frozenset(routine.defining))
-        fixed = (
-            value for value in routine.defining if value.startswith((FIXED_PREFIX, SHAPE_PREFIX))
-        )
+        self._addresses = Addresses(routine, layout)
+        fixed = (v for v in routine.defining if v.startswith((FIXED_PREFIX, SHAPE_PREFIX)))
         self._fixed = {value: self._loaded_from(value) for value in fixed}
-        self._sizes: dict[str, int] = {}
-        for memory in filter(None, map(access, routine.instructions())):
-            self._sizes[memory.address] = size_of(layout.type(memory.type))
+        accesses = filter(None, (instruction.access for instruction in routine.instructions()))
+        self._sizes = {memory.address: size_of(layout.type(memory.type)) for memory in accesses}
 
     def rewritten(
         self, address: Instruction, block: str
     ) -> tuple[Contiguous, list[Instruction]] | None:
         size = self._sizes.get(address.result or "")
-        if not size or not address.text.startswith("getelementptr i8, ptr "):
+        if not (size and isinstance(op := address.op, Address)) or op.element != "i8" or op.flags:
             return None
-        _, data, offset = operation(address.text)[1]
+        data, offset = op.operands
         if not (slot := self._slot(data.value, block)):
             return None
         indices = {}
@@ -83,12 +80,7 @@ class _Rewriter:
             if rest or not 0 <= dimension < 15 or dimension in indices:
                 return None
             indices[dimension] = factors[0] if factors[1:] else "1"
-        whole, code = replace(whole, rank=max(indices) + 1), []
-
-        def made(text: str, kind: str = "i64") -> str:
-            name = self._namer.fresh()
-            code.append(replace(address, result=name, opcode=text.split()[0], text=text, type=kind))
-            return name
+        whole, code = replace(whole, rank=max(indices) + 1), Code(self._namer, address)
 
         index = indices[whole.rank - 1]
         for dimension in reversed(range(whole.rank - 1)):
@@ -97,12 +89,12 @@ class _Rewriter:
                 (v for v, at in self._fixed.items() if at == cell and self._holds_in(v, block)),
                 None,
             )
-            field = made(f"getelementptr i8, ptr {cell[0]}, i64 {cell[1]}", "ptr")
-            index = made(f"mul nsw i64 {index}, {extent or made(f'load i64, ptr {field}')}")
+            field = code.add(f"getelementptr i8, ptr {cell[0]}, i64 {cell[1]}")
+            index = code.add(f"mul nsw i64 {index}, {extent or code.add(f'load i64, ptr {field}')}")
             if dimension in indices:
-                index = made(f"add nsw i64 {indices[dimension]}, {index}")
+                index = code.add(f"add nsw i64 {indices[dimension]}, {index}")
         text = f"getelementptr [{size} x i8], {data}, i64 {index}"
-        return whole, [*code, replace(address, text=text)]
+        return whole, [*code.instructions, replace(address, text=text)]
 
     def _slot(self, value: str, block: str) -> tuple[str, int] | None:
         """The fixed place in an argument or a global that holds the value in this block."""
@@ -118,20 +110,20 @@ class _Rewriter:
         )
 
     def _loaded_from(self, value: str) -> tuple[str, int] | None:
-        load = self._routine.defining.get(value)
-        memory = access(load) if load and is_plain_load(load) else None
-        choice = self._routine.defining.get(memory.address) if memory else None
-        at = memory and self._addresses.of(memory.address)
-        if choice and choice.opcode == "select" and value.startswith((FIXED_PREFIX, SHAPE_PREFIX)):
-            at = self._addresses.of(operation(choice.text)[1][1].value)
-        return (at.base, at.fixed_offset) if at and at.fixed_offset is not None else None
+        if not (isinstance(load := self._routine.op(value), Access) and load.plain):
+            return None
+        match self._routine.op(load.address):
+            case Compute("select", [_, given, _]) if value.startswith((FIXED_PREFIX, SHAPE_PREFIX)):
+                at = self._addresses.of(given)
+            case _:
+                at = self._addresses.of(load.address)
+        return None if at.fixed_offset is None else (at.base, at.fixed_offset)
 
     def _terms(self, value: str, block: str) -> Iterator[list[str]]:
-        made = self._routine.defining.get(value)
-        if not made or made.opcode not in ("add", "mul") or self._routine.homes[value] != block:
-            yield [value]
-        elif made.opcode == "mul":
-            yield [operand.value for operand in operation(made.text)[1]]
-        else:
-            for operand in operation(made.text)[1]:
-                yield from self._terms(operand.value, block)
+        match self._routine.op(value) if self._routine.homes.get(value) == block else None:
+            case Compute("mul", factors):
+                yield factors
+            case Compute("add", terms):
+                yield from (factors for term in terms for factors in self._terms(term, block))
+            case _:
+                yield [value]

@@ -10,7 +10,7 @@ from polyloop.languages.llvm.read.normalize import normalize
 from polyloop.languages.llvm.text.attributes import UNREPEATABLE, Attributes, changing_arithmetic
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import PURE, access, arguments
+from polyloop.languages.llvm.text.ops import PURE
 from polyloop.tree.errors import REAL, errors_of
 
 _EXACT = "ceil|copysign|fabs|floor|fmax|fmin|nearbyint|rint|round|trunc"
@@ -73,9 +73,8 @@ class Effects:
 
     def is_opaque(self, instruction: Instruction) -> bool:
         """Whether it may write what no model can name."""
-        if instruction.opcode in ("load", "store"):
-            memory = access(instruction)
-            return not (memory and memory.plain)
+        if instruction.access:
+            return not instruction.plain
         is_known = instruction.opcode in ("br", "switch") or instruction.calls(*_ON_BLOCKS)
         return not (is_known or self.is_pure(instruction) or self.only_reads(instruction))
 
@@ -108,7 +107,7 @@ class Effects:
         name = call.callee or ""
         if name not in _ABSOLUTE and not _MATH.fullmatch(name):
             return False
-        kinds = [argument.type for argument in arguments(call)]
+        kinds = [argument.type for argument in call.op.operands]
         if name in _ABSOLUTE:
             fits = kinds == [call.type] == [_ABSOLUTE[name]]
         else:

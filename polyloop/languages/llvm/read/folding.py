@@ -14,7 +14,6 @@ from polyloop.languages.llvm.read.contents import Contents
 from polyloop.languages.llvm.read.effects import Effects, is_marker
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout
-from polyloop.languages.llvm.text.operands import is_plain_load
 
 LARGEST_EXPRESSION = 60
 """Repeating shared operands can double an expression's size with every instruction."""
@@ -59,7 +58,8 @@ def _is_repeatable(instruction: Instruction) -> bool:
     """
     if instruction.opcode == "call":
         return instruction.calls("llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax", "llvm.abs")
-    return not instruction.text.startswith(("freeze", "sdiv exact")) and instruction.type[0] in "ip"
+    is_size = instruction.opcode == "sdiv" and "exact" in instruction.op.flags
+    return not is_size and instruction.opcode != "freeze" and instruction.type[0] in "ip"
 
 
 def _failing(routine: Routine, effects: Effects) -> set[str]:
@@ -67,17 +67,21 @@ def _failing(routine: Routine, effects: Effects) -> set[str]:
     return {
         call.result
         for block in routine.blocks.values()
-        if any(i.text.startswith(("select ", "and i1 ", "or i1 ")) for i in block.instructions)
+        if any(map(_chooses, block.instructions))
         for call in block.instructions
         if call.result and effects.errors(call)
     }
+
+
+def _chooses(made: Instruction) -> bool:
+    return made.opcode == "select" or (made.opcode in ("and", "or") and made.type == "i1")
 
 
 def _too_large(routine: Routine, pure: set[str]) -> set[str]:
     sizes: dict[str, int] = {}
     found = set()
     for instruction in routine.instructions(routine.graph.order):
-        if instruction.result and (instruction.result in pure or is_plain_load(instruction)):
+        if instruction.result and (instruction.result in pure or instruction.is_plain_load):
             size = 1 + sum(sizes.get(value, 0) for value in instruction.uses)
             if instruction.opcode == "load":
                 size = 1 + size // 4  # so that a long stencil stays one statement
@@ -99,4 +103,4 @@ def _accumulated(routine: Routine, pure: set[str]) -> set[str]:
             )
             if value not in pure or not _is_repeatable(instruction) or any(inputs):
                 data.add(value)
-    return {value for phi in routine.phis.values() for value in phi.incoming.values()} & data
+    return data.intersection(routine.merged)

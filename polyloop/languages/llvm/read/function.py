@@ -22,7 +22,7 @@ from polyloop.languages.llvm.read.values import Values
 from polyloop.languages.llvm.text.binding import INLINED_PREFIX, ExitEdge, LoopSite
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import BYTE
-from polyloop.languages.llvm.text.operands import Operand, access, cases, operation
+from polyloop.languages.llvm.text.ops import Branch, Operand
 from polyloop.languages.llvm.text.tags import is_typed
 from polyloop.tree.expr import (
     Binary,
@@ -135,37 +135,34 @@ class FunctionReader:
         conditions: dict[str, Expr] = {}
         targets = list(dict.fromkeys(last.targets))
         if last.opcode == "ret":
-            [result] = operation(last.text)[1]
-            kind = self.layout.type(result.type)
-            body.append(Return(self.values.operand(result, kind) if result.value else None, origin))
+            results = (self.values.operand(o, self.layout.type(o.type)) for o in last.op.operands)
+            body.append(Return(next(results, None), origin))
         elif last.opcode not in ("br", "switch"):
             body += self._statements(last)
             body += [] if targets else [Return(None, origin)]
             for target in targets[:-1]:
                 conditions[target] = Call(f"reaches {target}", (), BOOL, pure=False)
-        elif len(targets) > 1:
-            conditions, default = self._conditions(last)
-            targets = [*conditions, default]
+        elif len(targets) > 1 and isinstance(last.op, Branch):
+            conditions = self._conditions(last.op, last.opcode == "br")
+            targets = [*conditions, last.op.default]
         arms = (Arm(conditions.get(t), self._copies(name, t), t) for t in targets)
         return Node(tuple(body), tuple(arms), origin)
 
-    def _conditions(self, terminator: Instruction) -> tuple[dict[str, Expr], str]:
-        tested, table, default = cases(terminator)
-        value = self.values.operand(tested)
-        if terminator.opcode == "br":
-            return {table[0][1]: value}, default
+    def _conditions(self, branch: Branch, is_two_way: bool) -> dict[str, Expr]:
+        value = self.values.operand(branch.tested)
+        if is_two_way:
+            return {branch.table[0][1]: value}
         tests: dict[str, list[Expr]] = defaultdict(list)
-        for number, target in (case for case in table if case[1] != default):
-            case = self.values.operand(Operand(tested.type, number), value.type)
+        for number, target in (case for case in branch.table if case[1] != branch.default):
+            case = self.values.operand(Operand(branch.tested.type, number), value.type)
             tests[target].append(Binary("==", value, case, BOOL))
-        return {target: _any_of(own) for target, own in tests.items()}, default
+        return {target: _any_of(own) for target, own in tests.items()}
 
     def _statements(self, instruction: Instruction) -> Iterator[Stmt]:
         values, result, origin = self.values, instruction.result, self._origin(instruction.line)
-        memory = access(instruction)
         if is_marker(instruction) or result in values.folded or result in values.objects:
             return
-        if memory and memory.plain and memory.value:
+        if (memory := instruction.plain) and memory.value:
             target = values.place(memory.address, self.layout.type(memory.type))
             stored = values.operand(Operand(memory.type, memory.value), target.type)
             yield Assign(target, stored, origin)
@@ -224,10 +221,10 @@ class FunctionReader:
 
     def _escaping_slots(self) -> set[str]:
         """The stack slots whose address is used for more than loading and storing."""
-        used = [value for phi in self.routine.phis.values() for value in phi.incoming.values()]
+        used = self.routine.merged
         for instruction in self.routine.instructions():
-            memory, result = access(instruction), instruction.result
-            if memory and memory.plain:
+            result = instruction.result
+            if memory := instruction.plain:
                 used.append(memory.value or "%")
             elif not is_marker(instruction) and not (
                 result in self.values.folded and self.values.addresses.computed(result)

@@ -6,7 +6,6 @@ plain arrays, and its guard need not test them against the containers.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -18,15 +17,14 @@ from polyloop.languages.llvm.read.effects import Effects, is_marker
 from polyloop.languages.llvm.read.naming import Names
 from polyloop.languages.llvm.read.references import Loads
 from polyloop.languages.llvm.read.source import Source
-from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text import attributes
 from polyloop.languages.llvm.text.binding import FIXED_PREFIX
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.languages.llvm.text.operands import MemoryAccess, access, allocated
+from polyloop.languages.llvm.text.ops import Access, Allocation, Compute, integer_value
 from polyloop.languages.llvm.text.tags import is_typed, tag_name
 
 _DESCRIPTOR = "descriptor member"
-_LENGTH = ("ptrtoint", "sub i64", "sdiv exact")
 
 
 def with_containers_loaded(source: Source, routine: Routine, effects: Effects) -> Routine:
@@ -38,7 +36,7 @@ def with_containers_loaded(source: Source, routine: Routine, effects: Effects) -
 class _Hoisting:
     def __init__(self, source: Source, routine: Routine, effects: Effects) -> None:
         self._source, self._routine, self._effects = source, routine, effects
-        self._addresses = Addresses(routine, source.layout, frozenset(routine.defining))
+        self._addresses = Addresses(routine, source.layout)
 
     @cached_property
     def _names(self) -> Names:
@@ -56,35 +54,26 @@ class _Hoisting:
         start = max((at + 1 for at, i in enumerate(before) if not self._is_passive(i)), default=0)
         loads, same = Loads(routine, routine.blocks[loop.header].line, FIXED_PREFIX), {}
         for load in (i for i in (*before[start:], *code) if i.result and self._is_passive(i)):
-            memory = None if self._kind(load) in (*written, None, "data") else access(load)
+            memory = None if self._kind(load) in (*written, None, "data") else load.access
             if memory and (value := self._loaded(memory, loads)):
                 same[load.result or ""] = value
         if not same:
             return routine
-        early = (*before[:start], *loads.code, *before[start:-1])
+        early = (*before[:start], *loads.code.instructions, *before[start:-1])
         late = list(self._lengths(code, same))
-        blocks = {
-            name: replace(b, instructions=tuple(i for i in b.instructions if i not in late))
-            for name, b in routine.blocks.items()
-            if name in loop
-        }
-        blocks[preheader] = replace(
-            routine.blocks[preheader], instructions=(*early, *late, before[-1])
-        )
-        return without_values(
-            loads.with_spare(routine.with_blocks({**routine.blocks, **blocks})), same
-        )
+        moved = replace(routine.blocks[preheader], instructions=(*early, *late, before[-1]))
+        routine = routine.rewritten(lambda i: [] if i in late else [i], loop.blocks)
+        return without_values(loads.with_spare(routine.changed({preheader: moved})), same)
 
     def _is_passive(self, instruction: Instruction) -> bool:
-        if memory := access(instruction):
-            return memory.plain and memory.value is None
+        if instruction.access:
+            return instruction.is_plain_load
         is_known = self._effects.is_pure(instruction) or self._effects.only_reads(instruction)
         return is_known or is_marker(instruction) or instruction.opcode in ("br", "switch")
 
     def _kind(self, instruction: Instruction) -> str | None:
         """Accesses of two kinds never meet. None may meet any, and `data` is not worth moving."""
-        memory = access(instruction)
-        if memory is None or not memory.plain:
+        if (memory := instruction.plain) is None:
             return None
         name = tag_name(self._source.module, instruction)
         if self._source.is_fortran:
@@ -93,7 +82,7 @@ class _Hoisting:
             return None
         return memory.type if memory.type in ("ptr", "i32", "i64") else "data"
 
-    def _loaded(self, memory: MemoryAccess, loads: Loads) -> str | None:
+    def _loaded(self, memory: Access, loads: Loads) -> str | None:
         address = self._addresses.of(memory.address)
         base, offset = address.base, address.fixed_offset
         size = size_of(self._source.layout.type(memory.type))
@@ -101,9 +90,8 @@ class _Hoisting:
             return None
         if (name := self._names.place(memory.address)[0]) is None:
             return None
-        may_be_absent = (
-            self._source.is_fortran and base[0] == "%" and base not in self._routine.homes
-        )
+        is_argument = base[0] == "%" and base not in self._routine.homes
+        may_be_absent = self._source.is_fortran and is_argument
         return loads.load(base, offset, memory.type, name, may_be_absent).result
 
     def _bytes_at(self, base: str) -> int:
@@ -111,23 +99,24 @@ class _Hoisting:
         source, routine = self._source, self._routine
         if (known := source.module.globals.get(base)) and known.distinct:
             return size_of(source.layout.type(known.type))
-        if (slot := routine.defining.get(base)) and slot.opcode == "alloca":
-            kind, count = allocated(slot)
-            return 0 if count else size_of(source.layout.type(kind))
-        if base not in (parameter.name for parameter in routine.parameters):
-            return 0
-        if source.is_fortran:
-            return self._names.bytes_of(base)
-        parts = syntax.fields(routine.header[slice(*syntax.parameter_list(routine.header))])
-        own = next((part for part in parts if part.endswith(f" {base}")), "")
-        return int(found[1]) if (found := re.search(r"dereferenceable\((\d+)\)", own)) else 0
+        if isinstance(slot := routine.op(base), Allocation):
+            return 0 if slot.count else size_of(source.layout.type(slot.type))
+        for parameter in (p for p in routine.parameters if p.name == base):
+            promised = attributes.argument(parameter.attributes, "dereferenceable")
+            return self._names.bytes_of(base) if source.is_fortran else int(promised or 0)
+        return 0
 
     def _lengths(self, code: list[Instruction], loaded: dict[str, str]) -> Iterator[Instruction]:
         """The differences of the loaded pointers, which can at worst be poison."""
         fixed = set(loaded)
         for instruction in code:
-            uses = instruction.uses
-            is_safe = instruction.opcode != "sdiv" or re.search(r", [1-9]\d*$", instruction.text)
-            if instruction.text.startswith(_LENGTH) and is_safe and uses and fixed.issuperset(uses):
+            match instruction.op:
+                case Compute("sdiv", [_, size], flags=flags):
+                    is_length = "exact" in flags and (integer_value(size) or 0) > 0
+                case Compute("sub", flags=flags):
+                    is_length = instruction.type == "i64" and not flags
+                case _:
+                    is_length = instruction.opcode == "ptrtoint"
+            if is_length and instruction.uses and fixed.issuperset(instruction.uses):
                 fixed.add(instruction.result or "")
                 yield instruction

@@ -22,8 +22,9 @@ from polyloop.languages.llvm.text.code import (
     Routine,
     copy,
     jump,
+    succeeded,
 )
-from polyloop.languages.llvm.text.operands import allocated, arguments, integer_value, operation
+from polyloop.languages.llvm.text.ops import Allocation, integer_value
 
 # The attributes by which the same instructions compile to something else.
 _SETTINGS = re.compile(r'"(target-features|denormal.*|.*-fp-math)"|strictfp|null_pointer_is_valid')
@@ -58,10 +59,10 @@ class Inliner:
         module, found = self._module, self._module.defined.get(call.callee or "")
         if found is None or found.obstacle or module.is_interposable(found):
             return None
-        kinds = [argument.type for argument in arguments(call)]
+        kinds = [argument.type for argument in call.op.operands]
         if kinds != [p.type for p in found.parameters] or call.type != found.result:
             return None
-        if "..." in found.header or "musttail" in call.text:
+        if found.signature.is_variadic or call.is_musttail:
             return None
         if self._effects.is_pure(call) and call.type[0] not in "ip":
             return None  # It is no subscript, and reads better as a call.
@@ -95,14 +96,14 @@ class Inliner:
             return False
         for name, block in body.blocks.items():
             for instruction in block.instructions:
-                if instruction.opcode == "alloca":
-                    count = allocated(instruction)[1]
+                if isinstance(instruction.op, Allocation):
+                    count = instruction.op.count
                     if name != graph.entry or (count and integer_value(count.value) is None):
                         return False
                 elif instruction.opcode in ("ret", "unreachable") or is_marker(instruction):
                     continue
                 elif (
-                    "musttail" in instruction.text
+                    instruction.is_musttail
                     or self._is_refused(instruction)
                     or (name in returning and self._effects.is_opaque(instruction))
                 ):
@@ -117,7 +118,7 @@ class Inliner:
         label = INLINED_PREFIX + re.sub(r"[^\w.]", "_", callee.name, flags=re.ASCII)
         names = {name: namer.fresh(label) for name in callee.blocks}
         names |= {v: namer.fresh(named(known[v]) if v in known else v) for v in callee.homes}
-        names |= {p.name: a.value for p, a in zip(callee.parameters, arguments(call), strict=True)}
+        names |= {p.name: a.value for p, a in zip(callee.parameters, call.op.operands, strict=True)}
         behind = namer.fresh(home, ".resumed")
         slots: list[Instruction] = []
         new: dict[str, BasicBlock] = {}
@@ -151,19 +152,18 @@ class Inliner:
         self, block: BasicBlock, call: Instruction, names: dict[str, str], behind: str
     ) -> Iterator[Instruction]:
         """The code at the call's position, without what it says of the callee's own run."""
-        location = tuple(filter(None, [call.attachment("!dbg")]))
         for instruction in (i for i in block.instructions if not is_marker(i)):
-            tag = None if self._module.has_tags_by_function else instruction.attachment("!tbaa")
-            text = re.sub(r"^(no)?tail ", "", instruction.text)
+            tag = () if self._module.has_tags_by_function else instruction.only("!tbaa")
+            text = instruction.text.removeprefix("tail ").removeprefix("notail ")
             if instruction.opcode == "ret":
                 if call.result:
-                    yield copy(call.result, call.type, operation(text)[1][0].value)
+                    yield copy(call.result, call.type, instruction.op.values[0])
                 instruction, text = jump(behind), jump(behind).text
             yield replace(
                 instruction,
                 result=instruction.result and names[instruction.result],
                 text=text,
-                attachments=(*location, *filter(None, [tag])),
+                attachments=(*call.only("!dbg"), *tag),
                 line=call.line,
             )
 
@@ -175,13 +175,12 @@ class Inliner:
             for at, call in enumerate(block.instructions):
                 if call.opcode == "call" and self._effects.may_throw(call):
                     rest = namer.fresh(name)
-                    text = re.sub(r"^call", "invoke", call.text)
-                    text += f" to label {rest} unwind label {pad}"
+                    text = (
+                        f"invoke{call.text.removeprefix('call')} to label {rest} unwind label {pad}"
+                    )
                     code = (*block.instructions[:at], replace(call, opcode="invoke", text=text))
                     blocks[name] = replace(block, instructions=code)
-                    for target in blocks.keys() & block.terminator.targets:
-                        moved = blocks[target].renamed({name: rest}).phis
-                        blocks[target] = replace(blocks[target], phis=moved)
+                    succeeded(blocks, block.terminator.targets, name, rest)
                     blocks[rest] = BasicBlock((), block.instructions[at + 1 :], block.line)
                     found.append(name)
                     pending.append(rest)

@@ -16,7 +16,7 @@ from polyloop.languages.llvm.text.binding import source_name
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.debug import Binding
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.languages.llvm.text.operands import access
+from polyloop.languages.llvm.text.ops import Access
 from polyloop.tree.types import Float, Int, Pointer, Type
 
 _DECORATED = re.compile(r"([A-Za-z_]\w*)(?:\.(?:\d+|addr|lcssa\d*|ph\d*|i\d*|sroa|value))*")
@@ -28,7 +28,7 @@ ELEMENT = "element"
 class Names:
     def __init__(self, source: Source, routine: Routine) -> None:
         self._source, self._routine = source, routine
-        self._addresses = Addresses(routine, source.layout, frozenset(routine.defining))
+        self._addresses = Addresses(routine, source.layout)
         self._bindings: dict[str, Binding] = {}
         self._at_home: dict[str, Binding] = {}
         self._pointees: dict[str, Type] = {}
@@ -43,7 +43,7 @@ class Names:
                     self._at_home.setdefault(value, binding)
 
     def _bindings_in(self, block: str) -> Iterator[Binding]:
-        records = (i.text for i in self._routine.blocks[block].instructions if i.opcode == "debug")
+        records = (i.op for i in self._routine.blocks[block].instructions if i.opcode == "debug")
         return filter(None, map(self._source.debug.binding, records))
 
     def _is_the_users(self, binding: Binding) -> bool:
@@ -140,7 +140,7 @@ class Names:
     def _implied(self, value: str) -> str | None:
         """A name from where the value is loaded or stored, or from the loop that it counts."""
         made, loop = self._routine.defining.get(value), self._counted(value)
-        if made and (memory := access(made)):
+        if made and (memory := made.access):
             name = self.place(memory.address)[0]
             if self._addresses.of(memory.address).fixed_offset is not None:
                 return name
@@ -149,7 +149,7 @@ class Names:
             return name and f"{name}_{ELEMENT}"
         if made and made.callee and not made.calls("llvm."):
             return re.sub(r"\W+", "_", self._source.shown(made.callee)).strip("_")
-        if made and made.text.startswith("sdiv exact"):
+        if made and made.opcode == "sdiv" and "exact" in made.op.flags:
             while made and made.uses and made.opcode in ("sdiv", "sub", "ptrtoint"):
                 made = self._routine.defining.get(value := made.uses[-1])
             return "_".join(filter(None, [self.known([value]), SIZE]))
@@ -171,7 +171,7 @@ class Names:
         """The variable in which each phi is stored, or which has its value in fewer bits."""
         found: dict[str, str] = {}
         for made in self._routine.instructions():
-            memory = access(made)
+            memory = made.access
             if memory and memory.value in self._routine.phis and memory.value:
                 is_whole = not self._addresses.of(memory.address).terms
                 name = self.place(memory.address)[0] if is_whole else None
@@ -192,10 +192,10 @@ class Names:
     def place(self, pointer: str) -> tuple[str | None, Type | None]:
         """What is at an address, by the variable and the fields that lead to it."""
         address = self._addresses.of(pointer)
-        base, made = address.base, self._routine.defining.get(address.base)
+        base = address.base
         name = self._source.variables.get(syntax.bare(base)) if base[0] == "@" else None
         name, kind = name or self.given([base]), self.pointee(base)
-        if not name and made and (memory := access(made)):
+        if not name and isinstance(memory := self._routine.op(base), Access):
             name, loaded = self.place(memory.address)
             kind = loaded.target if isinstance(loaded, Pointer) else None
         offset = address.offset if address.fixed_offset is None else address.fixed_offset

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from polyloop.languages.llvm.graph.pairs import without_pairs
 from polyloop.languages.llvm.graph.promote import promote_slots
 from polyloop.languages.llvm.graph.returned import without_returned
@@ -31,8 +29,6 @@ def normalize(routine: Routine) -> Routine:
 
 
 def _without_assumptions_in_loops(routine: Routine) -> Routine:
-    blocks = dict(routine.blocks)
-    for name in routine.graph.innermost:
-        kept = (i for i in blocks[name].instructions if not i.calls("llvm.assume"))
-        blocks[name] = replace(blocks[name], instructions=tuple(kept))
-    return routine.with_blocks(blocks)
+    return routine.rewritten(
+        lambda i: [] if i.calls("llvm.assume") else [i], routine.graph.innermost
+    )

@@ -10,12 +10,11 @@ from polyloop.languages.llvm.graph.hints import hint_of
 from polyloop.languages.llvm.graph.outcome import refusal
 from polyloop.languages.llvm.read.effects import Effects, is_marker
 from polyloop.languages.llvm.read.source import Source
-from polyloop.languages.llvm.text import attributes, syntax
+from polyloop.languages.llvm.text import attributes
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, FAST_MATH
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import is_sized
-from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import PURE, access
+from polyloop.languages.llvm.text.ops import PURE
 from polyloop.tree.program import GENERATED
 
 _UNWRITABLE = {
@@ -31,8 +30,6 @@ _ORDERED_INTRINSICS = tuple(
     f"llvm.{name}" for name in ("memcpy.", "memmove.", "memset.", "masked.", "va_")
 )
 _FLAGS = FAST_MATH | {"nsw", "nuw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds"}
-_IN_RANGE = re.compile(r"getelementptr (inbounds|nusw) ")
-_PREDICATE = re.compile(r"[osu]?(eq|ne|[lg][te])|ord|uno|true|false")
 # Each of these only promises or advises, so new code is right without it.
 _ATTACHMENTS = re.compile(
     r"!(dbg|DIAssignID|tbaa(\.struct)?|alias\.scope|noalias(\.addrspace)?|range|nonnull|noundef"
@@ -90,7 +87,7 @@ def _obstacles(
     if layout.obstacle:
         yield f"is for a target {layout.obstacle}"
     for step in routine.instructions() if layout.is_narrow else ():
-        if step.opcode == "getelementptr" and not _IN_RANGE.match(step.text):
+        if step.opcode == "getelementptr" and step.op.flags.isdisjoint({"inbounds", "nusw"}):
             line = source.origin(step.line).line
             yield f"may use an address that wraps at 32 bits, as it lacks `inbounds` (line {line})"
     if mode := attributes.changing_arithmetic(module.function_attributes(routine.name)):
@@ -99,7 +96,8 @@ def _obstacles(
         for reason in () if is_marker(instruction) else obstacles_in(instruction, source, effects):
             if reason not in _UNWRITABLE.values():
                 yield f"{reason} (line {source.origin(instruction.line).line})"
-    for name in _properties(module, hint_of(routine, loop)):
+    hint = (hint_of(routine, loop) or "").rpartition(" ")[2]
+    for name in filter(None, map(module.title, module.items(hint))):
         if not _LOOP_PROPERTIES.fullmatch(name):
             yield f"has the property `{name}`, which polyloop does not know"
     if len(loop.entering) != 1 or len(loop.latches) != 1:
@@ -115,10 +113,9 @@ def obstacles_in(instruction: Instruction, source: Source, effects: Effects) -> 
         yield _REFUSED.get(opcode, f"has the instruction `{opcode}`, which polyloop does not know")
     if opcode in ("call", "invoke"):
         yield from _in_call(instruction, source, effects)
-    for flag in syntax.split_type(instruction.text)[0][1:] if opcode in PURE else ():
-        if flag not in _FLAGS and not _PREDICATE.fullmatch(flag):
-            yield f"has the flag `{flag}`, which polyloop does not know"
-    if (memory := access(instruction)) and not is_sized(layout.type(memory.type)):
+    for flag in sorted(instruction.op.flags - _FLAGS) if opcode in PURE else ():
+        yield f"has the flag `{flag}`, which polyloop does not know"
+    if (memory := instruction.access) and not is_sized(layout.type(memory.type)):
         yield f"loads or stores a `{memory.type}`, whose size is not a constant"
     for kind in (text.split()[0] for text in instruction.attachments):
         if not _ATTACHMENTS.fullmatch(kind):
@@ -140,8 +137,3 @@ def _in_call(call: Instruction, source: Source, effects: Effects) -> Iterator[st
         yield f"calls {name} with the attribute `{unknown}`, which polyloop does not know"
     if call.calls("llvm.") and not (call.calls(*_ORDERED_INTRINSICS) or effects.is_pure(call)):
         yield f"calls the intrinsic {name}, which polyloop does not know"
-
-
-def _properties(module: Module, hint: str | None) -> Iterator[str]:
-    for node in re.findall(r"!\d+", module.metadata.get(hint.split()[-1], "")) if hint else ():
-        yield from re.findall(r'^!\{\s*!"([^"]*)"', module.metadata.get(node, ""))

@@ -19,7 +19,7 @@ from polyloop.languages.llvm.read.unread import absent, unread
 from polyloop.languages.llvm.read.written.listing import listed
 from polyloop.languages.llvm.text.binding import IRProgram, LoopSite
 from polyloop.languages.llvm.text.code import Routine
-from polyloop.languages.llvm.text.operands import arguments, integer_value
+from polyloop.languages.llvm.text.ops import integer_value
 from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.tree.stmt import Loop
 
@@ -78,7 +78,7 @@ def _constant_arguments(
     for call in (i for routine in callers for i in routine.instructions()):
         if call.callee in found:
             known = found[call.callee]
-            for parameter, argument in zip(parameters[call.callee], arguments(call), strict=False):
+            for parameter, argument in zip(parameters[call.callee], call.op.operands, strict=False):
                 if (number := integer_value(argument.value)) is not None:
                     known[parameter.name] = max(number, known.get(parameter.name, number))
     return found

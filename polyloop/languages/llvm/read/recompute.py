@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from polyloop.languages.llvm.text.code import Instruction, Namer, Routine
-from polyloop.languages.llvm.text.operands import BINARY, CASTS
+from polyloop.languages.llvm.text.code import Code, Namer, Routine
+from polyloop.languages.llvm.text.ops import BINARY, CASTS
 
 _REPEATABLE = (BINARY | CASTS | {"getelementptr"}) - {"sdiv", "udiv", "srem", "urem"}
 
@@ -20,9 +20,8 @@ class Recomputation:
         self, routine: Routine, header: str, shifts: Mapping[str, int], before_phis: bool = False
     ) -> None:
         self._routine, self._header, self._shifts = routine, header, shifts
-        self._before_phis, self._namer = before_phis, Namer(routine)
+        self._before_phis, self.code = before_phis, Code(Namer(routine))
         self._copies: dict[str, str | None] = {}
-        self.code: list[Instruction] = []
 
     def of(self, value: str) -> str | None:
         """The value's name after `code`, or None if it cannot be had there."""
@@ -38,7 +37,7 @@ class Recomputation:
             kind = routine.types[value]
             text = f"add nsw {kind} {value}, {shift}"
             text = f"getelementptr i8, ptr {value}, i64 {shift}" if kind == "ptr" else text
-            return self._added(Instruction(None, text.split()[0], text, kind))
+            return self.code.add(text)
         if (made := routine.defining.get(value)) is None:
             return value if home == self._header and not self._before_phis else None
         if made.opcode not in _REPEATABLE or not all(map(self.of, made.uses)):
@@ -47,9 +46,6 @@ class Recomputation:
         words = made.renamed({used: self.of(used) or used for used in made.uses}).text.split(" ")
         text = " ".join(word for word in words if word not in ("nuw", "inbounds", "nusw"))
         text = text.replace("zext nneg", "sext").replace("or disjoint", "add nsw")
-        return self._added(replace(made, opcode=text.split()[0], text=text))
-
-    def _added(self, instruction: Instruction) -> str:
-        name = self._namer.fresh()
-        self.code.append(replace(instruction, result=name))
+        name = self.code.namer.fresh()
+        self.code.instructions.append(replace(made, result=name, opcode=text.split()[0], text=text))
         return name

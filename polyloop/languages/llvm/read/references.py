@@ -12,20 +12,19 @@ from polyloop.languages.handles import STRIDE, Handle
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code, without_values
 from polyloop.languages.llvm.read.addresses import Addresses
 from polyloop.languages.llvm.text.binding import NAMED_PREFIX, SHAPE_PREFIX, named
-from polyloop.languages.llvm.text.code import Instruction, Namer, Routine, copy
+from polyloop.languages.llvm.text.code import Code, Instruction, Namer, Routine, copy, jump
 from polyloop.languages.llvm.text.layout import Layout, spelling_of
-from polyloop.languages.llvm.text.operands import access
 
 
 def with_scalars_loaded(routine: Routine, scalars: Mapping[str, str]) -> Routine:
     """`scalars` has their names. Only a call that is given one can change it."""
-    promised = {p.name for p in routine.parameters if {"noalias", "captures"} <= p.attributes}
+    promised = {p.name for p in routine.parameters if {"noalias", "captures"} <= {*p.attributes}}
     kinds = _only_loaded(routine, promised.intersection(scalars))
     entry = Loads(routine, routine.span.start + 1, NAMED_PREFIX)
     loads = {name: entry.load(name, 0, kind, scalars[name]) for name, kind in kinds.items()}
 
     def rewritten(instruction: Instruction) -> Iterator[Instruction]:
-        memory = access(instruction)
+        memory = instruction.access
         if memory and memory.address in loads and instruction.result:
             yield copy(instruction.result, memory.type, loads[memory.address].result or "")
             return
@@ -34,23 +33,16 @@ def with_scalars_loaded(routine: Routine, scalars: Mapping[str, str]) -> Routine
             given = (name for name in dict.fromkeys(instruction.uses) if name in loads)
             yield from (replace(loads[name], line=instruction.line) for name in given)
 
-    blocks = {
-        name: replace(
-            block, instructions=tuple(n for i in block.instructions for n in rewritten(i))
-        )
-        for name, block in routine.blocks.items()
-    }
-    changed = entry.with_spare(routine.with_blocks(blocks), entry.code)
+    changed = entry.with_spare(routine.rewritten(rewritten), entry.code.instructions)
     return without_dead_code(restore_ssa(changed)) if loads else routine
 
 
 def _only_loaded(routine: Routine, candidates: set[str]) -> dict[str, str]:
     """The type of each one that is loaded whole, and otherwise only tested or passed on."""
     kinds: dict[str, str] = {}
-    candidates -= {value for phi in routine.phis.values() for value in phi.incoming.values()}
+    candidates -= set(routine.merged)
     for instruction in routine.instructions():
-        memory = access(instruction)
-        if memory and memory.plain and not memory.value and memory.address in candidates:
+        if (memory := instruction.plain) and not memory.value and memory.address in candidates:
             if kinds.setdefault(memory.address, memory.type) != memory.type:
                 candidates.remove(memory.address)
         elif instruction.opcode not in ("debug", "call", "icmp", "ptrtoint"):
@@ -72,45 +64,41 @@ def with_shapes_loaded(
         for field in (field for field in kind.fields if not field.name.startswith(STRIDE)):
             cell = argument, field.offset, spelling_of(field.type)
             loaded[cell] = entry.load(*cell, f"{name}_{field.name}").result
-    addresses, same = Addresses(routine, layout, frozenset(routine.defining)), {}
+    addresses, same = Addresses(routine, layout), {}
     for instruction in routine.instructions() if arrays else ():
-        if (memory := access(instruction)) and memory.plain and instruction.result:
+        if (memory := instruction.plain) and instruction.result:
             address = addresses.of(memory.address)
             if value := loaded.get((address.base, address.fixed_offset, memory.type)):
                 same[instruction.result] = value
-    return entry.with_spare(without_dead_code(without_values(routine, same)), entry.code)
+    return entry.with_spare(
+        without_dead_code(without_values(routine, same)), entry.code.instructions
+    )
 
 
 class Loads:
     """Code that loads each cell once."""
 
     def __init__(self, routine: Routine, line: int, prefix: str) -> None:
-        self._namer, self._line, self._prefix = Namer(routine), line, prefix
-        self._spare = self._namer.fresh("%absent")
+        self.code, self._prefix = Code(Namer(routine), replace(jump(""), line=line)), prefix
+        self._spare = self.code.namer.fresh("%absent")
         self._loads: dict[tuple[str, int, str], Instruction] = {}
-        self.code: list[Instruction] = []
-
-    def _add(self, text: str, kind: str, like: str = "%0") -> str:
-        name = self._namer.fresh(like)
-        self.code.append(Instruction(name, text.split()[0], text, kind, line=self._line))
-        return name
 
     def load(
         self, base: str, offset: int, kind: str, name: str, may_be_absent: bool = True
     ) -> Instruction:
         if (base, offset, kind) not in self._loads:
-            address = self._add(f"getelementptr i8, ptr {base}, i64 {offset}", "ptr")
+            address = self.code.add(f"getelementptr i8, ptr {base}, i64 {offset}")
             if may_be_absent:
-                present = self._add(f"icmp ne ptr {base}, null", "i1")
-                address = self._add(f"select i1 {present}, ptr {address}, ptr {self._spare}", "ptr")
-            self._add(f"load {kind}, ptr {address}, align 1", kind, named(name, self._prefix))
-            self._loads[base, offset, kind] = self.code[-1]
+                present = self.code.add(f"icmp ne ptr {base}, null")
+                address = self.code.add(f"select i1 {present}, ptr {address}, ptr {self._spare}")
+            result = self.code.namer.fresh(named(name, self._prefix))
+            self.code.add(f"load {kind}, ptr {address}, align 1", result)
+            self._loads[base, offset, kind] = self.code.instructions[-1]
         return self._loads[base, offset, kind]
 
     def with_spare(self, routine: Routine, code: Sequence[Instruction] = ()) -> Routine:
         """With the slot that stands in for an absent argument, and then `code`, at its start."""
         name, slot = routine.graph.entry, Instruction(self._spare, "alloca", "alloca i128", "ptr")
-        slots = [slot] * any(self._spare in instruction.uses for instruction in self.code)
+        slots = [slot] if any(self._spare in i.uses for i in self.code.instructions) else []
         whole = (*slots, *code, *routine.blocks[name].instructions)
-        block = replace(routine.blocks[name], instructions=whole)
-        return routine.with_blocks({**routine.blocks, name: block})
+        return routine.changed({name: replace(routine.blocks[name], instructions=whole)})

@@ -11,7 +11,7 @@ from polyloop.languages.llvm.read.addresses import Addresses, BaseAndOffset
 from polyloop.languages.llvm.read.declared import part_at
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import BYTE, Layout, size_of
-from polyloop.languages.llvm.text.operands import access, integer_value, operation
+from polyloop.languages.llvm.text.ops import Access, Compute
 from polyloop.tree.expr import Const
 from polyloop.tree.types import LONG, ArrayOf, Field, Float, Int, Pointer, Record, Type
 
@@ -38,7 +38,7 @@ class Shapes:
         }
         self._uses: dict[str, list[tuple[BaseAndOffset, Type]]] = defaultdict(list)
         for instruction in routine.instructions():
-            if (memory := access(instruction)) and size_of(layout.type(memory.type)):
+            if (memory := instruction.access) and size_of(layout.type(memory.type)):
                 address, kind = addresses.of(memory.address), layout.type(memory.type)
                 for origin in self._origins(address, set()):
                     self._uses[self._key(origin.base)].append((origin, kind))
@@ -49,8 +49,8 @@ class Shapes:
         seen.add(base)
         if phi := self._routine.phis.get(base):
             sources = [self._addresses.of(value) for value in phi.incoming.values()]
-        elif (made := self._routine.defining.get(base)) and made.opcode == "select":
-            sources = [self._addresses.of(side.value) for side in operation(made.text)[1][1:]]
+        elif isinstance(made := self._routine.op(base), Compute) and made.opcode == "select":
+            sources = [self._addresses.of(side) for side in made.values[1:]]
         elif computed := self._addresses.computed(base):
             sources = [computed]
         found = [address]
@@ -61,8 +61,7 @@ class Shapes:
 
     def _key(self, base: str) -> str:
         """Pointers that are loaded from one array, or one field, have one shape."""
-        made = self._routine.defining.get(base)
-        if made and (memory := access(made)):
+        if isinstance(memory := self._routine.op(base), Access):
             slot = self._addresses.of(memory.address)
             return f"*{self._key(slot.base)}+{slot.offset}"
         return base
@@ -144,12 +143,8 @@ class Shapes:
 
 
 def _commonest(uses: list[tuple[BaseAndOffset, Type]]) -> Type:
-    indexed = [kind for address, kind in uses if _varies(address)]
+    indexed = [kind for address, kind in uses if address.fixed_offset is None]
     return Counter(indexed or [kind for _, kind in uses]).most_common(1)[0][0]
-
-
-def _varies(address: BaseAndOffset) -> bool:
-    return any(integer_value(index.value) is None for index, _ in address.terms)
 
 
 def _fields(uses: list[tuple[BaseAndOffset, Type]]) -> Record | None:

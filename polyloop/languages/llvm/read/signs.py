@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.ops import Compare
 from polyloop.tree.expr import Cast, Const, Expr, converted
 from polyloop.tree.types import Int, integer
 
@@ -30,7 +30,9 @@ class Signs:
         for instruction in reversed(list(routine.instructions(routine.graph.order))):
             if instruction.opcode in ("debug", "getelementptr"):
                 continue
-            words = {word.rsplit(".", 1)[0] for word in syntax.tokens(instruction.text)}
+            op, called = instruction.op, (instruction.callee or "").rpartition(".")[0]
+            words = {op.predicate if isinstance(op, Compare) else instruction.opcode, *op.flags}
+            words.add(f"@{called}")
             if instruction.opcode in ("add", "sub") and instruction.result:
                 words |= self._words[instruction.result]
             for value in instruction.uses:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -100,9 +99,8 @@ class Source:
     @property
     def absent_loops(self) -> list[int]:
         """The lines of the source's loops of which the compiler made no code."""
-        nodes = re.findall(r"!\d+", self._mark) if self.is_located else []
-        listed = " ".join(self.module.metadata[node] for node in nodes)
-        return list(map(int, re.findall(r"i32 (\d+)", listed)))
+        nodes = syntax.fields(syntax.inside(self._mark)) if self.is_located else []
+        return [line for node in nodes for line in self.module.numbers(node)]
 
     def origin(self, line: int) -> Origin:
         """Where this line of the IR came from."""
@@ -123,12 +121,11 @@ class Source:
         found[routine.span.start + 1] = last
         for block in routine.blocks.values():
             for instruction in block.instructions:
-                location = debug.attached(instruction.attachment("!dbg") or "")
+                location = debug.node(instruction.node("!dbg"))
                 found[instruction.line] = last = debug.position(location) or last
             found[block.line] = last
         for loop in () if routine.is_oversized else routine.graph.loops:
-            hint = routine.blocks[loop.latches[0]].terminator.attachment("!llvm.loop")
-            listed = debug.items(hint and hint.split()[-1])
+            listed = debug.items(routine.blocks[loop.latches[0]].terminator.node("!llvm.loop"))
             if start := next(filter(None, map(debug.position, listed)), None):
                 found[routine.blocks[loop.header].line] = start
         return found

@@ -22,7 +22,6 @@ def unread(source: Source, routine: Routine, excess: str) -> Function:
         Symbol(syntax.bare(p.name), layout.type(p.type), "parameter", "noalias" in p.attributes)
         for p in routine.parameters
     )
-    words = (w for i in routine.instructions() if "@" in i.text for w in syntax.tokens(i.text))
     variables = tuple(
         Symbol(
             source.variables[syntax.bare(name)],
@@ -30,7 +29,7 @@ def unread(source: Source, routine: Routine, excess: str) -> Function:
             "global",
             const=known.constant,
         )
-        for name in dict.fromkeys(words)
+        for name in dict.fromkeys(routine.words())
         if (known := module.globals.get(name))
     )
     reason = f"is in a function that {excess}"

@@ -20,21 +20,17 @@ from polyloop.languages.llvm.text.binding import Foreign, Length
 from polyloop.languages.llvm.text.code import Instruction, Routine, copy
 from polyloop.languages.llvm.text.layout import is_sized
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import (
-    BINARY,
-    CASTS,
+from polyloop.languages.llvm.text.ops import (
+    ON_LANES,
+    Allocation,
+    Compare,
+    Compute,
     Operand,
-    access,
-    allocated,
-    arguments,
     integer_value,
-    operation,
 )
 from polyloop.languages.llvm.text.variables import Global
 from polyloop.tree.expr import Binary, Cast, Const, Expr, Index, Member, Symbol, Var, converted
 from polyloop.tree.types import LONG, ULONG, ArrayOf, Int, Pointer, Record, Type, integer
-
-_OPERATORS = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select"}
 
 
 class Values:
@@ -52,10 +48,8 @@ class Values:
         self.folded = folded_values(routine, layout, effects)
         self.liveness = BlockLiveness(routine, self.folded)
         self.addresses = Addresses(routine, layout, self.folded)
-        self._shapes, self._signs = (
-            Shapes(routine, layout, self.addresses, names.pointee),
-            Signs(routine),
-        )
+        self._shapes = Shapes(routine, layout, self.addresses, names.pointee)
+        self._signs = Signs(routine)
         self._expressions: dict[str, Expr] = {}
         self.globals = self._globals(module)
         known = ((name, _as_object(s, module.globals[name])) for name, s in self.globals.items())
@@ -79,34 +73,28 @@ class Values:
                 self.scalars.update(dict.fromkeys(group, symbol))
 
     def _globals(self, module: Module) -> dict[str, Symbol]:
-        texts = [i.text for i in self._routine.instructions() if i.opcode != "debug"]
-        texts += [value for phi in self._routine.phis.values() for value in phi.incoming.values()]
         found = {}
-        for name in (word for text in texts if "@" in text for word in syntax.tokens(text)):
+        for name in self._routine.words() if module.globals else ():
             if name not in found and (declared := module.globals.get(name)):
                 kind = self._shapes.object(name, self._layout.type(declared.type))
                 if isinstance(kind, ArrayOf) and kind.extent == Const(0, LONG):
                     kind = replace(kind, extent=None)
-                found[name] = Symbol(
-                    self._source.variables[syntax.bare(name)],
-                    kind,
-                    "global",
-                    const=declared.constant,
-                )
+                shown = self._source.variables[syntax.bare(name)]
+                found[name] = Symbol(shown, kind, "global", const=declared.constant)
         return found
 
     def _slots(self, names: Names) -> dict[str, Symbol]:
         found = {}
         for instruction in self._routine.instructions([self._routine.graph.entry]):
-            if instruction.opcode == "alloca" and instruction.type == "ptr" and instruction.result:
-                spelling, count = allocated(instruction)
-                kind, number = self._layout.type(spelling), count and integer_value(count.value)
-                if is_sized(kind) and (count is None or number):
+            slot, op = instruction.result, instruction.op
+            if slot and isinstance(op, Allocation) and instruction.type == "ptr":
+                kind, number = (
+                    self._layout.type(op.type),
+                    op.count and integer_value(op.count.value),
+                )
+                if is_sized(kind) and (op.count is None or number):
                     kind = ArrayOf(kind, Const(number, LONG)) if number else kind
-                    kind = self._shapes.object(instruction.result, kind)
-                    found[instruction.result] = Symbol(
-                        names.of([instruction.result]), kind, "local"
-                    )
+                    found[slot] = Symbol(names.of([slot]), self._shapes.object(slot, kind), "local")
         return found
 
     def _parameter_type(self, name: str) -> Type:
@@ -152,26 +140,22 @@ class Values:
     def computed(self, instruction: Instruction) -> Expr:
         """What the instruction computes, or does."""
         kind, found = self._layout.type(instruction.type), None
-        memory, result = access(instruction), instruction.result
-        if memory and memory.plain and result:
+        op, result = instruction.op, instruction.result
+        if (memory := instruction.plain) and result:
             kind = self._type([result]) if isinstance(kind, Pointer) else kind
             return converted(self.place(memory.address, kind), kind)
         if result and (address := self.addresses.computed(result)):
             return self._pointer(address, None)
-        if instruction.opcode in _OPERATORS:
-            words, operands = operation(instruction.text)
-            found = arithmetic.operator(
-                instruction.opcode, words, [self.operand(o) for o in operands], kind
-            )
-            found = _as_length(found) if "exact" in words else found
-        elif instruction.callee and instruction.callee.startswith("llvm."):
-            args = [self.operand(o) for o in arguments(instruction) if o.type != "metadata"]
-            words = frozenset(instruction.text.split("@")[0].split())
-            found = arithmetic.intrinsic(instruction.callee, words, args, kind)
+        if isinstance(op, Compute | Compare) and op.opcode not in (*ON_LANES, "freeze"):
+            found = arithmetic.operator(op, list(map(self.operand, op.operands)), kind)
+            found = _as_length(found) if "exact" in op.flags else found
+        elif instruction.callee and instruction.calls("llvm."):
+            args = [self.operand(o) for o in op.operands if o.type != "metadata"]
+            found = arithmetic.intrinsic(instruction.callee, op.flags, args, kind)
         return found or self._foreign(instruction, self._type([result]) if result else kind)
 
     def _foreign(self, instruction: Instruction, kind: Type) -> Foreign:
-        listed = arguments(instruction) if instruction.callee else []
+        listed = instruction.op.operands if instruction.callee else ()
         operands = [operand for operand in listed if operand.type != "metadata"]
         types, seen = self._routine.types, {operand.value for operand in operands}
         others = (v for v in dict.fromkeys(instruction.uses) if v in types and v not in seen)

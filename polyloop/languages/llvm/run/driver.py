@@ -12,7 +12,7 @@ from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import Program
 
 # The attributes that say how an argument is passed, as opposed to what it is promised to be.
-_PASSING = re.compile(r"\b(?:signext|zeroext|inreg|nest|swift\w+|(?:byval|sret)\(.*\))(?=\s|$)")
+_PASSING = ("signext", "zeroext", "inreg", "nest", "swift", "byval", "sret")
 
 
 def as_ir(program: Program) -> IRProgram:
@@ -23,13 +23,6 @@ def as_ir(program: Program) -> IRProgram:
 def definition(program: IRProgram, name: str) -> str:
     span = program.routine(name).span if name in program.symbols else range(0)
     return "\n".join(program.module.lines[span.start : span.stop])
-
-
-def parameter_list(routine: Routine) -> tuple[int, int]:
-    """Where the parameters lie in the routine's header."""
-    named = re.search(rf"@{syntax.NAME}", routine.header)
-    assert named is not None
-    return syntax.bracketed(routine.header, named.end())
 
 
 def with_driver(
@@ -79,24 +72,23 @@ def _call(index: int, routine: Routine) -> Iterator[str]:
     # Through a volatile pointer, the function is compiled as for an unknown caller.
     yield f"@polyloop_callee_{index} = global ptr {_spelling(routine.name)}"
     yield f"define internal void @polyloop_call_{index}(ptr %at) {{"
-    start, end = parameter_list(routine)
-    declared = syntax.fields(routine.header[start:end])
     for k in range(len(routine.parameters) + 1):
         yield f"  %slot{k} = getelementptr ptr, ptr %at, i64 {k}"
         yield f"  %place{k} = load ptr, ptr %slot{k}"
     arguments = []
-    for k, (parameter, text) in enumerate(zip(routine.parameters, declared, strict=False)):
-        passing = _PASSING.findall(re.sub(r"\b(?!byval|sret)\w+\([^()]*(\([^()]*\))?\)", "", text))
-        passing += re.findall(r"\balign \d+", text) if "byval" in text else ()
+    for k, parameter in enumerate(routine.parameters):
+        own = parameter.attributes
+        kept = (*_PASSING, "align") if "byval" in own else _PASSING
+        passing = [text for name, text in own.items() if name.startswith(kept)]
         value = f"%argument{k}"
         if routine.name == "main":
             value = "@polyloop_argv" if k else "1"
         else:
             yield f"  {value} = load {parameter.type}, ptr %place{k}, align 1"
         arguments.append(" ".join([parameter.type, *passing, value]))
-    convention = re.findall(r"\b(?:\w+cc|cc ?\d+)\b", routine.header.partition("@")[0])
-    kinds = [parameter.type for parameter in routine.parameters] + ["..."] * ("..." in declared)
-    call = f"call {' '.join(convention)} {routine.result} ({', '.join(kinds)})"
+    kinds = [parameter.type for parameter in routine.parameters]
+    kinds += ["..."] if routine.signature.is_variadic else []
+    call = f"call {routine.signature.convention} {routine.result} ({', '.join(kinds)})"
     yield f"  %callee = load volatile ptr, ptr @polyloop_callee_{index}"
     yield f"  {'%result = ' * (routine.result != 'void')}{call} %callee({', '.join(arguments)})"
     if routine.result != "void":

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from polyloop.cfg.loops import NaturalLoop
-from polyloop.languages.llvm.run.checks import DECLARATION, Checker, Code, width
+from polyloop.languages.llvm.run.checks import DECLARATION, Checker
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram
-from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.code import Code, Instruction, Namer, Routine
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import Operand, cases, operation
+from polyloop.languages.llvm.text.ops import Branch, Compare, Operand, real_value
 from polyloop.languages.probes import TYPE_LIMITS, Probe, Probed, Rewrite
 
 _DECLARATIONS = (
@@ -44,20 +44,15 @@ def probe_ir(program: IRProgram, functions: Collection[str], known: Collection[H
 
 
 def _constants(module: Module, routine: Routine) -> Iterator[int | float]:
-    texts = [routine.header, *(i.text for i in routine.instructions() if i.opcode != "debug")]
-    texts += (value for phi in routine.phis.values() for value in phi.incoming.values())
-    for ranges in filter(None, (i.attachment("!range") for i in routine.instructions())):
-        node = ranges.partition(" ")[2]
-        texts += [node, *(entity for entity in module.entities if entity.startswith(f"{node} "))]
-    for word in syntax.tokens(re.sub(r"\balign \d+", "", " ".join(texts))):
+    ranges = (item for i in routine.instructions() for item in module.items(i.node("!range")))
+    words = [*syntax.tokens(routine.header), *routine.words(), *syntax.tokens(" ".join(ranges))]
+    for word in (word for before, word in pairwise(words) if before != "align"):
         if word in TYPE_LIMITS:
             yield TYPE_LIMITS[word]
-        elif re.fullmatch(r"-?\d+", word):
+        elif word.removeprefix("-").isdecimal():
             yield int(word)
-        elif re.fullmatch(r"-?\d+\.\d*(e[-+]?\d+)?", word):
-            yield float(word)
-        elif re.fullmatch(r"0x[\dA-F]{16}", word):
-            yield struct.unpack(">d", bytes.fromhex(word[2:]))[0]
+        elif (real := real_value(word)) is not None:
+            yield real
 
 
 class _Routine:
@@ -66,7 +61,7 @@ class _Routine:
     ) -> None:
         routine, self.origin = program.routine(name), program.origin
         self.name, self.routine, self.probed, self.known = name, routine, probed, known
-        self.code, graph = Code(routine), routine.graph
+        self.code, graph = Code(Namer(routine), stem="%verify"), routine.graph
         self.generated = {block for block in graph.order if block.startswith(BLOCK_PREFIX)}
         self.old = [
             loop
@@ -99,12 +94,11 @@ class _Routine:
             *body, last = blocks[name].instructions
             for instruction in body:
                 self.code.instructions.append(instruction)
-                if instruction.opcode in ("icmp", "fcmp") and instruction.type == "i1":
-                    operands = operation(instruction.text)[1]
+                if isinstance(op := instruction.op, Compare) and instruction.type == "i1":
                     self._compare(
-                        name, instruction, instruction.text, instruction.result, *operands
+                        name, instruction, instruction.text, instruction.result, *op.operands
                     )
-            if not any("musttail" in instruction.text for instruction in body):
+            if not any(instruction.is_musttail for instruction in body):
                 self._leave(name, last)
             blocks[name] = replace(blocks[name], instructions=(*self.code.taken(), last))
         self._rewrites()
@@ -121,38 +115,38 @@ class _Routine:
         code, kind = self.code, operands[0].type
         if kind in ("float", "double"):
             callee, wide, convert = "reals", "double", "fpext"
-        elif kind == "ptr" or 0 < width(kind) <= 64:
+        elif kind == "ptr" or 0 < syntax.bits_of(kind) <= 64:
             callee, wide, convert = "integers", "i64", "ptrtoint" if kind == "ptr" else "sext"
         else:
             return
         # A probe may look at poison, which `freeze` keeps from being reported.
-        outcome = code.value(f"zext i1 {code.value(f'freeze i1 {outcome}')} to i32")
-        values = [code.value(f"freeze {operand}") for operand in operands]
+        outcome = code.add(f"zext i1 {code.add(f'freeze i1 {outcome}')} to i32")
+        values = [code.add(f"freeze {operand}") for operand in operands]
         if kind != wide:
-            values = [code.value(f"{convert} {kind} {value} to {wide}") for value in values]
+            values = [code.add(f"{convert} {kind} {value} to {wide}") for value in values]
         passed = ", ".join(f"{wide} {value}" for value in values)
         probe = self._add(block, at, text)
-        code.call(f"void @polyloop_{callee}(i32 {probe}, i32 {outcome}, {passed})")
+        code.add(f"call void @polyloop_{callee}(i32 {probe}, i32 {outcome}, {passed})")
 
     def _leave(self, block: str, last: Instruction) -> None:
         """Every block gets a probe, which also bounds the steps of any cycle."""
         outcome, text = "1", ""
-        if last.opcode in ("br", "switch") and len(last.targets) > 1:
-            tested, table, _ = cases(last)
+        if isinstance(last.op, Branch) and len(last.targets) > 1:
+            tested = last.op.tested
             if last.opcode == "switch":
-                for value, _ in table:
+                for value, _ in last.op.table:
                     test = f"icmp eq {tested}, {value}"
-                    equal = self.code.value(test)
+                    equal = self.code.add(test)
                     self._compare(block, last, test, equal, tested, Operand(tested.type, value))
             else:
-                frozen = self.code.value(f"freeze {tested}")
-                outcome = self.code.value(f"zext i1 {frozen} to i32")
-                made = self.routine.defining.get(tested.value)
-                is_named = tested.value[0] == "%" and not (made and made.opcode.endswith("cmp"))
+                frozen = self.code.add(f"freeze {tested}")
+                outcome = self.code.add(f"zext i1 {frozen} to i32")
+                made = self.routine.op(tested.value)
+                is_named = tested.value[0] == "%" and not isinstance(made, Compare)
                 text = f"br {tested}" if is_named else ""
         probe = self._add(block, last, text)
         self.entries[block] = probe
-        self.code.call(f"void @polyloop_branch(i32 {probe}, i32 {outcome})")
+        self.code.add(f"call void @polyloop_branch(i32 {probe}, i32 {outcome})")
 
     def _rewrites(self) -> None:
         """One new loop must run, and so must each alternative to an old nest."""

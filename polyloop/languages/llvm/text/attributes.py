@@ -68,6 +68,11 @@ def parse(text: str) -> dict[str, str]:
     return {m["name"]: m[0] for m in found}
 
 
+def argument(attributes: Attributes, name: str) -> str:
+    """Such as the `8` of `align 8` or of `dereferenceable(8)`. It is empty for an absent one."""
+    return attributes.get(name, "").removeprefix(name).strip().removeprefix("(").removesuffix(")")
+
+
 def without(text: str, names: frozenset[str]) -> str:
     """The text without the attributes of these names."""
     kept = _ATTRIBUTE.sub(lambda m: "\0" if m["name"] in names else m[0], text)

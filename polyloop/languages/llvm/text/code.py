@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 
 from polyloop.cfg.loops import Graph
-from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text import ops, syntax
+from polyloop.languages.llvm.text.header import Argument, Header, header
 
 
 @dataclass(frozen=True)
 class Instruction:
-    """`result = text, attachments`, where `type` is the result's.
+    """`result = text, attachments`, where `type` is the result's, and `op` is the text's meaning.
 
     Two opcodes are not LLVM's. `debug` is a debug record in either of its spellings. `copy`
     gives `result` the value `text`, and lasts until `restore_ssa`.
@@ -36,37 +37,59 @@ class Instruction:
         return syntax.labels_in(self.text)
 
     @cached_property
-    def _call(self) -> tuple[str, int, int] | None:
-        return syntax.argument_list(self.text) if self.opcode in ("call", "invoke") else None
+    def op(self) -> ops.Op:
+        return ops.parse(self.opcode, self.text)
+
+    @property
+    def access(self) -> ops.Access | None:
+        is_access = self.opcode in ("load", "store")
+        return self.op if is_access and isinstance(self.op, ops.Access) else None
+
+    @property
+    def plain(self) -> ops.Access | None:
+        """The load or the store, if it is plain."""
+        return memory if (memory := self.access) and memory.plain else None
+
+    @property
+    def is_plain_load(self) -> bool:
+        return self.opcode == "load" and self.plain is not None
+
+    @property
+    def call(self) -> ops.Call | None:
+        is_call = self.opcode in ("call", "invoke")
+        return self.op if is_call and isinstance(self.op, ops.Call) else None
 
     @cached_property
     def callee(self) -> str | None:
         """The name of the function that is called directly."""
-        return syntax.bare(self._call[0]) if self._call and self._call[0][0] == "@" else None
+        return syntax.bare(call.target) if (call := self.call) and call.target[0] == "@" else None
 
     @property
     def is_assembly(self) -> bool:
-        return self._call is not None and self._call[0][0] == '"'
+        return self.call is not None and self.call.target[0] == '"'
 
     @property
-    def call_parts(self) -> tuple[list[str], str]:
-        """The text of each argument of a call, and what follows them."""
-        assert self._call
-        _, start, end = self._call
-        after = re.split(r"\sto\s+label\s", self.text[end + 1 :])[0]
-        return syntax.fields(self.text[start:end]), after
+    def is_musttail(self) -> bool:
+        return self.call is not None and "musttail" in self.call.flags
 
     @property
     def bundle(self) -> str | None:
         """The tag of a call's first operand bundle."""
-        found = self._call and re.search(r'\[\s*"([^"]*)"\s*\(', self.call_parts[1])
-        return found[1] if found else None
+        return self.call.bundles[0][0] if self.call and self.call.bundles else None
 
     def calls(self, *prefixes: str) -> bool:
         return (self.callee or "").startswith(prefixes)
 
     def attachment(self, kind: str) -> str | None:
         return next((text for text in self.attachments if text.split()[0] == kind), None)
+
+    def node(self, kind: str) -> str:
+        """The metadata that is attached as this kind, such as `!7`, or nothing."""
+        return (self.attachment(kind) or "").removeprefix(kind).strip()
+
+    def only(self, *kinds: str) -> tuple[str, ...]:
+        """The attachments of these kinds."""
+        return tuple(filter(None, map(self.attachment, kinds)))
 
     def renamed(self, names: Mapping[str, str]) -> Instruction:
         """With other operands and targets, and the same result."""
@@ -133,13 +156,6 @@ class BasicBlock:
         return BasicBlock(phis, tuple(i.renamed(names) for i in self.instructions), self.line)
 
 
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    type: str
-    attributes: frozenset[str]
-
-
 @dataclass(frozen=True, eq=False)
 class Routine:
     """A function definition. `header` is its text up to the brace, and `span` its lines.
@@ -148,15 +164,28 @@ class Routine:
     not even looked for. `reserved` are the module's type names, which no value may share.
     """
 
-    name: str
     header: str
-    result: str
-    parameters: tuple[Argument, ...]
     blocks: Mapping[str, BasicBlock]
     span: range
     reserved: frozenset[str] = field(default=frozenset(), repr=False)
     obstacle: str | None = None
     is_oversized: bool = False
+
+    @cached_property
+    def signature(self) -> Header:
+        return header(self.header)
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @property
+    def result(self) -> str:
+        return self.signature.result
+
+    @property
+    def parameters(self) -> tuple[Argument, ...]:
+        return self.signature.parameters
 
     @cached_property
     def graph(self) -> Graph:
@@ -183,6 +212,30 @@ class Routine:
     def phis(self) -> dict[str, Phi]:
         return {phi.result: phi for block in self.blocks.values() for phi in block.phis}
 
+    @property
+    def merged(self) -> list[str]:
+        """The values that flow into phis."""
+        return [value for phi in self.phis.values() for value in phi.incoming.values()]
+
+    def op(self, value: str) -> ops.Op:
+        """What computes the value: an instruction, or a constant expression."""
+        return made.op if (made := self.defining.get(value)) else ops.constant(value)
+
+    def sources(self, values: Iterable[str], inputs: Callable[[str], Iterable[str]]) -> set[str]:
+        """These values, and all that flow into them through phis, and through `inputs`."""
+        found, pending = set(), list(values)
+        while pending:
+            if (value := pending.pop()) not in found:
+                found.add(value)
+                phi = self.phis.get(value)
+                pending += phi.incoming.values() if phi else inputs(value)
+        return found
+
+    def words(self) -> list[str]:
+        """Those of its code, without the debug records."""
+        texts = (i.text for i in self.instructions() if i.opcode != "debug")
+        return syntax.tokens(" ".join([*texts, *self.merged]))
+
     def instructions(self, blocks: Iterable[str] | None = None) -> Iterator[Instruction]:
         for name in self.blocks if blocks is None else blocks:
             yield from self.blocks[name].instructions
@@ -198,6 +251,22 @@ class Routine:
 
     def with_blocks(self, blocks: Mapping[str, BasicBlock]) -> Routine:
         return replace(self, blocks=blocks)
+
+    def changed(self, blocks: Mapping[str, BasicBlock]) -> Routine:
+        """With these blocks in place of those of the same names."""
+        return replace(self, blocks={**self.blocks, **blocks})
+
+    def rewritten(
+        self,
+        rewrite: Callable[[Instruction], Iterable[Instruction]],
+        blocks: Collection[str] | None = None,
+    ) -> Routine:
+        """With what `rewrite` gives in place of each instruction, in these blocks or in all."""
+        changed = {}
+        for name in self.blocks if blocks is None else blocks:
+            code = tuple(new for old in self.blocks[name].instructions for new in rewrite(old))
+            changed[name] = replace(self.blocks[name], instructions=code)
+        return self.changed(changed)
 
 
 class Namer:
@@ -219,6 +288,33 @@ class Namer:
             name = f"%{stem}.{number}" if stem else f"%{number}"
         self._taken.add(name)
         return name
+
+
+class Code:
+    """New straight-line `instructions`, with the attachments and the line of `like`."""
+
+    def __init__(self, namer: Namer, like: Instruction | None = None, stem: str = "%0") -> None:
+        self.namer, self._like, self._stem = namer, like or jump(""), stem
+        self.instructions: list[Instruction] = []
+
+    def add(self, text: str, name: str | None = None) -> str:
+        """Give the name of its result."""
+        kind = ops.result_type(text)
+        result = None if kind == "void" else name or self.namer.fresh(self._stem)
+        made = replace(self._like, result=result, opcode=text.split()[0], text=text, type=kind)
+        self.instructions.append(made)
+        return result or ""
+
+    def taken(self) -> tuple[Instruction, ...]:
+        """All that have been added since the last time."""
+        instructions, self.instructions = self.instructions, []
+        return tuple(instructions)
+
+
+def succeeded(blocks: dict[str, BasicBlock], targets: Iterable[str], old: str, new: str) -> None:
+    """Have the phis of the `targets` among these blocks take from `new` what came from `old`."""
+    for target in blocks.keys() & targets:
+        blocks[target] = replace(blocks[target], phis=blocks[target].renamed({old: new}).phis)
 
 
 def inserted(

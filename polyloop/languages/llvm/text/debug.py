@@ -8,16 +8,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from polyloop.languages.llvm.text import syntax
+from polyloop.languages.llvm.text.ops import DebugRecord, Op
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|!DIExpression\([^)]*\)|[^,()]+)')
-_RECORD = re.compile(
-    rf"dbg[_.](value|declare)\((?:metadata )?\w+\*? (%{syntax.NAME}), (?:metadata )?(!\d+),"
-    r" (?:metadata )?!DIExpression\((?:DW_OP_LLVM_fragment, (\d+), \d+)?\)(?:, (!\d+))?"
-)
-_ASSIGNED = re.compile(
-    rf"dbg_assign\([^,]*, (!\d+), !DIExpression\(\), !\d+, ptr (%{syntax.NAME}), !DIExpression\(\)"
-)
+_WHOLE = "!DIExpression()"
+_FRAGMENT = re.compile(r"!DIExpression\(DW_OP_LLVM_fragment, (\d+), \d+\)")
 _SCOPES = ("Namespace", "CompositeType", "Subprogram")
 
 
@@ -93,13 +88,24 @@ class Debug:
                 names.append(node["name"])
         return names[::-1]
 
-    def binding(self, record: str) -> Binding | None:
-        found = _RECORD.search(_ASSIGNED.sub(r"dbg_declare(ptr \2, \1, !DIExpression()", record))
-        if not found or "name" not in (variable := self.node(found[3])):
+    def binding(self, record: Op) -> Binding | None:
+        match record:
+            case DebugRecord("value" | "declare" as kind, [held, node, expression, *rest]):
+                is_address = kind == "declare"
+            case DebugRecord("assign", [_, node, part, _, held, expression, *rest]) if (
+                part == expression == _WHOLE
+            ):
+                is_address = True
+            case _:
+                return None
+        (spelling, _, value), variable = held.partition(" "), self.node(node)
+        is_scalar = spelling.removesuffix("*").isidentifier() and value.startswith("%")
+        fragment = _FRAGMENT.fullmatch(expression)
+        if not (is_scalar and "name" in variable and (fragment or expression == _WHOLE)):
             return None
-        offset = None if found[4] is None else int(found[4]) // 8
-        is_inlined = "inlinedAt" in self.node(found[5])
-        return Binding(found[2], variable, found[1] == "declare", offset, is_inlined)
+        is_inlined = "inlinedAt" in self.node(next(iter(rest), None))
+        offset = int(fragment[1]) // 8 if fragment else None
+        return Binding(value, variable, is_address, offset, is_inlined)
 
 
 def _unquoted(value: str) -> str:

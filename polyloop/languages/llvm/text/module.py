@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from polyloop.languages.llvm.text import attributes, spans, syntax
+from polyloop.languages.llvm.text import attributes, ops, spans, syntax
 from polyloop.languages.llvm.text.attributes import Attributes
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.debug import Debug
-from polyloop.languages.llvm.text.operands import arguments
+from polyloop.languages.llvm.text.header import header
 from polyloop.languages.llvm.text.variables import Global, variable
 
 DECLARATIONS = {
@@ -81,6 +81,21 @@ class Module:
     def metadata(self) -> dict[str, str]:
         return {m[1]: m[2] for m in self._matching(r"(!\d+)\s*=\s*(?:distinct\s+)?(.*)")}
 
+    def items(self, node: str) -> list[str]:
+        """Those of a metadata tuple, such as `!3`, `i64 0` and `!"int"`."""
+        text = self.metadata.get(node, "")
+        return syntax.fields(syntax.inside(text)) if text.startswith("!{") else []
+
+    def title(self, node: str) -> str | None:
+        """The string with which a metadata tuple starts."""
+        first = next(iter(self.items(node)), "")
+        return first[2:-1] if first.startswith('!"') else None
+
+    def numbers(self, node: str) -> list[int]:
+        """The integers in a metadata tuple."""
+        found = (ops.integer_value(item.rpartition(" ")[2]) for item in self.items(node))
+        return [number for number in found if number is not None]
+
     @cached_property
     def debug(self) -> Debug:
         return Debug(self.metadata)
@@ -106,36 +121,39 @@ class Module:
     def attribute_groups(self) -> dict[str, str]:
         return {m[1]: m[2] for m in self._matching(r"attributes\s*(#\d+)\s*=\s*\{(.*)\}")}
 
-    def _expanded(self, text: str) -> Attributes:
-        found = attributes.parse(text)
-        for group in [name for name in found if name[0] == "#"]:
-            found |= attributes.parse(self.attribute_groups.get(found.pop(group), ""))
+    @cached_property
+    def _groups(self) -> dict[str, Attributes]:
+        return {name: attributes.parse(text) for name, text in self.attribute_groups.items()}
+
+    def _expanded(self, listed: Attributes) -> Attributes:
+        found = {name: text for name, text in listed.items() if name[0] != "#"}
+        for group in listed:
+            found |= self._groups.get(group, {})
         return found
 
     def function_attributes(self, name: str) -> Attributes:
-        text = self.signatures.get(name)
-        return self._expanded(text[syntax.parameter_list(text)[1] + 1 :]) if text else {}
+        return self._expanded(header(text).trailing) if (text := self.signatures.get(name)) else {}
 
     def parameter_attributes(self, name: str) -> Attributes:
         """Those that any of the function's parameters has."""
-        text = self.signatures.get(name)
-        parts = syntax.fields(text[slice(*syntax.parameter_list(text))]) if text else []
-        return attributes.parse(" ".join(syntax.split_type(p)[2] for p in parts if p != "..."))
+        parameters = header(text).parameters if (text := self.signatures.get(name)) else ()
+        return {key: own for p in parameters for key, own in p.attributes.items()}
 
     def attributes(self, call: Instruction) -> Attributes:
         """The function attributes of a call and of its callee."""
-        return {**self.function_attributes(call.callee or ""), **self._expanded(call.call_parts[1])}
+        assert call.call
+        return {**self.function_attributes(call.callee or ""), **self._expanded(call.call.trailing)}
 
     def argument_attributes(self, call: Instruction) -> Attributes:
         """Those that any of a call's arguments has, there or in the callee."""
-        pairs = zip(call.call_parts[0], arguments(call), strict=True)
-        own = (syntax.split_type(t)[2].removesuffix(a.value) for t, a in pairs if a.is_simple)
-        return {**self.parameter_attributes(call.callee or ""), **attributes.parse(" ".join(own))}
+        own = {key: text for a in call.op.operands for key, text in a.attributes.items()}
+        return {**self.parameter_attributes(call.callee or ""), **own}
 
     def is_from_library(self, name: str) -> bool:
         """Whether nothing in the module makes the name mean other than in the C library."""
-        text = self.signatures.get(name, "" if name in self.symbols else "declare ")
-        is_plain = text.startswith("declare") and not re.search(r"\b(\w+cc|cc ?\d+) .*@", text)
+        text = self.signatures.get(name)
+        is_declared = text and name not in self.defined and not header(text).convention
+        is_plain = bool(is_declared) or name not in self.symbols
         is_builtin = self._not_builtin.isdisjoint({'"no-builtins"', f'"no-builtin-{name}"'})
         is_builtin &= "nobuiltin" not in self.function_attributes(name)
         return is_plain and is_builtin and name not in self._in_assembly
@@ -147,7 +165,7 @@ class Module:
 
     def is_interposable(self, routine: Routine) -> bool:
         """Whether the linker or the loader may put another definition in its place."""
-        words = set(routine.header.split("@")[0].split())
+        words = routine.signature.leading.keys()
         is_local = bool(words & {"dso_local", "private", "internal", "hidden", "protected"})
         return bool(words & {"weak", "linkonce"}) or (self._lets_loader_interpose and not is_local)
 

@@ -17,7 +17,8 @@ from dataclasses import replace
 from polyloop.languages.llvm.text import size, syntax
 from polyloop.languages.llvm.text.attributes import first_unknown
 from polyloop.languages.llvm.text.check import Outline, check, is_bitcode
-from polyloop.languages.llvm.text.code import Argument, BasicBlock, Instruction, Phi, Routine
+from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Phi, Routine
+from polyloop.languages.llvm.text.header import header
 from polyloop.languages.llvm.text.module import Module
 
 _LABEL = re.compile(rf"({syntax.NAME}):\s*(.*)")
@@ -60,7 +61,7 @@ def _module(text: str, outlines: list[Outline]) -> Module:
     for start, limit in zip(starts, [*starts[1:], len(code)], strict=False):
         depth, end = 0, start
         while end < limit and (depth > 0 or end == start or code[end - 1] != "}"):
-            depth += _depth(code[end])
+            depth += syntax.depth_change(code[end])
             end += 1
         if code[end - 1] != "}":
             raise _LayoutError
@@ -83,10 +84,6 @@ def _module(text: str, outlines: list[Outline]) -> Module:
     return replace(module, routines=tuple(marked))
 
 
-def _depth(line: str) -> int:
-    return syntax.depth_change(syntax.tokens(line))
-
-
 def _statements(lines: Iterator[_Line]) -> list[_Line]:
     """Join the lines that continue a statement to its first."""
     joined: list[_Line] = []
@@ -98,7 +95,7 @@ def _statements(lines: Iterator[_Line]) -> list[_Line]:
             joined[-1] = joined[-1][0], f"{joined[-1][1]}\n    {line}"
         else:
             joined.append((number, line))
-        depth += _depth(line)
+        depth += syntax.depth_change(line)
     return joined
 
 
@@ -106,30 +103,9 @@ def _routine(code: list[str], span: range, outline: Outline, reserved: frozenset
     brace = next((number for number in span if code[number].endswith("{")), None)
     if brace is None:
         raise _LayoutError
-    header = " ".join(code[span.start : brace + 1])[:-1].strip()
-    named = re.search(rf"@{syntax.NAME}", header)
-    assert named is not None
-    start, end = syntax.bracketed(header, named.end())
-    parameters: list[Argument] = []
-    unnamed = 0
-    for part in syntax.fields(header[start:end]):
-        if part != "...":
-            _, kind, rest = syntax.split_type(part)
-            words = syntax.tokens(rest)
-            name = words[-1] if words and words[-1][0] == "%" else f"%{unnamed}"
-            unnamed = int(name[1:]) + 1 if syntax.is_numbered(name) else unnamed
-            parameters.append(Argument(name, kind, frozenset(words)))
-    returned = re.sub(r"\b(range|dereferenceable\w*)\(.*?\)", "", header[: named.start()])
+    text = " ".join(code[span.start : brace + 1])[:-1].strip()
     body = _statements((number + 1, code[number]) for number in range(brace + 1, span.stop - 1))
-    routine = Routine(
-        syntax.bare(named[0]),
-        header,
-        syntax.split_type(returned)[1],
-        tuple(parameters),
-        _blocks(body[::-1], outline, unnamed),
-        span,
-        reserved,
-    )
+    routine = Routine(text, _blocks(body[::-1], outline, header(text).unnamed), span, reserved)
     known = {*routine.types, *routine.blocks, *reserved}
     for instruction in routine.instructions():
         mentioned = [*instruction.uses, *instruction.targets]
@@ -189,9 +165,10 @@ def _blocks(pending: list[_Line], outline: Outline, unnamed: int) -> dict[str, B
 
 
 def _phi(result: str, kind: str, parts: list[str], line: int) -> Phi:
-    keywords, _, first = syntax.split_type(parts[0])
+    before, _, first = syntax.split_type(parts[0])
     pairs = (syntax.fields(pair[1:-1]) for pair in [first, *parts[1:]] if pair)
-    return Phi(result, kind, {block: value for value, block in pairs}, tuple(keywords[1:]), line)
+    flags = tuple(before.split()[1:])
+    return Phi(result, kind, {block: value for value, block in pairs}, flags, line)
 
 
 def _obstacle(module: Module, routine: Routine, addressed: set[str]) -> str | None:

@@ -9,15 +9,11 @@ from dataclasses import replace
 from polyloop.languages.llvm.text import attributes, syntax
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import access
-
-# A further operand would say that the memory never changes, which a new buffer does.
-_PLAIN_TAG = re.compile(r"!\{\s*!\d+,\s*!\d+,\s*i64 \d+\s*\}")
 
 
 def common_alignment(accesses: Iterable[Instruction], most: int) -> str:
     """The `align` clause that holds for each of the accesses. Having none means the ABI's."""
-    stated = {memory.align for memory in map(access, accesses) if memory}
+    stated = {memory.align for instruction in accesses if (memory := instruction.access)}
     if stated == {None}:
         return ""
     return f", align {min(most, *(align or 1 for align in stated or {1}))}"
@@ -25,9 +21,10 @@ def common_alignment(accesses: Iterable[Instruction], most: int) -> str:
 
 def common_tag(module: Module, accesses: Iterable[Instruction]) -> tuple[str, ...]:
     """The `!tbaa` attachment that all the accesses have, if there is one."""
-    tag, *others = {instruction.attachment("!tbaa") for instruction in accesses} or {None}
-    is_plain = tag and _PLAIN_TAG.fullmatch(module.metadata.get(tag.split()[-1], ""))
-    return (tag,) if tag and is_plain and not others else ()
+    tag, *others = {instruction.node("!tbaa") for instruction in accesses} or {""}
+    # A fourth item would say that the memory never changes, which a new buffer does.
+    is_plain = [item[0] for item in module.items(tag)] == ["!", "!", "i"] and not module.title(tag)
+    return (f"!tbaa {tag}",) if is_plain and not others else ()
 
 
 def without_memory_promises(module: Module, routine: Routine) -> Routine:
@@ -49,11 +46,10 @@ def without_memory_promises(module: Module, routine: Routine) -> Routine:
         inline = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", kept(text)).strip()
         return found[0] if kept(text) == text else inline
 
-    header = routine.header
-    start, end = syntax.parameter_list(header)
-    parameters = ", ".join(map(parameter, syntax.fields(header[start:end])))
-    rest = re.sub(r'"[^"]*"|#\d+', group, kept(header[end:]))
-    return replace(routine, header=header[:start] + parameters + rest)
+    header, listed = routine.header, routine.signature.listed
+    parameters = ", ".join(map(parameter, syntax.fields(header[listed])))
+    rest = re.sub(r'"[^"]*"|#\d+', group, kept(header[listed.stop :]))
+    return replace(routine, header=header[: listed.start] + parameters + rest)
 
 
 def without_attachments(instruction: Instruction, *kinds: str) -> Instruction:

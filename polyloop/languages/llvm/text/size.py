@@ -17,7 +17,7 @@ def check_brackets(text: str, name: str) -> None:
     """Refuse types, constants and metadata that are written too deep inside each other."""
     depth = 0
     for found in _BRACKET.finditer(text):
-        depth += syntax.depth_change([found[0]])
+        depth += syntax.DEPTHS.get(found[0], 0)
         if depth > limits.BLOCK_DEPTH:
             line = text.count("\n", 0, found.start()) + 1
             raise InputError(f"{name}:{line}: brackets nest over the limit of {limits.BLOCK_DEPTH}")

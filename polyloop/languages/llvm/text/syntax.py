@@ -6,11 +6,12 @@ Types and values stay strings, such as `[8 x double]`, `%i` and `42`.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _TOKEN = re.compile(r'[%@!c]?"[^"]*"|[%@!#]?[-+\w.$]+|\S')
+_PUNCTUATION = re.compile(r'"[^"]*"|[][(){}<>,]')
 _LOCAL = re.compile(rf'(\blabel\s+)?(%{NAME})|"[^"]*"')
 _TYPE_WORD = re.compile(
     r"i\d+|ptr|void|half|bfloat|float|double|fp128|x86_\w+|ppc_fp128|label|token|metadata|target"
@@ -32,15 +33,29 @@ _ENTITY = re.compile(
     rf"([%@!$^]{NAME}\s*=|(?<![-\w.$%@!])(?:declare|attributes|target|source_filename|module)"
     r'\s+(?![\s(]))|"[^"]*"'
 )
-_OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
+DEPTHS = dict.fromkeys("([{<", 1) | dict.fromkeys(")]}>", -1)
 
 
 def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
-def depth_change(words: list[str]) -> int:
-    return sum((word in _OPENING) - (word in _CLOSING) for word in words)
+def outermost(text: str) -> Iterator[re.Match[str]]:
+    """The words outside all brackets. An opening bracket stands for all that it holds."""
+    depth = 0
+    for word in _TOKEN.finditer(text):
+        if depth == 0:
+            yield word
+        depth += DEPTHS.get(word[0], 0)
+
+
+def last_word(text: str, wanted: str) -> int:
+    """Where it last starts outside all brackets, or else the text's length."""
+    return max((word.start() for word in outermost(text) if word[0] == wanted), default=len(text))
+
+
+def depth_change(line: str) -> int:
+    return sum(DEPTHS.get(mark, 0) for mark in _PUNCTUATION.findall(line))
 
 
 def without_comment(line: str) -> str:
@@ -66,8 +81,8 @@ def entities(code: str) -> list[str]:
 def fields(text: str) -> list[str]:
     """The parts between the commas that are outside all brackets."""
     parts, start, depth = [], 0, 0
-    for word in _TOKEN.finditer(text):
-        depth += depth_change([word[0]])
+    for word in _PUNCTUATION.finditer(text):
+        depth += DEPTHS.get(word[0], 0)
         if word[0] == "," and depth == 0:
             parts.append(text[start : word.start()].strip())
             start = word.end()
@@ -77,18 +92,18 @@ def fields(text: str) -> list[str]:
 def bracketed(text: str, start: int = 0) -> tuple[int, int]:
     """The span of what is inside the first pair of brackets from `start` on."""
     depth, first = 0, start
-    for word in _TOKEN.finditer(text, start):
-        if word[0] in _OPENING and depth == 0:
-            first = word.end()
-        depth += depth_change([word[0]])
-        if word[0] in _CLOSING and depth == 0:
+    for word in _PUNCTUATION.finditer(text, start):
+        change = DEPTHS.get(word[0], 0)
+        first = word.end() if change > 0 and depth == 0 else first
+        depth += change
+        if change < 0 and depth == 0:
             return first, word.start()
     raise ValueError(f"no brackets in {text!r}")
 
 
-def parameter_list(header: str) -> tuple[int, int]:
-    """The span of the parameters in a function's declaration or definition."""
-    return bracketed(header, next(w for w in _TOKEN.finditer(header) if w[0][0] == "@").end())
+def inside(text: str) -> str:
+    """What the first pair of brackets holds."""
+    return text[slice(*bracketed(text))]
 
 
 def argument_list(call: str) -> tuple[str, int, int]:
@@ -96,34 +111,40 @@ def argument_list(call: str) -> tuple[str, int, int]:
 
     A type's parameters may come before them, and attributes such as `memory(none)` after.
     """
-    depth, before, found = 0, "call", ("", 0)
-    for word in _TOKEN.finditer(call):
-        is_callee = before[0] in '@%")' or before in ("null", "undef", "poison")
-        if word[0] == "(" and depth == 0 and is_callee:
-            found = before, word.start()
-        depth, before = depth + depth_change([word[0]]), word[0]
-    return found[0], *bracketed(call, found[1])
-
-
-def split_type(text: str) -> tuple[list[str], str, str]:
-    """The keywords before the first type, that type, and the rest. `T*` is spelt `ptr`."""
-    words = list(_TOKEN.finditer(text))
-    first = at = next(
-        index
-        for index, word in enumerate(words)
-        if word[0] in "[{<" or word[0][0] == "%" or _TYPE_WORD.fullmatch(word[0])
+    *_, (callee, bracket) = (
+        (before[0], word)
+        for before, word in pairwise(outermost(call))
+        if word[0] == "(" and (before[0][0] in '@%"(' or before[0] in ("null", "undef", "poison"))
     )
-    depth = 0
-    while True:
-        depth += depth_change([words[at][0]])
-        at += 1
-        if depth == 0 and (at == len(words) or words[at][0] not in ("*", "(", "addrspace")):
-            break
-    kind = text[words[first].start() : words[at - 1].end()]
+    return callee, *bracketed(call, bracket.start())
+
+
+def split_type(text: str) -> tuple[str, str, str]:
+    """What stands before the first type, that type, and the rest. `T*` is spelt `ptr`."""
+    words = outermost(text)
+    start = next(w for w in words if w[0][0] in "[{<%" or _TYPE_WORD.fullmatch(w[0])).start()
+    end = next((w.start() for w in words if w[0] not in ("*", "(", "addrspace")), len(text))
+    kind = text[start:end].rstrip()
     if kind.endswith("*"):
         space = re.search(r"(addrspace\(\d+\))\s*\*$", kind)
         kind = f"ptr {space[1]}" if space else "ptr"
-    return [word[0] for word in words[:first]], kind, text[words[at - 1].end() :].strip()
+    return text[:start], kind, text[end:].strip()
+
+
+def bits_of(kind: str) -> int:
+    """Zero for a type that is no integer."""
+    return int(kind[1:]) if kind[0] == "i" and kind[1:].isdigit() else 0
+
+
+def lanes(kind: str) -> tuple[int, str]:
+    """The length and the element of a type `<N x T>`. Any other type has 0 lanes of itself."""
+    words = kind[1:-1].split(maxsplit=2)
+    return (int(words[0]), words[2]) if kind[0] == "<" and words[0].isdigit() else (0, kind)
+
+
+def in_lanes(count: int, element: str) -> str:
+    """The opposite of `lanes`."""
+    return f"<{count} x {element}>" if count else element
 
 
 def locals_in(text: str) -> list[str]:

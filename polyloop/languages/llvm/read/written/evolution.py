@@ -3,39 +3,28 @@
 from __future__ import annotations
 
 from polyloop.cfg.loops import NaturalLoop
-from polyloop.languages.llvm.read.addresses import Addresses
-from polyloop.languages.llvm.read.polynomials import ValuePolynomial, atom, number
-from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.read.polynomials import Polynomials, Value
+from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
-from polyloop.languages.llvm.text.operands import integer_value, operation
+from polyloop.languages.llvm.text.ops import Branch, Compare, Compute
+from polyloop.tree.polynomial import atom, polynomial
 
 _FOLDED = {"udiv", "urem", "lshr", "and", "add", "sub", "mul", "shl", "sext", "zext", "trunc"}
 _EXTREMA = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.")
 _NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
-_MOST_TERMS = 40
 
 UNTOLD = atom("untold")
 """A trip count that has a formula, but no polynomial one."""
 
 
-class Evolution:
+class Evolution(Polynomials):
     """The atoms are values that are not looked into, and headers for their loops' iterations."""
 
     def __init__(self, routine: Routine, layout: Layout) -> None:
-        self.routine, self.addresses = routine, Addresses(routine, layout, frozenset())
-        self.loops = {loop.header: loop for loop in routine.graph.loops}
-        self._known: dict[str, ValuePolynomial] = {}
-        self._counts: dict[str, ValuePolynomial | None] = {}
+        super().__init__(routine, layout)
+        self._counts: dict[str, Value | None] = {}
 
-    def of(self, value: str) -> ValuePolynomial:
-        if (constant := integer_value(value)) is not None:
-            return number(constant)
-        if value not in self._known:
-            found = self._phi(value) if value in self.routine.phis else self._computed(value)
-            self._known[value] = found if found and len(found.terms) < _MOST_TERMS else atom(value)
-        return self._known[value]
-
-    def varying(self, value: ValuePolynomial) -> set[str]:
+    def varying(self, value: Value) -> set[str]:
         """The headers of the loops that it changes with."""
         found = value.atoms & self.loops.keys()
         for name in value.atoms & self.routine.homes.keys():
@@ -51,26 +40,26 @@ class Evolution:
         loop = self.routine.graph.innermost.get(self.routine.homes.get(value, ""))
         return {outer.header for outer in loop.outwards()} if loop else set()
 
-    def is_invariant(self, value: ValuePolynomial, loop: NaturalLoop) -> bool:
+    def is_invariant(self, value: Value, loop: NaturalLoop) -> bool:
         return not any(header in loop for header in self.varying(value))
 
     def counters(self, loop: NaturalLoop) -> list[str]:
         phis = self.routine.blocks[loop.header].phis
         return [phi.result for phi in phis if loop.header in self.of(phi.result).atoms]
 
-    def last(self, loop: NaturalLoop) -> ValuePolynomial | None:
+    def last(self, loop: NaturalLoop) -> Value | None:
         """How often the back edge is taken, or None if that is not computable."""
         if loop.header not in self._counts:
             self._counts[loop.header] = None
             match loop.exiting, loop.latches:
                 case [block], [latch] if self.routine.graph.dominates(block, latch):
                     branch = self.routine.blocks[block].terminator
-                    if branch.opcode == "br":
+                    if branch.opcode == "br" and isinstance(branch.op, Branch):
                         stays = branch.targets[0] in loop
-                        self._counts[loop.header] = self._count(loop, condition(branch), stays)
+                        self._counts[loop.header] = self._count(loop, branch.op.tested.value, stays)
         return self._counts[loop.header]
 
-    def _phi(self, name: str) -> ValuePolynomial | None:
+    def _phi(self, name: str) -> Value | None:
         phi, loop = self.routine.phis[name], self.loops.get(self.routine.homes[name])
         if not loop:
             first, *others = set(phi.incoming.values())
@@ -86,36 +75,12 @@ class Evolution:
         start = phi.incoming[loop.entering[0]]
         return self.of(start) + step * atom(loop.header) if is_counter else None
 
-    def _computed(self, name: str) -> ValuePolynomial | None:
-        if address := self.addresses.computed(name):
-            total = self.of(address.base) + number(address.offset)
-            for index, stride in address.terms:
-                total += self.of(index.value) * number(stride)
-            return total
-        instruction = self.routine.defining.get(name)
-        if not instruction or instruction.type[0] != "i":
-            return None
-        if instruction.opcode not in (*_FOLDED, "or"):
-            return None
-        flags, operands = operation(instruction.text)
-        left, right = self.of(operands[0].value), self.of(operands[-1].value)
-        match instruction.opcode:
-            case "add":
-                return left + right
-            case "or" if "disjoint" in flags:
-                return left + right
-            case "sub":
-                return left - right
-            case "mul":
-                return left * right
-            case "shl" if right.constant is not None and 0 <= right.constant < 64:
-                return left * number(1 << right.constant)
-            case "trunc":
-                return left
-            case "sext" | "zext":
-                is_signed = instruction.opcode == "sext" or "nneg" in flags
-                return left if self._fits(operands[0].value, operands[0].type, is_signed) else None
-        return None
+    def _is_exact(self, op: Compute, bits: int) -> bool:
+        """LLVM counts modulo the type's size, so only an extension needs a proof."""
+        if op.opcode in ("sext", "zext"):
+            is_signed = op.opcode == "sext" or "nneg" in op.flags
+            return self._fits(op.values[0], op.operands[0].type, is_signed)
+        return op.opcode != "or" or "disjoint" in op.flags
 
     def _fits(self, name: str, kind: str, is_signed: bool) -> bool:
         """Whether its polynomial stays in the type, by its range or by its instructions' flags."""
@@ -124,14 +89,14 @@ class Evolution:
             return True
         lasts = {h: self.last(self.loops[h]) for h in value.atoms & self.loops.keys()}
         far = [
-            (last.constant if len(term) == 1 and (last := lasts.get(term[0])) else None, factor)
+            (last.number if len(term) == 1 and (last := lasts.get(term[0])) else None, factor)
             for term, factor in value.terms
-            if term
         ]
         steps = [count * factor for count, factor in far if count is not None]
         if len(steps) == len(far):
-            start = dict(value.terms).get((), 0)
-            low, high = (start + sum(pick(step, 0) for step in steps) for pick in (min, max))
+            low, high = (
+                value.constant + sum(pick(step, 0) for step in steps) for pick in (min, max)
+            )
             least = -(1 << (bits - 1)) if is_signed else 0
             if least <= low and high < least + (1 << bits):
                 return True
@@ -144,56 +109,45 @@ class Evolution:
         if phi := self.routine.phis.get(name):
             return all(self._is_flagged(value, flag, seen) for value in phi.incoming.values())
         instruction = self.routine.defining[name]
-        kept = {flag, "disjoint", "sext", "zext"} & operation(instruction.text)[0]
+        kept = {flag, "disjoint", "sext", "zext"} & {instruction.opcode, *instruction.op.flags}
         return bool(kept) and all(self._is_flagged(u, flag, seen) for u in instruction.uses)
 
-    def _count(self, loop: NaturalLoop, tested: str, stays: bool) -> ValuePolynomial | None:
+    def _count(self, loop: NaturalLoop, tested: str, stays: bool) -> Value | None:
         """The loop goes on while `tested` is `stays`."""
         if tested in ("undef", "poison", "false" if stays else "true"):
-            return number(0)
+            return Value((), 0)
         test = self.routine.defining.get(tested)
         if test and test.opcode == ("and" if stays else "or"):
             return UNTOLD if all(self._count(loop, part, stays) for part in test.uses) else None
-        if not test or test.opcode != "icmp":
+        if not (test and isinstance(op := test.op, Compare) and op.opcode == "icmp"):
             return None
-        words, (left, right) = operation(test.text)
-        relation = next(word[-2:] for word in words if len(word) <= 3)
-        relation = relation if stays else _NEGATED[relation]
-        gap = self.of(left.value) - self.of(right.value)
+        relation = op.predicate[-2:] if stays else _NEGATED[op.predicate[-2:]]
+        gap = self.of(op.values[0]) - self.of(op.values[1])
         if relation[0] == "g":
-            gap, relation = gap * number(-1), f"l{relation[1]}"
-        start = gap.at({loop.header: number(0)})
-        step = gap.at({loop.header: number(1)}) - start
+            gap, relation = gap * -1, f"l{relation[1]}"
+        start = gap.at({loop.header: Value((), 0)})
+        step = gap.at({loop.header: Value((), 1)}) - start
         if gap != start + step * atom(loop.header) or not self.is_invariant(start, loop):
             return None
-        flags = (self._is_flagged_either(side.value) for side in (left, right))
-        return _solved(relation, start, step.constant, all(flags))
-
-    def _is_flagged_either(self, name: str) -> bool:
-        return any(self._is_flagged(name, flag, set()) for flag in ("nsw", "nuw"))
+        flagged = (any(self._is_flagged(v, f, set()) for f in ("nsw", "nuw")) for v in op.values)
+        return _solved(relation, start, step.number, all(flagged))
 
 
-def condition(branch: Instruction) -> str:
-    return operation(branch.text)[1][0].value
-
-
-def _solved(
-    relation: str, start: ValuePolynomial, step: int | None, never_wraps: bool
-) -> ValuePolynomial | None:
+def _solved(relation: str, start: Value, step: int | None, never_wraps: bool) -> Value | None:
     """The first k at which `start + step * k` is not in that relation to 0."""
-    first = start.constant
+    first = start.number
     if relation == "eq":
-        return number(int(first == 0)) if first is not None and step else None
+        return Value((), int(first == 0)) if first is not None and step else None
     if relation == "ne":
-        if step and all(factor % step == 0 for _, factor in start.terms):
-            count = ValuePolynomial.of((term, -factor // step) for term, factor in start.terms)
-            return UNTOLD if (count.constant or 0) < 0 else count
+        if step and all(factor % step == 0 for _, factor in start.all_terms):
+            count = polynomial((term, -factor // step) for term, factor in start.all_terms)
+            return UNTOLD if (count.number or 0) < 0 else count
         return UNTOLD if step and (step % 2 or (never_wraps and first is None)) else None
     closed = relation == "le"
     if first is not None and step is not None:
         if first >= closed:
-            return number(0)
-        return number(-((first - closed) // step)) if step > 0 else None
+            return Value((), 0)
+        return Value((), -((first - closed) // step)) if step > 0 else None
     if step == 1 and (never_wraps or not closed):
-        return number(closed) - start
+        return Value((), closed) - start
     return UNTOLD if never_wraps and (step is None or step > 0) else None

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.read.effects import Effects
-from polyloop.languages.llvm.read.written.evolution import Evolution, condition
+from polyloop.languages.llvm.read.written.evolution import Evolution
 from polyloop.languages.llvm.read.written.reductions import Registers
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.operands import BINARY, CASTS, PURE, operation
+from polyloop.languages.llvm.text.ops import BINARY, CASTS, PURE
 from polyloop.tree.code import Form
 
 
@@ -49,14 +49,14 @@ class Forms:
             self._routine.instructions(b for b in loop.blocks if graph.innermost[b] is loop)
         )
         calls = [i for i in code if i.opcode == "call"]
-        addresses = (operation(i.text)[1][1:] for i in code if i.opcode == "getelementptr")
+        addresses = (i.op.values for i in code if i.opcode == "getelementptr")
         form = Form(
             self._obstacle(loop, code),
             loop.exiting == loop.latches,
             children=sum(other.parent is loop for other in graph.loops),
             calls=tuple(_named(call) for call in calls if self._reads(call)),
             effects=tuple(_named(call) for call in calls if self._has_effect(call)),
-            indexings=tuple(tuple(self._recurring(o.value) for o in own) for own in addresses),
+            indexings=tuple(tuple(map(self._recurring, own)) for own in addresses),
         )
         if form.obstacle or not form.rotated:
             return form
@@ -69,8 +69,8 @@ class Forms:
             return "has several exiting blocks"
         if not loop.is_simplified or self._evolution.last(loop) is None:
             return "has no computable trip count"
-        accesses = (i.text.split()[1] for i in code if i.opcode in ("load", "store"))
-        return "has a volatile or atomic access" * bool({"volatile", "atomic"} & set(accesses))
+        is_ordered = any(i.op.flags for i in code if i.access)
+        return "has a volatile or atomic access" if is_ordered else ""
 
     def _recurring(self, name: str) -> frozenset[str]:
         value = self._evolution.of(name)
@@ -95,7 +95,7 @@ class Forms:
                 return all(map(is_own, step.uses))
             return value in counters or value[0] != "%"
 
-        test = routine.defining.get(condition(routine.blocks[loop.latches[0]].terminator))
+        test = routine.defining.get(next(iter(routine.blocks[loop.latches[0]].terminator.uses), ""))
         sides = test.uses if test and test.opcode in ("icmp", "fcmp") else []
         limits = [side for side in sides if not is_own(side)]
         if limits and limits == sides:

@@ -10,16 +10,17 @@ from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.promote import promotable_slots
 from polyloop.languages.llvm.graph.simplify import simplify_loops
 from polyloop.languages.llvm.graph.ssa import without_unreachable
-from polyloop.languages.llvm.read.polynomials import ValuePolynomial, atom, number
+from polyloop.languages.llvm.read.polynomials import Value
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.read.written.evolution import UNTOLD, Evolution
 from polyloop.languages.llvm.read.written.forms import Forms
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.languages.llvm.text.operands import MemoryAccess, access, operation
-from polyloop.languages.llvm.text.tags import tag_name
+from polyloop.languages.llvm.text.ops import Access, Address
+from polyloop.languages.llvm.text.tags import names_pointer, tag_name
 from polyloop.tree.code import Bounds, Code, Form, Linear, Operation
+from polyloop.tree.polynomial import atom, polynomial
 from polyloop.tree.types import ArrayOf
 
 _Shape = tuple[tuple[Linear | None, ...], tuple[Linear | None, ...]]
@@ -64,7 +65,7 @@ class _Listing:
         last = self._evolution.last(loop)
         casts = (i for i in self._routine.instructions(loop.blocks) if i.opcode in ("sext", "zext"))
         narrow = [i for i in casts if loop.header in self._evolution.of(str(i.result)).atoms]
-        bits = int(operation(narrow[0].text)[1][0].type[1:]) if narrow else 64
+        bits = syntax.bits_of(narrow[0].op.operands[0].type) if narrow else 64
         is_told = last is not None and last != UNTOLD
         return Bounds(
             Linear(0), self._linear(last, loop.header) if last and is_told else None, 1, bits
@@ -77,7 +78,7 @@ class _Listing:
             for block in self._chain[0].blocks
             if innermost[block] in self._chain or self._chain[-1] in innermost[block].outwards()
             for instruction in self._routine.blocks[block].instructions
-            if (memory := access(instruction))
+            if (memory := instruction.access)
         ]
 
         # An undefined pointer overlaps nothing, not even itself.
@@ -90,7 +91,7 @@ class _Listing:
 
         return tuple(replace(own, overlaps=frozenset(overlaps(b, i))) for own, b, i in found)
 
-    def _operation(self, block: str, memory: MemoryAccess) -> tuple[Operation, str]:
+    def _operation(self, block: str, memory: Access) -> tuple[Operation, str]:
         """With its base pointer."""
         graph, address = self._routine.graph, self._evolution.of(memory.address)
         pointers = (n for n in sorted(address.atoms) if self._routine.types.get(n, "ptr") == "ptr")
@@ -118,13 +119,13 @@ class _Listing:
         )
         return made, base
 
-    def _declared(self, memory: MemoryAccess, base: str, size: int, block: str) -> _Shape | None:
+    def _declared(self, memory: Access, base: str, size: int, block: str) -> _Shape | None:
         """The dimensions of the type, if one `getelementptr` leads from the base to the cell."""
-        instruction = self._routine.defining.get(memory.address)
-        if not instruction or instruction.opcode != "getelementptr":
+        if memory.address[0] != "%" or not isinstance(
+            op := self._routine.op(memory.address), Address
+        ):
             return None
-        indexed, start, *indices = operation(instruction.text)[1]
-        kind = self._source.layout.type(indexed.type)
+        (start, *indices), kind = op.operands, self._source.layout.type(op.element)
         extents: list[Linear | None] = [None]
         while isinstance(kind, ArrayOf) and size_of(kind.element):
             extents.append(Linear(size_of(kind) // size_of(kind.element)))
@@ -135,42 +136,36 @@ class _Listing:
         subscripts = (self._linear(self._evolution.of(i.value), block) for i in indices[skipped:])
         return tuple(subscripts), tuple(extents[skipped:])
 
-    def _inferred(self, offset: ValuePolynomial, size: int, block: str) -> _Shape:
+    def _inferred(self, offset: Value, size: int, block: str) -> _Shape:
         """One dimension, and one more for each parameter by which the counters are multiplied."""
-        if any(factor % size for _, factor in offset.terms):
+        if any(factor % size for _, factor in offset.all_terms):
             return (None,), (None,)
-        terms = [(set(term), term, factor // size) for term, factor in offset.terms]
+        terms = [(set(term), term, factor // size) for term, factor in offset.all_terms]
         loops = self._names.keys()
         strides = {frozenset(names - loops) for names, _, _ in terms if names & loops}
         ordered = sorted(strides | {frozenset()}, key=len, reverse=True)
         if any(len(outer - inner) != 1 or inner - outer for outer, inner in pairwise(ordered)):
             return (None,), (None,)
-        parts = dict.fromkeys(ordered, number(0))
+        parts = dict.fromkeys(ordered, Value())
         for names, term, factor in terms:
             stride, rest = next(s for s in ordered if s <= names), list(term)
             for name in stride:
                 rest.remove(name)
-            parts[stride] += ValuePolynomial.of([(tuple(rest), factor)])
+            parts[stride] += polynomial([(tuple(rest), factor)])
         extents = (self._linear(atom(min(a - b)), block) for a, b in pairwise(ordered))
         return tuple(self._linear(part, block) for part in parts.values()), (None, *extents)
 
-    def _linear(self, value: ValuePolynomial, block: str) -> Linear | None:
+    def _linear(self, value: Value, block: str) -> Linear | None:
         """As seen from the block. A product of invariants is one parameter."""
-        total = Linear(0)
+        loops, parameters = {}, {}
         for term, factor in value.terms:
-            if (
-                len(term) == 1
-                and term[0] in self._names
-                and block in self._evolution.loops[term[0]]
-            ):
-                total = total.plus(Linear(0, {self._names[term[0]]: factor}))
-            elif not all(self._evolution.is_invariant(atom(name), self._top) for name in term):
-                return None
+            if not term[1:] and term[0] in self._names and block in self._evolution.loops[term[0]]:
+                loops[self._names[term[0]]] = factor
+            elif all(self._evolution.is_invariant(atom(name), self._top) for name in term):
+                parameters["*".join(term)] = factor
             else:
-                total = total.plus(
-                    Linear(0, {}, {"*".join(term): factor}) if term else Linear(factor)
-                )
-        return total
+                return None
+        return Linear(value.constant, loops, parameters)
 
     def _are_apart(self, one: str, other: str) -> bool:
         """Or the same, which is no overlap either."""
@@ -185,13 +180,13 @@ class _Listing:
             return "global"
         for parameter in self._routine.parameters:
             if parameter.name == base:
-                return "local" if {"noalias", "byval"} & parameter.attributes else "argument"
+                return "local" if {"noalias", "byval"} & {*parameter.attributes} else "argument"
         made = self._routine.defining.get(base)
-        is_fresh = made and (made.opcode == "alloca" or " noalias " in made.text.split("@")[0])
+        is_fresh = made and (made.opcode == "alloca" or "noalias" in made.op.flags)
         return "local" if is_fresh else "unknown"
 
     def _may_pun(self, one: Instruction, other: Instruction) -> bool:
         """Whether their alias tags let them touch the same cell."""
         names = {tag_name(self._source.module, instruction) for instruction in (one, other)}
-        pointers = all(name and ("pointer" in name or name[1:2].isdigit()) for name in names)
+        pointers = all(name and names_pointer(name) for name in names)
         return len(names) == 1 or pointers or bool({None, "omnipotent char"} & names)

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.operands import arguments, operation
+from polyloop.languages.llvm.text.ops import Compare
 
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
 _OPERATORS |= {"fadd": "+", "fsub": "+", "fmul": "*"}
@@ -60,27 +60,27 @@ class Registers:
 
     def _step(self, step: Instruction, chain: list[str], loop: NaturalLoop) -> str:
         """Its operator; `if` for a choice between two partial values, or nothing."""
-        words = set(step.text.split())
+        words = step.op.flags
         is_free = self._reassociate or bool({"fast", "reassoc"} & words) or step.type[0] == "i"
         is_total = self._reassociate or "fast" in words or {"nnan", "nsz"} <= words
         if step.calls("llvm."):
             name = str(step.callee).split(".")[1]
-            own = [argument.value in chain for argument in arguments(step)]
+            own = [argument in chain for argument in step.op.values]
             if name == "fmuladd":
                 return "+" * (is_free and own == [False, False, True])
             is_extremum = name in _EXTREMA or (name in ("minnum", "maxnum") and is_total)
             return name * (is_extremum and sum(own) == 1)
         if step.opcode == "select":
-            tested, *arms = (operand.value for operand in operation(step.text)[1])
+            tested, *arms = step.op.values
             if tested not in chain:
                 others = [self._routine.homes.get(arm, "") for arm in arms if arm not in chain]
                 return "any" * (others[0] not in loop) if others else "if"
-            if not (test := self._routine.defining.get(tested)) or "cmp" not in test.opcode:
+            if not isinstance(test := self._routine.op(tested), Compare):
                 return ""
-            is_extremum = {operand.value for operand in operation(test.text)[1]} == set(arms)
+            is_extremum = set(test.values) == set(arms)
             return "extremum" * (is_extremum and (test.opcode == "icmp" or is_total))
         if step.opcode not in _OPERATORS or not is_free:
             return ""
-        left, right = (operand.value in chain for operand in operation(step.text)[1])
+        left, right = (value in chain for value in step.op.values)
         is_once = left != right and (left or not step.opcode.endswith("sub"))
         return _OPERATORS[step.opcode] * is_once
