@@ -11,7 +11,6 @@ from collections import defaultdict
 from polyloop.languages.llvm.emit.regions import Region
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
-from polyloop.languages.llvm.text.operands import access
 from polyloop.languages.llvm.text.promises import common_alignment, common_tag
 from polyloop.tree.stmt import Origin
 from polyloop.tree.types import Type
@@ -25,7 +24,7 @@ class Annotations:
         self._accesses: dict[str, list[Instruction]] = defaultdict(list)
         self._locations: dict[int, str] = {}
         for instruction in region.instructions:
-            if memory := access(instruction):
+            if memory := instruction.access:
                 self._accesses[memory.type].append(instruction)
             if instruction.opcode != "debug" and (location := instruction.attachment("!dbg")):
                 self._locations[instruction.line] = location

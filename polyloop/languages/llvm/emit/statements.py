@@ -15,7 +15,7 @@ from polyloop.languages.llvm.readback.paths import ORIGINAL
 from polyloop.languages.llvm.text.binding import ExitEdge
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, branch, copy, jump
 from polyloop.languages.llvm.text.layout import size_of, spelling_of
-from polyloop.languages.llvm.text.operands import Operand
+from polyloop.languages.llvm.text.ops import Operand
 from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Symbol, Var, walk
 from polyloop.tree.stmt import (
     Assign,

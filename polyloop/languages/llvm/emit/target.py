@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import LoopSite
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import spelling_of
@@ -33,7 +32,7 @@ def with_legal_vectors(module: Module, routine: Routine) -> Routine:
     least = module.function_attributes(routine.name).get(_LEAST)
     if least and not re.search(r'"(512|\d{4,})"', least) and _WIDEST & {*routine.types.values()}:
         # Other functions may share a group of attributes, so that is written out.
-        end = syntax.parameter_list(routine.header)[1]
+        end = routine.signature.listed.stop
         groups = module.attribute_groups
         rest = re.sub(r'"[^"]*"|#\d+', lambda m: groups.get(m[0], m[0]), routine.header[end:])
         rest = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", rest)

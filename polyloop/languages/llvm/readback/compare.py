@@ -13,7 +13,7 @@ from polyloop.languages.llvm.readback.world import Event, Trace, World
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of
 from polyloop.languages.llvm.text.module import DECLARATIONS, Module
-from polyloop.languages.llvm.text.operands import PURE, Operand, allocated, cases, operation
+from polyloop.languages.llvm.text.ops import PURE, Allocation, Branch, Operand
 from polyloop.tree.stmt import Label
 
 RUNS = 24
@@ -129,7 +129,8 @@ class _Run:
     def _slots(self) -> str | None:
         for name, symbol in self._planned.slots.items():
             if made := self._routine.defining.get(self._names.get(name, "")):
-                if size_of(self._layout.type(allocated(made)[0])) < size_of(symbol.type):
+                assert isinstance(made.op, Allocation)
+                if size_of(self._layout.type(made.op.type)) < size_of(symbol.type):
                     return f"`{symbol.name}` gets too little memory"
                 self._machine.values[self._names[name]] = self._world.value("ptr", "slot", symbol)
         return None
@@ -174,7 +175,7 @@ class _Run:
             if last.opcode != "br" or self._is_astray:
                 return None
             following = last.targets[0]
-            if last.targets[1:] and not machine.operand(cases(last)[0]):
+            if isinstance(last.op, Branch) and not machine.operand(last.op.tested):
                 following = last.targets[1]
             phis = self._routine.blocks[following].phis
             machine.values |= {
@@ -189,7 +190,7 @@ class _Run:
         """A comparison that the tree did not make may be computed, but nothing may come of it."""
         machine, uses, surprises = self._machine, instruction.uses, self._world.surprises
         if instruction.opcode == "select":
-            test, then, otherwise = operation(instruction.text)[1]
+            test, then, otherwise = instruction.op.operands
             uses = [test.value, (then if machine.operand(test) else otherwise).value]
         value = 0 if instruction.targets else machine.result(instruction)
         is_unmeant = surprises != self._world.surprises or not self._unmeant.isdisjoint(uses)

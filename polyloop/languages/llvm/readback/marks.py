@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from polyloop.languages.llvm.text.binding import LoopSite
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.operands import Operand
+from polyloop.languages.llvm.text.ops import Operand
 from polyloop.tree.expr import Symbol
 from polyloop.tree.stmt import Block, Label, Loop, Scop
 

@@ -10,7 +10,7 @@ from polyloop.languages.llvm.readback.printed import Machine
 from polyloop.languages.llvm.readback.world import Trace, bits_of, quotient, signed, unsigned
 from polyloop.languages.llvm.text.binding import Foreign, Fused, Length
 from polyloop.languages.llvm.text.layout import Layout, size_of, spelling_of
-from polyloop.languages.llvm.text.operands import Operand
+from polyloop.languages.llvm.text.ops import Operand
 from polyloop.languages.llvm.text.spans import APART
 from polyloop.tree import program as tree
 from polyloop.tree.expr import (

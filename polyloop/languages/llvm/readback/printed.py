@@ -17,15 +17,17 @@ from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import FAST_MATH
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.layout import Layout, size_of
-from polyloop.languages.llvm.text.operands import (
-    BINARY,
-    CASTS,
+from polyloop.languages.llvm.text.ops import (
+    ON_LANES,
     PURE,
+    Address,
+    Call,
+    Compare,
+    Compute,
+    Op,
     Operand,
-    access,
-    arguments,
     integer_value,
-    operation,
+    real_value,
 )
 from polyloop.tree.types import ArrayOf
 
@@ -42,8 +44,6 @@ _PREDICATES = {
         for name, relation in _RELATIONS.items()
     },
 }
-_TYPED = BINARY | CASTS | {"icmp", "fcmp", "fneg", "freeze", "select", "getelementptr"}
-_ON_LANES = ("insertelement", "extractelement", "shufflevector", "bitcast")
 _ON_FLOATS = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/", "fneg": "-"}
 _ON_INTEGERS = {
     "add": ("+", ""), "sub": ("-", ""), "mul": ("*", ""), "shl": ("<<", ""),
@@ -66,9 +66,8 @@ class Machine:
             return self.values[text]
         if text[:1] != "%" and not _SCALAR.fullmatch(kind):
             return self.world.value(kind, "undef")  # Constants with parts are not told apart.
-        if kind in ("float", "double") and re.match(r"[-+\d]", text):
-            raw = bytes.fromhex(text[2:].zfill(16)) if text.startswith("0x") else None
-            return self.world.value(kind, raw or struct.pack(">d", float(text)))
+        if kind in ("float", "double") and (real := real_value(text)) is not None:
+            return self.world.value(kind, struct.pack(">d", real))
         if text[:1] in "%@":
             return self.world.value(kind, text)
         number = re.sub(r"^inttoptr \(i64 (-?\d+) to ptr\)$|^null$", lambda m: m[1] or "0", text)
@@ -78,52 +77,52 @@ class Machine:
 
     def result(self, instruction: Instruction) -> int:
         """Do what it does, and give its value."""
-        opcode, kind, memory = instruction.opcode, instruction.type, access(instruction)
-        if memory and memory.plain:
+        opcode, kind, op = instruction.opcode, instruction.type, instruction.op
+        if memory := instruction.plain:
             address = self.operand(Operand("ptr", memory.address))
             if memory.value is None:
                 return self.trace.load(memory.type, address)
             value = self.operand(Operand(memory.type, memory.value))
             self.trace.store(memory.type, address, value)
             return 0
-        if opcode == "call":
-            return self._call(instruction)
-        has_lanes = opcode in _ON_LANES or (opcode in _TYPED and kind[0] == "<")
-        if has_lanes and (found := self._on_vectors(instruction)) is not None:
+        if isinstance(op, Call):
+            return self._call(instruction, op)
+        has_lanes = opcode in (*ON_LANES, "bitcast") or kind[0] == "<"
+        is_computed = isinstance(op, Compute | Compare)
+        if is_computed and has_lanes and (found := self._on_vectors(instruction)) is not None:
             return found
-        if opcode not in _TYPED:
+        if opcode in ON_LANES or not (is_computed or isinstance(op, Address)):
             fields = map(self._field, syntax.fields(instruction.text))
             if opcode in PURE:
                 return self.world.value(kind, opcode, *fields)
             return self.trace.call(kind, opcode, *fields)
-        words, operands = operation(instruction.text)
-        if opcode == "getelementptr":
-            found = self._address(operands)
+        if isinstance(op, Address):
+            found, source = self._address(op), op.element
         else:
-            found = self._computed(opcode, words, operands, kind)
+            found, source = self._computed(opcode, op, kind), op.operands[0].type
         if found is None:
-            values = (self.operand(operand) for operand in operands if operand.value)
-            return self.world.value(kind, opcode, words, operands[0].type, *values)
+            name = op.predicate if isinstance(op, Compare) else opcode
+            values = map(self.operand, op.operands)
+            return self.world.value(kind, name, op.flags, source, *values)
         return unsigned(found, bits_of(kind))
 
-    def _call(self, call: Instruction) -> int:
-        values = [self.operand(a) for a in arguments(call) if a.type != "metadata"]
-        flags = FAST_MATH.intersection(call.text.split())
+    def _call(self, call: Instruction, op: Call) -> int:
+        values = [self.operand(a) for a in op.operands if a.type != "metadata"]
+        flags = FAST_MATH & op.flags
         if call.calls("llvm.fmuladd."):
             return self.world.value(call.type, "fused", flags, *values)
         if call.calls("llvm.sqrt.v", "llvm.fabs.v"):
             return self.world.value(call.type, str(call.callee).split(".")[1], flags, *values)
         if 'asm "", "=v,0"(' in call.text:
             return values[0]
-        if call.callee is None:
-            target = re.search(rf"(%{syntax.NAME})\s*\(", call.text)
-            values += [self.operand(Operand("ptr", target[1]))] if target else []
+        if op.target[0] == "%":
+            values.append(self.operand(Operand("ptr", op.target)))
         return self.trace.call(call.type, call.callee or "call", *values)
 
     def _on_vectors(self, instruction: Instruction) -> int | None:
         """None for an operation that the tree does not have."""
         opcode, kind, value = instruction.opcode, instruction.type, self.world.value
-        words, operands = operation(instruction.text)
+        words, operands = instruction.op.flags, instruction.op.operands
         source = operands[0].type
         if source[0] != "<":
             return None
@@ -139,8 +138,8 @@ class Machine:
                 return value(kind, "splat", self._firsts.get(values[0], (values[0],)))
             case "extractelement" | "select":
                 return value(kind, "blend" if opcode == "select" else "lane", *values)
-            case "icmp" | "fcmp":
-                known = next(filter(None, map(_PREDICATES[opcode].get, words)), None)
+            case _ if isinstance(instruction.op, Compare):
+                known = _PREDICATES[opcode].get(instruction.op.predicate)
                 return known and value(kind, *known, *values)
             case _ if opcode in _ON_INTEGERS:
                 op, view = _ON_INTEGERS[opcode]
@@ -163,13 +162,13 @@ class Machine:
             return text
         keywords, kind, rest = syntax.split_type(text)
         value = re.sub(r"(\s+(syncscope\(.*?\)|[a-z_]+))+$", "", rest)
-        return tuple(keywords), kind, value and self.operand(Operand(kind, value))
+        return keywords, kind, value and self.operand(Operand(kind, value))
 
-    def _address(self, operands: tuple[Operand, ...]) -> int | None:
-        element, base, *indices = operands
+    def _address(self, op: Address) -> int | None:
+        base, *indices = op.operands
         if base.type != "ptr" or not all(_SCALAR.fullmatch(index.type) for index in indices):
             return None
-        address, kind = self.operand(base), self._layout.type(element.type)
+        address, kind = self.operand(base), self._layout.type(op.element)
         for at, index in enumerate(indices):
             if at:
                 if not isinstance(kind, ArrayOf):
@@ -178,12 +177,10 @@ class Machine:
             address += signed(self.operand(index), bits_of(index.type)) * size_of(kind)
         return address
 
-    def _computed(
-        self, opcode: str, words: frozenset[str], operands: tuple[Operand, ...], kind: str
-    ) -> int | None:
+    def _computed(self, opcode: str, op: Op, kind: str) -> int | None:
         """None for an operation that the tree does not have."""
-        source, world = operands[0].type, self.world
-        first, *rest = map(self.operand, operands)
+        source, words, world = op.operands[0].type, op.flags, self.world
+        first, *rest = map(self.operand, op.operands)
         if opcode == "freeze":
             return first
         if not _SCALAR.fullmatch(source):
@@ -191,8 +188,8 @@ class Machine:
         bits = bits_of(source)
         if opcode == "select":
             return rest[0] if first else rest[1]
-        if opcode in _PREDICATES:
-            known = next(filter(None, map(_PREDICATES[opcode].get, words)), None)
+        if isinstance(op, Compare):
+            known = _PREDICATES[opcode].get(op.predicate)
             width = f"{bits}" if opcode == "icmp" else source
             return known and world.holds(known[0], known[1] + width, first, rest[0], None)
         if opcode in ("trunc", "zext", "ptrtoint", "inttoptr"):
