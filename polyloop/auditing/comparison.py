@@ -16,8 +16,8 @@ from polyloop.auditing.memory import ABSENT, Address, Byte, Contents
 from polyloop.auditing.trials import trials
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.text.module import Module
-from polyloop.processes import renew
 from polyloop.languages.llvm.text.syntax import bits_of
+from polyloop.processes import renew
 
 STEPS = 200_000
 """Of one run of the function as it was."""
