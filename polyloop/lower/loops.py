@@ -17,10 +17,10 @@ from polyloop.lower.header import header
 from polyloop.lower.instance import Instance, Instances
 from polyloop.lower.storage import Storage
 from polyloop.lower.syntax import arguments, children
-from polyloop.lower.vectors import with_vectors
+from polyloop.lower.vectors import NoVectors, with_vectors
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import apart, budget, tick
-from polyloop.nest.model import Access, Array, Band, Nest
+from polyloop.nest.model import Access, Array, Band, Counter, Nest
 from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Symbol, Var
 from polyloop.tree.stmt import Block, If, mentioned
@@ -72,7 +72,15 @@ class Loops:
         self._independent: dict[object, bool] = {}
 
     def block(self, scope: Scope) -> Block:
-        return with_vectors(tested(self._node(self._root, scope, ())))
+        """Raises `NoVectors` for a loop of the source that asked for them and got none."""
+        self._asked: list[tuple[Counter, Symbol]] = []
+        self._outcomes: dict[Symbol, str | None] = {}
+        block = with_vectors(tested(self._node(self._root, scope, ())), self._outcomes)
+        for counter in (band.counter for band in self._bands if band.vectors):
+            own = [self._outcomes.get(s) for asking, s in self._asked if asking is counter]
+            if all(own):
+                raise NoVectors(counter, next(filter(None, own), "it has no second iteration"))
+        return block
 
     def _node(self, node: isl.AstNode, scope: Scope, bands: tuple[Band, ...]) -> list[Guarded]:
         tick()
@@ -114,9 +122,16 @@ class Loops:
         head = header(node, band, scope.anywhere, wide=self._nest.wide or band.threads)
         loop, names = head.loop, head.inside.names
         head.inside.tiles = scope.tiles | dict(_tiles(band, bands, names[name], names))
-        if band.vectors and not band.threads and head.runs:
+        if band.vectors:
+            self._asked.append((band.counter, loop.counter))
             inside = schedule.inside(self._nest, band)
-            if self._is_independent(band, inside):
+            if band.threads:
+                self._outcomes[loop.counter] = "it runs on threads"
+            elif not head.runs:
+                self._outcomes[loop.counter] = "only its data can end it"
+            elif not self._is_independent(band, inside):
+                self._outcomes[loop.counter] = "its iterations share a cell"
+            else:
                 loop = replace(loop, vectors=band.vectors, private=self._own(band, inside))
         if band.independent or band.scalars:
             found = self._straight_line(body, head.inside, bands)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
+from polyloop.errors import Unknown
 from polyloop.lower.vector_body import Unfit, VectorBody, slope
+from polyloop.nest.model import Counter
 from polyloop.tree.errors import ERRNO
 from polyloop.tree.expr import Binary, Const, Select, Symbol, Var, converted, substitute, symbols
 from polyloop.tree.lanes import is_lane
@@ -14,22 +15,36 @@ from polyloop.tree.types import INT, LONG, ULONG
 from polyloop.tree.vectors import Lanes, vector_of
 
 
-def with_vectors(block: Block) -> Block:
-    """With each loop that asks for vectors written in them, where it can be."""
+class NoVectors(Unknown):
+    """No loop over this `counter` can have the vectors that it asked for."""
+
+    def __init__(self, counter: Counter, reason: str) -> None:
+        super().__init__(f"{counter.name} cannot run in vectors: {reason}")
+        self.counter = counter
+
+
+def with_vectors(block: Block, outcomes: dict[Symbol, str | None]) -> Block:
+    """With each loop that asks for vectors written in them, where it can be.
+
+    `outcomes` gets, for the counter of each, what stood in the way.
+    """
 
     def changed(stmt: Stmt) -> Stmt:
         if isinstance(stmt, For) and stmt.vectors:
-            asked, stmt = stmt, replace(stmt, vectors=0)
-            with suppress(Unfit):
-                stmt = _in_vectors(asked)
+            asked = stmt
+            try:
+                stmt, outcomes[asked.counter] = _in_vectors(asked), None
+            except Unfit as unfit:
+                stmt, outcomes[asked.counter] = replace(asked, vectors=0), str(unfit)
         match stmt:
             case If(_, then, otherwise):
-                return replace(stmt, then=with_vectors(then), otherwise=with_vectors(otherwise))
+                then, otherwise = (tuple(map(changed, arm)) for arm in (then, otherwise))
+                return replace(stmt, then=then, otherwise=otherwise)
             case For(body=body) | Let(body=body):
-                return replace(stmt, body=with_vectors(body))
+                return replace(stmt, body=tuple(map(changed, body)))
         return stmt
 
-    return tuple(changed(stmt) for stmt in block)
+    return tuple(map(changed, block))
 
 
 def _in_vectors(loop: For) -> Stmt:

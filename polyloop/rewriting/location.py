@@ -17,6 +17,7 @@ from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import model
 from polyloop.nest.budget import budget
 from polyloop.rewriting.linking import Linked
+from polyloop.rewriting.lowering import carried_out
 from polyloop.tree.program import Program
 from polyloop.tree.remark import Step
 from polyloop.tree.stmt import (
@@ -135,10 +136,7 @@ def working_on(location: Location | None) -> Iterator[None]:
 
 
 def lowered(nest: model.Nest) -> Block:
-    from polyloop.lower.assemble import lower
-
-    with budget():
-        return lower(nest)
+    return carried_out(nest)[1]
 
 
 @lru_cache(maxsize=1024)

@@ -15,7 +15,8 @@ from polyloop.languages.language import Misprinted, Replacements
 from polyloop.nest.budget import OverBudget
 from polyloop.passes import pipeline
 from polyloop.plugins import is_built_in
-from polyloop.rewriting.location import JOINING, lowered, working_on
+from polyloop.rewriting.location import JOINING, working_on
+from polyloop.rewriting.lowering import carried_out
 from polyloop.rewriting.neighbours import gains_by_fusion, is_named, one_by_one, with_joined
 from polyloop.rewriting.placed import Faces, Placed, parts_of, regrouped
 from polyloop.rewriting.unit import Unit
@@ -148,7 +149,7 @@ def _run(
                     remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
                     inner = replace(inner, remarks=(*inner.remarks, remark))
         with working_on(nest.location):
-            block = lowered(inner) if inner.changed else ()
+            inner, block = carried_out(inner) if inner.changed else (inner, ())
             if inner.changed:
                 site = nest.source
                 language_of(site.program).require_expressible(site.program, site.region, block)
