@@ -3,13 +3,12 @@
 Run from the repository's root: python experiments/latency.py > experiments/results/latency.md
 """
 
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+
+from whole_process import cost_of
 
 import polyloop
 
@@ -26,17 +25,8 @@ void matmul(void) {{
 
 def whole_process(*arguments: str) -> tuple[float, float]:
     """The median seconds, and the peak resident megabytes."""
-    seconds, peak = [], 0.0
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "polyloop", *arguments]
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"{' '.join(command)} failed")
-        seconds.append(time.perf_counter() - start)
-        peak = max(peak, usage.ru_maxrss / 1024)
-    return statistics.median(seconds), peak
+    costs = [cost_of(*arguments) for _ in range(RUNS)]
+    return statistics.median(c.seconds for c in costs), max(c.peak_megabytes for c in costs)
 
 
 def further_query(file: Path) -> float:

@@ -4,13 +4,12 @@ Run from the repository's root: python experiments/limits.py > experiments/resul
 """
 
 import json
-import os
 import resource
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from whole_process import cost_of
 
 MEMORY_BYTES = 4_000_000 * 1024
 HEAD = "double A[100][100], B[100][100];\n"
@@ -47,15 +46,10 @@ MANY = {
 
 def opt(source: str, *options: str) -> tuple[float, float, list[dict]]:
     """Processor seconds, peak resident megabytes, and the nests' records."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as answer:
-        Path(folder, "in.c").write_text(HEAD + source)
-        command = [sys.executable, "-m", "polyloop", "opt", "in.c", "-o", "out.c", "--json"]
-        child = subprocess.Popen([*command, *options], cwd=folder, stdout=answer)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"polyloop opt failed with wait status {status}")
-        answer.seek(0)
-        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, json.load(answer)["nests"]
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "in.c")).write_text(HEAD + source)
+        cost = cost_of("opt", file, "-o", file.with_name("out.c"), "--json", *options)
+    return cost.processor_seconds, cost.peak_megabytes, json.loads(cost.printed)["nests"]
 
 
 def oversized() -> None:

@@ -5,11 +5,12 @@ repository's root: python experiments/matmul.py > experiments/results/matmul.md
 """
 
 import os
-import subprocess
-import tempfile
-from pathlib import Path
+from dataclasses import replace
 
 import polyloop
+from polyloop.measure.outputs import difference, tolerance_for
+from polyloop.measure.process import execute
+from polyloop.measure.timing import TIMEOUT, bench
 
 SIZE, ROUNDS = 2000, 5
 BLAS = """#include <cblas.h>
@@ -17,59 +18,23 @@ void matmul(int n, double *C, double *A, double *B) {
   cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A, n, B, n, 1, C, n);
 }
 """
-DRIVER = """#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-void matmul(int n, double *C, double *A, double *B);
-static double now(void) {
-  struct timespec t;
-  clock_gettime(CLOCK_MONOTONIC, &t);
-  return t.tv_sec + 1e-9 * t.tv_nsec;
-}
-int main(void) {
-  double *m[3], sum = 0;
-  for (int k = 0; k < 3; k++) {
-    m[k] = aligned_alloc(64, sizeof(double) * ORDER * ORDER);
-    for (long at = 0; at < ORDER * ORDER; at++) m[k][at] = (at * (k + 3)) % 11;
-  }
-  double start = now();
-  matmul(ORDER, m[0], m[1], m[2]);
-  double seconds = now() - start;
-  for (long at = 0; at < ORDER * ORDER; at++) sum += m[0][at] * (at % 7);
-  printf("%f %.0f\\n", seconds, sum);
-}
-"""
-
-
-def build(folder: Path, name: str, code: bytes, compiler: str, *flags: str) -> Path:
-    source, binary = folder / f"{name}.c", folder / name
-    source.write_bytes(code)
-    command = [compiler, "-O3", "-march=native", f"-DORDER={SIZE}L", source, folder / "driver.c"]
-    subprocess.run([*command, "-o", binary, *flags], check=True)
-    return binary
 
 
 def main() -> None:
-    program = polyloop.read("examples/matmul.c")
-    serial, threaded = (program.optimize(sizes={"n": SIZE}, parallel=p).code for p in (False, True))
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "2"}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "driver.c").write_text(DRIVER)
-        binaries = {
-            "OpenBLAS, one thread": build(folder, "blas", BLAS.encode(), "gcc", "-lopenblas")
-        }
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "2"}
+    program, sizes = polyloop.read("examples/matmul.c"), {"n": SIZE}
+    blas = polyloop.read("blas.c", ["-lopenblas"], source=BLAS)
+    serial, threaded = (program.optimize(sizes=sizes, parallel=p).program() for p in (False, True))
+    with bench(serial._tree, "matmul", sizes, "gcc") as rig:
+        built = {"OpenBLAS, one thread": rig.built(blas._tree)}
         for cc in ("gcc", "clang-22"):
-            binaries[f"`opt`, {cc}"] = build(folder, cc, serial, cc)
-            binaries[f"`opt --parallel`, {cc}"] = build(folder, f"{cc}-2", threaded, cc, "-fopenmp")
-        best, sums = dict.fromkeys(binaries, float("inf")), set()
-        for _ in range(ROUNDS):
-            for label, binary in binaries.items():
-                seconds, checksum = subprocess.check_output([binary], env=environment).split()
-                best[label] = min(best[label], float(seconds))
-                sums.add(checksum)
-    if len(sums) != 1:
-        raise SystemExit("the versions disagree")
+            built[f"`opt`, {cc}"] = replace(rig, compiler=cc).built(serial._tree)
+            built[f"`opt --parallel`, {cc}"] = replace(rig, compiler=cc).built(threaded._tree)
+        first, *others = (execute(one, rig.folder / "input", TIMEOUT) for one in built.values())
+        for run in others:
+            if found := difference(rig.image, first, run, tolerance_for(rig.image)):
+                raise SystemExit(f"the versions disagree: {found}")
+        best = dict(zip(built, map(min, rig.race(list(built.values()), ROUNDS)), strict=True))
     print("| version | seconds | GFLOP/s | share of OpenBLAS |\n|---|---:|---:|---:|")
     for label, seconds in best.items():
         share = best["OpenBLAS, one thread"] / seconds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -83,4 +84,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         continue_in_child(", ".join(filter(os.path.exists, inputs)) or "polyloop")
         # Most objects live as long as their file, so frequent collections find nothing.
         gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     cli(arguments, prog_name="polyloop")

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -35,35 +36,32 @@ from polyloop.rewriting.entries import sources
 
 @dataclass(frozen=True)
 class Job:
-    """For many files, `output` is a folder that mirrors the tree under `root`."""
+    """The options. For many files, `output` is a folder that mirrors the tree under `root`."""
 
     function: str | None
-    costing: Costing
+    root: Path | None
+    patch_root: Path
+    output: Path | None
+    remarks: Path | None
+    limits: SearchLimits
+    diff: bool
+    emit: str | None
     passes: str | None
     parallel: bool
-    output: Path | None
-    root: Path | None
-    show: str | None
-    patch_root: Path
-    wants_remarks: bool
-    as_c: bool
+    verbose: bool
     verify: bool
     compiler: str | None
     strategy: str | None
-    limits: SearchLimits
-    is_verbose: bool
+    costing: Costing
 
     def __call__(self, program: Program) -> batch.Report:
-        costing = self.costing
-        builder = () if self.as_c else language_of(program._tree).build_command(program._tree)
-        warn_of_unused_sizes(program, self.function, costing.sizes)
+        show = "diff" if self.diff else None if self.output or self.root else "code"
+        builder = () if self.emit else language_of(program._tree).build_command(program._tree)
+        warn_of_unused_sizes(program, self.function, self.costing.sizes)
         result = program.optimize(
             self.passes,
             function=self.function,
-            model=costing.model,
-            sizes=costing.sizes,
-            machine=costing.machine,
-            options=costing.options,
+            **vars(self.costing),
             parallel=self.parallel,
             strategy=self.strategy,
             limits=self.limits,
@@ -83,22 +81,15 @@ class Job:
                 unwritten, status=1 if verdict.outcome == "different" else 2, error=error
             )
         compiled = is_compiled(program.path)
-        if compiled and self.show == "diff":
+        if compiled and self.diff:
             raise InputError(f"{program.path}: there is no patch, since the output is LLVM IR")
-        code = (
-            result.diff(self.patch_root)
-            if self.show == "diff"
-            else result.code
-            if self.show
-            else None
-        )
+        code = result.diff(self.patch_root) if self.diff else result.code
         output = self.output
         if output and self.root:
             output /= program.path.resolve().relative_to(self.root)
             output = output.with_name(f"{output.name}.ll") if compiled else output
-        is_c = self.as_c and (compiled or program.has_graphs)
-        if is_c:
-            if self.show == "diff" or (output and (output.suffix in IR or is_compiled(output))):
+        if self.emit and (compiled or program.has_graphs):
+            if self.diff or (output and (output.suffix in IR or is_compiled(output))):
                 raise InputError(
                     f"{program.path}: --emit c is for reading, and cannot replace IR or its source"
                 )
@@ -108,22 +99,20 @@ class Job:
         elif output:
             result.write(output, parents=bool(self.root))
         remarks = [
-            in_full(nest) if self.is_verbose else in_brief(nest, self.passes is None)
+            in_full(nest) if self.verbose else in_brief(nest, self.passes is None)
             for nest in result.nests
         ]
         for region in program.irreducible_regions(self.function) if program.has_graphs else ():
             remarks.append(f"{program.path}:{region.line}: {region}")
         remarks += [f"{program.path}: {verdict}"] if verdict else []
-        if builder and (output or self.show):
+        if builder and (output or show):
             remarks.append(_how_to_build(builder, program.path, output))
         return batch.Report(
             records,
             "\n".join(remarks),
-            fields={self.show: code.decode(errors="replace")}
-            if self.show and code is not None
-            else {},
-            code=code if self.show else None,
-            remarks=result.remarks_yaml() if self.wants_remarks else "",
+            fields={show: code.decode(errors="replace")} if show else {},
+            code=code if show else None,
+            remarks=result.remarks_yaml() if self.remarks else "",
         )
 
 
@@ -162,21 +151,13 @@ def _how_to_build(builder: Sequence[str], source: Path, output: Path | None) -> 
 def command(
     files: tuple[Path, ...],
     output: Path | None,
-    diff: bool,
-    emit: str | None,
-    passes: str | None,
-    parallel: bool,
     remarks: Path | None,
-    verbose: bool,
-    verify: bool,
-    compiler: str | None,
-    strategy: str | None,
     limits: dict[str, str],
-    costing: Costing,
     reading: Reading,
+    **options: Any,
 ) -> None:
     """Rewrite the loops, with a remark for every nest. Without -o, print the code."""
-    if compiler and not verify:
+    if options["compiler"] and not options["verify"]:
         raise click.UsageError("--compiler is for --verify")
     many, paths = batch.is_batch(files), [Path(os.path.realpath(s.path)) for s in sources(files)]
     if remarks and remarks.resolve() in (*paths, output and output.resolve()):
@@ -197,27 +178,10 @@ def command(
         and all(p.is_relative_to(files[0].resolve()) for p in paths)
     ):
         root = files[0].resolve()
-    show = "diff" if diff else None if output or many else "code"
     top = patch_root(paths)
-    job = Job(
-        reading.function,
-        costing,
-        passes,
-        parallel,
-        output,
-        root,
-        show,
-        top,
-        bool(remarks),
-        emit == "c",
-        verify,
-        compiler,
-        strategy,
-        search_limits(limits),
-        verbose,
-    )
+    job = Job(reading.function, root, top, output, remarks, search_limits(limits), **options)
     reports = batch.run(files, reading, job, writes=True)
-    if diff and top != Path.cwd() and any(report.code for report in reports):
+    if job.diff and top != Path.cwd() and any(report.code for report in reports):
         click.echo(f"note: apply the patch in {top}", err=True)
     if remarks and not all(report.error for report in reports):
         write_atomically(remarks, "".join(report.remarks for report in reports).encode())

@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import textwrap
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from polyloop.api.nest import Nest
-from polyloop.api.program import Program
 from polyloop.errors import InputError, PolyloopError, described
+
+if TYPE_CHECKING:
+    from polyloop.api.nest import Nest
+    from polyloop.api.program import Program
 
 FORMAT = 1
 Record = dict[str, Any]

@@ -101,8 +101,12 @@ class Bench:
     flags: Sequence[str]
     folder: Path
     source: Executable = field(init=False)
-    sizes: Mapping[str, int] = field(init=False)
+    image: Image = field(init=False)
     _paths: dict[Path, Path] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        return self.image.trial.sizes
 
     @property
     def command(self) -> str:
@@ -155,9 +159,8 @@ def bench(
         rig.source = rig.built(program)
         prober = input_prober(program, rig.source, compiler, rig.folder / "bounded")
         with timing_lock():
-            image = _sized_input(prober, signature, sizes)
-        image.write(rig.folder / "input", [signature], SAMPLE_SECONDS)
-        rig.sizes = image.trial.sizes
+            rig.image = _sized_input(prober, signature, sizes)
+        rig.image.write(rig.folder / "input", [signature], SAMPLE_SECONDS)
         yield rig
 
 

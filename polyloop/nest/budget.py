@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +11,7 @@ import islpy as isl
 
 from polyloop import limits
 from polyloop.errors import Unknown
+from polyloop.processes import isolated
 
 ISL_LOCK = threading.RLock()
 """isl has one count of operations and one set of options, so threads take turns, a step each."""
@@ -52,24 +51,15 @@ def forked(work: Callable[[], str]) -> str:
         return work()
     tick()
     left = max(_clock.deadline - time.thread_time(), 1e-3)
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            signal.signal(signal.SIGPROF, signal.SIG_DFL)
-            signal.setitimer(signal.ITIMER_PROF, left)
-            with open(writing, "w", encoding="utf-8") as pipe:
-                pipe.write(work())
-            os._exit(0)
-        finally:
-            os._exit(2 if _is_exhausted() else 1)
-    os.close(writing)
-    with open(reading, encoding="utf-8") as pipe:
-        text = pipe.read()
-    _, status, used = os.wait4(child, 0)
-    _clock.deadline -= used.ru_utime + used.ru_stime
-    if code := os.waitstatus_to_exitcode(status):
-        raise Unknown("isl could not finish the analysis") if code == 1 else OverBudget
-    return text
+
+    def timed() -> tuple[str, float]:
+        with budget():
+            return work(), time.process_time()
+
+    if (found := isolated(timed, left)) is None:
+        raise OverBudget
+    _clock.deadline -= found[1]
+    return found[0]
 
 
 def _is_exhausted() -> bool:
