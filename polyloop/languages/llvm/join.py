@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from polyloop.languages.llvm.emit.regions import region_of
 from polyloop.languages.llvm.text.binding import Foreign, IRProgram
-from polyloop.tree.expr import Call, Cast, Expr, Symbol, Var, addresses_in, is_load, symbols, walk
+from polyloop.tree.expr import Call, Cast, Expr, Symbol, Var, addresses_in, is_load, operands, symbols, walk
 from polyloop.tree.join import as_region, with_runs
 from polyloop.tree.program import Function
 from polyloop.tree.stmt import (
@@ -95,9 +95,9 @@ def _confined(
             case Assign(Var(), value):
                 yield from symbols(value)
             case Evaluate(call) if _calls(program, call, _FREEING):
-                yield from (s for part in walk(call) if is_load(part) for s in symbols(part))
-            case If(test) if not any(is_load(p) or isinstance(p, Call) for p in walk(test)):
-                pass
+                yield from (symbol for part in operands(call) for symbol in _followed(part))
+            case If(test):
+                yield from _followed(test)
             case _:
                 yield from (symbol for expr in expressions(stmt) for symbol in symbols(expr))
 
@@ -106,3 +106,9 @@ def _confined(
         is_slot = symbol.storage == "local" and isinstance(symbol.type, ArrayOf)
         if (is_slot or symbol in fresh) and symbol not in seen:
             yield symbol
+
+
+def _followed(expr: Expr) -> Iterator[Symbol]:
+    """The variables through which it loads, or that it passes to a call."""
+    parts = (part for part in walk(expr) if is_load(part) or isinstance(part, Call))
+    return (symbol for part in parts for symbol in symbols(part))

@@ -11,6 +11,7 @@ from polyloop.languages.language import Misprinted
 from polyloop.languages.llvm.emit.regions import Region, region_of
 from polyloop.languages.llvm.emit.statements import Fragment, fragment
 from polyloop.languages.llvm.emit.target import fitted, with_legal_vectors
+from polyloop.languages.llvm.emit.trips import with_trip_counts
 from polyloop.languages.llvm.graph.merge import without_needless_blocks
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code
 from polyloop.languages.llvm.readback.compare import Reading, change_outside, read_back
@@ -59,7 +60,9 @@ def _spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> S
     chosen = {stmt: _region(program, stmt) for stmt in in_order}
     routines, nests = [], []
     for routine in dict.fromkeys(region.site.routine for region in chosen.values()):
-        namer, blocks, planned = Namer(routine), dict(routine.blocks), []
+        is_fortran = "Fortran" in program.module.debug.unit.get("language", "")
+        kept = with_trip_counts(routine) if is_fortran else routine
+        namer, blocks, planned = Namer(kept), dict(kept.blocks), []
         for stmt, region in chosen.items():
             if region.site.routine is routine:
                 block = fitted(region.site, replacements[stmt])
