@@ -9,7 +9,18 @@ from functools import cache, partial
 
 from polyloop.languages.llvm.emit.regions import region_of
 from polyloop.languages.llvm.text.binding import Foreign, IRProgram
-from polyloop.tree.expr import Call, Cast, Expr, Symbol, Var, addresses_in, is_load, operands, symbols, walk
+from polyloop.tree.expr import (
+    Call,
+    Cast,
+    Expr,
+    Symbol,
+    Var,
+    addresses_in,
+    is_load,
+    operands,
+    symbols,
+    walk,
+)
 from polyloop.tree.join import as_region, with_runs
 from polyloop.tree.program import Function
 from polyloop.tree.stmt import (
