@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -35,14 +35,17 @@ _BINARY = (
     ",",
 )  # fmt: skip
 
+_WRITTEN = "clang_getFileLocation"
+_PARTS_OF_LOCATION = (cindex.SourceLocation, *[ctypes.c_void_p] * 4)
+
 
 @cache
 def _native(name: str, result: Any, *arguments: Any) -> Any:
-    """A libclang function that the Python bindings do not declare."""
-    return ctypes.CFUNCTYPE(result, *arguments)((name, cindex.conf.lib))
+    """A libclang function that the Python bindings lack, or wrap in several more calls."""
+    return ctypes.PYFUNCTYPE(result, *arguments)((name, cindex.conf.lib))
 
 
-def _visited(visit: Callable[[], Iterable[Any]]) -> list[Any]:
+def _visited(visit: Callable[..., Iterable[Any]], *arguments: Any) -> list[Any]:
     """What libclang reports through a callback.
 
     ctypes drops an exception in a callback, Ctrl-C included, and the list would just end early.
@@ -50,7 +53,7 @@ def _visited(visit: Callable[[], Iterable[Any]]) -> list[Any]:
     dropped: list[Any] = []
     hook, sys.unraisablehook = sys.unraisablehook, dropped.append
     try:
-        found = list(visit())
+        found = list(visit(*arguments))
     finally:
         sys.unraisablehook = hook
     if dropped:
@@ -75,13 +78,10 @@ def fields_of(record: CType) -> list[Cursor]:
     return [Cursor(cursor) for cursor in _visited(record.get_fields)]
 
 
-def _written_at(location: Any) -> int:
-    """The offset of a location; inside a macro argument, where the argument is written."""
+def _offset(location: Any, find: str = "clang_getExpansionLocation") -> int:
+    """Inside a macro argument, `_WRITTEN` gives where that is written, and not the macro's use."""
     offset = ctypes.c_uint()
-    pointers = [ctypes.c_void_p] * 4
-    _native("clang_getFileLocation", None, cindex.SourceLocation, *pointers)(
-        location, None, None, None, ctypes.addressof(offset)
-    )
+    _native(find, None, *_PARTS_OF_LOCATION)(location, None, None, None, ctypes.addressof(offset))
     return offset.value
 
 
@@ -122,11 +122,19 @@ class Cursor:
 
     @cached_property
     def _hash(self) -> int:
-        return int(self.cursor.hash)
+        return int(self._ask("hashCursor", ctypes.c_uint))
+
+    def _ask(self, name: str, result: Any = ctypes.c_int) -> Any:
+        return _native(f"clang_{name}", result, cindex.Cursor)(self.cursor)
+
+    def _related(self, name: str) -> Cursor | None:
+        found = self._ask(name, cindex.Cursor)
+        found._tu = self.cursor._tu
+        return None if _kind(found._kind_id) == "INVALID_FILE" else _declaration(found)
 
     @cached_property
     def children(self) -> list[Cursor]:
-        found = _visited(partial(_children, self.cursor))
+        found = _visited(_children, self.cursor)
         for child in found:
             child._tu = self.cursor._tu
         opened_at = self.written_at if self.kind == "PAREN_EXPR" else self.opened_at
@@ -134,19 +142,18 @@ class Cursor:
 
     @cached_property
     def name(self) -> str:
-        return str(
-            cindex._CXString.from_result(cindex.conf.lib.clang_getCursorSpelling(self.cursor))
-        )
+        return str(self._ask("getCursorSpelling", cindex._CXString).spelling or b"", "utf-8")
 
     @cached_property
     def type(self) -> CType:
-        return self.cursor.type
+        found = self._ask("getCursorType", cindex.Type)
+        found._tu = self.cursor._tu
+        return found
 
     @property
     def type_key(self) -> int:
         """The same for nodes of one file whose types are written alike."""
-        find = _native("clang_getCursorType", cindex.Type, cindex.Cursor)
-        return int(find(self.cursor).data[0] or 0)
+        return int(self.type.data[0] or 0)
 
     @property
     def pretty(self) -> bytes:
@@ -158,19 +165,19 @@ class Cursor:
     @cached_property
     def named_at(self) -> int:
         """Where it is written; for a part of a macro's body, where that macro is named."""
-        return _written_at(cindex.conf.lib.clang_getCursorLocation(self.cursor))
+        return _offset(self._location, _WRITTEN)
+
+    @property
+    def _location(self) -> Any:
+        return self._ask("getCursorLocation", cindex.SourceLocation)
 
     @cached_property
     def _start(self) -> Any:
-        return cindex.conf.lib.clang_getRangeStart(self._extent)
-
-    @cached_property
-    def _extent(self) -> Any:
-        return cindex.conf.lib.clang_getCursorExtent(self.cursor)
+        return cindex.conf.lib.clang_getRangeStart(self._ask("getCursorExtent", cindex.SourceRange))
 
     @cached_property
     def _end(self) -> Any:
-        return cindex.conf.lib.clang_getRangeEnd(self._extent)
+        return cindex.conf.lib.clang_getRangeEnd(self._ask("getCursorExtent", cindex.SourceRange))
 
     @cached_property
     def file(self) -> str | None:
@@ -183,7 +190,7 @@ class Cursor:
 
     @cached_property
     def start(self) -> int:
-        return int(self._start.offset)
+        return _offset(self._start)
 
     @property
     def position(self) -> tuple[int, int]:
@@ -191,40 +198,36 @@ class Cursor:
 
     @property
     def written_at(self) -> int:
-        return _written_at(self._start)
+        return _offset(self._start, _WRITTEN)
 
     @cached_property
     def end(self) -> int:
         """Where `ends_in_argument`, this is the start of that macro's use instead."""
-        return int(self._end.offset)
+        return _offset(self._end)
 
     @cached_property
     def ends_in_argument(self) -> bool:
-        return _written_at(self._end) != self.end
+        return _offset(self._end, _WRITTEN) != self.end
 
     @property
     def name_at(self) -> int:
-        return int(self.cursor.location.offset)
+        return _offset(self._location)
 
     @property
     def is_system(self) -> bool:
-        place = cindex.conf.lib.clang_getCursorLocation(self.cursor)
-        return bool(cindex.conf.lib.clang_Location_isInSystemHeader(place))
+        return bool(self._location.is_in_system_header)
 
     @property
     def is_expression(self) -> bool:
-        return bool(self.cursor.kind.is_expression())
+        return bool(cindex.CursorKind[self.kind].is_expression())
 
     @property
     def is_function_like(self) -> bool:
-        return bool(_native("clang_Cursor_isMacroFunctionLike", ctypes.c_uint, cindex.Cursor)(
-            self.cursor
-        ))  # fmt: skip
+        return bool(self._ask("Cursor_isMacroFunctionLike"))
 
     @cached_property
     def lives_forever(self) -> bool:
-        test = _native("clang_Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
-        return bool(test(self.cursor) == 1)
+        return bool(self._ask("Cursor_hasVarDeclGlobalStorage") == 1)
 
     @property
     def is_per_thread(self) -> bool:
@@ -245,13 +248,11 @@ class Cursor:
 
     @cached_property
     def referenced(self) -> Cursor | None:
-        cursor = self.cursor.referenced
-        return None if cursor is None else _declaration(cursor)
+        return self._related("getCursorReferenced")
 
     @cached_property
     def definition(self) -> Cursor | None:
-        cursor = self.cursor.get_definition()
-        return None if cursor is None else _declaration(cursor)
+        return self._related("getCursorDefinition")
 
     @cached_property
     def first_declaration(self) -> Cursor:
@@ -259,23 +260,22 @@ class Cursor:
 
     @cached_property
     def initializer(self) -> Cursor | None:
-        find = _native("clang_Cursor_getVarDeclInitializer", cindex.Cursor, cindex.Cursor)
-        return None if find(self.cursor).is_null() else self.children[-1]
+        found = self._ask("Cursor_getVarDeclInitializer", cindex.Cursor)
+        return None if found.is_null() else self.children[-1]
 
     @cached_property
     def operator(self) -> str | None:
         """The operator's spelling; increments are `x++` and `++x`."""
         if self.kind == "UNARY_OPERATOR":
-            find = _native("clang_getCursorUnaryOperatorKind", ctypes.c_int, cindex.Cursor)
-            return _UNARY[int(find(self.cursor))]
+            return _UNARY[int(self._ask("getCursorUnaryOperatorKind"))]
         if self.kind in ("BINARY_OPERATOR", "COMPOUND_ASSIGNMENT_OPERATOR"):
-            return _BINARY[int(self.cursor.binary_operator.value)]
+            return _BINARY[int(self._ask("getCursorBinaryOperatorKind"))]
         return None
 
     def evaluate(self) -> int | float | str | None:
         """The value of a constant expression."""
         handle = ctypes.c_void_p
-        result = _native("clang_Cursor_Evaluate", handle, cindex.Cursor)(self.cursor)
+        result = self._ask("Cursor_Evaluate", handle)
         if not result:
             return None
 
@@ -412,9 +412,5 @@ class Parsed:
     @cached_property
     def includers(self) -> dict[str, tuple[str, int]]:
         """For each header, the file and the offset that first include it."""
-        found = (i for i in reversed(self._includes) if i.location.file)
-        return {
-            i.include.name: (i.location.file.name, i.location.offset)
-            for i in found
-            if i.include.name != self.file
-        }
+        found = reversed(self.includes)
+        return {header: (file, at) for file, at, header in found if header != self.file}
