@@ -1,5 +1,7 @@
 """isl's generated loops are read back, and refused unless they run the instances in order."""
 
+from functools import cache
+
 import pytest
 from snippets import nest_of
 
@@ -35,13 +37,17 @@ ORDERS = [
 ]  # fmt: skip
 
 
+@cache
+def loops_after(passes):
+    return generate(nest_of(TWO).optimize(passes)._model)[0]
+
+
 @pytest.mark.parametrize("own", ORDERS)
 def test_loops_in_any_other_order_are_refused(own):
-    source = nest_of(TWO)
-    nest = source.optimize(own)._model
+    nest = nest_of(TWO).optimize(own)._model
     for other in set(ORDERS) - {own}:
         with pytest.raises(polyloop.Unknown, match="out of order"):
-            audit(nest, generate(source.optimize(other)._model)[0])
+            audit(nest, loops_after(other))
 
 
 @pytest.mark.parametrize("passes", ["unroll(j,3)", "tile(j,4)", "unroll(i,2,prologue)"])
