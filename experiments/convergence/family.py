@@ -17,9 +17,11 @@ from polyloop_models.llvm_stable import disorder
 import polyloop
 from polyloop.api import inputs
 from polyloop.convergence.runs import Landscape, explore
-from polyloop.convergence.sketch import Sketch, SketchCell, SketchIndex, Span, Update
 from polyloop.cost.loading import load_model
 from polyloop.cost.setting import Setting
+from polyloop.sketch.nests import Cell, Index, Sketch, Span, Update
+from polyloop.sketch.printing import to_c
+from polyloop.tree.polynomial import atom
 
 CASES = [
     *product(("locality", "learned", "smallest-stride", "mckinley-carr-tseng", "wolf-lam"), [{}]),
@@ -38,9 +40,9 @@ def sketches() -> Iterator[Sketch]:
             reads.append([*((name,) for name in own[:-1]), (own[-1], min(set(names) - set(own)))])
         for offsets, read in product(product((-1, 0, 1), repeat=len(names)), reads):
             cells = (
-                SketchCell("A", tuple(SketchIndex((name,)) for name in names)),
-                SketchCell("A", tuple(map(SketchIndex, zip(names), offsets))),
-                SketchCell("B", tuple(map(SketchIndex, read))),
+                Cell("A", tuple(map(atom, names))),
+                Cell("A", tuple(atom(name) + k for name, k in zip(names, offsets, strict=True))),
+                Cell("B", tuple(sum(map(atom, own), Index()) for own in read)),
             )
             yield Sketch(tuple(Span(name, 64) for name in names), (Update(cells),))
 
@@ -71,7 +73,7 @@ def main() -> None:
     counts = "starts", "starts that move", "endless nests", "most runs"
     results: dict[str, Any] = {name: dict.fromkeys(counts, 0) for name in settings}
     for numbers in batches(arguments, "family", results):
-        source = "".join(family[number].to_c(str(number)) for number in numbers)
+        source = "".join(to_c(family[number], str(number)) for number in numbers)
         for nest, name in product(polyloop.read("family.c", source=source).nests(), settings):
             row, landscape = results[name], explore(nest._model, settings[name])
             row["starts"] += len(landscape.starts)

@@ -10,7 +10,9 @@ from pathlib import Path
 from generated import parser, store
 
 import polyloop
-from polyloop.convergence.sketch import Sketch, generate
+from polyloop.sketch.drawing import generate
+from polyloop.sketch.nests import Sketch
+from polyloop.sketch.printing import to_c
 
 
 def gcc_orders(
@@ -39,7 +41,7 @@ def sketch(seed: int, number: int) -> Sketch:
 
 
 def compared(seed: int, count: int, command: list[str]) -> dict[str, object]:
-    source = "".join(sketch(seed, number).to_c(str(number)) for number in range(count))
+    source = "".join(to_c(sketch(seed, number), str(number)) for number in range(count))
     nests = polyloop.read("generated.c", source=source).nests()
     real = gcc_orders(source, command, {nest.function: nest.order for nest in nests})
     swapped = {nest.function for nest in nests if real[nest.function] != nest.order}

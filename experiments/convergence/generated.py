@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import polyloop
-from polyloop.convergence.sketch import generate
+from polyloop.sketch.drawing import generate
+from polyloop.sketch.printing import to_c
 
 RESULTS = Path(__file__).parents[1] / "results" / "convergence"
 MACHINE = Path(__file__).parents[1] / "machines" / "zen4.toml"
@@ -25,7 +26,7 @@ def parser(description: str | None, nests: int, seed: int) -> argparse.ArgumentP
 
 def nests(seed: int, numbers: Iterable[int], varied: bool) -> list[polyloop.Nest]:
     """From one file, in which nest 17 is the function `f17`."""
-    source = "".join(generate(seed, number, varied).to_c(str(number)) for number in numbers)
+    source = "".join(to_c(generate(seed, number, varied), str(number)) for number in numbers)
     return polyloop.read("generated.c", source=source).nests()
 
 

@@ -12,7 +12,8 @@ import polyloop
 from polyloop.api import inputs
 from polyloop.api.converge import unmarked
 from polyloop.convergence.runs import explore
-from polyloop.convergence.sketch import generate
+from polyloop.sketch.drawing import generate
+from polyloop.sketch.printing import to_c
 
 
 def moves_again(nest: polyloop.Nest) -> bool:
@@ -24,7 +25,7 @@ def moves_again(nest: polyloop.Nest) -> bool:
 
 
 def through_text(seed: int, number: int, results: dict[str, Any]) -> None:
-    nest = polyloop.read("generated.c", source=generate(seed, number, True).to_c()).nest()
+    nest = polyloop.read("generated.c", source=to_c(generate(seed, number, True))).nest()
     for order in (entry.order for entry in nest.rank("source-order") if entry.legal):
         results["starts read back"] += 1
         if moves_again(nest.permute(*order)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,15 +16,16 @@ from polyloop.languages.known import language_of
 from polyloop.nest import schedule
 from polyloop.rewriting.location import working_on
 from polyloop.rewriting.unit import Unit
+from polyloop.sketch.printing import to_c
 from polyloop.tree.program import GENERATED
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
     from polyloop.convergence.runs import Landscape
-    from polyloop.convergence.sketch import Sketch
     from polyloop.cost.loading import Spec
     from polyloop.cost.models import Model
     from polyloop.cost.setting import Setting
+    from polyloop.sketch.nests import Sketch
 
 SEARCHED_NESTS = 1000
 
@@ -117,11 +118,11 @@ def find_cycle(
 
     No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
     """
-    from polyloop.convergence.shrink import simplifications
-    from polyloop.convergence.sketch import generate
+    from polyloop.sketch.drawing import generate
+    from polyloop.sketch.nests import simplifications
 
     setting = inputs.setting(model, options, machine, sizes)
-    sketches: Iterator[Sketch]
+    sketches: Iterable[Sketch]
     sketches = (generate(seed, at, varied=at % 3 == 1, even=at % 3 != 1) for at in range(nests))
     found = None
     while sketch := next((sketch for sketch in sketches if _cycles(sketch, setting)), None):
@@ -130,7 +131,7 @@ def find_cycle(
 
 
 def _nest_of(sketch: Sketch) -> Nest:
-    return read("cycle.c", source=sketch.to_c()).nest()
+    return read("cycle.c", source=to_c(sketch)).nest()
 
 
 def _cycles(sketch: Sketch, setting: Setting) -> bool:
@@ -143,5 +144,5 @@ def _cycles(sketch: Sketch, setting: Setting) -> bool:
     except Unknown:
         return False
     except InputError as error:
-        raise InputError(f"{error}\non this generated nest:\n{sketch.to_c().rstrip()}") from error
+        raise InputError(f"{error}\non this generated nest:\n{to_c(sketch).rstrip()}") from error
     return not trajectory.converges and trajectory.is_sound

@@ -71,7 +71,7 @@ class Reach:
     size: int
     root: Expr | None = None
     offset: isl.PwAff | None = None
-    polynomial: delinearize.Polynomial | None = None
+    polynomial: delinearize.Expansion | None = None
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,11 @@ from typing import get_args
 from polyloop.api.program import read
 from polyloop.auditing.nests import Audit
 from polyloop.auditing.results import Audited, Finding, Kind, PairVerdict, Searched
-from polyloop.auditing.sketch import Sketch, drawn
 from polyloop.errors import InputError
 from polyloop.measure.replay import Opt
+from polyloop.sketch.drawing import drawn
+from polyloop.sketch.nests import Sketch, simplifications
+from polyloop.sketch.printing import to_ir
 
 _BATCH = 40
 _STEP_SECONDS = 2
@@ -57,7 +59,7 @@ def _faults(sketch: Sketch, audited: Audited | None) -> dict[Kind, str]:
     if audited is None:
         return {"crash": "crash"}
     found: dict[Kind, str] = {}
-    sizes = "sizes" if len({touch.bits for touch in sketch.touches}) > 1 else ""
+    sizes = "sizes" if len({cell.bits for cell in sketch.cells}) > 1 else ""
     if unsound := [pair.llvm for pair in audited.pairs if pair.verdict == "unsound"]:
         found["dependence"] = sizes or re.sub(r"\d+|[a-z ]+\[", "", unsound[0])
     if audited.interchange == "wrong":
@@ -66,7 +68,7 @@ def _faults(sketch: Sketch, audited: Audited | None) -> dict[Kind, str]:
 
 
 def _module(sketches: Sequence[Sketch]) -> bytes:
-    return "\n".join(sketch.function(f"f{at}") for at, sketch in enumerate(sketches)).encode()
+    return "\n".join(to_ir(sketch, f"f{at}") for at, sketch in enumerate(sketches)).encode()
 
 
 class _Tester:
@@ -101,7 +103,7 @@ class _Tester:
     def shrunk(self, faulty: _Tested, kind: Kind) -> _Tested:
         """A change that has failed once is tried again only when no other is left."""
         start = 0
-        while not self.is_late and (candidates := list(faulty[0].simpler())):
+        while not self.is_late and (candidates := simplifications(faulty[0], range(2, 10))):
             turned = [*candidates[start:], *candidates[:start]]
             crashes = ((sketch, None) for sketch in self._crashing(turned))
             results = crashes if kind == "crash" else self.tested(turned, kind == "interchange")
@@ -134,4 +136,4 @@ class _Tester:
                 f"CHECK-NOT: da analyze - {pair.llvm}",
                 "CHECK-NEXT: !",
             ]
-        return Finding(kind, "".join(f"; {line}\n" for line in lines) + "\n" + sketch.function("f"))
+        return Finding(kind, "".join(f"; {line}\n" for line in lines) + "\n" + to_ir(sketch, "f"))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import networkx as nx
 
 from polyloop.errors import PolyloopError
+from polyloop.tree.closure import closure
 
 Edge = tuple[str, str]
 
@@ -41,6 +43,10 @@ class Graph:
     def predecessors(self, block: str) -> list[str]:
         return list(self.digraph.predecessors(block))
 
+    def reaching(self, ends: Iterable[str], barriers: Container[str] = ()) -> set[str]:
+        """These blocks, and those from which they can be reached without passing a barrier."""
+        return closure(ends, lambda end: (b for b in self.digraph.pred[end] if b not in barriers))
+
     @cached_property
     def idom(self) -> dict[str, str]:
         """The immediate dominator of every block but the entry."""
@@ -60,17 +66,14 @@ class Graph:
     @cached_property
     def loops(self) -> tuple[NaturalLoop, ...]:
         """Every natural loop, each before the loops inside it."""
-        members: dict[str, set[str]] = {}
+        latches: dict[str, list[str]] = defaultdict(list)
         for latch, header in self.back_edges:
-            inside, pending = members.setdefault(header, {header}), [latch]
-            while pending:
-                if (block := pending.pop()) not in inside:
-                    inside.add(block)
-                    pending += self.predecessors(block)
+            latches[header] += [latch] if latch != header else []
         loops: list[NaturalLoop] = []
         innermost: dict[str, NaturalLoop] = {}
-        for header in sorted(members, key=self.position.__getitem__):
-            blocks = tuple(sorted(members[header], key=self.position.__getitem__))
+        for header in sorted(latches, key=self.position.__getitem__):
+            members = self.reaching(latches[header], {header})
+            blocks = tuple(sorted({header, *members}, key=self.position.__getitem__))
             loops.append(NaturalLoop(self, blocks, innermost.get(header)))
             innermost.update(dict.fromkeys(blocks, loops[-1]))
         return tuple(loops)

@@ -11,7 +11,7 @@ import islpy as isl
 
 from polyloop.lift.affine import Context
 from polyloop.lift.arrays import Subscripts, is_open_ended, touched
-from polyloop.lift.delinearize import Polynomial, multipliers
+from polyloop.lift.delinearize import Expansion, multipliers
 from polyloop.lift.places import Path
 from polyloop.nest import sets
 from polyloop.nest.model import Array, Region
@@ -34,7 +34,7 @@ class Root:
     cells: list[isl.Set] = field(default_factory=list)
     loaded: list[isl.Set] = field(default_factory=list)
     measurable: bool = True
-    polynomials: list[tuple[Polynomial | None, isl.Set]] = field(default_factory=list)
+    polynomials: list[tuple[Expansion | None, isl.Set]] = field(default_factory=list)
 
     @property
     def rows(self) -> int:

@@ -44,7 +44,7 @@ class Arrays:
     private: Mapping[Symbol, tuple[Counter, ...]]
     is_steady: Callable[[Symbol], bool]
     rows_bind: bool
-    polynomials: dict[Touch, delinearize.Polynomial] = field(default_factory=dict)
+    polynomials: dict[Touch, delinearize.Expansion] = field(default_factory=dict)
     """The outermost subscripts of the arrays in which one has a product."""
 
     def build(self, uses: list[tuple[Touch, Path]]) -> tuple[Array, list[Subscripts]]:

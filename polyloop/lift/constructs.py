@@ -5,16 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyloop.errors import Unknown
-from polyloop.tree.expr import (
-    Binary,
-    Cast,
-    Const,
-    Expr,
-    Symbol,
-    Var,
-    negation,
-    walk,
-)
+from polyloop.lift.control import labels_in, targets
+from polyloop.tree.expr import Binary, Cast, Const, Expr, Symbol, Var, negation, walk
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -24,7 +16,6 @@ from polyloop.tree.stmt import (
     Label,
     Loop,
     Origin,
-    Place,
     Return,
     Scop,
     Stmt,
@@ -33,11 +24,7 @@ from polyloop.tree.stmt import (
     mentioned,
     statements,
 )
-from polyloop.tree.threads import (
-    Governed,
-    Iteration,
-    Pragma,
-)
+from polyloop.tree.threads import Governed, Iteration, Pragma
 from polyloop.tree.types import INT, ArrayOf, Int, Pointer, Record, Type
 
 COPIED_OUT = ("lastprivate", "linear", "reduction")
@@ -66,12 +53,8 @@ def check_nesting(stmt: Governed, around: tuple[Pragma, ...]) -> None:
 
 def leaves(block: Block) -> bool:
     """Whether a jump may cross the block's border."""
-    code = list(statements(block))
-    labels = {s.label for s in code if isinstance(s, Place)}
-    labels |= {s.after for s in code if isinstance(s, Loop)}
-    return any(
-        isinstance(s, Return) or (isinstance(s, Jump) and s.target not in labels) for s in code
-    )
+    returns = any(isinstance(stmt, Return) for stmt in statements(block))
+    return returns or not labels_in(block).issuperset(targets(block))
 
 
 def governed_loops(stmt: Governed) -> list[Loop]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from polyloop import limits
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.surroundings import Surroundings
 from polyloop.tree.expr import Binary, Call, Symbol, Unary, Var, converted, walk
@@ -17,10 +18,12 @@ from polyloop.tree.stmt import (
     Label,
     Loop,
     Opaque,
+    Origin,
     Place,
     Return,
     Scop,
     Stmt,
+    blocks,
     expressions,
     statements,
 )
@@ -48,8 +51,7 @@ class Control:
         self._positions: dict[Label, int] = {}
         self._clock = 0
         self._open: list[Label] = []
-        self._inner = {s.label for s in statements([region]) if isinstance(s, Place)}
-        self._inner |= {s.after for s in statements([region]) if isinstance(s, Loop)}
+        self._inner = labels_in((region,))
         self.ends: dict[int, int] = {}
         """The position just after each `If`, by `id`."""
         self.body = self._block((region,))
@@ -112,6 +114,12 @@ def targets(block: Block) -> list[Label]:
     return list(dict.fromkeys(s.target for s in statements(block) if isinstance(s, Jump)))
 
 
+def labels_in(block: Block) -> set[Label]:
+    """Those that are placed in it, and those behind its loops."""
+    found = (s for s in statements(block) if isinstance(s, Place | Loop))
+    return {s.label if isinstance(s, Place) else s.after for s in found}
+
+
 def is_simple(block: Block, last: bool = True) -> bool:
     """Whether the block can be one statement: assignments and branches, jumping only last."""
     for at, stmt in enumerate(block):
@@ -138,3 +146,24 @@ def _split(stmt: If) -> Block:
         ):
             return If(left, then, otherwise, origin), If(right, then, otherwise, origin)
     return ()
+
+
+def early_exits(region: Loop | Scop) -> set[Origin]:
+    """The branches that jump, other than the loops' own tests."""
+    code = list(statements([region]))
+    tests = {stmt.origin for stmt in code if isinstance(stmt, Loop)}
+    return {stmt.origin for stmt in code if isinstance(stmt, If) and targets((stmt,))} - tests
+
+
+def _depth(stmt: Stmt) -> int:
+    inner = max((_depth(s) for block in blocks(stmt) for s in block), default=0)
+    return inner + isinstance(stmt, Loop)
+
+
+def check_size(region: Loop | Scop) -> None:
+    if (depth := _depth(region)) > limits.NEST_DEPTH:
+        raise Unmodelled(f"is {depth} deep, over the limit of {limits.NEST_DEPTH}", region.origin)
+    count = sum(isinstance(stmt, Assign | Evaluate) for stmt in statements([region]))
+    if count > limits.NEST_STATEMENTS:
+        reason = f"has {count} statements, over the limit of {limits.NEST_STATEMENTS}"
+        raise Unmodelled(reason, region.origin)

@@ -14,6 +14,7 @@ from polyloop.lift.values import Piece, Value
 from polyloop.lift.variables import Variables
 from polyloop.nest import sets
 from polyloop.nest.model import Affine
+from polyloop.tree.closure import closure
 from polyloop.tree.expr import (
     Binary,
     Const,
@@ -46,9 +47,7 @@ def periodic(
     rules, found = recurrent(loop) if wanted else {}, dict[Symbol, Value]()
 
     def turns(symbol: Symbol) -> Value:
-        group = {symbol}
-        for _ in rules:
-            group |= {s for member in group for s in symbols(rules[member]) if s in rules}
+        group = closure([symbol], lambda member: rules.keys() & symbols(rules[member]))
         if not group <= wanted or any(is_load(part) for s in group for part in walk(rules[s])):
             raise NotAffine
         named = [s for member in group for s in symbols(rules[member])]

@@ -35,7 +35,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Polynomial:
+class Expansion:
     """The sum of the terms, provided that it fits a type that holds `bits` bits."""
 
     terms: tuple[Term, ...]
@@ -50,7 +50,7 @@ def has_product(index: Expr) -> bool:
     return any(isinstance(part, Binary) and part.op == "*" for part in walk(index))
 
 
-def expand(index: Expr, converter: Converter, site: Context) -> Polynomial:
+def expand(index: Expr, converter: Converter, site: Context) -> Expansion:
     wrapping: list[Int] = []
 
     def terms(expr: Expr) -> list[Term]:
@@ -83,7 +83,7 @@ def expand(index: Expr, converter: Converter, site: Context) -> Polynomial:
         found = tuple(terms(index))
     finally:
         converter.products = True
-    return Polynomial(found, min((kind.high.bit_length() for kind in wrapping), default=None))
+    return Expansion(found, min((kind.high.bit_length() for kind in wrapping), default=None))
 
 
 def _negated(terms: list[Term]) -> list[Term]:
@@ -106,7 +106,7 @@ def _without(factors: Factors, removed: Factors) -> Factors | None:
     return tuple(rest)
 
 
-def row_lengths(polynomials: list[Polynomial]) -> Factors | None:
+def row_lengths(polynomials: list[Expansion]) -> Factors | None:
     """The lengths of the inner dimensions, outermost first; None if the strides do not nest."""
     lengths: Factors = ()
     strides = (term.factors for p in polynomials for term in p.terms if term.varies)
@@ -118,7 +118,7 @@ def row_lengths(polynomials: list[Polynomial]) -> Factors | None:
     return lengths
 
 
-def in_whole_rows(polynomials: list[Polynomial], length: isl.PwAff) -> list[Polynomial]:
+def in_whole_rows(polynomials: list[Expansion], length: isl.PwAff) -> list[Expansion]:
     """With rows k times as long, if each step is by k of them, as in `A[2 * (i * n + j)]`."""
     own = [t for p in polynomials for t in p.terms if _without(t.factors, (length,)) is not None]
     numbers = []
@@ -139,11 +139,11 @@ def in_whole_rows(polynomials: list[Polynomial], length: isl.PwAff) -> list[Poly
         factor = sets.val(times)
         return Term(term.coefficient.scale_down_val(factor), (*rest, length.scale_val(factor)))
 
-    return [Polynomial(tuple(map(scaled, p.terms)), p.bits) for p in polynomials]
+    return [Expansion(tuple(map(scaled, p.terms)), p.bits) for p in polynomials]
 
 
 def split(
-    polynomial: Polynomial, lengths: Factors, where: isl.Set
+    polynomial: Expansion, lengths: Factors, where: isl.Set
 ) -> tuple[list[isl.PwAff | None], isl.Set] | None:
     """One subscript for each dimension, and the points at which one of them leaves its row."""
     indices: list[isl.PwAff | None] = [sets.constant(0)] * (len(lengths) + 1)
@@ -172,7 +172,7 @@ def split(
 
 
 def multipliers(
-    indices: list[tuple[Polynomial, isl.Set]],
+    indices: list[tuple[Expansion, isl.Set]],
 ) -> tuple[tuple[Factors, ...], isl.Set, isl.Set] | None:
     """For subscripts that are no rows: their products, and the multipliers that those get.
 

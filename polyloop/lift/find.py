@@ -9,8 +9,10 @@ from functools import cache, partial
 
 from polyloop.errors import Unknown, contained
 from polyloop.lift.choices import Unmodelled
+from polyloop.lift.control import early_exits
 from polyloop.lift.known import Known
-from polyloop.lift.lift import early_exits, lift, why_fixed
+from polyloop.lift.lift import lift
+from polyloop.lift.sharing import why_fixed
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest.budget import OverBudget, budget
 from polyloop.nest.model import Nest

@@ -8,37 +8,30 @@ from functools import cached_property, partial
 
 import islpy as isl
 
-from polyloop import limits
 from polyloop.lift import assume, values
 from polyloop.lift.affine import Context, Converter, NotAffine, Note, can_fail
 from polyloop.lift.choices import Choices, Unmodelled
-from polyloop.lift.control import Control, targets
+from polyloop.lift.control import Control, check_size, early_exits
 from polyloop.lift.draft import Draft
 from polyloop.lift.execute import Execution
 from polyloop.lift.known import Known
 from polyloop.lift.locals import obstacle_to_moving
 from polyloop.lift.memory import Memory
-from polyloop.lift.sharing import binding, per_thread
+from polyloop.lift.sharing import per_thread, why_fixed
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Assumptions, Boundary, Exit, Final, Nest, Site, Statement
 from polyloop.tree.errors import errors_in
 from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols, walk
-from polyloop.tree.program import Function
 from polyloop.tree.stmt import (
-    Assign,
     Declare,
-    Evaluate,
-    If,
     Jump,
     Label,
     Loop,
     Origin,
     Scop,
-    Stmt,
     assigned,
-    blocks,
     expressions,
     impure_calls,
     mentioned,
@@ -53,7 +46,7 @@ def lift(
     region: Loop | Scop, known: Known, outer: Nest | None = None, choices: Choices | None = None
 ) -> Nest:
     """Statements keep the names that they have in an `outer` nest. Raises `Unmodelled`."""
-    _check_size(region)
+    check_size(region)
     function, origin = known.around.function, region.origin
     control = Control(region, known.around)
     constructs = tuple(
@@ -76,13 +69,6 @@ def lift(
         site = replace(site, written=lambda names: lister(names, *permissions))
     scratch = frozenset(() if constructs else _scratch(origin, known.around))
     return replace(nest, site=site, boundary=replace(nest.boundary, scratch=scratch))
-
-
-def early_exits(region: Loop | Scop) -> set[Origin]:
-    """The branches that jump, other than the loops' own tests."""
-    code = list(statements([region]))
-    tests = {stmt.origin for stmt in code if isinstance(stmt, Loop)}
-    return {stmt.origin for stmt in code if isinstance(stmt, If) and targets((stmt,))} - tests
 
 
 def _scratch(origin: Origin, around: Surroundings) -> Iterator[Symbol]:
@@ -137,27 +123,6 @@ def _settled(
         found = _Attempt(region, control, known, choices, snapshots).nest(outer)
         if found and choices.count() == count:
             return found
-
-
-def why_fixed(region: Loop | Scop, function: Function) -> str | None:
-    """As `Site.fixed`, as far as the source alone tells."""
-    start, end = region.origin.start, region.origin.end
-    found = (reason for at, reason in function.unwritable if start <= at < end)
-    return binding(region, function) or next(found, None)
-
-
-def _depth(stmt: Stmt) -> int:
-    inner = max((_depth(s) for block in blocks(stmt) for s in block), default=0)
-    return inner + isinstance(stmt, Loop)
-
-
-def _check_size(region: Loop | Scop) -> None:
-    if (depth := _depth(region)) > limits.NEST_DEPTH:
-        raise Unmodelled(f"is {depth} deep, over the limit of {limits.NEST_DEPTH}", region.origin)
-    count = sum(isinstance(stmt, Assign | Evaluate) for stmt in statements([region]))
-    if count > limits.NEST_STATEMENTS:
-        reason = f"has {count} statements, over the limit of {limits.NEST_STATEMENTS}"
-        raise Unmodelled(reason, region.origin)
 
 
 class _Attempt:

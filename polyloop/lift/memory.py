@@ -17,7 +17,7 @@ from polyloop.lift.arrays import Arrays, Subscripts, touched
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.draft import Draft
 from polyloop.lift.execute import Execution
-from polyloop.lift.places import MovingPointer, Path, resolve
+from polyloop.lift.places import MovingPointer, Path, resolve, why_moving
 from polyloop.lift.summaries import at_call, effect
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.touches import RANGING, Touch, Touches
@@ -38,7 +38,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
-from polyloop.tree.stmt import NOWHERE, Assign, Evaluate, Origin, assigned, impure_calls, statements
+from polyloop.tree.stmt import NOWHERE, Evaluate, Origin, impure_calls
 from polyloop.tree.summary import Effect
 from polyloop.tree.types import VOID, Pointer
 
@@ -128,7 +128,9 @@ class Memory:
             path = self._path(place)
         except MovingPointer as moving:
             name = root_name(moving.pointer)
-            reason = f"reaches memory through `{name}`, {self._why_moving(moving.pointer)}"
+            body = tuple(draft.body for draft in self._run.drafts)
+            why = why_moving(moving.pointer, body, self._run.private)
+            reason = f"reaches memory through `{name}`, {why}"
             if isinstance(moving.pointer, Index) and not self._provenance.rows_bind:
                 reason = f"reaches memory through the pointers in `{name}`; {_PROMISE}"
             raise Unmodelled(reason, touch.site.origin) from None
@@ -139,25 +141,6 @@ class Memory:
                 )
             converter.use(path.root, touch.site)
         self._uses.append(_Use(touch, path, draft))
-
-    def _why_moving(self, pointer: Expr) -> str:
-        """A pointer that is loaded from one cell moves only if something writes that cell."""
-        code = list(statements(draft.body for draft in self._run.drafts))
-        changed = set(assigned(code))
-        # A variable that each iteration declares and assigns once only names its value.
-        for stmt in reversed([stmt for stmt in code if isinstance(stmt, Assign)]):
-            symbol = stmt.target.symbol if isinstance(stmt.target, Var) else None
-            writes = (s for s in code if isinstance(s, Assign) and s.target == stmt.target)
-            if symbol in self._run.private and symbol and len(list(writes)) == 1:
-                pointer = substitute(pointer, {symbol: stmt.value})
-        if changed & set(symbols(pointer)) or any(
-            isinstance(p, Affine | Call) for p in walk(pointer)
-        ):
-            return "which changes in it"
-        calls = (c for d in self._run.drafts for c in impure_calls((d.body,)) if not c.reads_only)
-        if call := next((call for call in calls if not call.obstacle), None):
-            return f"which its call of `{call.name}` may change"
-        return "which one of its stores may change"
 
     def _path(self, place: Expr) -> Path:
         return resolve(place, self._converter.is_invariant, self._is_row)

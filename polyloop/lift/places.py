@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
+from polyloop.nest.model import Affine
 from polyloop.tree.expr import (
     ZERO,
     AddressOf,
     Binary,
+    Call,
     Const,
     Expr,
     Index,
     Member,
+    Symbol,
     Unary,
     Var,
     converted,
     element,
+    substitute,
+    symbols,
+    walk,
 )
+from polyloop.tree.stmt import Assign, Block, assigned, impure_calls, statements
 from polyloop.tree.types import LONG, ArrayOf, Pointer
 
 
@@ -105,3 +112,20 @@ def _sum(first: Expr, second: Expr) -> Expr:
         return first
     left, right = (converted(part, LONG, implicit=True) for part in (first, second))
     return Binary("+", left, right, LONG)
+
+
+def why_moving(pointer: Expr, body: Block, private: Collection[Symbol]) -> str:
+    """A pointer that is loaded from one cell moves only if something writes that cell."""
+    code, changed = list(statements(body)), set(assigned(body))
+    # A variable that each iteration declares and assigns once only names its value.
+    for stmt in reversed([stmt for stmt in code if isinstance(stmt, Assign)]):
+        symbol = stmt.target.symbol if isinstance(stmt.target, Var) else None
+        writes = (s for s in code if isinstance(s, Assign) and s.target == stmt.target)
+        if symbol in private and symbol and len(list(writes)) == 1:
+            pointer = substitute(pointer, {symbol: stmt.value})
+    if changed & set(symbols(pointer)) or any(isinstance(p, Affine | Call) for p in walk(pointer)):
+        return "which changes in it"
+    calls = (call for call in impure_calls(body) if not call.reads_only)
+    if call := next((call for call in calls if not call.obstacle), None):
+        return f"which its call of `{call.name}` may change"
+    return "which one of its stores may change"

@@ -9,15 +9,15 @@ from polyloop.tree.program import Function
 from polyloop.tree.stmt import Loop, Scop
 
 
-def binding(region: Loop | Scop, function: Function) -> str | None:
-    """Why its own text must stay: new code would part a pragma from its statement."""
+def why_fixed(region: Loop | Scop, function: Function) -> str | None:
+    """As `Site.fixed`, by the source alone. New code must not part a pragma from its statement."""
     start, end = region.origin.start, region.origin.end
     for construct in sorted(function.constructs, key=lambda construct: construct.origin.start):
         if start in construct.loops:
             return f"is governed by {construct}"
         if start + isinstance(region, Loop) <= construct.origin.start < end:
             return f"holds a {construct}"
-    return None
+    return next((reason for at, reason in function.unwritable if start <= at < end), None)
 
 
 def per_thread(used: Iterable[Symbol], function: Function) -> set[Symbol]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from polyloop.nest.model import Region
+from polyloop.tree.closure import closure
 from polyloop.tree.expr import (
     Expr,
     Symbol,
@@ -44,13 +45,10 @@ class Sources:
         return {*loads, *map(Var, is_kept)}
 
     def _of(self, root: Expr) -> set[Expr]:
-        found, pending = set[Expr](), [root, *self._named_by(root)]
-        while pending:
-            if (source := pending.pop()) not in found:
-                found.add(source)
-                for symbol in symbols(written_subscripts(source)[0]):
-                    pending += self._stored[symbol]
-        return found
+        def stored(source: Expr) -> list[Expr]:
+            return [e for s in symbols(written_subscripts(source)[0]) for e in self._stored[s]]
+
+        return closure([root, *self._named_by(root)], stored)
 
     def may_join(self, first: Region, second: Region) -> bool:
         """Whether the function itself may have made them overlap. A table may overlap itself."""

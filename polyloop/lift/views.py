@@ -10,6 +10,7 @@ import islpy as isl
 from polyloop.lift.aliasing import Root
 from polyloop.nest import sets
 from polyloop.nest.model import Array
+from polyloop.tree.closure import closure
 from polyloop.tree.expr import AddressOf, Cast, Expr, Index, Member, Var, is_load, operands
 from polyloop.tree.stmt import Assign, Block, Opaque, statements
 from polyloop.tree.types import ArrayOf, Pointer, pointee
@@ -65,14 +66,10 @@ class Lineage:
     def _sources(self, root: Root) -> set[Expr]:
         if not root.indirect:
             return {root.expr}
-        found: set[Expr] = set()
-        seen, pending = set(), [root.expr]
-        while pending:
-            for source, is_memory in _leaves(pending.pop()):
-                found |= {source} if is_memory else set()
-                pending += () if source in seen else self._values.get(source, ())
-                seen.add(source)
-        return found
+        values = closure(
+            [root.expr], lambda e: (v for leaf, _ in _leaves(e) for v in self._values.get(leaf, ()))
+        )
+        return {source for value in values for source, is_memory in _leaves(value) if is_memory}
 
 
 def _is_address(expr: Expr) -> bool:

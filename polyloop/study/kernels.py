@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from polyloop.convergence.sketch import generate
 from polyloop.errors import InputError, not_among
 from polyloop.languages.known import read_program
 from polyloop.languages.signature import Signature
@@ -19,6 +18,8 @@ from polyloop.measure.signature import find_function, signature_of
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
 from polyloop.settings import Settings, read_settings
+from polyloop.sketch.drawing import generate
+from polyloop.sketch.printing import to_c
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import assigned
@@ -85,7 +86,7 @@ def find_kernels(spec: Spec, path: Path) -> list[Kernel]:
 def generated_kernels(spec: Spec) -> Iterator[Kernel]:
     """Random perfect nests with constant bounds, as `converge --search` draws them."""
     for number in range(spec.generated):
-        source, path = generate(spec.seed, number).to_c().encode(), Path(f"nest-{number}.c")
+        source, path = to_c(generate(spec.seed, number)).encode(), Path(f"nest-{number}.c")
         program = read_program(path, (), source)
         signature = signature_of(program, main_kernel(program))
         sizes: dict[str, Sizes] = {"default": {}}

@@ -19,6 +19,8 @@ _REAL = {
     "asinh atan cbrt erf tanh": frozenset[str](),
 }
 REAL = {name: errors for names, errors in _REAL.items() for name in names.split()}
+EXACT = ("ceil", "copysign", "fabs", "floor", "fmax", "fmin", "nearbyint", "rint", "round", "trunc")
+"""Those that never fail."""
 _COMPLEX = "cabs carg ccos ccosh cexp clog cpow csin csinh csqrt ctan ctanh"
 COMPLEX = dict.fromkeys(_COMPLEX.split(), DOMAIN | RANGE)
 _ALL = {name + suffix: e for name, e in (REAL | COMPLEX).items() for suffix in ("", "f", "l")}

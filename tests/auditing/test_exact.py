@@ -15,11 +15,12 @@ from polyloop.auditing.answers import Answer, answers
 from polyloop.auditing.arithmetic import Unsure
 from polyloop.auditing.interpreter import run
 from polyloop.auditing.pairs import Accesses
-from polyloop.auditing.sketch import drawn
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.nest import sets
 from polyloop.processes import isolated
+from polyloop.sketch.drawing import drawn
+from polyloop.sketch.printing import to_ir, touches
 
 
 def parsed(text):
@@ -35,11 +36,11 @@ def points(deltas):
 def test_the_iterations_that_meet_are_those_of_a_run():
     rng, counts = Random(5), Counter()
     sketches = [drawn(rng) for _ in range(examples(90))]
-    sketches = [s for s in sketches if s.noalias and " i64 %" not in s.function("f").split("\n")[0]]
-    module = parsed("\n".join(s.function(f"f{at}") for at, s in enumerate(sketches)))
+    sketches = [s for s in sketches if s.noalias and " i64 %" not in to_ir(s, "f").split("\n")[0]]
+    module = parsed("\n".join(to_ir(s, f"f{at}") for at, s in enumerate(sketches)))
     for sketch, routine in zip(sketches, module.routines, strict=True):
         accesses = Accesses(Source(module, False), routine)
-        box = list(product(range(9), repeat=len(sketch.trips)))
+        box = list(product(range(9), repeat=len(sketch.loops)))
         try:
             seen = run(
                 module, routine, {}, set(product((s.line for s in accesses.sites), box))
@@ -47,7 +48,7 @@ def test_the_iterations_that_meet_are_those_of_a_run():
         except Unsure:
             continue
         touching = {site: {} for site in accesses.sites}
-        for site, touch in zip(accesses.sites, sketch.touches, strict=True):
+        for site, (touch, _) in zip(accesses.sites, touches(sketch), strict=True):
             for numbers in (numbers for numbers in box if (site.line, numbers) in seen):
                 name, start = seen[site.line, numbers]
                 for byte in range(start, start + touch.bits // 8):
@@ -59,10 +60,10 @@ def test_the_iterations_that_meet_are_those_of_a_run():
                 for one, other in product(own, touching[second].get(cell, ()))
             }
             meeting = accesses.meetings(first, second)
-            assert points(meeting.deltas(meeting.sure)) == real, sketch.function("f")
+            assert points(meeting.deltas(meeting.sure)) == real, to_ir(sketch, "f")
             counts["met" if real else "apart"] += first is not second
-        counts["narrow"] += sketch.touches[0].subscripts[0].bits < 64
-        counts["mixed"] += len({touch.bits for touch in sketch.touches}) > 1
+        counts["narrow"] += sketch.bits < 64
+        counts["mixed"] += len({touch.bits for touch in sketch.cells}) > 1
     assert min(counts["met"], counts["apart"]) >= 8 and counts["narrow"] and counts["mixed"], counts
 
 

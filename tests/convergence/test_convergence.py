@@ -6,8 +6,9 @@ import pytest
 
 import polyloop
 from polyloop.api.converge import unmarked
-from polyloop.convergence.shrink import simplifications
-from polyloop.convergence.sketch import generate
+from polyloop.sketch.drawing import generate
+from polyloop.sketch.nests import simplifications
+from polyloop.sketch.printing import to_c
 
 
 def read(body, depth=3):
@@ -105,7 +106,7 @@ def test_a_model_that_fails_in_the_search_is_shown_the_nest():
 def test_sketches_and_their_simplifications_are_modelled_and_stay_in_bounds():
     sketches = [generate(1, number, varied=True) for number in range(30)]
     sketches += [simpler for sketch in sketches[:3] for simpler in simplifications(sketch)]
-    source = "".join(sketch.to_c(str(number)) for number, sketch in enumerate(sketches))
+    source = "".join(to_c(sketch, str(number)) for number, sketch in enumerate(sketches))
     nests = polyloop.read("f.c", ["-Werror=array-bounds"], source=source).nests()
     for sketch, nest in zip(sketches, nests, strict=True):
         assert nest.modelled
@@ -129,7 +130,7 @@ def test_a_cost_forgets_the_statements_that_were_distributed_away():
 @pytest.mark.parametrize("number", range(40))
 def test_the_default_model_settles_in_one_run(number):
     """experiments/convergence/settling.py does the same on more nests."""
-    nest = polyloop.read("f.c", source=generate(2, number, varied=True).to_c()).nest()
+    nest = polyloop.read("f.c", source=to_c(generate(2, number, varied=True))).nest()
     result = polyloop.converge(nest)
     assert result.runs_to_settle in (0, 1)
 

@@ -98,6 +98,21 @@ def test_fortran_has_the_names_and_lines_of_its_source():
     assert all(dependence.exact for dependence in program.nest("sweep").dependences())
 
 
+def test_an_allocatable_array_has_the_name_of_its_source():
+    needs("flang-22")
+    text = """subroutine f(n, a)
+      real :: a(n)
+      real, allocatable :: spare(:)
+      allocate(spare(n))
+      do i = 1, n
+        spare(i) = a(i)
+      end do
+      a(1) = spare(n)
+    end"""
+    [statement] = polyloop.read("f.f90", source=text).nest().statements
+    assert statement.text.startswith("spare[")
+
+
 def test_a_size_is_read_once_only_if_the_loop_cannot_change_it():
     needs("clang++-22")
     text = """template <class T> struct Row { long size; T *cells; };

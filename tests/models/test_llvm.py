@@ -14,8 +14,9 @@ import polyloop
 from polyloop.api import inputs
 from polyloop.api.converge import replayed
 from polyloop.convergence.runs import explore, follow
-from polyloop.convergence.sketch import generate
 from polyloop.measure.replay import find_opt
+from polyloop.sketch.drawing import generate
+from polyloop.sketch.printing import to_c
 
 CASES = Path(__file__).with_name("llvm_cases")
 REMARKS = {
@@ -43,7 +44,7 @@ def case(name, function=None):
 
 @cache
 def generated(count, varied):
-    source = "".join(generate(7, number, varied).to_c(str(number)) for number in range(count))
+    source = "".join(to_c(generate(7, number, varied), str(number)) for number in range(count))
     return polyloop.read("generated.c", source=source).nests()
 
 

@@ -9,11 +9,9 @@ from polyloop import limits
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.text import within
 from polyloop.languages.c.read.unit import Unit
-from polyloop.tree.errors import COMPLEX, REAL, errors_of
+from polyloop.tree.errors import COMPLEX, EXACT, REAL, errors_of
 from polyloop.tree.expr import Expr
 from polyloop.tree.threads import QUERIES
-
-_EXACT = "ceil copysign fabs floor fmax fmin nearbyint rint round trunc"
 
 
 def _family(names: str, suffixes: Sequence[str], kinds: Sequence[str]) -> dict[str, str]:
@@ -27,7 +25,7 @@ _COMPLEX = ("", "f", "l"), ("COMPLEX",) * 3
 _SETS_ERRNO = _family(" ".join(REAL), *_FLOATS)
 _SETS_ERRNO |= _family(" ".join(COMPLEX), *_COMPLEX)
 # Each standard function, with the type of its first parameter.
-_STANDARD = _SETS_ERRNO | _family(_EXACT, *_FLOATS) | _family("ffs", *_INTEGERS)
+_STANDARD = _SETS_ERRNO | _family(" ".join(EXACT), *_FLOATS) | _family("ffs", *_INTEGERS)
 _STANDARD |= _family("cimag conj creal", *_COMPLEX)
 _STANDARD |= {"abs": "INT", "labs": "LONG", "llabs": "LONGLONG"}
 _STANDARD |= dict.fromkeys(("memset", "memcpy", "memmove"), "POINTER")

@@ -9,6 +9,7 @@ from polyloop.languages.llvm.text.binding import LoopSite
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import spelling_of
 from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.promises import with_attributes
 from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var, operands, with_operands
 from polyloop.tree.stmt import Block, Let, map_expressions, statements
 from polyloop.tree.types import INT, ArrayOf, Float, Type, scalar_bytes
@@ -31,14 +32,7 @@ def with_legal_vectors(module: Module, routine: Routine) -> Routine:
     """x86's back end splits the vectors that are wider than a function asks for."""
     least = module.function_attributes(routine.name).get(_LEAST)
     if least and not re.search(r'"(512|\d{4,})"', least) and _WIDEST & {*routine.types.values()}:
-        # Other functions may share a group of attributes, so that is written out.
-        end = routine.signature.listed.stop
-        groups = module.attribute_groups
-        rest = re.sub(r'"[^"]*"|#\d+', lambda m: groups.get(m[0], m[0]), routine.header[end:])
-        rest = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", rest)
-        return replace(
-            routine, header=routine.header[:end] + rest.replace(least, f'{_LEAST}="512"')
-        )
+        return with_attributes(module, routine, lambda text: text.replace(least, f'{_LEAST}="512"'))
     return routine
 
 

@@ -15,6 +15,7 @@ import networkx as nx
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.text.code import BasicBlock, Namer, Phi, Routine
 from polyloop.languages.llvm.text.ops import PURE
+from polyloop.tree.closure import closure
 
 
 def is_lcssa(routine: Routine, loop: NaturalLoop) -> bool:
@@ -30,26 +31,28 @@ def is_lcssa(routine: Routine, loop: NaturalLoop) -> bool:
 def live_in(routine: Routine, names: Collection[str]) -> dict[str, set[str]]:
     """For each name, the blocks whose start, before any phi, its value must reach."""
     exposed: dict[str, list[str]] = defaultdict(list)
-    defined = {name: block.definitions for name, block in routine.blocks.items()}
+    homes = _homes(routine)
     for name, block in routine.blocks.items():
         seen = {phi.result for phi in block.phis}
         for phi in block.phis:
             for source, value in phi.incoming.items():
-                if value not in defined[source]:
+                if source not in homes[value]:
                     exposed[value].append(source)
         for instruction in block.instructions:
             for value in instruction.uses if instruction.opcode != "debug" else ():
                 if value not in seen:
                     exposed[value].append(name)
             seen.add(instruction.result or "")
-    live: dict[str, set[str]] = {}
-    for value in names:
-        live[value], pending = set(), exposed[value]
-        while pending:
-            if (name := pending.pop()) not in live[value]:
-                live[value].add(name)
-                pending += [b for b in routine.graph.predecessors(name) if value not in defined[b]]
-    return live
+    return {value: routine.graph.reaching(exposed[value], homes[value]) for value in names}
+
+
+def _homes(routine: Routine) -> dict[str, list[str]]:
+    """The blocks that define each name."""
+    homes = defaultdict(list)
+    for name, block in routine.blocks.items():
+        for value in block.definitions:
+            homes[value].append(name)
+    return homes
 
 
 def restore_ssa(routine: Routine) -> Routine:
@@ -113,19 +116,11 @@ def _variables(routine: Routine) -> dict[str, str]:
 def _meetings(routine: Routine, variables: Collection[str]) -> dict[str, list[str]]:
     """The variables whose definitions meet at each block: the iterated dominance frontier."""
     frontiers = nx.dominance_frontiers(routine.graph.digraph, routine.graph.entry)
-    homes = defaultdict(list)
-    for name, block in routine.blocks.items():
-        for value in block.definitions:
-            homes[value].append(name)
-    meetings = defaultdict(list)
+    homes, meetings = _homes(routine), defaultdict(list)
     for variable in variables:
-        pending = homes[variable]
-        reached: set[str] = set()
-        while pending:
-            for name in frontiers[pending.pop()] - reached:
-                reached.add(name)
-                pending.append(name)
-                meetings[name].append(variable)
+        first = (name for home in homes[variable] for name in frontiers[home])
+        for name in closure(first, frontiers.__getitem__):
+            meetings[name].append(variable)
     return meetings
 
 

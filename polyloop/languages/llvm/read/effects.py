@@ -7,25 +7,28 @@ from functools import cached_property
 
 from polyloop import limits
 from polyloop.languages.llvm.read.normalize import normalize
-from polyloop.languages.llvm.text.attributes import UNREPEATABLE, Attributes, changing_arithmetic
+from polyloop.languages.llvm.text.attributes import (
+    UNREPEATABLE,
+    changing_arithmetic,
+    memory_effects,
+)
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.ops import PURE
-from polyloop.tree.errors import REAL, errors_of
+from polyloop.tree.errors import EXACT, REAL, errors_of
 
-_EXACT = "ceil|copysign|fabs|floor|fmax|fmin|nearbyint|rint|round|trunc"
-_MAY_FAIL = "|".join(REAL)
-_MATH = re.compile(rf"(?:{_EXACT}|(?P<sets_errno>{_MAY_FAIL}))[fl]?")
+_SETS_ERRNO = {name + suffix for name in REAL for suffix in ("", "f", "l")}
+_MATH = _SETS_ERRNO | {name + suffix for name in EXACT for suffix in ("", "f", "l")}
 _ABSOLUTE = {"abs": "i32", "labs": "i64", "llabs": "i64"}
 _ON_NUMBERS = (
     "fmuladd|powi|roundeven|m(?:in|ax)(?:num|imum)|[su]m(?:in|ax)|abs|ct(?:pop|lz|tz)|bswap"
     r"|bitreverse|fsh[lr]|[su](?:add|sub|mul)\.(?:sat|with\.overflow)|expect|vector\.reduce"
     r"|is\.fpclass|[su]cmp|l?lrint|llround|exp10|prefetch"
 )
-_INTRINSIC = re.compile(rf"llvm\.(?:{_EXACT}|{_MAY_FAIL}|{_ON_NUMBERS})\.")
+_INTRINSIC = re.compile(rf"llvm\.(?:{'|'.join([*EXACT, *REAL, _ON_NUMBERS])})\.")
 _ON_BLOCKS = ("llvm.memset.", "llvm.memcpy.")
 _READS_ERRNO = re.compile(r"\w*errno\w*|__error|perror|v?(err|warn)")
-_FLOAT = re.compile(r"float|double|fp128|x86_fp80|ppc_fp128")
+_FLOAT = ("float", "double", "fp128", "x86_fp80", "ppc_fp128")
 
 
 class Effects:
@@ -54,7 +57,7 @@ class Effects:
         name = call.callee
         if call.opcode != "call" or name is None or not self.is_pure(call):
             return frozenset()
-        if _touches_nothing(self.module.attributes(call)):
+        if not memory_effects(self.module.attributes(call)):
             return frozenset()
         if name not in self._errors:
             self._errors[name] = frozenset()
@@ -67,9 +70,8 @@ class Effects:
         if call.opcode != "call" or call.is_assembly:
             return False
         attributes = self.module.attributes(call)
-        memory = attributes.get("memory", "write")
-        reads = "write" not in memory or not {"readonly", "readnone"}.isdisjoint(attributes)
-        return reads and {"willreturn", "nounwind"} <= attributes.keys()
+        writes = "write" in memory_effects(attributes)
+        return not writes and {"willreturn", "nounwind"} <= attributes.keys()
 
     def is_opaque(self, instruction: Instruction) -> bool:
         """Whether it may write what no model can name."""
@@ -87,12 +89,11 @@ class Effects:
             return False
         if "byval" in self.module.argument_attributes(call):
             return False  # The call itself copies from memory.
-        untouched = _touches_nothing(attributes)
+        untouched = not memory_effects(attributes)
         if _INTRINSIC.match(name) or (untouched and {"willreturn", "nounwind"} <= set(attributes)):
             return True
         if name not in self._routines:
-            math = _MATH.fullmatch(name)
-            is_seen = bool(math and math["sets_errno"]) and not untouched and self._sees_errno
+            is_seen = name in _SETS_ERRNO and not untouched and self._sees_errno
             return self.is_library_call(call) and not is_seen
         if name not in self._verdicts:
             self._verdicts[name] = False  # which is the answer for a recursive function
@@ -105,13 +106,13 @@ class Effects:
     def is_library_call(self, call: Instruction) -> bool:
         """Whether it calls the function of `<math.h>`, or the `abs`, that its name suggests."""
         name = call.callee or ""
-        if name not in _ABSOLUTE and not _MATH.fullmatch(name):
+        if name not in _ABSOLUTE and name not in _MATH:
             return False
         kinds = [argument.type for argument in call.op.operands]
         if name in _ABSOLUTE:
             fits = kinds == [call.type] == [_ABSOLUTE[name]]
         else:
-            fits = bool(kinds and _FLOAT.fullmatch(kinds[0])) and set(kinds) <= {kinds[0], "i32"}
+            fits = bool(kinds and kinds[0] in _FLOAT) and set(kinds) <= {kinds[0], "i32"}
         is_builtin = "nobuiltin" not in self.module.attributes(call)
         return fits and is_builtin and self.module.is_from_library(name)
 
@@ -131,10 +132,6 @@ class Effects:
             i.opcode in ("br", "switch", "ret", "debug") or self.is_pure(i)
             for i in normalize(routine).instructions()
         )
-
-
-def _touches_nothing(attributes: Attributes) -> bool:
-    return "readnone" in attributes or attributes.get("memory") == "memory(none)"
 
 
 def is_marker(instruction: Instruction) -> bool:

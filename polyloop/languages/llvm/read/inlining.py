@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import networkx as nx
-
 from polyloop import limits
 from polyloop.languages.llvm.graph.ssa import restore_ssa
 from polyloop.languages.llvm.read.effects import Effects, is_marker
@@ -91,7 +89,7 @@ class Inliner:
         """Whether a model could tell all that it does, on the paths that return."""
         graph = body.graph
         ends = [name for name, block in body.blocks.items() if block.terminator.opcode == "ret"]
-        returning = set(ends).union(*(nx.ancestors(graph.digraph, end) for end in ends))
+        returning = graph.reaching(ends)
         if not ends or graph.irreducible or any(b.startswith(BLOCK_PREFIX) for b in body.blocks):
             return False
         for name, block in body.blocks.items():

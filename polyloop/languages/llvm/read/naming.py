@@ -17,6 +17,7 @@ from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.debug import Binding
 from polyloop.languages.llvm.text.layout import size_of
 from polyloop.languages.llvm.text.ops import Access
+from polyloop.languages.llvm.text.tags import tag_name
 from polyloop.tree.types import Float, Int, Pointer, Type
 
 _DECORATED = re.compile(r"([A-Za-z_]\w*)(?:\.(?:\d+|addr|lcssa\d*|ph\d*|i\d*|sroa|value))*")
@@ -148,7 +149,8 @@ class Names:
                 return self.given([memory.address]) or name
             return name and f"{name}_{ELEMENT}"
         if made and made.callee and not made.calls("llvm."):
-            return re.sub(r"\W+", "_", self._source.shown(made.callee)).strip("_")
+            called = re.sub(r"\W+", "_", self._source.shown(made.callee)).strip("_")
+            return self._allocatable(value) or called
         if made and made.opcode == "sdiv" and "exact" in made.op.flags:
             while made and made.uses and made.opcode in ("sdiv", "sub", "ptrtoint"):
                 made = self._routine.defining.get(value := made.uses[-1])
@@ -165,6 +167,15 @@ class Names:
             return UNNAMED  # Its variable is in memory. A loop over elements has an index.
         value = counter if is_trips else value
         return self.given([value]) or self._copies.get(value, ELEMENT)
+
+    def _allocatable(self, pointer: str) -> str | None:
+        """flang's alias tags name an allocatable array, whose descriptor may be gone."""
+        for made in self._routine.instructions() if self._source.is_fortran else ():
+            if made.access and self._addresses.of(made.access.address).base == pointer:
+                kind, _, symbol = (tag_name(self._source.module, made) or "").partition("/")
+                if kind == "allocated data" and symbol:
+                    return self._source.shown(symbol)
+        return None
 
     @cached_property
     def _copies(self) -> dict[str, str]:

@@ -14,6 +14,7 @@ from polyloop.languages.llvm.text.debug import Binding, plain_name
 from polyloop.languages.llvm.text.layout import Layout, size_of
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.spans import HELPER_PREFIX
+from polyloop.tree.closure import closure
 from polyloop.tree.stmt import Origin
 from polyloop.tree.types import Type
 
@@ -75,13 +76,13 @@ class Source:
 
     def callees(self, symbol: str) -> frozenset[str]:
         """Those of a function, and of the functions from headers that it calls."""
-        found = [symbol]
-        for caller in found:
+
+        def called(caller: str) -> list[str]:
             routine = self.module.defined.get(caller)
-            if routine and (caller == symbol or caller not in self.functions):
-                called = dict.fromkeys(i.callee for i in routine.instructions() if i.callee)
-                found += [name for name in called if name not in found[1:]]
-        return frozenset(self.functions.get(name, name) for name in found[1:])
+            return [i.callee for i in routine.instructions() if i.callee] if routine else []
+
+        found = closure(called(symbol), lambda name: [] if name in self.functions else called(name))
+        return frozenset(self.functions.get(name, name) for name in found)
 
     def pointee(self, binding: Binding) -> Type | None:
         return self.types.pointee(binding) if self.is_compiled else None

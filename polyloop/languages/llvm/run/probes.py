@@ -36,9 +36,8 @@ def probe_ir(program: IRProgram, functions: Collection[str], known: Collection[H
         routines.append(Checker(program, with_probes, messages).checked())
     lines = [module.written(routines).decode(errors="surrogateescape"), *_DECLARATIONS]
     for message, number in messages.items():
-        data = message.encode(errors="replace") + b"\0"
-        escaped = "".join(f"\\{byte:02X}" for byte in data)
-        lines.append(f'@polyloop_message_{number} = constant [{len(data)} x i8] c"{escaped}"')
+        text = syntax.escaped(f"{message}\0")
+        lines.append(f'@polyloop_message_{number} = constant [{len(text) // 3} x i8] c"{text}"')
     probed.text = "\n".join(lines)
     return probed
 

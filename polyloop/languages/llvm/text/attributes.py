@@ -79,6 +79,13 @@ def without(text: str, names: frozenset[str]) -> str:
     return re.sub(" ?\0", "", kept)
 
 
+def memory_effects(attributes: Attributes) -> set[str]:
+    """Which of `read` and `write` a function's attributes allow."""
+    stated = attributes.get("memory", "readwrite")
+    denied = {"read": {"readnone", "writeonly"}, "write": {"readnone", "readonly"}}
+    return {kind for kind in denied if kind in stated and denied[kind].isdisjoint(attributes)}
+
+
 def first_unknown(names: Iterable[str]) -> str | None:
     """An attribute that is not harmless, and that polyloop does not take into account."""
     understood = MEMORY_PROMISES | UNREPEATABLE | _ARITHMETIC

@@ -11,6 +11,7 @@ from itertools import count
 from polyloop.cfg.loops import Graph
 from polyloop.languages.llvm.text import ops, syntax
 from polyloop.languages.llvm.text.header import Argument, Header, header
+from polyloop.tree.closure import closure
 
 
 @dataclass(frozen=True)
@@ -223,13 +224,8 @@ class Routine:
 
     def sources(self, values: Iterable[str], inputs: Callable[[str], Iterable[str]]) -> set[str]:
         """These values, and all that flow into them through phis, and through `inputs`."""
-        found, pending = set(), list(values)
-        while pending:
-            if (value := pending.pop()) not in found:
-                found.add(value)
-                phi = self.phis.get(value)
-                pending += phi.incoming.values() if phi else inputs(value)
-        return found
+        phis = self.phis
+        return closure(values, lambda v: phis[v].incoming.values() if v in phis else inputs(v))
 
     def words(self) -> list[str]:
         """Those of its code, without the debug records."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from polyloop.languages.llvm.text.ops import DebugRecord, Op
+from polyloop.languages.llvm.text.syntax import unescaped
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|!DIExpression\([^)]*\)|[^,()]+)')
 _WHOLE = "!DIExpression()"
@@ -40,7 +41,7 @@ class Debug:
     def node(self, reference: str | None) -> Mapping[str, str]:
         if reference not in self._nodes:
             kind = re.match(r"!DI(\w+)\(", text := self._metadata.get(reference or "", ""))
-            fields = {key: _unquoted(value) for key, value in _FIELD.findall(text)}
+            fields = {key: unescaped(value.strip('"')) for key, value in _FIELD.findall(text)}
             self._nodes[reference] = {"": kind[1], **fields} if kind else {}
         return self._nodes[reference]
 
@@ -106,16 +107,6 @@ class Debug:
         is_inlined = "inlinedAt" in self.node(next(iter(rest), None))
         offset = int(fragment[1]) // 8 if fragment else None
         return Binding(value, variable, is_address, offset, is_inlined)
-
-
-def _unquoted(value: str) -> str:
-    if value[0] != '"' or "\\" not in value:
-        return value.strip('"')
-    raw = value[1:-1].encode(errors="surrogateescape")
-    plain = re.sub(
-        rb"\\(\\|\w\w)", lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), raw
-    )
-    return os.fsdecode(plain)
 
 
 def plain_name(symbol: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from polyloop.languages.llvm.text import attributes, syntax
@@ -40,16 +40,24 @@ def without_memory_promises(module: Module, routine: Routine) -> Routine:
         rest = "" if text == "..." else syntax.split_type(text)[2]
         return text.removesuffix(rest).rstrip() + kept(f" {rest}").rstrip()
 
-    def group(found: re.Match[str]) -> str:
-        """Other functions share the group, so what is left of it is written out."""
-        text = module.attribute_groups.get(found[0], found[0])
-        inline = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", kept(text)).strip()
-        return found[0] if kept(text) == text else inline
-
     header, listed = routine.header, routine.signature.listed
     parameters = ", ".join(map(parameter, syntax.fields(header[listed])))
-    rest = re.sub(r'"[^"]*"|#\d+', group, kept(header[listed.stop :]))
-    return replace(routine, header=header[: listed.start] + parameters + rest)
+    header = header[: listed.start] + parameters + header[listed.stop :]
+    return with_attributes(module, replace(routine, header=header), kept)
+
+
+def with_attributes(module: Module, routine: Routine, edit: Callable[[str], str]) -> Routine:
+    """With the text of its attributes edited. Others share a group, so that is written out."""
+
+    def group(found: re.Match[str]) -> str:
+        text = module.attribute_groups.get(found[0], found[0])
+        inline = re.sub(r"\balignstack=(\d+)", r"alignstack(\1)", edit(text)).strip()
+        return found[0] if edit(text) == text else inline
+
+    header, end = routine.header, routine.signature.listed.stop
+    return replace(
+        routine, header=header[:end] + re.sub(r'"[^"]*"|#\d+', group, edit(header[end:]))
+    )
 
 
 def without_attachments(instruction: Instruction, *kinds: str) -> Instruction:

@@ -5,6 +5,7 @@ Types and values stay strings, such as `[8 x double]`, `%i` and `42`.
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -164,6 +165,19 @@ def renamed(text: str, names: Mapping[str, str]) -> str:
 def bare(name: str) -> str:
     """A name without its sigil and quotes."""
     return name[1:].strip('"')
+
+
+def escaped(text: str) -> str:
+    """As it may stand between quotes."""
+    return "".join(f"\\{byte:02X}" for byte in os.fsencode(text))
+
+
+def unescaped(text: str) -> str:
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return escape[1] if escape[1] == b"\\" else bytes([int(escape[1], 16)])
+
+    raw = text.encode(errors="surrogateescape")
+    return os.fsdecode(re.sub(rb"\\(\\|\w\w)", byte, raw)) if "\\" in text else text
 
 
 def is_numbered(name: str) -> bool:

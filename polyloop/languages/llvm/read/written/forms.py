@@ -9,6 +9,7 @@ from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.written.evolution import Evolution
 from polyloop.languages.llvm.read.written.reductions import Registers
+from polyloop.languages.llvm.text.attributes import memory_effects
 from polyloop.languages.llvm.text.code import Instruction
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.ops import BINARY, CASTS, PURE
@@ -136,11 +137,8 @@ class Forms:
         return ""
 
     def _memory(self, call: Instruction) -> set[str]:
-        """Which of `read` and `write` its attributes allow."""
-        attributes = self._module.attributes(call)
-        stated = attributes.get("memory", "write" if call.calls("llvm.memset.") else "readwrite")
-        denied = {"read": {"readnone", "writeonly"}, "write": {"readnone", "readonly"}}
-        return {kind for kind in denied if kind in stated and not denied[kind] & attributes.keys()}
+        allowed = memory_effects(self._module.attributes(call))
+        return allowed - {"read"} if call.calls("llvm.memset.") else allowed
 
     def _is_arithmetic(self, call: Instruction) -> bool:
         """An intrinsic has its attributes even if the file leaves them out."""

@@ -1,0 +1,1 @@
+"""Small generated nests, for searches that shrink what they find."""
