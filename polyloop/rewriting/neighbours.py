@@ -81,6 +81,8 @@ def one_by_one(results: Sequence[Placed], sources: Sequence[Placed]) -> Iterator
     for result in results:
         if result.source.is_joined:
             for own in _members(result, sources):
-                yield Member(result.location, result.inner, result.reason, _alone=own)
+                yield Member(
+                    result.location, result.inner, result.reason, notes=result.notes, _alone=own
+                )
         else:
             yield result
