@@ -23,10 +23,8 @@ from polyloop.tree.expr import (
 from polyloop.tree.stmt import Assign, Block, If, Stmt
 from polyloop.tree.types import BOOL, INT, Float, Int, Type, integer, scalar_bytes
 
-MAGNITUDES = (
-    "fabs", "fabsf", "abs", "labs", "llvm.fabs.f32", "llvm.fabs.f64", "llvm.abs.i32", "llvm.abs.i64"
-)  # fmt: skip
-VECTOR_CALLS = (*MAGNITUDES, "sqrt", "sqrtf", "llvm.sqrt.f32", "llvm.sqrt.f64")
+MAGNITUDES = ("fabs", "fabsf", "abs", "labs")
+VECTOR_CALLS = (*MAGNITUDES, "sqrt", "sqrtf")
 
 
 def is_lane(kind: Type) -> bool:

@@ -32,6 +32,13 @@ from polyloop.languages.llvm.text.variables import Global
 from polyloop.tree.expr import Binary, Cast, Const, Expr, Index, Member, Symbol, Var, converted
 from polyloop.tree.types import LONG, ULONG, ArrayOf, Int, Pointer, Record, Type, integer
 
+_LIBRARY_NAMES = {"llvm.abs.i32": "abs", "llvm.abs.i64": "labs"} | {
+    f"llvm.{name}.f{bits}": name + suffix
+    for name in ("fabs", "sqrt")
+    for bits, suffix in ((32, "f"), (64, ""))
+}
+"""The intrinsics that costs and vectors know by the C library's names."""
+
 
 class Values:
     """`scalars` gives the variable of each value that is not folded, and `objects` the variable
@@ -162,6 +169,7 @@ class Values:
         operands += [Operand(types[value], value) for value in others]
         volatile = "volatile " if "volatile" in instruction.text.split()[:3] else ""
         name = self._source.shown(instruction.callee or "") or volatile + instruction.opcode
+        name = _LIBRARY_NAMES.get(name, name)
         values, is_pure = list(map(self.operand, operands)), self._effects.is_pure(instruction)
         if self._effects.is_library_call(instruction):
             values = [with_sign(v, True) if isinstance(v.type, Int) else v for v in values]
