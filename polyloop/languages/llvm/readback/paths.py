@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from polyloop.languages.llvm.readback.meant import Values
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.tree.expr import AddressOf, Binary, Const, Expr, Select, Symbol, Var, walk
+from polyloop.tree.expr import COMPARISONS, AddressOf, Binary, Const, Expr, Select, Symbol, Var, walk
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -78,8 +78,9 @@ class Paths:
 
     def _run(self, block: Block) -> Label | None:
         target = None
-        for stmt in block:
+        for at, stmt in enumerate(block):
             if target is None:
+                self._prepare(stmt, block[at + 1 : at + 2])
                 self.waiting.discard(id(stmt))
                 self._steps -= 1
                 target = self._statement(stmt) if self._steps > 0 else CUT_OFF
@@ -87,6 +88,14 @@ class Paths:
                 self.waiting.discard(id(stmt))
                 target = None
         return target
+
+    def _prepare(self, stmt: Stmt, following: Block) -> None:
+        """Settle a test that reaches its branch by way of a variable, as that branch wishes."""
+        match stmt, following:
+            case Assign(flag, Binary(op) as test), (If(tested, then, otherwise),) if (
+                flag == tested and op in ("&&", *COMPARISONS)
+            ):
+                self._values.holds(test, self._wish(then, otherwise))
 
     def _statement(self, stmt: Stmt) -> Label | None:
         values = self._values

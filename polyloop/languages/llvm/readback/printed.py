@@ -58,7 +58,6 @@ class Machine:
     def __init__(self, trace: Trace, layout: Layout) -> None:
         self.trace, self.world, self._layout = trace, trace.world, layout
         self.values: dict[str, int] = {}
-        self._firsts: dict[int, int] = {}
 
     def operand(self, operand: Operand) -> int:
         kind, text = operand.type, operand.value
@@ -132,10 +131,10 @@ class Machine:
                 return values[0]
             case "insertelement":
                 if values[2] == 0:
-                    self._firsts[value(kind, "insert", *values)] = values[1]
+                    self.world.firsts[value(kind, "insert", *values)] = values[1]
                 return value(kind, "insert", *values)
             case "shufflevector" if operands[2].value == "zeroinitializer":
-                return value(kind, "splat", self._firsts.get(values[0], (values[0],)))
+                return value(kind, "splat", self.world.firsts.get(values[0], (values[0],)))
             case "extractelement" | "select":
                 return value(kind, "blend" if opcode == "select" else "lane", *values)
             case _ if isinstance(instruction.op, Compare):

@@ -40,12 +40,14 @@ def quotient(left: int, right: int) -> int:
 
 class World:
     """`pure` names the calls that the tree takes to have no effect. Once the world
-    `is_settled`, `surprises` counts the comparisons that had not been made by then.
+    `is_settled`, `surprises` counts the comparisons that had not been made by then. `firsts` has
+    the first lane of the vectors for which that is known.
     """
 
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
         self.pure: set[str] = set()
+        self.firsts: dict[int, int] = {}
         self.is_settled, self.surprises = False, 0
         self._values: dict[Event, int] = {}
 
