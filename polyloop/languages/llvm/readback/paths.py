@@ -7,7 +7,17 @@ from contextlib import contextmanager
 
 from polyloop.languages.llvm.readback.meant import Values
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.tree.expr import COMPARISONS, AddressOf, Binary, Const, Expr, Select, Symbol, Var, walk
+from polyloop.tree.expr import (
+    COMPARISONS,
+    AddressOf,
+    Binary,
+    Const,
+    Expr,
+    Select,
+    Symbol,
+    Var,
+    walk,
+)
 from polyloop.tree.stmt import (
     Assign,
     Block,
