@@ -15,10 +15,10 @@ from math import gcd
 import islpy as isl
 
 from polyloop.languages.llvm.graph.promote import promotable_slots
-from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.function import FunctionReader
 from polyloop.languages.llvm.read.normalize import normalize
 from polyloop.languages.llvm.read.source import Source
+from polyloop.languages.llvm.read.subscripts import Term, sum_of
 from polyloop.languages.llvm.text.binding import Foreign
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import size_of
@@ -42,7 +42,6 @@ from polyloop.tree.expr import (
     Select,
     Symbol,
     Var,
-    converted,
     substitute,
     walk,
 )
@@ -54,7 +53,6 @@ LONGEST = 1 << 40
 
 _PROBE = "llvm.prefetch.probe"
 _IN_RANGE = ("inbounds", "nusw", "nuw")
-_Terms = list[tuple[Expr, int]]
 
 
 @dataclass(frozen=True)
@@ -104,7 +102,7 @@ class Addresses:
         self.sizes: dict[int, int] = {}
         """Of the accesses that have a probe, by line."""
         probed = normalize(routine.rewritten(self._probed))
-        reader = FunctionReader(source, probed, Effects(source.module), {})
+        reader = FunctionReader(source, probed, {})
         self._function, values = reader.function(), reader.values
         self._arguments: dict[object, str] = {
             Var(values.scalars[p.name]): p.name for p in routine.parameters
@@ -189,10 +187,11 @@ class Addresses:
             if isinstance(root, Foreign) and root.name in ("undef", "poison"):
                 continue  # No defined run gets here.
             if isinstance(root, AddressOf) or converter.is_invariant(root):
-                offset = converter.attempt(partial(converter.value, _sum(terms, 1), site))
+                offset = converter.attempt(partial(converter.value, sum_of(terms), site))
                 reach = replace(reach, root=root, offset=offset)
                 if gcd(reach.size, *(stride for _, stride in terms)) == reach.size:
-                    polynomial = delinearize.expand(_sum(terms, reach.size), converter, site)
+                    cells = sum_of([(index, stride // reach.size) for index, stride in terms])
+                    polynomial = delinearize.expand(cells, converter, site)
                     reach = replace(reach, polynomial=polynomial)
             yield line, reach
 
@@ -252,7 +251,7 @@ def _assume_nothing(converter: Converter, inputs: isl.Set, early: list[isl.Set])
                 choices.unbounded.add(note.origin)
 
 
-def _parts(pointer: Expr) -> tuple[Expr, _Terms]:
+def _parts(pointer: Expr) -> tuple[Expr, list[Term]]:
     """A root, and the indices from there with their strides."""
     match pointer:
         case Cast(operand) if isinstance(operand.type, Pointer | ArrayOf):
@@ -272,13 +271,5 @@ def _parts(pointer: Expr) -> tuple[Expr, _Terms]:
         case Select(test, then, otherwise):
             (root, first), (other, second) = _parts(then), _parts(otherwise)
             if root == other:
-                return root, [(Select(test, _sum(first, 1), _sum(second, 1), LONG), 1)]
+                return root, [(Select(test, sum_of(first), sum_of(second), LONG), 1)]
     return pointer, []
-
-
-def _sum(terms: _Terms, unit: int) -> Expr:
-    total: Expr = Const(0, LONG)
-    for index, stride in terms:
-        product = Binary("*", converted(index, LONG), Const(stride // unit, LONG), LONG)
-        total = Binary("+", total, product, LONG)
-    return total

@@ -46,7 +46,7 @@ class Machine:
         if self.layout.obstacle:
             raise Unsure("does not know the rules of this target")
         self.width = 32 if self.layout.is_narrow else 64
-        self.memory = Memory(contents, module.data_layout or "", self.width)
+        self.memory = Memory(contents, module.data_layout, self.width)
         self.ignored = arithmetic.PROMISES if lenient else frozenset[str]()
         self.sights: list[Sight] = []
         self.seen: dict[Instance, Address] = {}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.polynomials import Polynomials, Value
+from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.layout import Layout, size_of
+from polyloop.languages.llvm.text.layout import size_of
 from polyloop.languages.llvm.text.ops import Access
 
 _MOST_BLOCKS = 100
@@ -22,13 +22,13 @@ class Cell:
 
 
 class Contents:
-    def __init__(self, routine: Routine, layout: Layout, effects: Effects) -> None:
-        self._routine, self._layout, self._effects = routine, layout, effects
-        self.polynomials = Polynomials(routine, layout)
+    def __init__(self, source: Source, routine: Routine) -> None:
+        self._routine, self._layout, self._effects = routine, source.layout, source.effects
+        self.polynomials = Polynomials(routine, source.layout)
         self._parameters = {p.name for p in routine.parameters}
         self._exclusive = {p.name for p in routine.parameters if "noalias" in p.attributes}
         self._objects = {i.result for i in routine.instructions() if i.opcode == "alloca"}
-        self._objects |= {name for name, known in effects.module.globals.items() if known.distinct}
+        self._objects |= {name for name, known in source.module.globals.items() if known.distinct}
 
     def cell(self, memory: Access) -> Cell:
         base = self.polynomials.addresses.of(memory.address).base

@@ -15,10 +15,9 @@ from functools import partial
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.ssa import without_dead_code
 from polyloop.languages.llvm.read.contents import Contents
-from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.recompute import Recomputation
+from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Namer, Phi, Routine
-from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.ops import Access
 from polyloop.languages.llvm.text.promises import common_alignment, common_tag
 from polyloop.tree.polynomial import atom
@@ -28,10 +27,10 @@ _CHEAP = frozenset({"fadd", "fsub", "fmul", "fneg", "fpext", "fptrunc", "sitofp"
 _ADDRESSING = frozenset({"icmp", "getelementptr", "sext", "zext", "switch"})
 
 
-def demote_scalars(routine: Routine, layout: Layout, effects: Effects) -> Routine:
+def demote_scalars(source: Source, routine: Routine) -> Routine:
     if routine.graph.irreducible or not all(loop.is_simplified for loop in routine.graph.loops):
         return routine
-    demoter = _Demoter(routine, layout, effects)
+    demoter = _Demoter(source, routine)
     for loop in routine.graph.loops:
         for name in [phi.result for phi in routine.blocks[loop.header].phis]:
             phi = demoter.routine.phis.get(name)
@@ -59,12 +58,12 @@ def _leaving_inner_loops(routine: Routine) -> list[str]:
 class _Demoter:
     """Each step gives the demoter of the changed routine, or None. None changes an edge."""
 
-    def __init__(self, routine: Routine, layout: Layout, effects: Effects) -> None:
-        self.routine, self._layout, self._effects = routine, layout, effects
-        self.contents = Contents(routine, layout, effects)
+    def __init__(self, source: Source, routine: Routine) -> None:
+        self._source, self.routine = source, routine
+        self.contents = Contents(source, routine)
 
     def _with(self, blocks: Mapping[str, BasicBlock]) -> _Demoter:
-        return _Demoter(self.routine.changed(blocks), self._layout, self._effects)
+        return _Demoter(self._source, self.routine.changed(blocks))
 
     def _web(self, phi: Phi) -> set[str]:
         """The values that flow into a phi, through any number of others."""
@@ -199,7 +198,7 @@ class _Demoter:
         others, memory = [model, *found], model.access
         assert memory
         text = f"{start}, ptr {address}{common_alignment(others, memory.align or 1)}"
-        kept = (*model.only("!dbg"), *common_tag(self._effects.module, others))
+        kept = (*model.only("!dbg"), *common_tag(self._source.module, others))
         kind = memory.type if result else "void"
         return Instruction(result, start.split()[0], text, kind, kept, model.line)
 

@@ -12,8 +12,8 @@ from collections import Counter, defaultdict
 
 from polyloop.languages.llvm.read.contents import Contents
 from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.layout import Layout
 
 LARGEST_EXPRESSION = 60
 """Repeating shared operands can double an expression's size with every instruction."""
@@ -21,15 +21,15 @@ LARGEST_EXPRESSION = 60
 _Position = tuple[str, int]
 
 
-def folded_values(routine: Routine, layout: Layout, effects: Effects) -> frozenset[str]:
-    contents = Contents(routine, layout, effects)
+def folded_values(source: Source, routine: Routine) -> frozenset[str]:
+    contents, effects = Contents(source, routine), source.effects
     pure = {i.result for i in routine.instructions() if i.result and effects.is_pure(i)}
     kept = _too_large(routine, pure) | _accumulated(routine, pure) | _failing(routine, effects)
     uses = Counter(value for value, _ in routine.uses())
     needed: dict[str, set[_Position]] = defaultdict(set)
     for phi in routine.phis.values():
-        for source, value in phi.incoming.items():
-            needed[value].add((source, len(routine.blocks[source].instructions) - 1))
+        for before, value in phi.incoming.items():
+            needed[value].add((before, len(routine.blocks[before].instructions) - 1))
     folded = set()
     for name in reversed(routine.graph.order):
         instructions = routine.blocks[name].instructions

@@ -14,7 +14,7 @@ from polyloop.languages.llvm.graph.ssa import live_in
 from polyloop.languages.llvm.read.arithmetic import retyped
 from polyloop.languages.llvm.read.conditionals import with_conditionals
 from polyloop.languages.llvm.read.descriptors import Contiguous, as_contiguous
-from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.read.naming import ELEMENT
 from polyloop.languages.llvm.read.obstacles import obstacle, why_unwritable
 from polyloop.languages.llvm.read.source import Source
@@ -60,15 +60,13 @@ _DATA = Pointer(BYTE)
 
 
 class FunctionReader:
-    def __init__(
-        self, source: Source, routine: Routine, effects: Effects, typical: Mapping[str, int]
-    ) -> None:
+    def __init__(self, source: Source, routine: Routine, typical: Mapping[str, int]) -> None:
         self._source, self._actual, self._origin = source, routine, source.origin
         self._assumed: Mapping[str, list[Contiguous]] = {}
         if source.is_fortran and not routine.obstacle:
             routine, self._assumed = as_contiguous(routine, source.layout)
-        self.routine, self.layout, self.effects = routine, source.layout, effects
-        self.values = values = Values(source, routine, effects, typical)
+        self.routine, self.layout, self._module = routine, source.layout, source.module
+        self.values = values = Values(source, routine, typical)
         self._pins: dict[str, Expr] = {}
         self.sites: dict[Loop, Callable[[], LoopSite]] = {}
         self._addresses = {symbol: address for address, symbol in values.objects.items()}
@@ -96,13 +94,13 @@ class FunctionReader:
             unwritable=tuple(
                 (routine.blocks[outer.header].line, reason)
                 for loop in routine.graph.loops
-                if (reason := why_unwritable(self._source, routine, loop, self.effects))
+                if (reason := why_unwritable(self._source, routine, loop))
                 for outer in loop.outwards()
             ),
             rules=Rules(
                 rows_bind=not _has_inner_subscripts(body),
-                typed=is_cxx and is_typed(self._source.module, routine, routine.graph.innermost),
-                allocates=all(map(self._source.module.is_from_library, ("calloc", "free"))),
+                typed=is_cxx and is_typed(self._module, routine, routine.graph.innermost),
+                allocates=all(map(self._module.is_from_library, ("calloc", "free"))),
             ),
         )
 
@@ -244,7 +242,7 @@ class FunctionReader:
             self._source.loop_name(loop.header),
             _form(loop),
             origin,
-            obstacle(self._source, self.routine, loop, self.effects),
+            obstacle(self._source, self.routine, loop),
             self._is_inlined(loop),
         )
         self.sites[made] = lambda: self._site(loop, exits)
@@ -263,7 +261,7 @@ class FunctionReader:
         live = self.values.liveness.leaving(loop.entering[0])
         entering = {scalars[value]: value for value in sorted(live) if value in scalars}
         entering |= {scalars[p.name]: p.name for p in self.routine.parameters}
-        module, leaving = self.effects.module, self._exits(loop, exits)
+        module, leaving = self._module, self._exits(loop, exits)
         return LoopSite(
             module, self._actual, loop.header, entering, self._addresses, leaving, self._pins
         )

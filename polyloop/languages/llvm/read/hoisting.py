@@ -13,7 +13,7 @@ from functools import cached_property
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.ssa import without_dead_code, without_values
 from polyloop.languages.llvm.read.addresses import Addresses
-from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.read.naming import Names
 from polyloop.languages.llvm.read.references import Loads
 from polyloop.languages.llvm.read.source import Source
@@ -27,15 +27,15 @@ from polyloop.languages.llvm.text.tags import is_typed, tag_name
 _DESCRIPTOR = "descriptor member"
 
 
-def with_containers_loaded(source: Source, routine: Routine, effects: Effects) -> Routine:
+def with_containers_loaded(source: Source, routine: Routine) -> Routine:
     for header in [loop.header for loop in routine.graph.loops if loop.is_simplified]:
-        routine = _Hoisting(source, routine, effects).out_of(routine.graph.loop(header))
+        routine = _Hoisting(source, routine).out_of(routine.graph.loop(header))
     return without_dead_code(routine)
 
 
 class _Hoisting:
-    def __init__(self, source: Source, routine: Routine, effects: Effects) -> None:
-        self._source, self._routine, self._effects = source, routine, effects
+    def __init__(self, source: Source, routine: Routine) -> None:
+        self._source, self._routine, self._effects = source, routine, source.effects
         self._addresses = Addresses(routine, source.layout)
 
     @cached_property

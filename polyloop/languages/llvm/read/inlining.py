@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from polyloop import limits
 from polyloop.languages.llvm.graph.ssa import restore_ssa
-from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.read.normalize import normalize
 from polyloop.languages.llvm.read.obstacles import obstacles_in
 from polyloop.languages.llvm.read.source import Source
@@ -35,8 +35,8 @@ Naming = Callable[[Routine], dict[str, str]]
 class Inliner:
     """`prepare` gives a callee in normal form, and `naming` has its values' source names."""
 
-    def __init__(self, source: Source, effects: Effects, prepare: Prepare, naming: Naming) -> None:
-        self._source, self._effects, self._module = source, effects, effects.module
+    def __init__(self, source: Source, prepare: Prepare, naming: Naming) -> None:
+        self._source, self._effects, self._module = source, source.effects, source.module
         self._prepare, self._naming = prepare, naming
         self._bodies: dict[str, Routine | None] = {}
         self._depth = 0
@@ -83,7 +83,7 @@ class Inliner:
         return {text for name, text in found.items() if _SETTINGS.fullmatch(name)}
 
     def _is_refused(self, instruction: Instruction) -> bool:
-        return any(obstacles_in(instruction, self._source, self._effects))
+        return any(obstacles_in(instruction, self._source))
 
     def _is_plain(self, body: Routine) -> bool:
         """Whether a model could tell all that it does, on the paths that return."""

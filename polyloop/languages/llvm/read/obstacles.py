@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.hints import hint_of
 from polyloop.languages.llvm.graph.outcome import refusal
-from polyloop.languages.llvm.read.effects import Effects, is_marker
+from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text import attributes
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, FAST_MATH
@@ -44,13 +44,11 @@ _LOOP_PROPERTIES = re.compile(
 )
 
 
-def obstacle(source: Source, routine: Routine, loop: NaturalLoop, effects: Effects) -> str | None:
-    return next(_obstacles(source, routine, loop, effects), None)
+def obstacle(source: Source, routine: Routine, loop: NaturalLoop) -> str | None:
+    return next(_obstacles(source, routine, loop), None)
 
 
-def why_unwritable(
-    source: Source, routine: Routine, loop: NaturalLoop, effects: Effects
-) -> str | None:
+def why_unwritable(source: Source, routine: Routine, loop: NaturalLoop) -> str | None:
     """A reason that leaves the loop its model."""
     opcodes = (instruction.opcode for instruction in routine.instructions(loop.blocks))
     if reason := next(filter(None, map(_UNWRITABLE.get, opcodes)), None):
@@ -58,14 +56,13 @@ def why_unwritable(
     is_shaped = (
         loop.is_simplified and routine.blocks[loop.entering[0]].terminator.opcode != "invoke"
     )
-    return _order_of_errors(source, routine, loop, effects) if is_shaped else _UNSHAPED
+    return _order_of_errors(source, routine, loop) if is_shaped else _UNSHAPED
 
 
-def _order_of_errors(
-    source: Source, routine: Routine, loop: NaturalLoop, effects: Effects
-) -> str | None:
+def _order_of_errors(source: Source, routine: Routine, loop: NaturalLoop) -> str | None:
     """Calls that can only leave one and the same value in `errno` may run in any order."""
     calls = [i for i in routine.instructions(loop.blocks) if i.opcode == "call"]
+    effects = source.effects
     failing = [call for call in calls if effects.errors(call)]
     if not failing:
         return None
@@ -78,9 +75,7 @@ def _order_of_errors(
     return None
 
 
-def _obstacles(
-    source: Source, routine: Routine, loop: NaturalLoop, effects: Effects
-) -> Iterator[str]:
+def _obstacles(source: Source, routine: Routine, loop: NaturalLoop) -> Iterator[str]:
     module, layout = source.module, source.layout
     if refused := refusal(routine, loop):
         yield refused.message
@@ -93,7 +88,7 @@ def _obstacles(
     if mode := attributes.changing_arithmetic(module.function_attributes(routine.name)):
         yield f"is in a function with `{mode}`, whose arithmetic depends on when it runs"
     for instruction in routine.instructions(loop.blocks):
-        for reason in () if is_marker(instruction) else obstacles_in(instruction, source, effects):
+        for reason in () if is_marker(instruction) else obstacles_in(instruction, source):
             if reason not in _UNWRITABLE.values():
                 yield f"{reason} (line {source.origin(instruction.line).line})"
     hint = (hint_of(routine, loop) or "").rpartition(" ")[2]
@@ -107,12 +102,12 @@ def _obstacles(
         yield GENERATED
 
 
-def obstacles_in(instruction: Instruction, source: Source, effects: Effects) -> Iterator[str]:
+def obstacles_in(instruction: Instruction, source: Source) -> Iterator[str]:
     opcode, layout = instruction.opcode, source.layout
     if opcode not in _OPCODES:
         yield _REFUSED.get(opcode, f"has the instruction `{opcode}`, which polyloop does not know")
     if opcode in ("call", "invoke"):
-        yield from _in_call(instruction, source, effects)
+        yield from _in_call(instruction, source)
     for flag in sorted(instruction.op.flags - _FLAGS) if opcode in PURE else ():
         yield f"has the flag `{flag}`, which polyloop does not know"
     if (memory := instruction.access) and not is_sized(layout.type(memory.type)):
@@ -122,8 +117,8 @@ def obstacles_in(instruction: Instruction, source: Source, effects: Effects) -> 
             yield f"has the metadata `{kind}`, which polyloop does not know"
 
 
-def _in_call(call: Instruction, source: Source, effects: Effects) -> Iterator[str]:
-    module, name = effects.module, f"`{source.shown(call.callee)}`" if call.callee else "a function"
+def _in_call(call: Instruction, source: Source) -> Iterator[str]:
+    module, name = source.module, f"`{source.shown(call.callee)}`" if call.callee else "a function"
     own = module.attributes(call)
     if call.is_assembly:
         yield "holds inline assembly"
@@ -135,5 +130,6 @@ def _in_call(call: Instruction, source: Source, effects: Effects) -> Iterator[st
         yield f"calls {name} with `{mode}`"
     if unknown := attributes.first_unknown([*own, *module.argument_attributes(call)]):
         yield f"calls {name} with the attribute `{unknown}`, which polyloop does not know"
-    if call.calls("llvm.") and not (call.calls(*_ORDERED_INTRINSICS) or effects.is_pure(call)):
+    is_known = not call.calls("llvm.") or call.calls(*_ORDERED_INTRINSICS)
+    if not (is_known or source.effects.is_pure(call)):
         yield f"calls the intrinsic {name}, which polyloop does not know"

@@ -10,7 +10,6 @@ from polyloop.languages.llvm.read.counters import (
     with_unused_variables,
 )
 from polyloop.languages.llvm.read.demote import demote_scalars
-from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.hoisting import with_containers_loaded
 from polyloop.languages.llvm.read.idioms import expand_idioms
 from polyloop.languages.llvm.read.inlining import Inliner
@@ -22,9 +21,9 @@ from polyloop.languages.llvm.text.code import Routine
 
 
 class Preparation:
-    def __init__(self, source: Source, effects: Effects) -> None:
-        self._source, self._layout, self._effects = source, source.layout, effects
-        self._inliner = Inliner(source, effects, self.normal, self._names)
+    def __init__(self, source: Source) -> None:
+        self._source, self._layout = source, source.layout
+        self._inliner = Inliner(source, self.normal, self._names)
         self._normal: dict[str, Routine] = {}
 
     def normal(self, symbol: str) -> Routine:
@@ -53,15 +52,13 @@ class Preparation:
 
     def _restored(self, routine: Routine, had_slots: bool) -> Routine:
         """Where variables still had stack slots, no optimiser has made scalars of its own."""
-        source, layout = self._source, self._layout
+        source = self._source
         if source.is_fortran:
             routine = self._with_arguments_loaded(routine)
-        if source.is_compiled:
-            routine = expand_idioms(source.module, routine, layout)
-            return with_containers_loaded(source, routine, self._effects)
-        if had_slots:
+        if had_slots and not source.is_compiled:
             return routine
-        return demote_scalars(expand_idioms(source.module, routine, layout), layout, self._effects)
+        restore = with_containers_loaded if source.is_compiled else demote_scalars
+        return restore(source, expand_idioms(source.module, routine, source.layout))
 
     def _with_arguments_loaded(self, routine: Routine) -> Routine:
         names, arguments = Names(self._source, routine), [p.name for p in routine.parameters]

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from polyloop import limits
 from polyloop.languages.file import read_source
-from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.function import FunctionReader
 from polyloop.languages.llvm.read.prepare import Preparation
 from polyloop.languages.llvm.read.source import Source
@@ -36,8 +35,8 @@ def read_llvm(
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
     source = read_source(path) if source is None else source
     module = parse_module(source, str(path))
-    view, effects = Source(module, located), Effects(module)
-    preparation = Preparation(view, effects)
+    view = Source(module, located)
+    preparation = Preparation(view)
     routines = [preparation.of(module.defined[symbol]) for symbol in view.functions]
     typical = _constant_arguments(routines, map(preparation.normal, view.functions))
     functions = []
@@ -47,7 +46,7 @@ def read_llvm(
             functions.append(unread(view, routine, str(routine.obstacle)))
             continue
         try:
-            reader = FunctionReader(view, routine, effects, typical[routine.name])
+            reader = FunctionReader(view, routine, typical[routine.name])
             own = None if view.is_compiled else partial(listed, view, routine.name)
             functions.append(replace(reader.function(), lister=own))
             sites |= reader.sites

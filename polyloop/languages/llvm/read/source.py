@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from polyloop.languages.llvm.read.declared import DeclaredTypes
+from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import SOURCE_MARK
 from polyloop.languages.llvm.text.code import Routine
@@ -29,8 +30,7 @@ class Source:
 
     def __init__(self, module: Module, located: bool) -> None:
         self.module, self.debug, self.layout = module, module.debug, Layout(module)
-        self._mark = next((text for text in module.entities if text.startswith(SOURCE_MARK)), "")
-        self.is_compiled = bool(self._mark)
+        self.effects, self.is_compiled = Effects(module), SOURCE_MARK in module.metadata
         self.is_located = located and self.is_compiled
         self.is_fortran = self.is_compiled and "Fortran" in self.debug.unit.get("language", "")
         self.types = DeclaredTypes(self.debug, self.is_fortran)
@@ -100,7 +100,7 @@ class Source:
     @property
     def absent_loops(self) -> list[int]:
         """The lines of the source's loops of which the compiler made no code."""
-        nodes = syntax.fields(syntax.inside(self._mark)) if self.is_located else []
+        nodes = self.module.items(SOURCE_MARK) if self.is_located else []
         return [line for node in nodes for line in self.module.numbers(node)]
 
     def origin(self, line: int) -> Origin:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from polyloop.languages.handles import Handle
@@ -33,24 +33,28 @@ def place(
     `is_flat`, one term may hold the subscripts of several dimensions.
     """
     if is_flat and _has_rows(base.type):
-        parts = [part for term in terms for part in _by_dimension(*term)]
-        whole = offset + sum(int(i.value) * stride for i, stride in parts if isinstance(i, Const))
-        varying = [(index, stride) for index, stride in parts if not isinstance(index, Const)]
+        varying, whole = _split(terms, offset, _by_dimension)
         if found := _descend(base, inside, varying, whole, kind, is_exact=True):
             return found
-    found = _descend(base, inside, terms, offset, kind)
-    if found is None:
-        parts = [part for index, stride in terms for part in _summands(index, stride)]
-        offset += sum(int(i.value) * stride for i, stride in parts if isinstance(i, Const))
-        terms = [(index, stride) for index, stride in parts if not isinstance(index, Const)]
-        found = _descend(base, inside, terms, offset, kind)
-    if found is not None:
+    if found := _descend(base, inside, terms, offset, kind):
+        return found
+    terms, offset = _split(terms, offset, _summands)
+    if found := _descend(base, inside, terms, offset, kind):
         return found
     start = AddressOf(base, Pointer(base.type)) if inside else base
     if found := _descend(converted(start, Pointer(kind)), False, terms, offset, kind):
         return found
-    moved = Binary("+", converted(start, Pointer(BYTE)), _sum(terms, offset), Pointer(BYTE))
+    moved = Binary("+", converted(start, Pointer(BYTE)), sum_of(terms, offset), Pointer(BYTE))
     return element(Cast(moved, Pointer(kind)))
+
+
+def _split(
+    terms: list[Term], offset: int, parts_of: Callable[[Expr, int], Iterator[Term]]
+) -> tuple[list[Term], int]:
+    """The parts of the terms that vary, and the offset with all the others."""
+    parts = [part for term in terms for part in parts_of(*term)]
+    offset += sum(int(i.value) * stride for i, stride in parts if isinstance(i, Const))
+    return [(index, stride) for index, stride in parts if not isinstance(index, Const)], offset
 
 
 def _by_dimension(index: Expr, stride: int) -> Iterator[Term]:
@@ -107,7 +111,7 @@ def _descend(
             rows = _whole_rows(
                 offset, size, bool(terms) and isinstance(row, ArrayOf) and not is_exact
             )
-            here, inside, offset = Index(here, _sum(own, rows), row), True, offset - rows * size
+            here, inside, offset = Index(here, sum_of(own, rows), row), True, offset - rows * size
         elif isinstance(here.type, Record | Handle):
             # A varying offset needs an array, and `b[i - 1]` starts just before `b`.
             fields = [f for f in here.type.fields if not terms or _holds_array(f.type)]
@@ -174,7 +178,7 @@ def _summands(index: Expr, stride: int) -> Iterator[Term]:
             yield index, stride
 
 
-def _sum(terms: list[Term], constant: int) -> Expr:
+def sum_of(terms: list[Term], constant: int = 0) -> Expr:
     total: Expr | None = None
     for index, factor in terms:
         if isinstance(index, Const):

@@ -8,7 +8,6 @@ from dataclasses import replace
 from polyloop.languages.handles import SIZE, Handle, Reference
 from polyloop.languages.llvm.read import arithmetic, subscripts
 from polyloop.languages.llvm.read.addresses import Addresses, BaseAndOffset
-from polyloop.languages.llvm.read.effects import Effects
 from polyloop.languages.llvm.read.folding import folded_values
 from polyloop.languages.llvm.read.liveness import BlockLiveness, coalesce
 from polyloop.languages.llvm.read.naming import Names
@@ -46,13 +45,11 @@ class Values:
     its own. Any other global is reached as through a pointer.
     """
 
-    def __init__(
-        self, source: Source, routine: Routine, effects: Effects, typical: Mapping[str, int]
-    ) -> None:
+    def __init__(self, source: Source, routine: Routine, typical: Mapping[str, int]) -> None:
         module, layout, self._source = source.module, source.layout, source
         self.names = names = Names(source, routine)
-        self._routine, self._layout, self._effects = routine, layout, effects
-        self.folded = folded_values(routine, layout, effects)
+        self._routine, self._layout, self._effects = routine, layout, source.effects
+        self.folded = folded_values(source, routine)
         self.liveness = BlockLiveness(routine, self.folded)
         self.addresses = Addresses(routine, layout, self.folded)
         self._shapes = Shapes(routine, layout, self.addresses, names.pointee)

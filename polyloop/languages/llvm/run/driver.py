@@ -38,7 +38,7 @@ def with_driver(
     text = re.sub(r"(?m)^(\s*define\s+)available_externally\b", r"\1internal", text)
     for name, variable in module.globals.items():
         if syntax.bare(name) in undefined:
-            declared = next(e for e in module.entities if re.match(rf"{re.escape(name)}\s*=", e))
+            declared = module.definitions[name]
             storage = "thread_local " * ("thread_local" in declared)
             aligned = "".join(re.findall(r",\s*align \d+", declared))
             defined = f"{name} = {storage}global {variable.type} zeroinitializer{aligned}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,10 +49,6 @@ class Debug:
         """The nodes of a list."""
         return list(map(self.node, re.findall(r"!\d+", self._metadata.get(reference or "", ""))))
 
-    def all(self, kind: str) -> Iterator[Mapping[str, str]]:
-        start = f"!DI{kind}("
-        return (self.node(key) for key, text in self._metadata.items() if text.startswith(start))
-
     def attached(self, text: str) -> Mapping[str, str]:
         """The `!dbg` in the text of a function's header, a global or an attachment."""
         found = re.search(r"!dbg (!\d+)", text)
@@ -60,7 +56,8 @@ class Debug:
 
     @cached_property
     def unit(self) -> Mapping[str, str]:
-        return next(self.all("CompileUnit"), {})
+        units = (key for key, text in self._metadata.items() if text.startswith("!DICompileUnit("))
+        return self.node(next(units, None))
 
     def is_in_main_file(self, scope: Mapping[str, str]) -> bool:
         return self._path(scope) == self._main

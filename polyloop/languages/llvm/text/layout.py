@@ -48,7 +48,7 @@ class Layout:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self.is_narrow = any(map(_NARROW.fullmatch, (module.data_layout or "").split("-")))
+        self.is_narrow = any(map(_NARROW.fullmatch, module.data_layout.split("-")))
         self._known = {**_SCALARS, "ptr": Pointer(BYTE, bytes=4 if self.is_narrow else 8)}
 
     def type(self, spelling: str) -> Type:

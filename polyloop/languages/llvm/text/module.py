@@ -33,6 +33,11 @@ DECLARATIONS = {
 """The functions that new code may call."""
 
 
+_DEFINITION = re.compile(
+    rf"([%@!]{syntax.NAME}|(?:target|attributes)[\s#\w]*?)\s*=\s*(.*)", re.DOTALL
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Module:
     """`entities` are the statements outside function definitions, without comments."""
@@ -41,45 +46,51 @@ class Module:
     entities: tuple[str, ...]
     routines: tuple[Routine, ...]
 
-    def _matching(self, pattern: str) -> Iterator[re.Match[str]]:
-        compiled = re.compile(pattern, re.DOTALL)
-        return (found for entity in self.entities if (found := compiled.match(entity)))
-
     @cached_property
-    def data_layout(self) -> str | None:
-        return next((m[1] for m in self._matching(r'target\s+datalayout\s*=\s*"(.*)"')), None)
+    def definitions(self) -> dict[str, str]:
+        """The text after the `=` of each entity that has one, by the words before it."""
+        found = filter(None, map(_DEFINITION.match, self.entities))
+        return {" ".join(m[1].split()) if m[1][0].isalpha() else m[1]: m[2] for m in found}
 
-    @cached_property
-    def triple(self) -> str | None:
-        return next((m[1] for m in self._matching(r'target\s+triple\s*=\s*"(.*)"')), None)
+    def _defining(self, start: str, keyword: str = "") -> dict[str, str]:
+        own = (pair for pair in self.definitions.items() if pair[0].startswith(start))
+        return {name: text.removeprefix(keyword).strip() for name, text in own}
+
+    @property
+    def data_layout(self) -> str:
+        return self.definitions.get("target datalayout", "").strip('"')
+
+    @property
+    def triple(self) -> str:
+        return self.definitions.get("target triple", "").strip('"')
 
     @cached_property
     def types(self) -> dict[str, str]:
         """The definition of each named type."""
-        return {m[1]: m[2] for m in self._matching(rf"(%{syntax.NAME})\s*=\s*type\s*(.*)")}
+        return self._defining("%", "type")
 
     @cached_property
     def globals(self) -> dict[str, Global]:
         """The variables in the default address space. Aliases and functions are not."""
-        return dict(filter(None, (variable(text, self._in_assembly) for text in self.entities)))
+        own = self._defining("@").items()
+        return {name: v for name, text in own if (v := variable(name, text, self._in_assembly))}
 
     @cached_property
     def symbols(self) -> frozenset[str]:
         """The names of all functions, variables and aliases."""
-        others = (syntax.bare(m[1]) for m in self._matching(rf"(@{syntax.NAME})\s*="))
-        return frozenset({*self.signatures, *others})
+        return frozenset({*self.signatures, *map(syntax.bare, self._defining("@"))})
 
     @cached_property
     def _in_assembly(self) -> frozenset[str]:
         """The names that assembly, or an assembler label, may give a meaning."""
-        texts = [m[1] for m in self._matching(r"module\s+asm(.*)")]
+        texts = [text.partition('"')[2] for text in self.entities if text.startswith("module")]
         texts += [name for name in self.symbols if name.startswith("\\01")]
         words = re.findall(r"[\w.$]+", re.sub(r"\\\w\w", " ", " ".join(texts)))
         return frozenset({*words, *(word.removeprefix("_") for word in words)})
 
     @cached_property
     def metadata(self) -> dict[str, str]:
-        return {m[1]: m[2] for m in self._matching(r"(!\d+)\s*=\s*(?:distinct\s+)?(.*)")}
+        return self._defining("!", "distinct")
 
     def items(self, node: str) -> list[str]:
         """Those of a metadata tuple, such as `!3`, `i64 0` and `!"int"`."""
@@ -112,14 +123,13 @@ class Module:
     @cached_property
     def signatures(self) -> dict[str, str]:
         """The text that declares or defines each function."""
-        found = {
-            syntax.bare(m[1]): m[0] for m in self._matching(rf"declare\s.*?(@{syntax.NAME}).*")
-        }
-        return found | {routine.name: routine.header for routine in self.routines}
+        declared = (text for text in self.entities if text.startswith("declare"))
+        return {header(text).name: text for text in (*declared, *(r.header for r in self.routines))}
 
     @cached_property
     def attribute_groups(self) -> dict[str, str]:
-        return {m[1]: m[2] for m in self._matching(r"attributes\s*(#\d+)\s*=\s*\{(.*)\}")}
+        groups = self._defining("attributes").items()
+        return {name[name.index("#") :]: syntax.inside(text) for name, text in groups}
 
     @cached_property
     def _groups(self) -> dict[str, Attributes]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from polyloop.languages.llvm.text import syntax
 
-_DEFINITION = re.compile(rf"(@{syntax.NAME})\s*=([\w\s()]*?)\b(global|constant)\s(.*)", re.DOTALL)
+_DEFINITION = re.compile(r"([\w\s()]*?)\b(global|constant)\s(.*)", re.DOTALL)
 _MAY_BE_LARGER = frozenset({"external", "common", "available_externally"})
 _ORDINARY = re.compile(
     r"private|internal|(weak|linkonce)_odr|dso_(local|preemptable)|default|hidden|protected"
@@ -33,17 +33,17 @@ class Global:
     debug: tuple[str, ...]
 
 
-def variable(entity: str, in_assembly: frozenset[str]) -> tuple[str, Global] | None:
-    """The variable in the default address space that a statement declares, with its name."""
-    found = _DEFINITION.match(entity)
-    if not found or re.search("addrspace|alias|ifunc", found[2]):
+def variable(name: str, definition: str, in_assembly: frozenset[str]) -> Global | None:
+    """None for what is no variable in the default address space."""
+    found = _DEFINITION.match(definition)
+    if not found or re.search("addrspace|alias|ifunc", found[1]):
         return None
-    first, *rest = syntax.fields(found[4])
+    first, *rest = syntax.fields(found[3])
     _, kind, initializer = syntax.split_type(first)
-    words = {*found[2].split(), *(part.split()[0] for part in rest)}
-    name = syntax.bare(found[1])
+    words = {*found[1].split(), *(part.split()[0] for part in rest)}
+    name = syntax.bare(name)
     is_ordinary = all(_ORDINARY.fullmatch(word) for word in words - _MAY_BE_LARGER)
     distinct = is_ordinary and name not in in_assembly and not name.startswith("\\01")
     sized = words.isdisjoint(_MAY_BE_LARGER)
     debug = tuple(part.split()[1] for part in rest if part.startswith("!dbg "))
-    return found[1], Global(kind, found[3] == "constant", initializer, distinct, sized, debug)
+    return Global(kind, found[2] == "constant", initializer, distinct, sized, debug)

@@ -6,23 +6,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from polyloop.cfg.loops import NaturalLoop
-from polyloop.languages.llvm.read.effects import Effects
+from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.read.written.evolution import Evolution
 from polyloop.languages.llvm.read.written.reductions import Registers
 from polyloop.languages.llvm.text.attributes import memory_effects
 from polyloop.languages.llvm.text.code import Instruction
-from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.ops import BINARY, CASTS, PURE
 from polyloop.tree.code import Form
 
 
 class Forms:
     def __init__(
-        self, module: Module, evolution: Evolution, names: Mapping[str, str], reassociate: bool
+        self, source: Source, evolution: Evolution, names: Mapping[str, str], reassociate: bool
     ) -> None:
         """`names` has the loops' names by header."""
-        self._module, self._evolution, self._names = module, evolution, names
-        self._routine, self._effects = evolution.routine, Effects(module)
+        self._module, self._evolution, self._names = source.module, evolution, names
+        self._routine, self._effects = evolution.routine, source.effects
         self._registers = Registers(self._routine, reassociate)
 
     def of(self, loops: Sequence[NaturalLoop]) -> Iterator[Form]:

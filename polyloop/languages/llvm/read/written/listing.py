@@ -43,7 +43,7 @@ def listed(
         return Code((), dict.fromkeys(forms, Bounds(None, None, 1)), forms)
     evolution = Evolution(routine, source.layout)
     chain = list(evolution.loops[list(headers)[-1]].outwards())[::-1]
-    found = Forms(source.module, evolution, headers, reassociate).of(chain)
+    found = Forms(source, evolution, headers, reassociate).of(chain)
     forms = {headers.get(loop.header, loop.header): f for loop, f in zip(chain, found, strict=True)}
     listing = _Listing(source, evolution, headers, chain)
     bounds = {name: listing.bounds(evolution.loops[header]) for header, name in headers.items()}
