@@ -5,10 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyloop.errors import Unknown
-from polyloop.lower.vector_body import Unfit, VectorBody, slope
+from polyloop.lower.vector_body import Unfit, VectorBody
 from polyloop.nest.model import Counter
 from polyloop.tree.errors import ERRNO
-from polyloop.tree.expr import Binary, Const, Select, Symbol, Var, converted, substitute, symbols
+from polyloop.tree.expr import (
+    Binary,
+    Cast,
+    Const,
+    Select,
+    Symbol,
+    Var,
+    converted,
+    substitute,
+)
 from polyloop.tree.lanes import is_lane
 from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt, statements
 from polyloop.tree.types import INT, LONG, ULONG
@@ -56,10 +65,12 @@ def _in_vectors(loop: For) -> Stmt:
     if not (targets and is_lane(targets[0].type)):
         raise Unfit("it stores no numbers of 32 or 64 bits")
     match loop.test:
-        case Binary("<", first, stop) if (
-            loop.step == 1 == slope(first, loop.counter) and len(list(symbols(first))) == 1
+        case Binary("<" | "<=" as op, Var(loop.counter) | Cast(Var(loop.counter)), stop) if (
+            loop.step == 1
         ):
-            lanes = Lanes(vector_of(targets[0].type))
+            # The counter's type holds the value after the last.
+            stop, lanes = converted(stop, kind), Lanes(vector_of(targets[0].type))
+            stop = Binary("+", stop, Const(1, kind), kind) if op == "<=" else stop
         case _:
             raise Unfit("it does not count up by one to a fixed end")
     start, end = (Symbol(f"{loop.counter.name}_{role}", kind) for role in ("from", "to"))
@@ -74,5 +85,5 @@ def _in_vectors(loop: For) -> Stmt:
         loops.append(For(start, Var(start), test, 0, (inner, step), origin=loop.origin))
     loops.append(replace(loop, start=Var(start), independent=False, vectors=0))
     runs = substitute(loop.test, {loop.counter: Var(start)})
-    last = Select(runs, converted(stop, kind), Var(start), kind)
+    last = Select(runs, stop, Var(start), kind)
     return Let(((start, loop.start), (end, last)), tuple(loops))

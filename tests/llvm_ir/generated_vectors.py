@@ -73,7 +73,8 @@ def random_program(seed, kernels, kind):
     arrays = ", ".join(f"T (*restrict {name})[160]" for name in "ABC")
     functions = [
         f"__attribute__((noinline)) void f{at}(int n, T s, {arrays}) {{\n"
-        f"  for (int i = 0; i < 4; i++) for (int j = 0; j < n; j++) {{ {_body(random, kind)} }} }}"
+        f"  for (int i = 0; i < 4; i++) for (int j = {at % 2}; j {('<', '<=')[at % 2]} n; j++) {{\n"
+        f"    {_body(random, kind)} }} }}"
         for at in range(kernels)
     ]
     listed = ", ".join(f"f{at}" for at in range(kernels))
