@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from polyloop.errors import Unknown
 from polyloop.lower.arithmetic import Scope, TooWide
@@ -10,7 +11,7 @@ from polyloop.lower.errno import keeping_errno
 from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.guard import Guard, build_guard
 from polyloop.lower.loops import Loops
-from polyloop.lower.overlap import without_needless_tests
+from polyloop.lower.overlap import apart_variables, without_needless_tests
 from polyloop.lower.storage import Storage, allocate
 from polyloop.nest import sets
 from polyloop.nest.model import NO_HEAP, Buffer, Nest
@@ -21,12 +22,13 @@ from polyloop.tree.expr import (
     Cast,
     Const,
     Expr,
-    Select,
     Symbol,
     Var,
     conjunction,
     converted,
+    negation,
 )
+from polyloop.tree.kernel import Kernel
 from polyloop.tree.stmt import Assign, Block, Evaluate, If, Let, Original, Stmt, mentioned
 from polyloop.tree.types import INT, ULONG, VOID, Pointer, pointee, scalar_bytes
 
@@ -37,14 +39,16 @@ def lower(nest: Nest) -> Block:
         raise Unknown("a nest that was built from isl text has no code to emit")
     if nest.site.fixed:
         raise Unknown(f"the loop {nest.site.fixed}, so only the nests inside it can be rewritten")
-    nest, with_errno = keeping_errno(without_needless_tests(nest))
+    tested = without_needless_tests(nest)
+    apart = apart_variables(nest, tested)
+    nest, with_errno = keeping_errno(tested)
     storage = allocate(nest)
     loops = Loops(nest, storage)
     for narrow in (False, True):
         try:
             guard = build_guard(nest, narrow)
             code = with_errno(loops.block(guard.scope))
-            block = _guarded(nest, guard, list(storage.values()), code)
+            block = _guarded(nest, guard, list(storage.values()), Kernel((), code, apart=apart))
         except TooWide:
             continue
         used = mentioned(block)
@@ -100,39 +104,45 @@ def _allocation(buffer: Buffer, nest: Nest, scope: Scope) -> Expr:
     return Cast(Call("__builtin_calloc", (count, size), Pointer(VOID), pure=False), kind)
 
 
-def _guarded(nest: Nest, guard: Guard, storage: list[Storage], loops: Block) -> Block:
+def _guarded(nest: Nest, guard: Guard, storage: list[Storage], kernel: Kernel) -> Block:
+    """The tests of sizes stand in the user's function, and those of addresses in the kernel."""
+    finals, hub = _afterwards(nest, guard.scope)
+    after = (*finals, *hub)
+    on_stack = (s.symbol for s in storage if not s.extents)
+    own = filter(None, [*on_stack, *nest.boundary.locals, nest.boundary.selector])
+    used, outlasting = mentioned((kernel, *after)), mentioned(after)
+    declared = [(symbol, ZERO) for symbol in own if symbol in used]
+    inner = _scoped((pair for pair in declared if pair[0] not in outlasting), kernel.body)
+    outer = [pair for pair in declared if pair[0] in outlasting]
+    body, tests = _attempted(nest, guard, storage, inner), conjunction(guard.tests)
+    if body is inner:
+        body = _scoped(outer, (replace(kernel, body=body), *after))
+        return (If(tests, body, (Original(),)),) if guard.tests else body
+    kernel = replace(kernel, body=body, outcome=guard.safe.symbol)
+    attempt = _when(tests if guard.tests else None, kernel)
+    ending = If(guard.safe, after, (Original(),))
+    if not after:
+        ending = If(negation(guard.safe), (Original(),))
+    return _scoped([(guard.safe.symbol, ZERO), *outer], (attempt, ending))
+
+
+def _attempted(nest: Nest, guard: Guard, storage: list[Storage], body: Block) -> Block:
+    """The body under the tests of addresses, and with its buffers. Each of these sets `safe`."""
     heap = [
         *nest.buffers,
         *(Buffer(s.symbol, s.extents) for s in storage if s.symbol and s.extents),
     ]
     if (heap or guard.rows) and not nest.site.allocates:
         raise Unknown(NO_HEAP)
-    buffers = [(buffer.symbol, _allocation(buffer, nest, guard.scope)) for buffer in heap]
-    frees = tuple(Evaluate(Call("__builtin_free", (Var(b),), VOID, pure=False)) for b, _ in buffers)
-    finals, hub = _afterwards(nest, guard.scope)
-    body = (*loops, *frees, *finals, *hub)
-    own = [
-        *(s.symbol for s in storage if s.symbol and not s.extents),
-        *nest.boundary.locals,
-        nest.boundary.selector,
-    ]
-    used = mentioned(body)
-    body = _scoped([(symbol, ZERO) for symbol in own if symbol and symbol in used], body)
-    conditions, safe = guard.tests + guard.apart, guard.safe
-    if not (buffers or guard.rows or (guard.staged and guard.apart)):
-        checked = If(conjunction(conditions), body, (Original(),))
-        return _scoped(guard.addresses, (checked,)) if conditions else body
-
-    passed = conjunction([Var(buffer) for buffer, _ in buffers] or [safe])
-    if conditions or guard.rows:
-        buffers = [(b, Select(safe, call, Cast(ZERO, b.type), b.type)) for b, call in buffers]
-    block = _scoped(buffers, (If(passed, body, (*frees, Original())),))
-    compare = guard.rows
+    safe = guard.safe
+    if heap:
+        pointers = [Var(buffer.symbol) for buffer in heap]
+        exist: list[Expr] = [Binary("!=", p, Cast(ZERO, p.type), INT) for p in pointers]
+        frees = (Evaluate(Call("__builtin_free", (p,), VOID, pure=False)) for p in pointers)
+        buffers = [(buffer.symbol, _allocation(buffer, nest, guard.scope)) for buffer in heap]
+        body = _scoped(buffers, (Assign(safe, conjunction(exist)), If(safe, body), *frees))
+    if guard.rows:
+        body = (*guard.rows, If(safe, body))
     if guard.apart:
-        rest = (If(safe, compare),) if compare else ()
-        compare = (Assign(safe, conjunction(guard.apart)), *rest)
-    if compare:
-        compare = _scoped(guard.addresses, compare)
-        block = (If(safe, compare), *block) if guard.tests else (*compare, *block)
-    is_used = safe.symbol in mentioned(block)
-    return _scoped([(safe.symbol, conjunction(guard.tests))] if is_used else [], block)
+        body = (Assign(safe, conjunction(guard.apart)), If(safe, body))
+    return _scoped(guard.addresses, body)

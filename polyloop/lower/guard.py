@@ -49,8 +49,6 @@ class Guard:
     rows: Block
     safe: Var
     scope: Scope
-    staged: bool
-    """Whether the addresses may be computed only after the tests have passed."""
 
 
 def build_guard(nest: Nest, narrow: bool) -> Guard:
@@ -80,14 +78,12 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
             tests += _confine(parameter, value, scope)
     for where in assumptions.loads:
         require(where)
-    staged = len(tests) > len(assumptions.pins)
     for name, known in sets.known_values(nest).items():
         if name in assumptions.pinned:
             require(sets.fixing({name: known}))
     require(assumptions.holds)
     if gains := [evaluator.expression(test, scope) for test in nest.worthwhile]:
         tests.append(Call(PAYS, (conjunction(gains),), INT))
-        staged = True
 
     spans: dict[Hashable, Span] = {}
     addresses: list[tuple[Symbol, Expr]] = []
@@ -113,7 +109,7 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
     listed = {r.key: r for a, b in assumptions.apart if a.rows or b.rows for r in (a, b)}
     safe = Var(Symbol("safe", INT))
     rows = rows_test(nest, list(listed.values()), spans, scope, safe) if listed else ()
-    return Guard(tests, addresses, apart, rows, safe, scope, staged)
+    return Guard(tests, addresses, apart, rows, safe, scope)
 
 
 def _used(nest: Nest) -> set[str]:

@@ -1,4 +1,4 @@
-"""Code that touches memory just as the source does is right whether or not its arrays overlap."""
+"""Which overlaps the guard must rule out, and what may then be promised to the compiler."""
 
 from __future__ import annotations
 
@@ -6,11 +6,15 @@ from dataclasses import replace
 
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Leaf, Nest, Tree
-from polyloop.tree.expr import is_load, walk
+from polyloop.tree.expr import Symbol, Var, is_load, symbols, walk
+from polyloop.tree.stmt import impure_calls
 
 
 def without_needless_tests(nest: Nest) -> Nest:
-    """Drop the guard's overlap tests if the order is the source's and no load has been moved."""
+    """Code that touches memory just as the source does is right whether or not its arrays overlap.
+
+    That is so if the order is the source's and no load has been moved.
+    """
     assumptions = nest.assumptions
     forms = [
         *(parameter.value for parameter in nest.parameters),
@@ -27,6 +31,24 @@ def without_needless_tests(nest: Nest) -> Nest:
     ):
         return nest
     return replace(nest, assumptions=replace(assumptions, apart=()))
+
+
+def apart_variables(nest: Nest, tested: Nest) -> frozenset[Symbol]:
+    """Those that lead to cells which the model takes for their own, behind the guard of `tested`.
+
+    Where two roots may overlap in spite of the guard, a statement that touches one has an access
+    without a place to the other.
+    """
+    if nest.assumptions.equalities or any(impure_calls(s.body) for s in nest.statements):
+        return frozenset()
+    untested = () if tested.assumptions.apart else nest.assumptions.apart
+    doubted = [region.root for pair in untested for region in pair]
+    doubted += (e for copy, value in nest.boundary.snapshots for e in (Var(copy), value))
+    for statement in nest.statements:
+        if any(access.place is None for access in statement.accesses):
+            doubted += filter(None, (access.array.root for access in statement.accesses))
+    roots = filter(None, (array.root for array in nest.arrays))
+    return frozenset(s for root in roots for s in symbols(root)).difference(*map(symbols, doubted))
 
 
 def keeps_source_order(nest: Nest) -> bool:

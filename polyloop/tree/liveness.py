@@ -1,4 +1,4 @@
-"""Which variables may be read before they are next assigned."""
+"""Which variables may be read before they are next assigned, and which surely have a value."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from polyloop.tree.stmt import (
     Label,
     Loop,
     Opaque,
+    Origin,
     Place,
     Return,
     Scop,
     Stmt,
+    blocks,
     expressions,
     mentioned,
     statements,
@@ -71,3 +73,36 @@ class Liveness:
                 live = live.union(mentions, mentioned(body), *jumps)
                 return live | self._before_block(body, live)
         return live.union(*(symbols(expr) for expr in expressions(stmt)))
+
+
+def defined_at(body: Block, region: Origin) -> set[Symbol]:
+    """Variables to which every path through a function assigns before it comes to the region."""
+    known: set[Symbol] = set()
+    at_jumps: dict[Label, set[Symbol]] = {}
+    pending, declared = list(reversed(body)), None
+
+    def is_region(stmt: Stmt) -> bool:
+        return isinstance(stmt, Loop | Scop) and stmt.origin.start == region.start
+
+    while pending and not is_region(stmt := pending.pop()):
+        inside = list(statements([stmt]))
+        for part in inside:
+            if isinstance(part, Jump):
+                at_jumps.setdefault(part.target, set(known))
+            elif isinstance(part, Place):
+                known &= at_jumps.get(part.label, known)
+            elif isinstance(part, Opaque) and any(isinstance(s, Place) for s in part.body):
+                known.clear()
+        match stmt:
+            case Assign(Var(symbol)):
+                known.add(symbol)
+            case Declare(symbol):
+                known.discard(symbol)
+                declared = stmt
+            case Opaque() if declared and declared.origin == stmt.origin:
+                known.add(declared.symbol)
+        if any(map(is_region, inside)):
+            # Of a loop, the start has run too.
+            arms = [arm for arm in blocks(stmt) if any(map(is_region, statements(arm)))]
+            pending = [*reversed(arms[0]), *reversed(stmt.init if isinstance(stmt, Loop) else ())]
+    return known

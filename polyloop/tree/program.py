@@ -43,6 +43,20 @@ class Pin(NamedTuple):
     test: str
 
 
+class Room(NamedTuple):
+    """The place before a function, `at` which its kernels can stand as functions of their own.
+
+    There, the names in `own` mean nothing, or something else. Code in the ranges `conditional` is
+    compiled in only some of the builds that have the function. It cannot take the address of
+    every variable if it `has_registers`.
+    """
+
+    at: int
+    own: frozenset[str]
+    conditional: tuple[tuple[int, int], ...]
+    has_registers: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
     """A function defined in the file.
@@ -86,6 +100,14 @@ class Function:
     """For IR, what lists its loops as they stand in the file."""
     choices: tuple[Pin, ...] = ()
     """Tests for `#if`, without which new code may not compile."""
+    room: Room | None = None
+    prelude: tuple[int, int] = (0, 0)
+    """The macros of its new code can be defined at the second offset, which lies outside every
+    `#if`. Those of another function will do if that has the same first offset."""
+
+    def choices_in(self, region: Origin) -> tuple[str, ...]:
+        own = (choice for choice in self.choices if region.start <= choice.start < region.end)
+        return tuple(dict.fromkeys(choice.test for choice in own))
 
     def pins_in(self, region: Origin) -> tuple[str, ...]:
         own = [pin for pin in self.pins if region.start <= pin.start < region.end]
@@ -132,6 +154,9 @@ PAYS = "POLYLOOP_PAYS"
 
 ALWAYS = "POLYLOOP_ALWAYS"
 """The macro under which it does."""
+
+KERNEL = "polyloop_kernel_"
+"""How the name of a generated function starts."""
 
 BEGIN_MARK = "/* polyloop: begin */"
 END_MARK = "/* polyloop: end */"

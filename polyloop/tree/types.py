@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 
@@ -128,3 +129,11 @@ def pointee(kind: Type) -> Type:
         case Pointer(target) | ArrayOf(target):
             return target
     raise ValueError(f"{kind} cannot be subscripted")
+
+
+def arrays_in(kind: Type) -> Iterator[ArrayOf]:
+    """The type and those that subscripts lead to, where they are arrays; outermost first."""
+    while isinstance(kind, Pointer | ArrayOf):
+        if isinstance(kind, ArrayOf):
+            yield kind
+        kind = pointee(kind)

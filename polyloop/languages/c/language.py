@@ -81,8 +81,8 @@ class _C(Language):
         return with_neighbours_joined(program)
 
     def spliced(self, program: Program, replacements: Replacements) -> bytes:
-        source, printed = splice(program, replacements)
-        read_back(program, source, printed)
+        source, pieces = splice(program, replacements)
+        read_back(program, source, pieces)
         return source
 
     def unmarked(self, source: bytes) -> bytes:

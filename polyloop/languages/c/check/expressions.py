@@ -135,7 +135,7 @@ class Expressions:
         if not (is_typed and is_equal):
             raise Differs(f"`{meant.name or meant.value}` has another value or type", node)
         if meant.name:
-            self._names.check_text(node, ())
+            self._names.check_constant(node)
 
     def _verbatim(self, meant: Verbatim, node: Cursor) -> None:
         """A pin must hold in the build that it was made from."""

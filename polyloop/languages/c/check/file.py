@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from polyloop.errors import Internal, contained
 from polyloop.languages.c.check.expressions import Expressions
 from polyloop.languages.c.check.names import Differs, Names
 from polyloop.languages.c.check.statements import Statements, flattened
-from polyloop.languages.c.emit.splice import Printed
+from polyloop.languages.c.emit.splice import Piece
 from polyloop.languages.c.read.flags import parse_flags
 from polyloop.languages.c.read.libclang import Cursor, Parsed
-from polyloop.languages.c.read.text import words_of
 from polyloop.languages.language import Misprinted
-from polyloop.tree.program import Program
+from polyloop.tree.kernel import Routine
+from polyloop.tree.program import KERNEL, Function, Program
+from polyloop.tree.types import Type
 
 
-def read_back(program: Program, source: bytes, printed: Sequence[Printed]) -> None:
+def read_back(program: Program, source: bytes, pieces: Sequence[Piece]) -> None:
     """Raise `Misprinted` unless each new nest is as meant, and all else as it was."""
-    if printed:
-        check = _Check(program, source, printed)
+    if pieces:
+        check = _Check(program, source, pieces)
         try:
             with contained():
                 check.file()
@@ -28,24 +29,25 @@ def read_back(program: Program, source: bytes, printed: Sequence[Printed]) -> No
             raise Misprinted(fault.message, check.latest.region) from fault
 
 
-def _spelt(source: bytes) -> str:
-    return " ".join(words_of(source.decode(errors="surrogateescape")))
-
-
 def _sort(declaration: Cursor) -> tuple[str, str, bool]:
     return declaration.kind, declaration.name, declaration.is_local
 
 
 class _Check:
-    """`latest` is the nest that gets the blame: the last one that the check has come to."""
+    """`latest` is the piece that gets the blame: the last one that the check has come to."""
 
-    def __init__(self, program: Program, source: bytes, printed: Sequence[Printed]) -> None:
-        self._program, self._source, self._printed = program, source, printed
-        self._waiting = {own.start: own for own in printed}
+    def __init__(self, program: Program, source: bytes, pieces: Sequence[Piece]) -> None:
+        self._program, self._source = program, source
+        self._pieces: dict[range, Piece] = {}
+        shift = 0
+        for piece in pieces:
+            start, shift = piece.old.start + shift, shift + len(piece.text) - len(piece.old)
+            self._pieces[range(start, start + len(piece.text))] = piece
+        self._waiting = {span.start: span for span, piece in self._pieces.items() if piece.old}
         self._nests: list[tuple[list[Cursor], Cursor]] = []
         self._defined: set[str] = set()
         self._partners: dict[Cursor, Cursor] = {}
-        self.latest = printed[0]
+        self.latest = pieces[0]
 
     def file(self) -> None:
         path, flags = self._program.path, parse_flags(self._program.flags).for_reading
@@ -57,9 +59,10 @@ class _Check:
         old = Parsed(path, self._program.source, flags, "code")
         before, after = ([node for node in own.nodes if not node.is_system] for own in (old, new))
         self._defined = {node.name for node in after if node.definition is node.referenced}
-        if len(before) != len(after):
-            raise Internal("the file declares other things")
         try:
+            after = self._without_kernels(after)
+            if len(before) != len(after):
+                raise Internal("the file declares other things")
             for first, second in zip(before, after, strict=True):
                 if first.pretty != second.pretty:
                     self._same(first, second)
@@ -68,11 +71,26 @@ class _Check:
         except Differs as differs:
             self._blame(differs.node.start)
             raise Internal(f"{differs} in `{self._line(differs.node.start)}`") from differs
-        for self.latest in self._waiting.values():  # noqa: B020
+        for span in self._waiting.values():
+            self.latest = self._pieces[span]
             raise Internal("it is not a statement of its function")
 
+    def _without_kernels(self, declarations: list[Cursor]) -> list[Cursor]:
+        """Those that are left once each kernel has been checked."""
+        named = {node.name: node for node in declarations if node.name.startswith(KERNEL)}
+        kernels = set()
+        for span, piece in self._pieces.items():
+            if isinstance(piece.code, Routine):
+                self.latest, node = piece, named.get(piece.code.name)
+                if not (node and node.is_internal and node.start in span and node.end in span):
+                    raise Internal("its kernel is not a function of its own")
+                self._statements(span, node, piece.code.result).routine(piece.code, node)
+                kernels.add(node.name)
+        return [node for node in declarations if node.name not in kernels]
+
     def _blame(self, offset: int) -> None:
-        self.latest = next((p for p in reversed(self._printed) if p.start <= offset), self.latest)
+        earlier = (piece for span, piece in reversed(self._pieces.items()) if span.start <= offset)
+        self.latest = next(earlier, self.latest)
 
     def _line(self, offset: int) -> str:
         start = self._source.rfind(b"\n", 0, offset) + 1
@@ -81,21 +99,21 @@ class _Check:
 
     def _bytes(self) -> None:
         old, at, new_at = self._program.source, 0, 0
-        for self.latest in self._printed:  # noqa: B020
-            origin = self.latest.region.origin
-            if old[at : origin.start - origin.lead] != self._source[new_at : self.latest.start]:
+        for span, self.latest in self._pieces.items():  # noqa: B020
+            if old[at : self.latest.old.start] != self._source[new_at : span.start]:
                 raise Internal("the bytes before it changed")
-            at, new_at = origin.end, self.latest.end
+            at, new_at = self.latest.old.stop, span.stop
+            if old[self.latest.old.start : at] not in self._source[span.start : new_at]:
+                raise Internal("the nest as it was has another text")
         if old[at:] != self._source[new_at:]:
             raise Internal("the bytes after it changed")
-        self.latest = self._printed[0]
 
     def _moved(self, offset: int) -> int | None:
         shift = 0
-        for own in (own for own in self._printed if own.region.origin.start <= offset):
-            if offset < own.region.origin.end:
+        for span, piece in self._pieces.items():
+            if offset in piece.old:
                 return None
-            shift = own.end - own.region.origin.end
+            shift = span.stop - piece.old.stop if piece.old.start <= offset else shift
         return offset + shift
 
     def _same(self, old: Cursor, new: Cursor) -> None:
@@ -121,7 +139,7 @@ class _Check:
         pairs, left = [], deque(old.children)
         for node in new.children:
             if node.kind == "COMPOUND_STMT" and node.start in self._waiting and left:
-                end, inside = self._waiting[node.start].region.origin.end, []
+                end, inside = self._pieces[self._waiting[node.start]].old.stop, []
                 while left and left[0].file == old.file and left[0].start < end:
                     inside.append(left.popleft())
                 self._nests.append((inside, node))
@@ -134,22 +152,29 @@ class _Check:
         return pairs
 
     def _nest(self, old: list[Cursor], node: Cursor) -> None:
-        self.latest = own = self._waiting.pop(node.start)
-        if node.end != own.end:
+        span = self._waiting.pop(node.start)
+        self.latest = piece = self._pieces[span]
+        if node.end != span.stop:
             raise Differs("its braces do not match", node)
 
         def original(left: deque[Cursor]) -> None:
-            origin = own.region.origin
-            text = _spelt(self._program.source[origin.start : origin.end])
-            if text not in _spelt(self._source[own.start : own.end]):
-                raise Differs("the nest as it was has another text", left[0])
             for stmt in flattened(old):
                 self._same(stmt, left.popleft())
 
-        start = own.region.origin.start
-        function = next(f for f in self._program.functions if start < f.origin.end)
-        names = Names(node.file, range(own.start, own.end), self._moved, self._defined)
-        expressions = Expressions(self._source, names, function.rules.wraps)
-        Statements(self._source, own.region, function.result, names, expressions, original).block(
-            own.code, node
-        )
+        assert piece.code and not isinstance(piece.code, Routine)
+        self._statements(span, node, self._function().result, original).block(piece.code, node)
+
+    def _function(self) -> Function:
+        start = self.latest.region.origin.start
+        return next(f for f in self._program.functions if start < f.origin.end)
+
+    def _statements(
+        self,
+        span: range,
+        node: Cursor,
+        result: Type,
+        original: Callable[[deque[Cursor]], None] | None = None,
+    ) -> Statements:
+        names = Names(node.file, span, self._moved, self._defined)
+        expressions = Expressions(self._source, names, self._function().rules.wraps)
+        return Statements(self._source, self.latest.region, result, names, expressions, original)

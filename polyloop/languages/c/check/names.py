@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 from polyloop.errors import PolyloopError
 from polyloop.languages.c.read.libclang import Cursor
@@ -62,12 +62,9 @@ class Names:
         if not found or found.kind != "FUNCTION_DECL" or found.name != name or is_replaced:
             raise Differs(f"`{name}` is not the function that was meant", call)
 
-    def check_text(self, node: Cursor, variables: Iterable[Symbol]) -> None:
-        """In the user's own text, any name but those of the `variables` must be from outside."""
-        meant = {symbol.name: symbol for symbol in variables}
+    def check_constant(self, node: Cursor) -> None:
+        """Any name that a constant's macro expands to must be from outside."""
         for part in node.descendants():
-            if part.kind in ("DECL_REF_EXPR", "TYPE_REF") and (found := part.referenced):
-                if part.kind == "DECL_REF_EXPR" and found.name in meant:
-                    self.check_variable(meant[found.name], part)
-                elif self.is_new(found):
-                    raise Differs(f"a new variable hides `{found.name}`", part)
+            found = part.referenced if part.kind in ("DECL_REF_EXPR", "TYPE_REF") else None
+            if found and self.is_new(found):
+                raise Differs(f"a new variable hides `{found.name}`", part)

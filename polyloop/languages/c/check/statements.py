@@ -12,6 +12,7 @@ from polyloop.languages.c.check.expressions import Expressions, peeled
 from polyloop.languages.c.check.names import Differs, Names
 from polyloop.languages.c.check.values import essential, shape_of
 from polyloop.languages.c.read.libclang import Cursor
+from polyloop.languages.c.read.syntax import parameters_of
 from polyloop.languages.c.read.text import words_of
 from polyloop.tree.expr import (
     AddressOf,
@@ -24,12 +25,11 @@ from polyloop.tree.expr import (
     Symbol,
     Var,
     Verbatim,
-    walk,
 )
+from polyloop.tree.kernel import Routine
 from polyloop.tree.stmt import (
     Assign,
     Block,
-    Declare,
     Evaluate,
     For,
     If,
@@ -40,12 +40,10 @@ from polyloop.tree.stmt import (
     Return,
     Scop,
     Stmt,
-    all_expressions,
     assigned,
-    mentioned,
     statements,
 )
-from polyloop.tree.types import INT, VOID, ArrayOf, Pointer, Type
+from polyloop.tree.types import INT, VOID, ArrayOf, Pointer, Type, arrays_in
 
 
 def flattened(nodes: Iterable[Cursor]) -> Iterator[Cursor]:
@@ -61,6 +59,7 @@ class Statements:
     """For the code that replaces `region`, in a function of this `result`.
 
     `original` checks the nest as it was, which it takes from the front of the statements left.
+    A kernel has none.
     """
 
     def __init__(
@@ -70,15 +69,32 @@ class Statements:
         result: Type,
         names: Names,
         expressions: Expressions,
-        original: Callable[[deque[Cursor]], None],
+        original: Callable[[deque[Cursor]], None] | None,
     ) -> None:
         self._source, self._result, self._original = source, result, original
         self._names, self._expressions, self._check = names, expressions, expressions.check
-        old = list(statements([region]))
-        self._written = [stmt for stmt in old if stmt.origin.text]
-        self._exits = {stmt.target for stmt in old if isinstance(stmt, Jump)}
-        self._inner = {stmt.symbol.name for stmt in old if isinstance(stmt, Declare)}
+        self._exits = {stmt.target for stmt in statements([region]) if isinstance(stmt, Jump)}
         self._loops = 0
+
+    def routine(self, routine: Routine, node: Cursor) -> None:
+        declared = parameters_of(node)
+        if len(declared) != len(routine.parameters):
+            raise Differs("the kernel has other parameters", node)
+        for meant, own in zip(routine.parameters, declared, strict=True):
+            if self._expressions.shape(own) != shape_of(meant.type):
+                raise Differs(f"`{own.name}` has another type", own)
+            if own.type.is_restrict_qualified() and not meant.is_apart:
+                raise Differs(f"`{own.name}` may overlap another pointer", own)
+            # libclang lists the extents innermost first.
+            written = [child for child in reversed(own.children) if child.is_expression]
+            extents = [array.extent for array in arrays_in(meant.type) if array.extent]
+            if len(written) != len(extents):
+                raise Differs(f"`{own.name}` has other rows", own)
+            for extent, part in zip(extents, written, strict=True):
+                self._check(extent, part, only_value=True)
+            assert own.referenced
+            self._names.bound[meant.symbol] = own.referenced
+        self.block(routine.body, node.children[-1])
 
     def block(self, block: Block, node: Cursor) -> None:
         left = deque(flattened([node]))
@@ -95,11 +111,9 @@ class Statements:
             return self._let(stmt, left)
         if isinstance(stmt, For):
             return self._loop(stmt, left)
-        if isinstance(stmt, Original):
+        if isinstance(stmt, Original) and self._original:
             return self._original(left)
         node = left.popleft()
-        if self._is_own_text(stmt, node):
-            return self._own_text(stmt, node)
         match stmt, node.kind, node.children:
             case Assign(target, value), _, _:
                 self._assignment(target, value, node)
@@ -125,24 +139,6 @@ class Statements:
             case _:
                 raise Differs("a statement has another form", node)
         return None
-
-    def _is_own_text(self, stmt: Stmt, node: Cursor) -> bool:
-        if not (stmt.origin.line and (text := stmt.origin.text)):
-            return False
-        words, near = words_of(text), self._source[node.start : node.start + 4 * len(text) + 400]
-        return words_of(near.decode(errors="surrogateescape"))[: len(words)] == words
-
-    def _own_text(self, stmt: Stmt, node: Cursor) -> None:
-        """The user's text may be any C. It is right if no pass altered what was read from it."""
-        if not any(old.origin == stmt.origin and old == stmt for old in self._written):
-            raise Differs("a statement was changed, but kept its text", node)
-        self._names.check_text(node, variables := mentioned([stmt]))
-        parts = (part for expr in all_expressions([stmt]) for part in walk(expr))
-        named = {part.name for part in parts if isinstance(part, Const | Call)}
-        lost = self._inner - named - {symbol.name for symbol in variables}
-        for part in node.descendants() if lost else ():
-            if part.kind == "DECL_REF_EXPR" and part.name in lost:
-                raise Differs(f"the loop's own `{part.name}` is gone", part)
 
     def _assignment(self, target: Expr, value: Expr, node: Cursor) -> None:
         if isinstance(target, Bytes):

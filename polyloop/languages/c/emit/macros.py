@@ -1,4 +1,4 @@
-"""The macros that generated code uses. Each nest defines those that it needs."""
+"""The macros that generated code uses. A file defines those that it needs, once."""
 
 from polyloop.languages.c.emit.vector_macros import VECTOR_MACROS
 from polyloop.tree.program import ADD_SPAN, ALWAYS, APART, PAYS, SPAN
@@ -19,6 +19,13 @@ PINNING = {
 }
 """What pins test: code expands to this text, a place has this type, or a name is a constant."""
 
+CELLS = "POLYLOOP_CELLS"
+# A kernel's parameters have no qualifiers, and a build that its pins turn away must still compile.
+_CELLS = f"#define {CELLS}(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))"
+KERNEL_HEAD = (
+    "#define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))"
+)
+
 EXTREMA = {
     "min": "#define POLYLOOP_MIN(a, b) ((a) < (b) ? (a) : (b))",
     "max": "#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))",
@@ -38,7 +45,8 @@ WORTHWHILE = f"""#ifdef {ALWAYS}
 #define {PAYS}(test) (test)
 #endif"""
 
-# No function can be defined inside a nest, which rules out qsort. This is Shell's sort, and a sweep
+# An `inline` function can call none that is `static`, which rules out qsort.
+# This is Shell's sort, and a sweep
 # that keeps the end of all spans so far and that of the written ones. `$` keeps the names unique.
 SPANS = rf"""#define {SPAN.name} struct {{ unsigned long $at, $bytes, $written; }}
 #define {ADD_SPAN}(s, n, at, bytes, written) \
@@ -82,6 +90,7 @@ _ERRNO = """#ifdef errno
 NEEDED = {
     APART: (SPANS,),
     PAYS: (WORTHWHILE,),
+    CELLS: (_CELLS,),
     "POLYLOOP_ERRNO": (_ERRNO,),
     "POLYLOOP_ALONE": (_ALONE,),
     **VECTOR_MACROS,

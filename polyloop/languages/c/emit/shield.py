@@ -10,12 +10,12 @@ from polyloop.languages.c.words import TYPE_WORDS
 from polyloop.tree.expr import Call, Const, Expr, Member, SizeOf, Symbol, Var, Verbatim, walk
 from polyloop.tree.stmt import Block, For, Let, all_expressions, statements
 
-_WORD = re.compile(r"[^\W\d]\w*")
+WORD = re.compile(r"[^\W\d]\w*")
 # A pin may name a variable or field that only code which never runs has.
 _PINNED_PLACE = re.compile(r"(?:TYPE\(|\.)([^\W\d]\w*)")
 # Besides types, these are all the words of new code and of its macros that a program may define.
 _OWN_WORDS = """void const volatile struct typedef sizeof if else for while break continue goto
-    return vector_size aligned may_alias omp parallel firstprivate schedule guided"""
+    return static vector_size aligned may_alias omp parallel firstprivate schedule guided"""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _parts(block: Block) -> Iterator[Expr]:
 def spelt_words(block: Block) -> set[str]:
     """The names in it that the tree holds as text: those of constants and of functions."""
     texts = {part.name for part in _parts(block) if isinstance(part, Const | Call)}
-    return {word for text in texts if text for word in _WORD.findall(text)}
+    return {word for text in texts if text for word in WORD.findall(text)}
 
 
 def shield_for(block: Block, macros: frozenset[str]) -> Shield:
@@ -59,7 +59,7 @@ def shield_for(block: Block, macros: frozenset[str]) -> Shield:
             case Const(name=str(name)) if name.isidentifier():
                 constants.add(name)
             case Const(name=str(text)):
-                words.update(_WORD.findall(text))
+                words.update(WORD.findall(text))
             case Var(symbol):
                 variables.append(symbol)
             case Verbatim(text) if text.startswith("POLYLOOP_TYPE("):

@@ -1,83 +1,134 @@
-"""New code in place of nests. No byte outside them changes."""
+"""New code around nests, their kernels before their functions, and one prelude of macros.
+
+Every byte of the old file is still there, and in the same order.
+"""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import count
 from typing import NamedTuple
 
 from polyloop.errors import Internal, contained
+from polyloop.languages.c.emit.outline import outlined
 from polyloop.languages.c.emit.shield import shield_for
-from polyloop.languages.c.emit.statements import StatementPrinter
+from polyloop.languages.c.emit.statements import AsItWas, StatementPrinter
 from polyloop.languages.c.emit.vectors import with_vectors
 from polyloop.languages.c.emit.warnings import in_bounds, quieted
 from polyloop.languages.language import Misprinted, Replacements
-from polyloop.tree.program import BEGIN_MARK, END_MARK, Program
-from polyloop.tree.stmt import (
-    Assign,
-    Block,
-    Evaluate,
-    Loop,
-    Origin,
-    Scop,
-    statements,
-)
+from polyloop.tree.kernel import Routine
+from polyloop.tree.program import BEGIN_MARK, END_MARK, KERNEL, Function, Program
+from polyloop.tree.stmt import Assign, Block, Evaluate, Let, Loop, Origin, Scop, statements
 
 _LINE_BREAK = re.compile(r"(?<!\\)(?<!\\\r)(?:\r\n|\n)")
+_DEFINED = re.compile(r"^#define (\w+)", re.MULTILINE)
 
 
-class Printed(NamedTuple):
-    """The `code` that stands for a region, from `start` to `end` in the new file."""
+class Piece(NamedTuple):
+    """Text that takes the place of the bytes in `old`, for the sake of a `region`.
 
+    It is that region's `code`, or the function that holds its kernel, or else a prelude.
+    """
+
+    old: range
+    text: bytes
     region: Loop | Scop
-    code: Block
-    start: int
-    end: int
+    code: Block | Routine | None = None
 
 
-def splice(program: Program, replacements: Replacements) -> tuple[bytes, list[Printed]]:
-    result, printed, at = bytearray(), [], 0
+def splice(program: Program, replacements: Replacements) -> tuple[bytes, list[Piece]]:
+    """The new file, and its pieces in order."""
+    pieces, names = list[Piece](), set(program.names)
+    needed: dict[int, dict[str, None]] = defaultdict(dict)
+    preludes: dict[int, Piece] = {}
     for region in sorted(replacements, key=lambda region: region.origin.start):
+        function = next(f for f in program.functions if region.origin.start < f.origin.end)
+        stretch, at = function.prelude
+        preludes.setdefault(stretch, Piece(range(at, at), b"", region))
+        names.add(name := _kernel_name(function, names))
         try:
             with contained():
-                code = with_vectors(quieted(replacements[region]))
-                text = _rendered(program, region, code).encode(errors="surrogateescape")
+                printer = _NestPrinter(program, function, region, needed[stretch])
+                pieces += printer.pieces(replacements[region], name)
         except Internal as fault:
             raise Misprinted(fault.message, region) from fault
-        result += program.source[at : region.origin.start - region.origin.lead]
-        printed.append(Printed(region, code, len(result), len(result) + len(text)))
-        result += text
-        at = region.origin.end
-    return bytes(result) + program.source[at:], printed
+    defined = set(program.macros)
+    for stretch, piece in preludes.items():
+        own = dict.fromkeys(_DEFINED.findall(text := "\n".join(needed[stretch])))
+        lines = [*(f"#undef {name}" for name in own if name in defined), *text.splitlines()]
+        preludes[stretch] = piece._replace(text=_apart(program, lines))
+        defined.update(own)
+    pieces = sorted([*preludes.values(), *pieces], key=lambda piece: piece.old.start)
+    result, at = bytearray(), 0
+    for piece in pieces:
+        result += program.source[at : piece.old.start] + piece.text
+        at = piece.old.stop
+    return bytes(result) + program.source[at:], pieces
 
 
-def _rendered(program: Program, region: Loop | Scop, block: Block) -> str:
-    """One compound statement, indented as the region is and with the file's line endings."""
-    source, shield = _Source(program, region, block), shield_for(block, program.macros)
-    printer = StatementPrinter(program, source.indent, source.lines, source.comments, shield)
-    lines = in_bounds(program, region, block, printer.block(block))
-    lines = [*shield.raised, *source.loose_comments, *lines, *shield.lowered]
-    lines = [*"\n".join(printer.macros).splitlines(), *lines]
-    if tests := _choices(program, region.origin):
-        lines = [f"#if {' && '.join(tests)}", *lines, "#else", *source.lines(None), "#endif"]
-    body = [
-        line if line[:1] in ("#", "") else source.margin + source.indent + line for line in lines
-    ]
-    return source.newline.join([f"{{ {BEGIN_MARK}", *body, f"{source.margin}{END_MARK} }}"])
+def _kernel_name(function: Function, taken: Collection[str]) -> str:
+    names = (KERNEL + function.name + (f"_{n}" if n > 1 else "") for n in count(1))
+    return next(name for name in names if name not in taken)
 
 
-def _choices(program: Program, region: Origin) -> dict[str, None]:
-    choices = (choice for function in program.functions for choice in function.choices)
-    return dict.fromkeys(c.test for c in choices if region.start <= c.start < region.end)
+def _joined(program: Program, lines: Iterable[str]) -> bytes:
+    """With the file's line endings."""
+    newline = "\r\n" if program.source.partition(b"\n")[0].endswith(b"\r") else "\n"
+    return newline.join(lines).encode(errors="surrogateescape")
+
+
+def _apart(program: Program, lines: list[str]) -> bytes:
+    """Lines to stand between two declarations."""
+    return _joined(program, [BEGIN_MARK, *lines, END_MARK, "", ""])
+
+
+class _NestPrinter:
+    """It adds the definitions that the code needs to `macros`."""
+
+    def __init__(
+        self, program: Program, function: Function, region: Loop | Scop, macros: dict[str, None]
+    ) -> None:
+        self._program, self._function, self._region = program, function, region
+        self._macros, self._tests = macros, " && ".join(function.choices_in(region.origin))
+
+    def pieces(self, block: Block, name: str) -> list[Piece]:
+        program, region, origin = self._program, self._region, self._region.origin
+        source = _Source(program, region, block)
+        code, routine = outlined(self._function, origin, with_vectors(quieted(block)), name)
+        pieces = []
+        if routine and (room := self._function.room):
+            lines = self._lines(routine, source)
+            lines = [f"#if {self._tests}", *lines, "#endif"] if self._tests else lines
+            pieces.append(Piece(range(room.at, room.at), _apart(program, lines), region, routine))
+        lines = self._lines(code, source)
+        if self._tests:
+            lines = [f"#if {self._tests}", *lines, "#else", AsItWas(source.original), "#endif"]
+        body = (
+            line
+            if line[:1] in ("#", "") and not isinstance(line, AsItWas)
+            else source.margin + line
+            for line in lines
+        )
+        text = _joined(program, [f"{{ {BEGIN_MARK}", *body, f"{source.margin}{END_MARK} }}"])
+        return [*pieces, Piece(range(origin.start - origin.lead, origin.end), text, region, code)]
+
+    def _lines(self, code: Block | Routine, source: _Source) -> list[str]:
+        program, block = self._program, code
+        if isinstance(block, Routine):
+            block = (Let(tuple((own.symbol, None) for own in block.parameters), block.body),)
+        shield = shield_for(block, program.macros)
+        printer = StatementPrinter(program, source.indent, source.original, source.comments, shield)
+        lines = printer.routine(code) if isinstance(code, Routine) else printer.block(code)
+        self._macros.update(printer.macros)
+        return [*shield.raised, *in_bounds(program, self._region, block, lines), *shield.lowered]
 
 
 def excerpt(block: Block) -> str:
     """Generated code on its own, for reading."""
-
-    def source(origin: Origin | None) -> list[str]:
-        return (origin.text or "").splitlines() if origin else ["/* the nest as it was */"]
-
-    printer = StatementPrinter(None, "  ", source, lambda _: [])
+    printer = StatementPrinter(None, "  ", "/* the nest as it was */", lambda _: [])
     lines = printer.block(with_vectors(block))
     return "\n".join([*printer.macros, *lines]) + "\n"
 
@@ -87,8 +138,7 @@ class _Source:
 
     def __init__(self, program: Program, region: Loop | Scop, block: Block) -> None:
         self._program, self._origin = program, region.origin
-        end = program.source.find(b"\n", region.origin.start)
-        self.newline = "\r\n" if end > 0 and program.source[end - 1 : end] == b"\r" else "\n"
+        self.original = self._text(region.origin.start - region.origin.lead, region.origin.end)
         self.margin = self._margin(region.origin)
         deeper = (self._margin(stmt.origin) for stmt in statements([region]) if stmt.origin.line)
         inner = next((m for m in deeper if m.startswith(self.margin) and m != self.margin), "")
@@ -103,43 +153,26 @@ class _Source:
         return line[: len(line) - len(line.lstrip(" \t"))]
 
     def _attach(self, block: Block) -> None:
-        """Give each comment to the statement on its line or the next one, or else to the top."""
-        found = {
-            s.origin.start: s.origin
-            for s in statements(block)
-            if s.origin.text or (s.origin.line and isinstance(s, Assign | Evaluate))
-        }
-        origins, comments = [found[start] for start in sorted(found)], self._program.comments
-        self._leading: dict[int, list[Origin]] = {}
-        self._trailing: dict[int, list[Origin]] = {}
-        self.loose_comments: list[str] = []
+        """Give each comment to the statement on its line, or else to the next one."""
+        own = (s for s in statements(block) if s.origin.line and isinstance(s, Assign | Evaluate))
+        origins = sorted({stmt.origin for stmt in own}, key=lambda origin: origin.start)
+        comments = self._program.comments
+        self._comments: dict[int, list[Origin]] = defaultdict(list)
         first, last = (
             bisect_left(comments, at, key=lambda c: c.start)
             for at in (self._origin.start, self._origin.end)
         )
         for comment in comments[first:last]:
             at = bisect_left(origins, comment.start, key=lambda origin: origin.start)
-            if any(origin.text and comment.start < origin.end for origin in origins[:at]):
-                continue
             if at and "\n" not in self._text(origins[at - 1].end, comment.start):
-                self._trailing.setdefault(origins[at - 1].start, []).append(comment)
-            elif at < len(origins):
-                self._leading.setdefault(origins[at].start, []).append(comment)
-            else:
-                self.loose_comments += self._dedented(comment.text or "", comment)
-
-    def _dedented(self, text: str, origin: Origin) -> list[str]:
-        first, *rest = _LINE_BREAK.split(text)
-        return [first, *(line.removeprefix(self._margin(origin)) for line in rest)]
+                at -= 1
+            for origin in origins[at : at + 1]:
+                self._comments[origin.start].append(comment)
 
     def comments(self, origin: Origin) -> list[str]:
         """The statement's comments, the first time that it is printed."""
-        found = self._leading.pop(origin.start, []) + self._trailing.pop(origin.start, [])
-        return [line for comment in found for line in self._dedented(comment.text or "", comment)]
-
-    def lines(self, origin: Origin | None) -> list[str]:
-        if origin is None:
-            start = self._origin.start - self._origin.lead
-            return self._dedented(self._text(start, self._origin.end), self._origin)
-        trailing = "".join(f" {comment.text}" for comment in self._trailing.pop(origin.start, []))
-        return [*self.comments(origin), *self._dedented((origin.text or "") + trailing, origin)]
+        lines = []
+        for comment in self._comments.pop(origin.start, []):
+            first, *rest = _LINE_BREAK.split(comment.text or "")
+            lines += [first, *(line.removeprefix(self._margin(comment)) for line in rest)]
+        return lines

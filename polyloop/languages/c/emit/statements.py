@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from polyloop.languages.c.emit.expressions import ExpressionPrinter, assigned_value, identifier
 from polyloop.languages.c.emit.literals import declaration
-from polyloop.languages.c.emit.macros import INDEPENDENT
+from polyloop.languages.c.emit.macros import INDEPENDENT, KERNEL_HEAD
 from polyloop.languages.c.emit.shield import NO_SHIELD, Shield, spelt_words
+from polyloop.languages.c.words import KEYWORDS
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
+from polyloop.tree.kernel import Routine
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import (
     Assign,
@@ -32,25 +34,28 @@ from polyloop.tree.types import ArrayOf, Pointer
 _WIDTH = 100
 
 
+class AsItWas(str):
+    """The user's own text, which keeps its indentation."""
+
+
 class StatementPrinter:
     """For code in `program`, if it is given. `indent` is one level of indentation.
 
-    `source` gives the lines of a statement's own text, with comments, or those of the whole nest
-    for None. `comments` gives just a statement's comments.
+    `original` is the text of the nest, and `comments` gives the lines of a statement's comments.
     """
 
     def __init__(
         self,
         program: Program | None,
         indent: str,
-        source: Callable[[Origin | None], list[str]],
+        original: str,
         comments: Callable[[Origin], list[str]],
         shield: Shield = NO_SHIELD,
     ) -> None:
         self._reserved = program.names if program else frozenset()
         self._lasting = program.lasting if program else frozenset()
         self._is_c89 = bool(program and program.is_c89)
-        self._indent, self._source, self._comments = indent, source, comments
+        self._indent, self._original, self._comments = indent, AsItWas(original), comments
         self._shield = shield
         self._names: dict[Symbol, str] = {}
         self._show = ExpressionPrinter(self._names, shield)
@@ -62,8 +67,31 @@ class StatementPrinter:
             return self._let(block[0])[0]
         return [line for stmt in block for line in self._statement(stmt)]
 
+    def routine(self, routine: Routine) -> list[str]:
+        taken = spelt_words(routine.body)
+        taken |= {s.name for s in mentioned(routine.body) if s.storage == "global"}
+        taken -= {own.symbol.name for own in routine.parameters if own.symbol.storage == "global"}
+        declared = []
+        for own in routine.parameters:
+            self._names[own.symbol] = name = self._new_name(own.symbol, taken)
+            taken.add(name)
+            declared.append(
+                declaration(own.type, f"__restrict {name}" if own.is_apart else name, self._show)
+            )
+        self.macros[KERNEL_HEAD] = None
+        head = [f"POLYLOOP_KERNEL {declaration(routine.result, routine.name, self._show)}("]
+        for text in declared or ["void"]:
+            if len(head[-1]) + len(text) > _WIDTH - 4:
+                head[-1:] = [head[-1].rstrip(), " " * 4]
+            head[-1] += f"{text}, "
+        head[-1] = head[-1].removesuffix(", ") + ")"
+        return self._under(head, routine.body, braces=True)
+
     def _indented(self, lines: list[str]) -> list[str]:
-        return [line if line[:1] in ("#", "") else self._indent + line for line in lines]
+        return [
+            line if line[:1] in ("#", "") or isinstance(line, AsItWas) else self._indent + line
+            for line in lines
+        ]
 
     def _under(self, head: list[str], body: Block, braces: bool = False) -> list[str]:
         lines, only = self.block(body), body[0] if len(body) == 1 else None
@@ -80,9 +108,8 @@ class StatementPrinter:
         return [*head[:-1], head[-1] + " {", *self._indented(lines), "}"]
 
     def _statement(self, stmt: Stmt) -> list[str]:
-        is_own = stmt.origin.text and not (self._shield.names and stmt.origin.line)
-        if is_own and all(self._names.get(s, s.name) == s.name for s in mentioned([stmt])):
-            return self._source(stmt.origin)
+        if stmt.origin.text and not stmt.origin.line:
+            return [stmt.origin.text]
         comments = self._comments(stmt.origin) if isinstance(stmt, Assign | Evaluate) else []
         match stmt:
             case Assign(target, Binary("&&") as value):
@@ -113,7 +140,7 @@ class StatementPrinter:
             case Return(value):
                 return [f"return {self._show(value)};" if value else "return;"]
             case Original():
-                return [*self._shield.lowered, *self._source(None), *self._shield.raised]
+                return [*self._shield.lowered, self._original, *self._shield.raised]
         raise ValueError(f"{type(stmt).__name__} is not generated code")
 
     def _wrapped(self, opening: str, condition: Expr, closing: str) -> list[str]:
@@ -146,16 +173,22 @@ class StatementPrinter:
         others |= {stmt.counter for stmt in statements(scope) if isinstance(stmt, For)}
         taken = {self._names.get(other, other.name) for other in others - aliases - {symbol}}
         taken |= spelt_words(scope)
+        # The nest as it was may name any variable of the user's.
+        is_beside = any(isinstance(stmt, Original) for stmt in statements(scope))
+        name = self._new_name(symbol, taken | self._reserved if is_beside else taken)
+        outer, self._names[symbol] = self._names.get(symbol), name
+        yield name
+        self._names[symbol] = outer or identifier(symbol)
+
+    def _new_name(self, symbol: Symbol, taken: Collection[str]) -> str:
         name, number = identifier(symbol), 0
         own = symbol.storage in ("static", "global") or not (
             symbol.storage == "temporary" or name in self._lasting
         )
-        while name in taken or (name in self._reserved and (number or not own)):
+        while name in taken or name in KEYWORDS or (name in self._reserved and (number or not own)):
             number += 1
             name = f"{identifier(symbol)}_{number}"
-        outer, self._names[symbol] = self._names.get(symbol), name
-        yield name
-        self._names[symbol] = outer or identifier(symbol)
+        return name
 
     def _loop(self, loop: For) -> list[str]:
         start, step = self._show(assigned_value(loop.start)), loop.step

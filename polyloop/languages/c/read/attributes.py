@@ -33,6 +33,12 @@ _HARMLESS = frozenset(
     visibility warn_unused_result""".split()  # noqa: SIM905
 )
 
+# These change how a function's own code is compiled, or where it lies.
+_SHAPING = frozenset(
+    """cold hot minsize no_instrument_function no_sanitize no_sanitize_address no_stack_protector
+    optimize optnone section target target_clones""".split()  # noqa: SIM905
+)
+
 
 class Mark(NamedTuple):
     """An attribute `at` an offset, with the bytes and the `names` of its declaration."""
@@ -62,11 +68,13 @@ def options_in(kind: str, arguments: Sequence[str]) -> list[str]:
 
 
 class Attributes:
-    """`options` are the flags that attributes set."""
+    """`options` are the flags that attributes set. Among the `shaped` are the names of the
+    functions that are not compiled as their neighbours are."""
 
     def __init__(self, macros: Macros) -> None:
         self._macros = macros
         self.options: list[str] = []
+        self.shaped: set[str] = set()
         self._marks = cache(self._find)
         self._named = {
             (name, "typedef" in mark.names): mark
@@ -101,6 +109,9 @@ class Attributes:
         for at in range(len(text.spelt) - 1):
             if text.spelt[at] == "[" == text.spelt[at + 1]:
                 uses.append((at, end := past_group(text.spelt, at), text.spelt[at:end]))
+        for first, last, words in uses:
+            if not _SHAPING.isdisjoint(word.strip("_") for word in words):
+                self.shaped |= _mark("", text, first, last, words).names
         return [
             _mark(name, text, first, last, words)
             for first, last, words in uses

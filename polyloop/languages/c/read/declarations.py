@@ -94,6 +94,8 @@ class Declarations:
             sizes = []
         written = bool(sizes) and len(sizes) == levels and ctype.kind.name != "INCOMPLETEARRAY"
         element = self.type(ctype.element_type, sizes[written:])
+        if ctype.kind.name == "INCOMPLETEARRAY":
+            return ArrayOf(element, None)
         extent = self._extent(sizes[0]) if written else None
         is_stable = extent is not None and not self._may_mean_another(extent)
         if ctype.kind.name == "CONSTANTARRAY":

@@ -34,6 +34,9 @@ _ON_THREADS = re.compile(
     |task(group|wait|yield|loop)?|simd|loop|scan|cancel(lation)?)\b""",
     re.VERBOSE,
 )
+_ON_NO_CODE = re.compile(r"(end)?(scop|region)|message|(GCC|clang) diagnostic")
+_ON_FUNCTION = re.compile(r"omp declare (simd|variant)|acc")
+_ON_TARGET = re.compile(r"GCC (target|(pop|reset)_options)")
 _OPTIONS = re.compile(r"GCC (optimize|target)\b")
 _ON_NAMES = re.compile(r"weak|redefine_extname")
 
@@ -96,6 +99,17 @@ class Pragmas:
         """Those in this range of the main file that are neither harmless nor hints."""
         found = self.inside(self._file, start, end)
         return [p for p in found if not (_HARMLESS.match(_body(p)) or self.is_hint(p))]
+
+    def shape_function(self, start: int, end: int) -> bool:
+        """Whether any stands on the function in this range, or sets something within it."""
+        inside = map(_body, self.inside(self._file, start, end))
+        return any(_ON_FUNCTION.match(_body(pragma)) for pragma in self.before(start)) or not all(
+            _ON_STATEMENT.match(body) or _ON_NO_CODE.match(body) for body in inside
+        )
+
+    def on_targets(self, end: int) -> list[Directive]:
+        """Those before the offset that may change which vectors the code can have."""
+        return [p for p in self.inside(self._file, 0, end) if _ON_TARGET.match(_body(p))]
 
     def is_hint(self, pragma: Directive) -> bool:
         return self._is_bare[pragma] and bool(_HINT.match(_body(pragma)))

@@ -21,6 +21,7 @@ from polyloop.languages.c.read.positions import Positions
 from polyloop.languages.c.read.pragmas import runs_at_once
 from polyloop.languages.c.read.purity import Purity
 from polyloop.languages.c.read.reliance import obstacles
+from polyloop.languages.c.read.room import Rooms
 from polyloop.languages.c.read.statements import Statements
 from polyloop.languages.c.read.syntax import is_assignment, parameters_of, variables_at
 from polyloop.languages.c.read.text import is_identifier
@@ -30,7 +31,8 @@ from polyloop.languages.c.read.visibility import Visibility
 from polyloop.languages.file import read_source
 from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function, Program, Rules
-from polyloop.tree.stmt import Block
+from polyloop.tree.stmt import Block, Loop, Scop
+from polyloop.tree.stmt import statements as each_statement
 from polyloop.tree.threads import Threaded
 
 _Reader = TypeVar("_Reader", bound=Statements)
@@ -42,7 +44,7 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     source = read_source(path) if source is None else source
     unit = Unit(path, source, flags)
     expressions = ExpressionReader(unit, _constant_arguments(unit.functions))
-    purity = Purity(unit)
+    purity, rooms = Purity(unit), Rooms(unit)
     functions, pins = [], []
 
     def prepared(node: Cursor, kind: type[_Reader]) -> tuple[_Reader, Positions, Inlining]:
@@ -60,6 +62,8 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
         pragmas = unit.pragmas.inside(unit.file, node.start, unit.macros.end(node))
         body = statements.body(node.children[-1])
         function = _function(node, body, unit, expressions.declarations)
+        if any(isinstance(stmt, Loop | Scop) for stmt in each_statement(body)):
+            function = rooms.with_room(function, node)
         found = obstacles(node, body, inlining.inlined, unit)
         inlined = {callee for _, callee in inlining.inlined}
         pins.append(pins_of(node, body, unit, expressions.declarations, inlined, purity.holds))

@@ -1,0 +1,206 @@
+"""The kernel of a rewritten nest, and how it becomes a function of its own.
+
+    Kernel(for i: sum += A[i] * N)   ->   sum_1 = sum; f(n, A, &sum_1); sum = sum_1
+
+Pasted beside the user's loop, new code would take its registers and spoil its layout, and so slow
+it down at just the small sizes for which the guard keeps it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from math import inf
+from typing import NamedTuple
+
+from polyloop.tree.expr import (
+    ZERO,
+    AddressOf,
+    Call,
+    Cast,
+    Const,
+    Expr,
+    SizeOf,
+    Symbol,
+    Var,
+    element,
+    rewrite,
+)
+from polyloop.tree.stmt import Assign, Block, Evaluate, For, If, Let, Return, Stmt, assigned
+from polyloop.tree.types import VOID, ArrayOf, Complex, Float, Int, Pointer, Type
+
+
+@dataclass(frozen=True)
+class Kernel(Let):
+    """Generated: the new loops, with their storage and the guard's tests of addresses.
+
+    No jump leaves it. If one of its tests can fail, it assigns to `outcome` whether the loops ran.
+    No cell that it writes is reached both through a variable in `apart` and in another way.
+    """
+
+    outcome: Symbol | None = None
+    apart: frozenset[Symbol] = frozenset()
+
+
+class Parameter(NamedTuple):
+    """If it `is_apart`, the compiler may be told so, as by `restrict`."""
+
+    symbol: Symbol
+    type: Type
+    argument: Expr
+    is_apart: bool = False
+
+
+class Routine(NamedTuple):
+    name: str
+    parameters: tuple[Parameter, ...]
+    result: Type
+    body: Block
+
+
+class Caller(NamedTuple):
+    """What a kernel must know of the function around it.
+
+    Another function can name the variables and constants for which `is_shared` holds. A pointer
+    may reach the `escaping` variables. Those in `defined` surely have a value where the nest
+    starts. `declared` gives the parameters as the language needs them.
+    """
+
+    is_shared: Callable[[Var | Const], bool]
+    escaping: Collection[Symbol]
+    defined: Collection[Symbol]
+    declared: Callable[[list[Parameter]], list[Parameter]] = list
+
+
+def closed(kernel: Kernel, name: str, caller: Caller) -> tuple[Block, Routine]:
+    """The statements that call the kernel as a function of that name, and that function."""
+    closing = _Closing(kernel, caller)
+    body = _mapped(kernel.body, closing.inside)
+    if outcome := kernel.outcome:
+        body = (Let(((outcome, ZERO),), (*body, *closing.stores, Return(Var(outcome)))),)
+    else:
+        body += tuple(closing.stores)
+    in_order = sorted(closing.parameters.values(), key=lambda own: own.symbol.at or inf)
+    parameters = tuple(caller.declared(in_order))
+    result = outcome.type if outcome else VOID
+    call = Call(name, tuple(parameter.argument for parameter in parameters), result, pure=False)
+    calling: Block = (
+        Assign(Var(outcome), call) if outcome else Evaluate(call),
+        *(Assign(variable, Var(copy)) for copy, variable in closing.copies),
+    )
+    routine = Routine(name, parameters, result, (Let(tuple(closing.loads), body),))
+    return (Let(tuple(closing.copies), calling),), routine
+
+
+class _Closing:
+    """The `parameters`, by what they stand for.
+
+    A number that the kernel assigns to, or that may have no value yet, goes by its address. The
+    function starts with its `loads` of those, and ends with its `stores`. The caller gives the
+    addresses of `copies` where it can, so that its own variables stay in registers.
+    """
+
+    def __init__(self, kernel: Kernel, caller: Caller) -> None:
+        self._kernel, self._caller, self._changed = kernel, caller, assigned(kernel.body)
+        self.parameters: dict[Expr, Parameter] = {}
+        self.loads: list[tuple[Symbol, Expr | None]] = []
+        self.stores: list[Stmt] = []
+        self.copies: list[tuple[Symbol, Var]] = []
+        self._places: dict[Expr, Expr] = {}
+
+    def inside(self, expr: Expr, bound: frozenset[Symbol]) -> Expr:
+        """The expression as the function has it."""
+
+        def is_passed(part: Expr) -> bool:
+            if isinstance(part, Var):
+                is_own = part.symbol in bound or part.symbol is self._kernel.outcome
+                return not (is_own or self._caller.is_shared(part))
+            return isinstance(part, Const) and bool(part.name) and not self._caller.is_shared(part)
+
+        def rule(part: Expr) -> Expr | None:
+            match part:
+                case Call(meaning=Expr()):
+                    return rewrite(replace(part, meaning=None), rule)
+                case SizeOf(Var(symbol) as whole) if is_passed(whole):
+                    return self._number(part, f"{symbol.name}_size")
+                case SizeOf(place):
+                    return replace(part, place=rewrite(place, rule))
+                case AddressOf(Var(type=ArrayOf()) as whole) if is_passed(whole):
+                    return Cast(self._variable(whole), Pointer(VOID))
+                case Var() if is_passed(part):
+                    return self._variable(part)
+                case Const(name=str(name)) if is_passed(part):
+                    return self._number(part, name.lower() if name.isidentifier() else "size")
+            return None
+
+        return rewrite(expr, rule)
+
+    def _number(self, value: Expr, name: str) -> Expr:
+        own = Parameter(Symbol(name, value.type), value.type, value)
+        return Var(self.parameters.setdefault(value, own).symbol)
+
+    def _variable(self, variable: Var) -> Expr:
+        if variable not in self._places:
+            self._places[variable] = self._passed(variable)
+        return self._places[variable]
+
+    def _passed(self, variable: Var) -> Expr:
+        symbol, kind, caller = variable.symbol, variable.type, self._caller
+        is_apart = symbol in self._kernel.apart
+        if isinstance(kind, ArrayOf):
+            self.parameters[variable] = Parameter(symbol, Pointer(kind.element), variable, is_apart)
+            return variable
+        is_own = symbol.storage not in ("static", "global") and symbol not in caller.escaping
+        is_plain = is_own and isinstance(kind, Int | Float | Complex | Pointer)
+        has_value = symbol in caller.defined
+        if is_plain and has_value and symbol not in self._changed:
+            is_apart &= isinstance(kind, Pointer)
+            self.parameters[variable] = Parameter(symbol, kind, variable, is_apart)
+            return variable
+        address, given = Symbol(f"{symbol.name}_at", Pointer(kind)), variable
+        if is_plain and has_value and symbol.storage != "temporary":
+            self.copies.append((copy := Symbol(symbol.name, kind), variable))
+            given = Var(copy)
+        # What is known of a pointer's cells says nothing of the pointer itself.
+        is_apart &= not (is_plain or isinstance(kind, Pointer))
+        argument = AddressOf(given, address.type)
+        self.parameters[variable] = Parameter(address, address.type, argument, is_apart)
+        if not is_plain:
+            return element(Var(address))
+        self.loads.append((symbol, element(Var(address))))
+        if symbol in self._changed:
+            self.stores.append(Assign(element(Var(address)), variable))
+        return variable
+
+
+def _mapped(
+    block: Block,
+    change: Callable[[Expr, frozenset[Symbol]], Expr],
+    bound: frozenset[Symbol] = frozenset(),
+) -> Block:
+    """`change` gets each expression with the variables that the block has declared around it."""
+
+    def statement(stmt: Stmt) -> Stmt:
+        match stmt:
+            case Assign(target, value):
+                return replace(stmt, target=change(target, bound), value=change(value, bound))
+            case Evaluate(value):
+                return replace(stmt, value=change(value, bound))
+            case If(condition, then, otherwise):
+                test = change(condition, bound)
+                then, otherwise = (_mapped(arm, change, bound) for arm in (then, otherwise))
+                return If(test, then, otherwise, stmt.origin)
+            case For(counter, start, test):
+                # One with no step declares no counter.
+                inner = bound | {counter} if stmt.step else bound
+                head = replace(stmt, start=change(start, bound), test=change(test, inner))
+                return replace(head, body=_mapped(stmt.body, change, inner))
+            case Let(bindings, body):
+                inner, kept = bound, []
+                for symbol, first in bindings:
+                    kept.append((symbol, first and change(first, inner)))
+                    inner |= {symbol}
+                return replace(stmt, bindings=tuple(kept), body=_mapped(body, change, inner))
+        return stmt
+
+    return tuple(map(statement, block))
