@@ -18,7 +18,8 @@ def nest_of(body, *arguments, **options):
 
 def new_code(nest):
     """The file up to the guard's other branch, which is the nest as it was."""
-    return nest.to_c().rpartition("} else {")[0]
+    text = nest.to_c()
+    return text[: max(text.rfind("} else {"), text.rfind("if (!safe"))]
 
 
 def directions(nest, value_based=False):

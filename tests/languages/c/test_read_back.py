@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import polyloop
 from polyloop.cli.main import cli
 from polyloop.languages.c.check.file import read_back
-from polyloop.languages.c.emit import splice, statements, vectors
+from polyloop.languages.c.emit import names, splice, vectors
 from polyloop.languages.c.emit.shield import NO_SHIELD
 from polyloop.languages.c.read import pins
 from polyloop.languages.c.read.declarations import Declarations
@@ -22,10 +22,11 @@ from polyloop.lift import find
 from polyloop.rewriting import pipeline as rewriting
 from polyloop.rewriting.location import lowered
 from polyloop.tree.expr import Const
+from polyloop.tree.kernel import Routine
 
 FAULTS = Path(__file__).parents[2] / "faults"
 SWAP, IN_VECTORS = "interchange(i,j)", "interchange(i,j),vectorize(j)"
-RENDERED = splice._rendered
+LINES = splice._NestPrinter._lines
 
 
 def by_name(reader, node, kind):
@@ -33,19 +34,23 @@ def by_name(reader, node, kind):
 
 
 def without_vector_casts(*arguments):
-    return re.sub(r"\(polyloop_f64\)(?=POLY)", "", RENDERED(*arguments))
+    return [line.replace("(polyloop_f64)POLY", "POLY") for line in LINES(*arguments)]
+
+
+def with_a_stray_macro(printer, *arguments):
+    return ["#define A B"] * (printer._region.origin.line == 3) + LINES(printer, *arguments)
 
 
 BY_NAME = [(ExpressionReader, "_size", by_name), (Positions, "_is_movable", lambda *_: True)]
 UNSHIELDED = [(splice, "shield_for", lambda *_: NO_SHIELD)]
 PUT_BACK = {
-    "constant-name-is-captured": ("interchange(j,k)", [(statements, "spelt_words", lambda _: set()), (Unit, "lasting_names", frozenset())]),
+    "constant-name-is-captured": ("interchange(j,k)", [(names, "spelt_words", lambda _: set()), (Unit, "lasting_names", frozenset())]),
     "formula-name-is-captured": (SWAP, [(Macros, "is_plain", lambda *_, **__: False), (pins._Pinning, "_name", lambda *_: None)]),
     "keyword-is-a-macro": ("interchange(j,k),vectorize(j)", UNSHIELDED),
     "macro-runs-past-the-nest": (SWAP, [(Positions, "owns_text", lambda _, parent, at, nodes: nodes[at].kind == "FOR_STMT")]),
     "own-free-or-calloc": ("interchange(j,k),pack(B,j)", [(Unit, "has_heap", True)]),
     "sizeof-a-moved-array": (SWAP, BY_NAME),
-    "unbuildable-choice-of-vectors": (IN_VECTORS, [(splice, "_rendered", without_vector_casts)]),
+    "unbuildable-choice-of-vectors": (IN_VECTORS, [(splice._NestPrinter, "_lines", without_vector_casts)]),
     "unbuildable-extent-is-undefined": (SWAP, [(Declarations, "_may_mean_another", lambda *_: False)]),
     "unbuildable-long-long-beside-a-vector": (IN_VECTORS, [(vectors, "_number", lambda expr: expr)]),
     "unbuildable-macro-expands-again": (SWAP, UNSHIELDED),
@@ -98,20 +103,26 @@ def test_no_change_to_the_text_goes_unnoticed(internal_errors):
     passes = "interchange(i@8,j@9),tile(j@9,i@8,8),unroll(j@15,2),vectorize(i@17)"
     nests = program.optimize(passes).nests
     blocks = {nest._source.region: lowered(nest._model) for nest in nests}
-    source, printed = splice.splice(program._tree, blocks)
-    read_back(program._tree, source, printed)
-    text = source.decode()
-    unread = r"(?m)^#(.*\\\n)*.*|POLYLOOP_(IS|TYPE|NUMBER)\(.*|__builtin_offsetof.*|typedef.*"
-    skipped = {at for found in re.finditer(unread, text) for at in range(*found.span())}
+    source, pieces = splice.splice(program._tree, blocks)
+    read_back(program._tree, source, pieces)
+    assert sum(isinstance(piece.code, Routine) for piece in pieces) == 3
+    unread = (
+        r"(?m)^#(.*\\\n)*.*|POLYLOOP_(IS|TYPE|NUMBER)\(.*|__builtin_(offsetof|types).*|typedef.*"
+    )
     tried = dict.fromkeys(MUTATIONS, 0)
     for pattern, new in MUTATIONS.items():
-        inside = (f for f in re.finditer(pattern, text) if f.start() not in skipped)
-        found = [f for f in inside if any(p.start < f.start() < p.end for p in printed)]
-        for start, end in (f.span() for f in found[:: len(found) // 5 + 1]):
-            shift = len(new) - (end - start)
-            moved = [p._replace(start=p.start + shift * (p.start > start), end=p.end + shift * (p.end > start)) for p in printed]  # fmt: skip
+        found = []
+        for at, piece in enumerate(pieces):
+            text = piece.text.decode()
+            skipped = {k for part in re.finditer(unread, text) for k in range(*part.span())}
+            spans = (f.span() for f in re.finditer(pattern, text) if f.start() not in skipped)
+            found += [(at, text, start, end) for start, end in spans]
+        for at, text, start, end in found[:: len(found) // 5 + 1]:
+            changed = list(pieces)
+            changed[at] = pieces[at]._replace(text=(text[:start] + new + text[end:]).encode())
+            mutant = source.replace(pieces[at].text, changed[at].text)
             with pytest.raises(Misprinted):
-                read_back(program._tree, (text[:start] + new + text[end:]).encode(), moved)
+                read_back(program._tree, mutant, changed)
                 print(text[max(start - 80, 0) : start], "[", new, "]", text[end : end + 80])
             tried[pattern] += 1
     assert all(tried.values()), tried
@@ -139,8 +150,8 @@ def spoilt(original, place):
 BROKEN = {
     "modelling": (find, "lift", spoilt(find.lift, lambda region, *_: region)),
     "lowering": (rewriting, "lowered", spoilt(rewriting.lowered, lambda nest: nest.statements[0])),
-    "printing": (splice, "_rendered", spoilt(RENDERED, lambda _, region, block: region)),
-    "a-stray-macro": (splice, "_rendered", lambda *given: RENDERED(*given).replace("{\n", "{\n#define A B\n" if given[1].origin.line == 3 else "{\n", 1)),
+    "printing": (splice._NestPrinter, "_lines", spoilt(LINES, lambda printer, *_: printer._region)),
+    "a-stray-macro": (splice._NestPrinter, "_lines", with_a_stray_macro),
 }  # fmt: skip
 
 
@@ -150,7 +161,7 @@ def test_an_internal_error_costs_one_nest(stage, tmp_path, monkeypatch, internal
     (path := tmp_path / "two.c").write_text(TWO)
     run = CliRunner().invoke(cli, ["opt", str(path), "--passes", "interchange"])
     assert run.exit_code == 0, run.output
-    assert run.stdout.startswith(TWO[: TWO.rindex("for (int i")] + "{ /* polyloop: begin */")
+    assert TWO[TWO.index("void f") : TWO.rindex("for (int i")] + "{ /* polyloop: b" in run.stdout
     assert re.search(
         r"two.c:3: .*left alone\n  .*(internal error \(KeyError|did not read back)", run.stderr
     )

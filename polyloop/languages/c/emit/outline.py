@@ -111,9 +111,7 @@ class _Outliner:
     def _is_shared(self, part: Var | Const) -> bool:
         if isinstance(part, Const):
             return self._can_name(*WORD.findall(part.name or ""))
-        # Those that polyloop's own macros declare have no place in the source.
-        is_own = part.symbol.at is None and part.symbol.storage == "local"
-        return is_own or (part.symbol.storage == "global" and self._can_name(part.symbol.name))
+        return part.symbol.storage == "global" and self._can_name(part.symbol.name)
 
     def _check(self, body: Block) -> None:
         """Parameters lose the qualifiers of their cells, so no pointer may be handed on."""

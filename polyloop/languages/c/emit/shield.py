@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from polyloop.languages.c.words import TYPE_WORDS
@@ -40,21 +40,22 @@ class Shield:
 NO_SHIELD = Shield()
 
 
-def _parts(block: Block) -> Iterator[Expr]:
-    for part in (part for expr in all_expressions(block) for part in walk(expr)):
+def parts_of(expressions: Iterable[Expr]) -> Iterator[Expr]:
+    """All that is printed of them, which includes the operands of `sizeof`."""
+    for part in (part for expr in expressions for part in walk(expr)):
         yield from walk(part.place) if isinstance(part, SizeOf) else (part,)
 
 
-def spelt_words(block: Block) -> set[str]:
-    """The names in it that the tree holds as text: those of constants and of functions."""
-    texts = {part.name for part in _parts(block) if isinstance(part, Const | Call)}
+def spelt_words(parts: Iterable[Expr]) -> set[str]:
+    """The names that the tree holds as text: those of constants and of functions."""
+    texts = {part.name for part in parts if isinstance(part, Const | Call)}
     return {word for text in texts if text for word in WORD.findall(text)}
 
 
 def shield_for(block: Block, macros: frozenset[str]) -> Shield:
     variables: list[Symbol] = []
     words, constants = {*TYPE_WORDS, *_OWN_WORDS.split()}, set[str]()
-    for part in _parts(block):
+    for part in parts_of(all_expressions(block)):
         match part:
             case Const(name=str(name)) if name.isidentifier():
                 constants.add(name)

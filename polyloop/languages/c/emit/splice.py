@@ -97,9 +97,11 @@ class _NestPrinter:
     def pieces(self, block: Block, name: str) -> list[Piece]:
         program, region, origin = self._program, self._region, self._region.origin
         source = _Source(program, region, block)
-        code, routine = outlined(self._function, origin, with_vectors(quieted(block)), name)
+        code, routine = outlined(self._function, origin, quieted(block), name)
+        code = with_vectors(code)
         pieces = []
         if routine and (room := self._function.room):
+            routine = routine._replace(body=with_vectors(routine.body))
             lines = self._lines(routine, source)
             lines = [f"#if {self._tests}", *lines, "#endif"] if self._tests else lines
             pieces.append(Piece(range(room.at, room.at), _apart(program, lines), region, routine))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from polyloop.languages.c.emit.expressions import ExpressionPrinter, assigned_value, identifier
 from polyloop.languages.c.emit.literals import declaration
 from polyloop.languages.c.emit.macros import INDEPENDENT, KERNEL_HEAD
-from polyloop.languages.c.emit.shield import NO_SHIELD, Shield, spelt_words
-from polyloop.languages.c.words import KEYWORDS
+from polyloop.languages.c.emit.names import Namer
+from polyloop.languages.c.emit.shield import NO_SHIELD, Shield
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import Program
@@ -26,8 +25,6 @@ from polyloop.tree.stmt import (
     Return,
     Stmt,
     assigned,
-    mentioned,
-    statements,
 )
 from polyloop.tree.types import ArrayOf, Pointer
 
@@ -52,13 +49,11 @@ class StatementPrinter:
         comments: Callable[[Origin], list[str]],
         shield: Shield = NO_SHIELD,
     ) -> None:
-        self._reserved = program.names if program else frozenset()
-        self._lasting = program.lasting if program else frozenset()
         self._is_c89 = bool(program and program.is_c89)
         self._indent, self._original, self._comments = indent, AsItWas(original), comments
         self._shield = shield
-        self._names: dict[Symbol, str] = {}
-        self._show = ExpressionPrinter(self._names, shield)
+        self._namer = Namer(program)
+        self._show = ExpressionPrinter(self._namer.names, shield)
         self.macros = self._show.macros
 
     def block(self, block: Block) -> list[str]:
@@ -68,16 +63,11 @@ class StatementPrinter:
         return [line for stmt in block for line in self._statement(stmt)]
 
     def routine(self, routine: Routine) -> list[str]:
-        taken = spelt_words(routine.body)
-        taken |= {s.name for s in mentioned(routine.body) if s.storage == "global"}
-        taken -= {own.symbol.name for own in routine.parameters if own.symbol.storage == "global"}
+        self._namer.name_parameters(routine)
         declared = []
         for own in routine.parameters:
-            self._names[own.symbol] = name = self._new_name(own.symbol, taken)
-            taken.add(name)
-            declared.append(
-                declaration(own.type, f"__restrict {name}" if own.is_apart else name, self._show)
-            )
+            name = ("__restrict " if own.is_apart else "") + self._show(Var(own.symbol))
+            declared.append(declaration(own.type, name, self._show))
         self.macros[KERNEL_HEAD] = None
         head = [f"POLYLOOP_KERNEL {declaration(routine.result, routine.name, self._show)}("]
         for text in declared or ["void"]:
@@ -163,39 +153,12 @@ class StatementPrinter:
         same = isinstance(value, Var) and value.type == symbol.type
         return same and self._show(value or ZERO) == identifier(symbol)
 
-    @contextmanager
-    def _declaring(self, symbol: Symbol, scope: Block) -> Iterator[str]:
-        """Name a new variable so that it hides nothing in its scope, and nothing hides it."""
-        others = set(mentioned(scope))
-        bindings = [b for stmt in statements(scope) if isinstance(stmt, Let) for b in stmt.bindings]
-        aliases = {s for s, value in bindings if value == Var(symbol) and s.type == symbol.type}
-        aliases -= {s for s, value in bindings if value != Var(symbol)}
-        others |= {stmt.counter for stmt in statements(scope) if isinstance(stmt, For)}
-        taken = {self._names.get(other, other.name) for other in others - aliases - {symbol}}
-        taken |= spelt_words(scope)
-        # The nest as it was may name any variable of the user's.
-        is_beside = any(isinstance(stmt, Original) for stmt in statements(scope))
-        name = self._new_name(symbol, taken | self._reserved if is_beside else taken)
-        outer, self._names[symbol] = self._names.get(symbol), name
-        yield name
-        self._names[symbol] = outer or identifier(symbol)
-
-    def _new_name(self, symbol: Symbol, taken: Collection[str]) -> str:
-        name, number = identifier(symbol), 0
-        own = symbol.storage in ("static", "global") or not (
-            symbol.storage == "temporary" or name in self._lasting
-        )
-        while name in taken or name in KEYWORDS or (name in self._reserved and (number or not own)):
-            number += 1
-            name = f"{identifier(symbol)}_{number}"
-        return name
-
     def _loop(self, loop: For) -> list[str]:
         start, step = self._show(assigned_value(loop.start)), loop.step
         if not step:
             return self._under([f"while ({self._show(loop.test)})"], loop.body)
         scope = (Evaluate(loop.start), Evaluate(loop.test), *loop.body)
-        with self._declaring(loop.counter, scope) as name:
+        with self._namer.declaring(loop.counter, scope) as name:
             sign = "+" if step > 0 else "-"
             advance = name + sign * 2 if abs(step) == 1 else f"{name} {sign}= {abs(step)}"
             counter = declaration(loop.counter.type, name, self._show)
@@ -226,7 +189,7 @@ class StatementPrinter:
         is_array = isinstance(symbol.type, ArrayOf)
         text = value and ("{0}" if is_array else self._show(assigned_value(value)))
         scope: Block = (rest, Evaluate(value or ZERO))
-        with self._declaring(symbol, scope) as name:
+        with self._namer.declaring(symbol, scope) as name:
             declared = declaration(symbol.type, name, self._show)
             if isinstance(symbol.type, Pointer) and value and value != ZERO:
                 # The tree does not record what a pointer's target is qualified with.
