@@ -1,6 +1,6 @@
 """The kernel of a rewritten nest, and how it becomes a function of its own.
 
-    Kernel(for i: sum += A[i] * N)   ->   sum_1 = sum; f(n, A, &sum_1); sum = sum_1
+    for i: sum += A[i]   ->   sum_copy = sum; f(n, A, &sum_copy); sum = sum_copy
 
 Pasted beside the user's loop, new code would take its registers and spoil its layout, and so slow
 it down at just the small sizes for which the guard keeps it.
@@ -159,7 +159,7 @@ class _Closing:
             return variable
         address, given = Symbol(f"{symbol.name}_at", Pointer(kind)), variable
         if is_plain and has_value and symbol.storage != "temporary":
-            self.copies.append((copy := Symbol(symbol.name, kind), variable))
+            self.copies.append((copy := Symbol(f"{symbol.name}_copy", kind), variable))
             given = Var(copy)
         # What is known of a pointer's cells says nothing of the pointer itself.
         is_apart &= not (is_plain or isinstance(kind, Pointer))

@@ -26,6 +26,7 @@ CAUGHT = ("ReadBack", "InternalError")
 # Only the families of `stages.py` suit these.
 STAGED = ("shrink", "join")
 COMPILERS = ("gcc", "clang-22")
+OUTSIDE = re.compile(r"(?ms)^/\* polyloop: begin \*/\n.*?^/\* polyloop: end \*/\n\n")
 # A run that never counts one of these has tested too little.
 WANTED = (
     *(f"pass: {name}" for name in PASSES),
@@ -35,15 +36,20 @@ WANTED = (
     *(f"{'left alone' if f.cause else 'feature'}: {name}" for name, f in FEATURES.items()),
     *(f"feature: name {kind}" for kind in (*POOLS, INVENTED)),
     *(f"feature: {name}" for name in ("escaping buffer", "buffer of its own", "exits")),
+    *(f"feature: kernel in {place}" for place in ("a function", "place")),
 )
 
 
 @dataclass
 class Case:
-    """The text of a function after its name, before and after `passes`."""
+    """The text of a function after its name, before and after `passes`.
+
+    `before` is what polyloop put before the new function.
+    """
 
     old: str
     new: str
+    before: str
     passes: list
     features: list
 
@@ -147,20 +153,22 @@ def rewrite(random, function, prelude, flags, counts):
         counts["no pass applied"] += 1
         return None
     origins = {nest._site.region.origin for nest in nests}
-    new = _counting(code.removeprefix(head), {source[at.start : at.end] for at in origins})
-    return Case(function.text, new, ["join"] * is_joined + passes, function.features)
+    before = "".join(OUTSIDE.findall(code))
+    new = OUTSIDE.sub("", code).removeprefix(head)
+    new = _counting(new, {source[at.start - at.lead : at.end] for at in origins})
+    place = "kernel in a function" if "polyloop_kernel_" in before else "kernel in place"
+    passes = ["join"] * is_joined + passes
+    return Case(function.text, new, before, passes, [*function.features, place])
 
 
 def _counting(code, originals):
     """`entered` counts the times that a guard chose the new loops."""
-    code = code.replace("/* polyloop: begin */", "entered++; {").replace("/* polyloop: end */", "}")
-    for original in originals:
-        text = r"\s*".join(map(re.escape, original.split()))
-        code, found = re.subn(
-            rf"else \{{(?=\s*(?:(?:#|__builtin_free).*\s*)*{text})", "else { entered--;", code
-        )
-        assert found or not re.search(text, code), f"the guard's other branch is not seen:\n{code}"
-    return code
+
+    def counted(nest):
+        original = max((text for text in originals if text in nest[1]), key=len)
+        return "entered++; {" + nest[1].replace(original, f"entered--;\n{original}") + "}"
+
+    return re.sub(r"(?s)/\* polyloop: begin \*/(.*?)/\* polyloop: end \*/", counted, code)
 
 
 def _cases(seed, size, flavour, prelude, flags, outcome):
@@ -179,7 +187,7 @@ def _cases(seed, size, flavour, prelude, flags, outcome):
             continue
         if case:
             cases.append(case)
-            names |= invented(case.old + " entered", case.new)
+            names |= invented(case.old + " entered", case.before + case.new)
     return cases
 
 
@@ -202,7 +210,7 @@ def run_batch(seed, size, compilers=COMPILERS):
     for at, case in enumerate(cases):
         verdict, story = (
             verdicts[at],
-            f"{command} {case.passes} {case.features}\n{case.old}{case.new}",
+            f"{command} {case.passes} {case.features}\n{case.old}{case.before}{case.new}",
         )
         if warnings[f"new{at}"] and not warnings[f"old{at}"]:
             outcome.warnings.append(f"seed {seed}: {warnings[f'new{at}']}\n{story}")

@@ -80,8 +80,9 @@ def compared(cases, prelude, command, folder):
 def _program(cases, prelude):
     parts = [prelude, *DECLARATIONS.values(), HEAD]
     for at, case in cases.items():
-        for name, text in ((f"old{at}", case.old), (f"new{at}", case.new)):
-            parts.append(f'#line 1 "{name}"\nunsigned {name}{text}')
+        parts.append(f'#line 1 "old{at}"\nunsigned old{at}{case.old}')
+        new = f'#line 1 "new{at}"\n{case.before}unsigned new{at}{case.new}'
+        parts.append(new.replace("polyloop_kernel_f", f"polyloop_kernel_new{at}"))
     pairs = ", ".join(f"{{old{at}, new{at}}}" for at in cases)
     return "\n".join([*parts, '#line 1 "driver"', DRIVER % pairs])
 

@@ -143,6 +143,12 @@ FEATURES = {
     "changing enumeration": Feature(statements=("{{ enum kind sort = (enum kind)({value}); {cell} += sort > SOME ? 5u : 1u; }}",)),
     "inferred type": Feature(statements=("units[{outer} + 64] += {value};",)),
     "pasted macro": Feature(values=("GAIN({cell})",)),
+    "local struct": Feature(before="struct pair { unsigned low, high; } pairs[128] = {{1, 2}};", cells=("pairs[{row}].low", "pairs[{row}].high"), after="for (k = 0; k < 128; k++) V[k] += pairs[k].low * 3u + pairs[k].high;"),
+    "local names of numbers": Feature(before="typedef unsigned short narrow; enum { STEP = 3 }; (void)sizeof(narrow);\n#undef SHIFT\n#define SHIFT (STEP + 1)\n", values=("(narrow)({cell} * SHIFT)",), bounds=("STEP + 2", "SHIFT")),
+    "static local": Feature(before="static unsigned seen, table[128]; seen = 4; memset(table, 0, sizeof table);", cells=("table[{row}]",), statements=("seen = seen * 3u + {value};",), after="for (k = 0; k < 128; k++) V[k] += table[k] + seen;"),
+    "rows of run-time length": Feature(before="int across = 128 + (n & 1); unsigned (*plane)[across] = (void *)A; across++; (void)plane;", cells=("plane[{row} - 8][{column}]",)),
+    "set on some paths": Feature(before="unsigned bias, last; if (m > 2) bias = 7, last = 1;", statements=("if (m > 2) {cell} += bias, last = {value};",), after="if (m > 2) V[0] += bias + last;"),
+    "register": Feature(before="register unsigned fast = u + 1;", statements=("fast += {value};",), values=("fast",), after="V[1] += fast;"),
     "changing formula": Feature(values=("A[reach({row})][{column}]",), bounds=("reach(n)",)),
 }  # fmt: skip
 WRAPPING = Feature(

@@ -92,7 +92,9 @@ def test_files_as_people_save_them(name, tmp_path):
     result = polyloop.read(path).optimize("interchange(i,j)")
     code = result.code
     assert result.nests[0].order == ["j", "i"]
-    assert code.startswith(source[: source.index(b"for (i")])
+    assert code.startswith(source[: source.index(b"void f")])
+    assert source[source.index(b"void f") : source.index(b"for (i")] in code
+    assert source[source.index(b"for (i") : source.index(b"}") + 1] in code
     assert code.endswith(source[source.index(b"}") + 1 :])
     assert all(
         line.strip() in code

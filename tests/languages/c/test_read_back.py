@@ -16,6 +16,7 @@ from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.positions import Positions
+from polyloop.languages.c.read.room import Rooms
 from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.language import Misprinted
 from polyloop.lift import find
@@ -42,9 +43,10 @@ def with_a_stray_macro(printer, *arguments):
 
 
 BY_NAME = [(ExpressionReader, "_size", by_name), (Positions, "_is_movable", lambda *_: True)]
+IN_PLACE = [(Rooms, "_is_like_another", lambda *_: False)]
 UNSHIELDED = [(splice, "shield_for", lambda *_: NO_SHIELD)]
 PUT_BACK = {
-    "constant-name-is-captured": ("interchange(j,k)", [(names, "spelt_words", lambda _: set()), (Unit, "lasting_names", frozenset())]),
+    "constant-name-is-captured": ("interchange(j,k)", [(names, "spelt_words", lambda _: set()), (Unit, "lasting_names", frozenset()), *IN_PLACE]),
     "formula-name-is-captured": (SWAP, [(Macros, "is_plain", lambda *_, **__: False), (pins._Pinning, "_name", lambda *_: None)]),
     "keyword-is-a-macro": ("interchange(j,k),vectorize(j)", UNSHIELDED),
     "macro-runs-past-the-nest": (SWAP, [(Positions, "owns_text", lambda _, parent, at, nodes: nodes[at].kind == "FOR_STMT")]),
@@ -149,7 +151,7 @@ def spoilt(original, place):
 
 BROKEN = {
     "modelling": (find, "lift", spoilt(find.lift, lambda region, *_: region)),
-    "lowering": (rewriting, "lowered", spoilt(rewriting.lowered, lambda nest: nest.statements[0])),
+    "lowering": (rewriting, "carried_out", spoilt(rewriting.carried_out, lambda nest: nest.statements[0])),
     "printing": (splice._NestPrinter, "_lines", spoilt(LINES, lambda printer, *_: printer._region)),
     "a-stray-macro": (splice._NestPrinter, "_lines", with_a_stray_macro),
 }  # fmt: skip

@@ -11,7 +11,7 @@ from polyloop.tree.types import BOOL, ArrayOf, Complex, Float, Int, Other, Point
 
 _SIGNED = {"CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
 _UNSIGNED = {"CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"}
-_ANY_COMPLEX, _OTHER = Other("complex"), Other("other")
+_ANY_COMPLEX, _OTHER = Complex("complex"), Other("other")
 
 
 def shape_of(kind: Type) -> Type:
