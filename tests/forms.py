@@ -29,7 +29,7 @@ int main(void) {
 
 def all_compute_the_same(source, nests):
     head, _, _ = source.to_c().partition("void f(")
-    texts = [n.to_c().removeprefix(head).replace("void f(", f"void f{at}(") for at, n in enumerate([source, *nests])]  # fmt: skip
+    texts = [n.to_c().removeprefix(head).replace("void f(", f"void f{at}(").replace("_kernel_f", f"_kernel_f{at}") for at, n in enumerate([source, *nests])]  # fmt: skip
     names = ", ".join(f"f{at}" for at in range(len(texts)))
     first, *others = output_of(head + "".join(texts) + MAIN % names, "-w").split()
     assert not [nest.recipe for nest, sum in zip(nests, others, strict=True) if sum != first]

@@ -8,7 +8,7 @@ from polyloop.errors import InputError
 from polyloop.languages.known import builder_of
 from polyloop.languages.language import NOT_COMPILED
 from polyloop.languages.signature import Signature
-from polyloop.tree.program import Function, Program
+from polyloop.tree.program import KERNEL, Function, Program
 from polyloop.tree.stmt import Block, For, Loop, blocks, mentioned
 
 _STREAMS = frozenset({"stdin", "stdout", "stderr"})
@@ -40,7 +40,8 @@ def signature_of(program: Program, name: str, other: Program | None = None) -> S
         for symbol in (s for f in reached(other, find_function(other, name)) for s in f.globals):
             if symbol.name in program.names and symbol.name not in local:
                 variables.setdefault(symbol.name, symbol)
-    inner = [s for f in functions for s in mentioned(f.body) if s not in function.parameters]
+    written = (f for f in functions if not f.name.startswith(KERNEL))
+    inner = [s for f in written for s in mentioned(f.body) if s not in function.parameters]
     # The tree does not say which fields of a struct are `restrict`.
     spelled = re.findall(rb"restrict_*\s+(\w+)\s*[;,]", program.source)
     return Signature(

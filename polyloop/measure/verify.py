@@ -22,7 +22,7 @@ from polyloop.measure.process import started
 from polyloop.measure.signature import edited, find_function, same_surroundings, signature_of
 from polyloop.measure.verdict import Verdict
 from polyloop.progress import reporting
-from polyloop.tree.program import Function, Program
+from polyloop.tree.program import KERNEL, Function, Program
 from polyloop.tree.types import Float, Int
 
 TIMEOUT = 5.0
@@ -131,7 +131,8 @@ def _signatures(first: Program, second: Program, function: str | None) -> list[S
     others = {f.name for f in second.functions}
     called = {name for f in first.functions for name in f.callees - {f.name}}
     signatures = []
-    names = (f.name for f in first.functions if f.name != NOT_COMPILED)
+    # A kernel is right only behind its guard, so it is compared through its caller.
+    names = (f.name for f in first.functions if not f.name.startswith((NOT_COMPILED, KERNEL)))
     for name in sorted(names, key=lambda name: name == "main"):
         if name not in others and name in called:
             continue  # A helper that was inlined is compared through its callers.

@@ -44,7 +44,7 @@ def pragmas(code):
 @pytest.mark.parametrize("passes", ["interchange(i,j),unroll(i,3)", "widen"])
 def test_the_parts_change_and_every_pragma_stays(passes):
     code = polyloop.read("p.c", source=PROGRAM).optimize(passes).to_c()
-    assert code.count("polyloop: begin") == 2 and pragmas(code) == pragmas(PROGRAM)
+    assert code.count("{ /* polyloop: begin") == 2 and pragmas(code) == pragmas(PROGRAM)
     expected = output_of(PROGRAM)
     assert output_of(code) == expected == output_of(code, "-fopenmp")
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from snippets import new_code
 
 import polyloop
 from polyloop import limits
@@ -67,7 +68,7 @@ def test_a_remainder_by_the_loop_s_length_is_exact_and_leaves_the_main_loop(opti
 def test_an_index_variable_is_widened_with_its_subscript():
     source = polyloop.read(EXPERIMENTS / "natural/training/groundwater.c")
     result = source.optimize("time-tile(day,4,4,8),widen")
-    new = result.to_c().partition("} else {")[0]
+    new = new_code(result)
     assert "const int k" not in new and "(r - day) * " in new
     assert source.verify(result.program())
 

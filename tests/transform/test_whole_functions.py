@@ -214,7 +214,7 @@ def test_plain_opt_fuses_and_still_lists_each_nest():
     assert [(nest.line, nest.loops, nest.order[-1], nest.changed) for nest in result.nests] == [
         (line, ["y", "x"], "x", True) for line in (9, 10, 11)
     ]
-    assert "shrink" in result.recipe and result.to_c().count("polyloop: begin") == 1
+    assert "shrink" in result.recipe and result.to_c().count("{ /* polyloop: begin") == 1
     again = polyloop.read("program.c", source=source).optimize(result.recipe, function="f")
     assert again.code == result.code == pickle.loads(pickle.dumps(result.nests[1])).code()
 

@@ -14,12 +14,31 @@ from polyloop.languages.c.emit.splice import excerpt, splice
 from polyloop.languages.c.join import with_neighbours_joined
 from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.c.read.reader import read_c
+from polyloop.languages.c.read.text import Text
 from polyloop.languages.language import Language, Replacements
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Function, Program
 from polyloop.tree.stmt import Block
 
 if TYPE_CHECKING:
     from polyloop.languages.probes import Probed
+
+
+_BEGIN, _END = map(re.escape, (BEGIN_MARK, END_MARK))
+_OUTSIDE = re.compile(rf"(?s)(?<!{{ ){_BEGIN}.*?{_END}(?:\r?\n){{0,2}}".encode())
+"""What polyloop puts between declarations: a prelude or a kernel."""
+
+
+def _is_inert(block: bytes) -> bool:
+    """Whether it means nothing to code that names none of polyloop's macros."""
+    text = Text(block)
+    restored = {d.words[3].strip('"') for d in text.directives if d.words[1:2] == ("pop_macro",)}
+    return not text.code and all(
+        directive.name.startswith(("if", "el", "endif"))
+        or re.match(r"(define|undef) POLYLOOP_|pragma (GCC diagnostic|p\w+_macro)", line)
+        or line.removeprefix("undef ") in restored
+        for directive in text.directives
+        for line in [" ".join(directive.words)]
+    )
 
 
 class _Builder(Builder):
@@ -33,14 +52,16 @@ class _Builder(Builder):
         return [os.environ["CC"]] if os.environ.get("CC") else ["cc", "gcc", "clang"]
 
     def text_of(self, program: Program, function: Function) -> bytes:
-        return program.source[function.origin.start : function.origin.end]
+        text = program.source[function.origin.start : function.origin.end]
+        return b"".join([text, *_OUTSIDE.findall(program.source)]) if b"POLYLOOP_" in text else text
 
     def surroundings(self, program: Program) -> bytes:
         rest = program.source
         for function in program.functions:
-            text = self.text_of(program, function)
+            text = program.source[function.origin.start : function.origin.end]
             if not re.search(rb"#\s*(define|undef|include)", text):
                 rest = rest.replace(text, b"", 1)
+        rest = _OUTSIDE.sub(lambda found: b"" if _is_inert(found[0]) else found[0], rest)
         headers = (os.fsdecode(name) for name in re.findall(rb'#\s*include\s*"(.*?)"', rest))
         has_own = any((program.path.parent / name).exists() for name in headers)
         return repr((program.flags, has_own and program.path.parent)).encode() + rest

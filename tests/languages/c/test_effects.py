@@ -40,7 +40,9 @@ def test_a_formula_is_written_out_only_under_its_own_pragmas(before, between):
     pure = nest_of("for (int i = 0; i < n; i++) Y[i] = h(X[i]);", head=head)
     inlined = nest_of("for (int i = 0; i < n; i++) Y[i] = g(i);", head=head)
     assert inlined.modelled == (not between)
-    assert ("1.75" in pure.apply("vectorize(i)").to_c().partition("void f")[2]) == (not between)
+    assert ("1.75" in pure.apply("vectorize(i)").to_c().partition("polyloop: begin")[2]) == (
+        not between
+    )
 
 
 def prints_the_same(functions, head, passes, calls):

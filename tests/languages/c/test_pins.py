@@ -5,6 +5,7 @@ Each case is built with and without -DOTHER. The new loops must run in the first
 
 import pytest
 from running import output_of
+from snippets import new_code
 
 import polyloop
 
@@ -106,8 +107,9 @@ def test_each_build_prints_what_it_did(name, folder):
     source = program(*CASES[name])
     result, flags = optimized(source, folder)
     assert result.changed, result.nests[0].remarks
-    start, _, rest = result.code.decode().rpartition("} else {")
-    never_old = f"{start}}} else {{ __builtin_trap(); {rest}"
+    code = result.to_c()
+    at = code.index("{", len(new_code(result))) + 1
+    never_old = f"{code[:at]} __builtin_trap(); {code[at:]}"
     assert output_of(never_old, *flags) == output_of(source, *flags)
     if any(word in source for word in ("OTHER", "pick.h", "layout.h")):
         assert output_of(result.code, *flags, "-DOTHER") == output_of(source, *flags, "-DOTHER")

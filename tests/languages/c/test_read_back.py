@@ -78,31 +78,33 @@ enum { GAP = 2 };
 unsigned char seen[64][64];
 int f(int m, struct grid *g, double **rows, float *restrict x, short (*restrict s)[64], int last) {
   int i, j;
+  double top = 0;
   for (i = 0; i < g->n; i++)
     for (j = GAP; j < m; j++) {
       g->cells[j * g->n + i] += x[i] > 1.1f ? 1 / x[i] : sqrtf(x[i]) - 0.25f;
       rows[j][i] = log(rows[j][i] - 3) * -x[i];
+      if (i == 3 && j == 4) top = x[i];
     }
   for (i = 0; i < 63; i++) {
     if (i == last) return j;
     for (j = 0; j < m; j++) s[i][j] = (short)(s[i][j] * 3u + (seen[i][j] << 2));
   }
   for (i = 0; i < m; i++) x[i] = x[i] < 0 ? x[i] * 2 : 7;
-  return i;
+  return i + top;
 }
 """
 MUTATIONS = {
     r" \+ ": " - ", r" - ": " + ", r" \* ": " / ", r" < ": " <= ", r" >= ": " > ", r" && ": " || ",
     r"\+\+": "--", r"\+=": "-=", r"\bi\b": "m", r"\bm\b": "last", r"\b[1-9]\d*(?![\w.])": "5000",
     r"\(short\)": "(char)", r"(?<=const )unsigned long": "unsigned", r"(?<=\d)f\b": "", r"_MIN": "_MAX",
-    r"(?<=;)\n": " m++;\n", r"\bif \(": "if (!", r"return j": "break",
+    r"(?<=;)\n": " m++;\n", r"\bif \(": "if (!", r"return j": "break", r"(?=double \w+_copy =)": "const ",
 }  # fmt: skip
 
 
 def test_no_change_to_the_text_goes_unnoticed(internal_errors):
     """Pins, and the macros that polyloop defines, are not read back but tested by running them."""
     program = polyloop.read("rich.c", source=RICH)
-    passes = "interchange(i@8,j@9),tile(j@9,i@8,8),unroll(j@15,2),vectorize(i@17)"
+    passes = "interchange(i@9,j@10),tile(j@10,i@9,8),unroll(j@17,2),vectorize(i@19)"
     nests = program.optimize(passes).nests
     blocks = {nest._source.region: lowered(nest._model) for nest in nests}
     source, pieces = splice.splice(program._tree, blocks)

@@ -159,6 +159,7 @@ class Expressions:
                 check(operands(base)[0] if is_arrow else base, parts[0])
             case AddressOf(place), "UNARY_OPERATOR" if node.operator == "&":
                 check(place, parts[0])
+                self._names.check_address(parts[0].stripped())
             case SizeOf(place), "CXX_UNARY_EXPR":
                 check(place, parts[0])
             case Unary(op, operand), "UNARY_OPERATOR" if node.operator == op:

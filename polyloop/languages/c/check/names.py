@@ -62,6 +62,12 @@ class Names:
         if not found or found.kind != "FUNCTION_DECL" or found.name != name or is_replaced:
             raise Differs(f"`{name}` is not the function that was meant", call)
 
+    def check_address(self, place: Cursor) -> None:
+        """A cast would hide from the compiler that a constant is written through its address."""
+        found = place.referenced if place.kind == "DECL_REF_EXPR" else None
+        if found and self.is_new(found) and found.type.is_const_qualified():
+            raise Differs(f"`{found.name}` is a constant", place)
+
     def check_constant(self, node: Cursor) -> None:
         """Any name that a constant's macro expands to must be from outside."""
         for part in node.descendants():

@@ -9,16 +9,20 @@ from typing import NamedTuple
 from polyloop.languages.c.emit.expressions import identifier
 from polyloop.languages.c.emit.shield import parts_of, spelt_words
 from polyloop.languages.c.words import KEYWORDS
-from polyloop.tree.expr import Expr, Symbol, Var
+from polyloop.tree.expr import AddressOf, Expr, Symbol, Var
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import Program
-from polyloop.tree.stmt import For, Let, Original, Stmt, blocks, expressions
+from polyloop.tree.stmt import Assign, For, Let, Original, Stmt, blocks, expressions
 
 
 class _Uses(NamedTuple):
-    """What some code names. `bindings` pairs the variables that it declares with their values."""
+    """What some code names. `bindings` pairs the variables that it declares with their values.
+
+    It assigns to those that are `changed`, or takes their addresses.
+    """
 
     variables: frozenset[Symbol]
+    changed: frozenset[Symbol]
     words: frozenset[str]
     bindings: frozenset[tuple[Symbol, Symbol | None]]
     has_original: bool
@@ -54,6 +58,9 @@ class Namer:
         yield self.names[symbol]
         self.names[symbol] = outer or identifier(symbol)
 
+    def may_change(self, symbol: Symbol, scope: Iterable[Stmt]) -> bool:
+        return symbol in self._uses(scope).changed
+
     def _unused(self, symbol: Symbol, taken: Collection[str]) -> str:
         name, number = identifier(symbol), 0
         own = symbol.storage in ("static", "global") or not (
@@ -73,9 +80,12 @@ class Namer:
             parts = list(parts_of(expressions(stmt)))
             variables = {part.symbol for part in parts if isinstance(part, Var)}
             variables |= {stmt.counter} if isinstance(stmt, For) else set()
+            places = [part.place for part in parts if isinstance(part, AddressOf)]
+            places += [stmt.target] if isinstance(stmt, Assign) else []
             bound = stmt.bindings if isinstance(stmt, Let) else ()
             own = _Uses(
                 frozenset(variables),
+                frozenset(place.symbol for place in places if isinstance(place, Var)),
                 frozenset(spelt_words(parts)),
                 frozenset((symbol, _variable(value)) for symbol, value in bound),
                 isinstance(stmt, Original),
@@ -91,6 +101,7 @@ def _variable(value: Expr | None) -> Symbol | None:
 def _together(parts: list[_Uses]) -> _Uses:
     return _Uses(
         frozenset[Symbol]().union(*(part.variables for part in parts)),
+        frozenset[Symbol]().union(*(part.changed for part in parts)),
         frozenset[str]().union(*(part.words for part in parts)),
         frozenset[tuple[Symbol, Symbol | None]]().union(*(part.bindings for part in parts)),
         any(part.has_original for part in parts),

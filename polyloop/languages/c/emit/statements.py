@@ -24,7 +24,6 @@ from polyloop.tree.stmt import (
     Original,
     Return,
     Stmt,
-    assigned,
 )
 from polyloop.tree.types import ArrayOf, Pointer
 
@@ -194,7 +193,7 @@ class StatementPrinter:
             if isinstance(symbol.type, Pointer) and value and value != ZERO:
                 # The tree does not record what a pointer's target is qualified with.
                 declared, text = f"__auto_type {name}", self._show(value)
-            if value and not is_array and symbol not in assigned(let.body):
+            if value and not is_array and not self._namer.may_change(symbol, scope):
                 declared = f"const {declared}"
             declared = "__extension__ " * ("__auto_type" in declared) + declared
             if isinstance(value, Binary) and value.op == "&&":

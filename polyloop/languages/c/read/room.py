@@ -68,6 +68,8 @@ class Rooms:
         is_inline = not _INLINE.isdisjoint(self._definitions.reached(text.words(first, body)))
         return not (
             (is_inline and not node.is_internal)
+            # A macro may give it another name each time that the file is included.
+            or text.words(node.name_at, node.name_at + 1) != [node.name]
             or node.name in unit.attributes.shaped
             or within(text.directives, first, body)
             or any(d.name.startswith("include") for d in within(text.directives, body, end))

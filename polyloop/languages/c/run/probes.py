@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from polyloop.languages.c.run.tokens import HEADS, Tokens, number
 from polyloop.languages.probes import TYPE_LIMITS, Edge, Probe, Probed, Rewrite
 from polyloop.tree.expr import COMPARISONS
-from polyloop.tree.program import BEGIN_MARK, END_MARK, Program
+from polyloop.tree.program import BEGIN_MARK, END_MARK, KERNEL, Program
 
 _BEGIN, _END = "polyloop_begin_mark", "polyloop_end_mark"
 _PROTOTYPES = """int polyloop_branch(int, int);
@@ -54,7 +54,9 @@ def probe_c(text: str, functions: Collection[str], known: Collection[Hashable]) 
     tokens = Tokens(re.sub(f"{_BEGIN}|{_END}", lambda found: " " * len(found[0]), text))
     probed = Probed()
     edits: list[tuple[int, int, int, str]] = []
-    for name, start, end in tokens.bodies(functions):
+    bodies = list(tokens.bodies(functions))
+    callers = {word: name for name, start, end in bodies for word in tokens.words[start:end]}
+    for name, start, end in bodies:
         begun = {at for at, word in marks if word == _BEGIN}
         marked = [
             at
@@ -62,6 +64,8 @@ def probe_c(text: str, functions: Collection[str], known: Collection[Hashable]) 
             if tokens.words[at] == "{"
             and any(tokens.spans[at][0] < mark < tokens.spans[at + 1][0] for mark in begun)
         ]
+        if name.startswith(KERNEL):
+            name, marked = callers.get(name, name), [start]
         function = _Function(tokens, probed, known, name, start, end, marked)
         function.probe()
         edits += function.edits
@@ -140,7 +144,7 @@ class _Function:
     def probe(self) -> None:
         tokens, words = self.tokens, self.tokens.words
         numbers = (TYPE_LIMITS.get(word, number(word)) for word in words[self.start : self.end])
-        self.probed.constants[self.name] = [n for n in numbers if n is not None]
+        self.probed.constants.setdefault(self.name, []).extend(n for n in numbers if n is not None)
         evaluated = self._evaluated()
         self.evaluated = set(evaluated)
         for at in evaluated:
@@ -274,7 +278,8 @@ class _Function:
             for loop in self.loops:
                 if not any(o.is_known for o in self.loops if o.within(loop.start, loop.end)):
                     edges += self.iterations[loop.start]
-        self._require(start, edges)
+        if not any(word.startswith(KERNEL) for word in tokens.words[start:end]):
+            self._require(start, edges)
         for at in (at for at in self.tests if start < at < end and tokens.words[at] == "if"):
             if self.marked and self._around(at):
                 continue
@@ -284,7 +289,7 @@ class _Function:
             for outcome, arm in arms.items():
                 others = [loop for loop in self.loops if loop.within(*arms[not outcome])]
                 if others and all(loop.is_known for loop in others) and at in self.new:
-                    taken = [(self.tests[at], True)] if self.marked and outcome else []
+                    taken = [(self.tests[at], outcome)] if self.marked else []
                     self._require(at, self._innermost(*arm) or taken)
 
     def _innermost(self, start: int, end: int) -> list[Edge]:
