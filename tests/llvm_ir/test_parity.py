@@ -34,7 +34,10 @@ def test_a_product_in_cxx_gets_the_passes_of_c_and_its_vectors(tmp_path):
     result = rewritten("product.cpp", "product", tmp_path, "77")
     as_c = polyloop.read("product.c", source=(CASES / "product.cpp").read_text())
     assert passes_of(result.recipe) == passes_of(as_c.optimize(function="product").recipe)
-    assert b"fmul <4 x double>" in result.code and b"polyloop.pays" in result.code
+    caller, kernel = result.code.decode().split("define internal void @polyloop.kernel")
+    assert "polyloop.pays" in caller and "<4 x double>" not in caller.split("declare")[0]
+    assert "fmul <4 x double>" in kernel
+    assert kernel.splitlines()[0].count("noalias") == 3 and "noinline" in kernel.splitlines()[0]
 
 
 def test_loops_in_fortran_are_fused_and_their_temporaries_shrunk(tmp_path):

@@ -62,7 +62,7 @@ def test_each_operation_keeps_its_own_fast_math_flags():
 def test_the_sum_of_two_offsets_may_wrap():
     body = "%to = getelementptr double, ptr %at, i64 %k\nstore double 1.0, ptr %to"
     code = new_code(rewritten(loop(body, parameters="ptr %p, i64 noundef %n, i64 noundef %k")))
-    indices = re.findall(r"getelementptr double, ptr %p, i64 (%\w+)", code)
+    indices = re.findall(r"getelementptr double, ptr %p[.\w]*, i64 (%\w+)", code)
     assert indices and all(f"{index} = add i64" in code for index in indices)
 
 

@@ -63,8 +63,9 @@ def misprint(monkeypatch, old, new):
 
 
 def test_right_code_reads_back_with_all_its_statements():
-    [reading] = splice.spliced(program()._tree, plan()).readings
-    assert reading.problem is None and reading.ran == reading.statements > 8
+    caller, kernel = splice.spliced(program()._tree, plan()).readings
+    assert caller.problem is None and caller.ran == caller.statements > 2
+    assert kernel.problem is None and kernel.ran == kernel.statements > 8
 
 
 @pytest.mark.parametrize("fault", FAULTS)

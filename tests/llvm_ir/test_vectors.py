@@ -88,8 +88,8 @@ def plan():
 
 
 def test_all_vector_code_is_read_back():
-    [reading] = splice.spliced(*plan()).readings
-    assert reading.problem is None and reading.ran == reading.statements
+    readings = splice.spliced(*plan()).readings
+    assert readings and all(r.problem is None and r.ran == r.statements for r in readings)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -132,6 +132,6 @@ def test_small_sizes_keep_the_old_loop_but_not_under_verify(tmp_path):
     (old := tmp_path / "old.ll").write_text(to_ir(source, "O0"))
     code = polyloop.read(old).optimize("interchange(i,j),if-long(i,1000000000)").code.decode()
     assert re.search(r"icmp sge i64 \S+, 1000000000", code)
-    start = code.index("polyloop.entry:")
+    start = code.index("define internal void @polyloop.kernel")
     (new := tmp_path / "new.ll").write_text(code[:start] + code[start:].replace("fadd", "fsub", 1))
     assert CliRunner().invoke(cli, ["verify", str(old), str(new)]).output.startswith("different")

@@ -14,11 +14,12 @@ from polyloop.languages.c.emit.splice import excerpt
 from polyloop.languages.graphs import Graphs
 from polyloop.languages.language import Language, Replacements
 from polyloop.languages.llvm.emit.expressions import PAYS
+from polyloop.languages.llvm.emit.kernels import kernels_of
 from polyloop.languages.llvm.emit.splice import require_expressible, splice
 from polyloop.languages.llvm.join import with_neighbours_joined
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.rewire import ControlFlow
-from polyloop.languages.llvm.run.driver import as_ir, definition, with_driver
+from polyloop.languages.llvm.run.driver import as_ir, with_driver
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX
 from polyloop.languages.llvm.text.check import check
 from polyloop.languages.suffixes import HEADERS, IR, OTHERS, SOURCES
@@ -92,7 +93,11 @@ class _Builder(Builder):
         return [*(f"clang-{version}" for version in range(30, 14, -1)), "clang"]
 
     def text_of(self, program: Program, function: Function) -> bytes:
-        return definition(as_ir(program), function.name).encode(errors="surrogateescape")
+        ir = as_ir(program)
+        own = [ir.routine(function.name)] if function.name in ir.symbols else []
+        own += [kernel for routine in own for kernel in kernels_of(ir.module, routine)]
+        lines = (ir.module.lines[at] for routine in own for at in routine.span)
+        return "\n".join(lines).encode(errors="surrogateescape")
 
     def surroundings(self, program: Program) -> None:
         return None

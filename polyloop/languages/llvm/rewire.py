@@ -51,7 +51,9 @@ class ControlFlow(Graphs):
     ) -> tuple[bytes, list[list[Remark]]]:
         assert isinstance(program, IRProgram)
         originals = program.module.defined
-        routines = originals | {r.name: r for r in spliced(program, replacements).routines}
+        routines = originals | {
+            r.name: r for r in spliced(program, replacements, in_place=True).routines
+        }
         # An inner nest follows the unmodelled loop around it, and so has the last word.
         owners = {loop.origin.line: at for at, nest in enumerate(nests) for _, loop in nest.loops}
         notes: list[list[Remark]] = [[] for _ in nests]

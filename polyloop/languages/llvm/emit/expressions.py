@@ -9,6 +9,7 @@ from polyloop.errors import Unknown
 from polyloop.languages.llvm.emit import operators
 from polyloop.languages.llvm.emit.annotations import Annotations
 from polyloop.languages.llvm.emit.builder import Builder
+from polyloop.languages.llvm.emit.kernels import KERNEL
 from polyloop.languages.llvm.emit.regions import Region
 from polyloop.languages.llvm.emit.target import lanes_of
 from polyloop.languages.llvm.text import syntax
@@ -272,6 +273,8 @@ class ExpressionWriter:
                     compute(f"store {self.typed(converted(part, LONG))}, ptr {address}")
                 self.assign(count, Binary("+", count, Const(1, count.type), count.type, wraps=True))
                 return ""
+            case Call(name, arguments) if name.startswith(KERNEL):
+                return compute(f"call void @{name}({', '.join(map(self.typed, arguments))})")
             case Call(tree.APART, arguments):
                 self._require("qsort")
                 return compute(f"call i32 @{APART}({', '.join(map(self.typed, arguments))})", "i32")

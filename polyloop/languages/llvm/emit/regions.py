@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from polyloop.languages.llvm.text.binding import IRProgram, LoopSite
@@ -16,19 +15,16 @@ class Region:
     """Its code ends at the `site`'s exit for `after`, unless it jumps to another."""
 
     site: LoopSite
-    blocks: tuple[str, ...]
+    instructions: tuple[Instruction, ...]
     after: Label
-
-    @property
-    def instructions(self) -> Iterator[Instruction]:
-        return self.site.routine.instructions(self.blocks)
 
 
 def region_of(program: IRProgram, stmt: Loop | Scop) -> Region | None:
     """None for loops that can be left midway, or whose values later code cannot be handed."""
     if isinstance(stmt, Loop):
         site = program.sites[stmt]()
-        return Region(site, tuple(site.routine.graph.loop(site.header).blocks), stmt.after)
+        own = site.routine.instructions(site.routine.graph.loop(site.header).blocks)
+        return Region(site, tuple(own), stmt.after)
     loops = [loop for loop in stmt.body if isinstance(loop, Loop)]
     sites = [program.sites[loop]() for loop in loops]
     if any(list(site.exits) != [loop.after] for site, loop in zip(sites, loops, strict=True)):
@@ -45,4 +41,4 @@ def region_of(program: IRProgram, stmt: Loop | Scop) -> Region | None:
         return None
     edge = replace(edge, values={**edge.values, **{value: variables[value] for value in needed}})
     after = Label("the end")
-    return Region(replace(first, exits={after: edge}), tuple(blocks), after)
+    return Region(replace(first, exits={after: edge}), tuple(routine.instructions(blocks)), after)

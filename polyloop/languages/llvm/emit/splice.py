@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from polyloop.errors import InputError, Internal, contained
 from polyloop.languages.language import Misprinted
+from polyloop.languages.llvm.emit.kernels import outlined, with_own_scope
 from polyloop.languages.llvm.emit.regions import Region, region_of
 from polyloop.languages.llvm.emit.statements import Fragment, fragment
 from polyloop.languages.llvm.emit.target import fitted, with_legal_vectors
@@ -15,7 +17,7 @@ from polyloop.languages.llvm.emit.trips import with_trip_counts
 from polyloop.languages.llvm.graph.merge import without_needless_blocks
 from polyloop.languages.llvm.graph.ssa import restore_ssa, without_dead_code
 from polyloop.languages.llvm.readback.compare import Reading, change_outside, read_back
-from polyloop.languages.llvm.readback.marks import Planned, taken_out
+from polyloop.languages.llvm.readback.marks import Marks, Planned, taken_out
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram
 from polyloop.languages.llvm.text.code import BasicBlock, Namer, Routine, inserted
 from polyloop.languages.llvm.text.layout import Layout
@@ -24,6 +26,9 @@ from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.languages.llvm.text.promises import without_attachments, without_memory_promises
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import Block, Loop, Scop
+
+_Piece = tuple[Loop | Scop, Region, Block]
+"""The code for a region, and the nest of which it is all or a part."""
 
 
 def splice(program: Program, replacements: Mapping[Loop | Scop, Block]) -> bytes:
@@ -40,47 +45,72 @@ class Spliced(NamedTuple):
     readings: list[Reading]
 
 
-def spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> Spliced:
-    """Raises `Misprinted` for a nest whose code is not valid, or is not what was meant."""
+def spliced(
+    program: IRProgram, replacements: Mapping[Loop | Scop, Block], in_place: bool = False
+) -> Spliced:
+    """Raises `Misprinted` for a nest whose code is not valid, or is not what was meant.
+
+    With `in_place`, no kernel becomes a function of its own.
+    """
     try:
         with contained():
-            return _spliced(program, replacements)
+            return _spliced(program, replacements, in_place)
     except Internal as fault:
         if not replacements or (isinstance(fault, Misprinted) and fault.region):
             raise
         # The fault is that of a nest which fails alone, or else one must give way.
         for loop in replacements if len(replacements) > 1 else ():
-            spliced(program, {loop: replacements[loop]})
+            spliced(program, {loop: replacements[loop]}, in_place)
         problem = fault.problem if isinstance(fault, Misprinted) else fault.message
         raise Misprinted(problem, next(iter(replacements))) from fault
 
 
-def _spliced(program: IRProgram, replacements: Mapping[Loop | Scop, Block]) -> Spliced:
-    in_order = sorted(replacements, key=lambda stmt: stmt.origin.start)
-    chosen = {stmt: _region(program, stmt) for stmt in in_order}
-    routines, nests = [], []
-    for routine in dict.fromkeys(region.site.routine for region in chosen.values()):
-        is_fortran = "Fortran" in program.module.debug.unit.get("language", "")
-        kept = with_trip_counts(routine) if is_fortran else routine
-        namer, blocks, planned = Namer(kept), dict(kept.blocks), []
-        for stmt, region in chosen.items():
-            if region.site.routine is routine:
-                block = fitted(region.site, replacements[stmt])
-                new = fragment(region, block, namer)
-                blocks = _linked(blocks, region, new)
-                planned.append(Planned(stmt, region.after, region.site, block, new.variables))
-        result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
-        result, marks = taken_out(without_needless_blocks(result, BLOCK_PREFIX))
-        result = without_memory_promises(program.module, result)
-        routines.append(with_legal_vectors(program.module, result))
-        nests += [(plan, marks[plan.site], result) for plan in planned if plan.site in marks]
-    text, module = written(program.module, routines)
+def _spliced(
+    program: IRProgram, replacements: Mapping[Loop | Scop, Block], in_place: bool
+) -> Spliced:
+    module, kernels = program.module, list[Routine]()
+    pieces: dict[Routine, list[_Piece]] = defaultdict(list)
+    for stmt in sorted(replacements, key=lambda stmt: stmt.origin.start):
+        region = _region(program, stmt)
+        block = fitted(region.site, replacements[stmt])
+        block, kernel = (block, None) if in_place else outlined(region, block, len(kernels))
+        pieces[region.site.routine].append((stmt, region, block))
+        if kernel:
+            kernels.append(kernel.region.site.routine)
+            pieces[kernels[-1]].append((stmt, *kernel))
+    routines, nests, metadata = [], [], list[str]()
+    for routine, own in pieces.items():
+        result, planned = _with_pieces(module, routine, own)
+        if routine in kernels:
+            number = max((int(key[1:]) for key in module.metadata), default=0) + 1 + len(metadata)
+            result, nodes = with_own_scope(module, result, number)
+            metadata += nodes
+        routines.append(with_legal_vectors(module, result))
+        nests += [(plan, marks, result) for plan, marks in planned]
+    text, module = written(module, routines, metadata)
     layout, readings = Layout(module), []
-    for plan, own, meant in nests:
-        readings.append(read_back(plan, own, meant, module.defined[meant.name], layout))
+    for plan, marks, meant in nests:
+        readings.append(read_back(plan, marks, meant, module.defined[meant.name], layout))
         if problem := readings[-1].problem:
             raise Misprinted(problem, plan.region)
     return Spliced(text, routines, readings)
+
+
+def _with_pieces(
+    module: Module, routine: Routine, pieces: Sequence[_Piece]
+) -> tuple[Routine, list[tuple[Planned, Marks]]]:
+    """The new function, and the pieces in it that can be reached."""
+    if "Fortran" in module.debug.unit.get("language", ""):
+        routine = with_trip_counts(routine)
+    namer, blocks, planned = Namer(routine), dict(routine.blocks), []
+    for stmt, region, block in pieces:
+        new = fragment(region, block, namer)
+        blocks = _linked(blocks, region, new)
+        planned.append(Planned(stmt, region.after, region.site, block, new.variables))
+    result = without_dead_code(restore_ssa(routine.with_blocks(blocks)))
+    result, marks = taken_out(without_needless_blocks(result, BLOCK_PREFIX))
+    reached = [(plan, marks[plan.site]) for plan in planned if plan.site in marks]
+    return without_memory_promises(module, result), reached
 
 
 def require_expressible(program: Program, loop: Loop | Scop, replacement: Block) -> None:
@@ -96,15 +126,18 @@ def _region(program: IRProgram, stmt: Loop | Scop) -> Region:
     return region
 
 
-def written(module: Module, changed: Iterable[Routine]) -> tuple[bytes, Module]:
+def written(
+    module: Module, changed: Iterable[Routine], metadata: Sequence[str] = ()
+) -> tuple[bytes, Module]:
     """The text with these routines, and what it parses as. LLVM's verifier has accepted it."""
     routines = list(changed)
-    text = module.written(routines)
+    text = module.written(routines) + "".join(f"\n{node}" for node in metadata).encode()
+    text += b"\n" if metadata else b""
     try:
         again = parse_module(text, "the output") if routines else module
     except InputError as error:
         raise Misprinted(str(error)) from error
-    if problem := change_outside(module, again, [routine.name for routine in routines]):
+    if problem := change_outside(module, again, [routine.name for routine in routines], metadata):
         raise Misprinted(problem)
     return text, again
 
@@ -112,7 +145,7 @@ def written(module: Module, changed: Iterable[Routine]) -> tuple[bytes, Module]:
 def _linked(blocks: dict[str, BasicBlock], region: Region, new: Fragment) -> dict[str, BasicBlock]:
     """The preheader enters the fragment, and only the fragment enters the old loop."""
     site, entry = region.site, region.site.routine.graph.entry
-    [preheader] = site.routine.graph.loop(site.header).entering
+    preheader = site.routine.graph.idom[site.header]
     first = {site.header: next(iter(new.blocks))}
     blocks[preheader] = blocks[preheader].ending(blocks[preheader].terminator.renamed(first))
     blocks[site.header] = blocks[site.header].renamed({preheader: new.original})

@@ -30,7 +30,7 @@ def vector_bytes(site: LoopSite) -> int:
 
 def with_legal_vectors(module: Module, routine: Routine) -> Routine:
     """x86's back end splits the vectors that are wider than a function asks for."""
-    least = module.function_attributes(routine.name).get(_LEAST)
+    least = (module.function_attributes(routine.name) or routine.signature.trailing).get(_LEAST)
     if least and not re.search(r'"(512|\d{4,})"', least) and _WIDEST & {*routine.types.values()}:
         return with_attributes(module, routine, lambda text: text.replace(least, f'{_LEAST}="512"'))
     return routine

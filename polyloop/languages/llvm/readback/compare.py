@@ -23,11 +23,18 @@ _IDLE_RUNS = 2
 _STEPS = 200
 
 
-def change_outside(old: Module, new: Module, changed: Collection[str]) -> str | None:
-    """What differs besides the `changed` functions, and the library's declarations at the end."""
+def change_outside(
+    old: Module, new: Module, changed: Collection[str], metadata: Collection[str]
+) -> str | None:
+    """What differs besides the `changed` functions, and the library's declarations at the end.
+
+    New `metadata` may stand there too.
+    """
 
     def rest(module: Module) -> str:
-        skipped = {at for name in changed for at in module.defined[name].span}
+        skipped = {
+            at for name in module.defined.keys() & changed for at in module.defined[name].span
+        }
         return "\n".join(line for at, line in enumerate(module.lines) if at not in skipped)
 
     if missing := set(changed) - new.defined.keys():
@@ -36,7 +43,7 @@ def change_outside(old: Module, new: Module, changed: Collection[str]) -> str | 
     added = after.removeprefix(before).replace("\r", "")
     for name, declaration in DECLARATIONS.items():
         added = added if name in old.symbols else added.replace(declaration, "", 1)
-    if not after.startswith(before) or added.strip():
+    if not after.startswith(before) or not {"", *metadata}.issuperset(added.split("\n")):
         return "the rest of the module is not as it was"
     return None
 

@@ -20,11 +20,6 @@ def as_ir(program: Program) -> IRProgram:
     return program
 
 
-def definition(program: IRProgram, name: str) -> str:
-    span = program.routine(name).span if name in program.symbols else range(0)
-    return "\n".join(program.module.lines[span.start : span.stop])
-
-
 def with_driver(
     program: IRProgram,
     text: str | None,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from polyloop.cfg.loops import NaturalLoop
+from polyloop.languages.llvm.emit.kernels import kernels_of
 from polyloop.languages.llvm.run.checks import DECLARATION, Checker
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, IRProgram
@@ -31,9 +32,11 @@ def probe_ir(program: IRProgram, functions: Collection[str], known: Collection[H
     routines = []
     for name in (name for name in program.symbols if name in functions):
         routine = program.routine(name)
-        probed.constants[name] = list(_constants(module, routine))
-        with_probes = _Routine(program, name, probed, known).with_probes()
-        routines.append(Checker(program, with_probes, messages).checked())
+        parts = routine, *kernels_of(module, routine)
+        probed.constants[name] = [value for part in parts for value in _constants(module, part)]
+        for part in parts:
+            with_probes = _Routine(program, name, part, probed, known).with_probes()
+            routines.append(Checker(program, with_probes, messages).checked())
     lines = [module.written(routines).decode(errors="surrogateescape"), *_DECLARATIONS]
     for message, number in messages.items():
         text = syntax.escaped(f"{message}\0")
@@ -56,9 +59,14 @@ def _constants(module: Module, routine: Routine) -> Iterator[int | float]:
 
 class _Routine:
     def __init__(
-        self, program: IRProgram, name: str, probed: Probed, known: Collection[Hashable]
+        self,
+        program: IRProgram,
+        name: str,
+        routine: Routine,
+        probed: Probed,
+        known: Collection[Hashable],
     ) -> None:
-        routine, self.origin = program.routine(name), program.origin
+        self.origin = program.origin
         self.name, self.routine, self.probed, self.known = name, routine, probed, known
         self.code, graph = Code(Namer(routine), stem="%verify"), routine.graph
         self.generated = {block for block in graph.order if block.startswith(BLOCK_PREFIX)}
