@@ -152,8 +152,10 @@ def _region_for(region: Region, routine: tree.Routine, shared: dict[Symbol, str]
     return Region(own, region.instructions, after)
 
 
-def with_own_scope(module: Module, kernel: Routine, number: int) -> tuple[Routine, list[str]]:
-    """Its locations are still those of its caller. The new metadata starts at this `number`."""
+def with_own_scope(module: Module, kernel: Routine, added: int) -> tuple[Routine, list[str]]:
+    """With locations of its own, and their nodes. Other kernels have `added` so many."""
+    taken = (int(key[1:]) for key in module.metadata if key[1].isdigit())
+    number = max(taken, default=0) + 1 + added
     debug, scope, nodes = module.debug, f"!{number}", dict[str, str]()
 
     def outermost(instruction: Instruction) -> Mapping[str, str]:

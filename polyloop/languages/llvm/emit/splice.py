@@ -82,8 +82,7 @@ def _spliced(
     for routine, own in pieces.items():
         result, planned = _with_pieces(module, routine, own)
         if routine in kernels:
-            number = max((int(key[1:]) for key in module.metadata), default=0) + 1 + len(metadata)
-            result, nodes = with_own_scope(module, result, number)
+            result, nodes = with_own_scope(module, result, len(metadata))
             metadata += nodes
         routines.append(with_legal_vectors(module, result))
         nests += [(plan, marks, result) for plan, marks in planned]
