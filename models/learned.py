@@ -39,11 +39,11 @@ def inputs(
     instances = features["log_instances"] * math.log(2)
     if terms is None:
         return instances, dict(features)
-    cycles = max(1.0, sum(terms.values()))
     parts = {name: terms.get(name, 0.0) for name in ("issue", "recurrence", "overhead")}
     caches = [v for name, v in terms.items() if name.endswith(" misses") and name != "TLB misses"]
     parts |= {f"level_{at + 1}": sum(caches[at : at + 1]) for at in range(_LEVELS)}
     parts["tlb"] = terms.get("TLB misses", 0.0)
+    cycles = max(1.0, sum(parts.values()) + sum(caches[_LEVELS:]))
     shares = {f"share_{name}": value / cycles for name, value in parts.items()}
     return math.log(cycles), {**features, **shares, "log_cycles": math.log(cycles) - instances}
 

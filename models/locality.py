@@ -16,8 +16,9 @@ SCALAR_INTEGER = 1.33
 # Registers that cannot hold a cell throughout a loop.
 TEMPORARIES = 3
 
-# Compilers unroll a loop of constant length into at most this many copies.
-UNROLLED = 16
+# Compilers unroll a constant loop of at most so many iterations, and several into so many copies
+# if the body is not jammed already.
+UNROLLED, COPIES = 16, 64
 # Cycles to enter and leave an innermost loop.
 LOOP_ENTRY = 6.0
 # A chain of operations this many cycles long overlaps the next run of its loop by half.
@@ -35,6 +36,21 @@ WRITE_BACK = 1.5
 # This share of the shorter of computing and streaming passes during the longer.
 OVERLAP = 0.5
 
+# The share that is added for each jam, for tiles, and for scalars that became arrays. Compilers do
+# worse on such code, and the plainer one should win a near tie.
+JAM, TILES, EXPANDED = 0.02, 0.03, 0.05
+# The share that is added where a jammed loop reads down a column of cells of at most so many bytes:
+# clang gathers those.
+GATHERS, GATHERED_BYTES = 0.5, 4
+# Tests for the last values of a scratch array keep a loop from vectors, and add this many times
+# its cost.
+COPY_OUT = 3.0
+# The same for a loop that runs to its bound, where data would mostly have ended it early.
+LOST_EXITS = 10.0
+# Cycles to call the new code and to set up its loops, to test two arrays for overlap, to sort one
+# row behind a pointer, and to allocate and free a buffer.
+CALL, OVERLAP_TEST, ROW, BUFFER = 200.0, 5.0, 40.0, 200.0
+
 
 def locality(
     order: Order,
@@ -44,13 +60,21 @@ def locality(
     vectorize: bool = True,
     recurrence: bool = True,
     overhead: bool = True,
+    code: bool = True,
+    gathers: bool = True,
+    copy_out: bool = True,
+    exits: bool = True,
+    guard: bool = True,
 ) -> dict[str, float]:
     """Cycles for instructions, recurrences, short loops, and cache and TLB misses."""
+    once = {}
+    if guard and (own := order.guard):
+        once["guard"] = CALL + OVERLAP_TEST * own.pairs + ROW * own.rows + BUFFER * own.buffers
     if not order.iterations:
-        return {"issue": 0.0}
-    issue, waiting, entering = min(
-        (_core(o, vectorize) for o in dict.fromkeys([order, order.unrolling(UNROLLED)])), key=sum
-    )
+        return {"issue": 0.0, **once}
+    jams = sum(loop.unrolled for loop in order.loops)
+    forms = dict.fromkeys([order, order.unrolling(UNROLLED if jams else COPIES, longest=UNROLLED)])
+    issue, waiting, entering = min((_core(form, vectorize) for form in forms), key=sum)
     terms = {"issue": issue}
     if recurrence:
         terms["recurrence"] = waiting
@@ -62,10 +86,31 @@ def locality(
         levels = enumerate(order.tlb_misses)
         terms["TLB misses"] = sum(TLB[min(level, 1)] * count for level, count in levels)
         terms["TLB misses"] += PAGE_FAULT * order.new_pages
-    return terms
+    is_tiled = sum(bool(loop.tile) for loop in order.loops) > jams
+    shares = {
+        "code": JAM * jams + TILES * is_tiled + EXPANDED * order.expands_scalars if code else 0,
+        "gathers": GATHERS if gathers and jams and _reads_columns(order) else 0,
+        "copy-out": COPY_OUT if copy_out and order.copies_out else 0,
+        "lost exits": LOST_EXITS if exits and order.loses_exits else 0,
+    }
+    total = sum(terms.values())
+    return terms | {name: share * total for name, share in shares.items() if share} | once
 
 
 vars(locality)["passes"] = "optimize"
+
+
+def _reads_columns(order: Order) -> bool:
+    """Whether each iteration reads a new line of an array that no copy could turn for it."""
+    order = order.unrolling(UNROLLED)
+    written = {reference.array for reference in order.references if reference.write}
+    return any(
+        abs(read.strides[order.inner.name]) >= order.machine.line_bytes
+        and read.element_bytes <= GATHERED_BYTES
+        and (read.array in written or all(read.strides.values()))
+        for read in order.references
+        if not read.write
+    )
 
 
 def _cache_misses(order: Order, core: float) -> dict[str, float]:

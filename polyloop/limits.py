@@ -22,6 +22,8 @@ IR_LOOPS_TIMES_EDGES = 200_000
 
 # One nest's budget for one step, such as lifting it or running a pipeline on it.
 SECONDS = 15.0
+# The default search counts its own work, and ends long before it has taken as long as this many.
+STEPS_IN_A_SEARCH = 4
 # isl cannot be interrupted, so each stretch of calls to it is limited as well, to a few seconds.
 ISL_OPERATIONS = 5_000_000
 

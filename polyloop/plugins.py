@@ -31,6 +31,12 @@ class Door:
     def installed(self) -> list[str]:
         return sorted(_entry_points(tuple(sys.path)).select(group=f"polyloop.{self.plural}").names)
 
+    def from_outside(self) -> list[str]:
+        """The installed names that are not polyloop's own. Nothing is loaded."""
+        group, points = f"polyloop.{self.plural}", _entry_points(tuple(sys.path))
+        own = (point for point in points if point.group == group)
+        return sorted(point.name for point in own if not point.value.startswith("polyloop."))
+
     def load(self, spec: str) -> object:
         points = _entry_points(tuple(sys.path)).select(group=f"polyloop.{self.plural}", name=spec)
         if points:

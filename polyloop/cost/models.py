@@ -58,6 +58,10 @@ class Model:
     def kind(self) -> Kind:
         return "rule" if isinstance(self.definition, Chain) else kind_of(self.definition)
 
+    @cached_property
+    def _sees_schedules(self) -> bool:
+        return not isinstance(self.definition, Chain) and _is_whole(self.definition)
+
     @property
     def is_cost(self) -> bool:
         return self.kind == "cost"
@@ -97,8 +101,10 @@ class Model:
     def call(self, function: Function, view: object) -> object:
         """Run one of the model's functions on an `Order` or a `Pair`, with its options."""
         # Two rules may have an option of one name, and each keeps its default unless it is set.
-        given = {name: self.options[name] for name in declared(function) if name in self._given}
-        if isinstance(view, Order) and _sees(function) == "scheduled":
+        own = declared(function) if self._given else ()
+        given = {name: self.options[name] for name in own if name in self._given}
+        is_whole = self._sees_schedules if function is self.definition else _is_whole(function)
+        if isinstance(view, Order) and is_whole:
             view = Scheduled((view,))
         with blaming(self._part(function), _advice):
             return function(view, **given)
@@ -112,7 +118,7 @@ class Model:
         function = self.definition
         if not self.is_cost or isinstance(function, Chain):
             raise InputError(f"model {self.name} gives no costs; it is a {self.kind} model")
-        if orders and _sees(function) == "scheduled":
+        if orders and self._sees_schedules:
             return self._score(function, self.call(function, Scheduled(tuple(orders))))
         return sum(map(self.score, orders), Score(0.0, {}))
 
@@ -173,6 +179,10 @@ class Model:
 
 def kind_of(function: Function, default: Kind = "cost") -> Kind:
     return _KINDS.get(_sees(function), default)
+
+
+def _is_whole(function: Function) -> bool:
+    return _sees(function) == "scheduled"
 
 
 def _sees(function: Function) -> str:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import TypeVar
 
 from polyloop.analysis.directions import differences, restricted, vectors
 from polyloop.analysis.legality import links
 from polyloop.analysis.loops import is_innermost, loop_facts
+from polyloop.cost.guard import Guard, guard_of
 from polyloop.locality import work
 from polyloop.locality.conflicts import Geometry
 from polyloop.locality.machine import Machine
@@ -32,6 +33,8 @@ T = TypeVar("T")
 
 # Other cores leave a nest one part in this many of a third level: while it runs, and between runs.
 _WHILE_RUNNING, _BETWEEN_RUNS = 2, 8
+# Compilers unroll a loop of so few iterations, and several such loops into so many copies.
+UNROLLED, _MOST_UNROLLED = 16, 64
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Order:
     ) -> None:
         self._nest, self._placement, self._machine, self._given = nest, placement, machine, sizes
         self._depth = _rolled_depth(placement)
+        self._unrolled: dict[tuple[int, int | None], Order | None] = {}
 
     def __repr__(self) -> str:
         return f"Order({', '.join(self.names)})"
@@ -97,6 +101,18 @@ class Order:
     def inner(self) -> ScheduledLoop:
         """The innermost loop that is not unrolled."""
         return self.loops[self._depth - 1] if self._depth else ScheduledLoop("", 1.0, True)
+
+    @cached_property
+    def long_depth(self) -> int:
+        """How many of `loops` are left once a compiler has unrolled the short innermost ones."""
+        depth, copies = len(self.loops), 1.0
+        for band, loop in reversed(list(zip(self._placement.bands, self.loops, strict=True))[1:]):
+            copies *= 1 if loop.unrolled else loop.trips
+            is_short = loop.constant and 1 <= loop.trips <= UNROLLED and copies <= _MOST_UNROLLED
+            if not loop.unrolled and (band.vectors or loop.tile or not is_short):
+                break
+            depth -= 1
+        return depth
 
     @cached_property
     def iterations(self) -> float:
@@ -205,17 +221,22 @@ class Order:
         is_free = chain and all(axis in a.axes or axis in a.owners for a in written)
         return 0.0 if is_free and self.vector_width is None else chain
 
-    def unrolling(self, limit: int) -> Order:
+    def unrolling(self, limit: int, longest: int | None = None) -> Order:
         """The same statements, with innermost loops of constant length unrolled as compilers do.
 
-        That makes at most `limit` copies of the body, and leaves at least one loop.
+        That makes at most `limit` copies of the body, and leaves at least one loop, and those of
+        over `longest` iterations.
         """
+        if (key := (limit, longest)) not in self._unrolled:
+            self._unrolled[key] = self._unrolling(limit, longest or limit)
+        return self._unrolled[key] or self
+
+    def _unrolling(self, limit: int, longest: int) -> Order | None:
         nest, placement, copies = self._nest, self._placement, 1.0
         for below in schedule.inside(nest, placement.bands[-1]) if placement.bands else ():
             if _rolled_depth(below) > len(placement.bands):
-                nest = (
-                    Order(nest, _at(nest, below), self._machine, self._given).unrolling(limit)._nest
-                )
+                inner = Order(nest, _at(nest, below), self._machine, self._given)
+                nest = inner.unrolling(limit, longest)._nest
         if nest is not self._nest:
             placement = _at(nest, placement)
         for depth, loop in reversed(list(enumerate(self.loops))[1:]):
@@ -226,7 +247,7 @@ class Order:
                 band.vectors
                 or loop.tile
                 or not loop.constant
-                or not 1 <= copies <= limit
+                or not (1 <= copies <= limit and loop.trips <= longest)
                 or not is_innermost(band)
             ):
                 break
@@ -236,7 +257,7 @@ class Order:
             nest = replace(nest, schedule=tree)
             placement = _at(nest, placement)
         if nest is self._nest:
-            return self
+            return None
         order = Order(nest, placement, self._machine, self._given)
         paths = {leaf.path for leaf in self._leaves}
         order._leaves = [leaf for leaf in order._traffic.placements if leaf.path in paths]
@@ -266,6 +287,32 @@ class Order:
         own = (r.element_bytes for r in self.references if r.write and r.array in fresh)
         return sum(own) * self.iterations / self._machine.page_bytes
 
+    @cached_property
+    def copies_out(self) -> bool:
+        """Whether each iteration must test if it leaves the last values of a scratch array."""
+        accesses = (access for leaf in self._leaves for access in leaf.statement.accesses)
+        return any(access.array.strides and access.array.last for access in accesses)
+
+    @cached_property
+    def expands_scalars(self) -> bool:
+        """Whether a scalar of these statements has become an array."""
+        arrays = (address.array for leaf in self._leaves for address in self._shape(leaf).in_memory)
+        return any(array.private and not array.strides for array in arrays)
+
+    @property
+    def loses_exits(self) -> bool:
+        """Whether a loop that data may end has been moved outwards, and so runs to its bound."""
+        return self.expands_scalars and any(leaf.statement.guards for leaf in self._leaves)
+
+    @cached_property
+    def guard(self) -> Guard | None:
+        """What code with a size test does before its loops. Only a nest's first order has it."""
+        if not self._nest.worthwhile:
+            return None
+        first = next(leaf for leaf in self._traffic.placements if _body_path(leaf))
+        is_first = _body_path(first) == _body_path(self._placement)
+        return guard_of(self._nest, self._values) if is_first else None
+
     def in_cache(self) -> Order:
         """The same, as if no access missed. A cost that is lower for it waits for memory."""
         order = copy(self)
@@ -290,7 +337,7 @@ class Order:
             return self._traffic, self._leaves
         widest = max((reference.element_bytes for reference in self.references), default=4)
         width = band.vectors * max(1, self._machine.vector_bytes // widest)
-        nest = replace(self._nest, schedule=sketched(self._nest, band, width))
+        nest = sketched(self._nest, band, width)
         moved, own = Traffic(nest, self._values), {leaf.leaf for leaf in self._leaves}
         return moved, [placement for placement in moved.placements if placement.leaf in own]
 
@@ -363,7 +410,13 @@ class Order:
 
 def orders(nest: Nest, machine: Machine, sizes: Mapping[str, int]) -> list[Order]:
     """One for each loop that has statements directly inside it."""
+    return list(_orders(nest, machine, tuple(sizes.items())))
+
+
+@lru_cache(maxsize=128)
+def _orders(nest: Nest, machine: Machine, given: tuple[tuple[str, int], ...]) -> list[Order]:
     bodies: dict[tuple[int, ...], Placement] = {}
+    sizes = dict(given)
     for placement in schedule.placements(nest):
         known = bodies.setdefault(_body_path(placement), placement)
         depths = [(len(p.statement.source), len(p.bands)) for p in (placement, known)]

@@ -28,9 +28,11 @@ class SearchLimits:
     """A plan that adds code must save this share of its statement's cost,"""
     min_cycles: int = 20_000
     """and this many cycles."""
-    jam_penalty: float = 0.02
-    tile_penalty: float = 0.03
-    """The share that each jam, and tiling, add to a cost, so that less code wins a near tie."""
+    jam_penalty: float = 0.0
+    tile_penalty: float = 0.0
+    """A share to add to the model's cost for each jam, and for tiles."""
+    work: int = 1000
+    """The most statements in all the schedules that are tried for one outermost loop."""
     hot_statements: int = 6
     """How many statements of an outermost loop are planned for."""
     reach: int = 4

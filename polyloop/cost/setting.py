@@ -15,7 +15,6 @@ from polyloop.nest.budget import tick
 from polyloop.nest.model import Nest
 from polyloop.nest.schedule import Placement
 from polyloop.plugins import Face
-from polyloop.tree.remark import Step
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,7 @@ class Setting:
     """`sizes` are typical parameter values. `parallel` is the user's permission to use threads.
 
     `strategy` is a name or a function, if the user chose one. With `rival_sizes`, a nest's cost is
-    the mean of that at `sizes` and the weighted one at those. `failed` is the recipe of a plan for
-    which no code could be generated.
+    the mean of that at `sizes` and the weighted one at those.
     """
 
     model: Model
@@ -36,7 +34,6 @@ class Setting:
     face: Face | None = None
     rival_sizes: Mapping[str, int] | None = None
     rival_weight: float = 1.0
-    failed: tuple[Step, ...] = ()
 
     def view(self, nest: Nest, placement: Placement) -> Order:
         return Order(nest, placement, self.machine, self.sizes)
@@ -52,13 +49,14 @@ class Setting:
         rival = self.model.cost(orders(nest, self.machine, self.rival_sizes)).total
         return (total + self.rival_weight * rival) / 2
 
+    def cost_in_cache(self, nest: Nest) -> float:
+        """At `sizes` alone, and as if no access missed."""
+        tick()
+        return self.model.cost([order.in_cache() for order in self.orders(nest)]).total
+
     def cycles(self, order: Order) -> float:
         """For thresholds in time, which a cost in any other unit cannot be held against."""
         return self._clock.score(order).total
-
-    def cycles_in_cache(self, nest: Nest) -> float:
-        """The cycles of the whole nest, if no access missed."""
-        return sum(self.cycles(order.in_cache()) for order in self.orders(nest))
 
     @cached_property
     def _clock(self) -> Model:

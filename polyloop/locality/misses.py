@@ -181,7 +181,7 @@ def traffic(nest: Nest, values: Mapping[str, int]) -> Traffic:
     return _traffic(nest, tuple(values.items()))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=128)
 def _traffic(nest: Nest, values: tuple[tuple[str, int], ...]) -> Traffic:
     return Traffic(nest, dict(values))
 

@@ -159,20 +159,29 @@ def operations(members: Sequence[Copied], band: Band | None) -> Counter[str]:
     """
     written, found = _written(members), Counter[str]()
     for statement, shape, unrolled in members:
+        for kind, varying in _varying(statement, shape, frozenset(written)):
+            if band is None or shape.axis(band) in varying:
+                found[kind] += prod(copies for axis, copies in unrolled if axis in varying)
+    return found
+
+
+def _varying(
+    statement: Statement, shape: Shape, written: frozenset[Array]
+) -> list[tuple[str, set[int]]]:
+    """The kind of each operation, and the axes along which its value changes."""
+    key = "varying", shape.counters, written, *(address.axes for address in shape.addresses)
+    if key not in memo(statement):
         every = set(range(len(shape.counters)))
-        axes: dict[Expr | None, set[int]] = {
-            Var(counter.symbol): {axis}
-            for axis, counter in enumerate(shape.counters)
-            if counter.symbol
-        }
-        axes = {Var(symbol): every for symbol in statement.bindings} | axes
+        axes: dict[Expr | None, set[int]] = {Var(symbol): every for symbol in statement.bindings}
+        axes |= {Var(c.symbol): {axis} for axis, c in enumerate(shape.counters) if c.symbol}
         for address in shape.addresses:
             moves = every if address.array in written else set(address.axes)
             axes |= {access.place: moves for access in address.accesses}
-        for expr, kind in body_of(statement).operations.items():
-            varying = {axis for part in walk(expr) for axis in axes.get(part, ())}
-            if band is None or shape.axis(band) in varying:
-                found[kind] += prod(copies for axis, copies in unrolled if axis in varying)
+        memo(statement)[key] = [
+            (kind, {axis for part in walk(expr) for axis in axes.get(part, ())})
+            for expr, kind in body_of(statement).operations.items()
+        ]
+    found: list[tuple[str, set[int]]] = memo(statement)[key]
     return found
 
 

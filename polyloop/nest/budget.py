@@ -1,4 +1,8 @@
-"""One budget for a step on one nest, covering isl and Python alike."""
+"""One budget for a step on one nest.
+
+Work is counted in isl's operations, so it runs out at the same point on any computer. The clock
+only ends what that count cannot: a hang in Python, or in isl's arithmetic on huge numbers.
+"""
 
 from __future__ import annotations
 
@@ -27,8 +31,14 @@ _clock = _Clock()
 
 
 class OverBudget(Unknown):
+    cause = "its budget"
+
     def __init__(self, *_: object) -> None:
-        super().__init__("the analysis went over its budget; split the nest into smaller ones")
+        super().__init__(f"the analysis went over {self.cause}; split the nest into smaller ones")
+
+
+class TimedOut(OverBudget):
+    cause = "its budget of time, so another computer might get further"
 
 
 def tick() -> None:
@@ -38,7 +48,7 @@ def tick() -> None:
     """
     if _clock.deadline is not None:
         if time.thread_time() > _clock.deadline:
-            raise OverBudget
+            raise TimedOut
         isl.DEFAULT_CONTEXT.reset_operations()
 
 
@@ -57,7 +67,7 @@ def forked(work: Callable[[], str]) -> str:
             return work(), time.process_time()
 
     if (found := isolated(timed, left)) is None:
-        raise OverBudget
+        raise TimedOut
     _clock.deadline -= found[1]
     return found[0]
 
@@ -72,15 +82,15 @@ def _is_exhausted() -> bool:
 
 
 @contextmanager
-def budget(share: float = 1) -> Iterator[None]:
+def budget(steps: int = 1) -> Iterator[None]:
     """Turn running out of work or time, or any other failure of isl, into `Unknown`.
 
-    Inside another budget, this one may use up a `share` of the time that is left of it.
+    It has the time of so many `steps`. Inside another budget, it has what is left of that.
     """
     with ISL_LOCK:
-        outer, context, now = _clock.deadline, isl.DEFAULT_CONTEXT, time.thread_time()
-        _clock.deadline = now + share * (limits.SECONDS if outer is None else outer - now)
+        outer, context = _clock.deadline, isl.DEFAULT_CONTEXT
         if outer is None:
+            _clock.deadline = time.thread_time() + steps * limits.SECONDS
             context.reset_operations()
             context.set_max_operations(limits.ISL_OPERATIONS)
         try:
@@ -95,11 +105,10 @@ def budget(share: float = 1) -> Iterator[None]:
                 raise OverBudget from None
             raise Unknown(f"isl could not finish the analysis ({error})") from error
         finally:
-            _clock.deadline = outer
+            context.reset_operations()
             if outer is None:
+                _clock.deadline = None
                 context.set_max_operations(0)
-            elif share < 1:
-                context.reset_operations()
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import groupby, takewhile
 
 import islpy as isl
@@ -58,6 +58,11 @@ def source_order(statements: Sequence[Statement], depth: int = 0) -> Tree:
 
 
 def placements(nest: Nest, tree: Tree | None = None) -> list[Placement]:
+    return list(_placements(nest, nest.schedule if tree is None else tree))
+
+
+@lru_cache(maxsize=64)
+def _placements(nest: Nest, tree: Tree) -> tuple[Placement, ...]:
     def visit(nodes: Tree, bands: tuple[Band, ...], path: tuple[int, ...]) -> Iterator[Placement]:
         for at, node in enumerate(nodes):
             if isinstance(node, Leaf):
@@ -65,7 +70,7 @@ def placements(nest: Nest, tree: Tree | None = None) -> list[Placement]:
             else:
                 yield from visit(node.body, (*bands, node), (*path, at))
 
-    return list(visit(nest.schedule if tree is None else tree, (), ()))
+    return tuple(visit(tree, (), ()))
 
 
 def inside(nest: Nest, band: Band) -> list[Placement]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, TypeVar
 
 import islpy as isl
@@ -220,7 +220,12 @@ def value_at(function: isl.PwAff, key: str, value: isl.PwAff) -> isl.PwAff:
 
 def fixing(values: Mapping[str, int]) -> isl.Set:
     """The parameter set in which each name has its value."""
-    equalities = (between(variable(name), value, value) for name, value in values.items())
+    return _fixing(tuple(values.items()))
+
+
+@lru_cache(maxsize=1024)
+def _fixing(values: tuple[tuple[str, int], ...]) -> isl.Set:
+    equalities = (between(variable(name), value, value) for name, value in values)
     return reduce(isl.Set.intersect, equalities, EVERYWHERE).params()
 
 

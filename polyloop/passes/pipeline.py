@@ -149,6 +149,15 @@ def _loaded(name: str, version: object) -> Pass:
     return Pass(name, function)
 
 
+def searched_passes(installed: Iterable[str]) -> list[Pass]:
+    """Those that have candidates."""
+    found = []
+    for name in installed:
+        with suppress(InputError):  # A broken one says so when it is named.
+            found.append(pass_named(name))
+    return [one for one in found if one.is_searched]
+
+
 def loops_named(step: Step) -> list[str]:
     return pass_named(step.name).loops(step)
 

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from polyloop.cost.setting import Setting
-from polyloop.errors import Refused
 from polyloop.nest import schedule
-from polyloop.rewriting.location import working_on
 from polyloop.rewriting.placed import Placed
 from polyloop.rewriting.unit import Unit
 from polyloop.tree.remark import Remark, Step
@@ -66,14 +62,6 @@ def with_joined(
 
 def is_named(steps: Sequence[Step], whole: Placed) -> bool:
     return any(step.name == "join" and whole.source.starts_at(step.at) for step in steps)
-
-
-def gains_by_fusion(setting: Setting, whole: Placed) -> bool:
-    from polyloop.search.default.plan import at_large_sizes, fusion
-
-    with suppress(Refused), working_on(whole.location):
-        return fusion(whole.model, at_large_sizes(whole.model, setting)) is not None
-    return False
 
 
 def one_by_one(results: Sequence[Placed], sources: Sequence[Placed]) -> Iterator[Placed]:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from polyloop.cost.setting import Setting
 from polyloop.errors import InputError, Internal, NoSuchLoop, Refused, Unknown
 from polyloop.languages.graphs import NestLoops
 from polyloop.languages.known import language_of
 from polyloop.languages.language import Misprinted, Replacements
+from polyloop.nest import model
 from polyloop.nest.budget import OverBudget
 from polyloop.passes import pipeline
 from polyloop.plugins import is_built_in
 from polyloop.rewriting.location import JOINING, working_on
 from polyloop.rewriting.lowering import carried_out
-from polyloop.rewriting.neighbours import gains_by_fusion, is_named, one_by_one, with_joined
+from polyloop.rewriting.neighbours import is_named, one_by_one, with_joined
 from polyloop.rewriting.placed import Faces, Placed, parts_of, regrouped
 from polyloop.rewriting.unit import Unit
-from polyloop.search.default.plan import fell_back
-from polyloop.search.steps import run_step
-from polyloop.transform.checked import remarked
+from polyloop.search.default.plan import plans
+from polyloop.search.steps import ranked, run_step
+from polyloop.search.strategy import is_plain
 from polyloop.tree.program import GENERATED, Program
 from polyloop.tree.remark import Remark, Step
 from polyloop.tree.stmt import Block, Loop, Scop
@@ -31,6 +33,8 @@ _NOTHING = (Remark("optimize", "NotApplied", "nothing to change"),)
 
 Rewritten = tuple[bytes, tuple[Placed, ...]]
 """The new file, and each nest as it now is."""
+Searched = dict[model.Nest, Iterator[model.Nest]]
+"""The results of a first step, best first, for the nests on which it has been run already."""
 
 
 def rewritten(
@@ -41,10 +45,21 @@ def rewritten(
     nests = (unit.joined() if joins else unit).nests(function)
     is_default = Step("optimize") in steps[:1] and not setting.strategy and setting.model.is_cost
     if joins or unit.is_joined or not (is_default or any(s.name == "join" for s in steps)):
-        return _each(unit.program, nests, steps, setting, faces)
-    is_wanted = partial(gains_by_fusion, setting) if is_default else partial(is_named, steps)
+        return _each(unit.program, nests, steps, setting, faces, {})
+    searched: Searched = {}
+
+    def gains_by_fusion(run: Placed) -> bool:
+        found = plans(run.model, replace(setting, face=faces(run)), only_fused=True)
+        with suppress(Refused), working_on(run.location):
+            best = next(found, None)
+            if best and best.changed and is_plain(setting):
+                searched[run.model] = chain([best], found)
+            return bool(best and best.changed)
+        return False
+
+    is_wanted = gains_by_fusion if is_default else partial(is_named, steps)
     runs = with_joined(nests, unit.joined(), is_wanted)
-    code, results = _each(unit.program, runs, steps, setting, faces)
+    code, results = _each(unit.program, runs, steps, setting, faces, searched)
     return code, tuple(one_by_one(results, nests))
 
 
@@ -54,6 +69,7 @@ def _each(
     steps: Sequence[Step],
     setting: Setting,
     faces: Faces,
+    searched: Searched,
 ) -> Rewritten:
     steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step) or step.at]
@@ -63,9 +79,10 @@ def _each(
         own = source.for_parts(steps)
         for nest in source.parts:
             if nest.inner:
-                nest, block, used = _run(nest, own, replace(setting, face=faces(nest)), known)
+                given, found = replace(setting, face=faces(nest)), searched.get(nest.inner)
+                nest, block, used = _run(nest, own, given, known, found)
                 replacements |= {nest.source.region: block} if nest.changed else {}
-                done = [step for step, given in zip(steps, own, strict=True) if given in used]
+                done = [step for step, mine in zip(steps, own, strict=True) if mine in used]
                 unused = [step for step in unused if step not in done]
             elif (loop := nest.source.loops()[0][0]).obstacle != GENERATED:
                 nest.refuse_if_named(steps, [loop], str(nest.reason))
@@ -79,10 +96,10 @@ def _each(
             if fault.region not in replacements:
                 raise
             del replacements[fault.region]
-            given = zip(parts_of(sources), parts, strict=True)
+            pairs = zip(parts_of(sources), parts, strict=True)
             parts = [
                 _left_alone(old, fault) if old.source.region is fault.region else new
-                for old, new in given
+                for old, new in pairs
             ]
 
 
@@ -132,48 +149,58 @@ def _by_level(
 
 
 def _run(
-    nest: Placed, steps: Sequence[Step], setting: Setting, known: set[str]
+    nest: Placed,
+    steps: Sequence[Step],
+    setting: Setting,
+    known: set[str],
+    searched: Iterator[model.Nest] | None = None,
 ) -> tuple[Placed, Block, list[Step]]:
     """The new nest, its code, and the steps that named it and applied. `known` are all loops."""
-    inner, used = nest.model, []
-    try:
-        with working_on(nest.location):
-            for step in steps:
-                is_named = bool(step.arguments or step.at)
-                used += [step] * is_named
-                try:
-                    _require_loops(nest, step, known)
-                    inner = run_step(inner, nest.own(step), setting)
-                except NoSuchLoop as absent:
-                    used = used[: len(used) - is_named]
-                    remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
-                    inner = replace(inner, remarks=(*inner.remarks, remark))
-        with working_on(nest.location):
-            inner, block = carried_out(inner) if inner.changed else (inner, ())
-            if inner.changed:
-                site = nest.source
-                language_of(site.program).require_expressible(site.program, site.region, block)
-    except Internal as fault:
-        return _left_alone(nest, fault), (), used
-    except Unknown as unknown:
-        if isinstance(unknown, OverBudget) and Step("optimize") not in steps:
-            with suppress(Refused):
-                return _run(_coarser(nest), steps, setting, known)
-        if used:
-            raise
-        if Step("optimize") in steps and inner.recipe != nest.model.recipe and not setting.failed:
+    used, site, notes = list[Step](), nest.source, list[Remark]()
+
+    def results(inner: model.Nest, steps: Sequence[Step]) -> Iterator[model.Nest]:
+        """A search gives several, best first."""
+        for at, step in enumerate(steps):
+            is_named = bool(step.arguments or step.at)
+            used.extend([step] if is_named else [])
+            try:
+                _require_loops(nest, step, known)
+                if (own := nest.own(step)) == Step("optimize"):
+                    is_first = inner is nest.model
+                    for found in (is_first and searched) or ranked(inner, own, setting):
+                        yield from results(found, steps[at + 1 :])
+                    return
+                inner = run_step(inner, own, setting)
+            except NoSuchLoop as absent:
+                del used[len(used) - is_named :]
+                remark = Remark(step.name, "NotApplied", f"{step} does not apply: {absent}")
+                inner = replace(inner, remarks=(*inner.remarks, remark))
+        yield inner
+
+    found, failure = results(nest.model, steps), Unknown("nothing was found")
+    while True:
+        try:
+            with working_on(nest.location):
+                inner = next(found, None)
+            if inner is None:
+                return _left_alone(nest, failure), (), used
+            with working_on(nest.location):
+                inner, block = carried_out(inner) if inner.changed else (inner, ())
+                if inner.changed:
+                    language_of(site.program).require_expressible(site.program, site.region, block)
+        except Internal as fault:
+            return _left_alone(nest, fault), (), used
+        except Unknown as unknown:
+            if isinstance(unknown, OverBudget) and Step("optimize") not in steps:
+                with suppress(Refused):
+                    return _run(_coarser(nest), steps, setting, known)
+            if used:
+                raise
             message = f"the cheapest plan could not be carried out: {unknown.message}"
-            result, block, _ = _run(nest, steps, replace(setting, failed=inner.recipe), known)
-            told = remarked(result.model, "optimize", "NextBest", message, applied=False)
-            return replace(result, inner=told), block, used
-        if Step("optimize") in steps:
-            plainer = [Step("interchange") if step.name == "optimize" else step for step in steps]
-            reason = f"its plan could not be carried out: {unknown.message}"
-            return _run(replace(nest, inner=fell_back(nest.model, reason)), plainer, setting, known)
-        return _left_alone(nest, unknown), (), used
-    if steps and not inner.remarks:
-        inner = replace(inner, remarks=_NOTHING)
-    return replace(nest, inner=inner), block, used
+            failure, notes = unknown, notes or [Remark("optimize", "NextBest", message)]
+            continue
+        remarks = (*inner.remarks, *notes) or (_NOTHING if steps else ())
+        return replace(nest, inner=replace(inner, remarks=remarks)), block, used
 
 
 def _coarser(nest: Placed) -> Placed:

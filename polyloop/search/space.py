@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import groupby
 from random import Random
 
-from polyloop.errors import InputError, NoSuchLoop, Refused
+from polyloop.errors import NoSuchLoop, Refused
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import OverBudget, budget
 from polyloop.nest.model import Nest
 from polyloop.nest.outline import fingerprint, structure
-from polyloop.passes.pipeline import PASSES, Pass, pass_named, run_given
+from polyloop.passes.pipeline import PASSES, Pass, run_given, searched_passes
 from polyloop.plugins import Face
 from polyloop.transform.moves import JAMMING, ORDERING, chains
 from polyloop.transform.strips import TooLarge
@@ -28,11 +28,7 @@ _PATIENCE = 300
 
 def stages() -> list[list[Pass]]:
     """The installed passes that have candidates, in the order in which they are best applied."""
-    found = []
-    for name in PASSES.installed():
-        with suppress(InputError):  # A broken one says so when it is named.
-            found.append(pass_named(name))
-    searched = sorted((p for p in found if p.is_searched), key=lambda p: p.stage)
+    searched = sorted(searched_passes(PASSES.installed()), key=lambda p: p.stage)
     return [list(group) for _, group in groupby(searched, key=lambda p: p.stage)]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from polyloop.cost.loading import DEFAULT, load_model
@@ -11,10 +11,11 @@ from polyloop.errors import InputError, Refused
 from polyloop.nest.model import Nest
 from polyloop.passes.pipeline import pass_named
 from polyloop.passes.text import parse
-from polyloop.search.default.plan import at_large_sizes, improve
+from polyloop.search.default.judge import at_large_sizes
+from polyloop.search.default.plan import improve, plans
 from polyloop.search.greedy import while_cheaper
 from polyloop.search.orders.drivers import choose_order
-from polyloop.search.strategy import run_strategy
+from polyloop.search.strategy import is_plain, run_strategy
 from polyloop.search.threads import choose_threads
 from polyloop.search.unrolling import choose_unrolling
 from polyloop.transform.checked import remarked
@@ -42,7 +43,7 @@ def _scoring(choose: Callable[..., Nest], **given: object) -> Choice:
 
 
 def _planned(name: str, *allowed: str) -> Choice:
-    return _scoring(improve, name=name, allowed=(name, *allowed))
+    return _scoring(improve, name=name, allowed=allowed)
 
 
 def _threading(nest: Nest, setting: Setting) -> Nest:
@@ -60,10 +61,10 @@ _SPECIALISTS: dict[str, Choice] = {
     "interchange": _ordering,
     "permute": _ordering,
     "unroll": choose_unrolling,
-    "unroll-and-jam": _planned("unroll-and-jam"),
-    "tile": _planned("tile"),
-    "skew": _planned("skew", "unroll-and-jam"),
-    "pack": _planned("pack"),
+    "unroll-and-jam": _planned("unroll-and-jam", "jam", "sink"),
+    "tile": _planned("tile", "block", "sink"),
+    "skew": _planned("skew", "skew", "jam", "sink"),
+    "pack": _planned("pack", "pack"),
     "parallel": _scoring(_threading),
     # A shift alone changes no order, so a bare one fuses the loops that need one.
     "fuse": _scoring(while_cheaper, name="fuse", wanted=lambda step: not step.arguments[2:]),
@@ -80,6 +81,13 @@ def default_pipeline(setting: Setting) -> list[Step]:
 def needs_model(step: Step) -> bool:
     found = pass_named(step.name)
     return not step.arguments and (step.name in _SPECIALISTS or found.needs_arguments)
+
+
+def ranked(nest: Nest, step: Step, setting: Setting) -> Iterator[Nest]:
+    """The result of `run_step`, and for the default search the others in case that has no code."""
+    if step == Step("optimize") and is_plain(setting):
+        return plans(nest, setting)
+    return iter([run_step(nest, step, setting)])
 
 
 def run_step(nest: Nest, step: Step, setting: Setting) -> Nest:

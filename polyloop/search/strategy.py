@@ -46,6 +46,13 @@ def evaluations(setting: Setting) -> int:
     return int(usual) if setting.limits.evaluations is None else setting.limits.evaluations
 
 
+def is_plain(setting: Setting) -> bool:
+    """Whether `optimize` is the default search by the setting's own model, and nothing more."""
+    return (
+        setting.model.is_cost and setting.strategy in (None, DEFAULT) and not evaluations(setting)
+    )
+
+
 def search(nest: Nest, score: Scorer) -> Nest:
     """Run the strategy of the scorer's guide."""
     name, strategy = load_strategy(score.guide.strategy)

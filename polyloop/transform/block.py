@@ -10,7 +10,7 @@ from polyloop.nest.model import Nest
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked
 from polyloop.transform.moves import Arguments, searched
-from polyloop.transform.tile import LARGEST_SIZE, tile_bands
+from polyloop.transform.tile import check_sizes, tile_bands
 
 _SIDES = (8, 64), (32, 128), (64, 512)
 
@@ -42,11 +42,9 @@ def block(nest: Nest, *arguments: str | int) -> Nest:
     sizes = [word for word in arguments if isinstance(word, int)]
     if len(sizes) != len(loops) or not any(sizes):
         raise InputError("give block the loops, and a size for each, of which one is not 0")
-    if not all(0 <= size <= LARGEST_SIZE for size in sizes):
-        raise InputError(f"a block's size must lie between 0 and {LARGEST_SIZE}")
+    check_sizes(filter(None, sizes))
     placement = names.nested(nest, loops)[0]
-    depths = [names.depth_of(placement, name) or 0 for name in loops]
-    cut = {depth: size for depth, size in zip(depths, sizes, strict=True) if size}
-    which = ", ".join(placement.bands[depth].counter.name for depth in cut)
-    message = f"tiled {which} by {' x '.join(map(str, cut.values()))}"
-    return remarked(tile_bands(nest, placement, cut, min(depths)), "tile", "Tiled", message)
+    shape = dict(zip(names.depths(placement, loops), sizes, strict=True))
+    which = ", ".join(placement.bands[depth].counter.name for depth in shape if shape[depth])
+    message = f"tiled {which} by {' x '.join(str(size) for size in sizes if size)}"
+    return remarked(tile_bands(nest, placement, shape), "tile", "Tiled", message)

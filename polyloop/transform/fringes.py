@@ -12,7 +12,6 @@ from polyloop.analysis.loops import is_innermost
 from polyloop.analysis.witness import Illegal
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Band, Nest, Tree
-from polyloop.transform import names
 from polyloop.transform.checked import rescheduled
 from polyloop.transform.separate import incomplete, within
 
@@ -23,8 +22,7 @@ def fringes(nest: Nest) -> Nest:
     An innermost loop, or one in vectors, has a fringe if its bounds depend on the jammed loop.
     """
     result = _separated(nest, lambda band: band.vectors > 0 and not is_innermost(band))
-    result = _separated(result, is_innermost)
-    return nest if result is nest else names.noted(nest, result, "fringes")
+    return _separated(result, is_innermost)
 
 
 def _separated(nest: Nest, is_wanted: Callable[[Band], bool]) -> Nest:

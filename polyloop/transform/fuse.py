@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 from polyloop.errors import NoSuchLoop, Refused
@@ -61,26 +60,30 @@ def neighbours(tree: Tree) -> Iterator[tuple[Band, Band]]:
 
 
 def _fused(nest: Nest, first: Band, second: Band, delay: int) -> Nest:
-    """Statements between the two go before the merged loop, or else after it."""
-    placement = schedule.inside(nest, first)[0]
-    depth = placement.bands.index(first)
-    siblings = placement.bands[depth - 1].body if depth else nest.schedule
-    start, end = siblings.index(first), siblings.index(second)
-    between, later = siblings[start + 1 : end], shifted(second, delay)
-    index = {
-        **first.index,
-        **{leaf.statement: later.index[leaf.statement] for leaf in schedule.leaves(later.body)},
-    }
-    merged = Band(first.counter, index, (*first.body, *second.body), first.tile, first.flipped)
+    later = shifted(second, delay)
+    own = {leaf.statement: later.index[leaf.statement] for leaf in schedule.leaves(later.body)}
+    body = *first.body, *second.body
+    loop = Band(first.counter, {**first.index, **own}, body, first.tile, first.flipped)
+    return merged(nest, first, second, loop, f"fuse {first.counter.name} and {second.counter.name}")
 
-    refusal = None
-    for middle in dict.fromkeys([(*between, merged), (merged, *between)]):
-        tree = (*siblings[:start], *middle, *siblings[end + 1 :])
-        if depth:
-            parent = placement.bands[depth - 1]
-            tree = schedule.replaced(nest.schedule, parent, (replace(parent, body=tree),))
+
+def siblings(nest: Nest, band: Band) -> Tree:
+    path = schedule.path_of(nest, band)
+    return schedule.band_at(nest, path[:-1]).body if path[1:] else nest.schedule
+
+
+def merged(nest: Nest, first: Band, last: Band, loop: Band, action: str) -> Nest:
+    """With one loop for those from `first` to `last`. Statements between go before it, or after."""
+    around = siblings(nest, first)
+    run = around[around.index(first) : around.index(last) + 1]
+    between, refusal = [node for node in run if not isinstance(node, Band)], None
+    places: list[Tree] = [(*between, loop), (loop, *between)]
+    for middle in dict.fromkeys(places):
+        tree = nest.schedule
+        for node in reversed(run):
+            tree = schedule.replaced(tree, node, middle if node is first else ())
         try:
-            return rescheduled(nest, tree, f"fuse {first.counter.name} and {second.counter.name}")
+            return rescheduled(nest, tree, action)
         except Refused as error:
             refusal = refusal or error
     assert refusal

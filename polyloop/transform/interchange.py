@@ -42,7 +42,7 @@ def interchange(nest: Nest, outer: str, inner: str) -> Nest:
     pending = {p.leaf: p for p in names.nested(nest, [outer, inner])}
     while pending:
         placement = names.locate(nest, next(iter(pending)))
-        first, second = (names.depth_of(placement, name) or 0 for name in (outer, inner))
+        first, second = names.depths(placement, (outer, inner))
         moved = placement.bands[max(first, second)]
         pending = {leaf: p for leaf, p in pending.items() if leaf not in schedule.leaves((moved,))}
         order = list(range(len(placement.bands)))
@@ -58,14 +58,15 @@ def reorder(nest: Nest, *loops: str) -> Nest:
     for i: for j: for k: S   ->   for k: for i: for j: S      (k, i, j)
     """
     placement = names.nested(nest, list(loops))[0]
-    depths = [names.depth_of(placement, name) or 0 for name in loops]
+    depths = names.depths(placement, loops)
     order = list(range(len(placement.bands)))
     for slot, depth in zip(sorted(depths), depths, strict=True):
         order[slot] = depth
     if depths == sorted(depths):
         return nest
-    message = f"ordered the loops as {', '.join(loops)}"
-    return remarked(permute(nest, placement, order), "interchange", "Interchanged", message)
+    result = permute(nest, placement, order)
+    message = f"ordered the loops as {', '.join(names.locate(result, placement.leaf).order)}"
+    return remarked(result, "interchange", "Interchanged", message)
 
 
 def permute(nest: Nest, placement: Placement, order: Sequence[int], action: str = "") -> Nest:

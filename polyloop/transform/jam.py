@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import groupby, product
 
 from polyloop.errors import InputError
@@ -13,10 +12,10 @@ from polyloop.nest.model import Band, Leaf, Nest, Tree
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.fringes import fringes
-from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.moves import Arguments, searched, sketched_by
 from polyloop.transform.names import Word
 from polyloop.transform.strips import ALIGNED, over_strips, strip_mined
-from polyloop.transform.unroll import check_arguments
+from polyloop.transform.unroll import check_arguments, unroll
 
 # A larger body takes long to compile, and cannot keep its cells in registers.
 _MOST_COPIES = 32
@@ -37,50 +36,35 @@ def unroll_and_jam(nest: Nest, loop: str, factor: int, remainder: Word = "epilog
     Raises `Illegal`, with a witness, if a dependence would be reversed.
     """
     check_arguments(factor, remainder)
-    names.named(nest, loop)
     if factor == 1:
-        return remarked(
-            nest,
-            "unroll-and-jam",
-            "NotUnrolled",
-            f"a factor of 1 leaves {loop} as it is",
-            applied=False,
-        )
-    nest = names.each_named(nest, loop, partial(_jam_band, factor=factor, remainder=remainder))
-    return remarked(
-        fringes(nest),
-        "unroll-and-jam",
-        "PartialUnrolled",
-        f"unrolled {loop} by {factor}, and jammed the copies",
-    )
+        return unroll(nest, loop, factor)
+    return fringes(_jammed(nest, loop, factor, remainder))
 
 
+def sketched(nest: Nest, band: Band, factor: int) -> Nest:
+    """With all strips taken as full: quick, and good only for estimates."""
+    width = factor * (band.tile or abs(band.counter.step))
+    strips = {s: sets.rounded_down(e, width) for s, e in band.index.items()}
+    main = over_strips(band, strips, factor, width, band.body, _sunk)
+    return replace(nest, schedule=schedule.replaced(nest.schedule, band, (main,)))
+
+
+@sketched_by(sketched)
 def jam(nest: Nest, loop: str, factor: int) -> Nest:
     """Unroll and jam, in strips that start at multiples of the factor, and without `fringes`."""
     if factor < 2:
         raise InputError(f"cannot jam by {factor}: the factor must be at least 2")
-    nest = names.each_named(nest, loop, partial(_jam_band, factor=factor, remainder=ALIGNED))
-    message = f"unrolled {loop} by {factor}, and jammed the copies"
-    return remarked(nest, "unroll-and-jam", "PartialUnrolled", message)
+    return _jammed(nest, loop, factor, ALIGNED)
 
 
-def _jam_band(nest: Nest, band: Band, factor: int, remainder: str) -> Nest:
-    tree = jammed(nest, band, factor, remainder)
-    return rescheduled(nest, tree, f"unroll {band.counter.name} and jam the copies")
+def _jammed(nest: Nest, loop: str, factor: int, remainder: str) -> Nest:
+    def one(nest: Nest, band: Band) -> Nest:
+        strips = strip_mined(nest, band, factor, remainder, _sunk)
+        action = f"unroll {band.counter.name} and jam the copies"
+        return rescheduled(nest, schedule.replaced(nest.schedule, band, strips), action)
 
-
-def jammed(nest: Nest, band: Band, factor: int, remainder: str = ALIGNED) -> Tree:
-    """The new schedule, which is not checked."""
-    return schedule.replaced(nest.schedule, band, strip_mined(nest, band, factor, remainder, _sunk))
-
-
-def sketched(nest: Nest, band: Band, factor: int) -> Tree:
-    """Like `jammed`, but with all strips taken as full: quick, and good only for estimates."""
-    width = factor * (band.tile or abs(band.counter.step))
-    strips = {s: sets.rounded_down(e, width) for s, e in band.index.items()}
-    return schedule.replaced(
-        nest.schedule, band, (over_strips(band, strips, factor, width, band.body, _sunk),)
-    )
+    message = f"{factor} iterations of {names.named(nest, loop)[0].counter.name} at a time"
+    return remarked(names.each_named(nest, loop, one), "unroll-and-jam", "PartialUnrolled", message)
 
 
 def _sunk(point: Band, body: Tree) -> Tree:

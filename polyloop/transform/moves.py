@@ -11,7 +11,7 @@ import islpy as isl
 
 from polyloop.analysis.loops import is_innermost
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Band, Nest
+from polyloop.nest.model import Band, Counter, Nest, Statement
 
 Arguments = tuple[Band | str | int, ...]
 Function = TypeVar("Function", bound=Callable[..., Nest])
@@ -29,6 +29,16 @@ def searched(
 
     def mark(function: Function) -> Function:
         vars(function).update(candidates=candidates, stage=stage, chance=chance)
+        return function
+
+    return mark
+
+
+def sketched_by(sketch: Callable[..., Nest]) -> Callable[[Function], Function]:
+    """`sketch` takes bands for loops, and quickly gives roughly the pass's result, unchecked."""
+
+    def mark(function: Function) -> Function:
+        vars(function).update(sketch=sketch)
         return function
 
     return mark
@@ -59,6 +69,31 @@ def extent(nest: Nest, band: Band) -> float:
     where = placement.statement.domain.intersect_params(sets.in_this_build(nest))
     low, high = sets.value_range(band.index[placement.statement.name], where)
     return inf if low is None or high is None else (high - low) // abs(band.counter.step) + 1
+
+
+def trip_count(nest: Nest, counter: Counter) -> isl.PwAff | None:
+    """About how many values a counter of the source takes, as one formula in the parameters.
+
+    Where statements differ, as the parts of a split one do, it is the formula with most of those.
+    """
+    own = sorted(
+        (s for s in nest.statements if counter in s.counters), key=lambda s: -len(s.counters)
+    )
+    found = (_trip_count(statement, counter) for statement in own)
+    return max((f for f in found if f is not None), key=lambda f: len(sets.names(f)), default=None)
+
+
+def _trip_count(statement: Statement, counter: Counter) -> isl.PwAff | None:
+    at = statement.counters.index(counter)
+    values = statement.domain.apply(sets.dimension(statement.domain, at).as_map())
+    values = isl.Set.from_basic_set(values.remove_divs().simple_hull())
+    if not values.is_bounded() or values.is_empty():
+        return None
+    span = sets.coalesced(values.dim_max(0).sub(values.dim_min(0)))
+    pieces = [isl.PwAff.from_aff(aff.floor()) for _, aff in span.get_pieces()]
+    formula = max(pieces, key=lambda piece: len(sets.names(piece)))
+    formula = formula.insert_domain(sets.EVERYWHERE.get_space())
+    return sets.shifted(sets.floor_divided(formula, abs(counter.step)), 1)
 
 
 def factors(nest: Nest, inner: Band, most_copies: int) -> list[int]:

@@ -46,6 +46,11 @@ def depth_of(placement: Placement, name: str) -> int | None:
     return next((at for at, band in enumerate(placement.bands) if is_named(band, name)), None)
 
 
+def depths(placement: Placement, names: Iterable[str]) -> list[int]:
+    """Of loops that are known to be around the leaf."""
+    return [depth_of(placement, name) or 0 for name in names]
+
+
 def nested(nest: Nest, names: list[str]) -> list[Placement]:
     """The leaves that lie inside all these loops, deepest first."""
     for name in names:

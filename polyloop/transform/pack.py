@@ -68,7 +68,7 @@ def pack(nest: Nest, array: Word, loop: str, panel: int = 0) -> Nest:
         counter = placement.bands[names.depth_of(placement, loop) or 0].counter.root
         for found, dimension in strided(placement, counter, bool(panel)):
             if found.name == array:
-                return pack_array(nest, placement, counter, found, dimension, panel)
+                return _packed(nest, placement, counter, found, dimension, panel)
     raise NoSuchLoop(f"loop {loop} does not walk down a column of an array named {array}")
 
 
@@ -105,7 +105,7 @@ def strided(
     return list(dict.fromkeys(found))
 
 
-def pack_array(
+def _packed(
     nest: Nest, placement: Placement, counter: Counter, array: Array, dimension: int, panel: int = 0
 ) -> Nest:
     if not nest.site.allocates:
@@ -141,9 +141,7 @@ def pack_array(
     message = (
         f"loop {counter.name} reads {array.name} from {'panels' if panel else 'a transposed copy'}"
     )
-    result = remarked(rescheduled(packed, tree, f"pack {array.name}"), "pack", "Packed", message)
-    walker = [b for b in placement.bands if b.counter.root is counter.root and not b.unrolled][-1]
-    return names.noted(nest, result, "pack", array.name, walker, *[panel] * bool(panel))
+    return remarked(rescheduled(packed, tree, f"pack {array.name}"), "pack", "Packed", message)
 
 
 def _scale(nest: Nest, reads: Mapping[Statement, list[Access]]) -> Expr | None:

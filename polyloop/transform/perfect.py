@@ -55,14 +55,11 @@ def sink(nest: Nest, outer: str, inner: str) -> Nest:
                                        for i: for j: S(i, j)
     """
     placement = names.nested(nest, [outer, inner])[0]
-    first, last = sorted(names.depth_of(placement, name) or 0 for name in (outer, inner))
-    result = sunk(nest, placement.bands[first : last + 1])
-    return remarked(result, "sink", "Sunk", f"nothing is left between {outer} and {inner}")
-
-
-def sunk(nest: Nest, chain: Sequence[Band]) -> Nest:
+    first, last = sorted(names.depths(placement, (outer, inner)))
+    chain = placement.bands[first : last + 1]
     result = restacked(nest, chain, lambda bands: bands, "sink statements")
-    return names.noted(nest, result, "sink", chain[0], chain[-1])
+    message = f"nothing is left between {chain[0].counter.name} and {chain[-1].counter.name}"
+    return remarked(result, "sink", "Sunk", message)
 
 
 def _perfect_nests(

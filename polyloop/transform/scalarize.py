@@ -27,14 +27,10 @@ def scalarize(nest: Nest, *loops: str) -> Nest:
     """
     chosen = [band for name in loops for band in names.named(nest, name)]
     inner = [b for b in schedule.bands(tuple(chosen) or nest.schedule) if is_innermost(b)]
-    message = f"cells stay in scalars in {', '.join(dict.fromkeys(b.counter.name for b in inner))}"
-    return remarked(scalarized(nest, inner), "scalarize", "Scalarized", message) if inner else nest
 
-
-def scalarized(nest: Nest, chosen: list[Band]) -> Nest:
     def marked(band: Band) -> Band:
-        return replace(band, scalars=True, independent=True) if band in chosen else band
+        return replace(band, scalars=True, independent=True) if band in inner else band
 
     result = replace(nest, schedule=schedule.map_bands(nest.schedule, marked), changed=True)
-    is_all = set(chosen) == set(filter(is_innermost, schedule.bands(nest.schedule)))
-    return names.noted(nest, result, "scalarize", *(() if is_all else dict.fromkeys(chosen)))
+    message = f"cells stay in scalars in {', '.join(dict.fromkeys(b.counter.name for b in inner))}"
+    return remarked(result, "scalarize", "Scalarized", message) if inner else nest

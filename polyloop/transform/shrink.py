@@ -8,7 +8,7 @@ from dataclasses import replace
 from polyloop.analysis.flow import flow
 from polyloop.errors import NoSuchLoop, Unknown
 from polyloop.nest.model import Array, Nest
-from polyloop.transform import moves, names
+from polyloop.transform import moves
 from polyloop.transform.checked import remarked
 from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.names import Word
@@ -51,7 +51,7 @@ def shrink(nest: Nest, array: Word) -> Nest:
         else s
         for s in nest.statements
     )
-    result = names.noted(nest, replace(nest, statements=statements, changed=True), "shrink", array)
+    result = replace(nest, statements=statements, changed=True)
     return remarked(result, "shrink", "Shrunk", f"{array} keeps only the rows that are in use")
 
 

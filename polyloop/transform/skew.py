@@ -33,6 +33,7 @@ def skew(nest: Nest, loop: str, by: str, factor: int = 1) -> Nest:
     Skewing by an outer loop keeps the order. Skewing by an inner one makes a wavefront.
     """
     names.nested(nest, [loop, by])
+    moved, added = (names.named(nest, name)[0].counter.name for name in (loop, by))
 
     def one(nest: Nest, band: Band) -> Nest:
         others = {}
@@ -41,7 +42,7 @@ def skew(nest: Nest, loop: str, by: str, factor: int = 1) -> Nest:
                 others[placement.statement.name] = placement.bands[depth]
         return skew_band(nest, band, others, factor) if others else nest
 
-    message = f"added {factor} times {by} to {loop}"
+    message = f"added {factor} times {added} to {moved}"
     return remarked(names.each_named(nest, loop, one), "skew", "Skewed", message)
 
 

@@ -42,7 +42,7 @@ def split(nest: Nest, loop: str) -> Nest:
     dependences of some kind start or end, and the last to fill a scratch array. Each part of a
     statement is named anew.
     """
-    result = names.each_named(nest, loop, split_band)
+    result = names.each_named(nest, loop, _split)
     message = f"no few iterations of {loop} differ from the rest"
     return remarked(nest, "split", "NotSplit", message, False) if result is nest else result
 
@@ -168,7 +168,7 @@ def _is_thin(iterations: isl.Map) -> bool:
     return widest is not None and widest < _THIN
 
 
-def split_band(nest: Nest, band: Band) -> Nest:
+def _split(nest: Nest, band: Band) -> Nest:
     found, name = schedule.inside(nest, band), band.counter.name
     if not (places := cuts(nest, band)):
         return nest
@@ -197,7 +197,6 @@ def split_band(nest: Nest, band: Band) -> Nest:
     for names_here in members:
         loops += schedule.map_leaves((old,), partial(_if_among, names_here))
     result = rescheduled(finer, schedule.replaced(finer.schedule, old, loops), f"split {name}")
-    result = names.noted(nest, result, "split", band)
     return remarked(result, "split", "Split", f"split {name} into {len(loops)} parts")
 
 

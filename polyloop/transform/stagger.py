@@ -21,6 +21,7 @@ from polyloop.nest.model import Band, Counter, Leaf, Nest, Tree
 from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.fuse import merged, siblings
 from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.tile import LARGEST_SIZE, over_tiles
 
@@ -67,7 +68,7 @@ def time_tile(nest: Nest, loop: str, *sizes: int) -> Nest:
     The sizes are for that loop and then for those inside, as deep as sizes are given.
     """
     _check(sizes, 2)
-    return names.each_named(nest, loop, lambda nest, band: time_tiled(nest, band, sizes))
+    return names.each_named(nest, loop, lambda nest, band: _time_tiled(nest, band, sizes))
 
 
 @searched(_runs, moves.GROUPING, 0.15)
@@ -81,10 +82,10 @@ def fuse_tiles(nest: Nest, first: str, last: str, *sizes: int) -> Nest:
     _check(sizes, 1)
     ends = names.named(nest, last)
     for start in names.named(nest, first):
-        siblings = _siblings(nest, start)
-        for end in reversed(siblings[siblings.index(start) + 1 :]):
+        around = siblings(nest, start)
+        for end in reversed(around[around.index(start) + 1 :]):
             if isinstance(end, Band) and end in ends:
-                return fused_tiles(nest, start, end, sizes)
+                return _fused_tiles(nest, start, end, sizes)
     raise NoSuchLoop(f"no loop named {last} comes after one named {first}, beside it")
 
 
@@ -93,42 +94,28 @@ def _check(sizes: Sequence[int], least: int) -> None:
         raise InputError(f"give at least {least} sizes of tiles, between 1 and {LARGEST_SIZE}")
 
 
-def _siblings(nest: Nest, band: Band) -> Tree:
-    path = schedule.path_of(nest, band)
-    return schedule.band_at(nest, path[:-1]).body if path[1:] else nest.schedule
-
-
-def time_tiled(nest: Nest, time: Band, sizes: Sequence[int]) -> Nest:
+def _time_tiled(nest: Nest, time: Band, sizes: Sequence[int]) -> Nest:
     action = f"tile across the steps of {time.counter.name}"
     tiles, body = _staggered(nest, time.body, time, sizes[1:], action)
     tiles.insert(0, over_tiles(time, sizes[0], set()))
-    tree = schedule.replaced(nest.schedule, time, _stacked(tiles, (replace(time, body=body),)))
-    result = names.noted(nest, rescheduled(nest, tree, action), "time-tile", time, *sizes)
+    tree = schedule.replaced(nest.schedule, time, (_stacked(tiles, (replace(time, body=body),)),))
+    result = rescheduled(nest, tree, action)
     message = f"tiled {time.counter.name} and the loops inside by {' x '.join(map(str, sizes))}"
     return remarked(result, "time-tile", "Tiled", message)
 
 
-def fused_tiles(nest: Nest, first: Band, last: Band, sizes: Sequence[int]) -> Nest:
-    """Statements between the loops go before them."""
-    siblings, tree = _siblings(nest, first), nest.schedule
-    run = siblings[siblings.index(first) : siblings.index(last) + 1]
+def _fused_tiles(nest: Nest, first: Band, last: Band, sizes: Sequence[int]) -> Nest:
+    around, action = siblings(nest, first), f"fuse {first.counter.name} to {last.counter.name}"
+    run = around[around.index(first) : around.index(last) + 1]
     loops = tuple(node for node in run if isinstance(node, Band))
-    action = f"fuse {first.counter.name} to {last.counter.name}"
-    new = (
-        *(n for n in run if n not in loops),
-        *_stacked(*_staggered(nest, loops, None, sizes, action)),
-    )
-    for node in run:
-        tree = schedule.replaced(tree, node, new if node is first else ())
-    result = names.noted(nest, rescheduled(nest, tree, action), "fuse-tiles", first, last, *sizes)
+    loop = _stacked(*_staggered(nest, loops, None, sizes, action))
+    result = merged(nest, first, last, loop, action)
     message = f"fused {len(loops)} loops in tiles of {' x '.join(map(str, sizes))}"
     return remarked(result, "fuse-tiles", "Fused", message)
 
 
-def _stacked(tiles: Sequence[Band], body: Tree) -> Tree:
-    for band in reversed(tiles):
-        body = (replace(band, body=body),)
-    return body
+def _stacked(tiles: Sequence[Band], body: Tree) -> Band:
+    return replace(tiles[0], body=(_stacked(tiles[1:], body),) if tiles[1:] else body)
 
 
 def _staggered(

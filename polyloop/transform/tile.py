@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from polyloop.errors import InputError
@@ -41,8 +41,7 @@ def tile(nest: Nest, *arguments: str | int) -> Nest:
     sizes *= len(loops) if len(sizes) == 1 else 1
     if not loops or len(sizes) not in (len(loops), 2 * len(loops)):
         raise InputError("give tile the loops, and one size for all, one for each, or two for each")
-    if not all(1 <= size <= LARGEST_SIZE for size in sizes):
-        raise InputError(f"a tile's size must lie between 1 and {LARGEST_SIZE}")
+    check_sizes(sizes)
     levels = [sizes[at : at + len(loops)] for at in range(0, len(sizes), len(loops))]
     pending = [placement.leaf for placement in names.nested(nest, loops)]
     innermost_tiles = []
@@ -50,7 +49,7 @@ def tile(nest: Nest, *arguments: str | int) -> Nest:
         leaf = pending[0]
         for level in levels:
             placement = names.locate(nest, leaf)
-            depths = [names.depth_of(placement, name) or 0 for name in loops]
+            depths = names.depths(placement, loops)
             nest = tile_bands(nest, placement, dict(zip(depths, level, strict=True)))
         done = set(schedule.leaves(names.locate(nest, leaf).bands[max(depths) + len(loops) :][:1]))
         pending = [other for other in pending if other not in done]
@@ -65,11 +64,14 @@ def tile(nest: Nest, *arguments: str | int) -> Nest:
     return remarked(nest, "tile", "Tiled", f"tiled {', '.join(loops)} by {shape}")
 
 
-def tile_bands(
-    nest: Nest, placement: Placement, sizes: Mapping[int, int], top: int | None = None
-) -> Nest:
-    """Tile the loops at these depths. The tile loops go outside the loop at `top`, or the first."""
-    top = min(sizes) if top is None else top
+def check_sizes(sizes: Iterable[int]) -> None:
+    if not all(1 <= size <= LARGEST_SIZE for size in sizes):
+        raise InputError(f"a tile's size must lie between 1 and {LARGEST_SIZE}")
+
+
+def tile_bands(nest: Nest, placement: Placement, given: Mapping[int, int]) -> Nest:
+    """Tile the loops at these depths. One of size 0 stays whole, inside the loops over tiles."""
+    top, sizes = min(given), {depth: size for depth, size in given.items() if size}
     chain = placement.bands[top : max(sizes) + 1]
     taken = {band.counter.name for band in placement.bands}
 

@@ -11,7 +11,7 @@ from polyloop.nest.model import Band, Nest, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
-from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.moves import Arguments, searched, sketched_by
 from polyloop.transform.split import has_tests_on
 from polyloop.tree.expr import symbols
 from polyloop.tree.lanes import is_plain
@@ -49,6 +49,12 @@ def _in_step(placement: Placement, band: Band) -> bool:
     return at + 1 == depth or (outer & points.eliminate(sets.SET, at, 1)).is_subset(points)
 
 
+def _marked(nest: Nest, band: Band, vectors: int) -> Nest:
+    marked = replace(band, vectors=vectors)
+    return replace(nest, schedule=schedule.replaced(nest.schedule, band, (marked,)))
+
+
+@sketched_by(_marked)
 @searched(_candidates, moves.EMITTING, 0.3)
 def vectorize(nest: Nest, loop: str, vectors: int = 1) -> Nest:
     """Write a loop in vector types, with so many vectors in each turn. The loops inside stay.
@@ -56,21 +62,18 @@ def vectorize(nest: Nest, loop: str, vectors: int = 1) -> Nest:
         for i: for k: S(i, k)   ->   for i by 8: for k: S(i..i+7, k)
 
     Raises `Illegal`, with a witness, if the loop carries a dependence. Code that vectors cannot
-    express, and all LLVM IR, is left to the compiler.
+    express is left to the compiler.
     """
     if not 1 <= vectors <= _MOST_VECTORS:
         raise InputError(f"a turn of a loop can have 1 to {_MOST_VECTORS} vectors, not {vectors}")
-    return names.each_named(nest, loop, lambda nest, band: vectorize_band(nest, band, vectors))
+    return names.each_named(nest, loop, lambda nest, band: _vectorized(nest, band, vectors))
 
 
-def vectorize_band(nest: Nest, band: Band, vectors: int) -> Nest:
-    name, path = band.counter.name, schedule.path_of(nest, band)
+def _vectorized(nest: Nest, band: Band, vectors: int) -> Nest:
+    name = band.counter.name
     if band.unrolled or band.tile:
         raise Unknown(f"cannot vectorize {name}: it is unrolled, or runs over tiles")
     at_once = schedule.replaced(nest.schedule, band, (replace(band, threads=True),))
-    result = rescheduled(nest, at_once, f"vectorize {name}")
-    band = schedule.band_at(result, path)
-    marked = replace(band, threads=schedule.band_at(nest, path).threads, vectors=vectors)
-    result = replace(result, schedule=schedule.replaced(result.schedule, band, (marked,)))
-    result = names.noted(nest, result, "vectorize", schedule.band_at(nest, path), vectors)
+    result = replace(rescheduled(nest, at_once, f"vectorize {name}"), schedule=nest.schedule)
+    result = _marked(result, band, vectors)
     return remarked(result, "vectorize", "Vectorized", f"{name} runs in vectors")

@@ -14,7 +14,6 @@ from polyloop.nest.model import Affine, Nest, Statement
 from polyloop.transform import moves
 from polyloop.transform.checked import remarked
 from polyloop.transform.moves import searched
-from polyloop.transform.names import noted
 from polyloop.tree.expr import (
     Binary,
     Cast,
@@ -42,16 +41,11 @@ def widen(nest: Nest) -> Nest:
     A conversion stays unless isl proves that its operand is in range at every instance.
     """
     findings: dict[str, None] = {}
-    result = widened(nest, findings)
+    statements = tuple(_Widening(nest, one, findings).result() for one in nest.statements)
+    result = replace(nest, statements=statements, wide=True, changed=True)
     more = [f"and {len(findings) - _SHOWN} more"] * (len(findings) > _SHOWN)
     message = "\n".join(["the counters are 64 bits wide", *list(findings)[:_SHOWN], *more])
     return remarked(result, "widen", "Widened", message)
-
-
-def widened(nest: Nest, findings: dict[str, None] | None = None) -> Nest:
-    notes = {} if findings is None else findings
-    statements = tuple(_Widening(nest, statement, notes).result() for statement in nest.statements)
-    return noted(nest, replace(nest, statements=statements, wide=True, changed=True), "widen")
 
 
 def _retyped(form: Expr) -> Expr | None:

@@ -12,7 +12,9 @@ LABELLED = [path for path in TRAPS if "profitable:" in path.read_text()]
 
 
 def cycles(nest, machine, **sizes):
-    return sum(sum(locality(order).values()) for order in orders(nest._model, machine, sizes))
+    """Without the margin for more code, which is no prediction of the memory or the core."""
+    found = orders(nest._model, machine, sizes)
+    return sum(sum(locality(order, code=False).values()) for order in found)
 
 
 @pytest.mark.parametrize("path", LABELLED, ids=lambda path: path.stem)

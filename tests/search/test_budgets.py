@@ -43,7 +43,7 @@ def test_one_threads_spent_budget_is_not_anothers():
     nest, spent, ticked = matmul().nest(), threading.Event(), threading.Event()
 
     def overspend():
-        with budget(share=-1):
+        with budget(steps=-1):
             spent.set()
             ticked.wait()
             with pytest.raises(OverBudget):
@@ -83,27 +83,23 @@ def test_threads_give_what_one_does_while_another_runs_isl_dry():
         spoiler.result()
 
 
-def test_a_plan_that_cannot_be_lowered_falls_back_with_the_reason(monkeypatch):
-    lowered, calls = optimized.lowered, []
+def test_plans_that_cannot_be_lowered_give_way_to_the_plain_order(monkeypatch):
+    carried_out, searches = optimized.carried_out, []
 
-    def failing_twice(nest):
-        calls.append(nest)
-        if len(calls) <= 2:
+    def only_plain(nest):
+        if any(step.name not in ("permute", "if-long") for step in nest.recipe):
             raise polyloop.Unknown("isl dropped an instance")
-        return lowered(nest)
+        return carried_out(nest)
 
-    monkeypatch.setattr(optimized, "lowered", failing_twice)
-    result = matmul().optimize()
-    [message] = fallbacks(result)
-    assert "isl dropped an instance" in message and result.nests[0].order == ["i", "k", "j"]
+    monkeypatch.setattr(optimized, "carried_out", only_plain)
+    monkeypatch.setattr(search, "at_large_sizes", lambda n, setting: searches.append(n) or setting)
+    [nest] = matmul().optimize().nests
+    assert nest.order == ["i", "k", "j"] and len(searches) == 1
+    assert nest.remarks[-1].name == "NextBest" and "isl dropped" in nest.remarks[-1].message
 
 
-def test_a_search_over_its_budget_gives_the_best_so_far(monkeypatch):
-    def endless(*_):
-        raise OverBudget
-
-    monkeypatch.setattr(search, "improve_part", endless)
-    result = matmul().optimize()
+def test_a_search_over_its_budget_gives_the_best_so_far():
+    result = matmul().optimize(limits={"work": 0})
     [message] = fallbacks(result)
     assert "went over its budget" in message and result.nests[0].order == ["i", "k", "j"]
 

@@ -8,17 +8,14 @@ from pathlib import Path
 import pytest
 
 import polyloop
-from polyloop import limits
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 GOLDENS = sorted((Path(__file__).parent / "golden").glob("*.c"))
 
 
 @pytest.mark.parametrize("expected", GOLDENS, ids=lambda p: p.stem)
-def test_plain_opt(expected, golden, monkeypatch):
+def test_plain_opt(expected, golden):
     kernel = EXPERIMENTS / "kernels" / expected.name
-    # A slow host must not cut the search short.
-    monkeypatch.setattr(limits, "SECONDS", 600.0)
     result = polyloop.read(kernel).optimize(machine=EXPERIMENTS / "machines/zen4.toml")
     remarks = (f"{r.pass_name}: {r.name}: {r.message}" for n in result.nests for r in n.remarks)
     header = "".join(f"// {line}\n" for remark in remarks for line in remark.splitlines())

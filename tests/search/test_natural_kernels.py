@@ -9,16 +9,13 @@ import pytest
 from snippets import new_code
 
 import polyloop
-from polyloop import limits
 from polyloop.rewriting import pipeline as rewriting
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 
 
 @pytest.fixture
-def optimized(monkeypatch):
-    # A slow host must not cut the search short.
-    monkeypatch.setattr(limits, "SECONDS", 600.0)
+def optimized():
     return lambda name, **options: polyloop.read(
         EXPERIMENTS / f"natural/training/{name}.c"
     ).optimize(machine=EXPERIMENTS / "machines/zen4.toml", **options)
@@ -39,7 +36,7 @@ def test_nothing_is_to_be_gained(optimized, name):
         ("pair_potential", "permute", r"vectorize\(i@2,4"),
         ("blur_and_halve", r"shrink@6\(wide", r"shrink@6\(soft|y@12"),
         ("black_body", r"shrink@4\(square\),shrink@4\(flux", "jam"),
-        ("swap_last_axes", r"if-long\(r@4,512\)", "permute"),
+        ("swap_last_axes", r"jam\(c@3,4\)", "permute"),
         ("clamped_blur", r"split\(x@3\),vectorize", "permute"),
         ("ring_diffusion", "split", "time-tile"),
         ("dilated_convolution", "vectorize", "time-tile"),
@@ -74,7 +71,7 @@ def test_an_index_variable_is_widened_with_its_subscript():
 
 
 def test_a_plan_without_code_gives_way_to_the_next(optimized, monkeypatch):
-    first, lowered = optimized("wave_leapfrog").recipe, rewriting.lowered
+    first, lowered = optimized("wave_leapfrog").recipe, rewriting.carried_out
     [tiles] = re.findall(r"time-tile\(.*?\)", first)
 
     def failing(nest):
@@ -82,7 +79,7 @@ def test_a_plan_without_code_gives_way_to_the_next(optimized, monkeypatch):
             raise polyloop.Unknown("too hard")
         return lowered(nest)
 
-    monkeypatch.setattr(rewriting, "lowered", failing)
+    monkeypatch.setattr(rewriting, "carried_out", failing)
     second = optimized("wave_leapfrog")
     assert second.recipe and tiles not in second.recipe
     assert "too hard" in second.nests[0].remarks[-1].message
@@ -98,8 +95,7 @@ def test_an_outermost_loop_may_be_split():
     assert result.nests[0].order == ["i", "c"]
 
 
-def test_a_part_is_planned_whose_nest_has_private_arrays_elsewhere(monkeypatch):
-    monkeypatch.setattr(limits, "SECONDS", 600.0)
+def test_a_part_is_planned_whose_nest_has_private_arrays_elsewhere():
     source = """void f(int n, float A[n][n], float B[n][n]) {
       int i, j;
       float last, next;

@@ -1,42 +1,70 @@
-"""The search over a whole nest: orders, plans for statements, and moves on several at once."""
+"""The default search: from the moves that passes offer, to a list of schedules by their cost.
+
+whole nest       fuse outermost loops
+outermost loop   choose an order; or split it, or tile it across its steps
+statement        move a loop innermost, vectorize and pack, jam, tile     (statements.py)
+result           vectors for the other loops, and the size guard          (sizing.py)
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from dataclasses import replace
-from math import inf
+from functools import partial
 
 from polyloop import limits
 from polyloop.analysis.loops import is_innermost
 from polyloop.cost.setting import Setting
-from polyloop.locality.sizes import out_of_cache
 from polyloop.nest import schedule
-from polyloop.nest.budget import OverBudget, budget
+from polyloop.nest.budget import OverBudget, apart, budget
 from polyloop.nest.model import Band, Nest
-from polyloop.search.default import candidates as plans
-from polyloop.search.default import groupings
+from polyloop.passes.draft import Draft, Obstacle
+from polyloop.search.default import account
+from polyloop.search.default.judge import Judge, at_large_sizes
 from polyloop.search.default.sizing import guarded
-from polyloop.search.default.statements import (
-    EVERYTHING,
-    Scale,
-    improve_part,
-    is_reworked,
-    scale_of,
-)
+from polyloop.search.default.statements import HOT, is_reworked, may_gain_by_order, planned
 from polyloop.search.greedy import unprofitable
-from polyloop.search.orders.drivers import choose_order
+from polyloop.search.orders.cheapest import Costs
+from polyloop.search.orders.drivers import choose_order, driver
 from polyloop.search.scorer import Rounded
 from polyloop.transform.checked import remarked, rescheduled
-from polyloop.transform.fringes import fringes
-from polyloop.transform.scalarize import scalarized
-from polyloop.transform.widen import widened
+from polyloop.transform.moves import EMITTING, GROUPING, SHAPING
 
-# A smaller saving is not worth a change of the source.
-_LEAST_CYCLES = 200
-_ROUND = 1024
-# Tiles across time are tried where misses make a loop this many times as slow.
-_WAITING = 1.3
+# If no code can be made for the best schedule, so many others are listed before the plain orders.
+_RUNNERS_UP = 2
+
+
+def plans(nest: Nest, setting: Setting, only_fused: bool = False) -> Iterator[Nest]:
+    """The schedules that beat the source, best first, and then the source with the reason.
+
+    Each is finished only when it is asked for. With `only_fused`, there are none unless it pays to
+    fuse outermost loops.
+    """
+    found = _results(nest, setting, only_fused)
+    while True:
+        with apart(), budget(limits.STEPS_IN_A_SEARCH):
+            result = next(found, None)
+        if result is None:
+            return
+        yield result
+
+
+def _results(nest: Nest, setting: Setting, only_fused: bool) -> Iterator[Nest]:
+    if all(len(placement.bands) <= limits.RANKED_DEPTH for placement in schedule.placements(nest)):
+        yield from _Search(nest, at_large_sizes(nest, setting)).results(only_fused)
+    elif not only_fused:
+        reason = f"the nest is over {limits.RANKED_DEPTH} loops deep"
+        message = f"only the order of the loops is chosen, because {reason}"
+        yield choose_order(remarked(nest, "optimize", "FellBack", message, False), setting)
+
+
+def improve(nest: Nest, setting: Setting, name: str, allowed: Collection[str]) -> Nest:
+    """The stages for statements with only some passes, for the bare pass of that name."""
+    search = _Search(nest, setting, allowed)
+    result = _each_part(nest, lambda part: search.planned(search.draft(part), nest))
+    if result is nest:
+        return unprofitable(nest, name)
+    return account.rewritten(search.judge, result, search.for_compilers(result))
 
 
 def _each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
@@ -48,158 +76,130 @@ def _each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
             part = schedule.part(result, band)
             if (better := improve(part)) is not part:
                 result, left = schedule.rejoined(better), len(better.around[1])
-    if result.schedule == nest.schedule:
-        return nest if result.remarks == nest.remarks else result
-    return rescheduled(result, result.schedule, "combine the parts")
+    return result if result is nest else rescheduled(result, result.schedule, "combine the parts")
 
 
-def plan(nest: Nest, setting: Setting) -> Nest:
-    """The cheapest of the forms that the moves lead to, for each outermost loop or several fused.
+class _Search:
+    def __init__(
+        self, nest: Nest, setting: Setting, allowed: Collection[str] | None = None
+    ) -> None:
+        self.judge, self._root = Judge(nest, setting), Draft(nest, setting, allowed=allowed)
+        self._source, self._setting, self._limits = nest, setting, setting.limits
+        self._orders, self._seen = Costs(setting, refused=[]), list[Nest]()
 
-    When the budget runs out, that is the cheapest so far.
-    """
-    if any(len(placement.bands) > limits.RANKED_DEPTH for placement in schedule.placements(nest)):
-        return _only_ordered(nest, setting, f"the nest is over {limits.RANKED_DEPTH} loops deep")
-    setting = at_large_sizes(nest, setting)
-    scale = scale_of(nest, setting)
+    def results(self, only_fused: bool) -> Iterator[Nest]:
+        judge, source = self.judge, self._source
+        fused = (self._in_vectors(d.start) for d in judge.offers(GROUPING, [self._root]))
+        starts = [form for form in fused if self._saves(form, source, self._limits.min_gain)]
+        if only_fused and not starts:
+            return
+        told = {source.recipe}
+        for form in self._ranked([*starts, source]):
+            if form.recipe not in told and self._saves(form, source, 0):
+                told.add(form.recipe)
+                yield from self._finished(form)
+        refused = (Obstacle("permute", *entry) for entry in self._orders.refused or ())
+        yield account.left_alone(judge, [*refused, *self._root.obstacles])
 
-    def apart(start: Nest) -> Nest:
-        return _each_part(
-            start, lambda part: _cheapest(part, _forms(part, setting, scale), setting)
+    def _ranked(self, starts: list[Nest]) -> Iterator[Nest]:
+        """The best form of each start, the runners-up for single parts, and the plain orders."""
+        best = [_each_part(start, partial(self._cheapest, whole=start)) for start in starts]
+        yield from sorted(best, key=self._key)
+        others = [form for form in self._seen if all(form.recipe != b.recipe for b in best)]
+        for form in sorted(others, key=self._key)[:_RUNNERS_UP]:
+            yield rescheduled(form, form.schedule, "combine the parts")
+        yield _each_part(self._source, self._ordered)
+
+    def _cheapest(self, part: Nest, whole: Nest) -> Nest:
+        """Of forms that tie, the plainer."""
+        best, self.judge.left = part, self._limits.work
+        try:
+            with budget():
+                for form in self._forms(part, whole):
+                    self._seen += [schedule.rejoined(form)] if form is not part else []
+                    best = min(best, form, key=self._key)
+        except OverBudget as over:
+            self.judge.stopped = over.message
+        return best
+
+    def _forms(self, part: Nest, whole: Nest) -> Iterator[Nest]:
+        if any(band.tile for band in schedule.bands(part.schedule)):
+            return
+        judge, limit = self.judge, self._limits
+        depth = max(len(placement.bands) for placement in schedule.placements(part))
+        root = self.draft(part)
+        ordered, plan = part, (first := self.planned(root, whole))
+        # Scoring every order of a deep nest takes long, so it is a last resort.
+        is_settled = depth > limit.reach and is_reworked(part, plan)
+        is_settled |= depth > limit.reach + 1 and plan is not part
+        if not is_settled and (plan is part or may_gain_by_order(root, judge, judge.cost(plan))):
+            ordered = self._ordered(part)
+        yield ordered
+        plan = plan if ordered is part or is_reworked(part, plan) else ordered
+        yield plan
+        least = max(judge.least_saving, abs(judge.cost(whole)) * limit.min_gain * HOT)
+        if abs(judge.cost(part)) <= least:
+            return
+        if ordered is not part and judge.cost(ordered) < judge.cost(first):
+            # Statements that share loops gain from an order that none of them would choose alone.
+            yield self.planned(self.draft(ordered), whole, part)
+        for shaped in judge.offers(SHAPING, [root]):
+            form = self._in_vectors(shaped.start)
+            if not self._saves(form, part, limit.min_gain):
+                # It may still have cleared the way for other moves.
+                form = self._in_vectors(self.planned(shaped, whole, part))
+            yield from [form] if self._saves(form, plan, limit.step_gain) else []
+
+    def planned(self, draft: Draft, whole: Nest, part: Nest | None = None) -> Nest:
+        """The draft stands for a `part` of the whole, or is that part."""
+        elsewhere = abs(self.judge.cost(whole)) - abs(self.judge.cost(part or draft.start))
+        return planned(draft, self.judge, max(0.0, elsewhere))
+
+    def _ordered(self, part: Nest) -> Nest:
+        ordered, decisions = driver(self._setting, emitting=True, costs=self._orders)(part)
+        if ordered.recipe == part.recipe or not self._saves(ordered, part, self._limits.step_gain):
+            return part
+        remarks = (decision.in_short() for decision in decisions if decision.applied)
+        return replace(
+            ordered, remarks=(*part.remarks, *remarks, *ordered.remarks[len(part.remarks) :])
         )
 
-    result = apart(nest)
-    with suppress(OverBudget), budget(share=0.7):
-        is_refused = any(step.name == "fuse-tiles" for step in setting.failed)
-        if not is_refused and (together := fusion(nest, setting)):
-            together = apart(together)
-            result = min(together, result, key=lambda found: Rounded(setting.cost(found)))
-    if not result.changed or result.recipe == nest.recipe:
-        return result
-    saving = setting.cost(nest) - setting.cost(result)
-    if saving < _LEAST_CYCLES * scale.cycle:
-        return unprofitable(nest, "optimize")
-    if saving > setting.limits.min_cycles * scale.cycle:
-        with suppress(OverBudget), budget(share=0.5):
-            result = groupings.in_vectors(result, setting)
-    return guarded(nest, _finished(nest, result, setting), setting)
+    def _in_vectors(self, nest: Nest) -> Nest:
+        """Compilers do not always find the vectors that a model expects, so these win a tie."""
+        forms = [draft.start for draft in self.judge.offers(EMITTING, [self.draft(nest)])]
+        return min([*forms, nest], key=self._key) if forms else nest
 
+    def _finished(self, form: Nest) -> Iterator[Nest]:
+        """Nothing, if it cannot repay its guard."""
+        judge, judge.left = self.judge, self._limits.work
+        if judge.cost(self._source) - judge.cost(form) > judge.least_saving:
+            form = self._in_vectors(form)
+        if result := guarded(judge, form, self.for_compilers(form)):
+            yield account.rewritten(judge, form, result)
 
-def at_large_sizes(nest: Nest, setting: Setting) -> Setting:
-    """Sizes that nothing tells are also taken to be a power of two, where rows compete for sets."""
-    large = replace(setting, sizes=out_of_cache(nest, setting.sizes))
-    guessed = large.sizes.keys() - setting.sizes.keys()
-    powers = {name: max(_ROUND, 1 << large.sizes[name].bit_length()) for name in sorted(guessed)}
-    rival = replace(setting, sizes={**setting.sizes, **powers})
-    if not guessed or not (cost := rival.cost(nest)):
-        return large
-    return replace(large, rival_sizes=rival.sizes, rival_weight=abs(large.cost(nest) / cost))
+    def for_compilers(self, form: Nest) -> Nest:
+        """The same schedule, with its reworked innermost loops as compilers vectorize them best."""
+        if not is_reworked(self._source, form):
+            return form
+        has_new_statements = len(form.statements) > len(self._source.statements)
+        reworked = {
+            band: None
+            for placement in schedule.placements(form)
+            if has_new_statements or any(band.tile or band.vectors for band in placement.bands)
+            for band in filter(is_innermost, placement.bands)
+        }
+        is_all = reworked.keys() == set(filter(is_innermost, schedule.bands(form.schedule)))
+        draft = Draft(form, self._setting)
+        for name, *loops in (["scalarize", *(() if is_all else reworked)], ["fringes"], ["widen"]):
+            draft = draft.then(str(name), *loops) or draft
+        return replace(draft.start, remarks=form.remarks)
 
+    def draft(self, nest: Nest) -> Draft:
+        return replace(self._root, start=nest)
 
-def fusion(nest: Nest, setting: Setting) -> Nest | None:
-    """The nest with outermost loops fused, if that pays."""
-    result = groupings.fused(nest, nest.schedule, setting) if nest.schedule[1:] else None
-    result = result and groupings.in_vectors(result, setting)
-    least = setting.cost(nest) * (1 - setting.limits.min_gain) if result else 0
-    return result if result and setting.cost(result) < least else None
+    def _key(self, form: Nest) -> Rounded:
+        return Rounded(self.judge.cost(form))
 
-
-def _cheapest(part: Nest, forms: Iterator[tuple[Nest, float]], setting: Setting) -> Nest:
-    """Each form comes with the share that it must save over those before it."""
-    best, least = part, inf
-    try:
-        with budget(share=0.7):
-            for form, margin in forms:
-                own = set(form.recipe) - set(part.recipe)
-                if own and own <= set(setting.failed):
-                    continue
-                if (cost := Rounded(setting.cost(form))) <= least - abs(cost) * margin:
-                    best, least = form, cost
-    except OverBudget:
-        message = "the search went over its budget, and this is the best that it had found"
-        return remarked(best, "optimize", "FellBack", message, applied=False)
-    return best
-
-
-def _forms(part: Nest, setting: Setting, scale: Scale) -> Iterator[tuple[Nest, float]]:
-    """The plain ones first."""
-    if any(band.tile for band in schedule.bands(part.schedule)):
-        return
-    depth = max(len(placement.bands) for placement in schedule.placements(part))
-    own = setting.limits
-    ordered = _ordered(part, setting) if depth <= own.reach else None
-    yield ordered or part, 0
-    is_costly = abs(setting.cost(part)) > max(
-        own.min_cycles * scale.cycle, scale.total * own.min_gain / 3
-    )
-    planned = improve_part(part, setting, EVERYTHING, scale)
-    if is_reworked(part, planned) or not ordered:
-        yield planned, 0
-    # Scoring every order of a still deeper nest takes most of the budget, so it is a last resort.
-    is_settled = depth > own.reach + 1 and planned.recipe != part.recipe
-    if not (ordered or is_settled or is_reworked(part, planned)):
-        yield _ordered(part, setting), own.step_gain
-    if not is_costly:
-        return
-    if ordered and ordered.recipe != part.recipe and setting.cost(ordered) < setting.cost(planned):
-        # Statements that share loops gain from an order that none of them would choose alone.
-        total = scale.total - abs(setting.cost(part)) + abs(setting.cost(ordered))
-        planned = improve_part(ordered, setting, EVERYTHING, replace(scale, total=total))
-        yield from [(planned, 0)] if is_reworked(part, planned) else []
-    if (peeled := groupings.last_apart(part)) is not part:
-        yield improve_part(peeled, setting, EVERYTHING, scale), own.min_gain
-    if (split := groupings.split_up(part, setting)) is not part:
-        # It moves no data, so it is judged as if all were in the cache.
-        form = groupings.in_vectors(split, setting)
-        pays = setting.cycles_in_cache(form) < setting.cycles_in_cache(part) * (1 - own.min_gain)
-        yield form, 0 if pays else own.min_gain
-    if sum(map(setting.cycles, setting.orders(part))) > setting.cycles_in_cache(part) * _WAITING:
-        for form in groupings.across_time(split, setting):
-            yield groupings.in_vectors(form, setting), own.tile_penalty
-
-
-def _ordered(part: Nest, setting: Setting) -> Nest:
-    ordered = choose_order(part, setting)
-    if ordered.recipe == part.recipe:
-        return ordered
-    before, names = setting.cost(part), {leaf.statement for leaf in schedule.leaves(part.schedule)}
-    gains = setting.cost(ordered) < before - abs(before) * setting.limits.step_gain
-    if gains and not any(plans.is_risky(part, ordered, name, setting) for name in names):
-        return ordered
-    return unprofitable(part, "interchange")
-
-
-def _only_ordered(nest: Nest, setting: Setting, reason: str) -> Nest:
-    """What `optimize` falls back to, with a remark that says why."""
-    return choose_order(fell_back(nest, reason), setting)
-
-
-def fell_back(nest: Nest, reason: str) -> Nest:
-    message = f"only the order of the loops is chosen, because {reason}"
-    return remarked(nest, "optimize", "FellBack", message, applied=False)
-
-
-def improve(nest: Nest, setting: Setting, name: str, allowed: Collection[str]) -> Nest:
-    """The search with only some transformations, for the pass of that name."""
-    scale = scale_of(nest, setting)
-    result = _each_part(nest, lambda part: improve_part(part, setting, allowed, scale))
-    return unprofitable(nest, name) if result is nest else _finished(nest, result, setting)
-
-
-def _finished(nest: Nest, result: Nest, setting: Setting) -> Nest:
-    """Put the reworked innermost loops in the form that compilers vectorize."""
-    if not is_reworked(nest, result):
-        return result
-    chosen = [
-        band
-        for placement in schedule.placements(result)
-        if len(result.statements) > len(nest.statements)
-        or any(band.tile or band.vectors for band in placement.bands)
-        for band in placement.bands
-        if is_innermost(band)
-    ]
-    costs = f"from {setting.cost(nest):.4g} to {setting.cost(result):.4g}"
-    result = widened(fringes(scalarized(result, chosen)))
-    return remarked(
-        result, "optimize", "Optimized", f"[{setting.model.name}] the cost falls {costs}"
-    )
+    def _saves(self, form: Nest, other: Nest, share: float) -> bool:
+        before = self.judge.cost(other)
+        return self._key(form) < before - abs(before) * share

@@ -8,9 +8,8 @@ from itertools import count, islice
 from random import Random
 
 from polyloop.errors import InputError
-from polyloop.nest.budget import budget as one_budget
 from polyloop.nest.model import Nest
-from polyloop.search.default.plan import plan
+from polyloop.search.default.plan import plans
 from polyloop.search.scorer import Rounded, Scorer
 from polyloop.search.space import candidates, draws, stages, tried
 from polyloop.tree.remark import Step
@@ -22,8 +21,7 @@ _PARENTS = 3
 
 def default(nest: Nest, score: Scorer, budget: int) -> Nest:
     """Two in three evaluations go to variations of the best so far, and one to a fresh draw."""
-    with one_budget():
-        planned = plan(nest, score.guide)
+    planned = next(plans(nest, score.guide))
     if not budget:
         return planned
     score(nest)

@@ -7,9 +7,9 @@ changes nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from math import inf
 from operator import add
 
@@ -30,6 +30,8 @@ class Costs:
     """Scores under one setting. Candidates share many outermost loops, so those are kept."""
 
     setting: Setting
+    refused: list[tuple[Nest, Refused, Callable[[], Nest]]] | None = None
+    """With a list here, illegal orders are not scored but noted: the nest, why, and the order."""
     _scores: dict[object, Score] = field(default_factory=dict)
 
     def of(self, choices: Permutations, order: Permutation) -> Score:
@@ -74,7 +76,12 @@ class _Comparison:
         self._choices, self._model = choices, costs.setting.model
         depth = len(choices.movable)
         self._depth = depth if depth <= limits.RANKED_DEPTH else limits.REORDERED_DEPTH
-        self._scores = {order: costs.of(choices, order) for order in choices.every(self._depth)}
+        self._scores: dict[Permutation, Score] = {}
+        for order in choices.every(self._depth):
+            if costs.refused is not None and (refusal := choices.refusal(order)):
+                costs.refused.append((choices.nest, refusal, partial(choices.imagined, order)))
+            else:
+                self._scores[order] = costs.of(choices, order)
         self._now = self._scores.pop(choices.present)
         # A share of this body's cost alone, which is the same however the file is cut into nests.
         own = self._model.score(choices.view(choices.present)).total

@@ -38,5 +38,10 @@ class Decision:
             action = f"({before}) is kept" + (f", not ({after})" if after != before else "")
         return f"{action}: {self.reason}" + (f"\n{self.unsound}" if self.unsound else "")
 
+    def in_short(self) -> Remark:
+        """For a move among others, with its reason in the details."""
+        message = f"ordered the loops as {', '.join(self.after)}"
+        return Remark("interchange", self.name, message, True, self.line, self.reason)
+
     def remark(self) -> Remark:
         return Remark("interchange", self.name, str(self), self.applied, self.line)

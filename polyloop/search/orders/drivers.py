@@ -46,14 +46,16 @@ def choose_order(nest: Nest, setting: Setting) -> Nest:
     return replace(result, remarks=(*nest.remarks, *remarks, *result.remarks[len(nest.remarks) :]))
 
 
-def driver(setting: Setting, emitting: bool) -> Callable[[Nest], tuple[Nest, list[Decision]]]:
+def driver(
+    setting: Setting, emitting: bool, costs: Costs | None = None
+) -> Callable[[Nest], tuple[Nest, list[Decision]]]:
     """One run of the pass, for any version of one nest.
 
     Unless `emitting`, its result is illegal where the model's own legality rule is unsound.
     """
     _require_orders(setting.model)
     if setting.model.is_cost and setting.model.options["driver"] == "best":
-        return partial(cheapest, costs=Costs(setting))
+        return partial(cheapest, costs=costs or Costs(setting))
     return partial(bubble, setting=setting, emitting=emitting)
 
 

@@ -3,13 +3,24 @@
 // vectorize: Vectorized: j runs in vectors
 // distribute: Distributed: the statements around loop j get loops of their own
 // tile: Tiled: tiled k, j by 64 x 1024
-// unroll-and-jam: PartialUnrolled: unrolled i by 4, and jammed the copies
-// unroll-and-jam: PartialUnrolled: unrolled k by 4, and jammed the copies
-// optimize: Optimized: [locality] the cost falls from 4.933e+10 to 4.43e+08
-// if-long: Guarded: runs only if i x j x k has 4096 iterations
-// if-long: Guarded: runs only if j has 16 iterations
-/* polyloop: begin */
-#define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
+// unroll-and-jam: PartialUnrolled: 4 iterations of i at a time
+// unroll-and-jam: PartialUnrolled: 4 iterations of k at a time
+// if-long: Guarded: only from 1728 iterations of i, j, k
+// optimize: Optimized: about 66 times as fast, predicted for n=2000, m=2000, p=2000
+// Y = max(0, X W + bias), summed in a scalar.
+void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[restrict n][p],
+                 const float W[restrict p][m], const float bias[restrict m]) {
+  { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
+#ifdef POLYLOOP_ALWAYS
+#define POLYLOOP_PAYS(test) 1
+#else
+#define POLYLOOP_PAYS(test) (test)
+#endif
 #define POLYLOOP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #if defined(__AVX512F__)
 #define POLYLOOP_LANES(type) (64 / (int)sizeof(type))
@@ -19,33 +30,21 @@
 #define POLYLOOP_LANES(type) (16 / (int)sizeof(type))
 #endif
 #define POLYLOOP_VECTOR(type) \
-  __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
-                 aligned(sizeof(type)), may_alias))
+      __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
+                     aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
-#define POLYLOOP_QUOTE(code) #code
-#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
-#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
-#define POLYLOOP_TYPE(x, type) \
-  __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
-#ifdef POLYLOOP_ALWAYS
-#define POLYLOOP_PAYS(test) 1
-#else
-#define POLYLOOP_PAYS(test) (test)
-#endif
-#define POLYLOOP_CELLS(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))
-/* polyloop: end */
-
-/* polyloop: begin */
-POLYLOOP_KERNEL int polyloop_kernel_dense_layer(int n, int m, int p, float (*__restrict Y)[m],
-    float (*__restrict X)[p], float (*__restrict W)[m], float *__restrict bias) {
-  typedef float polyloop_f32 POLYLOOP_VECTOR(float);
-  {
-    int safe = 0;
+    typedef float polyloop_f32 POLYLOOP_VECTOR(float);
     {
-      __extension__ const __auto_type sum_each = (float *)__builtin_calloc((unsigned long)(long)(m >= 1 && n >= 2 ? n : 1), (unsigned long)(long)(m >= 2 && n >= 1 ? m : 1) * 4);
-      safe = sum_each != (float *)0;
-      if (safe) {
+      const int safe = POLYLOOP_IS((int long i n j m float sum bias k p X W Y), "(int long i n j m float sum bias k p X W Y)") &&
+          POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
+          POLYLOOP_TYPE(bias, const float *__restrict) && POLYLOOP_TYPE(p, int) &&
+          POLYLOOP_TYPE(X, const float (*__restrict)[p]) &&
+          POLYLOOP_TYPE(W, const float (*__restrict)[m]) &&
+          POLYLOOP_TYPE(Y, float (*__restrict)[m]) &&
+          POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 1728.0);
+      __extension__ const __auto_type sum_each = safe ? (float *)__builtin_calloc((unsigned long)(long)(m >= 1 && n >= 2 ? n : 1), (unsigned long)(long)(m >= 2 && n >= 1 ? m : 1) * 4) : (float *)0;
+      if (sum_each) {
         for (long i = 0; i < n; i++)
           for (long j = 0; j < m; j++)
             sum_each[i * m + j] = bias[j];
@@ -193,35 +192,17 @@ POLYLOOP_KERNEL int polyloop_kernel_dense_layer(int n, int m, int p, float (*__r
         for (long i = 0; i < n; i++)
           for (long j = 0; j < m; j++)
             Y[i][j] = sum_each[i * m + j] > 0 ? sum_each[i * m + j] : 0;
+        __builtin_free(sum_each);
+      } else {
+        __builtin_free(sum_each);
+        for (int i = 0; i < n; i++)
+          for (int j = 0; j < m; j++) {
+            float sum = bias[j];
+            for (int k = 0; k < p; k++)
+              sum += X[i][k] * W[k][j];
+            Y[i][j] = sum > 0 ? sum : 0;
+          }
       }
-      __builtin_free(sum_each);
     }
-    return safe;
-  }
-}
-/* polyloop: end */
-
-// Y = max(0, X W + bias), summed in a scalar.
-void dense_layer(int n, int m, int p, float Y[restrict n][m], const float X[restrict n][p],
-                 const float W[restrict p][m], const float bias[restrict m]) {
-  { /* polyloop: begin */
-  int safe = 0;
-  if (POLYLOOP_IS((int long i n j m float sum bias k p X W Y), "(int long i n j m float sum bias k p X W Y)") &&
-      POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
-      POLYLOOP_TYPE(bias, const float *__restrict) && POLYLOOP_TYPE(p, int) &&
-      POLYLOOP_TYPE(X, const float (*__restrict)[p]) &&
-      POLYLOOP_TYPE(W, const float (*__restrict)[m]) &&
-      POLYLOOP_TYPE(Y, float (*__restrict)[m]) &&
-      POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 4096.0 && (long)m >= 16))
-    safe = polyloop_kernel_dense_layer(n, m, p, POLYLOOP_CELLS(Y), POLYLOOP_CELLS(X), POLYLOOP_CELLS(W), POLYLOOP_CELLS(bias));
-  if (!safe) {
-  for (int i = 0; i < n; i++)
-    for (int j = 0; j < m; j++) {
-      float sum = bias[j];
-      for (int k = 0; k < p; k++)
-        sum += X[i][k] * W[k][j];
-      Y[i][j] = sum > 0 ? sum : 0;
-    }
-  }
   /* polyloop: end */ }
 }

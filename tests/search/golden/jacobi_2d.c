@@ -1,4 +1,4 @@
-// interchange: InterchangeNotProfitable: (i, j) is kept, not (j, i): [locality] the cost would rise from 1.767e+07 (issue 3.365e+06, overhead 2.298e+04, L1 misses 2.391e+06, L2 misses 7.852e+05, L3 misses 1.099e+07, TLB misses 1.093e+05) to 9.71e+07 (issue 1.098e+07, overhead 1.199e+04, L1 misses 1.694e+07, L2 misses 8.744e+05, L3 misses 1.224e+07, TLB misses 5.605e+07)
+// optimize: NotProfitable: no schedule that was tried saves 15%, predicted for n=2000, m=2000
 // One Jacobi sweep of the five-point Laplacian.
 void jacobi_2d(int n, int m, double B[restrict n][m], const double A[restrict n][m]) {
   for (int i = 1; i < n - 1; i++)

@@ -1,12 +1,24 @@
+// sink: Sunk: nothing is left between i and k
 // vectorize: Vectorized: j runs in vectors
 // pack: Packed: loop j reads B from panels
 // tile: Tiled: tiled i, j, k by 48 x 32 x 256
-// unroll-and-jam: PartialUnrolled: unrolled i by 6, and jammed the copies
-// optimize: Optimized: [locality] the cost falls from 2.691e+10 to 6.122e+08
-// if-long: Guarded: runs only if i x j x k has 4096 iterations
-// if-long: Guarded: runs only if j has 8 iterations
-/* polyloop: begin */
-#define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
+// interchange: Interchanged: ordered the loops as k_tile, i_tile, j_tile, i, j, k
+// unroll-and-jam: PartialUnrolled: 6 iterations of i at a time
+// if-long: Guarded: only from 1728 iterations of i, j, k
+// optimize: Optimized: about 25 times as fast, predicted for n=2000
+// The (min, +) product, a step of all-pairs shortest paths.
+void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int B[restrict n][n]) {
+  { /* polyloop: begin */
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
+#ifdef POLYLOOP_ALWAYS
+#define POLYLOOP_PAYS(test) 1
+#else
+#define POLYLOOP_PAYS(test) (test)
+#endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define POLYLOOP_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 2")
@@ -22,47 +34,33 @@
 #define POLYLOOP_LANES(type) (16 / (int)sizeof(type))
 #endif
 #define POLYLOOP_VECTOR(type) \
-  __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
-                 aligned(sizeof(type)), may_alias))
+      __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
+                     aligned(sizeof(type)), may_alias))
 #define POLYLOOP_SPLAT(vector, value) \
-  (__extension__((__typeof__(((vector){0})[0]))(value) - (vector){0}))
+      (__extension__((__typeof__(((vector){0})[0]))(value) - (vector){0}))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #if defined(__clang__) && defined(__AVX__)
 #define POLYLOOP_WHOLE(value) __extension__({ \
-  __auto_type polyloop_whole = (value); \
-  __asm__("" : "+v"(polyloop_whole)); \
-  polyloop_whole; })
+      __auto_type polyloop_whole = (value); \
+      __asm__("" : "+v"(polyloop_whole)); \
+      polyloop_whole; })
 #else
 #define POLYLOOP_WHOLE(value) (value)
 #endif
 #define POLYLOOP_BLEND(vector, mask, a, b) __extension__({ \
-  const __auto_type polyloop_mask = (mask); \
-  (vector)(((__typeof__(polyloop_mask))(a) & polyloop_mask) | \
-           ((__typeof__(polyloop_mask))(b) & ~polyloop_mask)); })
-#define POLYLOOP_QUOTE(code) #code
-#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
-#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
-#define POLYLOOP_TYPE(x, type) \
-  __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
-#ifdef POLYLOOP_ALWAYS
-#define POLYLOOP_PAYS(test) 1
-#else
-#define POLYLOOP_PAYS(test) (test)
-#endif
-#define POLYLOOP_CELLS(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))
-/* polyloop: end */
-
-/* polyloop: begin */
-POLYLOOP_KERNEL int polyloop_kernel_min_plus(int n, int (*__restrict D)[n],
-    int (*__restrict A)[n], int (*__restrict B)[n]) {
-  typedef int polyloop_i32 POLYLOOP_VECTOR(int);
-  {
-    int safe = 0;
+      const __auto_type polyloop_mask = (mask); \
+      (vector)(((__typeof__(polyloop_mask))(a) & polyloop_mask) | \
+               ((__typeof__(polyloop_mask))(b) & ~polyloop_mask)); })
+    typedef int polyloop_i32 POLYLOOP_VECTOR(int);
     {
-      __extension__ const __auto_type B_packed = (int *)__builtin_calloc((unsigned long)(long)POLYLOOP_MAX(1, n), (unsigned long)POLYLOOP_MAX(1, 32 * (((long)n - 1) >> 5) + 32) * 4);
-      safe = B_packed != (int *)0;
-      if (safe) {
+      const int safe = POLYLOOP_IS((int long i n j k through A B D), "(int long i n j k through A B D)") &&
+          POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, const int (*__restrict)[n]) &&
+          POLYLOOP_TYPE(B, const int (*__restrict)[n]) &&
+          POLYLOOP_TYPE(D, int (*__restrict)[n]) &&
+          POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)n >= 1728.0);
+      __extension__ const __auto_type B_packed = safe ? (int *)__builtin_calloc((unsigned long)(long)POLYLOOP_MAX(1, n), (unsigned long)POLYLOOP_MAX(1, 32 * (((long)n - 1) >> 5) + 32) * 4) : (int *)0;
+      if (B_packed) {
         int through = 0;
         for (long B_row = 0; B_row < n; B_row++) {
           POLYLOOP_INDEPENDENT
@@ -227,31 +225,16 @@ POLYLOOP_KERNEL int polyloop_kernel_min_plus(int n, int (*__restrict D)[n],
                 }
               }
             }
+        __builtin_free(B_packed);
+      } else {
+        __builtin_free(B_packed);
+        for (int i = 0; i < n; i++)
+          for (int j = 0; j < n; j++)
+            for (int k = 0; k < n; k++) {
+              int through = A[i][k] + B[k][j];
+              D[i][j] = through < D[i][j] ? through : D[i][j];
+            }
       }
-      __builtin_free(B_packed);
     }
-    return safe;
-  }
-}
-/* polyloop: end */
-
-// The (min, +) product, a step of all-pairs shortest paths.
-void min_plus(int n, int D[restrict n][n], const int A[restrict n][n], const int B[restrict n][n]) {
-  { /* polyloop: begin */
-  int safe = 0;
-  if (POLYLOOP_IS((int long i n j k through A B D), "(int long i n j k through A B D)") &&
-      POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(A, const int (*__restrict)[n]) &&
-      POLYLOOP_TYPE(B, const int (*__restrict)[n]) &&
-      POLYLOOP_TYPE(D, int (*__restrict)[n]) &&
-      POLYLOOP_PAYS((double)(long)n * (double)(long)n * (double)(long)n >= 4096.0 && (long)n >= 8))
-    safe = polyloop_kernel_min_plus(n, POLYLOOP_CELLS(D), POLYLOOP_CELLS(A), POLYLOOP_CELLS(B));
-  if (!safe) {
-  for (int i = 0; i < n; i++)
-    for (int j = 0; j < n; j++)
-      for (int k = 0; k < n; k++) {
-        int through = A[i][k] + B[k][j];
-        D[i][j] = through < D[i][j] ? through : D[i][j];
-      }
-  }
   /* polyloop: end */ }
 }

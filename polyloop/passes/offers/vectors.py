@@ -1,0 +1,108 @@
+"""Offers of `vectorize` and `pack`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from polyloop.analysis.loops import is_innermost
+from polyloop.cost.order import UNROLLED, Order
+from polyloop.nest import schedule
+from polyloop.nest.model import Band, Counter, Nest
+from polyloop.passes.draft import Draft
+from polyloop.transform.pack import strided
+from polyloop.transform.vectorize import suits
+from polyloop.tree.expr import Call, Select
+from polyloop.tree.lanes import values_in
+from polyloop.tree.stmt import Assign, all_expressions
+
+# Sums in flight hide the latency of an addition, which is this many cycles.
+_SUMS_IN_FLIGHT = 4
+# Around a loop of sums, the vectors of one row take one part in this many of the registers.
+_ROWS_OF_REGISTERS = 8
+# A plain loop takes this many vectors in a turn, which halves the cost of its head.
+_PER_TURN = 2
+# A loop under this share of the costliest, or of fewer trips, is not worth the code for vectors.
+_LEAST_SHARE, _LEAST_TRIPS = 0.1, 16
+
+
+def is_dense(order: Order) -> bool:
+    """Whether the lanes of each cell that moves with the innermost loop lie side by side."""
+    order = order.unrolling(UNROLLED)
+    along = order.vectors[0] if order.vectors else order.inner.name
+    moving = (r for r in order.references if r.strides[order.inner.name])
+    return all(r.strides[along] in (0, r.element_bytes) for r in moving)
+
+
+def vector_depth(draft: Draft) -> int | None:
+    return next((at for at, band in enumerate(draft.placement.bands) if band.vectors), None)
+
+
+def vectorized(draft: Draft) -> Draft | None:
+    """With the innermost loop in vectors that allows it."""
+    order, setting, depth = draft.order, draft.setting, draft.order.long_depth
+    widest = max((reference.element_bytes for reference in order.references), default=1)
+    for at in reversed(range(max(0, depth - setting.limits.reach + 1), depth)):
+        band, loop = draft.placement.bands[at], order.loops[at]
+        count = 1 if at == depth - 1 else setting.machine.vector_registers // _ROWS_OF_REGISTERS
+        can_fill = not loop.constant or loop.trips * widest >= setting.machine.vector_bytes
+        is_fit = draft.allows("vectorize") and can_fill and suits(draft.start, band)
+        if is_fit and (found := draft.then("vectorize", band, max(1, count))):
+            return found
+    return None
+
+
+def in_vectors(draft: Draft) -> Iterator[Draft]:
+    """In vectors that need no gathers, with the operands as they lie or packed."""
+    if not (found := vectorized(draft)) or (along := vector_depth(found)) is None:
+        return
+    band = draft.placement.bands[along]
+    if is_dense(found.order):
+        yield found
+        if along < draft.order.long_depth - 1:
+            yield draft.then("vectorize", band, _SUMS_IN_FLIGHT) or found
+    if (copied := _transposed(found, band.counter)) is not found and is_dense(copied.order):
+        yield copied
+
+
+def packed(draft: Draft) -> Iterator[Draft]:
+    """For an innermost loop that has no form in vectors."""
+    inner = draft.placement.bands[draft.order.long_depth - 1].counter
+    if not vectorized(draft) and (copied := _transposed(draft, inner)) is not draft:
+        yield copied
+
+
+def _transposed(draft: Draft, along: Counter) -> Draft:
+    """Only an operand that some loop reads again can repay its copy."""
+    for array, _ in strided(draft.placement, along):
+        if len(array.strides) < len(draft.placement.bands):
+            draft = draft.then("pack", array.name, along) or draft
+    return draft
+
+
+def remaining_loops(draft: Draft) -> Iterator[Draft]:
+    """With all innermost loops in vectors that walk along rows, where compilers need the help."""
+    paths: dict[tuple[int, ...], None] = {}
+    model, result = draft.setting.model, replace(draft, statement="")
+    costs = {order: abs(model.score(order).total) for order in draft.setting.orders(draft.start)}
+    for order, cost in costs.items():
+        order = order.unrolling(UNROLLED)
+        depth, placement = order.names.index(order.inner.name), order._placement
+        matters = cost > _LEAST_SHARE * max(costs.values()) and order.inner.trips >= _LEAST_TRIPS
+        is_plain = is_innermost(placement.bands[depth]) and not order.vectors
+        if matters and is_plain and is_dense(order):
+            paths[placement.path[: depth + 1]] = None
+    for path in paths:
+        band = schedule.band_at(result.start, path)
+        if suits(result.start, band) and not _is_arithmetic(result.start, band):
+            result = result.then("vectorize", band, _PER_TURN) or result
+    if result.start is not draft.start:
+        yield result
+
+
+def _is_arithmetic(nest: Nest, band: Band) -> bool:
+    """Whether it has no loops, tests or calls."""
+    code = [stmt for p in schedule.inside(nest, band) for stmt in p.statement.body]
+    parts = (part for expr in all_expressions(code) for part in values_in(expr))
+    is_flat = not any(schedule.bands(band.body)) and all(isinstance(s, Assign) for s in code)
+    return is_flat and not any(isinstance(part, Call | Select) for part in parts)
