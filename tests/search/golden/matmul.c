@@ -6,20 +6,8 @@
 // if-long: Guarded: only from 1728 iterations of i, j, k
 // if-long: Guarded: only from 4 iterations of i
 // optimize: Optimized: about 31 times as fast, predicted for n=2000, m=2000, p=2000
-// C += A B.
-void matmul(int n, int m, int p, double C[restrict n][m], const double A[restrict n][p],
-            const double B[restrict p][m]) {
-  { /* polyloop: begin */
-#define POLYLOOP_QUOTE(code) #code
-#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
-#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
-#define POLYLOOP_TYPE(x, type) \
-      __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
-#ifdef POLYLOOP_ALWAYS
-#define POLYLOOP_PAYS(test) 1
-#else
-#define POLYLOOP_PAYS(test) (test)
-#endif
+/* polyloop: begin */
+#define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
 #define POLYLOOP_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 2")
 #else
@@ -34,8 +22,8 @@ void matmul(int n, int m, int p, double C[restrict n][m], const double A[restric
 #define POLYLOOP_LANES(type) (16 / (int)sizeof(type))
 #endif
 #define POLYLOOP_VECTOR(type) \
-      __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
-                     aligned(sizeof(type)), may_alias))
+  __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
+                 aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #if defined(__clang__) && defined(__AVX512F__) && !defined(__FAST_MATH__)
@@ -43,16 +31,29 @@ void matmul(int n, int m, int p, double C[restrict n][m], const double A[restric
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
-    typedef double polyloop_f64 POLYLOOP_VECTOR(double);
+#define POLYLOOP_QUOTE(code) #code
+#define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
+#define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
+#define POLYLOOP_TYPE(x, type) \
+  __builtin_types_compatible_p(__typeof__(x) *, __typeof__(type) *)
+#ifdef POLYLOOP_ALWAYS
+#define POLYLOOP_PAYS(test) 1
+#else
+#define POLYLOOP_PAYS(test) (test)
+#endif
+#define POLYLOOP_CELLS(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))
+/* polyloop: end */
+
+/* polyloop: begin */
+POLYLOOP_KERNEL int polyloop_kernel_matmul(int n, int m, int p, double (*__restrict C)[m],
+    double (*__restrict A)[p], double (*__restrict B)[m]) {
+  typedef double polyloop_f64 POLYLOOP_VECTOR(double);
+  {
+    int safe = 0;
     {
-      const int safe = POLYLOOP_IS((int long i n j m k p C A B double), "(int long i n j m k p C A B double)") &&
-          POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) &&
-          POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
-          POLYLOOP_TYPE(A, const double (*__restrict)[p]) &&
-          POLYLOOP_TYPE(B, const double (*__restrict)[m]) &&
-          POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 1728.0 && (long)n >= 4);
-      __extension__ const __auto_type B_packed = safe ? (double *)__builtin_calloc((unsigned long)(long)(p >= 2 && m >= 1 && n >= 1 ? p : 1), (unsigned long)(p >= 1 && m >= 1 && n >= 1 ? m - ((long)m - 1) % 16 + 15 : 1) * 8) : (double *)0;
-      if (B_packed) {
+      __extension__ const __auto_type B_packed = (double *)__builtin_calloc((unsigned long)(long)(p >= 2 && m >= 1 && n >= 1 ? p : 1), (unsigned long)(p >= 1 && m >= 1 && n >= 1 ? m - ((long)m - 1) % 16 + 15 : 1) * 8);
+      safe = B_packed != (double *)0;
+      if (safe) {
         if (n >= 1) {
           for (long B_row = 0; B_row < p; B_row++) {
             POLYLOOP_INDEPENDENT
@@ -260,14 +261,31 @@ void matmul(int n, int m, int p, double C[restrict n][m], const double A[restric
                 }
               }
             }
-        __builtin_free(B_packed);
-      } else {
-        __builtin_free(B_packed);
-        for (int i = 0; i < n; i++)
-          for (int j = 0; j < m; j++)
-            for (int k = 0; k < p; k++)
-              C[i][j] += A[i][k] * B[k][j];
       }
+      __builtin_free(B_packed);
     }
+    return safe;
+  }
+}
+/* polyloop: end */
+
+// C += A B.
+void matmul(int n, int m, int p, double C[restrict n][m], const double A[restrict n][p],
+            const double B[restrict p][m]) {
+  { /* polyloop: begin */
+  int safe = 0;
+  if (POLYLOOP_IS((int long i n j m k p C A B double), "(int long i n j m k p C A B double)") &&
+      POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(p, int) &&
+      POLYLOOP_TYPE(C, double (*__restrict)[m]) &&
+      POLYLOOP_TYPE(A, const double (*__restrict)[p]) &&
+      POLYLOOP_TYPE(B, const double (*__restrict)[m]) &&
+      POLYLOOP_PAYS((double)(long)n * (double)(long)m * (double)(long)p >= 1728.0 && (long)n >= 4))
+    safe = polyloop_kernel_matmul(n, m, p, POLYLOOP_CELLS(C), POLYLOOP_CELLS(A), POLYLOOP_CELLS(B));
+  if (!safe) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      for (int k = 0; k < p; k++)
+        C[i][j] += A[i][k] * B[k][j];
+  }
   /* polyloop: end */ }
 }
