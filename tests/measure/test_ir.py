@@ -141,7 +141,7 @@ def test_a_guard_that_always_chooses_the_original_loop():
     code = program.optimize("reverse(i)").code.decode()
     verdict = program.verify(read(code))
     assert verdict and verdict.branches >= 4, verdict
-    never = re.sub(r"br i1 \S+(, label \S+, label %polyloop.original)", r"br i1 false\1", code)
+    never = re.sub(r"icmp uge i64 (\S+), [%\w.]+", r"icmp ult i64 \1, 0", code)
     assert never != code
     verdict = program.verify(read(never))
     assert verdict.outcome == "inconclusive"
