@@ -34,11 +34,12 @@ ALL = isl.Set("{ : }")
 SIGNED = {"int": INT, "short": integer(16), "signed char": integer(8)}
 
 
-def proof(right: str, edit: tuple[int, int, str], function: str) -> str:
+def proof(right: str, edit: tuple[int, int, str]) -> str:
     """Why the code is equivalent with the text from one offset to another replaced, or nothing."""
     start, end, text = edit
     mutant = right[:start] + text + right[end:]
     tree_of(mutant)  # Raises unless it is C.
+    function = next(f.name for f in tree_of(right).functions if start < f.origin.end)
     if commute(right, mutant):
         return "The two statements touch different cells."
     if text in SIGNED and fits(right, function, end, SIGNED[text]):

@@ -43,7 +43,7 @@ PIPELINES = (
 )
 IN_ORDER = re.compile(r"(interchange,)?unroll(\(.*\))?")
 # A pin is true in this build, so taking it for true is no fault that a run could show.
-PIN = re.compile(r"\s*(POLYLOOP_(IS|TYPE|NUMBER)|__builtin_offsetof|sizeof \S+ ==)")
+PIN = re.compile(r"\s*(POLYLOOP_(IS|TYPE|NUMBER)|__builtin_(offsetof|types)|sizeof \S+ ==)")
 NARROWER = {
     "double": ["float"],
     "unsigned long": ["unsigned", "unsigned short", "unsigned char"],
@@ -96,10 +96,8 @@ def bounds(code: str) -> Iterator[Edit]:
 
 def clauses(code: str) -> Iterator[Edit]:
     """One clause of the guard that chooses between the new loops and the old, taken for true."""
-    guards = [*re.finditer(r"\bsafe = ([^;]*);", code)]
-    if not guards and code.endswith("} else {"):
-        margin = code.rpartition("\n")[2].removesuffix("} else {")
-        guards = [*re.finditer(rf"(?m)^{margin}if \(([^;{{]*)\) \{{", code)][-1:]
+    guards = re.finditer(r"(?<!int )\bsafe = (?!polyloop_)([^;]*);", code)
+    guards = [*guards, *re.finditer(r"(?s)\bif \((POLYLOOP_IS.*?)\)(?: \{|\n)", code)]
     for found in guards:
         start, depth = found.start(1), 0
         for token in re.finditer(r"[()]|&&|$", found[1]):
@@ -155,13 +153,14 @@ def emitted(path: Path, restrict: bool, pipeline: str) -> tuple[str, str, str, b
     return (function, passes, result.code.decode(), reorders) if result.changed else None
 
 
-def generated(code: str, source: str) -> Iterator[tuple[int, str]]:
-    """Each generated region and its offset, without the copy of the source that a guard keeps."""
+def generated(code: str) -> Iterator[tuple[int, str]]:
+    """Each kernel, and each guard up to the copy of the source that it keeps, with its offset."""
     for found in re.finditer(rf"(?s){re.escape(BEGIN_MARK)}(.*?){re.escape(END_MARK)}", code):
-        fast, branch, rest = found[1].rpartition("} else {")
-        copy = "".join(rest[rest.find("for") :].split()).rstrip("}")
-        is_copy = branch and copy in "".join(source.split())
-        yield found.start(1), fast + branch if is_copy else found[1]
+        if code[: found.start()].endswith("{ "):
+            end = max(found[1].rfind("} else {"), found[1].rfind("if (!safe"))
+            yield found.start(1), found[1][:end]
+        elif "#define" not in found[1]:
+            yield found.start(1), found[1]
 
 
 def draw(seed: int, sources: list[Path] = SOURCES, pipelines=PIPELINES) -> Iterator[Mutant]:
@@ -176,7 +175,7 @@ def draw(seed: int, sources: list[Path] = SOURCES, pipelines=PIPELINES) -> Itera
                 function, passes, code, reorders = output
                 edits = [
                     (at + start, at + end, text)
-                    for at, region in generated(code, path.read_text())
+                    for at, region in generated(code)
                     for start, end, text in KINDS[kind](region)
                 ]
             if edits:
@@ -194,7 +193,7 @@ def draw(seed: int, sources: list[Path] = SOURCES, pipelines=PIPELINES) -> Itera
 def proved(mutant: Mutant) -> str:
     if not mutant.reorders and re.search(r"_at\b|_bytes\b", mutant.change):
         return "The passes only unroll, which keeps every access in order whatever overlaps."
-    return proof(mutant.right, mutant.edit, mutant.function)
+    return proof(mutant.right, mutant.edit)
 
 
 def verified(mutant: Mutant) -> str:

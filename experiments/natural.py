@@ -4,6 +4,9 @@ From the repository's root: python experiments/natural.py > experiments/results/
 Names of kernels, families or splits choose some: `training stencil,table` takes two families of
 one split. All versions of a kernel run in turn in one process, on the same data, and each counts
 with its best time. They must give the same bits.
+
+`--against FOLDER` also times the files that another version of `opt` wrote there, each under its
+source's name.
 """
 
 import argparse
@@ -30,8 +33,10 @@ POLLY = ["-mllvm", "-polly", "-mllvm", "-polly-vectorizer=stripmine"]
 COMPILERS = {"gcc": ["gcc"], "clang": ["clang-22"], "polly": ["clang-22", *POLLY]}
 TYPES = {"float": np.float32, "double": np.float64, "int": np.int32}
 SMALL = (4, 6, 8, 12, 16, 24, 32, 64, 128)
-# What the guard may cost, in seconds.
+# At small sizes these seconds are added to both times, since a call may take only 4 ns.
 GUARD = 5e-9
+LEAST = 0.9
+PEERS = ("gcc", "clang")
 # Every kernel takes its sizes and then its arrays. Denormal numbers would slow some versions only.
 DRIVER = """#include <xmmintrin.h>
 void repeat(long times, long *a, void (*kernel)()) {
@@ -95,13 +100,34 @@ def race(
     return best
 
 
-def measure(kernel: Kernel, folder: Path, repeat, rounds: int, parallel: bool) -> dict:
-    name, start = kernel.path.stem, time.process_time()
+def when_small(kernel: Kernel, versions: dict, repeat, rounds: int) -> dict:
+    """The least speed-up at any small size. A size that falls short is timed three times more."""
+    found = [(1.0, 1.0, "")]
+    for size in SMALL if f"opt {PEERS[0]}" in versions else ():
+        sizes = {key: min(size, value) for key, value in kernel.sizes.items()}
+        best = dict.fromkeys(versions, np.inf)
+        for _ in range(4):
+            took = race(kernel, sizes, versions, repeat, 3 * rounds if size < 64 else rounds)
+            best = {name: min(seconds, took[name]) for name, seconds in best.items()}
+            pairs = {f"{size}, {peer}": (best[peer], best[f"opt {peer}"]) for peer in PEERS}
+            own = [((a + GUARD) / (b + GUARD), a / b, at) for at, (a, b) in pairs.items()]
+            if min(own)[0] >= LEAST:
+                break
+        found += own
+    least, _, at = min(found)
+    return {"least when small": least, "at": at, "with no allowance": min(f[1] for f in found)}
+
+
+def measure(kernel: Kernel, folder: Path, repeat, given: argparse.Namespace) -> dict:
+    name, start, parallel = kernel.path.stem, time.process_time(), given.parallel
     result = polyloop.read(kernel.path).optimize()
     row = {"kernel": name, "family": kernel.family, "opt, s": time.process_time() - start}
     builds = {peer: (kernel.path.read_bytes(), command) for peer, command in COMPILERS.items()}
     if result.changed:
-        builds |= {f"opt {peer}": (result.code, COMPILERS[peer]) for peer in ("gcc", "clang")}
+        builds |= {f"opt {peer}": (result.code, COMPILERS[peer]) for peer in PEERS}
+    if given.against:
+        other = (given.against / kernel.path.name).read_bytes()
+        builds |= {f"other {peer}": (other, COMPILERS[peer]) for peer in PEERS}
     if parallel:
         threaded = polyloop.read(kernel.path).optimize(parallel=True).code
         builds["opt threads"] = threaded, ["gcc", "-fopenmp"]
@@ -109,20 +135,15 @@ def measure(kernel: Kernel, folder: Path, repeat, rounds: int, parallel: bool) -
         label: getattr(library(folder, f"{name} {label}", *build), name)
         for label, build in builds.items()
     }
-    took = race(kernel, kernel.sizes, versions, repeat, rounds)
-    for peer in ("gcc", "clang"):
-        row[f"over {peer}"] = took[peer] / took.get(f"opt {peer}", took[peer])
-    ours = min(took.get(f"opt {peer}", np.inf) for peer in ("gcc", "clang"))
-    row["over the best"] = min(took[peer] for peer in COMPILERS) / ours if result.changed else 1.0
-    least = [(1.0, "")]
-    plain = {label: v for label, v in versions.items() if label not in ("polly", "opt threads")}
-    for size in SMALL if result.changed else ():
-        sizes = {key: min(size, value) for key, value in kernel.sizes.items()}
-        small = race(kernel, sizes, plain, repeat, 3 * rounds if size < 64 else rounds)
-        least += [
-            ((small[p] + GUARD) / small[f"opt {p}"], f"{size}, {p}") for p in ("gcc", "clang")
-        ]
-    row["least when small"], row["at"] = min(least)
+    took = race(kernel, kernel.sizes, versions, repeat, given.rounds)
+    ours = {peer: took.get(f"opt {peer}", took[peer]) for peer in PEERS}
+    row |= {f"over {peer}": took[peer] / ours[peer] for peer in PEERS}
+    best = min(took[peer] for peer in COMPILERS)
+    row["over the best"] = best / min(ours.values()) if result.changed else 1.0
+    if given.against:
+        row |= {f"over the other, {peer}": took[f"other {peer}"] / ours[peer] for peer in PEERS}
+    plain = {label: v for label, v in versions.items() if label.removeprefix("opt ") in PEERS}
+    row |= when_small(kernel, plain, repeat, given.rounds)
     if parallel:
         row["two threads"] = took.get("opt gcc", took["gcc"]) / took["opt threads"]
     print(*(f"{v:.2f}" if isinstance(v, float) else v for v in row.values()), file=sys.stderr)
@@ -141,6 +162,16 @@ def report(split: str, rows: list[dict]) -> None:
     for family in dict.fromkeys(row["family"] for row in rows):
         own = [row["over the best"] for row in rows if row["family"] == family]
         print(f"Family {family}: {geometric_mean(own):.2f}.")
+    for key in (key for key in rows[0] if key.startswith("over the other")):
+        own = [row[key] for row in rows]
+        print(
+            f"{key.capitalize()}: geometric mean {geometric_mean(own):.3f}, least {min(own):.2f}."
+        )
+    below = [
+        sum(row[key] < LEAST for row in rows) for key in ("least when small", "with no allowance")
+    ]
+    allowance = f"{GUARD * 1e9:.0f} ns added to both times"
+    print(f"Under {LEAST} when small: {below[0]} with {allowance}, and {below[1]} without.")
     print(f"`opt` takes {median(seconds):.1f} s for the median, at most {max(seconds):.1f} s.\n")
 
 
@@ -149,6 +180,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--parallel", action="store_true", help="also time two threads, under gcc")
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
     given = parser.parse_args()
     table = tomllib.loads((FOLDER / "kernels.toml").read_text())
     print("# Functions in their natural order\n")
@@ -160,10 +192,7 @@ def main() -> None:
             own = (kernel for kernel in every if kernel.path.exists())
             chosen = [k for k in own if all({split, k.family, k.path.stem} & w for w in wanted)]
             if chosen:
-                report(
-                    split,
-                    [measure(k, Path(name), repeat, given.rounds, given.parallel) for k in chosen],
-                )
+                report(split, [measure(k, Path(name), repeat, given) for k in chosen])
 
 
 if __name__ == "__main__":
