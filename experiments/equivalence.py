@@ -39,7 +39,8 @@ def proof(right: str, edit: tuple[int, int, str]) -> str:
     start, end, text = edit
     mutant = right[:start] + text + right[end:]
     tree_of(mutant)  # Raises unless it is C.
-    function = next(f.name for f in tree_of(right).functions if start < f.origin.end)
+    line = right.count("\n", 0, start) + 1
+    function = [f.name for f in tree_of(right).functions if f.origin.line <= line][-1]
     if commute(right, mutant):
         return "The two statements touch different cells."
     if text in SIGNED and fits(right, function, end, SIGNED[text]):

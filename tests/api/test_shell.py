@@ -38,7 +38,7 @@ int main(void) {
 
 
 def pragmas(code):
-    return re.findall(r"#pragma omp.*\n.*", code)
+    return re.findall(r"#pragma omp threadprivate.*|#pragma omp.*\n.*", code)
 
 
 @pytest.mark.parametrize("passes", ["interchange(i,j),unroll(i,3)", "widen"])

@@ -93,8 +93,8 @@ class Module:
         return self._defining("!", "distinct")
 
     def items(self, node: str) -> list[str]:
-        """Those of a metadata tuple, such as `!3`, `i64 0` and `!"int"`."""
-        text = self.metadata.get(node, "")
+        """Those of a metadata tuple, named or written out, such as `!3`, `i64 0` and `!"int"`."""
+        text = self.metadata.get(node, node)
         return syntax.fields(syntax.inside(text)) if text.startswith("!{") else []
 
     def title(self, node: str) -> str | None:
