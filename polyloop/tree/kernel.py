@@ -95,9 +95,9 @@ def closed(kernel: Kernel, name: str, caller: Caller) -> tuple[Block, Routine]:
 class _Closing:
     """The `parameters`, by what they stand for.
 
-    A number that the kernel assigns to, or that may have no value yet, goes by its address. The
-    function starts with its `loads` of those, and ends with its `stores`. The caller gives the
-    addresses of `copies` where it can, so that its own variables stay in registers.
+    A variable that others can reach, or that may have no value yet, is used through its address.
+    Of the rest that it assigns to, the function starts with `loads` and ends with `stores`. The
+    caller gives the addresses of `copies` of those, so that its own variables stay in registers.
     """
 
     def __init__(self, kernel: Kernel, caller: Caller) -> None:
@@ -151,26 +151,29 @@ class _Closing:
             self.parameters[variable] = Parameter(symbol, Pointer(kind.element), variable, is_apart)
             return variable
         is_own = symbol.storage not in ("static", "global") and symbol not in caller.escaping
-        is_plain = is_own and isinstance(kind, Int | Float | Complex | Pointer)
-        has_value = symbol in caller.defined
-        if is_plain and has_value and symbol not in self._changed:
+        is_scalar = isinstance(kind, Int | Float | Complex | Pointer)
+        if not (is_own and symbol in caller.defined and is_scalar):
+            # What is known of a pointer's cells says nothing of the pointer itself.
+            is_apart = is_own or (is_apart and not isinstance(kind, Pointer))
+            return self._by_address(variable, variable, is_apart)
+        if symbol not in self._changed:
             is_apart &= isinstance(kind, Pointer)
             self.parameters[variable] = Parameter(symbol, kind, variable, is_apart)
             return variable
-        address, given = Symbol(f"{symbol.name}_at", Pointer(kind)), variable
-        if is_plain and has_value and symbol.storage != "temporary":
+        given = variable
+        if symbol.storage != "temporary":
             self.copies.append((copy := Symbol(f"{symbol.name}_copy", kind), variable))
             given = Var(copy)
-        # What is known of a pointer's cells says nothing of the pointer itself.
-        is_apart &= not (is_plain or isinstance(kind, Pointer))
+        place = self._by_address(variable, given, is_apart=False)
+        self.loads.append((symbol, place))
+        self.stores.append(Assign(place, variable))
+        return variable
+
+    def _by_address(self, variable: Var, given: Var, is_apart: bool) -> Expr:
+        address = Symbol(f"{variable.symbol.name}_at", Pointer(variable.type))
         argument = AddressOf(given, address.type)
         self.parameters[variable] = Parameter(address, address.type, argument, is_apart)
-        if not is_plain:
-            return element(Var(address))
-        self.loads.append((symbol, element(Var(address))))
-        if symbol in self._changed:
-            self.stores.append(Assign(element(Var(address)), variable))
-        return variable
+        return element(Var(address))
 
 
 def _mapped(

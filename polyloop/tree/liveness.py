@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 from polyloop.tree.expr import Symbol, Var, symbols
 from polyloop.tree.stmt import (
@@ -19,7 +20,6 @@ from polyloop.tree.stmt import (
     Return,
     Scop,
     Stmt,
-    blocks,
     expressions,
     mentioned,
     statements,
@@ -75,34 +75,60 @@ class Liveness:
         return live.union(*(symbols(expr) for expr in expressions(stmt)))
 
 
-def defined_at(body: Block, region: Origin) -> set[Symbol]:
-    """Variables to which every path through a function assigns before it comes to the region."""
-    known: set[Symbol] = set()
-    at_jumps: dict[Label, set[Symbol]] = {}
-    pending, declared = list(reversed(body)), None
+def defined_at(body: Block, region: Origin, sets: Callable[[Stmt], Iterable[Symbol]]) -> Live:
+    """Variables to which every path through a function assigns before it comes to the region.
 
-    def is_region(stmt: Stmt) -> bool:
-        return isinstance(stmt, Loop | Scop) and stmt.origin.start == region.start
+    `sets` gives those to which a statement itself surely assigns. None stands for no path.
+    """
+    at: dict[Label | Loop | None, Live] = {}
 
-    while pending and not is_region(stmt := pending.pop()):
-        inside = list(statements([stmt]))
-        for part in inside:
-            if isinstance(part, Jump):
-                at_jumps.setdefault(part.target, set(known))
-            elif isinstance(part, Place):
-                known &= at_jumps.get(part.label, known)
-            elif isinstance(part, Opaque) and any(isinstance(s, Place) for s in part.body):
-                known.clear()
-        match stmt:
-            case Assign(Var(symbol)):
-                known.add(symbol)
-            case Declare(symbol):
-                known.discard(symbol)
-                declared = stmt
-            case Opaque() if declared and declared.origin == stmt.origin:
-                known.add(declared.symbol)
-        if any(map(is_region, inside)):
-            # Of a loop, the start has run too.
-            arms = [arm for arm in blocks(stmt) if any(map(is_region, statements(arm)))]
-            pending = [*reversed(arms[0]), *reversed(stmt.init if isinstance(stmt, Loop) else ())]
-    return known
+    def meet(point: Label | Loop | None, known: Live | None) -> Live | None:
+        if known is not None:
+            at[point] = at.get(point, known) & known
+        return at.get(point)
+
+    def behind(block: Block, known: Live | None) -> Live | None:
+        for stmt in block:
+            if isinstance(stmt, Loop | Scop) and stmt.origin.start == region.start:
+                meet(None, known)
+            known = None if known is None else known.union(sets(stmt))
+            match stmt:
+                case Declare(symbol):
+                    known = known and known - {symbol}
+                case If(_, then, otherwise):
+                    known = _common(behind(then, known), behind(otherwise, known))
+                case Loop(init, inner, after):
+                    meet(stmt, behind(inner, meet(stmt, behind(init, known))))
+                    known = at.get(after)
+                case Scop(inner):
+                    known = behind(inner, known)
+                case Jump(target):
+                    meet(target, known)
+                    known = None
+                case Place(label):
+                    known = meet(label, known)
+                case Return() | Opaque(returns=False):
+                    known = None
+                case Opaque(body=inner):
+                    known = behind_any(inner, known)
+        return known
+
+    def behind_any(block: Block, known: Live | None) -> Live | None:
+        """Any statement may be the first, but only a `case` leads past a declaration."""
+        for stmt in statements(block):
+            if isinstance(stmt, Place) and stmt.label.spelling == "case":
+                meet(stmt.label, known)
+        own, last = {stmt.symbol for stmt in block if isinstance(stmt, Declare)}, None
+        for stmt in block:
+            last = behind((stmt,), last if known is None else known | (own & (last or set())))
+            known = _common(known, last)
+        return known
+
+    settled = None
+    while settled != (settled := dict(at)):
+        behind(body, frozenset())
+    return at.get(None, frozenset())
+
+
+def _common(first: Live | None, second: Live | None) -> Live | None:
+    return second if first is None else first if second is None else first & second

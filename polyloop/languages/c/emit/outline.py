@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,7 +33,9 @@ from polyloop.tree.stmt import (
     Block,
     If,
     Let,
+    Opaque,
     Origin,
+    Stmt,
     all_expressions,
     assigned,
     statements,
@@ -50,26 +53,32 @@ from polyloop.tree.types import (
     pointee,
 )
 
+# The operand on the far left is always evaluated, as in `!(p = malloc(n)) || !(q = malloc(n))`.
+_FIRST_TARGET = re.compile(rb"[\s(!]*(\w+)\s*=(?!=)")
+
 
 class _Open(Exception):
     """The kernel needs something that only its function can name."""
 
 
 def outlined(
-    function: Function, region: Origin, block: Block, name: str
+    source: bytes, function: Function, region: Origin, block: Block, name: str
 ) -> tuple[Block, Routine | None]:
     """The code with a call for its kernel, and the function; or else the code as it is."""
     kernel = next((stmt for stmt in statements(block) if isinstance(stmt, Kernel)), None)
     if not (kernel and function.room):
         return block, None
     try:
-        return _Outliner(function, function.room, region, kernel).outlined(block, name)
+        return _Outliner(source, function, function.room, region, kernel).outlined(block, name)
     except _Open:
         return block, None
 
 
 class _Outliner:
-    def __init__(self, function: Function, room: Room, region: Origin, kernel: Kernel) -> None:
+    def __init__(
+        self, source: bytes, function: Function, room: Room, region: Origin, kernel: Kernel
+    ) -> None:
+        self._source = source
         self._function, self._room, self._region, self._kernel = function, room, region, kernel
         self._is_conditional = any(a <= region.start < b for a, b in room.conditional)
         self._pins: dict[Expr, None] = {}
@@ -83,12 +92,28 @@ class _Outliner:
         self._check(kernel.body)
         lets = (stmt for stmt in statements(block) if isinstance(stmt, Let))
         temporaries = {s for let in lets for s, _ in let.bindings if s.storage == "temporary"}
-        defined = {*function.parameters, *temporaries, *defined_at(function.body, self._region)}
+        defined = defined_at(function.body, self._region, self._sets)
+        defined |= {*function.parameters, *temporaries}
         # Other threads must see no store that the source would not make.
         escaping = function.escaping.union(assigned(kernel.body) if function.threaded else ())
         caller = Caller(self._is_shared, escaping, defined, self._declared)
         calling, routine = closed(kernel, name, caller)
         return self._calling(block, calling), routine
+
+    def _sets(self, stmt: Stmt) -> list[Symbol]:
+        """The variables to which it assigns on every path, in every build that has the nest."""
+        start, end, nest = stmt.origin.start, stmt.origin.end, self._region.start
+        match stmt:
+            case Assign(Var(symbol)):
+                found = [symbol]
+            case Opaque():
+                first = _FIRST_TARGET.match(self._source, start, end)
+                name = first and first[1].decode()
+                found = [s for s in stmt.assigns if s.name == name or start <= (s.at or -1) < end]
+            case _:
+                return []
+        others = (range(a, b) for a, b in self._room.conditional if not a <= nest < b)
+        return [] if any(start in branch for branch in others) else found
 
     def _calling(self, block: Block, calling: Block) -> Block:
         """The branch that holds the kernel is the guard's, and gets the new pins."""
@@ -111,7 +136,9 @@ class _Outliner:
     def _is_shared(self, part: Var | Const) -> bool:
         if isinstance(part, Const):
             return self._can_name(*WORD.findall(part.name or ""))
-        return part.symbol.storage == "global" and self._can_name(part.symbol.name)
+        # Under OpenMP, the name of a global may stand for a private copy.
+        is_global = part.symbol.storage == "global" and not self._function.threaded
+        return is_global and self._can_name(part.symbol.name)
 
     def _check(self, body: Block) -> None:
         """Parameters lose the qualifiers of their cells, so no pointer may be handed on."""

@@ -97,7 +97,7 @@ class _NestPrinter:
     def pieces(self, block: Block, name: str) -> list[Piece]:
         program, region, origin = self._program, self._region, self._region.origin
         source = _Source(program, region, block)
-        code, routine = outlined(self._function, origin, quieted(block), name)
+        code, routine = outlined(program.source, self._function, origin, quieted(block), name)
         code = with_vectors(code)
         pieces = []
         if routine and (room := self._function.room):

@@ -34,7 +34,7 @@ _ON_THREADS = re.compile(
     |task(group|wait|yield|loop)?|simd|loop|scan|cancel(lation)?)\b""",
     re.VERBOSE,
 )
-_ON_NO_CODE = re.compile(r"(end)?(scop|region)|message|(GCC|clang) diagnostic")
+_ON_NO_CODE = re.compile(r"(end)?(scop|region)|message")
 _ON_FUNCTION = re.compile(r"omp declare (simd|variant)|acc")
 _ON_TARGET = re.compile(r"GCC (target|(pop|reset)_options)")
 _OPTIONS = re.compile(r"GCC (optimize|target)\b")

@@ -43,8 +43,10 @@ class Rooms:
         """libclang leaves out macros that are empty in this build, and some attributes."""
         text, count = self._text, bisect_right(self._declared, node.start, key=lambda n: n[0])
         at, floor = text.index(node.start), text.index(self._declared[count - 1][0] if count else 0)
-        while at > floor and text.spelt[at - 1] not in (";", "{", "}"):
+        depth = 0
+        while at > floor and (depth > 0 or text.spelt[at - 1] not in (";", "{", "}")):
             at -= 1
+            depth += (text.spelt[at] == ")") - (text.spelt[at] == "(")
         return text.code[at].start
 
     def _above_comments(self, at: int) -> int:

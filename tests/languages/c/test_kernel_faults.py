@@ -1,0 +1,74 @@
+"""What a kernel outside its function could get wrong, and which variables it may take by value."""
+
+import re
+
+from running import STRICT, output_of
+
+import polyloop
+
+HEAD = "#include <stdio.h>\n#include <stdlib.h>\nunsigned A[40][40];\n"
+LOOPS = "for (int i = 0; i < n; i++) for (int j = 0; j < 30; j++)"
+MAIN = 'int main(void) { f(9); printf("%u\\n", A[7][5]); }\n'
+
+
+def unrolled(source):
+    code = polyloop.read("a.c", source=HEAD + source).optimize("unroll(j,2)").to_c()
+    assert "polyloop: begin" in code
+    return code
+
+
+def test_a_kernel_gets_the_private_copy_of_a_global():
+    code = unrolled(f"""int g = 1, t;
+void f(int n) {{
+#pragma omp parallel for num_threads(1) firstprivate(g)
+  for (t = 3; t < 4; t++) {{ g = 50; fflush(0); {LOOPS} A[j][i] += g + t; }}
+}}\n""")
+    assert "POLYLOOP_KERNEL" in code
+    assert output_of(code + MAIN, "-fopenmp") == "53\n"
+
+
+# With `@` for a nest that reads `k`: whether `k` has a value there on every path, in every build.
+PATHS = {
+    "k = atoi(s); @": True,
+    "if (!(k = atoi(s))) return; @": True,
+    "if (n) k = 1; else k = 2; @": True,
+    "if (n) k = 1; else abort(); @": True,
+    "if (atoi(s)) { int k = atoi(s); @ }": True,
+    "switch (n) { case 0: k = 1; break; default: k = 2; } @": True,
+    "k = 1; while (atoi(s)) { @ }": True,
+    "if (n && (k = atoi(s))) return; @": False,
+    "if (atoi(s)) k = 1; else { @ }": False,
+    "switch (n) { case 0: k = 1; break; case 3: break; default: k = 2; } @": False,
+    "switch (atoi(s)) { int k; case 0: k = 1; case 1: @ }": False,
+    "while (atoi(s)) k = 1; @": False,
+    "if (n) goto late; k = 1; back: @ return; late: goto back;": False,
+    "\n#ifndef OTHER\nk = 1;\n#endif\n@": False,
+}
+
+
+def test_only_a_variable_that_surely_has_a_value_is_passed_by_value():
+    """clang takes a call with an argument that has no value for one that is never made."""
+    bodies = (path.replace("@", f"{LOOPS} A[j][i] += k;") for path in PATHS)
+    code = unrolled(
+        "".join(f"void f{at}(int n, char *s) {{ int k; {b} }}\n" for at, b in enumerate(bodies))
+    )
+    heads = re.findall(r"POLYLOOP_KERNEL \w+ polyloop_kernel_\w+(\(.*\))", code)
+    assert dict(zip(PATHS, ("int k" in head for head in heads), strict=True)) == PATHS
+
+
+def test_a_kernel_reads_no_variable_that_the_source_only_sets():
+    code = unrolled(f"int f(int n) {{ _Bool odd; {LOOPS} odd = A[j][i]++ & 1; return n && odd; }}")
+    assert "odd_at[0] = " in code and "= odd_at" not in code
+
+
+def test_a_macro_before_a_function_may_hold_statements():
+    code = unrolled(f"#define SKIP(x)\nSKIP({{ 1; }})\nvoid f(int n) {{ {LOOPS} A[j][i]++; }}\n")
+    assert "POLYLOOP_KERNEL" in code
+
+
+def test_a_warning_that_the_function_turns_off_stays_off():
+    code = unrolled(f"""void f(int n) {{
+#pragma GCC diagnostic ignored "-Wsign-compare"
+  {LOOPS} if (A[j][i] < n) A[j][i]++;
+}}\n""")
+    assert output_of(code + MAIN, *STRICT) == "1\n"
