@@ -28,7 +28,7 @@ from polyloop.measure.layout import InputTooLarge
 UNLIMITED = 1 << 62
 _SANITIZED = {
     "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:allocator_may_return_null=1:print_legend=0"
-    ":detect_stack_use_after_return=0",
+    ":detect_stack_use_after_return=0:malloc_context_size=0",
     "UBSAN_OPTIONS": "symbolize=0:print_summary=0",
 }
 # An odd number of threads splits loops unevenly; they sleep so as not to starve each other.
