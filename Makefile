@@ -12,10 +12,11 @@ demo: $(VENV)/core
 	$(BIN)/polyloop verify examples/matmul.c build/matmul.c --size n=600 --time
 
 # Tests start the command often, and Python may have been told to keep no bytecode. This kind is
-# checked against the text of its source, so it is never stale.
+# checked against the text of its source, so it is never stale. One worker runs all tests of a file,
+# so what they share is made once.
 test: $(VENV)/dev
 	$(BIN)/python -m compileall -q -j0 --invalidation-mode checked-hash polyloop models
-	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check

@@ -34,6 +34,11 @@ def pytest_addoption(parser):
     parser.addoption("--update-goldens", action="store_true", help="rewrite the expected outputs")
 
 
+def pytest_collection_modifyitems(items):
+    """Folders of short files come last, so that no core waits for another at the end."""
+    items.sort(key=lambda item: item.path.parent.name in ("api", "cost", "draw", "locality"))
+
+
 def pytest_collection_finish():
     """The modules and the tests stay to the end, so no collection need look at them again."""
     gc.freeze()

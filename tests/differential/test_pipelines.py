@@ -10,7 +10,8 @@ from running import STRICT, examples, output_of
 from snippets import nest_of
 
 import polyloop
-from polyloop import limits
+from polyloop import limits, processes
+from polyloop.nest import budget
 
 COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
 
@@ -19,6 +20,8 @@ COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
 def test_random_pipelines_compute_the_same(monkeypatch):
     # A few nests would take most of the time. Unlike one on time, this limit is the same anywhere.
     monkeypatch.setattr(limits, "ISL_OPERATIONS", 300_000)
+    # isl's scheduler takes a tenth of a second, or else its numbers explode and it never ends.
+    monkeypatch.setattr(budget, "isolated", lambda work, _: processes.isolated(work, 2))
     first = int.from_bytes(os.urandom(3)) if "POLYLOOP_SCALE" in os.environ else 0
     counts, wanted = Counter(), [*WANTED, *(f"build: {name}" for name in COMPILERS)]
     for seed in range(first, first + examples(18) + 12):
