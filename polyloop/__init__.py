@@ -4,49 +4,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from polyloop.analysis.witness import Illegal
-    from polyloop.api.converge import converge, find_cycle
-    from polyloop.api.models import installed_models
-    from polyloop.api.nest import Nest, from_isl
-    from polyloop.api.program import Program, read
-    from polyloop.auditing.entry import audit, find_unsound
-    from polyloop.cost.chain import chain
-    from polyloop.cost.loop_body import LoopBody
-    from polyloop.cost.order import Order
-    from polyloop.cost.pair import Pair
-    from polyloop.cost.scheduled import Scheduled
-    from polyloop.errors import Differs, InputError, PolyloopError, Refused, Unknown
-    from polyloop.locality.machine import Cache, Machine
-    from polyloop.tree.code import Linear, Operation
+    from polyloop.analysis.witness import Illegal as Illegal
+    from polyloop.api.converge import converge as converge
+    from polyloop.api.converge import find_cycle as find_cycle
+    from polyloop.api.models import installed_models as installed_models
+    from polyloop.api.nest import Nest as Nest
+    from polyloop.api.nest import from_isl as from_isl
+    from polyloop.api.program import Program as Program
+    from polyloop.api.program import read as read
+    from polyloop.auditing.entry import audit as audit
+    from polyloop.auditing.entry import find_unsound as find_unsound
+    from polyloop.cost.chain import chain as chain
+    from polyloop.cost.loop_body import LoopBody as LoopBody
+    from polyloop.cost.order import Order as Order
+    from polyloop.cost.pair import Pair as Pair
+    from polyloop.cost.scheduled import Scheduled as Scheduled
+    from polyloop.errors import Differs as Differs
+    from polyloop.errors import InputError as InputError
+    from polyloop.errors import PolyloopError as PolyloopError
+    from polyloop.errors import Refused as Refused
+    from polyloop.errors import Unknown as Unknown
+    from polyloop.locality.machine import Cache as Cache
+    from polyloop.locality.machine import Machine as Machine
+    from polyloop.tree.code import Linear as Linear
+    from polyloop.tree.code import Operation as Operation
 
 __version__ = "0.1.0"
-
-__all__ = [
-    "Cache",
-    "Differs",
-    "Illegal",
-    "InputError",
-    "Linear",
-    "LoopBody",
-    "Machine",
-    "Nest",
-    "Operation",
-    "Order",
-    "Pair",
-    "PolyloopError",
-    "Program",
-    "Refused",
-    "Scheduled",
-    "Unknown",
-    "audit",
-    "chain",
-    "converge",
-    "find_cycle",
-    "find_unsound",
-    "from_isl",
-    "installed_models",
-    "read",
-]
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
@@ -65,6 +48,7 @@ _HOMES = {
     "locality.machine": "Cache Machine",
     "tree.code": "Linear Operation",
 }
+__all__ = sorted(" ".join(_HOMES.values()).split())
 
 
 def __dir__() -> list[str]:

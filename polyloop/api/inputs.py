@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
-from polyloop.nest.model import Nest
 
 if TYPE_CHECKING:
     from polyloop.cost.loading import Spec
@@ -57,10 +56,3 @@ def checked_sizes(sizes: Sizes) -> dict[str, int]:
         if isinstance(value, bool) or not hasattr(value, "__index__") or abs(value) >= 1 << 63:
             raise InputError(f"the size of {name} must be a whole number of 64 bits, not {value!r}")
     return {name: int(value) for name, value in (sizes or {}).items()}
-
-
-def sizes_used(nest: Nest, sizes: Mapping[str, int]) -> str:
-    """Each parameter's value for costing, and where it came from."""
-    from polyloop.locality.sizes import describe, resolve
-
-    return describe(resolve(nest, sizes))

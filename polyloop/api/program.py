@@ -197,17 +197,17 @@ class Program:
             run = Tuning(
                 self._tree, parts_of(sources), rig, setting, face_of, deadline, report, verify
             )
-            race = run.run(parts_of(nest._placed for nest in plain))
+            source, usual, winner = run.run(parts_of(nest._placed for nest in plain))
         return Tuned(
-            race.winner.code,
-            tuple(map(Nest, regrouped(sources, race.winner.nests))),
+            winner.code,
+            tuple(map(Nest, regrouped(sources, winner.nests))),
             self,
             name,
             function=name,
-            seconds=race.seconds,
-            speedup=race.source_seconds / race.seconds,
-            speedup_over_opt=race.opt_seconds / race.seconds,
-            noise=race.noise,
+            seconds=winner.seconds,
+            speedup=source.seconds / winner.seconds,
+            speedup_over_opt=usual.seconds / winner.seconds,
+            noise=run.noise,
             sizes=dict(rig.sizes),
             command=rig.command,
             timed=len(run.versions) - 1,

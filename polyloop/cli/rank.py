@@ -16,6 +16,7 @@ from polyloop.cli.options import Costing, Reading, costing_options, files_argume
 from polyloop.cli.output import Record, nest_record, nest_text, warn_of_unused_sizes
 from polyloop.cost.setting import Setting
 from polyloop.errors import Unknown
+from polyloop.locality.sizes import describe, resolve
 
 
 def _answer(nest: Nest, setting: Setting) -> tuple[Record, str]:
@@ -34,7 +35,7 @@ def _answer(nest: Nest, setting: Setting) -> tuple[Record, str]:
         }
         for entry in ranked
     ]
-    sizes = inputs.sizes_used(nest._model, setting.sizes)
+    sizes = describe(resolve(nest._model, setting.sizes))
     return nest_record(nest, orders=orders), nest_text(nest, ranked, sizes and f"sizes: {sizes}")
 
 

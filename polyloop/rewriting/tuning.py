@@ -36,7 +36,7 @@ _MARGIN = 1.03
 
 @dataclass(eq=False)
 class Version:
-    """The function with each of its nests in some form. `seconds` is from the search."""
+    """The function with each of its nests in some form. `seconds` is its latest time."""
 
     nests: tuple[Placed, ...]
     code: bytes
@@ -44,20 +44,12 @@ class Version:
     seconds: float = inf
 
 
-@dataclass(frozen=True)
-class Race:
-    """The times of the final rounds. By `noise`, one version differed from itself."""
-
-    winner: Version
-    seconds: float
-    source_seconds: float
-    opt_seconds: float
-    noise: float
-
-
 @dataclass
 class Tuning:
-    """One run of `tune`. `verify` compares the source with other code."""
+    """One run of `tune`. `verify` compares the source with other code.
+
+    By `noise`, one version differed from itself in the final rounds.
+    """
 
     program: Program
     sources: Sequence[Placed]
@@ -67,11 +59,12 @@ class Tuning:
     deadline: float
     report: Callable[[str], None]
     verify: Callable[[bytes], Verdict]
+    noise: float = 1
     is_interrupted: bool = False
     versions: dict[bytes, Version] = field(default_factory=dict)
 
-    def run(self, plain: Sequence[Placed]) -> Race:
-        """`plain` is what `opt` makes of the nests. An interrupt ends only the search."""
+    def run(self, plain: Sequence[Placed]) -> tuple[Version, Version, Version]:
+        """The source, `plain` opt's version and the winner. An interrupt ends only the search."""
         source = Version(tuple(self.sources), self.program.source, self.rig.source)
         self.versions[source.code] = source
         source.seconds = typical_time(self.rig.race([source.executable], 2)[0])
@@ -80,7 +73,7 @@ class Tuning:
             self._search()
         except KeyboardInterrupt:
             self.is_interrupted, self.deadline = True, time.monotonic()
-        return self._final(source, usual)
+        return source, usual, self._final(source, usual)
 
     @property
     def _best(self) -> Version:
@@ -141,7 +134,7 @@ class Tuning:
             return self.versions[code]
         return None
 
-    def _final(self, source: Version, usual: Version) -> Race:
+    def _final(self, source: Version, usual: Version) -> Version:
         """The fastest of many noisy timings is too good, so the finalists are timed afresh."""
         self.report("timing the finalists")
         fastest = sorted(self.versions.values(), key=lambda version: version.seconds)[:_FINALISTS]
@@ -154,11 +147,12 @@ class Tuning:
                 samples, self.rig.race(executables, 1, seed=len(samples[0])), strict=True
             ):
                 own += more
-        times = dict(zip(field_, map(typical_time, samples), strict=False))
-        noise = noise_between(samples[field_.index(usual)], samples[-1])
+        for version, own in zip(field_, samples, strict=False):
+            version.seconds = typical_time(own)
+        self.noise = noise_between(samples[field_.index(usual)], samples[-1])
         # Plain opt stands unless another version beats it beyond the noise.
-        bar = times[usual] / max(noise, _MARGIN)
-        winner = min((v for v in field_ if times[v] < bar), key=times.__getitem__, default=usual)
+        bar = usual.seconds / max(self.noise, _MARGIN)
+        winner = min((v for v in field_ if v.seconds < bar), key=lambda v: v.seconds, default=usual)
         self.report("verifying the winner")
         verdict = None if winner is source else self.verify(winner.code)
         if verdict is not None and not verdict:
@@ -166,4 +160,4 @@ class Tuning:
             raise Differs(
                 f"{self.program.path}: {recipes} is fastest, but its verdict is {verdict}"
             )
-        return Race(winner, times[winner], times[source], times[usual], noise)
+        return winner
