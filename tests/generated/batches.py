@@ -37,6 +37,7 @@ WANTED = (
     *(f"feature: name {kind}" for kind in (*POOLS, INVENTED)),
     *(f"feature: {name}" for name in ("escaping buffer", "buffer of its own", "exits")),
     *(f"feature: kernel in {place}" for place in ("a function", "place")),
+    "feature: exit after a kernel",
 )
 
 
@@ -158,7 +159,12 @@ def rewrite(random, function, prelude, flags, counts):
     new = _counting(new, {source[at.start - at.lead : at.end] for at in origins})
     place = "kernel in a function" if "polyloop_kernel_" in before else "kernel in place"
     passes = ["join"] * is_joined + passes
-    return Case(function.text, new, before, passes, [*function.features, place])
+    features = [
+        *function.features,
+        place,
+        *(["exit after a kernel"] if "&exit_taken" in new else []),
+    ]
+    return Case(function.text, new, before, passes, features)
 
 
 def _counting(code, originals):

@@ -33,6 +33,8 @@ def _features(random, flavour, turn):
     names = random.sample(harmless, random.randint(0, 2))
     names += [] if turn is None else [list(FEATURES)[turn % len(FEATURES)]]
     chosen = {name: FEATURES[name] for name in names}
+    if "leaves by data" in chosen:
+        chosen.pop("parallel region", None)
     if flavour in ("-fwrapv", "wrapping by pragma") and random.random() < 0.6:
         chosen["wrapping test"] = WRAPPING
     return chosen
