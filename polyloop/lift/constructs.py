@@ -153,16 +153,6 @@ def changed_in(block: Block) -> list[Symbol]:
     return [s for s in dict.fromkeys((*assigned(block), *listed)) if s.storage != "temporary"]
 
 
-def holder(place: Expr) -> Symbol | None:
-    """The variable in whose own memory the place lies."""
-    while not isinstance(place, Var):
-        base = getattr(place, "base", None)
-        if base is None or isinstance(base.type, Pointer):
-            return None
-        place = base
-    return place.symbol
-
-
 def has_pointers(kind: Type) -> bool:
     if isinstance(kind, Record):
         return any(has_pointers(own.type) for own in kind.fields)

@@ -298,6 +298,13 @@ def written_subscripts(place: Expr) -> tuple[Expr, list[Expr]]:
     return place, found
 
 
+def holder(place: Expr) -> Symbol | None:
+    """The variable in whose own memory the place lies."""
+    while isinstance(place, Index | Member) and not isinstance(place.base.type, Pointer):
+        place = place.base
+    return place.symbol if isinstance(place, Var) else None
+
+
 def addresses_in(expr: Expr) -> Iterator[Symbol]:
     """The variables in it, but for those that only lead to a cell which is loaded or stored."""
     if not is_load(expr):

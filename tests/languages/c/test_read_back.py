@@ -31,7 +31,7 @@ LINES = splice._NestPrinter._lines
 
 
 def by_name(reader, node, kind):
-    return Const(node.evaluate(), kind, "".join(node.words()).replace("sizeof", "sizeof "))
+    return Const(node.evaluate(), kind, "".join(node.words).replace("sizeof", "sizeof "))
 
 
 def without_vector_casts(*arguments):

@@ -6,11 +6,9 @@ import math
 import struct
 from collections.abc import Sequence
 
-from polyloop.languages.c.read.libclang import CType
+from polyloop.languages.c.read.libclang import SIGNED, UNSIGNED, CType
 from polyloop.tree.types import BOOL, ArrayOf, Complex, Float, Int, Other, Pointer, Record, Type
 
-_SIGNED = {"CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
-_UNSIGNED = {"CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"}
 _ANY_COMPLEX, _OTHER = Complex("complex"), Other("other")
 
 
@@ -31,8 +29,8 @@ def shape_of(kind: Type) -> Type:
 def shape_read(ctype: CType) -> Type:
     ctype = ctype.get_canonical()
     match name := ctype.kind.name:
-        case _ if name in _SIGNED or name in _UNSIGNED:
-            return Int(8 * ctype.get_size(), name in _SIGNED, "")
+        case _ if name in SIGNED or name in UNSIGNED:
+            return Int(8 * ctype.get_size(), name in SIGNED, "")
         case "FLOAT" | "DOUBLE" | "LONGDOUBLE":
             return Float(8 * ctype.get_size(), "")
         case "BOOL":

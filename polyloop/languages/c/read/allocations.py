@@ -33,8 +33,7 @@ def _bare(node: Cursor) -> Cursor:
 def _library_call(node: Cursor, unit: Unit) -> str | None:
     """The name of the function that it calls in every build, if that is not the user's."""
     call = _bare(node)
-    callee = call.children[0].stripped().referenced if call.kind == "CALL_EXPR" else None
-    if not callee or callee.kind != "FUNCTION_DECL" or callee.definition:
+    if not (callee := call.callee) or callee.definition:
         return None
     can_change = any(unit.macros.changeable(call.file, call.start, call.start + 1, -1))
     return None if can_change or not unit.flags.has_builtin(callee.name) else callee.name
@@ -62,7 +61,7 @@ def fresh_pointers(function: Cursor, unit: Unit) -> list[Cursor]:
         if not value or _bare(value).kind != "INTEGER_LITERAL" or _bare(value).evaluate():
             found[variable].append(_allocates(value, unit))
     local = (v for v in found if v.kind == "VAR_DECL" and not v.lives_forever)
-    return [v for v in local if all(found[v]) and v.type.get_canonical().kind.name == "POINTER"]
+    return [v for v in local if all(found[v]) and v.type_kind == "POINTER"]
 
 
 def confined(function: Cursor, fresh: Sequence[Cursor], unit: Unit) -> dict[Cursor, list[int]]:
@@ -70,7 +69,7 @@ def confined(function: Cursor, fresh: Sequence[Cursor], unit: Unit) -> dict[Curs
     local = (p for p in function.descendants() if p.kind == "VAR_DECL" and not p.lives_forever)
     # An attribute such as `cleanup` may hand out the address.
     plain = (v for v in local if not any(unit.attributes.on(v)))
-    arrays = (v for v in plain if v.type.get_canonical().kind.name.endswith("ARRAY"))
+    arrays = (v for v in plain if v.type_kind.endswith("ARRAY"))
     found: dict[Cursor, list[int]] = {variable: [] for variable in (*fresh, *arrays)}
     for use in _telling_uses(function.children[-1], unit) if found else ():
         if use.referenced in found:
@@ -107,7 +106,7 @@ def _is_only_sized(node: Cursor) -> bool:
     parts = (part for child in node.children for part in child.descendants())
     cells = (p for p in parts if p.kind in ("ARRAY_SUBSCRIPT_EXPR", "UNARY_OPERATOR"))
     return node.evaluate() is not None or (
-        all(cell.type.get_canonical().kind.name.endswith("ARRAY") for cell in cells)
+        all(cell.type_kind.endswith("ARRAY") for cell in cells)
         and not any(part.kind == "CALL_EXPR" or is_assignment(part) for part in node.descendants())
     )
 

@@ -73,7 +73,7 @@ def _uncast(node: Cursor) -> Cursor:
     while node.kind in ("PAREN_EXPR", "CSTYLE_CAST_EXPR") or node.is_implicit:
         is_cast = node.kind != "PAREN_EXPR"
         inner = node.children[-1]
-        is_address = inner.type.get_canonical().kind.name == "POINTER"
+        is_address = inner.type_kind == "POINTER"
         if is_cast and not (is_address and node.type.get_canonical().get_pointee().get_size() <= 1):
             break
         node = inner

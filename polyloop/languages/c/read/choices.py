@@ -41,7 +41,7 @@ def choosing_operators(macro: str, use: int, macros: Macros) -> Iterator[str]:
     definitions = macros.definitions
     for name in sorted(definitions.reached([macro])):
         for node in definitions.active.get(name, []):
-            if node.file in macros.texts and not _NOT_FOR_ALL_TYPES.isdisjoint(node.words()):
+            if node.file in macros.texts and not _NOT_FOR_ALL_TYPES.isdisjoint(node.words):
                 yield from filterfalse(_OF_THE_COMPILER.search, choosing(node, use, macros))
 
 
@@ -61,7 +61,7 @@ def has_form(declaration: Cursor) -> bool:
     """Whether new code may take its address, a cell or a field of it."""
     if declaration.kind != "TYPEDEF_DECL":
         return declaration.kind in ("VAR_DECL", "PARM_DECL", "FIELD_DECL")
-    return str(declaration.type.get_canonical().kind.name).endswith(("ARRAY", "POINTER"))
+    return declaration.type_kind.endswith(("ARRAY", "POINTER"))
 
 
 def _alternatives(text: Text, branch: Directive) -> Iterator[tuple[Directive, int]]:

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
-from polyloop.languages.c.read.libclang import CType, Cursor, fields_of
+from polyloop.languages.c.read.libclang import SIGNED, UNSIGNED, CType, Cursor, fields_of
+from polyloop.languages.c.read.syntax import VARIABLES
 from polyloop.languages.c.read.text import words_of
 from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.expr import Const, Expr, Symbol, walk
@@ -26,8 +27,6 @@ from polyloop.tree.types import (
     pointee,
 )
 
-_SIGNED = {"CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
-_UNSIGNED = {"CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"}
 _FLOATS = {"FLOAT", "DOUBLE", "LONGDOUBLE"}
 _ARRAYS = {"CONSTANTARRAY", "VARIABLEARRAY", "INCOMPLETEARRAY"}
 
@@ -46,7 +45,7 @@ class Declarations:
     def __init__(
         self, unit: Unit, extent: Callable[[Cursor], Expr | None], typical: Mapping[Cursor, int]
     ) -> None:
-        self._unit, self._extent, self._typical = unit, extent, typical
+        self.unit, self._extent, self._typical = unit, extent, typical
         self._symbols: dict[Cursor, Symbol] = {}
         self._inlined: dict[Cursor, Symbol] | None = None
         self._records: dict[Cursor, Record] = {}
@@ -65,8 +64,8 @@ class Declarations:
 
     def _converted(self, ctype: CType, sizes: list[Cursor]) -> Type:
         kind = ctype.kind.name
-        if kind in _SIGNED or kind in _UNSIGNED:
-            return Int(ctype.get_size() * 8, kind in _SIGNED, _plain(ctype))
+        if kind in SIGNED or kind in UNSIGNED:
+            return Int(ctype.get_size() * 8, kind in SIGNED, _plain(ctype))
         if kind in _FLOATS:
             return Float(ctype.get_size() * 8, _plain(ctype))
         if kind in _ARRAYS:
@@ -106,11 +105,11 @@ class Declarations:
 
     def _may_mean_another(self, extent: Expr) -> bool:
         """Whether a name in its constants may be redefined, undefined or hidden further on."""
-        definitions = self._unit.macros.definitions
+        definitions = self.unit.macros.definitions
         names = (part.name for part in walk(extent) if isinstance(part, Const) and part.name)
         return any(
             word in definitions.undefined
-            or word in self._unit.local_names
+            or word in self.unit.local_names
             or definitions.active.get(word, [])[1:]
             for word in definitions.reached(words_of(" ".join(names)))
         )
@@ -157,9 +156,7 @@ class Declarations:
         return self._inlined is not None
 
     def named_in(self, node: Cursor) -> frozenset[Symbol]:
-        named = (part.referenced for part in node.descendants() if part.kind == "DECL_REF_EXPR")
-        found = (target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL"))
-        return frozenset(map(self.symbol, found))
+        return frozenset(self.symbol(target) for target in node.named if target.kind in VARIABLES)
 
     def _new_symbol(self, declaration: Cursor) -> Symbol:
         kind = declared = self._declared(declaration)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.text import Text, past_group, split_at_commas
+from polyloop.tree.closure import closure
 
 _LONGEST_EXPANSION = 20_000
 
@@ -66,17 +67,14 @@ class Definitions:
 
     def _all(self, name: str) -> list[Definition]:
         others = (node for node in self.active.get(name, []) if node.file not in self._texts)
-        found = (_definition(node.words()[1:], node.is_function_like) for node in others)
+        found = (_definition(node.words[1:], node.is_function_like) for node in others)
         return list(dict.fromkeys([*self._own.get(name, []), *found]))
 
     def _reach(self, name: str) -> frozenset[str]:
-        seen, pending = {name}, [name]
-        while pending:
-            for parameters, body in self.of(pending.pop()):
-                inner = set(body) - seen - set(parameters or ())
-                seen |= inner
-                pending += inner
-        return frozenset(seen)
+        def inner(word: str) -> Iterator[str]:
+            return (w for names, body in self.of(word) for w in body if w not in (names or ()))
+
+        return frozenset(closure([name], inner))
 
     def reached(self, words: Iterable[str]) -> set[str]:
         """The words, and all that the macros among them could expand to."""

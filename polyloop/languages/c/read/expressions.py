@@ -145,7 +145,7 @@ class ExpressionReader:
                 self.discard(part)
         elif node.kind == "StmtExpr":
             self.hoist(*self.block(node.children[0].children))
-        elif node.operator == "=" and node.type.get_canonical().kind.name == "RECORD":
+        elif node.operator == "=" and node.type_kind == "RECORD":
             self.copy(self.value(node.children[0]), node.children[1])
         elif node.kind == "CONDITIONAL_OPERATOR" and node.type.spelling == "void":
             test, then, otherwise = node.children

@@ -183,9 +183,7 @@ def _flags(words: Iterable[str], folder: Path) -> Iterator[Flag]:
             value = str(folder / value) if name in _PATHS and is_path else value
             found.append((name, value) if takes_value else (name,))
     for flag in found:
-        if flag[0] != "-include-pch":
-            yield flag
-        elif (header := Path(flag[1]).with_suffix("")).is_file():
+        if flag[0] == "-include-pch" and (header := Path(flag[1]).with_suffix("")).is_file():
             yield from {("-include", str(header))} - set(found)
         else:
             yield flag

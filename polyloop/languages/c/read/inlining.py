@@ -1,30 +1,45 @@
-"""Which calls in C can be replaced by the callee's body, and the reading of that body."""
+"""Which calls in C can be replaced by the callee's body or formula, and the reading of that."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import replace
 
 from polyloop import limits
-from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
+from polyloop.languages.c.read.expressions import Unsupported
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.purity import computes_alike
+from polyloop.languages.c.read.statements import Statements, writes_outside
 from polyloop.languages.c.read.syntax import parameters_of
 from polyloop.languages.c.read.text import within
-from polyloop.tree.expr import Expr, Index, Member, Symbol, Var
-from polyloop.tree.inline import Callee, inlined
+from polyloop.tree.expr import (
+    ZERO,
+    AddressOf,
+    Call,
+    Expr,
+    Index,
+    Member,
+    Symbol,
+    Var,
+    operands,
+    substitute,
+    symbols,
+    walk,
+)
 from polyloop.tree.stmt import (
+    Assign,
     Block,
+    Declare,
     Evaluate,
+    Jump,
     Label,
-    Origin,
+    Opaque,
+    Place,
     impure_calls,
     mentioned,
+    statements,
 )
-from polyloop.tree.types import VOID, ArrayOf, Record, Type
-
-ReadBody = Callable[[Cursor, Origin, Var | None, Label], Block]
-"""Reads a function's body as if at a call. `return` assigns the variable and jumps to the label."""
+from polyloop.tree.types import VOID, ArrayOf, Other, Pointer, Record, Type
 
 
 class Inlining:
@@ -33,10 +48,10 @@ class Inlining:
     `inlined` gathers the offset of each call that is inlined, with its callee.
     """
 
-    def __init__(self, expressions: ExpressionReader, caller: Cursor, read: ReadBody) -> None:
-        self._expressions, self._caller, self._read = expressions, caller, read
+    def __init__(self, caller: Cursor, reader: Statements) -> None:
+        self._caller, self._statements, self._expressions = caller, reader, reader.expressions
         self._active = [caller]
-        self._nodes = 0
+        self._nodes = self._formula_depth = self._formula_nodes = 0
         self.inlined: list[tuple[int, Cursor]] = []
 
     def inline(self, callee: Cursor, arguments: list[Expr], kind: Type, is_alone: bool) -> Expr:
@@ -50,15 +65,9 @@ class Inlining:
             with reader.in_callee():
                 parameters = [reader.declarations.symbol(p) for p in parameters_of(callee)]
                 reader.by_value |= {p: {} for p in parameters if isinstance(p.type, Record)}
-                body = self._read(callee.children[-1], origin, result, end)
-            parameters, arguments = self._by_fields(parameters, arguments, body)
-            found = Callee(tuple(parameters), body, result, end)
-            if reason := found.obstacle:
-                raise Unsupported(reason)
-            if not is_alone and found.writes:
-                for unknown in filter(None, (call.obstacle for call in impure_calls(body))):
-                    raise Unsupported(unknown)
-                raise Unsupported("writes to memory; call it in a statement of its own")
+                body = self._statements.inlined(callee.children[-1], origin, result, end)
+            values = self._by_fields(parameters, arguments, body)
+            _check_body(body, [*values, *symbols(result or ZERO)], is_alone)
         except Unsupported as reason:
             raise Unsupported(f"calls `{callee.name}`, which {reason}") from None
         finally:
@@ -66,33 +75,56 @@ class Inlining:
         self.inlined.append((origin.start, callee))
         if any(s.storage != "temporary" and type(s.type) is not ArrayOf for s in mentioned(body)):
             reader.beyond_text.add(origin.start)
-        first, value = inlined(found, arguments, origin)
-        if first:
-            reader.hoist(*first)
-        return value
+        match body:
+            case (Assign(target, value), Jump()) if target == result:
+                if _can_substitute(value, values) and (short := applied(value, values)):
+                    return short
+        for parameter, value in values.items():
+            reader.hoist(Declare(parameter, origin))
+            reader.assign(Var(parameter), value)
+        reader.hoist(
+            *([Declare(result.symbol, origin)] if result else []), *body, Place(end, origin)
+        )
+        return result or ZERO
 
-    def is_alike(self, callee: Cursor) -> bool:
-        """Whether its arithmetic would mean the same in the caller."""
-        return computes_alike(callee, self._caller, self._expressions.unit)
+    def formula(self, function: Cursor) -> tuple[list[Symbol], Expr] | None:
+        """The parameters and result of a pure function that only returns a formula in them."""
+        expressions, body = self._expressions, function.children[-1].children
+        if len(body) != 1 or body[0].kind != "RETURN_STMT" or not body[0].children:
+            return None
+        depth, is_alike = (
+            self._formula_depth,
+            computes_alike(function, self._caller, expressions.unit),
+        )
+        if depth >= limits.CALL_DEPTH or not is_alike:
+            return None
+        self._formula_nodes = (self._formula_nodes if depth else 0) + len([*function.descendants()])
+        if self._formula_nodes > limits.INLINED_NODES:
+            return None
+        self._formula_depth += 1
+        with expressions.in_callee():
+            parameters = [expressions.declarations.symbol(p) for p in parameters_of(function)]
+            result = expressions.without_effects(body[0].children[0])
+        self._formula_depth -= 1
+        if result is None or any(isinstance(part, Index | AddressOf) for part in walk(result)):
+            return None
+        return (parameters, result) if set(symbols(result)) <= set(parameters) else None
 
     def _by_fields(
         self, parameters: list[Symbol], arguments: list[Expr], body: Block
-    ) -> tuple[list[Symbol], list[Expr]]:
-        """With the fields that the body uses in the place of each struct."""
-        reader, pairs = self._expressions, list[tuple[Symbol, Expr]]()
+    ) -> dict[Symbol, Expr]:
+        """The arguments, with the fields that the body uses in the place of each struct."""
+        reader, values = self._expressions, {}
         for parameter, argument in zip(parameters, arguments, strict=True):
             fields = reader.by_value.pop(parameter, None)
-            is_place = (
-                isinstance(argument, Var | Index | Member) and argument.type == parameter.type
-            )
+            is_place = isinstance(argument, Var | Index | Member)
             is_whole = parameter in mentioned(body) or impure_calls([Evaluate(argument)])
-            if fields is not None and is_place and not is_whole:
-                pairs += (
-                    (own, reader.field(replace(f, base=argument))) for f, own in fields.items()
-                )
+            if fields is not None and is_place and argument.type == parameter.type and not is_whole:
+                for field, own in fields.items():
+                    values[own] = reader.field(replace(field, base=argument))
             else:
-                pairs.append((parameter, argument))
-        return [parameter for parameter, _ in pairs], [argument for _, argument in pairs]
+                values[parameter] = argument
+        return values
 
     def _check_form(self, callee: Cursor, arguments: int) -> None:
         parts = list(callee.descendants())
@@ -113,7 +145,47 @@ class Inlining:
             or unit.macros.is_conditional(callee, -1)
         ):
             raise Unsupported("holds a directive, or lies under an `#if`")
-        if not self.is_alike(callee):
+        if not computes_alike(callee, self._caller, unit):
             raise Unsupported("is compiled under other pragmas than the loop")
         if len(parameters_of(callee)) != arguments or callee.type.spelling.endswith("...)"):
             raise Unsupported("has a variable number of arguments")
+
+
+def _check_body(body: Block, passed: list[Symbol], is_alone: bool) -> None:
+    for stmt in statements(body):
+        if isinstance(stmt, Opaque) and stmt.returns:
+            raise Unsupported(stmt.reason)
+    if any(type(symbol.type) in (Record, Other) for symbol in passed):
+        raise Unsupported("takes or returns a whole struct")
+    calls = impure_calls(body)
+    if not is_alone and (writes_outside(body) or not all(call.reads_only for call in calls)):
+        unknown = next(filter(None, (call.obstacle for call in calls)), None)
+        raise Unsupported(unknown or "writes to memory; call it in a statement of its own")
+
+
+def applied(formula: Expr, values: Mapping[Symbol, Expr]) -> Expr | None:
+    """The formula with the values in it, unless that is too large.
+
+    Where a formula names a parameter twice, each level of nested calls doubles the size.
+    """
+    result = substitute(formula, values)
+    pending = [result]
+    for _ in range(limits.INLINED_NODES):
+        part = pending.pop()
+        pending += operands(part)
+        pending += [part.meaning] if isinstance(part, Call) and part.meaning else []
+        if not pending:
+            return result
+    return None
+
+
+def _can_substitute(result: Expr, values: Mapping[Symbol, Expr]) -> bool:
+    """Each argument must have the right type, and stay in use, as the call's text may be kept."""
+
+    def agree(own: Type, given: Type) -> bool:
+        return own == (Pointer(given.element) if isinstance(given, ArrayOf) else given)
+
+    if impure_calls(map(Evaluate, values.values())):
+        return False
+    used = set(symbols(result))
+    return all(p in used and agree(p.type, value.type) for p, value in values.items())

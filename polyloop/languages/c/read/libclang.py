@@ -15,6 +15,8 @@ from polyloop.errors import InputError
 
 CType = Any
 """A `cindex.Type`."""
+SIGNED = {"CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
+UNSIGNED = {"CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"}
 
 # libclang brings no omp.h, so the declarations that programs use come from here.
 _OWN_HEADERS = Path(__file__).parent / "include"
@@ -151,6 +153,15 @@ class Cursor:
         return found
 
     @property
+    def type_kind(self) -> str:
+        """Such as `POINTER`, whatever typedefs lead to that."""
+        return str(self.type.get_canonical().kind.name)
+
+    @property
+    def is_struct_value(self) -> bool:
+        return self.is_implicit and self.type_kind == "RECORD"
+
+    @property
     def type_key(self) -> int:
         """The same for nodes of one file whose types are written alike."""
         return int(self.type.data[0] or 0)
@@ -250,6 +261,12 @@ class Cursor:
     def referenced(self) -> Cursor | None:
         return self._related("getCursorReferenced")
 
+    @property
+    def callee(self) -> Cursor | None:
+        """The function that it calls by name."""
+        found = self.children[0].stripped().referenced if self.kind == "CALL_EXPR" else None
+        return found if found and found.kind == "FUNCTION_DECL" else None
+
     @cached_property
     def definition(self) -> Cursor | None:
         return self._related("getCursorDefinition")
@@ -295,21 +312,16 @@ class Cursor:
         ask("dispose", None)
         return value
 
+    @cached_property
     def words(self) -> list[str]:
         """The spellings of the node's tokens."""
-        return self._words
-
-    @cached_property
-    def _words(self) -> list[str]:
         return [t.spelling for t in self.cursor.get_tokens() if t.kind.name != "COMMENT"]
 
-    def offsets_of(self, spelling: str, end: int) -> list[int]:
-        """Where this token stands in the file, from the node's start up to `end`."""
-        unit = self.cursor.translation_unit
-        tokens = unit.get_tokens(extent=unit.get_extent(self.file, (self.start, end)))
-        found = (token for token in tokens if token.kind.name == "PUNCTUATION")
-        offsets = (int(t.extent.start.offset) for t in found if t.spelling == spelling)
-        return [offset for offset in offsets if offset < end]
+    @property
+    def named(self) -> list[Cursor]:
+        """The declarations of the variables, functions and enumerators that it uses."""
+        uses = (part for part in self.descendants() if part.kind == "DECL_REF_EXPR")
+        return [use.referenced for use in uses if use.referenced]
 
     def descendants(self) -> Iterator[Cursor]:
         stack = [self]

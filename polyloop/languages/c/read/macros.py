@@ -67,8 +67,7 @@ class Macros:
         for use in self.uses(node.file, at, at + 1):
             is_fixed = not self.is_positional([use.name])
             if use.referenced and is_fixed and self._is_operand(use.name, frozenset()):
-                names = [n.referenced for n in node.descendants() if n.kind == "DECL_REF_EXPR"]
-                local = any(name and name.kind != "ENUM_CONSTANT_DECL" for name in names)
+                local = any(target.kind != "ENUM_CONSTANT_DECL" for target in node.named)
                 if not local and isinstance(value := node.evaluate(), int | float):
                     self._named[use.file, use.start] = node.type.get_canonical().spelling
                     return use.name, value
@@ -77,7 +76,7 @@ class Macros:
     def _is_operand(self, name: str, seen: frozenset[str]) -> bool:
         """Whether the expansion in this build is one token or one parenthesis."""
         for definition in self.definitions.active.get(name, []):
-            body = definition.words()[1:]
+            body = definition.words[1:]
             if definition.is_function_like or not body or name in seen:
                 return False
             if len(body) == 1 and not self._is_operand(body[0], seen | {name}):

@@ -10,16 +10,17 @@ from __future__ import annotations
 import json
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from polyloop.languages.c.emit.macros import IS
+from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.choices import choosing, choosing_operators, has_form
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.expansions import Call, expansions, holding
 from polyloop.languages.c.read.libclang import Cursor, fields_of
 from polyloop.languages.c.read.macros import Macros
-from polyloop.languages.c.read.syntax import first_place, is_assignment, variables_at
+from polyloop.languages.c.read.syntax import VARIABLES, assigned_in, declared_in, first_place
 from polyloop.languages.c.read.text import (
     is_identifier,
     past_group,
@@ -28,7 +29,6 @@ from polyloop.languages.c.read.text import (
     words_of,
 )
 from polyloop.languages.c.read.type_pins import Typed, size_pin, type_pins
-from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.c.words import KEYWORDS, TYPE_WORDS
 from polyloop.tree.expr import symbols
 from polyloop.tree.program import Function, Pin
@@ -36,6 +36,7 @@ from polyloop.tree.stmt import Block, Loop, Origin, Scop, statements
 from polyloop.tree.types import ArrayOf, Pointer, Type, pointee
 
 _NAMELESS = re.compile(r"\((unnamed|anonymous)|\btypeof")
+_ORDINARY = (*VARIABLES, "TYPEDEF_DECL", "ENUM_CONSTANT_DECL")
 _LONGEST_STRING = 509  # That of C89, beyond which `-pedantic` warns.
 _LINKAGE = re.compile(r"_*(static|extern|(force|always_)?inline|attribute|unused)_*")
 
@@ -56,20 +57,11 @@ class Pins:
     choices: dict[Call, None] = field(default_factory=dict)
 
 
-def pins_of(
-    function: Cursor,
-    body: Block,
-    unit: Unit,
-    declarations: Declarations,
-    inlined: Collection[Cursor],
-    is_pure: Callable[[Cursor], bool],
-) -> list[Pins]:
+def pins_of(function: Cursor, body: Block, declarations: Declarations, calls: Calls) -> list[Pins]:
     """Those of each loop and region that may become a nest."""
     regions = (s for s in statements(body) if isinstance(s, Loop | Scop) and not s.obstacle)
     origins = [s.origin for s in regions if not (isinstance(s, Loop) and s.is_inlined)]
-    if not origins:
-        return []
-    return list(map(_Pinning(function, unit, declarations, inlined, is_pure).of, origins))
+    return list(map(_Pinning(function, declarations, calls).of, origins)) if origins else []
 
 
 def with_pins(
@@ -101,24 +93,16 @@ def _pinned(
 
 
 class _Pinning:
-    """The bodies of the callees that are `inlined` or pure count as part of a loop."""
+    """The bodies of the callees that are inlined or pure count as part of a loop."""
 
-    def __init__(
-        self,
-        function: Cursor,
-        unit: Unit,
-        declarations: Declarations,
-        inlined: Collection[Cursor],
-        is_pure: Callable[[Cursor], bool],
-    ) -> None:
-        self._function, self._macros, self._declarations = function, unit.macros, declarations
-        self._inlined, self._is_pure = inlined, is_pure
-        self._unit = unit
+    def __init__(self, function: Cursor, declarations: Declarations, calls: Calls) -> None:
+        self._function, self._declarations = function, declarations
+        self._unit, self._macros = declarations.unit, declarations.unit.macros
+        self._inlined, self._is_pure = {c for _, c in calls.inlining.inlined}, calls.purity.holds
         parts = list(function.descendants())
         self._parts = [p for p in parts if _bears(p) and p.file == function.file]
-        stored = (variables_at(p.children[0]) for p in parts if is_assignment(p))
-        self._changed = {declarations.symbol(v) for found in stored for v in found}
-        self._scopes = [(node, scope) for scope in parts for node in _declared_in(scope)]
+        self._changed = set(map(declarations.symbol, assigned_in(function)))
+        self._scopes = [(n, s) for s in parts for n in declared_in(s) if n.kind in _ORDINARY]
 
     def of(self, region: Origin) -> Pins:
         self._pins, self._start = Pins(region), region.start
@@ -261,7 +245,7 @@ class _Pinning:
                 self._pins.unclear[name] = None
         elif target.kind == "ENUM_CONSTANT_DECL":
             self._constant(name, target.type.get_canonical().spelling)
-        elif target.kind in ("VAR_DECL", "PARM_DECL"):
+        elif target.kind in VARIABLES:
             kind = (symbol := declarations.symbol(target)).declared or symbol.type
             self._typed(Typed(name, target.type, kind, target.kind == "PARM_DECL"))
             self._run_time_extents(target, symbol.type)
@@ -333,9 +317,9 @@ class _Pinning:
         ctype = base.type.get_canonical()
         if ctype.kind.name == "POINTER":
             place, ctype = f"{place}[0]", ctype.get_pointee()
-        elif _is_whole(base):
+        elif base.is_struct_value:
             ctype = base.stripped().type.get_canonical()
-        if _is_whole(base):
+        if base.is_struct_value:
             self._test(f"sizeof {place} == {ctype.get_size()}")
         for declaration in (f for f in fields if f.name and not f.cursor.is_bitfield()):
             own = self._declarations.field(declaration)
@@ -357,24 +341,7 @@ class _Pinning:
                 self._test(f"sizeof {named} == {operand.type.get_size()}")
 
 
-def _is_whole(node: Cursor) -> bool:
-    """Whether it is the value of a struct."""
-    return node.is_implicit and node.type.get_canonical().kind.name == "RECORD"
-
-
 def _bears(node: Cursor) -> bool:
     kinds = ("DECL_REF_EXPR", "TYPE_REF", "MEMBER_REF_EXPR", "CXX_UNARY_EXPR")
     is_place = node.kind == "UNEXPOSED_EXPR" and [c.kind for c in node.children] != ["CALL_EXPR"]
-    return node.kind in kinds or (is_place and node.type.get_canonical().kind.name == "RECORD")
-
-
-def _declared_in(scope: Cursor) -> Iterator[Cursor]:
-    """The ordinary names that a function, block or loop declares."""
-    for child in scope.children:
-        if child.kind == "PARM_DECL":
-            yield child
-        for node in child.children if child.kind == "DECL_STMT" else ():
-            if node.kind == "ENUM_DECL":
-                yield from node.children
-            elif node.kind in ("VAR_DECL", "TYPEDEF_DECL"):
-                yield node
+    return node.kind in kinds or (is_place and node.type_kind == "RECORD")

@@ -12,7 +12,6 @@ from polyloop.languages.c.read.openmp import ALONE, NotUnderstood
 from polyloop.languages.c.read.pragmas import SCOP
 from polyloop.languages.c.read.syntax import LOOPS, outermost_loops
 from polyloop.languages.c.read.text import Directive, within
-from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.expr import Call
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import Assign, Block, Evaluate, Origin
@@ -25,9 +24,9 @@ _ENDS_IN_BODY = {"FOR_STMT", "WHILE_STMT", "IF_STMT", "SWITCH_STMT", "LABEL_STMT
 class Positions:
     """The statements of an inlined function all stand at its `call`, and have no text."""
 
-    def __init__(self, unit: Unit, declarations: Declarations, call: Origin | None = None) -> None:
-        self._unit, self._declarations = unit, declarations
-        self._text, self._macros = unit.text, unit.macros
+    def __init__(self, declarations: Declarations, call: Origin | None) -> None:
+        self._unit, self._declarations = declarations.unit, declarations
+        self._text, self._macros = self._unit.text, self._unit.macros
         self.call = call
         self.unwritable: list[tuple[int, str]] = []
         """As in `Function`."""
@@ -35,9 +34,6 @@ class Positions:
         self._cut_short: set[Cursor] = set()
         """The statements that end inside a macro, which goes on after them."""
         self._constructs: dict[Directive, Construct] = {}
-
-    def at_call(self, call: Origin) -> Positions:
-        return Positions(self._unit, self._declarations, call)
 
     def is_included(self, node: Cursor) -> bool:
         """Whether it comes from an `#include` inside the function."""
@@ -163,9 +159,8 @@ class Positions:
             if others:
                 return reason
             self.unwritable.append((start, reason))
-        for shown in filter(
-            None, map(pragmas.refusal, pragmas.inside(self._unit.file, start, end))
-        ):
+        inside = pragmas.inside(self._unit.file, start, end)
+        for shown in filter(None, map(pragmas.refusal, inside)):
             return f"holds a {shown}, which new code could not keep"
         if not origin.lead and pragmas.hints_from(start) is None:
             return (

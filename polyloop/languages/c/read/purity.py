@@ -138,10 +138,7 @@ class Purity:
         while pending:
             node = pending.pop()
             if node.kind == "CALL_EXPR":
-                callee = node.children[0].stripped().referenced
-                if not (callee and callee.kind == "FUNCTION_DECL"):
-                    return False
-                if not self.holds(callee, depth + 1):
+                if not (node.callee and self.holds(node.callee, depth + 1)):
                     return False
             elif not _is_harmless(node):
                 return False

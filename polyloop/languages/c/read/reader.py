@@ -7,35 +7,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from polyloop import limits
 from polyloop.languages.c.read.allocations import confined, fresh_pointers
 from polyloop.languages.c.read.calls import Calls
-from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.inlining import Inlining
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.pins import pins_of, with_pins
-from polyloop.languages.c.read.positions import Positions
 from polyloop.languages.c.read.pragmas import runs_at_once
 from polyloop.languages.c.read.purity import Purity
 from polyloop.languages.c.read.reliance import obstacles
 from polyloop.languages.c.read.room import Rooms
 from polyloop.languages.c.read.statements import Statements
-from polyloop.languages.c.read.syntax import is_assignment, parameters_of, variables_at
+from polyloop.languages.c.read.syntax import VARIABLES, assigned_in, parameters_of
 from polyloop.languages.c.read.text import is_identifier
 from polyloop.languages.c.read.threaded import ThreadedStatements
 from polyloop.languages.c.read.unit import Unit
 from polyloop.languages.c.read.visibility import Visibility
 from polyloop.languages.file import read_source
-from polyloop.tree.expr import Symbol
 from polyloop.tree.program import Function, Program, Rules
-from polyloop.tree.stmt import Block, Loop, Scop
-from polyloop.tree.stmt import statements as each_statement
+from polyloop.tree.stmt import Loop, Scop, statements
 from polyloop.tree.threads import Threaded
-
-_Reader = TypeVar("_Reader", bound=Statements)
 
 
 def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:
@@ -47,35 +40,22 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
     purity, rooms = Purity(unit), Rooms(unit)
     functions, pins = [], []
 
-    def prepared(node: Cursor, kind: type[_Reader]) -> tuple[_Reader, Positions, Inlining]:
-        positions = Positions(unit, expressions.declarations)
-        statements = kind(positions, expressions, unit.obstacle(node))
-        inlining = Inlining(expressions, node, statements.inlined)
-        expressions.call = Calls(expressions, purity, inlining, statements.is_in_loop).read
-        return statements, positions, inlining
-
     def threaded(node: Cursor) -> Threaded:
-        return prepared(node, ThreadedStatements)[0].threaded(node)
+        reader = ThreadedStatements(expressions, unit.obstacle(node))
+        expressions.call = Calls(node, reader, purity).read
+        return reader.threaded(node)
 
     for node in unit.functions:
-        statements, positions, inlining = prepared(node, Statements)
-        pragmas = unit.pragmas.inside(unit.file, node.start, unit.macros.end(node))
-        body = statements.body(node.children[-1])
-        function = _function(node, body, unit, expressions.declarations)
-        if any(isinstance(stmt, Loop | Scop) for stmt in each_statement(body)):
+        reader = Statements(expressions, unit.obstacle(node))
+        calls = Calls(node, reader, purity)
+        expressions.call = calls.read
+        function = _function(node, reader, calls.inlining)
+        if any(isinstance(stmt, Loop | Scop) for stmt in statements(function.body)):
             function = rooms.with_room(function, node)
-        found = obstacles(node, body, inlining.inlined, unit)
-        inlined = {callee for _, callee in inlining.inlined}
-        pins.append(pins_of(node, body, unit, expressions.declarations, inlined, purity.holds))
-        functions.append(
-            replace(
-                function,
-                obstacles=tuple((unit.text.origin(at, at), reason) for at, reason in found),
-                threaded=partial(threaded, node) if any(map(runs_at_once, pragmas)) else None,
-                constructs=tuple(positions.constructs(function.origin)),
-                unwritable=tuple(positions.unwritable),
-            )
-        )
+        if any(map(runs_at_once, unit.pragmas.inside(unit.file, node.start, function.origin.end))):
+            function = replace(function, threaded=partial(threaded, node))
+        pins.append(pins_of(node, function.body, expressions.declarations, calls))
+        functions.append(function)
     functions = with_pins(functions, pins, unit.macros)
     names = set(filter(is_identifier, set(unit.text.spelt)))
     names |= unit.macros.definitions.names | unit.global_names
@@ -97,10 +77,9 @@ def _constant_arguments(functions: list[Cursor]) -> dict[Cursor, int]:
     """The largest constant that the file passes for each parameter, or gives to a variable."""
     found: dict[Cursor, int] = {}
     parts = [part for function in functions for part in function.descendants()]
-    changed = {v for part in parts if is_assignment(part) for v in variables_at(part.children[0])}
+    changed = {variable for function in functions for variable in assigned_in(function)}
     for node in parts:
-        callee = node.referenced if node.kind == "CALL_EXPR" else None
-        if callee and (callee := callee.definition) and callee.kind == "FUNCTION_DECL":
+        if callee := node.callee and node.callee.definition:
             for parameter, argument in zip(parameters_of(callee), node.children[1:], strict=False):
                 inner = argument.stripped()
                 variable = inner.referenced if inner.kind == "DECL_REF_EXPR" else None
@@ -110,27 +89,26 @@ def _constant_arguments(functions: list[Cursor]) -> dict[Cursor, int]:
     return found
 
 
-def _function(node: Cursor, body: Block, unit: Unit, declarations: Declarations) -> Function:
-    parameters = [declarations.symbol(parameter) for parameter in parameters_of(node)]
-    variables: dict[Symbol, None] = {}
-    callees = set()
-    for part in node.descendants():
-        target = part.referenced if part.kind == "DECL_REF_EXPR" else None
-        if target and target.kind == "FUNCTION_DECL":
-            callees.add(target.name)
-        elif target and target.kind != "ENUM_CONSTANT_DECL":
-            variables[declarations.symbol(target)] = None
-    seen, fresh = Visibility(node, unit, declarations), fresh_pointers(node, unit)
+def _function(node: Cursor, reader: Statements, inlining: Inlining) -> Function:
+    unit, declarations = reader.expressions.unit, reader.expressions.declarations
+    body, named = reader.body(node.children[-1]), dict.fromkeys(node.named)
+    variables = dict.fromkeys(declarations.symbol(v) for v in named if v.kind in VARIABLES)
+    seen, fresh = Visibility(node, declarations), fresh_pointers(node, unit)
+    origin = unit.text.origin(node.start, unit.macros.end(node))
+    found = obstacles(node, body, inlining.inlined, unit)
     uses = confined(node, fresh, unit).items()
     return Function(
         node.name,
-        tuple(parameters),
+        tuple(map(declarations.symbol, parameters_of(node))),
         declarations.type(node.cursor.result_type),
         body,
-        unit.text.origin(node.start, unit.macros.end(node)),
+        origin,
         frozenset(seen.escaping),
         tuple(symbol for symbol in variables if symbol.storage == "global"),
-        frozenset(callees),
+        frozenset(target.name for target in named if target.kind == "FUNCTION_DECL"),
+        obstacles=tuple((unit.text.origin(at, at), reason) for at, reason in found),
+        constructs=tuple(reader.positions.constructs(origin)),
+        unwritable=tuple(reader.positions.unwritable),
         hidden=tuple(seen.hidden),
         unseen=tuple(seen.unseen),
         fresh=frozenset(map(declarations.symbol, fresh)) - seen.escaping,

@@ -85,28 +85,20 @@ class _Event:
 
 
 class Scopes:
-    """`includes` has each including file and offset, with the header."""
-
-    def __init__(
-        self,
-        macros: Macros,
-        file: str,
-        declared: Sequence[Cursor],
-        includes: Sequence[tuple[str, int, str]],
-    ) -> None:
-        self._macros, self._file, self._declared = macros, file, declared
+    def __init__(self, macros: Macros, declared: Sequence[Cursor]) -> None:
+        self._macros, self._file, self._declared = macros, macros.parsed.file, declared
         self._prefixes: dict[str | None, list[Place]] = defaultdict(list)
         self._scopes: list[tuple[Place, Place, str]] = []
         self.marked: dict[str, str] = {}
         """By name, the pragma that sticks to something at file scope."""
-        found = {
-            name: list(spelt_in(text, macros.definitions)) for name, text in macros.texts.items()
+        self._found = found = {
+            name: [pragma for pragma, _ in spelt_in(text, macros.definitions)]
+            for name, text in macros.texts.items()
         }
-        if not any(unknown_setting(pragma) for own in found.values() for pragma, _ in own):
+        if not any(unknown_setting(pragma) for own in found.values() for pragma in own):
             return
-        self._includes = sorted(set(includes))
-        self._found = {name: [pragma for pragma, _ in own] for name, own in found.items()}
-        events = list(self._events(file, (), frozenset(), (file,)))
+        self._includes = sorted(set(macros.parsed.includes))
+        events = list(self._events(self._file, (), frozenset(), (self._file,)))
         # These come by a flag, or through one of the system's headers.
         for at, name in enumerate(sorted(found.keys() - self._prefixes.keys())):
             events += self._events(name, (-1, at), frozenset([name]), (name,))

@@ -14,8 +14,7 @@ from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
 from polyloop.languages.c.read.initializers import initialise
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.positions import Positions
-from polyloop.tree.expr import ZERO, Binary, Cast, Expr, Symbol, Var, converted, negation
-from polyloop.tree.inline import is_own
+from polyloop.tree.expr import ZERO, Binary, Cast, Expr, Var, converted, holder, negation
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -36,12 +35,12 @@ from polyloop.tree.types import INT, ArrayOf, Record
 
 
 class Statements:
-    """Reads the body of one function. An `obstacle` holds for all its loops."""
+    """Reads a function's body, as if at a `call`. An `obstacle` holds for all its loops."""
 
     def __init__(
-        self, positions: Positions, expressions: ExpressionReader, obstacle: str | None = None
+        self, expressions: ExpressionReader, obstacle: str | None, call: Origin | None = None
     ) -> None:
-        self._positions, self._expressions = positions, expressions
+        self.positions, self.expressions = Positions(expressions.declarations, call), expressions
         self._labels: dict[str, Label] = {}
         self._targets: dict[str, Label] = {}
         self._obstacle = obstacle
@@ -51,10 +50,10 @@ class Statements:
         """As `short_lived` gives them, for the blocks that are open in the innermost loop."""
 
     def body(self, node: Cursor) -> Block:
-        expressions, outer = self._expressions, self._expressions.block
+        expressions, outer = self.expressions, self.expressions.block
         expressions.block = lambda nodes: self._sequence(nodes, None)
         try:
-            return self._statement(node, owns_text=not self._positions.call)
+            return self._statement(node, owns_text=not self.positions.call)
         finally:
             expressions.block = outer
 
@@ -64,14 +63,14 @@ class Statements:
 
     def inlined(self, node: Cursor, call: Origin, result: Var | None, end: Label) -> Block:
         """The body of a callee, in which `return` assigns to `result` and jumps to `end`."""
-        callee = Statements(self._positions.at_call(call), self._expressions)
+        callee = Statements(self.expressions, None, call)
         callee._result, callee._targets = result, {"RETURN_STMT": end}
         return callee.body(node)
 
     def _child(self, parent: Cursor, at: int) -> Block:
         at %= len(parent.children)
         return self._statement(
-            parent.children[at], self._positions.owns_text(parent, at, parent.children)
+            parent.children[at], self.positions.owns_text(parent, at, parent.children)
         )
 
     def _sequence(self, nodes: list[Cursor], parent: Cursor | None) -> Block:
@@ -79,19 +78,17 @@ class Statements:
         result: list[Stmt] = []
         region: list[tuple[Origin, Block]] = []
         marked, outer = False, self._allocated
-        if (self._loops or self._positions.call) and not any(
-            map(self._positions.scop_marks, nodes)
-        ):
-            self._allocated = outer | allocations.short_lived(nodes, self._expressions.unit)
+        if (self._loops or self.positions.call) and not any(map(self.positions.scop_marks, nodes)):
+            self._allocated = outer | allocations.short_lived(nodes, self.expressions.unit)
         for at, node in enumerate(nodes):
-            for opens in self._positions.scop_marks(node):
+            for opens in self.positions.scop_marks(node):
                 result += self._region(region)
                 marked = opens
-            owns_text = self._positions.owns_text(parent, at, nodes)
+            owns_text = self.positions.owns_text(parent, at, nodes)
             block = self._statement(node, owns_text)
             # A declaration or label must stay visible after the region, so it ends one.
             if marked and owns_text and node.kind not in ("DECL_STMT", "LABEL_STMT"):
-                region.append((self._positions.origin(node), block))
+                region.append((self.positions.origin(node), block))
             else:
                 result += (*self._region(region), *block)
         self._allocated = outer
@@ -106,18 +103,18 @@ class Statements:
         parts.clear()
         if not any(isinstance(stmt, Loop) for stmt in statements(body)):
             return body
-        return (Scop(body, origin, self._positions.obstacle_in(origin) or self._obstacle),)
+        return (Scop(body, origin, self.positions.obstacle_in(origin) or self._obstacle),)
 
     def _statement(self, node: Cursor, owns_text: bool) -> Block:
-        origin = self._positions.origin(node)
+        origin = self.positions.origin(node)
         self._depth += 1
         try:
-            if self._positions.is_included(node):
+            if self.positions.is_included(node):
                 return (self._included(node, origin),)
             if self._depth > limits.BLOCK_DEPTH:
                 reason = f"has statements nested over {limits.BLOCK_DEPTH} deep"
                 return (self._opaque(node, reason),)
-            with self._inside(self._positions.govern(node, origin)):
+            with self._inside(self.positions.govern(node, origin)):
                 return tuple(map(self._with_true_text, self._dispatch(node, origin, owns_text)))
         finally:
             self._depth -= 1
@@ -126,7 +123,7 @@ class Statements:
         """New code binds variables anew. A callee would not see that, so its call must go."""
         origin = stmt.origin
         if origin.text and any(
-            origin.start <= at < origin.end for at in self._expressions.beyond_text
+            origin.start <= at < origin.end for at in self.expressions.beyond_text
         ):
             return replace(stmt, origin=replace(origin, text=None))
         return stmt
@@ -159,7 +156,7 @@ class Statements:
             case "IF_STMT":
                 then = self._child(node, 1)
                 otherwise = self._child(node, 2) if len(node.children) > 2 else ()
-                origin = self._positions.with_whole_text(origin, node) if owns_text else origin
+                origin = self.positions.with_whole_text(origin, node) if owns_text else origin
                 return self._branch(node.children[0], then, otherwise, origin)
             case "SWITCH_STMT":
                 return self._switch(node, origin)
@@ -180,14 +177,12 @@ class Statements:
         if not node.is_expression:
             return (self._opaque(node, "has inline assembly or a computed `goto`"),)
         block = self._effects(node, origin, lambda: self._discard(node))
-        if self._positions.is_assertion(node) and any(
-            isinstance(stmt, Assign) and not is_own(stmt.target) for stmt in statements(block)
-        ):
+        if self.positions.is_assertion(node) and writes_outside(block):
             return (self._opaque(node, "has a side effect in an `assert`, which NDEBUG removes"),)
-        return self._positions.with_text(block, node) if owns_text else block
+        return self.positions.with_text(block, node) if owns_text else block
 
     def _discard(self, node: Cursor) -> None:
-        expressions = self._expressions
+        expressions = self.expressions
         for variable, value in self._allocated.items():
             pointer = Var(expressions.declarations.symbol(variable))
             if node.operator == "=" and node.children[1] is value:
@@ -199,7 +194,7 @@ class Statements:
     def _effects(self, node: Cursor, origin: Origin, read: Callable[[], object]) -> Block:
         effects: list[Stmt] = []
         try:
-            with contained(), self._expressions.hoisting(effects, origin):
+            with contained(), self.expressions.hoisting(effects, origin):
                 read()
         except Unsupported as reason:
             return (self._opaque(node, str(reason)),)
@@ -210,13 +205,13 @@ class Statements:
     def _evaluate(self, node: Cursor, origin: Origin) -> tuple[Block, Expr | None]:
         """The expression's side effects and its value; or an opaque statement and None."""
         values: list[Expr] = []
-        block = self._effects(node, origin, lambda: values.append(self._expressions.whole(node)))
+        block = self._effects(node, origin, lambda: values.append(self.expressions.whole(node)))
         return block, values[0] if values else None
 
     def _opaque(self, node: Cursor, reason: str) -> Opaque:
-        jumps, places, targets = [], [], frozenset[Symbol]()
-        declarations, unit = self._expressions.declarations, self._expressions.unit
-        named_in = declarations.named_in
+        declarations, unit = self.expressions.declarations, self.expressions.unit
+        jumps, places, named_in = [], [], declarations.named_in
+        targets = frozenset(map(declarations.symbol, syntax.assigned_in(node)))
         for part in node.descendants():
             # Both `goto label` and `&&label` lead there.
             if part.kind == "LABEL_REF":
@@ -233,33 +228,31 @@ class Statements:
                 words = unit.text.words(part.start, unit.macros.end(part))
                 reached = sorted(unit.macros.definitions.reached(words))
                 jumps += (Jump(self._label(word)) for word in reached if "goto" in reached)
-            elif syntax.is_assignment(part):
-                targets |= set(map(declarations.symbol, syntax.variables_at(part.children[0])))
         return Opaque(
-            reason, named_in(node), (*jumps, *places), self._positions.origin(node), targets
+            reason, named_in(node), (*jumps, *places), self.positions.origin(node), targets
         )
 
     def _label(self, name: str) -> Label:
         return self._labels.setdefault(name, Label(f"goto {name}"))
 
     def _declaration(self, node: Cursor, owns_text: bool) -> Block:
-        symbol, origin = self._expressions.declarations.symbol(node), self._positions.origin(node)
+        symbol, origin = self.expressions.declarations.symbol(node), self.positions.origin(node)
         if node.lives_forever:
             return (self._opaque(node, f"declares the static or extern variable `{node.name}`"),)
         if node.type.get_canonical().is_volatile_qualified():
             return (self._opaque(node, "declares a volatile object"),)
-        for mark in self._expressions.unit.attributes.on(node):
+        for mark in self.expressions.unit.attributes.on(node):
             return (self._opaque(node, f"declares `{node.name}` with {mark.shown}"),)
         value, is_whole = node.initializer, isinstance(symbol.type, ArrayOf | Record)
         sizes = (c for c in node.children if c.is_expression and c is not value)
-        if not all(map(self._expressions.without_effects, sizes)):
+        if not all(map(self.expressions.without_effects, sizes)):
             block: Block = (self._opaque(node, f"has a side effect in the type of `{node.name}`"),)
-        elif value and is_whole and not (self._loops or self._positions.call):
+        elif value and is_whole and not (self._loops or self.positions.call):
             block = (self._opaque(node, f"sets all of `{node.name}` between its loops"),)
         elif value:
             read = allocations.allocate if self._allocated.get(node) is value else initialise
-            block = self._effects(node, origin, lambda: read(Var(symbol), value, self._expressions))
-            block = self._positions.with_text(block, node) if owns_text and not is_whole else block
+            block = self._effects(node, origin, lambda: read(Var(symbol), value, self.expressions))
+            block = self.positions.with_text(block, node) if owns_text and not is_whole else block
         else:
             block = ()
         if block and isinstance(block[0], Opaque):
@@ -298,9 +291,9 @@ class Statements:
         parts = block.children if block.kind == "COMPOUND_STMT" else [block]
         with self._inside(None, BREAK_STMT=after):
             for at, part in enumerate(parts):
-                owns_text = self._positions.owns_text(block, at, parts)
+                owns_text = self.positions.owns_text(block, at, parts)
                 while syntax.is_plain_case(part):
-                    body.append(Place(label := Label("case"), self._positions.origin(part)))
+                    body.append(Place(label := Label("case"), self.positions.origin(part)))
                     if part.kind == "CASE_STMT":
                         cases.append((part.children[0], label))
                     else:
@@ -312,9 +305,9 @@ class Statements:
         def dispatch() -> None:
             if any(syntax.has_misplaced_case(part) for part in parts):
                 raise Unsupported("has a `case` range, or a `case` inside another statement")
-            value = self._expressions.saved(self._expressions.value(node.children[0]), "choice")
+            value = self.expressions.saved(self.expressions.value(node.children[0]), "choice")
             for case, label in cases:
-                constant = converted(self._expressions.value(case), value.type, implicit=True)
+                constant = converted(self.expressions.value(case), value.type, implicit=True)
                 test = Binary("==", value, constant, INT)
                 tests.append(If(test, (Jump(label, origin),), (), origin))
 
@@ -325,7 +318,7 @@ class Statements:
 
     def _loop(self, node: Cursor, origin: Origin, owns_text: bool) -> Block:
         form, after, latch = syntax.LOOPS[node.kind], Label("break"), Label("continue")
-        positions, repeats = self._positions, not syntax.is_done_once(node)
+        positions, repeats = self.positions, not syntax.is_done_once(node)
         self._loops += repeats
         allocated, self._allocated = self._allocated, {}
         with self._inside(None, BREAK_STMT=after, CONTINUE_STMT=latch):
@@ -335,7 +328,7 @@ class Statements:
         if not repeats:
             return *body, Place(after, origin)
         init: Block = ()
-        if clauses := syntax.clauses_of(node):
+        if clauses := syntax.clauses_of(node, self.expressions.macros.texts[str(node.file)]):
             init, step = (self._statement(c, owns_text=False) if c else () for c in clauses[::2])
             leave = self._leave_unless(clauses[1], after, origin) if clauses[1] else ()
             body = (*body, *leave) if form == "do" else (*leave, *body, *step)
@@ -357,6 +350,12 @@ class Statements:
                 s for part in both.children for s in self._leave_unless(part, after, origin)
             )
         return *effects, If(negation(condition), (Jump(after, origin),), (), origin)
+
+
+def writes_outside(block: Block) -> bool:
+    """Whether it assigns to anything but temporaries."""
+    holders = (holder(stmt.target) for stmt in statements(block) if isinstance(stmt, Assign))
+    return not all(symbol and symbol.storage == "temporary" for symbol in holders)
 
 
 def _around(effects: Block, body: Block) -> Opaque:

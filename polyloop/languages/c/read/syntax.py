@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from polyloop.languages.c.read.libclang import Cursor
+from collections.abc import Iterator
 
+from polyloop.languages.c.read.libclang import Cursor
+from polyloop.languages.c.read.text import Text, within
+
+VARIABLES = ("VAR_DECL", "PARM_DECL")
 LOOPS = {"FOR_STMT": "for", "WHILE_STMT": "while", "DO_STMT": "do"}
 
 
@@ -18,7 +22,7 @@ def is_done_once(loop: Cursor) -> bool:
     return loop.kind == "DO_STMT" and test.kind == "INTEGER_LITERAL" and test.evaluate() == 0
 
 
-def clauses_of(loop: Cursor) -> list[Cursor | None] | None:
+def clauses_of(loop: Cursor, text: Text) -> list[Cursor | None] | None:
     """What a loop does first, its test and its step. None if a macro hides which is which."""
     if loop.kind != "FOR_STMT":
         return [None, loop.children[-1 if loop.kind == "DO_STMT" else 0], None]
@@ -26,7 +30,7 @@ def clauses_of(loop: Cursor) -> list[Cursor | None] | None:
     if len(present) in (0, 3):
         return [*present] or [None] * 3
     # libclang omits absent clauses, so find the semicolons.
-    marks = loop.offsets_of(";", body.start)
+    marks = [t.start for t in within(text.code, loop.start, body.start) if t.word == ";"]
     if len(marks) != 2:
         return None
     clauses: list[Cursor | None] = [None] * 3
@@ -48,18 +52,10 @@ def never_returns(node: Cursor) -> bool:
         *first, last = node.children
         parts = (part for child in first for part in child.descendants())
         return never_returns(last) and not any(part.kind.endswith("_STMT") for part in parts)
-    callee = node.children[0].stripped().referenced if node.kind == "CALL_EXPR" else None
-    if callee is None or callee.kind != "FUNCTION_DECL":
+    if (callee := node.callee) is None:
         return False
-    own = (
-        word
-        for child in callee.children
-        if child.kind.endswith("ATTR")
-        for word in child.words()[:1]
-    )
-    return "noreturn" in callee.type.get_canonical().spelling or any(
-        "oreturn" in word for word in own
-    )
+    own = (word for c in callee.children if c.kind.endswith("ATTR") for word in c.words[:1])
+    return "noreturn" in callee.type.get_canonical().spelling or any("oreturn" in w for w in own)
 
 
 def is_plain_case(node: Cursor) -> bool:
@@ -83,13 +79,25 @@ def variables_at(place: Cursor) -> list[Cursor]:
     """The variables that an lvalue could be, or be a field of."""
     inner = place.stripped()
     while inner.kind == "MEMBER_REF_EXPR":
-        if inner.children[0].type.get_canonical().kind.name == "POINTER":
+        if inner.children[0].type_kind == "POINTER":
             return []
         inner = inner.children[0].stripped()
     if inner.kind == "ARRAY_SUBSCRIPT_EXPR" or inner.operator == "*":
         return []
-    named = (part.referenced for part in inner.descendants() if part.kind == "DECL_REF_EXPR")
-    return [target for target in named if target and target.kind in ("VAR_DECL", "PARM_DECL")]
+    return [target for target in inner.named if target.kind in VARIABLES]
+
+
+def assigned_in(node: Cursor) -> list[Cursor]:
+    return [v for p in node.descendants() if is_assignment(p) for v in variables_at(p.children[0])]
+
+
+def declared_in(scope: Cursor) -> Iterator[Cursor]:
+    """The declarations directly in a function's head, a block or the head of a loop."""
+    for child in scope.children:
+        if child.kind.endswith("_DECL"):
+            yield child
+        if child.kind in ("DECL_STMT", "ENUM_DECL", "LABEL_STMT", "CASE_STMT", "DEFAULT_STMT"):
+            yield from declared_in(child)
 
 
 def address_taken(node: Cursor) -> list[Cursor]:
@@ -110,7 +118,7 @@ def first_place(node: Cursor) -> tuple[Cursor, str] | None:
     ):
         return None
     base = node.children[0]
-    step = "[0]" * (base.type.get_canonical().kind.name != "RECORD")
+    step = "[0]" * (base.type_kind != "RECORD")
     step += f".{node.name}" * (node.kind == "MEMBER_REF_EXPR")
     found = first_place(base)
     return found and (found[0], found[1] + step)

@@ -23,7 +23,7 @@ class ThisBuild:
 
     def _find(self, file: str, text: Text) -> list[tuple[Directive, bool]]:
         taken = set() if self._is_on else set(_only_for_pragmas(text))
-        skipped = [(start, end) for start, end in self._unit.skipped(file) if start not in taken]
+        skipped = [span for span in self._unit.macros.parsed.skipped(file) if span[0] not in taken]
         found = spelt_in(text, self._active)
         kept = (pair for pair in found if not any(a <= pair[0].start < b for a, b in skipped))
         return sorted(kept, key=lambda pair: pair[0].start)

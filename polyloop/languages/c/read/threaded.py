@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from polyloop.languages.c.read.clauses import pragma_of
 from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.openmp import ALONE
-from polyloop.languages.c.read.positions import Positions
 from polyloop.languages.c.read.statements import Statements
+from polyloop.languages.c.read.syntax import VARIABLES, declared_in
 from polyloop.languages.c.read.text import Directive
 from polyloop.languages.c.read.this_build import ThisBuild
 from polyloop.tree.expr import Symbol, Var
 from polyloop.tree.stmt import Block, Label, Origin, mentioned
 from polyloop.tree.threads import Governed, Iteration, Pragma, Threaded
 
-_VARIABLES = ("VAR_DECL", "PARM_DECL")
-
 
 class ThreadedStatements(Statements):
-    def __init__(
-        self, positions: Positions, expressions: ExpressionReader, obstacle: str | None = None
-    ) -> None:
-        super().__init__(positions, expressions, obstacle)
+    def __init__(self, expressions: ExpressionReader, obstacle: str | None) -> None:
+        super().__init__(expressions, obstacle)
         self._unit = expressions.unit
         self._build = ThisBuild(self._unit)
         self._unplaced: list[Directive] = []
@@ -42,7 +37,7 @@ class ThreadedStatements(Statements):
         obstacle = self._build.obstacle(start, end) or next(strays, "")
         names = self._build.per_thread
         found = (d for d in self._unit.declared if d.kind == "VAR_DECL" and d.name in names)
-        per_thread = set(map(self._expressions.declarations.symbol, found))
+        per_thread = set(map(self.expressions.declarations.symbol, found))
         for pragma in self._build.within(start, end):
             if pragma.words[1:3] == ("omp", "threadprivate"):
                 obstacle = obstacle or "a `threadprivate` variable in a function is not modelled"
@@ -55,9 +50,9 @@ class ThreadedStatements(Statements):
         return body
 
     def _statement(self, node: Cursor, owns_text: bool) -> Block:
-        if self._positions.is_included(node):
+        if self.positions.is_included(node):
             return super()._statement(node, owns_text)
-        origin = self._positions.origin(node)
+        origin = self.positions.origin(node)
         pragmas = [self._on(node, p, owns_text) for p in self._before(node.start, origin.end)]
         self._open.append(node)
         block = super()._statement(node, owns_text)
@@ -105,17 +100,8 @@ class ThreadedStatements(Statements):
 
     def _lookup(self, name: str, offset: int) -> Symbol | None:
         """The variable that has this name in the innermost scope at the offset."""
-        inner = (d for scope in self._open for d in _declared(scope) if d.start < offset)
+        inner = (d for scope in self._open for d in declared_in(scope) if d.start < offset)
         found = [d for d in (*self._unit.declared, *inner) if d.name == name]
-        if not found or found[-1].kind not in _VARIABLES:
+        if not found or found[-1].kind not in VARIABLES:
             return None
-        return self._expressions.declarations.symbol(found[-1])
-
-
-def _declared(scope: Cursor) -> Iterator[Cursor]:
-    """The declarations directly in a function's head, a block or the head of a loop."""
-    for child in scope.children:
-        if child.kind.endswith("_DECL"):
-            yield child
-        if child.kind in ("DECL_STMT", "ENUM_DECL", "LABEL_STMT", "CASE_STMT", "DEFAULT_STMT"):
-            yield from _declared(child)
+        return self.expressions.declarations.symbol(found[-1])

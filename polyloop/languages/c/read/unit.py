@@ -33,7 +33,6 @@ class Unit:
         parsed = Parsed(path, source, self.given.for_reading)
         self.macros = Macros(parsed, self.text)
         self._check(parsed)
-        self._parsed, self.skipped = parsed, parsed.skipped
         self.pragmas, self.attributes = Pragmas(self.macros, self.file), Attributes(self.macros)
         self.flags = self.given.with_options([*self.pragmas.options, *self.attributes.options])
         self.declared = [node for node in parsed.nodes if node.kind.endswith("_DECL")]
@@ -46,9 +45,7 @@ class Unit:
         ]
 
     def _predefined(self, name: str) -> str | None:
-        return next(
-            (node.words()[-1] for node in self.macros.definitions.active.get(name, [])), None
-        )
+        return next((node.words[-1] for node in self.macros.definitions.active.get(name, [])), None)
 
     def _check(self, parsed: Parsed) -> None:
         for name, what in _WIDTHS.items():
@@ -123,7 +120,7 @@ class Unit:
 
     @cached_property
     def scopes(self) -> Scopes:
-        return Scopes(self.macros, self.file, self.declared, self._parsed.includes)
+        return Scopes(self.macros, self.declared)
 
     def obstacle(self, function: Cursor) -> str | None:
         """Why no loop of the function may be modelled."""

@@ -7,9 +7,8 @@ from itertools import pairwise
 
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.libclang import Cursor
-from polyloop.languages.c.read.syntax import address_taken
+from polyloop.languages.c.read.syntax import VARIABLES, address_taken, declared_in
 from polyloop.languages.c.read.text import within
-from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.expr import Symbol
 from polyloop.tree.types import ArrayOf, Other, Record, Type
 
@@ -21,11 +20,12 @@ _CONTROL = {
 class Visibility:
     """As the fields of `Function` that have the same names."""
 
-    def __init__(self, function: Cursor, unit: Unit, declarations: Declarations) -> None:
+    def __init__(self, function: Cursor, declarations: Declarations) -> None:
+        unit = declarations.unit
         self._unit, self._function = unit, function
         self._start, self._end = function.children[-1].start, unit.macros.end(function)
         self._parts = list(function.descendants())
-        own = {part.name for part in self._parts if part.kind == "DECL_REF_EXPR"}
+        own = {target.name for target in function.named}
         self.hidden: list[tuple[int, str]] = []
         self.unseen: list[int] = []
         addressed: list[tuple[int, str]] = []
@@ -37,7 +37,7 @@ class Visibility:
             addressed += [(at, name) for name in own & self._addressed(words)]
         self.escaping = {declarations.symbol(node) for node in self._escaping(addressed)}
         for part in self._parts:
-            if part.kind in ("VAR_DECL", "PARM_DECL"):
+            if part.kind in VARIABLES:
                 self._declared(part, declarations.symbol(part))
 
     def _declared(self, node: Cursor, symbol: Symbol) -> None:
@@ -99,14 +99,9 @@ class Visibility:
         jumps_anywhere = any(part.kind == "INDIRECT_GOTO_STMT" for part in self._parts)
         for part in self._parts:
             yield from address_taken(part)
-            declared = [c for s in part.children if s.kind == "DECL_STMT" for c in s.children]
-            for node in (*declared, *(c for c in part.children if c.kind == "PARM_DECL")):
-                if node.kind in ("VAR_DECL", "PARM_DECL") and (
-                    jumps_anywhere
-                    or any(
-                        name == node.name and node.start <= at < part.end for at, name in addressed
-                    )
-                ):
+            for node in (node for node in declared_in(part) if node.kind in VARIABLES):
+                uses = (at for at, name in addressed if name == node.name)
+                if jumps_anywhere or any(node.start <= at < part.end for at in uses):
                     yield node
 
 
