@@ -27,7 +27,7 @@ from polyloop.tree.expr import (
     rewrite,
 )
 from polyloop.tree.stmt import Assign, Block, Evaluate, For, If, Let, Return, Stmt, assigned
-from polyloop.tree.types import VOID, ArrayOf, Complex, Float, Int, Pointer, Type
+from polyloop.tree.types import BOOL, VOID, ArrayOf, Complex, Float, Int, Pointer, Type
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,9 @@ def closed(kernel: Kernel, name: str, caller: Caller) -> tuple[Block, Routine]:
 class _Closing:
     """The `parameters`, by what they stand for.
 
-    A variable that others can reach, or that may have no value yet, is used through its address.
-    Of the rest that it assigns to, the function starts with `loads` and ends with `stores`. The
-    caller gives the addresses of `copies` of those, so that its own variables stay in registers.
+    A number that the kernel assigns to, or that may have no value yet, goes by its address. The
+    function starts with its `loads` of those, and ends with its `stores`. The caller gives the
+    addresses of `copies` where it can, so that its own variables stay in registers.
     """
 
     def __init__(self, kernel: Kernel, caller: Caller) -> None:
@@ -152,21 +152,24 @@ class _Closing:
             return variable
         is_own = symbol.storage not in ("static", "global") and symbol not in caller.escaping
         is_scalar = isinstance(kind, Int | Float | Complex | Pointer)
-        if not (is_own and symbol in caller.defined and is_scalar):
+        has_value = symbol in caller.defined
+        # Not all bytes are a truth value, so one that has none yet cannot be loaded.
+        if not (is_own and is_scalar and (has_value or kind != BOOL)):
             # What is known of a pointer's cells says nothing of the pointer itself.
             is_apart = is_own or (is_apart and not isinstance(kind, Pointer))
             return self._by_address(variable, variable, is_apart)
-        if symbol not in self._changed:
+        if has_value and symbol not in self._changed:
             is_apart &= isinstance(kind, Pointer)
             self.parameters[variable] = Parameter(symbol, kind, variable, is_apart)
             return variable
         given = variable
-        if symbol.storage != "temporary":
+        if has_value and symbol.storage != "temporary":
             self.copies.append((copy := Symbol(f"{symbol.name}_copy", kind), variable))
             given = Var(copy)
         place = self._by_address(variable, given, is_apart=False)
         self.loads.append((symbol, place))
-        self.stores.append(Assign(place, variable))
+        if symbol in self._changed:
+            self.stores.append(Assign(place, variable))
         return variable
 
     def _by_address(self, variable: Var, given: Var, is_apart: bool) -> Expr:

@@ -56,7 +56,7 @@ def test_only_a_variable_that_surely_has_a_value_is_passed_by_value():
     assert dict(zip(PATHS, ("int k" in head for head in heads), strict=True)) == PATHS
 
 
-def test_a_kernel_reads_no_variable_that_the_source_only_sets():
+def test_a_kernel_loads_no_truth_value_that_the_source_only_sets():
     code = unrolled(f"int f(int n) {{ _Bool odd; {LOOPS} odd = A[j][i]++ & 1; return n && odd; }}")
     assert "odd_at[0] = " in code and "= odd_at" not in code
 
@@ -72,3 +72,24 @@ def test_a_warning_that_the_function_turns_off_stays_off():
   {LOOPS} if (A[j][i] < n) A[j][i]++;
 }}\n""")
     assert output_of(code + MAIN, *STRICT) == "1\n"
+
+
+def test_a_name_that_another_build_declares_in_the_function_is_passed():
+    code = unrolled(f"""int g = 1, h = 10;
+enum {{ STEP = 100 }};
+#ifdef OTHER
+#define MORE , int h
+#define GIVEN , 20
+#else
+#define MORE
+#define GIVEN
+#endif
+void f(int n MORE) {{
+#ifdef OTHER
+  int g = 2;
+  enum {{ STEP = 200 }};
+#endif
+  {LOOPS} A[j][i] += g + h + STEP;
+}}\n""")
+    assert "POLYLOOP_KERNEL" in code
+    assert output_of(code + MAIN.replace("9", "9 GIVEN"), "-DOTHER") == "222\n"

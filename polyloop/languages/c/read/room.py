@@ -30,7 +30,7 @@ class Rooms:
             return function
         inner = tuple((d.start, stop) for d, stop in self._text.branches if at <= d.start < end)
         words = self._definitions.reached(self._text.words(first, end))
-        room = Room(at, self._own(node, first, end, words), inner, "register" in words)
+        room = Room(at, self._own(function, node, first, words), inner, "register" in words)
         return replace(function, room=room)
 
     @cached_property
@@ -78,13 +78,17 @@ class Rooms:
             or unit.pragmas.shape_function(first, end)
         )
 
-    def _own(self, node: Cursor, first: int, end: int, words: set[str]) -> frozenset[str]:
-        """What the function declares or defines, and the macros that lead to any of that."""
+    def _own(self, function: Function, node: Cursor, first: int, words: set[str]) -> frozenset[str]:
+        """What the function declares or defines in any build, and the macros that lead to that."""
+        end = function.origin.end
         inside = [n for stop, n in self._declared if first < stop and n.start < end]
         parts = (part for outer in inside for part in (outer, *outer.descendants()))
         declared = [p for p in parts if p.kind.endswith("_DECL") and p.kind != "FIELD_DECL"]
         own = {part.name for part in declared}
         own |= {f"{_TAGS[part.kind]} {part.name}" for part in declared if part.kind in _TAGS}
+        head = self._definitions.reached(self._text.words(first, node.children[-1].start))
+        own |= head.intersection(symbol.name for symbol in function.globals)
+        own |= {name for _, name in function.hidden} - function.callees
         directives = within(self._text.directives, first, end)
         defined = {d.words[1] for d in directives if d.name in ("define", "undef") and d.words[1:]}
         own |= defined
