@@ -93,3 +93,14 @@ void f(int n MORE) {{
 }}\n""")
     assert "POLYLOOP_KERNEL" in code
     assert output_of(code + MAIN.replace("9", "9 GIVEN"), "-DOTHER") == "222\n"
+
+
+def test_a_build_whose_rows_have_a_run_time_length_gets_the_original():
+    code = unrolled(f"""#ifdef OTHER
+#define ROWS(a) a[][n + 31]
+#else
+#define ROWS(a) a[][50]
+#endif
+void f(int n, unsigned ROWS(P)) {{ {LOOPS} P[j][i] += j; }}\n""")
+    assert "P)[50]" in code
+    assert output_of(code + MAIN.replace("9", "9, A"), "-DOTHER") == "7\n"

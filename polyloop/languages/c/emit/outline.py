@@ -21,6 +21,7 @@ from polyloop.tree.expr import (
     Var,
     Verbatim,
     conjunction,
+    converted,
     element,
     symbols,
     walk,
@@ -41,6 +42,7 @@ from polyloop.tree.stmt import (
     statements,
 )
 from polyloop.tree.types import (
+    INT,
     LONG,
     ULONG,
     VOID,
@@ -204,6 +206,10 @@ class _Outliner:
                     length = Cast(Binary("/", SizeOf(place), size, ULONG), LONG)
                     numbers.append(Parameter(Symbol(f"{name}_length", LONG), LONG, length))
                     extent = Var(numbers[-1].symbol)
+                elif extent and not any(symbols(extent)):
+                    # To the pin of its type, a row of run-time length has any length.
+                    size = Binary("*", SizeOf(element(place)), converted(extent, ULONG), ULONG)
+                    self._pins[Binary("==", SizeOf(place), size, INT)] = None
                 return ArrayOf(self._type_of(element(place), name, numbers), extent)
             case Record(tag):
                 # The other pins know a struct only by the fields that the nest names.
