@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from polyloop.languages.llvm.text.binding import LoopSite
+from polyloop.languages.llvm.text.binding import FloatBinary, LoopSite
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import spelling_of
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.promises import with_attributes
-from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var, operands, with_operands
-from polyloop.tree.stmt import Block, Let, map_expressions, statements
+from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var, operands, walk, with_operands
+from polyloop.tree.stmt import Block, Let, all_expressions, map_expressions, statements
 from polyloop.tree.types import INT, ArrayOf, Float, Type, scalar_bytes
 from polyloop.tree.vectors import Lanes, Mask, Vector
 
@@ -45,6 +45,10 @@ def fitted(site: LoopSite, block: Block) -> Block:
     """With vectors of the target's width under LLVM's names, and only the hints that it needs."""
     width = vector_bytes(site)
     features = site.module.function_attributes(site.routine.name).get('"target-features"', "")
+    # With leave to reorder sums, LLVM has a better way to vectors, which a fence would bar.
+    parts = (part for expr in all_expressions(block) for part in walk(expr))
+    may_reorder = any(isinstance(p, FloatBinary) and p.flags & {"fast", "reassoc"} for p in parts)
+    has_fences = "+avx512f" in features and not may_reorder
 
     def sized(kind: Type) -> Type:
         if isinstance(kind, Vector):
@@ -60,7 +64,7 @@ def fitted(site: LoopSite, block: Block) -> Block:
                 return Var(renamed.get(symbol, symbol))
             case OnLanes("whole", (value,)) if "+avx" not in features:
                 return changed(value)
-            case Fence(value) if "+avx512f" not in features or not isinstance(value.type, Float):
+            case Fence(value) if not (has_fences and isinstance(value.type, Float)):
                 return changed(value)
         new = with_operands(expr, [changed(part) for part in operands(expr)])
         return new if (kind := sized(expr.type)) == expr.type else replace(new, type=kind)  # type: ignore[type-var]
