@@ -21,7 +21,7 @@ from polyloop.lift.sharing import per_thread, why_fixed
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Assumptions, Boundary, Exit, Final, Nest, Site, Statement
+from polyloop.nest.model import Assumptions, Boundary, Counter, Exit, Final, Nest, Site, Statement
 from polyloop.tree.errors import errors_in
 from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols, walk
 from polyloop.tree.stmt import (
@@ -317,13 +317,20 @@ class _Attempt:
             unused = [statement for statement in unused if statement is not same]
             yield sets.fresh(same.name if same else f"S{at}", self._converter.taken)
 
+    def _from_zero(self, counter: Counter, index: isl.PwAff) -> isl.PwAff:
+        """A loop's index is that of the cells, so that its tiles and strips start where they do."""
+        if not (first := self._around.function.rules.first_index) or counter.count is None:
+            return index
+        start = sets.as_constant(sets.variable(counter.key).sub(counter.count))
+        return index if start is not None and start < first else sets.shifted(index, -first)
+
     def _statement(
         self, draft: Draft, name: str, position: int, memory: Memory, run: Execution
     ) -> Statement:
         domain = sets.domain_of(draft.where, name, draft.counters)
         indices = [sets.dimension(domain, at) for at in range(len(draft.counters))]
         source = tuple(
-            (counter, index if counter.step > 0 else index.neg())
+            (counter, self._from_zero(counter, index) if counter.step > 0 else index.neg())
             for counter, index in zip(draft.counters, indices, strict=True)
         )
         bindings = {s: form for s, form in draft.forms.items() if not self._variables.is_stored(s)}

@@ -249,7 +249,7 @@ def _tiles(
         own = (band.index[leaf.statement] for leaf in schedule.leaves(band.body))
         rests = {sets.as_constant(start.mod_val(sets.val(width))) for start in own}
         if len(rests) == 1 and (rest := rests.pop()) is not None:
-            for step in range(width):
+            for step in range(width + 1):
                 yield (index + step, width), index + (step - (rest + step) % width)
 
 

@@ -22,7 +22,8 @@ class Rules:
     tables of row pointers. `typed`: memory is accessed only by its own type, or as characters.
     `is_text`: it is source text, in which a name may hide another, and which another build may
     read with other constants and conditions. `allocates`: new code may call the C library's
-    `calloc` and `free`. `wraps`: the language defines signed overflow.
+    `calloc` and `free`. `wraps`: the language defines signed overflow. `first_index`: the subscript
+    of an array's first cell, unless its declaration says otherwise.
     """
 
     rows_bind: bool = False
@@ -30,6 +31,7 @@ class Rules:
     is_text: bool = False
     allocates: bool = True
     wraps: bool = False
+    first_index: int = 0
 
 
 class Pin(NamedTuple):

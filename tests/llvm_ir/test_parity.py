@@ -93,3 +93,22 @@ def test_joined_loops_hand_on_their_values_and_shrink_only_their_own(parts, shri
     result = program.optimize(f"{passes},shrink(t)" if shrinks else passes, function="f")
     assert "join" in result.recipe and "fuse" in result.recipe
     assert printed(result.code.decode(), tmp_path) == printed(ir, tmp_path)
+
+
+def test_tiles_in_fortran_start_at_the_first_cell():
+    """So a strip of a packed panel is one row of vectors, and no lane is loaded by itself."""
+    needs("flang-22")
+    source = """subroutine product(n, a, b, c)
+      integer :: n, i, j, k
+      real(8) :: a(n, n), b(n, n), c(n, n)
+      do j = 1, n
+        do k = 1, n
+          do i = 1, n
+            c(i, j) = c(i, j) + a(k, i) * b(k, j)
+          end do
+        end do
+      end do
+    end"""
+    program = polyloop.read("product.f90", source=source)
+    code = program.optimize("vectorize(i),pack(a,i,8),block(i,8)").code.decode()
+    assert "store <4 x double>" in code and not re.search(r"insertelement.*, i32 [1-3]", code)

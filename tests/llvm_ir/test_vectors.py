@@ -135,3 +135,13 @@ def test_small_sizes_keep_the_old_loop_but_not_under_verify(tmp_path):
     start = code.index("define internal void @polyloop.kernel")
     (new := tmp_path / "new.ll").write_text(code[:start] + code[start:].replace("fadd", "fsub", 1))
     assert CliRunner().invoke(cli, ["verify", str(old), str(new)]).output.startswith("different")
+
+
+@pytest.mark.parametrize(("flags", "is_fenced"), [((), True), (("-ffast-math",), False)])
+def test_the_terms_of_jammed_sums_are_not_gathered(flags, is_fenced):
+    source = """void f(int n, float (*restrict A)[999], float *restrict x, float *restrict y) {
+      for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) y[i] += A[i][j] * x[j];
+    }"""
+    ir = to_ir(source, "front-end", "-march=skylake-avx512", *flags)
+    result = polyloop.read("a.ll", source=ir).optimize("jam(i,4),scalarize")
+    assert result.changed and (b"load volatile float" in result.code) == is_fenced

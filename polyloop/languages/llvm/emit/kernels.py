@@ -28,7 +28,6 @@ from polyloop.tree.stmt import (
     Original,
     Stmt,
     all_expressions,
-    assigned,
     map_expressions,
     mentioned,
     statements,
@@ -71,11 +70,13 @@ def outlined(region: Region, block: Block, number: int) -> tuple[Block, Outlined
     caller = tree.Caller(
         lambda part: isinstance(part, Var) and part.symbol in shared,
         site.addresses,
-        set(mentioned([kernel])).difference(assigned([kernel])),
+        used := mentioned([kernel]),
     )
     calling, routine = tree.closed(replace(kernel, outcome=None), name, caller)
     own = _region_for(region, routine, shared)
-    return _with(block, kernel, _with_copies(region, calling)), Outlined(own, routine.body)
+    return _with(block, kernel, _with_copies(calling, set(used) - site.addresses.keys())), Outlined(
+        own, routine.body
+    )
 
 
 def _is_movable(region: Region, kernel: tree.Kernel) -> bool:
@@ -88,13 +89,11 @@ def _is_movable(region: Region, kernel: tree.Kernel) -> bool:
     return all(isinstance(symbol.type, Int | Float | Pointer | ArrayOf) for symbol in given)
 
 
-def _with_copies(region: Region, calling: Block) -> Block:
-    """The variables whose addresses the call takes stay in registers, but for that call."""
+def _with_copies(calling: Block, in_registers: set[Symbol]) -> Block:
+    """A variable in a register has no address, so the call gets that of a copy."""
     parts = (part for expr in all_expressions(calling) for part in walk(expr))
     places = (part.place for part in parts if isinstance(part, AddressOf))
-    held = (
-        p.symbol for p in places if isinstance(p, Var) and p.symbol not in region.site.addresses
-    )
+    held = (p.symbol for p in places if isinstance(p, Var) and p.symbol in in_registers)
     copies = {symbol: Var(Symbol(symbol.name, symbol.type)) for symbol in held}
     body = map_expressions(calling, lambda expr: substitute(expr, copies))
     body += tuple(Assign(Var(symbol), copy) for symbol, copy in copies.items())

@@ -10,9 +10,20 @@ from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import spelling_of
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.promises import with_attributes
-from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var, operands, walk, with_operands
+from polyloop.tree.expr import (
+    Const,
+    Expr,
+    Fence,
+    OnLanes,
+    Symbol,
+    Var,
+    is_load,
+    operands,
+    walk,
+    with_operands,
+)
 from polyloop.tree.stmt import Block, Let, all_expressions, map_expressions, statements
-from polyloop.tree.types import INT, ArrayOf, Float, Type, scalar_bytes
+from polyloop.tree.types import INT, ArrayOf, Type, scalar_bytes
 from polyloop.tree.vectors import Lanes, Mask, Vector
 
 _LEAST = '"min-legal-vector-width"'
@@ -64,7 +75,7 @@ def fitted(site: LoopSite, block: Block) -> Block:
                 return Var(renamed.get(symbol, symbol))
             case OnLanes("whole", (value,)) if "+avx" not in features:
                 return changed(value)
-            case Fence(value) if not (has_fences and isinstance(value.type, Float)):
+            case Fence(value) if not (has_fences and is_load(value)):
                 return changed(value)
         new = with_operands(expr, [changed(part) for part in operands(expr)])
         return new if (kind := sized(expr.type)) == expr.type else replace(new, type=kind)  # type: ignore[type-var]

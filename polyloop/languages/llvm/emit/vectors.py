@@ -30,14 +30,9 @@ class VectorWriter(ExpressionWriter):
                 super().assign(target, source)
 
     def _computed(self, expr: Expr) -> str:
-        compute = self.builder.compute
         match expr:
-            case Fence(value, kind) | OnLanes("whole", (value,), kind):
-                # An empty instruction, through which the optimiser cannot see.
-                name = spelling_of(kind)
-                return compute(
-                    f'call {name} asm "", "=v,0"({self.typed(value)}) nounwind readnone', name
-                )
+            case Fence(cell, kind):
+                return self._access(f"load volatile {spelling_of(kind)}", cell, spelling_of(kind))
             case Foreign(_, (_, *_), Vector()):
                 return self._on_each_lane(expr)
             case OnLanes():
@@ -52,6 +47,10 @@ class VectorWriter(ExpressionWriter):
             case "lane" | "blend" as op, parts:
                 opcode = "select" if op == "blend" else "extractelement"
                 return compute(f"{opcode} {', '.join(map(self.typed, parts))}", kind)
+            case "whole", (value,):
+                # An empty instruction, through which the optimiser cannot see.
+                text = f'call {kind} asm "", "=v,0"({self.typed(value)})'
+                return compute(f"{text} nounwind readnone willreturn", kind)
             case "splat", (value,):
                 first = compute(f"insertelement {kind} poison, {self.typed(value)}, i32 0", kind)
                 order = f"<{lanes_of(expr.type)} x i32> zeroinitializer"

@@ -101,6 +101,7 @@ class FunctionReader:
                 rows_bind=not _has_inner_subscripts(body),
                 typed=is_cxx and is_typed(self._module, routine, routine.graph.innermost),
                 allocates=all(map(self._module.is_from_library, ("calloc", "free"))),
+                first_index=int(self._source.is_fortran),
             ),
         )
 

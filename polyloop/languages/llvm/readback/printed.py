@@ -84,6 +84,8 @@ class Machine:
             value = self.operand(Operand(memory.type, memory.value))
             self.trace.store(memory.type, address, value)
             return 0
+        if opcode == "load" and op.flags == {"volatile"} and op.operands[0].type == "ptr":
+            return self.trace.call(kind, "volatile load", self.operand(op.operands[0]))
         if isinstance(op, Call):
             return self._call(instruction, op)
         has_lanes = opcode in (*ON_LANES, "bitcast") or kind[0] == "<"

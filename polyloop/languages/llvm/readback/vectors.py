@@ -16,6 +16,7 @@ from polyloop.tree.expr import (
     Cast,
     Const,
     Expr,
+    Fence,
     OnLanes,
     Symbol,
     Unary,
@@ -47,6 +48,8 @@ class VectorValues(Values):
         match expr:
             case OnLanes("row", (cell,)):
                 return self.trace.load(kind, self._address(cell))
+            case Fence(cell):
+                return self.trace.call(kind, "volatile load", self._address(cell))
             case OnLanes("whole", (vector,)):
                 return self.of(vector)
             case OnLanes("each", (one,)):
