@@ -23,14 +23,15 @@ def test_random_pipelines_compute_the_same(monkeypatch):
     # isl's scheduler takes a tenth of a second, or else its numbers explode and it never ends.
     monkeypatch.setattr(budget, "isolated", lambda work, _: processes.isolated(work, 2))
     first = int.from_bytes(os.urandom(3)) if "POLYLOOP_SCALE" in os.environ else 0
-    counts, wanted = Counter(), [*WANTED, *(f"build: {name}" for name in COMPILERS)]
-    for seed in range(first, first + examples(18) + 12):
-        outcome = run_batch(seed, 12, COMPILERS)
+    counts, missing = Counter(), [*WANTED, *(f"build: {name}" for name in COMPILERS)]
+    for done in range(examples(18) + 12):
+        # Waiting for chance to bring the last few would take half as long again.
+        outcome = run_batch(first + done, 12, COMPILERS, missing if done >= examples(14) else ())
         assert not outcome.faults, outcome.faults[0]
         assert not outcome.warnings, outcome.warnings[0]
         counts += outcome.counts
-        missing = [name for name in wanted if not counts[name]]
-        if not missing and counts["ran"] >= examples(150):
+        missing = [name for name in missing if not counts[name]]
+        if not missing and done + 1 >= examples(15) and counts["ran"] >= examples(150):
             break
     assert not missing
     assert counts["ran"] >= examples(150) and counts["warnings: none"] >= examples(120)

@@ -6,7 +6,7 @@ import traceback
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 from random import Random
 
@@ -93,10 +93,11 @@ def _attempt(nest, step):
     return None
 
 
-def _by_passes(random, function, nest):
+def _by_passes(random, function, nest, sought):
     """The new file after up to three passes that apply, and those passes."""
     passes, wanted = [], random.choice([1, 1, 2] if function.writer.intricate else [1, 1, 2, 2, 3])
     names = random.sample([name for name in PASSES if name not in ("default", *STAGED)], 7)
+    names[:0] = [name for name in PASSES if f"pass: {name}" in sought and name not in ("default", *STAGED)]  # fmt: skip
     names[:0] = ["unify-exits"] if function.writer.exits and random.random() < 0.5 else []
     choices = [[step] for step in function.suited]
     choices += map(function.writer.passes, names[: random.choice([0, 0, 2]) if choices else 7])
@@ -123,13 +124,14 @@ def _names(passes):
     return re.findall(r"[a-z][a-z-]{2,}(?: by default)?", re.sub(r"\(.*?\)", "", passes))
 
 
-def rewrite(random, function, prelude, flags, counts):
+def rewrite(random, function, prelude, flags, counts, sought):
     """The function's case, or None if its code stays as it was."""
     head = f"{prelude}{function.head}unsigned f"
     source = head + function.text
     program = polyloop.read("generated.c", flags, source=source, **function.permissions)
+    share = 0.75 if any(name.endswith("default") for name in sought) else 0.25
     is_default = random.random() < (
-        0.25 if function.suited else 0.1 * (not function.writer.intricate)
+        share if function.suited else 0.1 * (not function.writer.intricate)
     )
     is_joined = not is_default and any("fuse-tiles" in step for step in function.suited)
     nest = (program.joined() if is_joined else program).nests("f")[0]
@@ -141,7 +143,9 @@ def rewrite(random, function, prelude, flags, counts):
         return None
     try:
         code, nests, passes = (
-            _by_default(random, program) if is_default else _by_passes(random, function, nest)
+            _by_default(random, program)
+            if is_default
+            else _by_passes(random, function, nest, sought)
         )
     except polyloop.Unknown as unknown:
         if _is_caught(unknown):
@@ -177,15 +181,17 @@ def _counting(code, originals):
     return re.sub(r"(?s)/\* polyloop: begin \*/(.*?)/\* polyloop: end \*/", counted, code)
 
 
-def _cases(seed, size, flavour, prelude, flags, outcome):
+def _cases(seed, size, flavour, prelude, flags, outcome, sought):
     """Each third function is of a family. A function that ends in an exception is a fault."""
-    cases, names, turns, attempts = [], set(), count(seed * size), count()
+    lacking = {name.partition(": ")[2] for name in sought}
+    own = [turn for turn, name in enumerate(FEATURES) if name in lacking]
+    cases, names, turns, attempts = [], set(), cycle(own) if own else count(seed * size), count()
     while len(cases) + len(outcome.faults) < size:
         at = next(attempts)
         random = Random(f"{seed} {at}")
         function = write_function(random, flavour, next(turns) if at % 3 else None, names)
         try:
-            case = rewrite(random, function, prelude, flags, outcome.counts)
+            case = rewrite(random, function, prelude, flags, outcome.counts, sought)
         except Exception:
             text = f"{function.head}unsigned f{function.text}"
             outcome.counts["fault: exception"] += 1
@@ -197,8 +203,11 @@ def _cases(seed, size, flavour, prelude, flags, outcome):
     return cases
 
 
-def run_batch(seed, size, compilers=COMPILERS):
-    """`size` rewritten functions under one set of flags and one build, all chosen by the seed."""
+def run_batch(seed, size, compilers=COMPILERS, sought=()):
+    """`size` rewritten functions under one set of flags and one build, all chosen by the seed.
+
+    It favours the features and passes among `sought`, which are named as in `WANTED`.
+    """
     random, outcome = Random(seed), Outcome()
     flavour, compiler = list(FLAGS)[seed % len(FLAGS)], compilers[seed % len(compilers)]
     build = random.choice(["sanitized", *BUILDS])
@@ -210,7 +219,7 @@ def run_batch(seed, size, compilers=COMPILERS):
         for name, text in FILES.items():
             Path(folder, name).write_text(text)
         flags = [flag.format(folder) for flag in FLAGS[flavour]]
-        cases = _cases(seed, size, flavour, prelude, flags, outcome)
+        cases = _cases(seed, size, flavour, prelude, flags, outcome, sought)
         command = [compiler, *flags, *BUILDS[build], *other]
         verdicts, warnings = compared(cases, prelude, command, Path(folder))
     for at, case in enumerate(cases):
