@@ -104,3 +104,15 @@ def test_a_build_whose_rows_have_a_run_time_length_gets_the_original():
 void f(int n, unsigned ROWS(P)) {{ {LOOPS} P[j][i] += j; }}\n""")
     assert "P)[50]" in code
     assert output_of(code + MAIN.replace("9", "9, A"), "-DOTHER") == "7\n"
+
+
+def test_a_build_whose_numbers_are_structs_compiles():
+    code = unrolled(f"""#ifdef OTHER
+typedef struct {{ double re, im; }} T;
+#define REAL(z) z.re
+#else
+typedef double T;
+#define REAL(z) z
+#endif
+void f(int n) {{ T s = {{3}}; {LOOPS} A[j][i] += REAL(s); }}\n""")
+    assert output_of(code + MAIN, "-DOTHER") == "3\n"

@@ -47,6 +47,7 @@ from polyloop.tree.types import (
     ULONG,
     VOID,
     ArrayOf,
+    Float,
     Other,
     Pointer,
     Record,
@@ -86,16 +87,17 @@ class _Outliner:
         self._pins: dict[Expr, None] = {}
 
     def outlined(self, block: Block, name: str) -> tuple[Block, Routine]:
-        function, kernel = self._function, self._kernel
-        if any(
-            self._room.own.intersection(WORD.findall(t)) for t in function.choices_in(self._region)
-        ):
+        function, kernel, region = self._function, self._kernel, self._region
+        if any(self._room.own.intersection(WORD.findall(t)) for t in function.choices_in(region)):
             raise _Open
         self._check(kernel.body)
         lets = (stmt for stmt in statements(block) if isinstance(stmt, Let))
         temporaries = {s for let in lets for s, _ in let.bindings if s.storage == "temporary"}
-        defined = defined_at(function.body, self._region, self._sets)
+        defined = defined_at(function.body, region, self._sets)
         defined |= {*function.parameters, *temporaries}
+        # What only macros compute on may be a struct in another build, which must still compile.
+        hidden = {name for at, name in function.hidden if region.start <= at < region.end}
+        defined -= {s for s in defined if s.name in hidden and isinstance(s.type, Float)}
         # Other threads must see no store that the source would not make.
         escaping = function.escaping.union(assigned(kernel.body) if function.threaded else ())
         caller = Caller(self._is_shared, escaping, defined, self._declared)
