@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from cfg.generated_graphs import run_tool
 from llvm_ir.compiling import CASES, printed, to_ir
 from llvm_ir.test_compiled import needs
 
@@ -112,3 +113,14 @@ def test_tiles_in_fortran_start_at_the_first_cell():
     program = polyloop.read("product.f90", source=source)
     code = program.optimize("vectorize(i),pack(a,i,8),block(i,8)").code.decode()
     assert "store <4 x double>" in code and not re.search(r"insertelement.*, i32 [1-3]", code)
+
+
+def test_the_optimiser_keeps_a_kernel_s_pointers_apart():
+    """It would not, had the guard frozen the ones that the loops use."""
+    source = """void f(int n, float *a, float *b) {
+      for (int i = 0; i < n; i++) a[i] = b[i];
+    }"""
+    code = polyloop.read("a.ll", source=to_ir(source, "front-end")).optimize("reverse(i)").code
+    optimised = run_tool("opt-22", "-O2", "-S", text=code.decode()).stdout
+    kernel = optimised.partition("define internal")[2]
+    assert "ptrtoint" in kernel and not re.search(r"freeze ptr %[ab]\.in\b|memcheck", kernel)

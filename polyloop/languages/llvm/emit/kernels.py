@@ -18,7 +18,7 @@ from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.promises import without_attachments
 from polyloop.languages.llvm.text.spans import HELPER_PREFIX
 from polyloop.tree import kernel as tree
-from polyloop.tree.expr import AddressOf, Symbol, Var, substitute, walk
+from polyloop.tree.expr import AddressOf, Cast, Expr, Symbol, Var, rewrite, substitute, walk
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -32,7 +32,7 @@ from polyloop.tree.stmt import (
     mentioned,
     statements,
 )
-from polyloop.tree.types import ArrayOf, Float, Int, Pointer
+from polyloop.tree.types import ULONG, VOID, ArrayOf, Float, Int, Pointer
 
 KERNEL = f"{HELPER_PREFIX}kernel"
 """The name of each such function starts with this."""
@@ -67,16 +67,41 @@ def outlined(region: Region, block: Block, number: int) -> tuple[Block, Outlined
     stem = f"{KERNEL}.{re.sub(r'[^A-Za-z0-9_]', '_', site.routine.name)}"
     name = f"{stem}.{number + sum(known.startswith(KERNEL) for known in site.module.symbols)}"
     shared = {symbol: at for symbol, at in site.addresses.items() if at[0] == "@"}
+    moved, again = _with_addresses_apart(replace(kernel, outcome=None))
+    used = mentioned([moved])
     caller = tree.Caller(
-        lambda part: isinstance(part, Var) and part.symbol in shared,
-        site.addresses,
-        used := mentioned([kernel]),
+        lambda part: isinstance(part, Var) and part.symbol in shared, site.addresses, used
     )
-    calling, routine = tree.closed(replace(kernel, outcome=None), name, caller)
-    own = _region_for(region, routine, shared)
-    return _with(block, kernel, _with_copies(calling, set(used) - site.addresses.keys())), Outlined(
-        own, routine.body
-    )
+    calling, routine = tree.closed(moved, name, caller)
+    calling = _with_copies(calling, set(used) - site.addresses.keys())
+    own = Outlined(_region_for(region, routine, shared), routine.body)
+    return _with(block, kernel, (Let(again, calling),)), own
+
+
+def _with_addresses_apart(
+    kernel: tree.Kernel,
+) -> tuple[tree.Kernel, tuple[tuple[Symbol, Expr], ...]]:
+    """The guard gets each pointer again, in the variables that are given.
+
+    It freezes addresses, and LLVM would use a frozen pointer in place of the `noalias` one.
+    """
+    if len(kernel.body) != 1 or not isinstance(first := kernel.body[0], Let):
+        return kernel, ()
+    again, own = dict[Expr, Symbol](), dict(first.bindings)
+
+    def rule(part: Expr) -> Expr | None:
+        match part:
+            case Cast(Var(s) | AddressOf(Var(s)) as pointer, kind) if (
+                kind == ULONG and s not in own
+            ):
+                if isinstance(pointer.type, Pointer | ArrayOf):
+                    second = again.setdefault(pointer, Symbol(f"{s.name}.again", Pointer(VOID)))
+                    return Cast(Var(second), kind)
+        return None
+
+    bindings = tuple((symbol, value and rewrite(value, rule)) for symbol, value in first.bindings)
+    kernel = replace(kernel, body=(replace(first, bindings=bindings),))
+    return kernel, tuple((symbol, pointer) for pointer, symbol in again.items())
 
 
 def _is_movable(region: Region, kernel: tree.Kernel) -> bool:
