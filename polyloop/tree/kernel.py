@@ -25,6 +25,7 @@ from polyloop.tree.expr import (
     Var,
     element,
     rewrite,
+    walk,
 )
 from polyloop.tree.stmt import Assign, Block, Evaluate, For, If, Let, Return, Stmt, assigned
 from polyloop.tree.types import BOOL, VOID, ArrayOf, Complex, Float, Int, Pointer, Type
@@ -117,10 +118,16 @@ class _Closing:
                 return not (is_own or self._caller.is_shared(part))
             return isinstance(part, Const) and bool(part.name) and not self._caller.is_shared(part)
 
+        def is_constant(part: Expr) -> bool:
+            return is_passed(part) and (not isinstance(part, Var) or part.symbol.const)
+
         def rule(part: Expr) -> Expr | None:
             match part:
                 case Call(meaning=Expr()):
                     return rewrite(replace(part, meaning=None), rule)
+                case Cast(value, Int(signed=False), True) if any(map(is_constant, walk(value))):
+                    # Compilers would warn of the sign, now that they do not see the value.
+                    return replace(part, operand=rewrite(value, rule), implicit=False)
                 case SizeOf(Var(symbol) as whole) if is_passed(whole):
                     return self._number(part, f"{symbol.name}_size")
                 case SizeOf(place):

@@ -116,3 +116,12 @@ typedef double T;
 #endif
 void f(int n) {{ T s = {{3}}; {LOOPS} A[j][i] += REAL(s); }}\n""")
     assert output_of(code + MAIN, "-DOTHER") == "3\n"
+
+
+def test_a_constant_that_becomes_a_parameter_draws_no_warning_of_its_sign():
+    code = unrolled(f"""void f(int n) {{
+  enum {{ LOW = 3 }};
+  const int high = 9;
+  {LOOPS} A[j][i] += A[j][i] < LOW + 1 && A[j][i] != high;
+}}\n""")
+    assert output_of(code + MAIN, "-O1", *STRICT) == "1\n"
