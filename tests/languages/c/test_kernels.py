@@ -141,3 +141,9 @@ def test_an_output_is_optimized_further_and_verified_through_its_callers():
     assert once.verify(twice.program())
     broken = twice.to_c().replace("i < n; i++)\n", "i < n - 1; i++)\n", 1)
     assert once.verify(polyloop.read("b.c", source=broken)).outcome == "different"
+
+
+def test_a_remainder_that_a_constant_argument_rules_out_draws_no_warning():
+    body = "enum { W = 32 }; for (int i = 0; i < n; i++) for (int j = 0; j < W; j++) A[i][j] += B[i][j];"
+    code = nest_of(body, "void f(int n)").apply("vectorize(j)").to_c()
+    assert output_of(code + "int main(void) { f(3); }", *STRICT, "-O2", "-fno-sanitize=all") == ""

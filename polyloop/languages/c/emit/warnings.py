@@ -38,7 +38,8 @@ from polyloop.tree.types import VOID, ArrayOf, Int
 
 _GCC = "#if defined(__GNUC__) && !defined(__clang__)"
 _BOUNDS = [
-    f'#pragma GCC diagnostic ignored "-W{name}"' for name in ("array-bounds", "stringop-overflow")
+    f'#pragma GCC diagnostic ignored "-W{name}"'
+    for name in ("array-bounds", "stringop-overflow", "aggressive-loop-optimizations")
 ]
 _DECIDED = [
     f'#pragma GCC diagnostic ignored "-W{name}"' for name in ("tautological-compare", "type-limits")
@@ -118,7 +119,7 @@ def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[s
     is_called = any(span.start <= region.origin.start < span.end for span in spans)
     flags = set(assigned(block)) - {s.counter for s in statements(block) if isinstance(s, For)}
     has_cases = any(
-        (isinstance(s, For) and abs(s.step) > 1)
+        (isinstance(s, For) and abs(s.step) != 1)
         or (isinstance(s, If) and not s.origin.line and not flags.issuperset(symbols(s.condition)))
         for s in statements(block)
     )
