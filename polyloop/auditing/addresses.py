@@ -26,8 +26,7 @@ from polyloop.lift import assume, delinearize
 from polyloop.lift.affine import Context, Converter
 from polyloop.lift.choices import Choices, Unmodelled
 from polyloop.lift.control import Control
-from polyloop.lift.draft import Draft
-from polyloop.lift.execute import Execution
+from polyloop.lift.execute import Draft, Execution
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import sets

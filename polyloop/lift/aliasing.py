@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import prod
@@ -13,9 +13,10 @@ from polyloop.lift.affine import Context
 from polyloop.lift.arrays import Subscripts, is_open_ended, touched
 from polyloop.lift.delinearize import Expansion, multipliers
 from polyloop.lift.places import Path
+from polyloop.lift.surroundings import Surroundings
 from polyloop.nest import sets
 from polyloop.nest.model import Array, Region
-from polyloop.tree.expr import Expr, Symbol, Var
+from polyloop.tree.expr import AddressOf, Cast, Expr, Symbol, Var
 from polyloop.tree.types import ArrayOf, Complex, Float, Int, Pointer, Type, pointee
 
 
@@ -39,6 +40,10 @@ class Root:
     @property
     def rows(self) -> int:
         return self.arrays[0].rows
+
+    @property
+    def pointer(self) -> Symbol | None:
+        return self.expr.symbol if isinstance(self.expr, Var) and self.indirect else None
 
     def add(
         self, path: Path, array: Array, write: bool, site: Context, subscripts: Subscripts
@@ -88,22 +93,14 @@ class Root:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What the language promises about roots.
+    """What the language, and the function's own code, tell about roots."""
 
-    `is_steady`: a variable is never assigned in the function. `rows_bind`: no subscript leaves
-    the row or the field that it indexes. `typed`: C's rules on the types of aliases apply.
-    """
-
-    escaping: frozenset[Symbol]
-    is_steady: Callable[[Symbol], bool]
-    rows_bind: bool
-    typed: bool
-    fresh: frozenset[Symbol] = frozenset()
-    """Pointers to memory that the function itself allocated."""
+    around: Surroundings
 
     def may_alias(self, first: Type, second: Type) -> bool:
         """Whether one object can be reached as both. A character may be a byte of any."""
-        if not self.typed or any(isinstance(k, Int) and k.bits == 8 for k in (first, second)):
+        is_byte = any(isinstance(k, Int) and k.bits == 8 for k in (first, second))
+        if is_byte or not self.around.function.rules.typed:
             return True
         first, second = (
             Float(k.size * 4, "") if isinstance(k, Complex) else k for k in (first, second)
@@ -112,15 +109,25 @@ class Provenance:
             return type(first) is type(second) and first.bits == second.bits
         return not (isinstance(first, Int | Float) or isinstance(second, Int | Float))
 
+    def may_be_views(self, *pair: Root) -> bool:
+        """Whether two may come from one pointer or variable, which is used as two types."""
+        kinds = {pointee(r.expr.type) if _is_address(r.expr) else r.expr.type for r in pair}
+        is_cast = any(isinstance(root.expr, Cast) for root in pair)
+        if pair[0] is pair[1] or (len(kinds) == 1 and not is_cast):
+            return False
+        first, second = (self.around.lineage.of(r.expr) if r.indirect else {r.expr} for r in pair)
+        return not first.isdisjoint(second)
+
     def _argument(self, root: Root) -> Symbol | None:
         """The pointer parameter that the root is, if that still holds what the caller passed."""
-        symbol = root.expr.symbol if isinstance(root.expr, Var) and root.indirect else None
-        return (
-            symbol if symbol and symbol.storage == "parameter" and self.is_steady(symbol) else None
-        )
+        symbol = root.pointer
+        is_passed = symbol and symbol.storage == "parameter" and self.around.is_steady(symbol)
+        return symbol if is_passed else None
 
     def _is_fresh(self, root: Root) -> bool:
-        return root.indirect and isinstance(root.expr, Var) and root.expr.symbol in self.fresh
+        """Whether it points to memory that the function itself allocated."""
+        symbol, around = root.pointer, self.around
+        return bool(symbol and symbol in around.function.fresh and symbol.name not in around.hidden)
 
     def _cannot_reach(self, pointer: Root, other: Root) -> bool:
         argument = self._argument(pointer)
@@ -133,7 +140,7 @@ class Provenance:
         assert isinstance(other.expr, Var)
         symbol = other.expr.symbol
         automatic = symbol.storage in ("parameter", "local", "temporary")
-        unreachable = automatic and symbol not in self.escaping and not other.arrays[0].strides
+        unreachable = not self.around.is_reachable(symbol) and not other.arrays[0].strides
         constant = symbol.const and not isinstance(symbol.type, Pointer)
         unreachable |= other.arrays[0].private is not None
         return unreachable or constant or bool(argument and (argument.restrict or automatic))
@@ -146,3 +153,33 @@ class Provenance:
                 orders = (first, second), (second, first)
                 if not any(a.indirect and self._cannot_reach(a, b) for a, b in orders):
                     yield first, second
+
+
+def _start(root: Root) -> tuple[Expr, bool]:
+    """The variable, or with True the pointer, at whose first byte the root begins."""
+    start = root.expr
+    while isinstance(start, Cast) and isinstance(start.operand.type, Pointer | ArrayOf):
+        start = start.operand
+    if isinstance(start, AddressOf):
+        return start.place, False
+    return start, root.indirect and not isinstance(start.type, ArrayOf)
+
+
+def begin_together(first: Root, second: Root) -> bool:
+    """Whether two roots have one address, so that no promise or test can keep them apart."""
+    return first is not second and _start(first) == _start(second)
+
+
+def common_cells(first: Array, second: Array) -> isl.Map | None:
+    """For plain vectors with one address: from each cell of one to those that share a byte."""
+    for array in (first, second):
+        root, is_vector = array.root, len(array.strides) == 1 and array.private is None
+        if not (is_vector and root and _is_address(root) and pointee(root.type) == array.element):
+            return None
+    a, b = (array.strides[0].bytes for array in (first, second))
+    shared = isl.Map(f"{{ [i] -> [j] : {a}i < {b}j + {b} and {b}j < {a}i + {a} }}")
+    return shared.set_tuple_name(sets.IN, first.name).set_tuple_name(sets.OUT, second.name)
+
+
+def _is_address(expr: Expr) -> bool:
+    return isinstance(expr.type, Pointer | ArrayOf)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
@@ -11,6 +11,7 @@ import islpy as isl
 from polyloop.lift import delinearize
 from polyloop.lift.affine import Context, Converter, Note, can_fail
 from polyloop.lift.places import Path
+from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.touches import Touch
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
@@ -34,16 +35,13 @@ Subscripts = tuple[isl.PwAff | None, ...]
 
 @dataclass(frozen=True)
 class Arrays:
-    """`is_steady` tells whether new code can name a variable for the one value that it has.
-
-    With `rows_bind`, as in C, a subscript that depends on data stays in its row. In LLVM IR only
+    """Where rows bind, as in C, a subscript that depends on data stays in its row. In LLVM IR only
     the whole address has a meaning.
     """
 
     converter: Converter
     private: Mapping[Symbol, tuple[Counter, ...]]
-    is_steady: Callable[[Symbol], bool]
-    rows_bind: bool
+    around: Surroundings
     polynomials: dict[Touch, delinearize.Expansion] = field(default_factory=dict)
     """The outermost subscripts of the arrays in which one has a product."""
 
@@ -70,7 +68,7 @@ class Arrays:
             outer = extents[at - 1]
             extents[at] = outer.scale_val(sets.val(width)) if outer else None
         rowless = set(takewhile(widths.__contains__, range(1, len(extents))))
-        found = []
+        found, rows_bind = [], self.around.function.rules.rows_bind
         for (touch, steps), indices in zip(uses, outermost, strict=True):
             tick()
             loose = (touch.site.origin, touch.place) in self.converter.choices.loose
@@ -86,7 +84,7 @@ class Arrays:
                     self._stays_in_row(
                         touch, touch.site.where - (index.nonneg_set() & index.lt_set(extent))
                     )
-                elif isinstance(subscript.row.type, ArrayOf) and not self.rows_bind:
+                elif isinstance(subscript.row.type, ArrayOf) and not rows_bind:
                     loose |= index is None
                     if index:
                         self._stays_in_row(touch, touch.site.where - index.nonneg_set())
@@ -156,7 +154,7 @@ class Arrays:
         if not isinstance(kind, ArrayOf) or kind.extent is None or is_open_ended(row):
             return None
         extent, converter = kind.extent, self.converter
-        if kind.stable and all(self.is_steady(symbol) for symbol in symbols(extent)):
+        if kind.stable and all(self._is_steady(symbol) for symbol in symbols(extent)):
             count = len(converter.parameters)
             value = converter.attempt(lambda: converter.value(extent, site))
             if value and (relied_on or not any(map(can_fail, list(converter.parameters)[count:]))):
@@ -168,6 +166,11 @@ class Arrays:
             return None if known is None else sets.constant(known)
         measured = Binary("/", SizeOf(row), SizeOf(element(row)), ULONG)
         return converter.parameter(measured, site, f"{root}_extent", known)
+
+    def _is_steady(self, symbol: Symbol) -> bool:
+        """Whether new code can name the variable for the one value that it has."""
+        around = self.around
+        return around.is_steady(symbol) and around.can_name(symbol) and symbol not in self.private
 
     def _stride(self, cell: Expr, root: str, site: Context) -> Stride:
         """The size of `cell`."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 import islpy as isl
 
 from polyloop.lift.affine import Converter, Note, can_fail
-from polyloop.lift.draft import Draft
+from polyloop.lift.execute import Draft
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Nest, Parameter, Region

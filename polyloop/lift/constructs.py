@@ -6,26 +6,24 @@ from dataclasses import replace
 
 from polyloop.errors import Unknown
 from polyloop.lift.control import labels_in, targets
-from polyloop.tree.expr import Binary, Cast, Const, Expr, Symbol, Var, negation, walk
+from polyloop.tree.expr import Cast, Const, Expr, Symbol, Var
 from polyloop.tree.stmt import (
     Assign,
     Block,
     Declare,
     If,
     Jump,
-    Label,
     Loop,
-    Origin,
     Return,
     Scop,
     Stmt,
-    all_expressions,
     assigned,
     mentioned,
+    parts_in,
     statements,
 )
 from polyloop.tree.threads import Governed, Iteration, Pragma
-from polyloop.tree.types import INT, ArrayOf, Int, Pointer, Record, Type
+from polyloop.tree.types import ArrayOf, Int, Pointer, Record, Type
 
 COPIED_OUT = ("lastprivate", "linear", "reduction")
 _IN_LANES = ("simd", "ordered", "atomic")
@@ -93,14 +91,6 @@ def counter_of(loop: Loop, pragma: Pragma) -> Symbol:
     raise Unknown(f"the loop under {pragma} does not have the form that OpenMP asks for")
 
 
-def counted(counter: Var, start: Expr, end: Expr, body: Block, origin: Origin) -> Loop:
-    after = Label("break")
-    test = If(negation(Binary("<", counter, end, INT)), (Jump(after, origin),), (), origin)
-    step = Assign(counter, Binary("+", counter, Const(1, counter.type), counter.type), origin)
-    init = Declare(counter.symbol, origin), Assign(counter, start, origin)
-    return Loop(init, (test, *body, step), after, "for", "for", origin)
-
-
 def atomic_place(body: Block, pragma: Pragma) -> Expr:
     stores = [s for s in statements(body) if isinstance(s, Assign)]
     stores = [s for s in stores if not _is_temporary(s.target)]
@@ -109,7 +99,7 @@ def atomic_place(body: Block, pragma: Pragma) -> Expr:
     elif "write" in pragma.flags:
         found = [store.target for store in stores]
     else:
-        parts = [part for expr in all_expressions(body) for part in walk(expr)]
+        parts = list(parts_in(body))
         targets = [store.target for store in stores]
         found = [place for place in targets if parts.count(place) > targets.count(place)]
     if len(set(found)) != 1 or not isinstance(found[0], Expr):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 from polyloop import limits
@@ -110,8 +111,9 @@ class Control:
         return (stmt,)
 
 
-def targets(block: Block) -> list[Label]:
-    return list(dict.fromkeys(s.target for s in statements(block) if isinstance(s, Jump)))
+def targets(block: Block) -> Counter[Label]:
+    """With the number of jumps to each."""
+    return Counter(stmt.target for stmt in statements(block) if isinstance(stmt, Jump))
 
 
 def labels_in(block: Block) -> set[Label]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -36,15 +35,11 @@ LONGEST_PERIOD = 4
 
 
 def periodic(
-    loop: Loop,
-    wanted: set[Symbol],
-    count: isl.PwAff,
-    variables: Variables,
-    converter: Converter,
-    site: Context,
+    loop: Loop, wanted: set[Symbol], count: isl.PwAff, variables: Variables, site: Context
 ) -> dict[Symbol, Value]:
     """The values at the top of an iteration of those that soon come round, as in a swap."""
     rules, found = recurrent(loop) if wanted else {}, dict[Symbol, Value]()
+    converter = variables.converter
 
     def turns(symbol: Symbol) -> Value:
         group = closure([symbol], lambda member: rules.keys() & symbols(rules[member]))
@@ -83,10 +78,9 @@ def _are_same(first: Expr, second: Expr, converter: Converter, site: Context) ->
 
 def with_counted_test(
     loop: Loop,
-    steps: Mapping[Symbol, Increment],
+    steps: dict[Symbol, Increment],
     count: isl.PwAff,
     variables: Variables,
-    converter: Converter,
     site: Context,
 ) -> Block:
     """The body. A test such as that of `i < n; i += step` becomes one on the number of trips.
@@ -103,7 +97,7 @@ def with_counted_test(
             kind, step = symbol.type, steps.get(symbol)
         case _:
             return loop.body
-    is_steady = set(assigned(loop.body)).isdisjoint(symbols(bound))
+    converter, is_steady = variables.converter, set(assigned(loop.body)).isdisjoint(symbols(bound))
     if (
         not (step and is_steady and isinstance(kind, Int))
         or loop.origin in converter.choices.modular

@@ -15,7 +15,6 @@ import islpy as isl
 from polyloop.lift import cycles, values
 from polyloop.lift.affine import Context, Converter, Note, NoteKind
 from polyloop.lift.control import Control, is_simple, targets
-from polyloop.lift.draft import Draft
 from polyloop.lift.flags import Flags, truth
 from polyloop.lift.induction import Increment, advanced_inside, inductions, loop_name
 from polyloop.lift.values import Value, Values
@@ -23,7 +22,7 @@ from polyloop.lift.variables import Variables, iterations, moved_by
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Affine, Counter
-from polyloop.tree.expr import ZERO, Symbol, Var, negation
+from polyloop.tree.expr import ZERO, Expr, Symbol, Var, negation
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -41,6 +40,17 @@ from polyloop.tree.stmt import (
     statements,
 )
 from polyloop.tree.types import INT
+
+
+@dataclass(eq=False)
+class Draft:
+    """A statement before its accesses are known. `forms` holds its variables' closed forms."""
+
+    where: isl.Set
+    counters: tuple[Counter, ...]
+    body: Stmt
+    guards: tuple[Expr, ...]
+    forms: dict[Symbol, Expr]
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,7 @@ class Execution:
         live: Callable[[Label], frozenset[Symbol]],
         context: isl.Set,
     ) -> None:
-        self._control, self._converter, self._live = control, converter, live
-        self.summaries, self.foreign = control.summaries, control.foreign
+        self.control, self._converter, self._live = control, converter, live
         self._choices, self.variables = converter.choices, variables
         self.reach = context
         self.drafts: list[Draft] = []
@@ -143,7 +152,7 @@ class Execution:
             for label in targets((stmt,)):
                 self.flags.guard_until(label)
         else:
-            self._flagged_branch(stmt, self._control.ends[id(stmt)])
+            self._flagged_branch(stmt, self.control.ends[id(stmt)])
 
     def _affine_branch(self, stmt: If, taken: isl.Set) -> None:
         before, reach, outcomes = self.variables.values, self.reach, []
@@ -172,8 +181,8 @@ class Execution:
         flag = self.flags.create(label, name)
         self.private[flag] = self._around
         # Paths that are in flight may land before the label, and then they test the flag too.
-        until = self._control.position(label)
-        landing = (path.where for path in self.paths if self._control.position(path.target) < until)
+        until = self.control.position(label)
+        landing = (path.where for path in self.paths if self.control.position(path.target) < until)
         where = sets.union([self.reach, *landing])
         origin = replace(origin, end=origin.start, text=None)
         self._emit(Assign(Var(flag), ZERO, origin), where, until)
@@ -249,10 +258,10 @@ class Execution:
             else:
                 top[symbol] = variables.induction_value(symbol, step, count, site)
         rest = (variables.values.keys() & changed) - steps.keys()
-        turns = cycles.periodic(loop, rest, count, variables, self._converter, site)
+        turns = cycles.periodic(loop, rest, count, variables, site)
         body = loop.body
         if not counter.symbol:
-            body = cycles.with_counted_test(loop, steps, count, variables, self._converter, site)
+            body = cycles.with_counted_test(loop, steps, count, variables, site)
         variables.values = variables.values | top | turns
         self.reach = sets.coalesced(self.reach & candidates)
         self.counters[loop.after] = counter
@@ -262,11 +271,11 @@ class Execution:
         self._block(loop.init)
         if loop.after in self._choices.flagged:
             self._new_flag(loop.after, "done", loop.origin)
-        end, changed = self._control.position(loop.after), assigned(loop.body)
+        end, changed = self.control.position(loop.after), assigned(loop.body)
         flagged = [
             label
             for label in targets(loop.body)
-            if self.flags.has_flag(label) and self._control.position(label) >= end
+            if self.flags.has_flag(label) and self.control.position(label) >= end
         ]
         outer = self.reach, self.variables.values, self.paths, self._around, self.variables.carried
         reach, before = outer[:2]
@@ -297,7 +306,7 @@ class Execution:
         if for_ever:
             self.for_ever |= endless
             if not self.flags.tests():
-                self.paths.append(PendingJump(self._control.stop, endless, dict(before)))
+                self.paths.append(PendingJump(self.control.stop, endless, dict(before)))
         elif not by_data and not endless.is_empty():
             kind: NoteKind = "unreached" if flagged else "never" if never else "endless"
             self._converter.notes.append(Note(kind, endless, loop.origin))
@@ -324,10 +333,10 @@ class Execution:
 
     def _count_exits(self, loop: Loop, end: float) -> None:
         jumps = [s for s in statements(loop.body) if isinstance(s, Jump)]
-        leaving = [jump for jump in jumps if self._control.position(jump.target) >= end]
+        leaving = [jump for jump in jumps if self.control.position(jump.target) >= end]
         self.early_exits += sum(jump.origin != loop.origin for jump in leaving)
         if not self._around and all(jump.target in self.flags.codes for jump in leaving):
-            self._endless = self._control.body[-1] is loop
+            self._endless = self.control.body[-1] is loop
 
 
 def _cut(records: list[Draft | Note], beyond: isl.Set) -> None:

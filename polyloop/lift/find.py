@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from polyloop.errors import Unknown, contained
 from polyloop.lift.choices import Unmodelled
-from polyloop.lift.control import early_exits
+from polyloop.lift.control import early_exits, targets
 from polyloop.lift.known import Known
 from polyloop.lift.lift import lift
-from polyloop.lift.sharing import why_fixed
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest.budget import OverBudget, budget
 from polyloop.nest.model import Nest
@@ -22,7 +20,6 @@ from polyloop.tree.stmt import (
     Block,
     If,
     Jump,
-    Label,
     Loop,
     Opaque,
     Place,
@@ -55,16 +52,12 @@ def find_nests(around: Surroundings) -> list[Found]:
     return list(_Finder(around).block(around.function.body, Known(around)))
 
 
-def _jumps(block: Block) -> Counter[Label]:
-    return Counter(stmt.target for stmt in statements(block) if isinstance(stmt, Jump))
-
-
 class _Finder:
     """Given an `outer` nest, it finds only the nests that can be rewritten."""
 
     def __init__(self, around: Surroundings, outer: Nest | None = None) -> None:
         self._around, self._outer, body = around, outer, around.function.body
-        self._jumps = _jumps(body)
+        self._jumps = targets(body)
         is_marked = any(isinstance(stmt, Scop) and stmt.marked for stmt in statements(body))
         self._unmarked = is_marked and not outer
 
@@ -86,16 +79,9 @@ class _Finder:
 
     def _region(self, region: Loop | Scop, before: Known, inside: Known) -> Iterator[Found]:
         if self._outer:
-            found = (
-                Found(region, None)
-                if why_fixed(region, self._around.function)
-                else self._model(region, before)
-            )
-            yield from (
-                [found]
-                if found.nest and not found.nest.site.fixed
-                else self.block(region.body, inside)
-            )
+            found = None if self._around.why_fixed(region) else self._model(region, before)
+            is_free = found and found.nest and not found.nest.site.fixed
+            yield from [found] if found and is_free else self.block(region.body, inside)
             return
         found = self._model(region, before)
         if found.nest and found.nest.site.fixed:
@@ -137,7 +123,7 @@ class _Finder:
     def _check(self, region: Loop | Scop) -> None:
         if self._unmarked and isinstance(region, Loop):
             raise Unmodelled("lies outside the function's `#pragma scop`", region.origin)
-        inner = _jumps((region,))
+        inner = targets((region,))
         for stmt in statements([region]):
             if isinstance(stmt, Loop | Scop) and stmt.obstacle:
                 raise Unmodelled(stmt.obstacle, stmt.origin)

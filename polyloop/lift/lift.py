@@ -12,18 +12,16 @@ from polyloop.lift import assume, values
 from polyloop.lift.affine import Context, Converter, NotAffine, Note, can_fail
 from polyloop.lift.choices import Choices, Unmodelled
 from polyloop.lift.control import Control, check_size, early_exits
-from polyloop.lift.draft import Draft
-from polyloop.lift.execute import Execution
+from polyloop.lift.execute import Draft, Execution
 from polyloop.lift.known import Known
 from polyloop.lift.locals import obstacle_to_moving
 from polyloop.lift.memory import Memory
-from polyloop.lift.sharing import per_thread, why_fixed
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Assumptions, Boundary, Counter, Exit, Final, Nest, Site, Statement
 from polyloop.tree.errors import errors_in
-from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols, walk
+from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols
 from polyloop.tree.stmt import (
     Declare,
     Jump,
@@ -32,9 +30,9 @@ from polyloop.tree.stmt import (
     Origin,
     Scop,
     assigned,
-    expressions,
     impure_calls,
     mentioned,
+    parts_in,
     statements,
 )
 from polyloop.tree.summary import CELL, Summary
@@ -58,10 +56,10 @@ def lift(
     choices.as_data.update(early_exits(region) if known.around.is_coarse else ())
     nest, _ = _settled(region, control, known, choices, outer)
     summaries = tuple(control.summaries.values())
-    fixed = why_fixed(region, function) or nest.site.fixed
+    fixed = known.around.why_fixed(region) or nest.site.fixed
     if summaries and not known.around.whole_program:
         fixed = fixed or f"calls {summaries[0]}, a body that only --whole-program vouches for"
-    if per_thread(mentioned([region]), function):
+    if known.around.uses_per_thread((region,)):
         constructs += (Construct(("threadprivate",), origin),)
     site = replace(nest.site, fixed=fixed, constructs=constructs, summaries=summaries)
     if lister := function.lister:
@@ -86,7 +84,7 @@ def summarized(around: Surroundings, file: str) -> Summary:
     region = Scop(function.body, function.origin)
     around = replace(around, function=replace(function, body=(region,)))
     loops = (stmt for stmt in statements(function.body) if isinstance(stmt, Loop))
-    is_threaded = function.constructs or per_thread(mentioned(function.body), function)
+    is_threaded = function.constructs or around.uses_per_thread(function.body)
     is_hidden = function.obstacles or function.unseen
     if is_hidden or is_threaded or any(loop.obstacle for loop in loops):
         raise Unmodelled("has code that is not understood", function.origin)
@@ -140,10 +138,9 @@ class _Attempt:
         self._region, self._control, self._around, self._known = region, control, around, before
         self._choices, self._count = choices, choices.count()
         self._changed = assigned(control.body)
-        code = [e for s in statements(control.body) for e in expressions(s)]
         calls = impure_calls(control.body)
         writes = not all(call.reads_only or call.obstacle for call in calls)
-        addressed = {part.place for e in code for part in walk(e) if isinstance(part, AddressOf)}
+        addressed = {part.place for part in parts_in(control.body) if isinstance(part, AddressOf)}
 
         def can_track(symbol: Symbol) -> bool:
             # A closed form has no address.
@@ -192,15 +189,10 @@ class _Attempt:
         context, converter = sets.EVERYWHERE, self._converter
         used = set(mentioned(self._control.body))
         for fact in () if self._around.function.rules.is_text else self._known.facts:
-            variables = set(symbols(fact))
-            if (
-                variables <= used
-                and not can_fail(fact)
-                and not any(map(self._around.is_reachable, variables))
-            ):
-                holds = converter.attempt(
-                    partial(converter.unconditionally, fact, Context(context, self._region.origin))
-                )
+            own = set(symbols(fact))
+            if own <= used and not can_fail(fact) and not any(map(self._around.is_reachable, own)):
+                site = Context(context, self._region.origin)
+                holds = converter.attempt(partial(converter.unconditionally, fact, site))
                 context = context if holds is None else context & holds
         return sets.coalesced(context)
 

@@ -19,7 +19,7 @@ from polyloop.tree.expr import (
     written_subscripts,
 )
 from polyloop.tree.stmt import all_expressions
-from polyloop.tree.types import ArrayOf, Pointer, Record, Type
+from polyloop.tree.types import ArrayOf, Record, Type, arrays_in
 
 
 def obstacle_to_moving(
@@ -52,6 +52,4 @@ def _addressed(expr: Expr) -> Iterator[Symbol]:
 
 def _has_run_time_rows(kind: Type) -> bool:
     """Its declaration would then name variables that may be out of scope."""
-    if isinstance(kind, ArrayOf):
-        return not kind.extent or any(symbols(kind.extent)) or _has_run_time_rows(kind.element)
-    return isinstance(kind, Pointer) and _has_run_time_rows(kind.target)
+    return any(not row.extent or any(symbols(row.extent)) for row in arrays_in(kind))

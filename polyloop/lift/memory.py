@@ -12,16 +12,14 @@ import islpy as isl
 
 from polyloop.lift import assume
 from polyloop.lift.affine import Context, Converter, Note, can_fail
-from polyloop.lift.aliasing import Provenance, Root
+from polyloop.lift.aliasing import Provenance, Root, begin_together, common_cells
 from polyloop.lift.arrays import Arrays, Subscripts, touched
 from polyloop.lift.choices import Unmodelled
-from polyloop.lift.draft import Draft
-from polyloop.lift.execute import Execution
+from polyloop.lift.execute import Draft, Execution
 from polyloop.lift.places import MovingPointer, Path, resolve, why_moving
 from polyloop.lift.summaries import at_call, effect
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.touches import RANGING, Touch, Touches
-from polyloop.lift.views import begin_together, common_cells
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Affine, Array, Region
@@ -68,11 +66,7 @@ class Memory:
         self._relatives = relatives
         self.fixed: str | None = None
         self._run, self._converter, self._around = run, converter, around
-        function, rules = around.function, around.function.rules
-        fresh = frozenset(s for s in function.fresh if s.name not in around.hidden)
-        self._provenance = Provenance(
-            function.escaping, around.is_steady, rules.rows_bind, rules.typed, fresh
-        )
+        self._provenance, self._rows_bind = Provenance(around), around.function.rules.rows_bind
         self._uses: list[_Use] = []
         self._found: dict[_Use, tuple[Array, Subscripts]] = {}
         self._roots: dict[tuple[Expr, bool], Root] = {}
@@ -88,8 +82,8 @@ class Memory:
         self._build()
 
     def _effects(self, call: Call, origin: Origin) -> Iterator[Effect]:
-        visible = self._around.globals
-        return at_call(self._run.summaries[call.name], call, visible, self._run.foreign, origin)
+        control, visible = self._run.control, self._around.globals
+        return at_call(control.summaries[call.name], call, visible, control.foreign, origin)
 
     def effects(self, holds: isl.Set, names: Mapping[str, Symbol]) -> Iterator[Effect]:
         """What others can see of the accesses. Cells are known only where `holds` always does."""
@@ -131,7 +125,7 @@ class Memory:
             body = tuple(draft.body for draft in self._run.drafts)
             why = why_moving(moving.pointer, body, self._run.private)
             reason = f"reaches memory through `{name}`, {why}"
-            if isinstance(moving.pointer, Index) and not self._provenance.rows_bind:
+            if isinstance(moving.pointer, Index) and not self._rows_bind:
                 reason = f"reaches memory through the pointers in `{name}`; {_PROMISE}"
             raise Unmodelled(reason, touch.site.origin) from None
         if path.indirect:
@@ -150,7 +144,7 @@ class Memory:
         tests those, no two of them may be the same pointer under different subscripts.
         """
         converter, no_alias = self._converter, self._around.no_alias
-        if not (no_alias or self._provenance.rows_bind):
+        if not (no_alias or self._rows_bind):
             return False
         table = self._path(pointer)
         moves = not all(converter.is_invariant(s.index) for s in table.subscripts)
@@ -162,16 +156,7 @@ class Memory:
 
     def _build(self) -> None:
         """Subscripts bring parameters, whose reads are uses too, so repeat until none is new."""
-        promised, around = self._provenance, self._around
-
-        def is_steady(symbol: Symbol) -> bool:
-            return (
-                around.is_steady(symbol)
-                and around.can_name(symbol)
-                and symbol not in self._run.private
-            )
-
-        arrays = Arrays(self._converter, self._run.private, is_steady, promised.rows_bind)
+        arrays = Arrays(self._converter, self._run.private, self._around)
         variables = self._run.variables
         groups: dict[tuple[Expr, str], list[_Use]] = {}
         built: dict[tuple[Expr, str], Array] = {}
@@ -193,7 +178,9 @@ class Memory:
                 )
         for use, (array, subscripts) in self._found.items():
             root = self._roots.setdefault(_root_key(use.path), Root(*_root_key(use.path)))
-            root.measurable &= set(self._run.foreign.values()).isdisjoint(symbols(root.expr))
+            root.measurable &= set(self._run.control.foreign.values()).isdisjoint(
+                symbols(root.expr)
+            )
             root.add(use.path, array, use.touch.write, use.touch.site, subscripts)
             is_plain = use.path.pattern == "[{}]"
             polynomial = arrays.polynomials.get(use.touch) if is_plain else None
@@ -206,7 +193,7 @@ class Memory:
                 table.loaded.append(touched(use.touch.site, subscripts))
             root = self._roots[_root_key(use.path)]
             strays = any(index is None for index in subscripts[use.path.indirect :])
-            if strays and root.arrays[1:] and not promised.rows_bind and not self._overlaps[array]:
+            if strays and root.arrays[1:] and not self._rows_bind and not self._overlaps[array]:
                 self._let_overlap(list(product(root.arrays, root.arrays)))
 
     def _add_parameter_reads(self) -> bool:
@@ -279,7 +266,7 @@ class Memory:
                 self._join(*pair)
                 continue
             # The promise is about different arrays.
-            if self._around.no_alias and not self._may_be_views(*pair):
+            if self._around.no_alias and not self._provenance.may_be_views(*pair):
                 continue
             first, second = map(region, pair)
             risky = [root.expr for root in pair if can_fail(root.expr) and not root.rows]
@@ -291,9 +278,6 @@ class Memory:
                 self._give_up(*pair)
         return apart, list({id(where): where for where in loads}.values())
 
-    def _may_be_views(self, first: Root, second: Root) -> bool:
-        return first is not second and self._around.lineage.may_be_views(first, second)
-
     def _join(self, first: Root, second: Root) -> None:
         pairs = list(product(first.arrays, second.arrays))
         self._let_overlap(pairs)
@@ -302,7 +286,7 @@ class Memory:
 
     def _give_up(self, first: Root, second: Root) -> None:
         untyped = {self._found[use][0] for use in self._uses if isinstance(use.touch.place, Bytes)}
-        untyped.update(first.arrays if self._may_be_views(first, second) else ())
+        untyped.update(first.arrays if self._provenance.may_be_views(first, second) else ())
         pairs = [
             (a, b)
             for a, b in product(first.arrays, second.arrays)

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from polyloop.nest.model import Region
 from polyloop.tree.closure import closure
 from polyloop.tree.expr import (
+    AddressOf,
     Expr,
+    Index,
+    Member,
     Symbol,
     Var,
     addresses_in,
     is_load,
+    operands,
     symbols,
     walk,
     written_subscripts,
 )
 from polyloop.tree.program import Function
-from polyloop.tree.stmt import Assign, Opaque, statements
-from polyloop.tree.types import Float, Int, Pointer
+from polyloop.tree.stmt import Assign, Block, Opaque, statements
+from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 
 
 class Sources:
@@ -55,3 +60,34 @@ class Sources:
         if first is second:
             return bool(self._of(first.root) - {first.root})
         return not self._of(first.root).isdisjoint(self._of(second.root))
+
+
+class Lineage:
+    """Finer than `Sources`, as it tells a variable's cells apart. It follows integers too."""
+
+    def __init__(self, body: Block) -> None:
+        self._values: dict[Expr, list[Expr]] = defaultdict(list)
+        for stmt in statements(body):
+            if isinstance(stmt, Assign):
+                self._values[stmt.target].append(stmt.value)
+            elif isinstance(stmt, Opaque):
+                for symbol in stmt.assigns:
+                    self._values[Var(symbol)] += map(Var, stmt.mentions)
+
+    def of(self, pointer: Expr) -> set[Expr]:
+        """The pointers and variables from which it may have been computed."""
+        values = closure(
+            [pointer], lambda e: (v for leaf, _ in _leaves(e) for v in self._values.get(leaf, ()))
+        )
+        return {source for value in values for source, is_memory in _leaves(value) if is_memory}
+
+
+def _leaves(value: Expr, is_addressed: bool = False) -> Iterator[tuple[Expr, bool]]:
+    """The variables and cells that it is computed from, each with whether it stands for memory."""
+    if isinstance(value, Var) or (is_load(value) and not is_addressed):
+        yield value, is_addressed or isinstance(value.type, Pointer | ArrayOf)
+    elif isinstance(value, Index | Member):
+        yield from _leaves(value.base, not isinstance(value.base.type, Pointer))
+    else:
+        for part in operands(value):
+            yield from _leaves(part, isinstance(value, AddressOf))

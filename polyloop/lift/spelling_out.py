@@ -22,7 +22,6 @@ from polyloop.lift.constructs import (
     atomic_place,
     changed_in,
     check_nesting,
-    counted,
     counter_of,
     declared_in,
     flattened,
@@ -65,6 +64,7 @@ from polyloop.tree.stmt import (
     Stmt,
     all_expressions,
     assigned,
+    counted,
     mentioned,
     statements,
 )
@@ -224,7 +224,7 @@ class SpeltOut:
         self.pragmas.append(pragma)
         body = self._with_copies(stmt, inner, is_whole_team=True, more=kept)
         self.data.update(assigned_from_outside(body))
-        loop = counted(thread, ZERO, size, body, origin)
+        loop = counted(thread, ZERO, size, body, "for", origin)
         self.teams[pragma] = loop.after, size.symbol
         outside = set(changed_in((stmt,))) - declared_in(stmt.body)
         return allowed, loop, *self._forgotten(sorted(outside, key=lambda s: s.name), pragma)
@@ -353,7 +353,7 @@ class SpeltOut:
         cells = self._cells(element(array, index))
         body = tuple(Assign(cell, self._unknown(cell.type), origin) for cell in cells)
         end = Binary("+", start, converted(length, LONG), LONG)
-        return counted(index, start, end, body, replace(origin, text=None))
+        return counted(index, start, end, body, "for", replace(origin, text=None))
 
     def _linear(
         self,

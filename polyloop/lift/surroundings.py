@@ -6,17 +6,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from polyloop.lift.views import Lineage
-from polyloop.tree.expr import AddressOf, Symbol, Var, addresses_in, walk
+from polyloop.lift.sources import Lineage
+from polyloop.tree.expr import AddressOf, Symbol, Var, addresses_in
 from polyloop.tree.liveness import Liveness
 from polyloop.tree.program import Function
 from polyloop.tree.stmt import (
     Assign,
+    Block,
     Declare,
+    Loop,
     Opaque,
-    all_expressions,
+    Scop,
     expressions,
     mentioned,
+    parts_in,
     statements,
 )
 from polyloop.tree.summary import Summary
@@ -87,8 +90,7 @@ class Surroundings:
         for stmt in statements(self.function.body):
             found |= stmt.mentions if isinstance(stmt, Opaque) else set()
             found.update(s for expr in expressions(stmt) for s in addresses_in(expr))
-        parts = (part for expr in all_expressions(self.function.body) for part in walk(expr))
-        taken = {part.place for part in parts if isinstance(part, AddressOf)}
+        taken = {part.place for part in parts_in(self.function.body) if isinstance(part, AddressOf)}
         return {s for s in found if not isinstance(s.type, Int | Float) or Var(s) in taken}
 
     def is_steady(self, symbol: Symbol) -> bool:
@@ -100,6 +102,20 @@ class Surroundings:
         """Whether new code may name it where the old code does not. `default(none)` forbids it."""
         is_strict = any(construct.strict for construct in self.function.constructs)
         return not (is_strict or symbol in self._namesakes)
+
+    def why_fixed(self, region: Loop | Scop) -> str | None:
+        """As `Site.fixed`, by the source alone. New code must not part a pragma from its code."""
+        start, end = region.origin.start, region.origin.end
+        for construct in sorted(self.function.constructs, key=lambda c: c.origin.start):
+            if start in construct.loops:
+                return f"is governed by {construct}"
+            if start + isinstance(region, Loop) <= construct.origin.start < end:
+                return f"holds a {construct}"
+        return next((reason for at, reason in self.function.unwritable if start <= at < end), None)
+
+    def uses_per_thread(self, code: Block) -> bool:
+        lasting = (s for s in mentioned(code) if s.storage in ("global", "static"))
+        return any(symbol.name in self.function.per_thread for symbol in lasting)
 
     def is_reachable(self, symbol: Symbol) -> bool:
         """Whether a pointer or another function could reach the variable."""

@@ -23,13 +23,10 @@ from polyloop.tree.expr import (
     Call,
     Cast,
     Const,
-    Expr,
-    Symbol,
     Var,
     negation,
     root_name,
     symbols,
-    walk,
 )
 from polyloop.tree.program import Function
 from polyloop.tree.stmt import (
@@ -38,9 +35,9 @@ from polyloop.tree.stmt import (
     Origin,
     Scop,
     Stmt,
-    all_expressions,
     assigned,
     blocks,
+    parts_in,
     statements,
 )
 from polyloop.tree.threads import QUERIES, Governed, Pragma, Threaded
@@ -162,7 +159,6 @@ class Scope:
             if (top := marks.get(("top", pragma)))
         )
         parameters = self._known.around.function.parameters if self._is_callers else ()
-        parts = (part for expr in all_expressions(self._code) for part in walk(expr))
         return Threads(
             nest,
             tuple(own),
@@ -174,7 +170,7 @@ class Scope:
             spelt.atomic,
             frozenset(parameters),
             frozenset(spelt.counters),
-            any(isinstance(part, Call) and part.name in QUERIES for part in parts),
+            any(isinstance(part, Call) and part.name in QUERIES for part in parts_in(self._code)),
             spelt.carries_values,
             spelt.doubt,
             spelt.gap or _past_sections(nest, spelt) or _joined(nest, self._known.around.function),
@@ -187,7 +183,11 @@ class Scope:
             if origin.start <= place.start < origin.end:
                 raise Unknown(f"the code on line {place.line} {reason}")
         names = {symbol.name for symbol in function.escaping.union(function.globals)}
-        taken = {s for expr in all_expressions(spelt.body) for s in _addressed(expr)}
+        # Naming a member array takes the struct's address.
+        places = (
+            p for p in parts_in(spelt.body) if type(p) is AddressOf or type(p.type) is ArrayOf
+        )
+        taken = {symbol for place in places for symbol in symbols(place)}
         escaping = function.escaping | {s for s in spelt.copies if s.name in names and s in taken}
         function = replace(function, body=(region, *function.body), escaping=escaping)
         apart = {pragma.origin.start + 1 for pragma in spelt.pragmas}
@@ -226,13 +226,6 @@ class Scope:
         if isinstance(size, Const) and size.value >= 1:
             return int(size.value), False
         return None, size is not None
-
-
-def _addressed(expr: Expr) -> Iterator[Symbol]:
-    """The variables whose address it may take. Naming a member array takes the struct's."""
-    for part in walk(expr):
-        if isinstance(part, AddressOf) or isinstance(part.type, ArrayOf):
-            yield from symbols(part)
 
 
 def _joined(nest: Nest, function: Function) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from polyloop.lift.affine import Context, Converter
-from polyloop.lift.draft import Draft
+from polyloop.lift.execute import Draft
 from polyloop.nest import sets
 from polyloop.nest.model import Affine, Counter
 from polyloop.tree.expr import (

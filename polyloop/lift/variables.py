@@ -52,7 +52,7 @@ class Variables:
         can_track: Callable[[Symbol], bool],
         snapshots: dict[Symbol, Symbol],
     ) -> None:
-        self._converter, self._choices = converter, converter.choices
+        self.converter, self._choices = converter, converter.choices
         self.declared = {s.symbol for s in statements(body) if isinstance(s, Declare)}
         self.values: dict[Symbol, Value] = {
             symbol: ()
@@ -109,13 +109,13 @@ class Variables:
         is_pointer = isinstance(symbol.type, Pointer)
         # A closed form is computed only where it is used, which would lose an `errno`.
         can_fail = any(isinstance(part, Call) and part.errors for part in walk(value))
-        if can_fail and not self._converter.is_invariant(closed):
+        if can_fail and not self.converter.is_invariant(closed):
             self.store(symbol)
-        elif small and self._converter.is_invariant(closed, counters=True):
-            self._converter.use(closed, site)
+        elif small and self.converter.is_invariant(closed, counters=True):
+            self.converter.use(closed, site)
             self.values[symbol] = values.everywhere(closed)
-        elif small and is_pointer and self._converter.is_invariant(closed, True, rows=True):
-            self._converter.use(closed, site, holder=symbol)
+        elif small and is_pointer and self.converter.is_invariant(closed, True, rows=True):
+            self.converter.use(closed, site, holder=symbol)
             self.values[symbol] = values.everywhere(closed)
         else:
             self.store(symbol)
@@ -132,7 +132,7 @@ class Variables:
                 return self._has_steady_base(base)
             case Index(base) | Member(base) if not is_load(pointer):
                 return self._has_steady_base(base)
-        return self._converter.is_invariant(pointer, counters=True, rows=True)
+        return self.converter.is_invariant(pointer, counters=True, rows=True)
 
     def store(self, symbol: Symbol) -> None:
         """The variable now holds data."""
@@ -148,9 +148,9 @@ class Variables:
         total: Expr = Const(0, LONG)
         for sign, term in step.terms:
             closed = self.closed(term, site.where)
-            if not self._converter.is_invariant(closed, counters=True):
+            if not self.converter.is_invariant(closed, counters=True):
                 return None
-            self._converter.use(closed, site)
+            self.converter.use(closed, site)
             part = converted(closed, LONG, implicit=True)
             first = total == Const(0, LONG) and sign > 0
             total = part if first else Binary("+" if sign > 0 else "-", total, part, LONG, True)
@@ -163,8 +163,8 @@ class Variables:
         pieces = values.restricted(self.values[symbol], site.where)
         if not pieces or not site.where.is_subset(values.covered(pieces)):
             return None
-        end = self._converter.attempt(
-            lambda: self._converter.value(_distance(values.as_expression(pieces), symbol), site)
+        end = self.converter.attempt(
+            lambda: self.converter.value(_distance(values.as_expression(pieces), symbol), site)
         )
         if end is None:
             return None
@@ -193,7 +193,7 @@ class Variables:
         kind = symbol.type
         if start is None or amount is None or not isinstance(kind, Int):
             return None
-        convert, bits = self._converter, kind.bits if step.wraps else None
+        convert, bits = self.converter, kind.bits if step.wraps else None
         stride = convert.attempt(lambda: convert.value(amount, site, bits or 64))
         number = None if stride is None else convert.number(stride)
         first = convert.attempt(lambda: convert.value(start, site)) if number else None

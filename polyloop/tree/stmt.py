@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from polyloop.tree.expr import Call, Expr, Symbol, Var, symbols, walk
+from polyloop.tree.expr import Binary, Call, Const, Expr, Symbol, Var, negation, symbols, walk
+from polyloop.tree.types import INT
 
 
 @dataclass(frozen=True)
@@ -185,6 +186,19 @@ Stmt = (
 Block = tuple[Stmt, ...]
 
 
+def counted(
+    at: Var, start: Expr, end: Expr, body: Block, name: str, origin: Origin, down: bool = False
+) -> Loop:
+    """A loop that the source does not spell out, over the values from `start` to before `end`."""
+    one, after = Const(1, at.type), Label("break")
+    first = Binary("-", end, one, at.type) if down else start
+    test = Binary(">=", at, start, INT) if down else Binary("<", at, end, INT)
+    step = Assign(at, Binary("-" if down else "+", at, one, at.type), origin)
+    leave = If(negation(test), (Jump(after, origin),), (), origin)
+    init = Declare(at.symbol, origin), Assign(at, first, origin)
+    return Loop(init, (leave, *body, step), after, name, name, origin, is_inlined=True)
+
+
 def blocks(stmt: Stmt) -> tuple[Block, ...]:
     match stmt:
         case If(_, first, second) | Loop(first, second):
@@ -220,9 +234,13 @@ def all_expressions(block: Iterable[Stmt]) -> Iterator[Expr]:
     return (expr for stmt in statements(block) for expr in expressions(stmt))
 
 
+def parts_in(block: Iterable[Stmt]) -> Iterator[Expr]:
+    """All its expressions, and all their parts."""
+    return (part for expr in all_expressions(block) for part in walk(expr))
+
+
 def impure_calls(block: Iterable[Stmt]) -> list[Call]:
-    parts = (part for expr in all_expressions(block) for part in walk(expr))
-    return [part for part in parts if isinstance(part, Call) and not part.pure]
+    return [part for part in parts_in(block) if isinstance(part, Call) and not part.pure]
 
 
 def mentioned(block: Iterable[Stmt]) -> list[Symbol]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
-from polyloop.languages.c.read.initializers import counted
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.tree.expr import (
     AddressOf,
@@ -18,7 +17,7 @@ from polyloop.tree.expr import (
     converted,
     walk,
 )
-from polyloop.tree.stmt import Assign, If, Loop
+from polyloop.tree.stmt import Assign, If, Loop, counted
 from polyloop.tree.types import (
     INT,
     LONG,
@@ -59,7 +58,7 @@ def expand(name: str, arguments: list[Cursor], expressions: ExpressionReader) ->
         cell = Index if kind.bits == 8 else Bytes
         value = cell(source, at, kind) if copies else converted(source, kind, implicit=True)
         store = Assign(cell(target, at, kind), value, origin)
-        return counted(at, count, backward, (store,), name, origin)
+        return counted(at, Const(0, LONG), count, (store,), name, origin, backward)
 
     if name.endswith("memmove"):
         ahead = Binary(">", Cast(target, ULONG), Cast(source, ULONG), INT)

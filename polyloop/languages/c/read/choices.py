@@ -47,7 +47,7 @@ def choosing_operators(macro: str, use: int, macros: Macros) -> Iterator[str]:
 
 def _needed(declaration: Cursor, text: Text, taken: Directive) -> list[str]:
     """None if each branch has the name, and pins can tell the difference or compilers make it."""
-    branches = list(_alternatives(text, taken))
+    branches = text.alternatives(taken)
     tests = [f"!{_test(opening)}" for opening, _ in branches if opening.start < taken.start]
     tests += [] if taken.name == "else" else [_test(taken)]
     is_everywhere = branches[-1][0].name == "else" and all(
@@ -62,18 +62,6 @@ def has_form(declaration: Cursor) -> bool:
     if declaration.kind != "TYPEDEF_DECL":
         return declaration.kind in ("VAR_DECL", "PARM_DECL", "FIELD_DECL")
     return declaration.type_kind.endswith(("ARRAY", "POINTER"))
-
-
-def _alternatives(text: Text, branch: Directive) -> Iterator[tuple[Directive, int]]:
-    """All branches of its `#if`, each with its end."""
-    before = {end: opening for opening, end in text.branches}
-    while branch.start in before:
-        branch = before[branch.start]
-    starting = {opening.start: (opening, end) for opening, end in text.branches}
-    at = branch.start
-    while at in starting:
-        yield starting[at]
-        at = starting[at][1]
 
 
 def _test(opening: Directive) -> str:

@@ -4,19 +4,8 @@ from __future__ import annotations
 
 from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
 from polyloop.languages.c.read.libclang import Cursor
-from polyloop.tree.expr import (
-    ZERO,
-    Binary,
-    Const,
-    Expr,
-    Member,
-    Symbol,
-    Var,
-    converted,
-    element,
-    negation,
-)
-from polyloop.tree.stmt import Assign, Block, Declare, If, Jump, Label, Loop, Origin
+from polyloop.tree.expr import ZERO, Const, Expr, Member, Symbol, Var, converted, element
+from polyloop.tree.stmt import Assign, Block, Origin, counted
 from polyloop.tree.types import INT, LONG, ArrayOf, Other, Record
 
 
@@ -53,23 +42,12 @@ def initialise(place: Expr, value: Cursor, expressions: ExpressionReader) -> Non
 def zeroed(place: Expr, origin: Origin) -> Block:
     match place.type:
         case ArrayOf(_, extent) if extent:
-            at = Var(Symbol("at", LONG))
+            at, end = Var(Symbol("at", LONG)), converted(extent, LONG, implicit=True)
             body = zeroed(element(place, at), origin)
-            return (counted(at, converted(extent, LONG, implicit=True), False, body, "{}", origin),)
+            return (counted(at, Const(0, LONG), end, body, "{}", origin),)
         case Record(fields=fields) if fields:
             parts = (Member(place, field.name, field.offset, field.type) for field in fields)
             return tuple(stmt for part in parts for stmt in zeroed(part, origin))
         case ArrayOf() | Record() | Other():
             raise Unsupported("clears an object whose layout is not modelled")
     return (Assign(place, converted(ZERO, place.type, implicit=True), origin),)
-
-
-def counted(at: Var, count: Expr, backward: bool, body: Block, name: str, origin: Origin) -> Loop:
-    """A loop that the source does not spell out."""
-    zero, one, after = Const(0, LONG), Const(1, LONG), Label("break")
-    start = Binary("-", count, one, LONG) if backward else zero
-    test = Binary(">=", at, zero, INT) if backward else Binary("<", at, count, INT)
-    step = Assign(at, Binary("-" if backward else "+", at, one, LONG), origin)
-    leave = If(negation(test), (Jump(after, origin),), (), origin)
-    init = Declare(at.symbol, origin), Assign(at, start, origin)
-    return Loop(init, (leave, *body, step), after, name, name, origin, is_inlined=True)

@@ -157,6 +157,13 @@ class Text:
                     return named[0]
         return None
 
+    def alternatives(self, branch: Directive) -> list[tuple[Directive, int]]:
+        """All `branches` of its `#if`."""
+        chains: dict[int, list[tuple[Directive, int]]] = {}
+        for opening, end in self.branches:
+            chains[end] = [*chains.pop(opening.start, []), (opening, end)]
+        return next(own for own in chains.values() if branch in dict(own))
+
     def is_dead(self, offset: int) -> bool:
         """Whether it lies under `#if 0`."""
         return any(d.words == ("if", "0") and d.start <= offset < end for d, end in self.branches)

@@ -95,11 +95,6 @@ def _only_for_pragmas(text: Text) -> list[int]:
 
 def _conditionals(text: Text) -> list[tuple[int, int]]:
     """The range of each other `#if` that tests for OpenMP, through all its branches."""
-    ends, plain = {d.start: end for d, end in text.branches}, _only_for_pragmas(text)
-    found = []
-    for opening, end in text.branches:
-        if _SWITCH in opening.words and opening.start not in plain:
-            while end in ends:
-                end = ends[end]
-            found.append((opening.start, end))
-    return found
+    plain = _only_for_pragmas(text)
+    found = (d for d, _ in text.branches if _SWITCH in d.words and d.start not in plain)
+    return [(opening.start, text.alternatives(opening)[-1][1]) for opening in found]

@@ -73,3 +73,16 @@ def _without_unread_slots(routine: Routine) -> Routine:
         return routine
     routine = routine.rewritten(lambda i: [] if filled(i) in unread else [i])
     return without_values(routine, dict.fromkeys(unread, "undef"))
+
+
+def without_returned(routine: Routine) -> Routine:
+    """With the argument in place of the result of a call that promises to return it."""
+    same = {
+        name: argument.value
+        for name, call in routine.defining.items()
+        if call.opcode == "call"
+        for argument in call.op.operands
+        if "returned" in argument.attributes and argument.type == call.type
+    }
+    blocks = routine.blocks.items()
+    return routine.with_blocks({name: b.renamed(same) for name, b in blocks}) if same else routine

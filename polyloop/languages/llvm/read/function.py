@@ -51,8 +51,7 @@ from polyloop.tree.stmt import (
     Origin,
     Return,
     Stmt,
-    expressions,
-    statements,
+    parts_in,
 )
 from polyloop.tree.types import BOOL, LONG, ArrayOf, Pointer
 
@@ -300,10 +299,9 @@ def _form(loop: NaturalLoop) -> str:
 
 def _has_inner_subscripts(body: Block) -> bool:
     """Whether a subscript could leave a row or a field, which in IR it may."""
-    parts = (part for stmt in statements(body) for e in expressions(stmt) for part in walk(e))
     return any(
         isinstance(part.base.type, ArrayOf)
         and not (isinstance(part.base, Var) or isinstance(part.index, Const))
-        for part in parts
+        for part in parts_in(body)
         if isinstance(part, Index)
     )

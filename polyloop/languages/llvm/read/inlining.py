@@ -9,6 +9,7 @@ from dataclasses import replace
 from polyloop import limits
 from polyloop.languages.llvm.graph.ssa import restore_ssa
 from polyloop.languages.llvm.read.effects import is_marker
+from polyloop.languages.llvm.read.naming import Names
 from polyloop.languages.llvm.read.normalize import normalize
 from polyloop.languages.llvm.read.obstacles import obstacles_in
 from polyloop.languages.llvm.read.source import Source
@@ -28,16 +29,13 @@ from polyloop.languages.llvm.text.ops import Allocation, integer_value
 _SETTINGS = re.compile(r'"(target-features|denormal.*|.*-fp-math)"|strictfp|null_pointer_is_valid')
 _COPYING = frozenset({"byval", "inalloca", "preallocated"})
 
-Prepare = Callable[[str], Routine]
-Naming = Callable[[Routine], dict[str, str]]
-
 
 class Inliner:
-    """`prepare` gives a callee in normal form, and `naming` has its values' source names."""
+    """`prepare` gives a callee in normal form."""
 
-    def __init__(self, source: Source, prepare: Prepare, naming: Naming) -> None:
+    def __init__(self, source: Source, prepare: Callable[[str], Routine]) -> None:
         self._source, self._effects, self._module = source, source.effects, source.module
-        self._prepare, self._naming = prepare, naming
+        self._prepare = prepare
         self._bodies: dict[str, Routine | None] = {}
         self._depth = 0
 
@@ -110,24 +108,26 @@ class Inliner:
 
     def _inlined(self, routine: Routine, call: Instruction, callee: Routine) -> Routine:
         """Each return assigns the call's result, so SSA form must be restored."""
-        home, block = next((n, b) for n, b in routine.blocks.items() if _has(b, call))
-        at = next(at for at, other in enumerate(block.instructions) if other is call)
-        namer, known = Namer(routine), self._naming(callee)
+        places = (
+            (n, at, i) for n, b in routine.blocks.items() for at, i in enumerate(b.instructions)
+        )
+        home, at = next((name, at) for name, at, other in places if other is call)
+        namer, known = Namer(routine), Names(self._source, callee).known
         label = INLINED_PREFIX + re.sub(r"[^\w.]", "_", callee.name, flags=re.ASCII)
         names = {name: namer.fresh(label) for name in callee.blocks}
-        names |= {v: namer.fresh(named(known[v]) if v in known else v) for v in callee.homes}
+        names |= {v: namer.fresh(named(own) if (own := known([v])) else v) for v in callee.homes}
         names |= {p.name: a.value for p, a in zip(callee.parameters, call.op.operands, strict=True)}
         behind = namer.fresh(home, ".resumed")
         slots: list[Instruction] = []
         new: dict[str, BasicBlock] = {}
-        for name, own in callee.blocks.items():
-            own = own.renamed(names)
-            phis = tuple(replace(phi, result=names[phi.result]) for phi in own.phis)
+        for name, original in callee.blocks.items():
+            copied = original.renamed(names)
+            phis = tuple(replace(phi, result=names[phi.result]) for phi in copied.phis)
             code: list[Instruction] = []
-            for instruction in self._copies(own, call, names, behind):
+            for instruction in self._copies(copied, call, names, behind):
                 (slots if instruction.opcode == "alloca" else code).append(instruction)
             new[names[name]] = BasicBlock(phis, tuple(code), call.line)
-        onwards, unwinding = block.instructions[at + 1 :], []
+        onwards, unwinding = routine.blocks[home].instructions[at + 1 :], []
         if call.opcode == "invoke":
             onwards = (replace(jump(call.targets[0]), line=call.line),)
             unwinding = self._unwinding(new, call.targets[1], namer)
@@ -184,10 +184,6 @@ class Inliner:
                     pending.append(rest)
                     break
         return found
-
-
-def _has(block: BasicBlock, instruction: Instruction) -> bool:
-    return any(other is instruction for other in block.instructions)
 
 
 def _moved(incoming: dict[str, str], old: str, new: list[str]) -> dict[str, str]:

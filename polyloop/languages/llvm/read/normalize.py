@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from polyloop.languages.llvm.graph.algebra import without_returned
 from polyloop.languages.llvm.graph.pairs import without_pairs
 from polyloop.languages.llvm.graph.promote import promote_slots
-from polyloop.languages.llvm.graph.returned import without_returned
 from polyloop.languages.llvm.graph.shortcut import shortcut_known_branches
 from polyloop.languages.llvm.graph.simplify import simplify_loops
 from polyloop.languages.llvm.graph.ssa import without_dead_code, without_unreachable

@@ -23,7 +23,7 @@ from polyloop.languages.llvm.text.code import Routine
 class Preparation:
     def __init__(self, source: Source) -> None:
         self._source, self._layout = source, source.layout
-        self._inliner = Inliner(source, self.normal, self._names)
+        self._inliner = Inliner(source, self.normal)
         self._normal: dict[str, Routine] = {}
 
     def normal(self, symbol: str) -> Routine:
@@ -65,7 +65,3 @@ class Preparation:
         scalars = {p: names.of([p]) for p in arguments if names.is_scalar(p)}
         arrays = {p: (names.of([p]), kind) for p in arguments if (kind := names.assumed_shape(p))}
         return with_shapes_loaded(with_scalars_loaded(routine, scalars), self._layout, arrays)
-
-    def _names(self, routine: Routine) -> dict[str, str]:
-        names = Names(self._source, routine)
-        return {v: name for v in routine.homes if (name := names.known([v]))}
