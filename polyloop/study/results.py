@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from polyloop.measure.timing import noise_between, typical_time
@@ -54,19 +54,8 @@ class ResultRow:
         return self.seconds if self.misses is None else max(self.misses, 1)
 
 
-Predict = Callable[[Sequence[str]], Prediction]
-"""A model's prediction, given the recipes that have a time."""
-
-
-def fixed(prediction: Prediction) -> Predict:
-    return lambda _: prediction
-
-
 def case_rows(
-    case: Case,
-    store: Store,
-    predictions: Sequence[tuple[Contender, Predict]],
-    predicted_misses: Mapping[str, Mapping[str, float]],
+    case: Case, store: Store, models: Sequence[Contender], predictions: Sequence[Prediction]
 ) -> Iterator[ResultRow]:
     kernel = case.kernel
     blank = ResultRow(kernel.name, kernel.sort, kernel.split, case.size, "", "", "")
@@ -76,13 +65,13 @@ def case_rows(
         assert batch is not None
         timed = _timed_rows(replace(blank, truth=compiler), entrants, batch)
         truths[compiler] = [replace(r, evaluations=case.budgets.get(r.name)) for r in timed]
-    for row in _simulated_rows(blank, case, store, predicted_misses):
+    for row in _simulated_rows(blank, case, store):
         truths.setdefault(row.truth, []).append(row)
     for truth, measured in (truths or {"": []}).items():
         rows = _compared(measured)
         yield from rows
-        for contender, predict in predictions:
-            yield model_row(replace(blank, truth=truth), contender, predict, rows)
+        for contender, prediction in zip(models, predictions, strict=True):
+            yield model_row(replace(blank, truth=truth), contender, prediction, rows)
 
 
 def _timed_rows(blank: ResultRow, entrants: Sequence[Entrant], batch: Batch) -> list[ResultRow]:
@@ -107,19 +96,18 @@ def _timed_rows(blank: ResultRow, entrants: Sequence[Entrant], batch: Batch) -> 
     return [replace(row, noise=noise) for row in rows]
 
 
-def _simulated_rows(
-    blank: ResultRow, case: Case, store: Store, predicted: Mapping[str, Mapping[str, float]]
-) -> Iterator[ResultRow]:
+def _simulated_rows(blank: ResultRow, case: Case, store: Store) -> Iterator[ResultRow]:
     for order, task in case.simulations.items():
         result = store.simulated(task.key)
         assert result is not None
+        predicted = case.subject.predicted_misses(order, task.sizes, task.machine)
         for level in (cache.name for cache in task.machine.cache):
             row = replace(blank, truth=f"{level} misses", kind="order", name=order, order=order)
             row = replace(row, status=result.status, message=result.message, noise=1.0)
             row = replace(row, misses=result.misses.get(level))
             if case.orders[order] == case.kernel.source:
                 yield replace(row, kind="source", name="source")
-            yield replace(row, predicted=predicted.get(order, {}).get(level))
+            yield replace(row, predicted=predicted.get(level))
 
 
 def _compared(rows: Sequence[ResultRow]) -> list[ResultRow]:
@@ -146,11 +134,12 @@ def _verdict(ratio: float | None, row: ResultRow) -> str:
 
 
 def model_row(
-    blank: ResultRow, contender: Contender, predict: Predict, rows: Sequence[ResultRow]
+    blank: ResultRow, contender: Contender, prediction: Prediction, rows: Sequence[ResultRow]
 ) -> ResultRow:
     """A model that gives no answer leaves the source as it is, and is charged for that."""
     orders = {row.order or row.recipe: row for row in rows if row.kind in CHOICES}
-    prediction = predict([row.recipe for row in rows if row.recipe and row.measured])
+    if any(row.kind == "schedule" for row in rows):
+        prediction = prediction.among(row.recipe for row in rows if row.measured)
     if prediction.order is None:
         chosen = next((row for row in rows if row.kind == "source"), blank)
         chosen = replace(chosen, status="no-answer", message=prediction.problem)

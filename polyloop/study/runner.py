@@ -9,7 +9,6 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -19,16 +18,12 @@ from polyloop.locality.machine import Machine
 from polyloop.processes import in_order
 from polyloop.progress import tracked
 from polyloop.study.conditions import conditions_table
-from polyloop.study.contenders import (
-    Contender,
-    contenders,
-    study_machine,
-)
+from polyloop.study.contenders import Contender, contenders, study_machine
 from polyloop.study.dataset import Detail, frame_of, read_results, save
 from polyloop.study.export import export
 from polyloop.study.kernels import find_kernels, generated_kernels
 from polyloop.study.plan import Case, plan_kernel, remaining_work, sample_key, stored_batch
-from polyloop.study.results import ResultRow, case_rows, fixed
+from polyloop.study.results import ResultRow, case_rows
 from polyloop.study.sampling import Judged, judged, sampled
 from polyloop.study.spec import read_spec
 from polyloop.study.store import FILE, Generated, Store, open_store
@@ -109,11 +104,7 @@ def run_study(
         shutil.rmtree(out / EXECUTABLES, ignore_errors=True)
 
         cases = [case for plan in plans for case in plan]
-        if spec.schedules:
-            rows, details = _ranked(plans, drawn, models, machine, store, jobs, progress)
-        else:
-            scoring = tracked(progress, "scoring", cases, len(cases))
-            rows, details = [row for case in scoring for row in _scored(case, models, store)], []
+        rows, details = _scored(plans, drawn, models, machine, store, jobs, progress)
         save(store.connection, out, frame_of(rows), details, subjects, machine)
         frame = read_results(out)
         tables = [
@@ -122,16 +113,6 @@ def run_study(
         ]
         export(out, frame, tables, spec.title or path.stem, text, kernels, spec.seed)
     return StudyOutcome(frame, tables, measured)
-
-
-def _scored(case: Case, models: Sequence[Contender], store: Store) -> list[ResultRow]:
-    sizes = case.kernel.sizes[case.size]
-    predictions = [(model, fixed(case.subject.predict(model, sizes))) for model in models]
-    misses = {
-        order: case.subject.predicted_misses(order, sizes, task.machine)
-        for order, task in case.simulations.items()
-    }
-    return list(case_rows(case, store, predictions, misses))
 
 
 def _drawn(
@@ -147,7 +128,7 @@ def _drawn(
     return [store.sample(sample_key(subject)) for subject in subjects]
 
 
-def _ranked(
+def _scored(
     plans: Sequence[Sequence[Case]],
     drawn: Sequence[Generated],
     models: Sequence[Contender],
@@ -157,8 +138,9 @@ def _ranked(
     progress: bool,
 ) -> tuple[list[ResultRow], list[Detail]]:
     def judge(at: int) -> Mapping[str, Judged]:
+        subject = plans[at][0].subject
         recipes = [recipe for recipe, code in drawn[at].items() if isinstance(code, bytes)]
-        return judged(plans[at][0].subject, recipes, models, machine)
+        return judged(subject, recipes if subject.spec.schedules else None, models, machine)
 
     rows, details = [], []
     for at, sizes in enumerate(
@@ -166,8 +148,7 @@ def _ranked(
     ):
         for case in plans[at]:
             own = sizes[case.size]
-            predictions = [(model, partial(own.prediction, model.name)) for model in models]
-            found = list(case_rows(case, store, predictions, {}))
+            found = list(case_rows(case, store, models, own.predictions))
             rows += found
             for truth, (contest, entrants) in case.contests.items():
                 batch = stored_batch(store, contest)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from math import isclose
+from dataclasses import replace
+from typing import NamedTuple
 from zlib import crc32
 
 from polyloop.api.nest import Nest, face_of
@@ -17,6 +18,7 @@ from polyloop.nest.budget import budget
 from polyloop.passes.text import parse
 from polyloop.search.space import draws
 from polyloop.study.contenders import Contender
+from polyloop.study.spec import Sizes
 from polyloop.study.store import Generated
 from polyloop.study.subject import Prediction, Subject
 from polyloop.tree.remark import Step
@@ -55,47 +57,56 @@ def replayed(nest: Nest, recipes: Iterable[str]) -> Iterator[tuple[str, Nest]]:
         yield recipe, built[steps]
 
 
-@dataclass
-class Judged:
+class Judged(NamedTuple):
     """At one size. `numbers` has each recipe's features, costs and terms, under their columns."""
 
-    numbers: dict[str, Numbers] = field(default_factory=dict)
-    problems: dict[str, str] = field(default_factory=dict)
-    seconds: dict[str, float] = field(default_factory=dict)
-
-    def prediction(self, model: str, timed: Iterable[str]) -> Prediction:
-        """Among the recipes that were timed."""
-        column = f"cost.{model}"
-        costs = {r: self.numbers[r][column] for r in timed if column in self.numbers.get(r, ())}
-        if model in self.problems or not costs:
-            return Prediction(None, self.problems.get(model, "there is no schedule to rank"))
-        best = min(costs, key=costs.__getitem__)
-        tied = sum(isclose(cost, costs[best]) for cost in costs.values()) > 1
-        return Prediction(best, "", costs, tied, None, self.seconds[model])
+    predictions: list[Prediction]
+    numbers: dict[str, Numbers]
 
 
 def judged(
-    subject: Subject, recipes: Sequence[str], models: Sequence[Contender], described: Machine | None
-) -> Mapping[str, Judged]:
-    """For each size. With a machine `described`, the features on it are included."""
-    found = {size: Judged() for size in subject.kernel.sizes}
-    for recipe, nest in replayed(subject.nest, recipes) if recipes else ():
-        for size, sizes in subject.kernel.sizes.items():
-            own, numbers = found[size], Numbers()
-            for contender in (c for c in models if c.name not in own.problems):
-                start, name = time.process_time(), contender.name
-                try:
-                    with budget():
-                        score = contender.model.cost(orders(nest._model, contender.machine, sizes))
-                except PolyloopError as error:
-                    own.problems[name] = str(error)
-                    continue
-                own.seconds[name] = own.seconds.get(name, 0) + time.process_time() - start
-                numbers[f"cost.{name}"] = score.total
-                numbers |= {f"cost.{name}.{term}": value for term, value in score.terms.items()}
-            if described:
+    subject: Subject,
+    recipes: Sequence[str] | None,
+    models: Sequence[Contender],
+    described: Machine | None = None,
+) -> dict[str, Judged]:
+    """For each size, of these schedules or else of the loop orders.
+
+    With a machine `described`, the features on it are included.
+    """
+    sized = subject.kernel.sizes.items()
+    if recipes is None:
+        return {size: Judged([subject.predict(m, own) for m in models], {}) for size, own in sized}
+    nests = dict(replayed(subject.nest, recipes)) if recipes else {}
+    return {size: _of_sample(nests, own, models, described) for size, own in sized}
+
+
+def _of_sample(
+    nests: Mapping[str, Nest], sizes: Sizes, models: Sequence[Contender], described: Machine | None
+) -> Judged:
+    numbers: dict[str, Numbers] = {recipe: {} for recipe in nests}
+    problems, seconds = dict[str, str](), defaultdict[str, float](float)
+    for recipe, nest in nests.items():
+        for contender in (c for c in models if c.name not in problems):
+            start, name = time.process_time(), contender.name
+            try:
                 with budget():
-                    shape = features(orders(nest._model, described, sizes))
-                numbers |= {f"feature.{key}": value for key, value in shape.items()}
-            own.numbers[recipe] = numbers
-    return found
+                    score = contender.model.cost(orders(nest._model, contender.machine, sizes))
+            except PolyloopError as error:
+                problems[name] = str(error)
+                continue
+            seconds[name] += time.process_time() - start
+            numbers[recipe][f"cost.{name}"] = score.total
+            numbers[recipe] |= {f"cost.{name}.{term}": cost for term, cost in score.terms.items()}
+        if described:
+            with budget():
+                shape = features(orders(nest._model, described, sizes))
+            numbers[recipe] |= {f"feature.{key}": value for key, value in shape.items()}
+
+    def prediction(name: str) -> Prediction:
+        if name in problems:
+            return Prediction(None, problems[name])
+        costs = {recipe: own[f"cost.{name}"] for recipe, own in numbers.items()}
+        return Prediction(None, "there is no schedule to rank", costs, seconds=seconds[name])
+
+    return Judged([prediction(contender.name) for contender in models], numbers)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from polyloop.progress import tracked
 from polyloop.study.contenders import Contender
 from polyloop.study.dataset import frame_of, read_results, read_subjects, rows_of
 from polyloop.study.frames import groups
-from polyloop.study.results import CHOICES, ResultRow, fixed, model_row
+from polyloop.study.results import CHOICES, ResultRow, model_row
 from polyloop.study.sampling import judged
 
 
@@ -42,17 +41,13 @@ def score_model(
         subject, found = subjects[at](), []
         own = frame[(frame["kernel"] == subject.kernel.name) & (frame["kind"] != "model")]
         timed = own[(own["kind"] == "schedule") & own["seconds"].notna()]
-        sizes = judged(subject, list(timed["recipe"].unique()), [contender], None)
+        recipes = list(timed["recipe"].unique()) if is_sampled else None
+        sizes = judged(subject, recipes, [contender])
         for size, sized in groups(own, "size"):
-            predict = (
-                partial(sizes[size].prediction, model.name)
-                if is_sampled
-                else fixed(subject.predict(contender, subject.kernel.sizes[size]))
-            )
             for _, case in groups(sized, "truth"):
                 first, *_ = rows = rows_of(case)
                 blank = ResultRow(first.kernel, first.sort, first.split, size, first.truth, "", "")
-                found.append(model_row(blank, contender, predict, rows))
+                found.append(model_row(blank, contender, sizes[size].predictions[0], rows))
         return found
 
     scored = in_order(score, range(len(subjects)), jobs or os.cpu_count() or 1)

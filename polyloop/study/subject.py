@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +19,6 @@ from polyloop.errors import PolyloopError, Refused, Unknown
 from polyloop.locality.machine import Machine
 from polyloop.locality.misses import caches, traffic
 from polyloop.locality.sizes import resolve
-from polyloop.measure.simulate import simulate
 from polyloop.nest import schedule
 from polyloop.nest.budget import budget
 from polyloop.nest.model import Nest
@@ -35,14 +34,26 @@ from polyloop.transform.interchange import permute
 
 @dataclass(frozen=True)
 class Prediction:
-    """A model's choice, or the `problem` that kept it from choosing. `costs` are by legal order."""
+    """A model's choice, or the `problem` that kept it from choosing. `costs` are by legal order.
+
+    Of sampled schedules, it has the costs by recipe, and chooses only `among` those with a time.
+    """
 
     order: str | None
     problem: str = ""
     costs: Mapping[str, float] = field(default_factory=dict)
-    tied: bool | None = None
     converges: bool | None = None
     seconds: float | None = None
+
+    @property
+    def tied(self) -> bool | None:
+        least = min(self.costs.values(), default=0)
+        return sum(math.isclose(c, least) for c in self.costs.values()) > 1 if self.costs else None
+
+    def among(self, recipes: Iterable[str]) -> Prediction:
+        if not (costs := {r: self.costs[r] for r in recipes if r in self.costs}):
+            return Prediction(None, self.problem)
+        return Prediction(min(costs, key=costs.__getitem__), "", costs, None, self.seconds)
 
 
 @dataclass(frozen=True)
@@ -105,12 +116,8 @@ class Subject:
         except PolyloopError as error:
             return Prediction(None, str(error))
         costs = {" ".join(entry.order): entry.cost for entry in ranked if entry.cost is not None}
-        lowest = [cost for cost in costs.values() if math.isclose(cost, min(costs.values()))]
-        tied = len(lowest) > 1 if costs else None
-        converges = self._converges(nest, setting)
-        return Prediction(
-            " ".join(schedule.deepest_order(chosen)), "", costs, tied, converges, seconds
-        )
+        order = " ".join(schedule.deepest_order(chosen))
+        return Prediction(order, "", costs, self._converges(nest, setting), seconds)
 
     def optimized(self, pipeline: Contender, sizes: Sizes) -> bytes | str:
         """What `polyloop opt` makes of the function, or why it refuses."""
@@ -127,9 +134,6 @@ class Subject:
             ).code
         except PolyloopError as error:
             return str(error)
-
-    def simulated_misses(self, order: str, sizes: Sizes, machine: Machine) -> dict[str, int]:
-        return simulate(self.orders[order], machine, sizes).totals
 
     def predicted_misses(self, order: str, sizes: Sizes, machine: Machine) -> dict[str, float]:
         """By cache level. It is empty if the analysis does not finish."""

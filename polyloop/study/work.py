@@ -17,10 +17,11 @@ from polyloop.locality.machine import Machine
 from polyloop.measure.build import Executable, build, compiler_version
 from polyloop.measure.image import Trial
 from polyloop.measure.process import execute
+from polyloop.measure.simulate import simulate
 from polyloop.measure.timing import SAMPLE_SECONDS, finite_input, input_prober, timing_lock, turns
 from polyloop.measure.verify import verify
 from polyloop.study.kernels import Kernel
-from polyloop.study.records import Batch, Checked, Record, Simulated, Status, Timed
+from polyloop.study.records import Batch, Checked, Simulated, Status, Timed
 from polyloop.study.spec import Sizes, Spec
 from polyloop.study.subject import Subject
 
@@ -87,16 +88,6 @@ class Work:
         return len(self.checks) + len(self.simulations) + len(self.contests)
 
 
-def perform(work: Work) -> list[Record]:
-    """All of a kernel's work, on this host."""
-    checks = [run_check(work, check) for check in work.checks]
-    checked = {**work.checked, **{check.key: check for check in checks}}
-    simulations = [run_simulation(work, simulation) for simulation in work.simulations]
-    with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
-        batches = [run_contest(work, contest, checked, Path(folder)) for contest in work.contests]
-    return [*checks, *simulations, *batches]
-
-
 def run_check(work: Work, check: Check) -> Checked:
     kernel, spec = work.kernel, work.spec
     try:
@@ -119,7 +110,7 @@ def run_check(work: Work, check: Check) -> Checked:
 def run_simulation(work: Work, task: SimulationTask) -> Simulated:
     try:
         with timing_lock(shared=True):
-            misses = work.subject.simulated_misses(task.order, task.sizes, task.machine)
+            misses = simulate(work.subject.orders[task.order], task.machine, task.sizes).totals
     except PolyloopError as error:
         return Simulated(task.key, "failed", str(error), {})
     return Simulated(task.key, "ok", "", misses)

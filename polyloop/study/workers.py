@@ -6,12 +6,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from polyloop.errors import InputError
 from polyloop.progress import tracked
 from polyloop.study.records import Record
-from polyloop.study.work import Work, compiled, perform, run_check, run_contest, run_simulation
+from polyloop.study.work import Work, compiled, run_check, run_contest, run_simulation
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
@@ -64,13 +65,18 @@ def run_on_cluster(works: Sequence[Work], address: str, progress: bool) -> Gener
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a dask scheduler at {address}: {error}") from None
     with client:
-        futures = [client.submit(perform, work, pure=False) for work in works]
+        futures = [client.submit(_perform, work, pure=False) for work in works]
         finished = distributed.as_completed(futures, loop=client.loop)  # type: ignore[no-untyped-call]
         for future in tracked(progress, "measuring", finished, len(futures)):
             try:
                 yield from future.result()
             except (distributed.KilledWorker, CancelledError, OSError) as error:
                 raise InputError(f"the cluster failed; run again to resume: {error}") from None
+
+
+def _perform(work: Work) -> list[Record]:
+    with TemporaryDirectory(prefix="polyloop-") as folder:
+        return list(filter(None, run_locally([work], Path(folder), 1, timed=True, progress=False)))
 
 
 def _in_threads(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[T]:
