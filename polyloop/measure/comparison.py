@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
+from typing import TypeVar
 
 import numpy as np
 
@@ -52,6 +53,7 @@ from polyloop.measure.ventures import (
 from polyloop.measure.verdict import Verdict
 from polyloop.tree.types import Pointer
 
+_T = TypeVar("_T")
 _CLOCKS = frozenset({"clock", "clock_gettime", "gettimeofday", "omp_get_wtime", "time"})
 VENTURE_BYTES = 1 << 24
 MIN_VENTURES = 6  # Of each kind, unless they cost several times its effort.
@@ -109,7 +111,7 @@ class Comparison:
         except _Differs as found:
             message = f"{self.signature.name} with {found}"
             return Verdict("different", message, (), len(self.compared), len(self.discarded))
-        return self._summary(self.terms.no_alias)
+        return self._summary()
 
     @cached_property
     def _steering(self) -> Steering:
@@ -179,15 +181,13 @@ class Comparison:
         if image := self._sample(19):
             self._spend(data_ventures(image, constants, exact))
         if self._may_overlap:
-            self._spend(Venture([trial]) for trial in self._overlaps(integers))
+            self._spend(self._overlaps(integers))
             if image := self._sample(19):
-                trials = stride_overlaps(image, self._changed(image))
-                self._spend((Venture([trial]) for trial in trials), self.terms.effort // 2)
+                self._spend(stride_overlaps(image, self._changed(image)), self.terms.effort // 2)
             # At the largest sizes, lengths in bytes need more than 16 bits.
             for size in (19, LARGE):
                 if image := self._sample(size, "small"):
-                    trials = far_overlaps(image, self._changed(image))
-                    self._spend((Venture([trial]) for trial in trials), self.terms.effort // 2)
+                    self._spend(far_overlaps(image, self._changed(image)), self.terms.effort // 2)
         self._spend(limit_ventures(signature))
         self._spend(empty_ventures(signature), self.terms.effort // 2)
         self._spend(long_ventures(signature), 2 * self.terms.effort)
@@ -195,9 +195,11 @@ class Comparison:
             self._spend(self._past_sixteen_bits(), 16 * self.terms.effort)
         end = self._effort + 2 * self.terms.effort
         self._steering.steer(self._venture, lambda: self._effort < end)
-        self._spend(self._crossed(self._other_data), self.terms.effort // 2)
+        other_data = (data_ventures(image, (), exact, skews=()) for image in self._novel())
+        self._spend(_in_turn(other_data), self.terms.effort // 2)
         if self._may_overlap:
-            self._spend(self._crossed(self._other_addresses))
+            apart = (image for image in self._novel() if not image.trial.overlap)
+            self._spend(_in_turn(basic_overlaps(image, self._changed(image)) for image in apart))
         edges = [c for c in own if isinstance(c, int)]
         self._spend(costly_ventures(signature, edges, self.compared, self.terms.iterations))
 
@@ -206,43 +208,32 @@ class Comparison:
         small, large = self._sample(19), self._sample(70, "small")
         if small and large:
             further = further_overlaps(small, self._changed(small), constants)
-            for pair in zip_longest(further, basic_overlaps(large, self._changed(large))):
-                yield from filter(None, pair)
+            yield from _in_turn([further, basic_overlaps(large, self._changed(large))])
 
-    def _past_sixteen_bits(self) -> Iterator[Venture]:
+    def _past_sixteen_bits(self) -> Iterator[Venture | Trial]:
         """Where only one version has such a type: long loops, and overlaps of large arrays."""
         for second in (17, 67):
             for trial in pairs_of_sizes(self.signature, SHORT_MAX + 12, second, 1):
                 yield Venture([trial], 4 * STEPS)
-        streams = []
-        for trial in pairs_of_sizes(self.signature, LARGE, LARGE, 5) if self._may_overlap else ():
+        if self._may_overlap:
+            images = self._images(pairs_of_sizes(self.signature, LARGE, LARGE, 5))
+            yield from _in_turn(far_overlaps(image, self._changed(image)) for image in images)
+
+    def _images(self, trials: Iterable[Trial]) -> Iterator[Image]:
+        for trial in trials:
             with suppress(NoSuchInput):
-                image = make_image(self.signature, trial, {}, VENTURE_BYTES)
-                streams.append(far_overlaps(image, self._changed(image)))
-        for trials in zip_longest(*streams):
-            yield from (Venture([trial]) for trial in trials if trial)
+                yield make_image(self.signature, trial, {}, VENTURE_BYTES)
 
-    def _crossed(self, vary: Callable[[Image], Iterable[Venture]]) -> Iterator[Venture]:
-        """Variations of the inputs that were the first to take a branch, the latest first."""
-        streams = []
-        for trial in [t for t in self.novel[1:] if not t.sprinkle][:-5:-1]:
-            with suppress(NoSuchInput):
-                streams.append(vary(make_image(self.signature, trial, {}, VENTURE_BYTES)))
-        for ventures in zip_longest(*streams):
-            yield from filter(None, ventures)
+    def _novel(self) -> Iterator[Image]:
+        """The inputs that were the first to take a branch, the latest first."""
+        return self._images([trial for trial in self.novel[1:] if not trial.sprinkle][:-5:-1])
 
-    def _other_data(self, image: Image) -> Iterable[Venture]:
-        return data_ventures(image, (), not self.terms.reassociate, skews=())
-
-    def _other_addresses(self, image: Image) -> Iterable[Venture]:
-        trials = () if image.trial.overlap else basic_overlaps(image, self._changed(image))
-        return (Venture([trial]) for trial in trials)
-
-    def _spend(self, ventures: Iterable[Venture], effort: int | None = None) -> None:
+    def _spend(self, ventures: Iterable[Venture | Trial], effort: int | None = None) -> None:
         start, effort = self._effort, effort or self.terms.effort
-        for count, venture in enumerate(ventures):
+        for count, given in enumerate(ventures):
             if self._effort - start > effort * (1 if count >= MIN_VENTURES else 4):
                 return
+            venture = Venture([given]) if isinstance(given, Trial) else given
             for trial in venture.choices:
                 # Values that suit only some of the variables go into each of those.
                 is_partial = trial.sprinkle and trial.sprinkle.target
@@ -340,7 +331,7 @@ class Comparison:
         if is_telling and not self.telling:
             self.telling, self.least_steps = image, run.steps
 
-    def _summary(self, no_alias: bool) -> Verdict:
+    def _summary(self) -> Verdict:
         name, counts = self.signature.name, (len(self.compared), len(self.discarded))
         if self.unclear:
             message = f"{name} differed too rarely to tell which version races, with {self.unclear}"
@@ -356,7 +347,7 @@ class Comparison:
             )
         if self.slow and name != "main":
             notes.append(f"{name}: few inputs were tried, since each takes {self.slow:.2g} s")
-        if self.signature.promises and not no_alias and name != "main":
+        if self.signature.promises and not self.terms.no_alias and name != "main":
             notes.append(f"{name}: no overlapping arguments, since it uses restrict pointers")
         if self.signature.callees & _CLOCKS:
             notes.append(f"{name}: what it prints is not compared, since it reads a clock")
@@ -378,6 +369,10 @@ class Comparison:
         if overlapping := sum(trial.overlap is not None for trial in self.compared):
             message += f", {overlapping} with overlapping arguments"
         return Verdict("same", message, tuple(notes), *counts)
+
+
+def _in_turn(streams: Iterable[Iterable[_T]]) -> Iterator[_T]:
+    return filter(None, chain.from_iterable(zip_longest(*streams)))
 
 
 def _inputs(count: int) -> str:
