@@ -78,7 +78,7 @@ class Illegal(Refused):
 
 
 class _Told(Illegal):
-    def __init__(self, message: str, witness: Witness, where: str) -> None:
+    def __init__(self, message: str, witness: Witness, where: str = "") -> None:
         Refused.__init__(self)
         self._message, self.witness, self.where = message, witness, where
 
@@ -87,45 +87,34 @@ class _Told(Illegal):
         return self._message
 
 
-class Miscounted(Illegal):
+class Miscounted(_Told):
     """A schedule would drop an instance, or run one too often. The witness is that instance."""
 
     def __init__(self, action: str, miscount: Miscount) -> None:
-        Refused.__init__(self)
-        self._action, self._miscount = action, miscount
-
-    @cached_property
-    def witness(self) -> Witness:
-        instances = self._miscount.instances
-        values = sets.coordinates(_small_pair(isl.Map.from_domain(instances)), sets.SET)
-        names = [
-            str(instances.get_dim_name(sets.PARAM, at)) for at in range(instances.dim(sets.PARAM))
-        ]
-        iteration, _ = _iteration(self._miscount.statement, values[len(names) :])
-        kind = "repeated" if self._miscount.is_repeated else "dropped"
-        return Witness(
-            kind, "", iteration, iteration, dict(zip(names, values, strict=False)), True, (), ()
-        )
-
-    @property
-    def message(self) -> str:
-        fate = "run too often" if self._miscount.is_repeated else "never run"
-        sizes = f"with {_listed(self.witness.parameters)}, " if self.witness.parameters else ""
-        iteration = f"iteration ({_listed(self.witness.source)}) of {self._miscount.statement.name}"
-        return f"cannot {self._action}: {sizes}{iteration} would {fate}"
+        parameters, values = _small_pair(isl.Map.from_domain(miscount.instances))
+        iteration, _ = _iteration(miscount.statement, values)
+        kind = "repeated" if miscount.is_repeated else "dropped"
+        fate = "run too often" if miscount.is_repeated else "never run"
+        sizes = f"with {_listed(parameters)}, " if parameters else ""
+        instance = f"iteration ({_listed(iteration)}) of {miscount.statement.name}"
+        message = f"cannot {action}: {sizes}{instance} would {fate}"
+        super().__init__(message, Witness(kind, "", iteration, iteration, parameters, True, (), ()))
 
 
 def _listed(values: dict[str, int]) -> str:
     return ", ".join(f"{name}={value}" for name, value in values.items())
 
 
-def _small_pair(pairs: isl.Map) -> isl.Point:
-    """A point of the wrapped map: the first with no negative coordinate, if there is one."""
+def _small_pair(pairs: isl.Map) -> tuple[dict[str, int], list[int]]:
+    """Parameters and counters: the first with no negative one, if there are such."""
     points = pairs.wrap().flatten()
     count = points.dim(sets.PARAM)
     flat = points.move_dims(sets.SET, 0, sets.PARAM, 0, count)
     natural = flat & isl.Set.nat_universe(flat.get_space())
-    return (flat if natural.is_empty() else natural.lexmin()).sample_point()
+    point = (flat if natural.is_empty() else natural.lexmin()).sample_point()
+    values = sets.coordinates(point, sets.SET)
+    parameters = {str(pairs.get_dim_name(sets.PARAM, at)): values[at] for at in range(count)}
+    return parameters, values[count:]
 
 
 def _iteration(statement: Statement, values: list[int]) -> tuple[dict[str, int], isl.Set]:
@@ -138,10 +127,8 @@ def _iteration(statement: Statement, values: list[int]) -> tuple[dict[str, int],
 def witness(nest: Nest, violation: Violation) -> Witness:
     link, pairs = violation.link, violation.pairs
     dependence = link.dependence
-    values = sets.coordinates(_small_pair(pairs), sets.SET)
-    count, split = pairs.dim(sets.PARAM), pairs.dim(sets.PARAM) + pairs.dim(sets.IN)
-    parameters = {str(pairs.get_dim_name(sets.PARAM, at)): values[at] for at in range(count)}
-    source, first = _iteration(dependence.source, values[count:split])
+    (parameters, values), split = _small_pair(pairs), pairs.dim(sets.IN)
+    source, first = _iteration(dependence.source, values[:split])
     sink, second = _iteration(dependence.sink, values[split:])
     first, second = (point.intersect_params(sets.fixing(parameters)) for point in (first, second))
     shared = (

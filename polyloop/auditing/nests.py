@@ -68,7 +68,7 @@ class Audit:
 
     def _interchanged(self, module: Module) -> Rewritten | str:
         try:
-            return Rewritten(self._opt, "loop-interchange", self._flags, module)
+            return Rewritten(self._opt, self._flags, module)
         except Crash:
             raise
         except PolyloopError as error:

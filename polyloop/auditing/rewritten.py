@@ -67,16 +67,16 @@ def _only(module: Module, name: str) -> bytes:
 
 
 class Rewritten:
-    """One run of a loop pass. Raises `Crash`.
+    """One run of the interchange pass. Raises `Crash`.
 
     Each block is first given a name, and each instruction a line, to know them again afterwards.
     """
 
-    def __init__(self, opt: Opt, name: str, flags: Sequence[str], module: Module) -> None:
-        self._opt, self._name, self._flags, self._module = opt, name, flags, module
+    def __init__(self, opt: Opt, flags: Sequence[str], module: Module) -> None:
+        self._opt, self._flags, self._module = opt, flags, module
         marking = ["-strip-debug", "-debugify-level=locations"]
         named = opt.run(module.written(), "function(instnamer),debugify", marking)[0]
-        text, printed = blamed(opt, named, name, flags)
+        text, printed = blamed(opt, named, "loop-interchange", flags)
         self._parsed = cache(partial(parse_module, name=opt.program))
         self.before, self.after = self._parsed(named), self._parsed(text)
         self._remarks = [(int(line), text) for line, text in _REMARK.findall(printed)]
@@ -141,7 +141,7 @@ class Rewritten:
             pinned += [other.with_blocks(blocks)] if blocks != other.blocks else []
         module = replace(self._module, lines=(*self._module.lines, f"{_PIN} = constant i8 0", ""))
         module = parse_module(module.written(pinned), routine.name)
-        return Rewritten(self._opt, self._name, self._flags, module)
+        return Rewritten(self._opt, self._flags, module)
 
 
 def _code(routine: Routine) -> dict[str, object]:
