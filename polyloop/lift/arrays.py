@@ -130,6 +130,8 @@ class Arrays:
                 delinearize.expand(index, self.converter, site) for index, site in indices
             ]
             self.polynomials.update(zip((touch for touch, _ in uses), polynomials, strict=True))
+            if delinearize.row_lengths(polynomials) is None:
+                polynomials = list(map(delinearize.with_plain_factors, polynomials))
             for length in reversed(delinearize.row_lengths(polynomials) or ()):
                 polynomials = delinearize.in_whole_rows(polynomials, length)
             if lengths := delinearize.row_lengths(polynomials):

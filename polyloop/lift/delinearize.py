@@ -118,19 +118,35 @@ def row_lengths(polynomials: list[Expansion]) -> Factors | None:
     return lengths
 
 
+def _content(value: isl.PwAff | None) -> int:
+    """The largest number that is seen to divide it."""
+    numbers = [] if value else [1]
+    for _, aff in value.get_pieces() if value else ():
+        if aff.dim(isl.dim_type.div) or not aff.get_denominator_val().is_one():
+            return 1
+        slopes = (aff.get_coefficient_val(sets.PARAM, at) for at in range(aff.dim(sets.PARAM)))
+        numbers += [int(number.to_python()) for number in (aff.get_constant_val(), *slopes)]
+    return gcd(*numbers)
+
+
+def with_plain_factors(polynomial: Expansion) -> Expansion:
+    """With `3 * n` as three times the factor `n`, so that it nests with a stride of `n`."""
+
+    def plain(term: Term) -> Term:
+        coefficient, factors = term.coefficient, []
+        for factor in term.factors:
+            times = sets.val(_content(factor) or 1)
+            coefficient = coefficient and coefficient.scale_val(times)
+            factors.append(factor.scale_down_val(times))
+        return Term(coefficient, tuple(factors))
+
+    return Expansion(tuple(map(plain, polynomial.terms)), polynomial.bits)
+
+
 def in_whole_rows(polynomials: list[Expansion], length: isl.PwAff) -> list[Expansion]:
     """With rows k times as long, if each step is by k of them, as in `A[2 * (i * n + j)]`."""
     own = [t for p in polynomials for t in p.terms if _without(t.factors, (length,)) is not None]
-    numbers = []
-    for term in own:
-        if not (term.coefficient and term.coefficient.isa_aff()):
-            return polynomials
-        aff = term.coefficient.as_aff()
-        if aff.dim(isl.dim_type.div) or not aff.get_denominator_val().is_one():
-            return polynomials
-        slopes = (aff.get_coefficient_val(sets.PARAM, at) for at in range(aff.dim(sets.PARAM)))
-        numbers += [int(value.to_python()) for value in (aff.get_constant_val(), *slopes)]
-    if (times := gcd(*numbers)) < 2:
+    if (times := gcd(*(_content(term.coefficient) for term in own))) < 2:
         return polynomials
 
     def scaled(term: Term) -> Term:

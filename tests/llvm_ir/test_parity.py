@@ -124,3 +124,15 @@ def test_the_optimiser_keeps_a_kernel_s_pointers_apart():
     optimised = run_tool("opt-22", "-O2", "-S", text=code.decode()).stdout
     kernel = optimised.partition("define internal")[2]
     assert "ptrtoint" in kernel and not re.search(r"freeze ptr %[ab]\.in\b|memcheck", kernel)
+
+
+def test_a_constant_extent_between_two_others_leaves_subscripts_exact():
+    needs("flang-22")
+    source = """subroutine f(n, m, a)
+      real :: a(n, 3, m, 9)
+      do l = 2, 9; do k = 1, m; do j = 1, 3; do i = 1, n
+        a(i, j, k, l) = a(i, j, k, l - 1)
+      end do; end do; end do; end do
+    end"""
+    [dependence] = polyloop.read("f.f90", source=source).nest("f").dependences()
+    assert list(map("".join, dependence.directions)) == ["<==="]
