@@ -32,14 +32,21 @@ class Sources:
     def __init__(self, function: Function) -> None:
         self._escaping = function.escaping
         self._stored: dict[Symbol, set[Expr]] = defaultdict(set)
+        in_memory: list[Assign] = []
         for stmt in statements(function.body):
             if isinstance(stmt, Assign) and isinstance(stmt.target.type, Pointer):
+                in_memory += [] if isinstance(stmt.target, Var) else [stmt]
                 for symbol in symbols(written_subscripts(stmt.target)[0]):
                     self._stored[symbol] |= self._named_by(stmt.value)
             elif isinstance(stmt, Opaque):
                 for symbol in (s for s in stmt.assigns if not isinstance(s.type, Int | Float)):
                     others = filter(self._has_address, stmt.mentions - {symbol})
                     self._stored[symbol].update(map(Var, others))
+        # A store through a copy of a table's address is a store into the table.
+        for stmt in in_memory:
+            for table in self._of(written_subscripts(stmt.target)[0]):
+                for symbol in symbols(written_subscripts(table)[0]):
+                    self._stored[symbol] |= self._named_by(stmt.value)
 
     def _has_address(self, symbol: Symbol) -> bool:
         return symbol in self._escaping or not isinstance(symbol.type, Int | Float)
