@@ -49,7 +49,7 @@ COPY_OUT = 3.0
 LOST_EXITS = 10.0
 # Cycles to call the new code and to set up its loops, to test two arrays for overlap, to sort one
 # row behind a pointer, and to allocate and free a buffer.
-CALL, OVERLAP_TEST, ROW, BUFFER = 200.0, 5.0, 40.0, 200.0
+CALL, OVERLAP_TEST, ROW, BUFFER = 500.0, 5.0, 40.0, 200.0
 
 
 def locality(

@@ -9,7 +9,7 @@ from functools import reduce
 from polyloop.errors import Refused
 from polyloop.locality.machine import Machine
 from polyloop.lower.storage import keeps_rings_small
-from polyloop.nest import schedule
+from polyloop.nest import schedule, sets
 from polyloop.nest.model import Array, Band, Nest, Tree
 from polyloop.passes.draft import Draft
 from polyloop.transform.shrink import temporaries
@@ -63,9 +63,26 @@ def fused(draft: Draft) -> Iterator[Draft]:
             if len(ranks) == 1 and _share_arrays(nest, run):
                 rows = _SHARED_ROWS if setting.parallel else 1
                 size = rows if max(ranks) > 1 else min(_AMPLE_ROW, row_cells(nest, setting.machine))
-                if found := draft.then("fuse-tiles", run[0], run[-1], size):
+                places = [nest.schedule.index(band) for band in run]
+                start = draft if max(ranks) > 1 else reduce(_aligned, places, draft)
+                ends = (start.start.schedule[at] for at in (places[0], places[-1]))
+                if found := start.then("fuse-tiles", *(e for e in ends if isinstance(e, Band)), size):
                     yield _shrunk(found)
                     return
+
+
+def _aligned(draft: Draft, at: int) -> Draft:
+    """With a loop's index as the subscript of its temporaries. In Fortran they differ by one."""
+    nest, own = draft.start, temporaries(draft.start)
+    offsets = {
+        None if index is None else sets.as_constant(index.sub(placement.indices[0]))
+        for placement in schedule.placements(nest, nest.schedule[at : at + 1])
+        for access in placement.statement.accesses
+        if access.array in own
+        for index in access.subscripts
+    }
+    band, offset = nest.schedule[at], offsets.pop() if len(offsets) == 1 else None
+    return (isinstance(band, Band) and offset and draft.then("shift", band, offset)) or draft
 
 
 def _share_arrays(nest: Nest, run: Tree) -> bool:

@@ -105,6 +105,8 @@ class _Search:
         """The best form of each start, the runners-up for single parts, and the plain orders."""
         best = [_each_part(start, partial(self._cheapest, whole=start)) for start in starts]
         yield from sorted(best, key=self._key)
+        if best == [self._source]:
+            return
         others = [form for form in self._seen if all(form.recipe != b.recipe for b in best)]
         for form in sorted(others, key=self._key)[:_RUNNERS_UP]:
             yield rescheduled(form, form.schedule, "combine the parts")
