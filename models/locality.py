@@ -21,6 +21,8 @@ TEMPORARIES = 3
 UNROLLED, COPIES = 16, 64
 # Cycles to enter and leave an innermost loop.
 LOOP_ENTRY = 6.0
+# Cycles that a run in vectors waits for the stores of the run before, if its loads straddle them.
+STRADDLING = 100.0
 # A chain of operations this many cycles long overlaps the next run of its loop by half.
 WINDOW = 400.0
 
@@ -150,11 +152,26 @@ def _compiled(order: Order, lanes: int) -> tuple[float, float, float]:
         left = trips % lanes if trips == int(trips) or trips < lanes else (lanes - 1) / 2
         entry += left * max(_instructions(order, 1)[0], chain)
         trips = (trips - left) / lanes
+        entry += STRADDLING if _straddles_stores(order, lanes) else 0
         # A reduction gets a chain for each lane, but a distance limits the steps in flight.
         chain *= lanes if order.vector_width else 1
     exposed = chain * trips / (chain * trips + WINDOW)
     waiting = max(0.0, chain - body) * trips * exposed
     return runs * trips * body, runs * waiting, runs * (LOOP_ENTRY + entry)
+
+
+def _straddles_stores(order: Order, lanes: int) -> bool:
+    """Whether it reads the row that its last run wrote, moved sideways by less than a vector."""
+    inner, cells = order.inner.name, [r for r in order.references if r.offsets[1:]]
+    return any(
+        read.array == write.array
+        and read.strides == write.strides
+        and read.strides[inner] == read.element_bytes
+        and abs(read.offsets[-2] - write.offsets[-2]) == 1
+        and 0 < abs(read.offsets[-1] - write.offsets[-1]) < lanes
+        for write in cells if write.write
+        for read in cells if not read.write
+    )
 
 
 def _across(order: Order, lanes: int) -> tuple[float, float, float]:

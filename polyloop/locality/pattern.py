@@ -80,13 +80,15 @@ def pattern_of(
     """`extents` go with `address.axes`. `part` is one of the windows of those `widths`."""
     grain = gcd(line, *[round(address.strides[axis] * width) for axis, width in widths])
     free = [(axis, count) for axis, count in zip(address.axes, extents, strict=True) if count > 1]
-    start, bounding = address.array.offset, list[Repeat]()
+    start, bounding, box = address.array.offset, list[Repeat](), part.box
+    counts = dict(free)
     for subscript in address.subscripts:
-        slopes = subscript.slopes
-        ends = (slopes[axis] * part.box[axis][slopes[axis] < 0] for axis in address.axes)
-        low = min(max(subscript.low, round(subscript.constant + sum(ends))), subscript.high)
-        start += low * subscript.stride
-        terms = [(abs(slopes[axis]), count) for axis, count in free if slopes[axis]]
+        first, terms = subscript.constant, []
+        for axis, slope in enumerate(subscript.slopes):
+            if slope:
+                first += slope * box[axis][slope < 0]
+                terms += [(abs(slope), counts[axis])] if axis in counts else []
+        start += min(max(subscript.low, round(first)), subscript.high) * subscript.stride
         room = subscript.high - subscript.low
         if sum([slope * (count - 1) for slope, count in terms]) > room:
             step = max(1, gcd(*(round(slope) for slope, _ in terms)))

@@ -60,6 +60,13 @@ class Judge:
             self._costs[key] = scale * self.setting.cost_in_cache(nest) if scale else -inf
         return self._costs[key]
 
+    def closer_floor(self, nest: Nest) -> float:
+        """The same with the misses at the typical sizes, which are half of what `cost` needs."""
+        if not self._floor_scale or self.setting.rival_sizes is None:
+            return self.cost(nest)
+        in_cache = self.floor(nest) / self._floor_scale
+        return self.floor(nest) + (self.at(nest, self.setting.sizes) - in_cache) / 2
+
     @cached_property
     def _floor_scale(self) -> float:
         """What the rival sizes do to a cost in the cache. 0 if the model does not mind misses."""

@@ -90,7 +90,9 @@ class _Crossing:
         gain = cache(lambda at: self._gain(steps[at]))
         at = bisect_left(range(len(steps) - 1), True, key=lambda at: Rounded(needed) < gain(at))
         high = self._trips(loops, steps[at])
-        if not at or not (low := self._trips(loops, steps[at - 1])) or gain(at) <= needed:
+        low = self._trips(loops, steps[at - 1]) if at else 0
+        # While loops are short, their remainders make the gain too uneven to interpolate.
+        if low < _LONG ** min(2, len(loops)) or gain(at) <= needed:
             return high
         share = (needed - gain(at - 1)) / (gain(at) - gain(at - 1))
         return round(low * pow(high / low, share))

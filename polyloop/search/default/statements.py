@@ -86,7 +86,8 @@ def _cheapest(
 ) -> Iterator[tuple[Draft, float]]:
     """Up to `count` legal ones with their costs, no two of which differ only in deferred moves.
 
-    Each is looked at more closely only while it leads: in the cache, then sketched, then built.
+    Each is looked at more closely only while it leads: in the cache, then with its misses,
+    and then built.
     """
     limits, starts, least = judge.setting.limits, list[Nest](), below
 
@@ -96,16 +97,17 @@ def _cheapest(
         return Rounded(cost + abs(cost) * share if share else cost)
 
     floors = {d: judge.floor(d.sketch) for d in drafts if d.sketch}
-    waiting, is_sketched = {d: Rounded(cost) for d, cost in floors.items()}, set[Draft]()
+    waiting = {d: Rounded(cost) for d, cost in floors.items()}
+    looks = {d: [judge.closer_floor, judge.cost] for d in floors}
     while waiting and len(starts) < count:
-        draft = min(waiting, key=waiting.__getitem__)
-        reach = min(below, least + abs(least) * (limits.tiling_reach - 1))
+        draft = min((d for d in floors if d in waiting), key=waiting.__getitem__)
+        if waiting.pop(draft) > min(below, least + abs(least) * (limits.tiling_reach - 1)):
+            return
         if not draft.sketch or draft.start in starts or floors[draft] > least:
-            del waiting[draft]
-        elif draft not in is_sketched:
-            waiting[draft] = handicapped(draft, judge.cost(draft.sketch))
-            is_sketched.add(draft)
-        elif waiting.pop(draft) <= reach and draft.built and _has_storage(draft.built):
+            continue
+        if looks[draft]:
+            waiting[draft] = handicapped(draft, looks[draft].pop(0)(draft.sketch))
+        elif draft.built and _has_storage(draft.built):
             cost = handicapped(draft, judge.cost(draft.built))
             starts.append(draft.start)
             least = min(least, cost)
