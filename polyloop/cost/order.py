@@ -174,9 +174,8 @@ class Order:
             return facts.width if facts.vectorizable or self._nest.site.reassociate else 1
 
         inside = tuple(leaf.statement for leaf in schedule.inside(self._nest, bands[depth - 1]))
-        return self._once(
-            ("width", fixed, shape.axis(bands[depth - 1]), inside, self.vectors), width
-        )
+        question = "width", fixed, shape.axis(bands[depth - 1]), inside, self.vectors
+        return self._once(question, width, at_any_size=True)
 
     @cached_property
     def vectors(self) -> tuple[str, int] | None:
@@ -193,9 +192,8 @@ class Order:
         if not self._depth:
             return False
         band = self._placement.bands[self._depth - 1]
-        return self._once(
-            ("deters", band.counter, band.scalars), lambda: _deters(self._nest, band, self._leaves)
-        )
+        question = "deters", band.counter, band.scalars
+        return self._once(question, lambda: _deters(self._nest, band, self._leaves), at_any_size=True)
 
     @cached_property
     def operations(self) -> Mapping[str, int]:
@@ -371,9 +369,12 @@ class Order:
             found.append(work.Copied(leaf.statement, shape, copies))
         return tuple(found)
 
-    def _once(self, question: object, answer: Callable[[], T]) -> T:
+    def _once(self, question: object, answer: Callable[[], T], at_any_size: bool = False) -> T:
         """Many schedules have the same innermost body, and ask the same about it."""
-        memo, key = self._shape(self._placement).memo, (question, self._body)
+        shape = self._shape(self._placement)
+        memo = shape.sizeless if at_any_size else shape.memo
+        sizeless = ((c.statement, c.shape.counters, c.unrolled) for c in self._body)
+        key = question, tuple(sizeless) if at_any_size else self._body
         if key not in memo:
             memo[key] = answer()
         found: T = memo[key]

@@ -86,7 +86,10 @@ class Address:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`space` is the hull of the instances, which fill a `share` of it."""
+    """`space` is the hull of the instances, which fill a `share` of it.
+
+    The shapes that differ only in their sizes have one `sizeless` memo.
+    """
 
     counters: tuple[Counter, ...]
     steps: tuple[int, ...]
@@ -94,6 +97,7 @@ class Shape:
     share: float
     addresses: tuple[Address, ...]
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    sizeless: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
     def instances(self) -> float:
@@ -129,10 +133,11 @@ def shape_of(
     indices = [band.index[statement.name] for band in bands]
     counters = tuple(band.counter for band in bands)
     private = tuple(stored.get(access.array) for access in statement.accesses)
-    key = "shape", counters, private, *map(str, indices), *values.items()
-    if key not in memo(statement):
+    common = "shape", counters, private, *map(str, indices)
+    if (key := (common, *values.items())) not in memo(statement):
         tick()
-        memo(statement)[key] = _Builder(statement, indices, values).shape(counters, stored)
+        shape = _Builder(statement, indices, values).shape(counters, stored)
+        memo(statement)[key] = replace(shape, sizeless=memo(statement).setdefault(common, {}))
     found: Shape = memo(statement)[key]
     return found
 
@@ -151,6 +156,7 @@ class _Builder:
             forward = forward.intersect_domain(self._domain)
         self._back = forward.reverse().lexmin_pw_multi_aff()
         self._grid = grid_of(self._image)
+        self._known: dict[str, LinearSubscript] = {}
 
     def shape(
         self, counters: tuple[Counter, ...], stored: Mapping[Array, tuple[Counter, ...]]
@@ -196,13 +202,17 @@ class _Builder:
         return tuple(found)
 
     def _affine(self, index: isl.PwAff, stride: int) -> LinearSubscript:
-        index = sets.specialised(index, self._values)
+        if (text := str(index)) not in self._known:
+            self._known[text] = self._linear(sets.specialised(index, self._values))
+        return replace(self._known[text], stride=stride)
+
+    def _linear(self, index: isl.PwAff) -> LinearSubscript:
         low, high = axis_range(self._domain.apply(index.as_map()), 0)
         pieces = index.pullback_pw_multi_aff(self._back).get_pieces()
         # Of the pieces of a clamped or periodic subscript, the one that moves is the usual one.
         forms = [self._grid.form(aff) for _, aff in pieces] or [((0.0,) * self._rank, 0.0)]
         slopes, constant = max(forms, key=lambda form: (sum(map(bool, form[0])), -abs(form[1])))
-        return LinearSubscript(slopes, constant, low, high, stride)
+        return LinearSubscript(slopes, constant, low, high, 1)
 
     def _opaque(self, access: Access, at: int, stride: int) -> LinearSubscript:
         """It is taken to jump whenever a counter changes that it may depend on."""

@@ -69,14 +69,14 @@ def loops_around(
 
 
 def _has_constant_range(nest: Nest, placement: Placement, shape: Shape, axis: int) -> bool:
-    if (key := ("constant", axis)) not in shape.memo:
+    if (key := ("constant", axis)) not in shape.sizeless:
         statement = placement.statement
         band = next(band for band in placement.bands if band.counter is shape.counters[axis])
         values = statement.domain.apply(band.index[statement.name].as_map())
         values = sets.specialised(values, sets.known_values(nest))
         values = values.gist_params(values.params())
-        shape.memo[key] = values.is_bounded() and not sets.names(values)
-    return bool(shape.memo[key])
+        shape.sizeless[key] = values.is_bounded() and not sets.names(values)
+    return bool(shape.sizeless[key])
 
 
 def _runs(shape: Shape, outer: tuple[Band, ...]) -> float:
