@@ -169,8 +169,10 @@ def _straddles_stores(order: Order, lanes: int) -> bool:
         and read.strides[inner] == read.element_bytes
         and abs(read.offsets[-2] - write.offsets[-2]) == 1
         and 0 < abs(read.offsets[-1] - write.offsets[-1]) < lanes
-        for write in cells if write.write
-        for read in cells if not read.write
+        for write in cells
+        if write.write
+        for read in cells
+        if not read.write
     )
 
 

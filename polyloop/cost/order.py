@@ -193,7 +193,9 @@ class Order:
             return False
         band = self._placement.bands[self._depth - 1]
         question = "deters", band.counter, band.scalars
-        return self._once(question, lambda: _deters(self._nest, band, self._leaves), at_any_size=True)
+        return self._once(
+            question, lambda: _deters(self._nest, band, self._leaves), at_any_size=True
+        )
 
     @cached_property
     def operations(self) -> Mapping[str, int]:
@@ -373,7 +375,7 @@ class Order:
         """Many schedules have the same innermost body, and ask the same about it."""
         shape = self._shape(self._placement)
         memo = shape.sizeless if at_any_size else shape.memo
-        sizeless = ((c.statement, c.shape.counters, c.unrolled) for c in self._body)
+        sizeless = ((c.statement, c.shape.indices, c.unrolled) for c in self._body)
         key = question, tuple(sizeless) if at_any_size else self._body
         if key not in memo:
             memo[key] = answer()

@@ -88,7 +88,7 @@ class Address:
 class Shape:
     """`space` is the hull of the instances, which fill a `share` of it.
 
-    The shapes that differ only in their sizes have one `sizeless` memo.
+    Shapes with the same `indices`, which differ only in their sizes, have one `sizeless` memo.
     """
 
     counters: tuple[Counter, ...]
@@ -97,6 +97,7 @@ class Shape:
     share: float
     addresses: tuple[Address, ...]
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    indices: tuple[str, ...] = ()
     sizeless: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -133,11 +134,13 @@ def shape_of(
     indices = [band.index[statement.name] for band in bands]
     counters = tuple(band.counter for band in bands)
     private = tuple(stored.get(access.array) for access in statement.accesses)
-    common = "shape", counters, private, *map(str, indices)
+    texts = tuple(map(str, indices))
+    common = "shape", counters, private, texts
     if (key := (common, *values.items())) not in memo(statement):
         tick()
         shape = _Builder(statement, indices, values).shape(counters, stored)
-        memo(statement)[key] = replace(shape, sizeless=memo(statement).setdefault(common, {}))
+        sizeless = memo(statement).setdefault(common, {})
+        memo(statement)[key] = replace(shape, indices=texts, sizeless=sizeless)
     found: Shape = memo(statement)[key]
     return found
 

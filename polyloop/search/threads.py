@@ -12,12 +12,12 @@ from polyloop.errors import Refused
 from polyloop.lower.storage import keeps_rings_small
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest
-from polyloop.transform import names
+from polyloop.passes.draft import Draft
 from polyloop.transform.checked import remarked
-from polyloop.transform.interchange import permute
-from polyloop.transform.parallelize import parallelize_band
-from polyloop.transform.skew import skew_band
-from polyloop.transform.tile import tile_bands
+from polyloop.transform.names import locate
+
+# So many tiles of a wave share one start of the threads; with too few along a loop, threads idle.
+_TILES_IN_A_WAVE, _LEAST_TILES = 10, 4
 
 
 def choose_threads(nest: Nest, setting: Setting) -> Nest:
@@ -25,7 +25,7 @@ def choose_threads(nest: Nest, setting: Setting) -> Nest:
     result, tried = nest, set[str]()
     while order := _costliest(result, setting, tried):
         tried.add(order._placement.statement.name)
-        ways = (way(result, order, setting) for way in (_threaded, _over_tiles, _wavefront))
+        ways = (way(Draft(result, setting), order) for way in (_threaded, _over_tiles, _wavefront))
         result = next(filter(None, ways), result)
     if result is nest:
         message = "no loop is both parallel and long enough to repay threads"
@@ -43,16 +43,26 @@ def _costliest(nest: Nest, setting: Setting, tried: set[str]) -> Order | None:
     return max(found, key=lambda order: setting.model.score(order).total, default=None)
 
 
-def _on_threads(nest: Nest, band: Band) -> Nest | None:
+def _bands(draft: Draft, order: Order) -> tuple[Band, ...]:
+    return locate(draft.start, order._placement.leaf).bands
+
+
+def _on_threads(draft: Draft, band: Band) -> Nest | None:
     if not any(inner.threads for inner in schedule.bands(band.body)):
         with suppress(Refused):
-            result = parallelize_band(nest, band)
-            return result if keeps_rings_small(result) else None
+            found = draft.then("parallel", band)
+            return found.start if found and keeps_rings_small(found.start) else None
     return None
 
 
-def _threaded(nest: Nest, order: Order, setting: Setting) -> Nest | None:
-    cycles, loops = setting.cycles(order), order.loops
+def _in_waves(skewed: Draft | None, order: Order, depth: int) -> Nest | None:
+    result = _on_threads(skewed, _bands(skewed, order)[depth + 1]) if skewed else None
+    return result and remarked(result, "parallel", "Wavefront", "the tiles run in waves")
+
+
+def _threaded(draft: Draft, order: Order) -> Nest | None:
+    setting, loops = draft.setting, order.loops
+    cycles = setting.cycles(order)
     depths = [
         depth
         for depth, loop in enumerate(loops)
@@ -61,57 +71,36 @@ def _threaded(nest: Nest, order: Order, setting: Setting) -> Nest | None:
         and cycles / prod(max(1, outer.trips) for outer in loops[:depth]) >= _least_cycles(setting)
     ]
     depths.sort(key=lambda depth: loops[depth].trips < setting.limits.ample_trips)
-    found = (_on_threads(nest, order._placement.bands[depth]) for depth in depths)
+    found = (_on_threads(draft, order._placement.bands[depth]) for depth in depths)
     return next(filter(None, found), None)
 
 
-def _over_tiles(nest: Nest, order: Order, setting: Setting) -> Nest | None:
+def _over_tiles(draft: Draft, order: Order) -> Nest | None:
     """A wavefront over the innermost two of the loops over tiles that it has."""
-    placement = order._placement
-    tiles = list(takewhile(lambda band: band.tile, placement.bands))
-    if (
-        len(tiles) < 2
-        or setting.cycles(order) / prod(loop.trips for loop in order.loops[: len(tiles)])
-        < _least_cycles(setting) / 10
-    ):
+    tiles = list(takewhile(lambda band: band.tile, order._placement.bands))
+    each = draft.setting.cycles(order) / prod(max(1, n.trips) for n in order.loops[: len(tiles)])
+    if len(tiles) < 2 or each * _TILES_IN_A_WAVE < _least_cycles(draft.setting):
         return None
     depth, (small, large) = len(tiles) - 2, sorted(tiles[-2:], key=lambda band: band.tile or 1)
-    inside = {leaf.statement: small for leaf in schedule.leaves(tiles[-1].body)}
-    with suppress(Refused):
-        skewed = skew_band(nest, large, inside, (large.tile or 1) // (small.tile or 1))
-        if large is tiles[-1]:
-            loops = [*range(depth), depth + 1, depth, *range(depth + 2, len(placement.bands))]
-            skewed = permute(skewed, names.locate(skewed, placement.leaf), loops)
-        skewed = remarked(skewed, "parallel", "Wavefront", "the tiles run in waves")
-        return _on_threads(skewed, names.locate(skewed, placement.leaf).bands[depth + 1])
-    return None
+    skewed = draft.then("skew", large, small, (large.tile or 1) // (small.tile or 1))
+    if skewed and large is tiles[-1]:
+        skewed = skewed.then("permute", *reversed(_bands(skewed, order)[depth : depth + 2]))
+    return _in_waves(skewed, order, depth)
 
 
-def _wavefront(nest: Nest, order: Order, setting: Setting) -> Nest | None:
+def _wavefront(draft: Draft, order: Order) -> Nest | None:
     """Tile two neighbouring loops. The tiles on one anti-diagonal are then independent."""
-    placement, loops = order._placement, order.loops
-    cycles = setting.cycles(order)
+    setting, loops = draft.setting, order.loops
     rolled = [depth for depth, loop in enumerate(loops) if not loop.unrolled]
     for depth in reversed(rolled[:-1]):
-        pair = placement.bands[depth : depth + 2]
-        sizes = [
-            max(1, setting.limits.wave_tile // (band.tile or abs(band.counter.step)))
-            for band in pair
-        ]
+        pair = order._placement.bands[depth : depth + 2]
+        sizes = [max(1, setting.limits.wave_tile // (b.tile or abs(b.counter.step))) for b in pair]
         counts = [loop.trips / size for loop, size in zip(loops[depth:], sizes, strict=False)]
         waves = prod(max(1, loop.trips) for loop in loops[:depth]) * sum(counts)
-        if min(counts) < 4 or cycles / waves < _least_cycles(setting):
-            continue
-        with suppress(Refused):
-            tiled = tile_bands(nest, placement, dict(enumerate(sizes, depth)))
-            first, second = names.locate(tiled, placement.leaf).bands[depth : depth + 2]
-            inside = {leaf.statement: second for leaf in schedule.leaves(second.body)}
-            skewed = skew_band(tiled, first, inside, 1)
-            message = (
-                f"the tiles of {' and '.join(band.counter.name for band in pair)} run in waves"
-            )
-            skewed = remarked(skewed, "parallel", "Wavefront", message)
-            if result := _on_threads(skewed, names.locate(skewed, placement.leaf).bands[depth + 1]):
+        if min(counts) >= _LEAST_TILES and setting.cycles(order) / waves >= _least_cycles(setting):
+            tiled = draft.then("block", *pair, *sizes)
+            skewed = tiled and tiled.then("skew", *_bands(tiled, order)[depth : depth + 2], 1)
+            if result := _in_waves(skewed, order, depth):
                 return result
     return None
 

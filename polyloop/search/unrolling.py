@@ -10,10 +10,11 @@ from polyloop.cost.setting import Setting
 from polyloop.errors import InputError
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest
+from polyloop.passes.pipeline import run_given
 from polyloop.transform.checked import remarked
-from polyloop.transform.names import noted
+from polyloop.transform.names import exact
 from polyloop.transform.strips import TooLarge
-from polyloop.transform.unroll import unroll_band
+from polyloop.tree.remark import Step
 
 DEFAULT = "size-budget"
 
@@ -47,7 +48,7 @@ def choose_unrolling(nest: Nest, setting: Setting) -> Nest:
         )
         try:
             if factor > 1:
-                nest = noted(nest, unroll_band(nest, band, factor), "unroll", band, factor)
+                nest = run_given(nest, Step("unroll", (exact(nest, band), str(factor))))
         except TooLarge as error:
             nest = remarked(nest, "unroll", "NotUnrolled", str(error), applied=False)
     return (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, permutations
 
@@ -15,6 +16,7 @@ from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked
 from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.perfect import restacked
+from polyloop.tree.remark import Step
 
 
 def _pairs(nest: Nest) -> Iterator[Arguments]:
@@ -87,7 +89,8 @@ def permute(nest: Nest, placement: Placement, order: Sequence[int], action: str 
         return [bands[depth - top] for depth in order[top:bottom]]
 
     result = restacked(nest, chain, arrange, action, partial(_skew_advice, chain))
-    return names.noted(nest, result, "permute", *arrange(chain))
+    step = Step("permute", tuple(names.exact(nest, band) for band in arrange(chain)))
+    return replace(result, recipe=(*nest.recipe, step))
 
 
 def _skew_advice(chain: Sequence[Band], violation: Violation) -> str:

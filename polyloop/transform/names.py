@@ -14,7 +14,6 @@ from polyloop.errors import NoSuchLoop
 from polyloop.nest import schedule
 from polyloop.nest.model import Band, Nest
 from polyloop.nest.schedule import Placement
-from polyloop.tree.remark import Step
 
 Word = str
 """An argument of a pass that names no loop."""
@@ -121,9 +120,3 @@ def _plain(band: Band) -> str:
 def _with_line(band: Band) -> str:
     line = band.counter.origin.line
     return f"{_plain(band)}@{line}" if line else _plain(band)
-
-
-def noted(before: Nest, after: Nest, name: str, *arguments: Band | str | int) -> Nest:
-    """`after`, with the one step in its recipe that makes it of `before`."""
-    words = tuple(exact(before, a) if isinstance(a, Band) else str(a) for a in arguments)
-    return replace(after, recipe=(*before.recipe, Step(name, words)))

@@ -22,10 +22,10 @@ def parallelize(nest: Nest, loop: str) -> Nest:
 
     Raises `Illegal`, with a witness, if the loop carries a dependence.
     """
-    return names.each_named(nest, loop, parallelize_band)
+    return names.each_named(nest, loop, _on_threads)
 
 
-def parallelize_band(nest: Nest, band: Band) -> Nest:
+def _on_threads(nest: Nest, band: Band) -> Nest:
     name = band.counter.name
     code = (e for s in nest.statements for e in (*s.bindings.values(), *all_expressions(s.body)))
     parts = (part for expr in (*code, *(p.value for p in nest.parameters)) for part in walk(expr))
@@ -37,5 +37,4 @@ def parallelize_band(nest: Nest, band: Band) -> Nest:
         raise Unknown(f"cannot run {name} in parallel: only a test on data ends it")
     tree = schedule.replaced(nest.schedule, band, (replace(band, threads=True),))
     result = rescheduled(nest, tree, f"run {name} in parallel")
-    result = names.noted(nest, result, "parallel", band)
     return remarked(result, "parallel", "Parallelized", f"{name} runs on OpenMP threads")

@@ -48,9 +48,7 @@ def reschedule(nest: Nest, loop: str | None = None) -> Nest:
     context.set_schedule_max_constant_term(8)
     computed = isl.Schedule(forked(lambda: str(constraints.compute_schedule())))
     tree = _tree(computed.get_root().child(0), statements, ())
-    part = nest.schedule[:1] if any(nest.around) else ()
     result = rescheduled(nest, tree, "reschedule")
-    result = names.noted(nest, result, "reschedule", *(b for b in part if isinstance(b, Band)))
     return remarked(result, "reschedule", "Rescheduled", "took the schedule from isl's scheduler")
 
 

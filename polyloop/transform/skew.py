@@ -40,17 +40,14 @@ def skew(nest: Nest, loop: str, by: str, factor: int = 1) -> Nest:
         for placement in schedule.inside(nest, band):
             if (depth := names.depth_of(placement, by)) is not None:
                 others[placement.statement.name] = placement.bands[depth]
-        return skew_band(nest, band, others, factor) if others else nest
+        index = {
+            s: band.index[s].add(other.index[s].scale_val(sets.val(factor)))
+            for s, other in others.items()
+        }
+        tree = schedule.replaced(
+            nest.schedule, band, (replace(band, index={**band.index, **index}),)
+        )
+        return rescheduled(nest, tree, f"skew {moved}") if others else nest
 
     message = f"added {factor} times {added} to {moved}"
     return remarked(names.each_named(nest, loop, one), "skew", "Skewed", message)
-
-
-def skew_band(nest: Nest, band: Band, others: dict[str, Band], factor: int) -> Nest:
-    """`others` holds, for each statement that moves, the loop whose index is added."""
-    moved = {
-        s: band.index[s].add(by.index[s].scale_val(sets.val(factor))) for s, by in others.items()
-    }
-    tree = schedule.replaced(nest.schedule, band, (replace(band, index={**band.index, **moved}),))
-    result = rescheduled(nest, tree, f"skew {band.counter.name}")
-    return names.noted(nest, result, "skew", band, next(iter(others.values())), factor)

@@ -82,10 +82,7 @@ def tile_bands(nest: Nest, placement: Placement, given: Mapping[int, int]) -> Ne
         ]
 
     action = f"tile {', '.join(placement.bands[depth].counter.name for depth in sizes)}"
-    shape = {band: sizes.get(depth, 0) for depth, band in enumerate(chain, top)}
-    kept = {band: size for band, size in shape.items() if size or band is chain[0]}
-    result = restacked(nest, chain, arrange, action)
-    return names.noted(nest, result, "block", *kept, *kept.values())
+    return restacked(nest, chain, arrange, action)
 
 
 def over_tiles(band: Band, size: int, taken: set[str]) -> Band:

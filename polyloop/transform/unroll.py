@@ -35,7 +35,7 @@ def unroll(nest: Nest, loop: str, factor: int | None = None, remainder: Word = "
     The iterations that fill no turn run afterwards, or with `prologue`, first.
     """
     check_arguments(factor, remainder)
-    return names.each_named(nest, loop, partial(unroll_band, factor=factor, remainder=remainder))
+    return names.each_named(nest, loop, partial(_unrolled, factor=factor, remainder=remainder))
 
 
 def check_arguments(factor: int | None, remainder: str) -> None:
@@ -45,7 +45,7 @@ def check_arguments(factor: int | None, remainder: str) -> None:
         raise InputError(f"the remainder goes into an epilogue or a prologue, not into {remainder}")
 
 
-def unroll_band(nest: Nest, band: Band, factor: int | None, remainder: str = "epilogue") -> Nest:
+def _unrolled(nest: Nest, band: Band, factor: int | None, remainder: str = "epilogue") -> Nest:
     name, trips = band.counter.name, most_trips(nest, band)
     if factor == 1:
         return remarked(

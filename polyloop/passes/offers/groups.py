@@ -66,7 +66,9 @@ def fused(draft: Draft) -> Iterator[Draft]:
                 places = [nest.schedule.index(band) for band in run]
                 start = draft if max(ranks) > 1 else reduce(_aligned, places, draft)
                 ends = (start.start.schedule[at] for at in (places[0], places[-1]))
-                if found := start.then("fuse-tiles", *(e for e in ends if isinstance(e, Band)), size):
+                if found := start.then(
+                    "fuse-tiles", *(e for e in ends if isinstance(e, Band)), size
+                ):
                     yield _shrunk(found)
                     return
 
