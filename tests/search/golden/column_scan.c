@@ -1,5 +1,5 @@
 // interchange: Interchanged: ordered the loops as i, j
-// if-long: Guarded: only from 132 iterations of j, i
+// if-long: Guarded: only from 600 iterations of j, i
 // if-long: Guarded: only from 2 iterations of j
 // optimize: Optimized: about 6.4 times as fast, predicted for m=2000, n=2000
 /* polyloop: begin */
@@ -31,7 +31,7 @@ void column_scan(int n, int m, double S[restrict n][m]) {
   if (POLYLOOP_IS((int long j m i n S double), "(int long j m i n S double)") &&
       POLYLOOP_TYPE(m, int) && POLYLOOP_TYPE(n, int) &&
       POLYLOOP_TYPE(S, double (*__restrict)[m]) &&
-      POLYLOOP_PAYS((double)(long)m * (double)((long)n - 1) >= 132.0 && (long)m >= 2)) {
+      POLYLOOP_PAYS((double)(long)m * (double)((long)n - 1) >= 600.0 && (long)m >= 2)) {
     polyloop_kernel_column_scan(n, m, POLYLOOP_CELLS(S));
   } else {
   for (int j = 0; j < m; j++)

@@ -1,7 +1,7 @@
 // interchange: Interchanged: ordered the loops as i, j
 // vectorize: Vectorized: j runs in vectors
 // unroll-and-jam: PartialUnrolled: 4 iterations of i at a time
-// if-long: Guarded: only from 144 iterations of j, i
+// if-long: Guarded: only from 625 iterations of j, i
 // optimize: Optimized: about 4.9 times as fast, predicted for m=2000, n=2000
 /* polyloop: begin */
 #define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
@@ -109,7 +109,7 @@ void column_sums(int n, int m, double sum[restrict m], double squares[restrict m
       POLYLOOP_TYPE(sum, double *__restrict) &&
       POLYLOOP_TYPE(X, const double (*__restrict)[m]) &&
       POLYLOOP_TYPE(squares, double *__restrict) &&
-      POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 144.0)) {
+      POLYLOOP_PAYS((double)(long)m * (double)(long)n >= 625.0)) {
     polyloop_kernel_column_sums(n, m, POLYLOOP_CELLS(sum), POLYLOOP_CELLS(squares), POLYLOOP_CELLS(X));
   } else {
   for (int j = 0; j < m; j++)

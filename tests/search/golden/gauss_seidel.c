@@ -1,5 +1,5 @@
 // unroll-and-jam: PartialUnrolled: 8 iterations of i at a time
-// if-long: Guarded: only from 529 iterations of i, j
+// if-long: Guarded: only from 2304 iterations of i, j
 // optimize: Optimized: about 2.9 times as fast, predicted for n=2000, m=2000
 /* polyloop: begin */
 #define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
@@ -54,7 +54,7 @@ void gauss_seidel(int n, int m, double U[restrict n][m]) {
   if (POLYLOOP_IS((int long i n j m U double), "(int long i n j m U double)") &&
       POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(m, int) &&
       POLYLOOP_TYPE(U, double (*__restrict)[m]) &&
-      POLYLOOP_PAYS((double)((long)n - 2) * (double)((long)m - 2) >= 529.0)) {
+      POLYLOOP_PAYS((double)((long)n - 2) * (double)((long)m - 2) >= 2304.0)) {
     polyloop_kernel_gauss_seidel(n, m, POLYLOOP_CELLS(U));
   } else {
   for (int i = 1; i < n - 1; i++)

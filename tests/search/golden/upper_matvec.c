@@ -1,6 +1,6 @@
 // interchange: Interchanged: ordered the loops as i, j
 // unroll-and-jam: PartialUnrolled: 8 iterations of i at a time
-// if-long: Guarded: only from 625 iterations of j, i
+// if-long: Guarded: only from 2500 iterations of j, i
 // optimize: Optimized: about 3 times as fast, predicted for n=2000
 /* polyloop: begin */
 #define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
@@ -74,7 +74,7 @@ void upper_matvec(int n, double y[restrict n], const double U[restrict n][n],
       POLYLOOP_TYPE(n, int) && POLYLOOP_TYPE(y, double *__restrict) &&
       POLYLOOP_TYPE(U, const double (*__restrict)[n]) &&
       POLYLOOP_TYPE(x, const double *__restrict) &&
-      POLYLOOP_PAYS((double)(long)n * (double)(long)n >= 625.0)) {
+      POLYLOOP_PAYS((double)(long)n * (double)(long)n >= 2500.0)) {
     polyloop_kernel_upper_matvec(n, POLYLOOP_CELLS(y), POLYLOOP_CELLS(U), POLYLOOP_CELLS(x));
   } else {
   for (int j = 0; j < n; j++)
