@@ -1,5 +1,7 @@
 """The default model: a loop order's predicted time in cycles, as docs/locality.md explains."""
 
+from itertools import permutations
+
 from polyloop import Order
 
 # What the core can start in one cycle.
@@ -162,17 +164,15 @@ def _compiled(order: Order, lanes: int) -> tuple[float, float, float]:
 
 def _straddles_stores(order: Order, lanes: int) -> bool:
     """Whether it reads the row that its last run wrote, moved sideways by less than a vector."""
-    inner, cells = order.inner.name, [r for r in order.references if r.offsets[1:]]
+    cells = [reference for reference in order.references if reference.offsets[1:]]
     return any(
-        read.array == write.array
-        and read.strides == write.strides
-        and read.strides[inner] == read.element_bytes
-        and abs(read.offsets[-2] - write.offsets[-2]) == 1
+        (read.array, read.strides) == (write.array, write.strides)
+        and read.strides[order.inner.name] == read.element_bytes
+        and (rows := write.offsets[-2] - read.offsets[-2])
+        and rows in (read.coefficients[-2] or {}).values()
         and 0 < abs(read.offsets[-1] - write.offsets[-1]) < lanes
-        for write in cells
-        if write.write
-        for read in cells
-        if not read.write
+        for write, read in permutations(cells, 2)
+        if write.write and not read.write
     )
 
 

@@ -26,5 +26,5 @@ def test_names_and_messages_come_back(version, tmp_path):
     records = list(yaml.load_all(text, yaml.BaseLoader))
     assert {(r["Function"], r["DebugLoc"]["File"]) for r in records} == {("größe", "it's größe.c")}
     read = ["".join(part["String"] for part in record["Args"]).split() for record in records]
-    assert read == [remark.message.split() for remark in result.nests[0].remarks]
+    assert read == [remark.text.split() for remark in result.nests[0].remarks]
     assert r"'\t'" in read[0]

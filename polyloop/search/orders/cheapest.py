@@ -104,11 +104,11 @@ class _Comparison:
         return best if best is not None and self._saves(best, self._needed) else None
 
     def move(self, order: Permutation) -> Decision:
-        reason = f"the cost falls from {self._now} to {self._scores[order]}"
+        reason = f"the cost falls from {self._now.total:.4g} to {self._scores[order].total:.4g}"
         return self._decision(INTERCHANGED, order, reason)
 
     def reasons_to_stay(self, has_moved: bool) -> Iterator[Decision]:
-        choices, now = self._choices, self._now
+        choices, now = self._choices, f"{self._now.total:.4g}"
         legal, illegal = self._cheapest(legal=True), self._cheapest(legal=False)
         if len(choices.movable) > self._depth:
             reason = f"only the {self._depth} innermost loops are reordered"
@@ -116,21 +116,24 @@ class _Comparison:
         if illegal is not None and self._saves(illegal, 0):
             refusal = choices.checked(illegal)
             assert isinstance(refusal, Refused)
-            reason = f"the cost would fall from {now} to {self._scores[illegal]}, but {refusal}"
+            then = f"{self._scores[illegal].total:.4g}"
+            reason = f"the cost would fall from {now} to {then}, but {refusal}"
             yield self._decision(refusal_name(refusal), illegal, reason)
         elif not has_moved and (other := legal or illegal) is not None:
             score = self._scores[other]
-            if score.ties(now):
+            if score.ties(self._now):
                 reason = f"both cost {now}"
-            elif score.total > now.total:
-                reason = f"the cost would rise from {now} to {score}"
+            elif score.total > self._now.total:
+                reason = f"the cost would rise from {now} to {score.total:.4g}"
             else:
                 gain = f"a gain below min-gain={self._model.min_gain:g}"
-                reason = f"the cost would fall only from {now} to {score}, {gain}"
+                reason = f"the cost would fall only from {now} to {score.total:.4g}, {gain}"
             yield self._decision(NOT_PROFITABLE, other, reason)
 
     def _decision(self, name: str, order: Permutation, reason: str) -> Decision:
         choices, rule = self._choices, self._model.name
         line = choices.placement.bands[-1].counter.origin.line
         before, after = choices.names(choices.present), choices.names(order)
-        return Decision(name, before, after, rule, f"[{rule}] {reason}", line)
+        other = self._scores.get(order, self._now)
+        terms = f"{self._now} as it was, and {other} in that order" if other.terms else ""
+        return Decision(name, before, after, rule, f"[{rule}] {reason}", line, terms=terms)

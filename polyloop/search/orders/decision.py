@@ -15,7 +15,8 @@ class Decision:
     """Whether loops in the order `before` are put in the order `after`.
 
     `name` is the remark's, and `rule` the part of the model that decided. `unsound` is the exact
-    check's refusal of a swap that the model's own legality rule allows.
+    check's refusal of a swap that the model's own legality rule allows. `terms` are those of
+    the costs.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Decision:
     reason: str
     line: int
     unsound: str = ""
+    terms: str = ""
 
     @property
     def applied(self) -> bool:
@@ -41,7 +43,7 @@ class Decision:
     def in_short(self) -> Remark:
         """For a move among others, with its reason in the details."""
         message = f"ordered the loops as {', '.join(self.after)}"
-        return Remark("interchange", self.name, message, True, self.line, self.reason)
+        return Remark("interchange", self.name, message, True, self.line, self.terms or self.reason)
 
     def remark(self) -> Remark:
-        return Remark("interchange", self.name, str(self), self.applied, self.line)
+        return Remark("interchange", self.name, str(self), self.applied, self.line, self.terms)
