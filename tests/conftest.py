@@ -1,11 +1,14 @@
 import gc
 import os
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from polyloop.errors import Internal
+from polyloop.languages.llvm.text import check, parse
 from polyloop.measure import verify
 
 # No test, nor any process that one starts, sees the host's caches or vectors.
@@ -52,6 +55,25 @@ def golden(request):
         assert text == path.read_text()
 
     return compare
+
+
+@pytest.fixture(autouse=True, scope="session")
+def small_forks():
+    """Each module of IR is checked in a fork, which costs far less from a small process."""
+    own = os.getpid()
+    with (
+        ProcessPoolExecutor(1, get_context("spawn")) as small,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+
+        def checked(source, name):
+            if os.getpid() != own:
+                return check.check(source, name)
+            check.require_llvmlite(name)
+            return small.submit(check.check, source, name).result()
+
+        patch.setattr(parse, "check", checked)
+        yield
 
 
 @pytest.fixture(autouse=True)
