@@ -31,7 +31,7 @@ class SearchLimits:
     jam_penalty: float = 0.0
     tile_penalty: float = 0.0
     """A share to add to the model's cost for each jam, and for tiles."""
-    work: int = 1000
+    work: int = 2000
     """The most statements in all the schedules that are tried for one outermost loop."""
     hot_statements: int = 6
     """How many statements of an outermost loop are planned for."""

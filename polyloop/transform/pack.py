@@ -214,8 +214,10 @@ class _Layout:
         strides = tuple(Stride(size, tuple(extents[at + 1 :])) for at in range(len(extents)))
         if panel:
             # Lines and pages are touched as if the last two dimensions had changed places, and
-            # the columns were padded so as not to compete for sets.
-            column = sets.shifted(sets.rounded_down(extents[-2], 128), 128 + 64 // size)
+            # the columns were padded so as not to compete for sets: by a line for the caches, and
+            # by a quarter for the TLB.
+            longer = extents[-2].add(sets.floor_divided(extents[-2], 4))
+            column = sets.shifted(sets.rounded_down(longer, 128), 128 + 64 // size)
             strides = *strides[:-2], Stride(size), Stride(size, (column,))
         self._array = Array(
             name,
