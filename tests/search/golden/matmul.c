@@ -5,7 +5,7 @@
 // unroll-and-jam: PartialUnrolled: 6 iterations of i at a time
 // if-long: Guarded: only from 1728 iterations of i, j, k
 // if-long: Guarded: only from 4 iterations of i
-// optimize: Optimized: about 31 times as fast, predicted for n=2000, m=2000, p=2000
+// optimize: Optimized: about 38 times as fast, predicted for n=2000, m=2000, p=2000
 /* polyloop: begin */
 #define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
 #if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
