@@ -92,7 +92,14 @@ def test_a_recipe_touches_its_own_nest_alone(gap):
             result = program.optimize(one.recipe)
             assert result.code == one.code(), one.recipe
             assert [other.changed for other in result.nests] == [k == at for k in range(3)]
-            assert result.recipe == one.recipe
+            if any(remark.name == "NotVectorized" for remark in result.nests[at].remarks):
+                # A step that the code does not keep leaves the recipe, and only that.
+                recipes = {
+                    re.sub(r"vectorize.*?\),?", "", r.recipe).strip(",") for r in (result, one)
+                }
+                assert len(recipes) == 1 and program.optimize(result.recipe).code == result.code
+            else:
+                assert result.recipe == one.recipe
 
 
 def test_a_recipe_of_joined_nests_joins_them_again():
