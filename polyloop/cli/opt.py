@@ -98,10 +98,10 @@ class Job:
                 write_atomically(output, code)
         elif output:
             result.write(output, parents=bool(self.root))
-        remarks = [
-            in_full(nest) if self.verbose else in_brief(nest, self.passes is None)
-            for nest in result.nests
-        ]
+        is_searched = self.passes is None
+        each = (in_full(n) if self.verbose else in_brief(n, is_searched) for n in result.nests)
+        # The loops of one macro would all say the same.
+        remarks = list(dict.fromkeys(each))
         for region in program.irreducible_regions(self.function) if program.has_graphs else ():
             remarks.append(f"{program.path}:{region.line}: {region}")
         remarks += [f"{program.path}: {verdict}"] if verdict else []
