@@ -141,7 +141,7 @@ class Nest(NestFacts):
 
     def code(self) -> bytes:
         """The whole file, in its own language, with this nest rewritten."""
-        return self._placed.code()
+        return self._placed.code
 
     def to_c(self) -> str:
         """The whole C file with this nest rewritten; for LLVM IR, just the nest, for reading."""

@@ -40,7 +40,7 @@ def rewritten_for_all(
             nest
             for nest in changed
             if not _lacks(other, nest)
-            and replayed(other, nest.source.around.function.name, [nest]) != nest.code()
+            and replayed(other, nest.source.around.function.name, [nest]) != nest.code
         ]
         clashes = dict.fromkeys(own or ([] if _reads(other, code) else changed), name) | clashes
     if clashes:

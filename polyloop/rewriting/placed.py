@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
@@ -145,6 +146,7 @@ class Placed:
         drawn = islice(draws(self.model, seed, faces(self)), count)
         return [replace(self, inner=inner) for inner in drawn]
 
+    @cached_property
     def code(self) -> bytes:
         """The whole file with this nest rewritten."""
         with working_on(self.location):

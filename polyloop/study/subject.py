@@ -154,6 +154,6 @@ class Subject:
 
     def _code(self, order: str) -> bytes | str:
         try:
-            return Placed(self.nest._source, self.orders[order]).code()
+            return Placed(self.nest._source, self.orders[order]).code
         except Refused as refusal:
             return str(refusal)
