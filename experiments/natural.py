@@ -19,6 +19,7 @@ import time
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from statistics import geometric_mean, median
 
 import numpy as np
@@ -95,8 +96,10 @@ def race(
         if name.startswith("opt") and not all(map(np.array_equal, arrays, own)):
             raise SystemExit(f"{kernel.path.stem}: {name} gives other bits at {sizes}")
     times = int(5e-4 / run("gcc", 1 + int(1e-4 / best["gcc"]))) + 1
-    for _ in range(rounds):
-        best = {name: min(seconds, run(name, times)) for name, seconds in best.items()}
+    # What ran just before leaves its mark on the caches and the clock, so the order changes.
+    for turn in range(rounds):
+        for name in Random(turn).sample(list(best), len(best)):
+            best[name] = min(best[name], run(name, times))
     return best
 
 
