@@ -31,7 +31,7 @@ def values(results: Results) -> Values:
         "schedules": schedules.rankings(results),
         "fresh": fresh.orders(results),
         "fresh-schedules": fresh.schedules(results),
-        "speed": speed.natural(results, "natural.md"),
+        "speed": speed.natural(results, "third-held-out.md"),
         "earlier": [speed.natural(results, f"{nth}-held-out.md") for nth in ("first", "second")],
         "polybench": speed.polybench(results),
         "blas": speed.against_blas(results),

@@ -589,7 +589,7 @@ best simple rules, or that a learned model beats it on whole schedules.] The def
 transformations, yields code that is #speed.mean times as fast as the best peer's on the fresh functions and #v.polybench.mean times on PolyBench, though
 not faster on every one. Exact legality also exposes
 more cycles among LLVM's rules, which a search under a cost of the present schedule avoids. `make paper` rebuilds every number here from the stored results,
-and `make measure` measures the checked-out version afresh, on all but PolyBench and the two earlier held-out sets.
+and `make measure` measures the checked-out version afresh, on all but PolyBench and the held-out speed-ups, which only a frozen version can give.
 
 #set text(size: 8pt)
 #set par(spacing: 0.7em)
