@@ -157,7 +157,7 @@ def rewrite(random, function, prelude, flags, counts, sought):
     if code == source:
         counts["no pass applied"] += 1
         return None
-    origins = {nest._site.region.origin for nest in nests}
+    origins = {part.source.region.origin for nest in nests for part in nest._placed.parts}
     before = "".join(OUTSIDE.findall(code))
     new = OUTSIDE.sub("", code).removeprefix(head)
     new = _counting(new, {source[at.start - at.lead : at.end] for at in origins})
