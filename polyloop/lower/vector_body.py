@@ -67,7 +67,7 @@ class Unfit(Exception):
 
 
 def slope(expr: Expr, counter: Symbol) -> int | None:
-    """By how much it grows with the counter; for a place, in cells. None if that varies."""
+    """By how much its value grows with the counter. None if that varies, as it does for a load."""
     if counter not in symbols(expr):
         return 0
     parts = [slope(part, counter) for part in operands(expr)]
@@ -78,9 +78,12 @@ def slope(expr: Expr, counter: Symbol) -> int | None:
             return only if isinstance(expr, Fitting) or kind.holds(operand.type) else None
         case Binary("+" | "-" as op, wraps=False), [int(first), int(second)]:
             return first + second if op == "+" else first - second
-        case Index(), [0, only] if not isinstance(expr.type, ArrayOf):
-            return only
     return None
+
+
+def promoted(kind: Type) -> Type:
+    """The type in which to add lanes to a counter. C has no arithmetic on a narrower one."""
+    return INT if isinstance(kind, Int) and kind.bits < INT.bits else kind
 
 
 def _zero(kind: Type) -> Expr:
@@ -186,11 +189,12 @@ class VectorBody:
 
     def _at(self, expr: Expr, group: int, lane: Expr | None = None) -> Expr:
         """Its value in one lane, or else in the group's first iteration."""
-        at: Expr = Var(self._counter)
+        at = converted(Var(self._counter), promoted(self._counter.type))
         if group:
             whole = Binary("*", Const(group, INT), self._lanes, INT) if group > 1 else self._lanes
             at = Binary("+", at, converted(whole, at.type), at.type)
         at = Binary("+", at, converted(lane, at.type), at.type) if lane else at
+        at = converted(at, self._counter.type) if group or lane else Var(self._counter)
 
         def rule(part: Expr) -> Expr | None:
             if own := self._own(part, group):
@@ -214,7 +218,8 @@ class VectorBody:
         """Whether the lanes lie side by side in memory."""
         is_cell = isinstance(place, Index) and not isinstance(place, Bytes)
         is_direct = not any(symbol in self._copies for symbol in symbols(place))
-        return is_cell and is_direct and slope(place, self._counter) == 1
+        slopes = [slope(part, self._counter) for part in operands(place)]
+        return is_cell and is_direct and slopes == [0, 1]
 
     def _row(self, place: Expr, group: int) -> Expr:
         return OnLanes("row", (self._at(place, group),), self._type(place.type))

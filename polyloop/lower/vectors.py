@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyloop.errors import Unknown
-from polyloop.lower.vector_body import Unfit, VectorBody
+from polyloop.lower.vector_body import Unfit, VectorBody, promoted
 from polyloop.nest.model import Counter
 from polyloop.tree.errors import ERRNO
 from polyloop.tree.expr import (
@@ -58,7 +58,7 @@ def with_vectors(block: Block, outcomes: dict[Symbol, str | None]) -> Block:
 
 def _in_vectors(loop: For) -> Stmt:
     """Loops over several vectors at once, over single ones, and over the iterations left."""
-    kind = loop.counter.type
+    kind = promoted(loop.counter.type)
     targets = [s.target for s in statements(loop.body) if isinstance(s, Assign)]
     if ERRNO in targets:
         raise Unfit("each iteration must note its own `errno`; -fno-math-errno would waive that")
@@ -74,6 +74,7 @@ def _in_vectors(loop: For) -> Stmt:
         case _:
             raise Unfit("it does not count up by one to a fixed end")
     start, end = (Symbol(f"{loop.counter.name}_{role}", kind) for role in ("from", "to"))
+    first = converted(Var(start), loop.counter.type)
     loops: list[Stmt] = []
     for count in dict.fromkeys([loop.vectors, 1]):
         width = Binary("*", Const(count, INT), lanes, INT) if count > 1 else lanes
@@ -81,9 +82,9 @@ def _in_vectors(loop: For) -> Stmt:
         wide = ULONG if kind == ULONG else LONG
         left = Binary("-", converted(Var(end), wide), converted(Var(start), wide), wide)
         test = Binary(">=", left, converted(width, wide), INT)
-        inner = Let(((loop.counter, Var(start)),), VectorBody(loop, count, lanes).body())
+        inner = Let(((loop.counter, first),), VectorBody(loop, count, lanes).body())
         loops.append(For(start, Var(start), test, 0, (inner, step), origin=loop.origin))
-    loops.append(replace(loop, start=Var(start), independent=False, vectors=0))
-    runs = substitute(loop.test, {loop.counter: Var(start)})
+    loops.append(replace(loop, start=first, independent=False, vectors=0))
+    runs = substitute(loop.test, {loop.counter: first})
     last = Select(runs, stop, Var(start), kind)
-    return Let(((start, loop.start), (end, last)), tuple(loops))
+    return Let(((start, converted(loop.start, kind)), (end, last)), tuple(loops))

@@ -55,6 +55,8 @@ def lanes_of(kind: Type) -> int:
 def fitted(site: LoopSite, block: Block) -> Block:
     """With vectors of the target's width under LLVM's names, and only the hints that it needs."""
     width = vector_bytes(site)
+    # The vectors of 32-bit Arm take subnormal numbers for zero, and its scalars do not.
+    flushes = re.match(r"arm(?!64)|thumb", site.module.triple or "")
     features = site.module.function_attributes(site.routine.name).get('"target-features"', "")
     # With leave to reorder sums, LLVM has a better way to vectors, which a fence would bar.
     parts = (part for expr in all_expressions(block) for part in walk(expr))
@@ -64,7 +66,8 @@ def fitted(site: LoopSite, block: Block) -> Block:
     def sized(kind: Type) -> Type:
         if isinstance(kind, Vector):
             lane = "i1" if isinstance(kind, Mask) else spelling_of(kind.lane)
-            return replace(kind, name=f"<{width // scalar_bytes(kind.lane)} x {lane}>", size=width)
+            size = scalar_bytes(kind.lane) if flushes else width
+            return replace(kind, name=f"<{size // scalar_bytes(kind.lane)} x {lane}>", size=size)
         return replace(kind, element=sized(kind.element)) if isinstance(kind, ArrayOf) else kind
 
     def changed(expr: Expr) -> Expr:

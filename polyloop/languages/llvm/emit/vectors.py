@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 from polyloop.languages.llvm.emit.expressions import ExpressionWriter
+from polyloop.languages.llvm.emit.operators import arithmetic
 from polyloop.languages.llvm.emit.target import lanes_of
 from polyloop.languages.llvm.text.binding import FAST_MATH, Foreign
 from polyloop.languages.llvm.text.code import copy
 from polyloop.languages.llvm.text.layout import spelling_of
-from polyloop.tree.expr import Const, Expr, Fence, OnLanes, Symbol, Var
-from polyloop.tree.types import INT, Type
-from polyloop.tree.vectors import Vector, in_lane
+from polyloop.tree.expr import Binary, Const, Expr, Fence, OnLanes, Symbol, Var
+from polyloop.tree.types import BOOL, INT, Type
+from polyloop.tree.vectors import Mask, Vector, in_lane
 
 
 class VectorWriter(ExpressionWriter):
@@ -35,6 +36,11 @@ class VectorWriter(ExpressionWriter):
                 return self._access(f"load volatile {spelling_of(kind)}", cell, spelling_of(kind))
             case Foreign(_, (_, *_), Vector()):
                 return self._on_each_lane(expr)
+            case Binary("&" | "|" as op, first, second, Mask(name)):
+                # The second may be poison in the lanes that the first decides.
+                start = f"{arithmetic(op, BOOL, False)} {self.typed(first)}"
+                decided = self.frozen(self.value(second), name)
+                return self.builder.compute(f"{start}, {decided}", name)
             case OnLanes():
                 return self._on_lanes(expr, spelling_of(expr.type))
         return super()._computed(expr)
