@@ -8,7 +8,10 @@ from dataclasses import replace
 from functools import cache, partial
 
 from polyloop.languages.llvm.emit.regions import region_of
+from polyloop.languages.llvm.read.effects import Effects
+from polyloop.languages.llvm.read.obstacles import order_of_errors
 from polyloop.languages.llvm.text.binding import Foreign, IRProgram
+from polyloop.languages.llvm.text.tags import is_typed
 from polyloop.tree.expr import (
     Call,
     Cast,
@@ -44,9 +47,10 @@ _ALLOCATING, _FREEING = ("malloc", "calloc", "_Znam"), ("free", "_ZdaPv")
 
 def with_neighbours_joined(program: IRProgram) -> IRProgram:
     program = replace(program, sites={loop: cache(site) for loop, site in program.sites.items()})
+    effects = Effects(program.module)
 
     def joined(function: Function) -> Function:
-        body = with_runs(function.body, partial(_region, program, function))
+        body = with_runs(function.body, partial(_region, program, effects, function))
         runs = [stmt for stmt in statements(body) if isinstance(stmt, Scop)]
         if not runs or any(isinstance(stmt, Opaque) for stmt in statements(body)):
             return function
@@ -61,7 +65,7 @@ def with_neighbours_joined(program: IRProgram) -> IRProgram:
     return replace(program, functions=tuple(map(joined, program.functions)))
 
 
-def _region(program: IRProgram, function: Function, run: Block) -> Scop | None:
+def _region(program: IRProgram, effects: Effects, function: Function, run: Block) -> Scop | None:
     """Its lines must have the headers of all its loops, and of no others."""
     own = [stmt for stmt in statements(run) if isinstance(stmt, Loop)]
     region = as_region(run, max(loop.origin.end for loop in own))
@@ -73,7 +77,13 @@ def _region(program: IRProgram, function: Function, run: Block) -> Scop | None:
         return None
     parts = (part for expr in all_expressions(run[1:-1]) for part in walk(expr))
     is_plain = not any(isinstance(part, Call) for part in parts)
-    return region if is_plain and region_of(program, region) else None
+    code = region_of(program, region) if is_plain else None
+    # The reader has asked these two only of each loop alone.
+    if not code or order_of_errors(effects, code.instructions):
+        return None
+    if function.rules.typed and not is_typed(program.module, code.site.routine, code.instructions):
+        return None
+    return region
 
 
 def _calls(program: IRProgram, expr: Expr, names: tuple[str, ...]) -> bool:

@@ -68,7 +68,7 @@ def outlined(region: Region, block: Block, number: int) -> tuple[Block, Outlined
     name = f"{stem}.{number + sum(known.startswith(KERNEL) for known in site.module.symbols)}"
     shared = {symbol: at for symbol, at in site.addresses.items() if at[0] == "@"}
     moved, again = _with_addresses_apart(replace(kernel, outcome=None))
-    used = mentioned([moved])
+    used = mentioned([kernel, moved])  # A pointer that only the guard tests is still in a `sizeof`.
     caller = tree.Caller(
         lambda part: isinstance(part, Var) and part.symbol in shared, site.addresses, used
     )

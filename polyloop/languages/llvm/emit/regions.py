@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from polyloop.languages.llvm.text.binding import IRProgram, LoopSite
 from polyloop.languages.llvm.text.code import Instruction
-from polyloop.tree.expr import Var
+from polyloop.tree.expr import Var, symbols
 from polyloop.tree.stmt import Label, Loop, Scop
 
 
@@ -35,7 +35,10 @@ def region_of(program: IRProgram, stmt: Loop | Scop) -> Region | None:
         targets = dict.fromkeys(routine.blocks[block].terminator.targets)
         blocks += [name for name in targets if name != edge.block and name not in blocks]
     inside, variables = set(blocks), {value: Var(s) for s, value in last.entering.items()}
-    used = (value for value, block in routine.uses() if block not in inside)
+    used = [value for value, block in routine.uses() if block not in inside]
+    # A later nest computes a folded value again, from variables that may be set before this loop.
+    leaves = {symbol for expr in edge.values.values() for symbol in symbols(expr)}
+    used += (value for symbol, value in last.entering.items() if symbol in leaves)
     needed = [v for v in used if routine.homes.get(v) in inside and v not in edge.values]
     if not variables.keys() >= set(needed):
         return None

@@ -45,8 +45,11 @@ def _trips(routine: Routine, loop: NaturalLoop, test: Op) -> str | None:
         return op.values[0] if isinstance(op, Compute) and op.opcode == "sext" else value
 
     def other(value: str | None, opcode: str, known: str) -> str | None:
-        """The first operand of arithmetic that cannot overflow, whose second is `known`."""
-        match routine.op(value) if value else None:
+        """The first operand of arithmetic that cannot overflow, whose second is `known`.
+
+        It must be in the loop, since new code hands on only those values that later code used.
+        """
+        match routine.op(value) if value and routine.homes.get(value, "") in loop else None:
             case Compute(name, [first, second], flags=flags) if name == opcode and "nsw" in flags:
                 return first if known in (second, narrow(second)) else None
         return None

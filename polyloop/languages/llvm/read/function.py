@@ -81,6 +81,7 @@ class FunctionReader:
             where = self._origin(routine.blocks[regions[0][0]].line)
             body = (Opaque(irreducible(regions[0]), mentions, body, where),)
         is_cxx = self._source.is_compiled and not self._source.is_fortran
+        in_loops = routine.instructions(routine.graph.innermost)
         return Function(
             self._source.functions[routine.name],
             tuple(values.scalars[parameter.name] for parameter in routine.parameters),
@@ -98,7 +99,7 @@ class FunctionReader:
             ),
             rules=Rules(
                 rows_bind=not _has_inner_subscripts(body),
-                typed=is_cxx and is_typed(self._module, routine, routine.graph.innermost),
+                typed=is_cxx and is_typed(self._module, routine, in_loops),
                 allocates=all(map(self._module.is_from_library, ("calloc", "free"))),
                 first_index=int(self._source.is_fortran),
             ),

@@ -46,7 +46,7 @@ class _Hoisting:
         routine, [preheader] = self._routine, loop.entering
         code = list(routine.instructions(b for b in routine.graph.order if b in loop))
         written = {self._kind(i) for i in code if not self._is_passive(i)}
-        is_sure = self._source.is_fortran or is_typed(self._source.module, routine, loop.blocks)
+        is_sure = self._source.is_fortran or is_typed(self._source.module, routine, code)
         if None in written or not is_sure or routine.blocks[preheader].terminator.opcode != "br":
             return routine
         # The loads that come just before the loop, for its bounds, are the same ones.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.hints import hint_of
 from polyloop.languages.llvm.graph.outcome import refusal
-from polyloop.languages.llvm.read.effects import is_marker
+from polyloop.languages.llvm.read.effects import Effects, is_marker
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text import attributes
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX, FAST_MATH
@@ -56,17 +56,19 @@ def why_unwritable(source: Source, routine: Routine, loop: NaturalLoop) -> str |
     is_shaped = (
         loop.is_simplified and routine.blocks[loop.entering[0]].terminator.opcode != "invoke"
     )
-    return _order_of_errors(source, routine, loop) if is_shaped else _UNSHAPED
+    code = routine.instructions(loop.blocks)
+    return order_of_errors(source.effects, code, source.shown) if is_shaped else _UNSHAPED
 
 
-def _order_of_errors(source: Source, routine: Routine, loop: NaturalLoop) -> str | None:
+def order_of_errors(
+    effects: Effects, code: Iterable[Instruction], shown: Callable[[str], str] = str
+) -> str | None:
     """Calls that can only leave one and the same value in `errno` may run in any order."""
-    calls = [i for i in routine.instructions(loop.blocks) if i.opcode == "call"]
-    effects = source.effects
+    calls = [i for i in code if i.opcode == "call"]
     failing = [call for call in calls if effects.errors(call)]
     if not failing:
         return None
-    names = dict.fromkeys(f"`{source.shown(call.callee or '')}`" for call in failing)
+    names = dict.fromkeys(f"`{shown(call.callee or '')}`" for call in failing)
     start, advice = f"calls {' and '.join(names)}", "compile it with -fno-math-errno"
     if len(frozenset().union(*map(effects.errors, failing))) > 1:
         return f"{start}, whose order decides what `errno` is afterwards (to waive that, {advice})"

@@ -21,9 +21,9 @@ def names_pointer(name: str) -> bool:
     return name.endswith(" pointer") or (first != name and first[0] == "p" and first[1:].isdigit())
 
 
-def is_typed(module: Module, routine: Routine, blocks: Iterable[str]) -> bool:
-    """Whether clang vouches that these blocks reach memory by its own type, or as characters."""
-    for instruction in routine.instructions(blocks):
+def is_typed(module: Module, routine: Routine, code: Iterable[Instruction]) -> bool:
+    """Whether clang vouches that this code reaches memory by its own type, or as characters."""
+    for instruction in code:
         if (memory := instruction.access) and not _is_safe(routine, memory):
             name = tag_name(module, instruction)
             if name is None or name == "omnipotent char":
