@@ -309,7 +309,10 @@ def addresses_in(expr: Expr) -> Iterator[Symbol]:
     """The variables in it, but for those that only lead to a cell which is loaded or stored."""
     if not is_load(expr):
         yield from [expr.symbol] if isinstance(expr, Var) else ()
-        yield from (symbol for part in operands(expr) for symbol in addresses_in(part))
+        # The cell whose address is taken is not loaded.
+        is_cell = isinstance(expr, AddressOf) and is_load(expr.place)
+        parts = operands(operands(expr)[0] if is_cell else expr)
+        yield from (symbol for part in parts for symbol in addresses_in(part))
         return
     while True:
         base, *indices = operands(expr)

@@ -142,6 +142,7 @@ CASES = {
     "a private pointer to shared cells": (f"unsigned *p = V; {FOR} firstprivate(p) $ {LOOP} p[0] += i;", "p"),
     "a pointer in a private struct": (f"struct s {{ unsigned *p; }}; ||| struct s q = {{V}}; {FOR} firstprivate(q) $ {LOOP} q.p[0] = i;", "q.p"),
     "a table that is set through a copy": (f"unsigned **rows; ||| unsigned **t = rows; t[0] = t[1]; {FOR} $ {LOOP} rows[i][0] += 1;", "?"),
+    "the address of a cell": (f"unsigned *from, *other; ||| unsigned *to = m ? &from[m] : other; {FOR} $ {LOOP} to[i] = from[i];", "?"),
     "a table that is set in each thread": (f"unsigned *r[2]; {FOR} private(r) $ {LOOP} {{ r[0] = V; r[0][0] = i; }}", "?"),
     "rows that the function joins": (f"unsigned *r[2] = {{V, V}}; {FOR} $ for (int i = 0; i < 2; i++) r[i][0] = i;", "?"),
     "rows that a loop joins": (f"unsigned **r; ||| {LOOP} r[i] = V + i; {FOR} $ {SQUARE} r[i][j] = i;", "?"),

@@ -143,6 +143,7 @@ FEATURES = {
     "changing enumeration": Feature(statements=("{{ enum kind sort = (enum kind)({value}); {cell} += sort > SOME ? 5u : 1u; }}",)),
     "inferred type": Feature(statements=("units[{outer} + 64] += {value};",)),
     "pasted macro": Feature(values=("GAIN({cell})",)),
+    "loaded subscript": Feature(values=("F[E[3][{inner} + 32]]", "F[E[5][{outer} + 32]]")),
     "leaves by data": Feature(statements=("if ({cell} % 7u == 3) goto out; B[{row}][{column}] += 1;", "{cell} += 1; if (B[{row}][{column}] % 5u == 1) return {value};")),
     "local struct": Feature(before="struct pair { unsigned low, high; } pairs[128] = {{1, 2}};", cells=("pairs[{row}].low", "pairs[{row}].high"), after="for (k = 0; k < 128; k++) V[k] += pairs[k].low * 3u + pairs[k].high;"),
     "local names of numbers": Feature(before="typedef unsigned short narrow; enum { STEP = 3 }; (void)sizeof(narrow);\n#undef SHIFT\n#define SHIFT (STEP + 1)\n", values=("(narrow)({cell} * SHIFT)",), bounds=("STEP + 2", "SHIFT")),
