@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from snippets import nest_of
 
 import polyloop
 from polyloop.cli.main import cli
@@ -170,3 +171,12 @@ def test_an_internal_error_costs_one_nest(stage, tmp_path, monkeypatch, internal
         r"two.c:3: .*left alone\n  .*(internal error \(KeyError|did not read back)", run.stderr
     )
     assert internal_errors
+
+
+def test_a_choice_between_narrow_values_reads_back():
+    body = """unsigned char i;
+for (i = u; i-- > 0;) for (int j = 1; j <= K; j++) { if (n > 9) goto out; A[j][i] += 1; }
+out: V[0] = i;"""
+    nest = nest_of(body, "void f(int n, unsigned u)", "#define K 5\nint A[6][256], V[1];\n")
+    unrolled = nest.unroll("j", 2)
+    assert "i = (unsigned char)(" in unrolled.to_c() and unrolled.verify()

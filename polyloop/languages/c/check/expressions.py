@@ -26,7 +26,7 @@ from polyloop.tree.expr import (
     operands,
 )
 from polyloop.tree.program import ADD_SPAN, PAYS
-from polyloop.tree.types import Float, Int, Pointer, Type, integer
+from polyloop.tree.types import INT, Float, Int, Pointer, Type, integer
 
 _OWN = "POLYLOOP_"
 _UNTYPED = (ADD_SPAN, "POLYLOOP_ANY")
@@ -43,6 +43,9 @@ def peeled(expr: Expr) -> tuple[Expr, list[Type]]:
                 return Call(f"{_OWN}ALONE", (operand,), kind), types
             case Binary("min" | "max" as op, left, right, kind):
                 return Call(_OWN + op.upper(), (Cast(left, kind), Cast(right, kind)), kind), types
+            case Select(condition, then, otherwise, Int(bits)) if 1 < bits < INT.bits:
+                expr = Select(condition, Cast(then, INT), Cast(otherwise, INT), INT)
+                types.insert(0, INT)
             case Cast(operand) | Call("__builtin_convertvector", (operand, _)):
                 expr = operand
                 types.insert(0, shape_of(expr.type))

@@ -160,9 +160,10 @@ class ExpressionPrinter:
                 inner = self(operand if op == "!" else _alone(operand), _PREFIX)
                 text = op + (f"({inner})" if inner[0] == "-" else inner)
                 return (text, _PREFIX) if op == "!" else self._narrowed(text, _PREFIX, kind)
-            case Select(condition, then, otherwise):
+            case Select(condition, then, otherwise, kind):
                 first, second = (self(arm, _CHOICE + 1) for arm in _operands(then, otherwise))
-                return f"{self(condition, _CHOICE + 1)} ? {first} : {second}", _CHOICE
+                text = f"{self(condition, _CHOICE + 1)} ? {first} : {second}"
+                return self._narrowed(text, _CHOICE, kind)
             case Binary():
                 return self._binary(expr)
         raise ValueError(f"{type(expr).__name__} has no spelling in C")
