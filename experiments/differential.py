@@ -1,8 +1,8 @@
 """Generated nests under random passes and plain `opt`, built and compared until enough have run.
 
 From the repository's root: python experiments/differential.py > experiments/results/differential.md
-Each fault goes to standard error, with the seed that gives its batch again, and makes the status 1.
-So does a pass, a feature or a build that too few nests went through.
+Each fault and new warning goes to standard error, with the seed that gives its batch again. A fault
+makes the status 1, and so does a pass, a feature or a build that too few nests went through.
 
 To see that it finds known faults, put a checkout of commit 615b044 on PYTHONPATH and give
 `--nests 600 --jobs 1`. That result is in results/differential-of-615b044.md.
@@ -42,6 +42,8 @@ def run(first: int, nests: int, jobs: int) -> tuple[Counter[str], int]:
         while pending:
             outcome, last = pending.pop(0).result(), last + 1
             counts += outcome.counts
+            for warning in outcome.warnings:
+                print("WARNING in", warning, file=sys.stderr)
             for fault in outcome.faults:
                 print("FAULT in", fault, file=sys.stderr)
             print(counts["ran"], "nests ran", file=sys.stderr)
