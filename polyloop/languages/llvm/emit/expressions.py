@@ -44,7 +44,6 @@ from polyloop.tree.expr import (
     Var,
     Verbatim,
     converted,
-    is_load,
     symbols,
     walk,
 )
@@ -219,12 +218,8 @@ class ExpressionWriter:
                 test = self._compare(expr, "<" if op == "min" else ">", first, second)
                 return compute(f"select i1 {test}, {first}, {kind} {second}", kind)
         opcode = _flagged(operators.arithmetic(expr.op, lane_of(expr.type), expr.wraps), expr)
-        right = converted(expr.right, expr.type)
-        # As clang does for `cell += sum`. LLVM counts the address as a register in use while the
-        # sum is computed, and would run fewer vectors in each turn.
-        is_later = is_load(expr.left) and not any(map(_has_effects, walk(right)))
-        early = self.value(right) if is_later else None
-        return compute(f"{opcode} {self.typed(expr.left)}, {early or self.value(right)}", kind)
+        operands = f"{self.typed(expr.left)}, {self.value(converted(expr.right, expr.type))}"
+        return compute(f"{opcode} {operands}", kind)
 
     def _choice(self, test: Expr, then: Expr, otherwise: Expr) -> str:
         builder, kind, condition = self.builder, spelling_of(then.type), self.condition(test)
@@ -322,10 +317,6 @@ class ExpressionWriter:
                 text = f"{stored_as(row)}, ptr {self.value(base)}, {self.typed(_modular(count))}"
                 return self.builder.compute(f"getelementptr {text}", "ptr")
         raise Unknown(f"{place} has no address")
-
-
-def _has_effects(part: Expr) -> bool:
-    return isinstance(part, Call) and (not part.pure or bool(part.errors))
 
 
 def _flagged(opcode: str, expr: Expr) -> str:
