@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from cfg.generated_graphs import run_tool
@@ -136,3 +137,15 @@ def test_a_constant_extent_between_two_others_leaves_subscripts_exact():
     end"""
     [dependence] = polyloop.read("f.f90", source=source).nest("f").dependences()
     assert list(map("".join, dependence.directions)) == ["<==="]
+
+
+def test_sums_of_products_in_blocks_of_vectors_read_back(tmp_path):
+    needs("clang++-22")
+    folder = Path(__file__).parents[2] / "experiments"
+    text = (folder / "natural" / "training" / "convolution_layer.c").read_text()
+    (file := tmp_path / "layer.cpp").write_text(text)
+    program = polyloop.read(
+        file, ["-ffp-contract=off", "--target=x86_64-linux-gnu", "-march=znver4"]
+    )
+    recipe = program.optimize(machine=folder / "machines" / "zen4.toml").recipe
+    assert {"vectorize", "jam"} <= set(passes_of(recipe))
