@@ -16,6 +16,7 @@ from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest, face_of
 from polyloop.api.patch import patch, patch_root
 from polyloop.api.results import natural_loop_table
+from polyloop.equivalence.results import Equivalence
 from polyloop.errors import Differs, InputError, Unknown
 from polyloop.languages.known import language_of, read_program
 from polyloop.rewriting.linking import Linked
@@ -239,6 +240,34 @@ class Program:
             reassociate=self.reassociate,
             progress=progress,
         )
+
+    def prove(
+        self,
+        other: Program,
+        function: str | None = None,
+        *,
+        run: bool = True,
+        compiler: str | None = None,
+        progress: bool = False,
+    ) -> Equivalence:
+        """A verdict on each function. The result is true only if all are proved equivalent.
+
+        Where there is no proof, both versions are run in search of a witness, if `run` allows.
+        """
+        from polyloop.equivalence.functions import compared_functions
+        from polyloop.equivalence.judge import judged
+
+        found = judged(
+            self._tree,
+            other._tree,
+            compared_functions(self._tree, other._tree, function),
+            no_alias=self.no_alias,
+            reassociate=self.reassociate,
+            run=run,
+            compiler=compiler,
+            progress=progress,
+        )
+        return Equivalence(tuple(found))
 
 
 @dataclass(frozen=True, eq=False)

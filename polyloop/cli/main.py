@@ -26,6 +26,7 @@ COMMANDS = [
     "opt",
     "tune",
     "verify",
+    "prove",
     "converge",
     "audit",
     "models",

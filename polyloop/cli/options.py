@@ -47,6 +47,11 @@ class Reading:
             reassociate=self.reassociate,
         )
 
+    def read_versions(self, file: Path, other: Path) -> tuple[Program, Program]:
+        """A rewritten file is often saved away from the headers that lie beside the original."""
+        flags = "-iquote", str(file.parent)
+        return self.read(file, flags), self.read(other, flags)
+
     def read_entry(self, entry: Entry, others: Sequence[Entry], linked: Linked) -> Unit:
         """One of many files."""
         tree = language_for(entry.file).read_entry(entry, self.flags, others)

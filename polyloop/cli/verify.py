@@ -43,10 +43,7 @@ def command(
 
     Exit status: 0 if they do, 1 if they differ, 2 if they could not be compared.
     """
-    # A rewritten file is often saved away from the headers that lie beside the original.
-    first, second = (
-        reading.read(path, ("-iquote", str(file.parent)))._tree for path in (file, other)
-    )
+    first, second = (program._tree for program in reading.read_versions(file, other))
     verdict = verify(
         first,
         second,

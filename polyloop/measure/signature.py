@@ -8,8 +8,10 @@ from polyloop.errors import InputError
 from polyloop.languages.known import builder_of
 from polyloop.languages.language import NOT_COMPILED
 from polyloop.languages.signature import Signature
+from polyloop.measure.layout import parts
 from polyloop.tree.program import KERNEL, Function, Program
 from polyloop.tree.stmt import Block, For, Loop, blocks, mentioned
+from polyloop.tree.types import Float, Int
 
 _STREAMS = frozenset({"stdin", "stdout", "stderr"})
 
@@ -20,6 +22,16 @@ def find_function(program: Program, name: str) -> Function:
             return function
     defined = ", ".join(function.name for function in program.functions) or "none"
     raise InputError(f"{program.path} defines no function {name}; it defines: {defined}")
+
+
+def have_same_parameters(first: Program, second: Program, name: str) -> bool:
+    def shape(function: Function) -> list[object]:
+        kinds = [function.result, *(parameter.type for parameter in function.parameters)]
+        if all(find_function(program, name).rules.is_text for program in (first, second)):
+            kinds = [part for kind in kinds for part in parts(kind)]
+        return [(type(k), k.bits if isinstance(k, Int | Float) else None) for k in kinds]
+
+    return shape(find_function(first, name)) == shape(find_function(second, name))
 
 
 def reached(program: Program, function: Function) -> list[Function]:

@@ -16,14 +16,18 @@ from polyloop.measure.build import find_compiler
 from polyloop.measure.comparison import Comparison, Terms
 from polyloop.measure.coverage import build_both
 from polyloop.measure.image import size_parameters
-from polyloop.measure.layout import parts
 from polyloop.measure.optimized import Optimized
 from polyloop.measure.process import started
-from polyloop.measure.signature import edited, find_function, same_surroundings, signature_of
+from polyloop.measure.signature import (
+    edited,
+    find_function,
+    have_same_parameters,
+    same_surroundings,
+    signature_of,
+)
 from polyloop.measure.verdict import Verdict
 from polyloop.progress import reporting
-from polyloop.tree.program import KERNEL, Function, Program
-from polyloop.tree.types import Float, Int
+from polyloop.tree.program import KERNEL, Program
 
 TIMEOUT = 5.0
 PATIENCE = 12
@@ -107,14 +111,8 @@ def check_sizes(signatures: Iterable[Signature], sizes: Mapping[str, int]) -> No
 
 
 def check_same_parameters(first: Program, second: Program, name: str) -> None:
-    def shape(function: Function) -> list[object]:
-        kinds = [function.result, *(parameter.type for parameter in function.parameters)]
-        if all(find_function(program, name).rules.is_text for program in (first, second)):
-            kinds = [part for kind in kinds for part in parts(kind)]
-        return [(type(k), k.bits if isinstance(k, Int | Float) else None) for k in kinds]
-
     other = find_function(second, name)
-    if shape(find_function(first, name)) != shape(other):
+    if not have_same_parameters(first, second, name):
         raise InputError(
             f"{second.where(other.origin)}: {name} has other parameter or result types than in "
             f"{first.path}, so the two cannot run on the same input"

@@ -128,7 +128,7 @@ def test_a_command_takes_every_switch_that_it_offers(name, tmp_path):
     """The missing file is then all that is wrong."""
     command = cli.get_command(None, name)
     switches = [option.opts[-1] for option in command.params if getattr(option, "is_flag", False)]
-    files = [str(tmp_path / "missing.c")] * (2 if name == "verify" else 1)
+    files = [str(tmp_path / "missing.c")] * (2 if name in ("verify", "prove") else 1)
     assert "--json" in switches and ("--no-alias" in switches) == (name != "audit")
     for switch in set(switches) - {"--search"}:
         result = CliRunner().invoke(cli, [name, *files, switch])

@@ -23,6 +23,8 @@ from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.tree.stmt import Loop
 
 _FOR_LINKING = re.compile(r"-([lL].|Wl,|march|mcpu|pthread)|[^-].*\.(o|a|so)$")
+# No other file can count on such a definition, since a compiler may drop it.
+_UNSHARED = {"private", "internal", "linkonce", "linkonce_odr", "available_externally"}
 
 
 def read_llvm(
@@ -53,7 +55,14 @@ def read_llvm(
         except RecursionError:
             functions.append(unread(view, routine, "has too long a chain of values"))
     pairs = zip(functions, view.functions, strict=True)
-    functions = [replace(function, callees=view.callees(symbol)) for function, symbol in pairs]
+    functions = [
+        replace(
+            function,
+            callees=view.callees(symbol),
+            is_internal=not _UNSHARED.isdisjoint(module.defined[symbol].signature.leading),
+        )
+        for function, symbol in pairs
+    ]
     return IRProgram(
         path,
         source,
