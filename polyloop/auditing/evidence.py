@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from polyloop.auditing import interpreter
-from polyloop.auditing.comparison import compare
-from polyloop.auditing.interpreter import Inputs
 from polyloop.auditing.rewritten import Order, Rewritten
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import PolyloopError
+from polyloop.interpret import interpreter
+from polyloop.interpret.comparison import compare
+from polyloop.interpret.interpreter import Inputs
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.text.binding import FAST_MATH
 from polyloop.languages.llvm.text.code import Routine

@@ -13,13 +13,13 @@ from polyloop.api.nest import Nest
 from polyloop.api.program import Program
 from polyloop.auditing.answers import Answer, answers
 from polyloop.auditing.evidence import Evidence, evidence
-from polyloop.auditing.interpreter import Inputs
 from polyloop.auditing.pairs import Accesses
 from polyloop.auditing.results import Audited, AuditedPair, SwapVerdict
 from polyloop.auditing.rewritten import ByFunction, Order, Rewritten, blamed
 from polyloop.auditing.swaps import Subject
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import InputError, PolyloopError, Refused
+from polyloop.interpret.interpreter import Inputs
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.binding import IRProgram

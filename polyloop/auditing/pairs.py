@@ -10,17 +10,17 @@ from typing import TypeVar
 
 import islpy as isl
 
-from polyloop.auditing import interpreter
 from polyloop.auditing.addresses import Addresses, Model, Reach
 from polyloop.auditing.answers import Answer, hull
-from polyloop.auditing.arithmetic import Unsure
-from polyloop.auditing.comparison import described
-from polyloop.auditing.instructions import Instance
-from polyloop.auditing.interpreter import Inputs, TooLong
-from polyloop.auditing.memory import Address
 from polyloop.auditing.results import AuditedPair
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import Unknown
+from polyloop.interpret import interpreter
+from polyloop.interpret.arithmetic import Unsure
+from polyloop.interpret.comparison import described
+from polyloop.interpret.instructions import Instance
+from polyloop.interpret.interpreter import Inputs, TooLong
+from polyloop.interpret.memory import Address
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.lift import delinearize

@@ -10,12 +10,12 @@ from itertools import combinations, combinations_with_replacement
 import islpy as isl
 
 from polyloop.api.nest import Nest
-from polyloop.auditing.interpreter import Inputs
 from polyloop.auditing.pairs import Accesses, Meeting
 from polyloop.auditing.results import SwapVerdict
 from polyloop.auditing.rewritten import Order
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import PolyloopError, Refused
+from polyloop.interpret.interpreter import Inputs
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.ops import PURE
 from polyloop.nest import sets

@@ -12,9 +12,9 @@ from running import examples
 
 import polyloop
 from polyloop.auditing.answers import Answer, answers
-from polyloop.auditing.arithmetic import Unsure
-from polyloop.auditing.interpreter import run
 from polyloop.auditing.pairs import Accesses
+from polyloop.interpret.arithmetic import Unsure
+from polyloop.interpret.interpreter import run
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.nest import sets

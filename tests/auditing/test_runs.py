@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from llvm_ir.compiling import loop
 
 import polyloop
-from polyloop.auditing.arithmetic import Unsure
-from polyloop.auditing.comparison import compare
-from polyloop.auditing.interpreter import run
 from polyloop.cli.main import cli
+from polyloop.interpret.arithmetic import Unsure
+from polyloop.interpret.comparison import compare
+from polyloop.interpret.interpreter import run
 from polyloop.languages.llvm.text.parse import parse_module
 
 FOR_C = [word for flag in EAGER for word in ("-mllvm", flag)]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
-from polyloop.auditing.arithmetic import REALS, rounded
+from polyloop.interpret.arithmetic import REALS, rounded
 from polyloop.languages.llvm.text.syntax import bits_of
 
 Address = tuple[str, int]

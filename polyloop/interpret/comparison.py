@@ -9,12 +9,12 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from polyloop.auditing import interpreter
-from polyloop.auditing.arithmetic import Undefined, Unsure, signed
-from polyloop.auditing.interpreter import Endless, Inputs, Outcome, TooLong
-from polyloop.auditing.memory import ABSENT, Address, Byte, Contents
-from polyloop.auditing.trials import trials
 from polyloop.cfg.loops import NaturalLoop
+from polyloop.interpret import interpreter
+from polyloop.interpret.arithmetic import Undefined, Unsure, signed
+from polyloop.interpret.interpreter import Endless, Inputs, Outcome, TooLong
+from polyloop.interpret.memory import ABSENT, Address, Byte, Contents
+from polyloop.interpret.trials import trials
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.syntax import bits_of
 from polyloop.processes import renew

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from polyloop.auditing.arithmetic import INTRINSICS, signed
+from polyloop.interpret.arithmetic import INTRINSICS, signed
 from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.ops import PURE

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice, permutations, zip_longest
 from random import Random
 
-from polyloop.auditing.arithmetic import REALS
-from polyloop.auditing.interpreter import Inputs
-from polyloop.auditing.memory import SMALL, Contents
+from polyloop.interpret.arithmetic import REALS
+from polyloop.interpret.interpreter import Inputs
+from polyloop.interpret.memory import SMALL, Contents
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.ops import Branch, real_value

@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from polyloop.auditing import arithmetic
-from polyloop.auditing.arithmetic import REALS, Undefined, Unsure, rounded, signed
-from polyloop.auditing.memory import Address, Contents, Memory, Sight
+from polyloop.interpret.arithmetic import REALS, Undefined, Unsure, rounded, signed
+from polyloop.interpret.memory import Address, Contents, Memory, Sight
 from polyloop.languages.llvm.text import ops
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout, size_of

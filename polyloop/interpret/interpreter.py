@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any
 
-from polyloop.auditing.arithmetic import Unsure
-from polyloop.auditing.instructions import Instance, Instructions, Machine, Step
-from polyloop.auditing.leaps import Turn, Values, leap
-from polyloop.auditing.memory import Address, Contents, Memory, Sight, value_of
+from polyloop.interpret.arithmetic import Unsure
+from polyloop.interpret.instructions import Instance, Instructions, Machine, Step
+from polyloop.interpret.leaps import Turn, Values, leap
+from polyloop.interpret.memory import Address, Contents, Memory, Sight, value_of
 from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.text.attributes import argument
 from polyloop.languages.llvm.text.code import Routine

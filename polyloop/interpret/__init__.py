@@ -1,0 +1,1 @@
+"""Running LLVM IR step by step, for any target and with no compiler."""
