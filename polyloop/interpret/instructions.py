@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from polyloop.auditing import arithmetic
+from polyloop.interpret import arithmetic
 from polyloop.interpret.arithmetic import REALS, Undefined, Unsure, rounded, signed
 from polyloop.interpret.memory import Address, Contents, Memory, Sight
 from polyloop.languages.llvm.text import ops
