@@ -53,7 +53,7 @@ def run(files: Sequence[Path], reading: Reading, work: Work, writes: bool = Fals
     """
     batch = is_batch(files)
     reports = (
-        _in_parallel(sources(files), reading, work, writes)
+        _in_parallel(sources(files, writes), reading, work, writes)
         if batch
         else [_guarded(files[0], lambda: work(reading.read(files[0])))]
     )

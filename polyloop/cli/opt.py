@@ -30,7 +30,7 @@ from polyloop.cli.remarks import in_brief, in_full
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.languages.known import is_compiled, language_of
-from polyloop.languages.suffixes import IR
+from polyloop.languages.suffixes import IR, MLIR
 from polyloop.rewriting.entries import sources
 
 
@@ -88,8 +88,8 @@ class Job:
         if output and self.root:
             output /= program.path.resolve().relative_to(self.root)
             output = output.with_name(f"{output.name}.ll") if compiled else output
-        if self.emit and (compiled or program.has_graphs):
-            if self.diff or (output and (output.suffix in IR or is_compiled(output))):
+        if self.emit and (compiled or program.has_graphs or program.path.suffix == MLIR):
+            if self.diff or (output and (output.suffix in {*IR, MLIR} or is_compiled(output))):
                 raise InputError(
                     f"{program.path}: --emit c is for reading, and cannot replace IR or its source"
                 )
@@ -159,7 +159,10 @@ def command(
     """Rewrite the loops, with a remark for every nest. Without -o, print the code."""
     if options["compiler"] and not options["verify"]:
         raise click.UsageError("--compiler is for --verify")
-    many, paths = batch.is_batch(files), [Path(os.path.realpath(s.path)) for s in sources(files)]
+    many, paths = (
+        batch.is_batch(files),
+        [Path(os.path.realpath(s.path)) for s in sources(files, writes=True)],
+    )
     if remarks and remarks.resolve() in (*paths, output and output.resolve()):
         raise InputError(
             f"{remarks}: the remarks would overwrite code; give them a file of their own"

@@ -21,6 +21,7 @@ from polyloop.cli.options import (
 )
 from polyloop.cli.output import print_json, rewritten_record
 from polyloop.errors import InputError
+from polyloop.languages.known import language_of
 
 
 @click.command("tune")
@@ -50,7 +51,9 @@ def command(
         raise InputError(f"{output}: cannot write the file: it is a folder, or in none that exists")
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    result = reading.read(file).tune(
+    program = reading.read(file)
+    language_of(program._tree).build_command(program._tree)  # Refuses what cannot be written.
+    result = program.tune(
         reading.function,
         seconds=seconds,
         strategy=strategy,

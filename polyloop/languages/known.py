@@ -9,7 +9,7 @@ from pathlib import Path
 from polyloop.errors import InputError
 from polyloop.languages.builder import Builder
 from polyloop.languages.language import Language
-from polyloop.languages.suffixes import CXX, FORTRAN, HEADERS, IR, OTHERS
+from polyloop.languages.suffixes import CXX, FORTRAN, HEADERS, IR, MLIR, OTHERS
 from polyloop.tree.program import Program
 
 
@@ -22,9 +22,11 @@ def language_for(path: Path) -> Language:
     """A file whose suffix is of no known language is read as C."""
     if other := OTHERS.get(path.suffix):
         raise InputError(
-            f"{path}: this is {other}, and polyloop reads only C, C++, Fortran and LLVM IR\n"
+            f"{path}: this is {other}, and polyloop reads only C, C++, Fortran, LLVM IR and MLIR\n"
             "  help: if its compiler can write LLVM IR, give that as a .ll or .bc file"
         )
+    if path.suffix == MLIR:
+        return _named("mlir")
     if is_compiled(path):
         return _named("compiled")
     return _named("llvm" if path.suffix in IR else "c")

@@ -8,7 +8,9 @@ HEADERS = frozenset({".hpp", ".hh", ".hxx", ".h++", ".H", ".tpp", ".ipp", ".tcc"
 _FORTRAN = (".f", ".for", ".fpp", ".f90", ".f95", ".f03", ".f08")
 FORTRAN = frozenset({*_FORTRAN, *map(str.upper, _FORTRAN)})
 
-SOURCES = frozenset({".c", *IR, *CXX, *FORTRAN})
+MLIR = ".mlir"
+
+SOURCES = frozenset({".c", MLIR, *IR, *CXX, *FORTRAN})
 """The files that are looked for in a folder."""
 
 _OTHERS = {
@@ -28,7 +30,6 @@ _OTHERS = {
     "Kotlin": ".kt",
     "Lua": ".lua",
     "MATLAB or Objective-C": ".m",
-    "MLIR": ".mlir",
     "Objective-C++": ".mm",
     "OCaml": ".ml",
     "OpenCL": ".cl",

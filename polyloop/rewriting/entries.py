@@ -12,7 +12,7 @@ from pathlib import Path
 from polyloop.errors import InputError
 from polyloop.languages.entry import Entry
 from polyloop.languages.known import is_compiled, language_for
-from polyloop.languages.suffixes import FORTRAN, SOURCES
+from polyloop.languages.suffixes import FORTRAN, MLIR, SOURCES
 from polyloop.rewriting.unit import Unit
 
 
@@ -32,11 +32,13 @@ class Source:
         return self.entries[0].flags
 
 
-def sources(paths: Iterable[Path]) -> list[Source]:
-    """Each file once, in order."""
+def sources(paths: Iterable[Path], writes: bool = False) -> list[Source]:
+    """Each file once, in order. Work that `writes` passes over the MLIR in a folder."""
     found: dict[str, list[Entry]] = {}
     for path in paths:
-        listed = list(_under(path))
+        listed = [
+            e for e in _under(path) if not (writes and path.is_dir() and e.file.suffix == MLIR)
+        ]
         if not listed:
             raise InputError(f"{path}: there are no C, C++, Fortran or LLVM IR files in it")
         for entry in listed:

@@ -192,7 +192,7 @@ def test_ir_is_never_written_over_a_source(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("k.py", "this is Python, and polyloop reads only C, C++, Fortran and LLVM IR"),
+        ("k.py", "this is Python, and polyloop reads only C, C++, Fortran, LLVM IR and MLIR"),
         ("k.cu", "this is CUDA"),
         ("k.cpp", "reading C++ needs clang++, which is not installed"),
         ("k.f", "reading Fortran needs flang, which is not installed"),

@@ -1,0 +1,1 @@
+"""MLIR, which is read through the installed `mlir-opt` and `mlir-translate`."""
