@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from polyloop.api.inputs import Limits, MachineSpec, Options, Sizes
     from polyloop.api.table import Table
     from polyloop.cost.loading import Spec
+    from polyloop.equivalence.checking import Checked
     from polyloop.languages.graphs import Graphs, IrreducibleRegion, LoopFacts
     from polyloop.measure.verdict import Verdict
 
@@ -190,9 +191,8 @@ class Program:
             bench(self._tree, name, setting.sizes, compiler) as rig,
         ):
 
-            def verify(code: bytes) -> Verdict:
-                other = Program(self._unit.reread(code))
-                return self.verify(other, name, sizes=rig.sizes, compiler=compiler)
+            def verify(code: bytes) -> Checked:
+                return self._checked(code, name, compiler, sizes=rig.sizes)
 
             sources = self._unit.nests(name)
             run = Tuning(
@@ -213,6 +213,8 @@ class Program:
             command=rig.command,
             timed=len(run.versions) - 1,
             interrupted=run.is_interrupted,
+            verified=run.checked.tests.outcome if run.checked else None,
+            proved=bool(run.checked and run.checked.proof),
         )
 
     def verify(
@@ -269,6 +271,27 @@ class Program:
         )
         return Equivalence(tuple(found))
 
+    def _checked(
+        self,
+        code: bytes,
+        function: str | None,
+        compiler: str | None,
+        progress: bool = False,
+        sizes: Mapping[str, int] | None = None,
+    ) -> Checked:
+        from polyloop.equivalence.checking import checked
+
+        return checked(
+            self._tree,
+            self._unit.reread(code).program,
+            function,
+            no_alias=self.no_alias,
+            reassociate=self.reassociate,
+            sizes=sizes,
+            compiler=compiler,
+            progress=progress,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Optimized:
@@ -322,6 +345,10 @@ class Optimized:
             self._before.verify(after, self._function, compiler=compiler, progress=progress)
         )
 
+    def check(self, *, compiler: str | None = None, progress: bool = False) -> Checked:
+        """Try a `proof` beside the `tests`, as `opt --verify` does. True if it may be written."""
+        return self._before._checked(self.code, self._function, compiler, progress)
+
     def write(
         self, path: str | os.PathLike[str], parents: bool = False, *, verify: bool = False
     ) -> None:
@@ -329,11 +356,7 @@ class Optimized:
 
         With `verify`, changed code that does not pass raises `Differs`, and nothing is written.
         """
-        if (
-            verify
-            and self.changed
-            and not (verdict := self._before.verify(self.program(), self._function))
-        ):
+        if verify and self.changed and not (verdict := self.check()):
             raise Differs(f"{path} is not written: {verdict}")
         code = language_of(self._before._tree).encoded(self.code, Path(path))
         write_atomically(Path(path), code, parents)
@@ -344,6 +367,7 @@ class Tuned(Optimized):
     """The winner among the `timed` versions, with its time in the final rounds.
 
     `speedup` is over the source. By `noise`, one version differed from itself in those rounds.
+    `verified` is the outcome of the winner's tests, unless the winner is the source.
     """
 
     function: str
@@ -355,6 +379,8 @@ class Tuned(Optimized):
     command: str
     timed: int
     interrupted: bool
+    verified: str | None
+    proved: bool
 
 
 def read(

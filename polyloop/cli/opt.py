@@ -25,7 +25,7 @@ from polyloop.cli.options import (
     reading_options,
     strategy_option,
 )
-from polyloop.cli.output import rewritten_record, warn_of_unused_sizes
+from polyloop.cli.output import Record, rewritten_record, warn_of_unused_sizes
 from polyloop.cli.remarks import in_brief, in_full
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
@@ -69,16 +69,16 @@ class Job:
         verdict = None
         if self.verify and result.changed:
             # In a folder, the progress that is shown is that of the files.
-            verdict = program.verify(
-                result.program(), self.function, compiler=self.compiler, progress=self.root is None
-            )
-        checked = {"verified": None if verdict is None else verdict.outcome} if self.verify else {}
+            verdict = result.check(compiler=self.compiler, progress=self.root is None)
+        checked: Record = {"verified": None, "proved": None} if self.verify else {}
+        if verdict is not None:
+            checked = {"verified": verdict.tests.outcome, "proved": bool(verdict.proof)}
         records = [rewritten_record(nest) | checked for nest in result.nests]
         if verdict is not None and not verdict:
             error = f"{program.path}: nothing is written, since the verdict is {verdict}"
             unwritten = [record | {"changed": False} for record in records]
             return batch.Report(
-                unwritten, status=1 if verdict.outcome == "different" else 2, error=error
+                unwritten, status=1 if verdict.tests.outcome == "different" else 2, error=error
             )
         compiled = is_compiled(program.path)
         if compiled and self.diff:
@@ -142,7 +142,7 @@ def _how_to_build(builder: Sequence[str], source: Path, output: Path | None) -> 
     help="Write the remarks as LLVM's YAML too.",
 )
 @click.option("--verbose", is_flag=True, help="Give every remark, with its name and its costs.")
-@click.option("--verify", is_flag=True, help="Write nothing unless both versions run the same.")
+@click.option("--verify", is_flag=True, help="Write nothing that is neither tested nor proved.")
 @click.option("--compiler", metavar="COMMAND", help="For --verify [default: as `verify`].")
 @strategy_option
 @limit_option

@@ -78,13 +78,15 @@ def command(
 def _summary(result: Tuned) -> str:
     sizes = ", ".join(f"{name}={value}" for name, value in result.sizes.items())
     ending = " before the interrupt" if result.interrupted else ""
+    checks = "verified" if result.verified == "same" else "not tested"
+    checks += ", and proved for every input" if result.proved else " by tests, with no proof"
     return "\n".join(
         [
             f"{result.function}{sizes and ' with '}{sizes}: {result.seconds * 1e3:.4g} ms, "
             f"{result.speedup:.2f}x the source and {result.speedup_over_opt:.2f}x plain opt",
             f"  {result.timed} versions timed{ending}; {result.command}; "
             f"noise {result.noise - 1:.0%}",
-            f"  verified; replay it with --passes '{result.recipe}'"
+            f"  {checks}; replay it with --passes '{result.recipe}'"
             if result.changed
             else "  nothing beat the source, which stays as it is",
         ]

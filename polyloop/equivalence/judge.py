@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from polyloop.equivalence.functions import mismatch
 from polyloop.equivalence.results import Judgement, Outcome
-from polyloop.errors import InputError
-from polyloop.measure.verify import verify
-from polyloop.proof.prover import attempts
+from polyloop.errors import Internal, contained
+from polyloop.measure.build import find_compiler
+from polyloop.progress import reporting
+from polyloop.proof import prover
+from polyloop.proof.prover import Attempt
 from polyloop.tree.program import Program
 
 
@@ -24,32 +26,48 @@ def judged(
     progress: bool = False,
 ) -> list[Judgement]:
     """One for each of the first version's `functions`. Without `run`, no code is run."""
+    if compiler:
+        find_compiler(compiler)
     found = {
         name: Judgement(name, "untested", reason, "no counterpart")
         for name in functions
         if (reason := mismatch(first, second, name))
     }
-    rest = [name for name in functions if name not in found]
-    for attempt in attempts(first, second, rest, no_alias=no_alias, reassociate=reassociate):
-        name, note = attempt.function, attempt.note
-        outcome: Outcome = "proved" if attempt.proved else "untested"
-        if run and not attempt.proved:
-            try:
-                verdict = verify(
-                    first,
-                    second,
-                    name,
-                    compiler=compiler,
-                    no_alias=no_alias,
-                    reassociate=reassociate,
-                    progress=progress,
-                )
-            except InputError as error:
-                note += f"; it cannot be run: {error}"
-            else:
-                if verdict.outcome == "different":
-                    outcome, note = "different", verdict.message.removeprefix(f"{name} ")
-                else:
-                    outcome, note = "tested" if verdict else outcome, f"{note}; {verdict.message}"
-        found[name] = Judgement(name, outcome, note, attempt.cause)
+    with reporting(progress, "prove") as report:
+        rest = [name for name in functions if name not in found]
+        tried = attempted(first, second, rest, no_alias, reassociate, report)
+        for a in tried:
+            outcome: Outcome = "proved" if a.proved else "untested"
+            found[a.function] = Judgement(a.function, outcome, a.note, a.cause)
+        if run and (failed := [attempt for attempt in tried if not attempt.proved]):
+            from polyloop.equivalence.search import Search
+
+            search = Search(first, second, no_alias, reassociate, compiler, report)
+            for a, seen in zip(failed, search.of(failed), strict=True):
+                note = seen.note if seen.outcome == "different" else f"{a.note}; {seen.note}"
+                found[a.function] = Judgement(a.function, seen.outcome, note, a.cause)
     return [found[name] for name in functions]
+
+
+def attempted(
+    first: Program,
+    second: Program,
+    functions: Sequence[str],
+    no_alias: bool,
+    reassociate: bool,
+    report: Callable[[str], None],
+) -> list[Attempt]:
+    """A fault of the prover costs only the function that it was working on."""
+    done: list[Attempt] = []
+    while left := functions[len(done) :]:
+        report(f"proving {left[0]}")
+        try:
+            with contained():
+                each = prover.attempts(first, second, left, no_alias=no_alias, reassociate=reassociate)
+                for name, attempt in zip(left, each, strict=True):
+                    assert attempt.function == name
+                    done.append(attempt)
+                    report(f"{len(done)} of {len(functions)} proofs tried")
+        except Internal as error:
+            done += [Attempt(name, False, str(error), "internal error") for name in functions[len(done) :][:1]]
+    return done

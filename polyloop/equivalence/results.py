@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Answer = Literal["equivalent", "different", "unknown"]
 Outcome = Literal["proved", "different", "tested", "untested"]
+
+Suspect = Mapping[str, int]
+"""Values of integer inputs on which a proof failed."""
+
+OTHER_SIZES = 3
+"""The value of an integer input that a suspect leaves open."""
+
+
+class Seen(NamedTuple):
+    """What runs have shown. The note has the witness, or else how far they got."""
+
+    outcome: Outcome
+    note: str
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ or is not known here, raises `Unsure`.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any
@@ -17,7 +17,7 @@ from polyloop.interpret.leaps import Turn, Values, leap
 from polyloop.interpret.memory import Address, Contents, Memory, Sight, value_of
 from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.text.attributes import argument
-from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.ops import Operand
 from polyloop.languages.llvm.text.syntax import bits_of
@@ -69,21 +69,43 @@ def run(
     contents: Contents | None = None,
     lenient: bool = False,
     leaps: int = 0,
+    like: Routine | None = None,
 ) -> Outcome:
     """A `lenient` run computes what a processor would, where a flag makes a result poison.
 
     With `leaps`, each loop may be leapt over up to that iteration, which leaves memory open.
+    With `like`, the arguments go by the names that they have in that other version.
     """
-    frames: dict[str, _Frame] = {}
+
+    def frame(machine: Machine, callee: Routine) -> Frame:
+        return Frame(machine, callee, steps, leaps)
+
+    contents = contents or Contents()
+    return carried_out(module, routine, inputs, contents, watched, lenient, frame, like)
+
+
+def carried_out(
+    module: Module,
+    routine: Routine,
+    inputs: Inputs,
+    contents: Contents,
+    watched: Collection[Instance],
+    lenient: bool,
+    frame: Callable[[Machine, Routine], Frame],
+    like: Routine | None = None,
+    prepare: Callable[[Machine], None] = lambda _: None,
+) -> Outcome:
+    frames: dict[str, Frame] = {}
 
     def call(callee: Routine, given: list[Any]) -> tuple[Any, ...]:
         if callee.name not in frames:
-            frames[callee.name] = _Frame(machine, callee, steps, leaps)
+            frames[callee.name] = frame(machine, callee)
         return frames[callee.name].run(given)
 
-    machine = Machine(module, contents or Contents(), watched, lenient, call)
+    machine = Machine(module, contents, watched, lenient, call)
+    prepare(machine)
     try:
-        result = call(routine, _arguments(machine, routine, inputs))
+        result = call(routine, _arguments(machine, routine, inputs, like or routine))
     except Unsure as unsure:
         unsure.steps = machine.steps
         raise
@@ -94,25 +116,27 @@ def run(
     )
 
 
-def _arguments(machine: Machine, routine: Routine, inputs: Inputs) -> list[Any]:
+def _arguments(machine: Machine, routine: Routine, inputs: Inputs, like: Routine) -> list[Any]:
     shared = {v[0] for v in inputs.values() if not isinstance(v, int)}
     for name in shared:
         if machine.constant("ptr", name) is None and name[0] == "@":
             raise Unsure(f"does not know where {name} lies")
     found = []
-    for at, parameter in enumerate(routine.parameters):
-        given = inputs.get(parameter.name, at + 4)
-        is_moved = parameter.name in shared or isinstance(given, tuple)
+    for at, (parameter, named) in enumerate(zip(routine.parameters, like.parameters, strict=True)):
+        given = inputs.get(named.name, at + 4)
+        is_moved = named.name in shared or isinstance(given, tuple)
         bound = (name for name, text in parameter.attributes.items() if text not in _ANYWHERE)
         for attribute in sorted(bound) if is_moved else ():
             raise Unsure(f"cannot choose where a pointer with `{attribute}` points")
-        name, kind = parameter.name, parameter.type
+        name, kind = named.name, parameter.type
         found.append(value_of(name, kind, given) if isinstance(given, int) else given)
     return found
 
 
-class _Frame:
+class Frame:
     """One function, which may be called many times but not from itself."""
+
+    _first_leap = _FIRST_LEAP
 
     def __init__(self, machine: Machine, routine: Routine, most: int, leaps: int) -> None:
         if "speculatable" in routine.signature.trailing:
@@ -135,20 +159,28 @@ class _Frame:
         for parameter, value in zip(self._routine.parameters, given, strict=True):
             self._values[parameter.name] = value
         self._check_ranges()
-        name, counts = self._routine.graph.entry, self._counts
+        name = self._routine.graph.entry
         while isinstance(target := self._block(name), str):
-            self._move(name, target)
-            if target in self._loops:
-                if name in self._loops[target]:
-                    counts[target] += 1
-                    self.turned.add(target)
-                else:
-                    counts[target], self._due[target] = 0, _FIRST_LEAP
-                if self._leaps and counts[target] >= self._due[target]:
-                    self._leap(target)
+            self._enter(name, target)
             name = target
         self._is_running = False
         return target
+
+    def _enter(self, source: str, target: str) -> Turn:
+        """Gives what `_leap` gives, if it leaps."""
+        self._move(source, target)
+        if target in self._loops:
+            if source in self._loops[target]:
+                self._counts[target] += 1
+                self.turned.add(target)
+            else:
+                self._counts[target], self._due[target] = 0, self._first_leap
+            if self._leaps and self._counts[target] >= self._due[target]:
+                return self._leap(target)
+        return []
+
+    def _step(self, instruction: Instruction, block: str) -> Step:
+        return self._instructions.step(instruction, block)
 
     def _check_ranges(self) -> None:
         for parameter in (p for p in self._routine.parameters if "range" in p.attributes):
@@ -163,7 +195,7 @@ class _Frame:
         machine, values = self._machine, self._values
         if (code := self.code.get(name)) is None:
             kept = filterfalse(is_marker, self._routine.blocks[name].instructions)
-            code = [(i.result or "", self._instructions.step(i, name)) for i in kept]
+            code = [(i.result or "", self._step(i, name)) for i in kept]
             self.code[name] = code
         for result, step in code:
             values[result] = step()
@@ -183,7 +215,7 @@ class _Frame:
         if keys:
             values |= {phi: values[key] for phi, key in keys.items()}
 
-    def _leap(self, header: str) -> None:
+    def _leap(self, header: str) -> Turn:
         """Never over an iteration that is watched."""
         machine, count = self._machine, self._counts[header]
         if count >= self._leaps:
@@ -193,7 +225,7 @@ class _Frame:
         most = min([self._leaps, *ahead]) - count
         if most < _FIRST_LEAP:
             self._due[header] = count + most + 1
-            return
+            return []
         start = {phi.result: self._values[phi.result] for phi in self._routine.blocks[header].phis}
         self._counts[header] = -1
         taken, phis = leap(self._routine, start, lambda phis: self._turn(header, phis), most)
@@ -201,6 +233,7 @@ class _Frame:
         self._values |= phis
         self._counts[header] = count + taken
         self._due[header] = count + taken + 1 if taken else 2 * count
+        return []
 
     def _turn(self, header: str, phis: Values) -> Turn | None:
         self._values |= phis

@@ -9,6 +9,7 @@ two, and only what they store is not known.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -22,48 +23,77 @@ Values = Mapping[str, Any]
 Turn = list[tuple[str, Values]]
 """One iteration: each block with the values after it, and then the header with its next values."""
 
+MARK = "mark"
+"""Among a block's values, anything else that must be equal in two turns for them to be alike."""
+
+_EXTREMES = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.")
+_PURE_CALLS = tuple(f"llvm.{name}." for name in INTRINSICS)
 _SAME, _LINEAR, _OTHER = 0, 1, 2
 _SUMS = frozenset({"add", "sub", "getelementptr", "trunc", "zext", "sext"})
 
 
 def leap(
-    routine: Routine, start: Values, turn: Callable[[Values], Turn | None], most: int
+    routine: Routine,
+    start: Values,
+    turn: Callable[[Values], Turn | None],
+    most: int,
+    guess: int | None = None,
+    loads_repeat: bool = False,
 ) -> tuple[int, Values]:
     """How many iterations can be left out, up to `most`, and the header's phis after them.
 
     `turn` runs one iteration from these values of the phis. It gives None unless that goes round.
+    With `loads_repeat`, it promises that turns with the same path and marks load the same values.
     """
     first = turn(start)
     second = first and turn({name: first[-1][1][name] for name in start})
-    if not (first and second and _path(first) == _path(second)):
+    if not (first and second and (path := _path(first)) == _path(second)):
         return 0, start
-    following = first[-1][1]
-    counters = [n for n in start if _on_line(start[n], following[n], second[-1][1][n], 2)]
-    if (degrees := _degrees(routine, _path(first), counters)) is None:
+    following, third = first[-1][1], second[-1][1]
+    phis = {n: _LINEAR for n in start if _on_line(start[n], following[n], third[n], 2)}
+    phis |= {n: _SAME for n in start if repr(start[n]) == repr(following[n]) == repr(third[n])}
+    edges = frozenset(pairwise(block for block, _ in path))
+    degrees = _degrees(routine, path[0][0], edges, tuple(phis.items()), loads_repeat)
+    if degrees is None:
         return 0, start
+    near = [list(_measures(routine, own, degrees)) for own in (first, second)]
 
     def after(count: int) -> Values:
-        linear = (name for name in start if degrees[name] < _OTHER)
-        return dict.fromkeys(start) | {n: _along(start[n], following[n], count) for n in linear}
+        moving = {n: _along(start[n], following[n], count) for n in start if degrees[n] == _LINEAR}
+        return {n: start[n] if degrees[n] == _SAME else moving.get(n) for n in start}
 
     def is_steady(count: int) -> bool:
         phis, kinds = after(count), routine.types
         if any(isinstance(v, int) and v >> bits_of(kinds[name]) for name, v in phis.items()):
             return False
-        if not (far := turn(phis)) or _path(far) != _path(first):
+        if not (far := turn(phis)) or _path(far) != path:
             return False
-        turns = [list(_measures(routine, own, degrees)) for own in (first, second, far)]
-        return all(_on_line(a, b, c, count) for a, b, c in zip(*turns, strict=True))
+        triples = zip(*near, _measures(routine, far, degrees), strict=True)
+        return all(a is b is c is None or _on_line(a, b, c, count) for a, b, c in triples)
 
-    low, high, count = 0, most, most
+    count = _last(is_steady, most, [most] if guess is None else [guess, guess + 1])
+    return (count, after(count)) if count else (0, start)
+
+
+def is_pure(instruction: Instruction) -> bool:
+    return instruction.opcode in PURE or instruction.calls(*_PURE_CALLS)
+
+
+def _last(holds: Callable[[int], bool], most: int, guesses: list[int]) -> int:
+    """The greatest count that holds: by the guesses, then by its number of digits, then exactly."""
+    low, high = 0, most
     while low < high:
-        low, high = (count, high) if is_steady(count) else (low, count - 1)
         count = (low + high + 1) // 2
-    return (low, after(low)) if low else (0, start)
+        if guesses := [guess for guess in guesses if low < guess <= high]:
+            count = guesses[0]
+        elif high > 4 * low + 4:
+            count = 1 << (low.bit_length() + high.bit_length() - 1) // 2
+        low, high = (count, high) if holds(count) else (low, count - 1)
+    return low
 
 
-def _path(turn: Turn) -> list[str]:
-    return [block for block, _ in turn]
+def _path(turn: Turn) -> list[tuple[str, Any]]:
+    return [(block, values.get(MARK)) for block, values in turn]
 
 
 def _along(first: Any, second: Any, count: int) -> Any:
@@ -78,32 +108,55 @@ def _on_line(first: Any, second: Any, far: Any, count: int) -> bool:
 
 
 def _measures(routine: Routine, turn: Turn, degrees: Mapping[str, int]) -> Iterator[Any]:
-    """Each linear value as unsigned and as signed, and the side of each comparison."""
+    """Each linear value as unsigned and as signed, and the side of each comparison of such."""
     for name, values in turn[:-1]:
         for result, kind in routine.blocks[name].definitions.items():
             made, value = routine.defining.get(result), values[result]
             if degrees[result] == _LINEAR:
                 yield value
                 yield signed(value, bits_of(kind)) if isinstance(value, int) else 0
-            elif made and made.opcode == "icmp" and degrees[result] == _SAME:
+            if made and _chooses(made) and _highest(made, degrees) == _LINEAR:
                 a, b = (values.get(o.value, values.get(str(o))) for o in made.op.operands)
-                yield from (None, None) if value is None else (value, (a > b) - (a < b))
+                if value is not None and isinstance(a, int):
+                    bits = bits_of(made.op.operands[0].type)
+                    yield from (_side(a, b), _side(signed(a, bits), signed(b, bits)))
+                else:
+                    yield from (None, None) if value is None else (value, _side(a, b))
 
 
-def _degrees(routine: Routine, path: list[str], counters: list[str]) -> dict[str, int] | None:
-    """How each value on the path depends on the iteration. None if too much depends on it."""
-    blocks, edges = dict.fromkeys(path), set(pairwise(path))
+def _side(a: Any, b: Any) -> int:
+    return int(a > b) - int(a < b)
+
+
+def _chooses(instruction: Instruction) -> bool:
+    """By the order of two scalars."""
+    is_choice = instruction.opcode == "icmp" or instruction.calls(*_EXTREMES)
+    return is_choice and bool(bits_of(instruction.type))
+
+
+@lru_cache(maxsize=256)
+def _degrees(
+    routine: Routine,
+    header: str,
+    edges: frozenset[tuple[str, str]],
+    phis: tuple[tuple[str, int], ...],
+    loads_repeat: bool,
+) -> dict[str, int] | None:
+    """How each value on the path depends on the iteration. None if too much depends on it.
+
+    `phis` has the degrees that the header's seem to have.
+    """
+    blocks = {block for block, _ in edges}
     code = [i for i in routine.instructions(blocks) if not is_marker(i)]
     degrees = {value: _SAME for block in blocks for value in routine.blocks[block].definitions}
-    for phi in routine.blocks[path[0]].phis:
-        degrees[phi.result] = _LINEAR if phi.result in counters else _OTHER
+    degrees |= {phi.result: _OTHER for phi in routine.blocks[header].phis} | dict(phis)
     known = None
     while degrees != known:
         known = dict(degrees)
         for source, block in edges:
             for phi in routine.blocks[block].phis:
                 degrees[phi.result] = max(degrees[phi.result], known.get(phi.incoming[source], 0))
-        degrees |= {i.result: _degree(i, known) for i in code if i.result}
+        degrees |= {i.result: _degree(i, known, loads_repeat) for i in code if i.result}
     for instruction in code:
         opcode, used = instruction.opcode, _highest(instruction, degrees)
         if memory := instruction.access:
@@ -111,7 +164,7 @@ def _degrees(routine: Routine, path: list[str], counters: list[str]) -> dict[str
         elif opcode in ("br", "switch") or "div" in opcode or "rem" in opcode:
             is_safe = used == _SAME or opcode[0] == "f"
         else:
-            is_safe = opcode in PURE or instruction.calls(*(f"llvm.{n}." for n in INTRINSICS))
+            is_safe = is_pure(instruction)
         if not is_safe:
             return None
     return degrees
@@ -121,14 +174,16 @@ def _highest(instruction: Instruction, degrees: Mapping[str, int]) -> int:
     return max((degrees.get(value, _SAME) for value in instruction.uses), default=_SAME)
 
 
-def _degree(instruction: Instruction, degrees: Mapping[str, int]) -> int:
+def _degree(instruction: Instruction, degrees: Mapping[str, int], loads_repeat: bool) -> int:
     opcode, used = instruction.opcode, _highest(instruction, degrees)
     if opcode == "load":
-        return _OTHER
-    if opcode in _SUMS or used != _LINEAR:
+        return _SAME if loads_repeat else _OTHER
+    if used != _LINEAR:
         return used
-    if opcode == "icmp":
-        return _SAME
+    if not (instruction.type == "ptr" or bits_of(instruction.type)):
+        return _OTHER
+    if opcode in _SUMS or _chooses(instruction):
+        return _SAME if opcode == "icmp" else _LINEAR
     if opcode in ("mul", "shl", "select"):
         own = [degrees.get(value, _SAME) for value in instruction.op.values]
         fixed = {"mul": min(own), "shl": own[1], "select": own[0]}[opcode]

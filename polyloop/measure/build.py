@@ -46,7 +46,9 @@ _OVERRIDING = re.compile(
 
 
 class BuildError(InputError):
-    """The compiler refused a program."""
+    """The compiler refused a `program`."""
+
+    program: Program | None = None
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,9 @@ def expanded(
 def _refusal(compiler: str, program: Program, said: str) -> BuildError:
     lines = said.strip().splitlines()
     errors = [line for line in lines if re.search("error|undefined", line)] or lines
-    return BuildError("\n  ".join([f"{compiler} cannot build {program.path}:", *errors[:4]]))
+    refusal = BuildError("\n  ".join([f"{compiler} cannot build {program.path}:", *errors[:4]]))
+    refusal.program = program
+    return refusal
 
 
 def _own_flags(program: Program) -> list[str]:

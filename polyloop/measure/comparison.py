@@ -55,6 +55,11 @@ from polyloop.tree.types import Pointer
 
 _T = TypeVar("_T")
 _CLOCKS = frozenset({"clock", "clock_gettime", "gettimeofday", "omp_get_wtime", "time"})
+_OWN_FAULTS = {
+    "varies": "varies from run to run",
+    "overlap": "may race",
+    "versions": "uses memory that was never set",
+}
 VENTURE_BYTES = 1 << 24
 MIN_VENTURES = 6  # Of each kind, unless they cost several times its effort.
 
@@ -77,19 +82,24 @@ class Terms:
 
 
 class _Differs(Exception):
-    """Ends the search, with the input and the difference."""
+    """Ends the search, once there is a witness."""
 
 
 @dataclass
 class Comparison:
-    """The comparison of one function, as it goes from input to input."""
+    """The comparison of one function, as it goes from input to input.
+
+    `is_settled` tells whether a run of the original is independent of memory that was never set.
+    """
 
     original: Runner
     candidate: Runner
     signature: Signature
     coverage: Coverage
     terms: Terms
+    is_settled: Callable[[Image, Run, float], bool]
     report: Callable[[str], None]
+    witness: tuple[Trial, str] | None = None  # The input on which they differ, and how.
     compared: list[Trial] = field(default_factory=list)
     discarded: list[str] = field(default_factory=list)
     tried: dict[str, Readings | None] = field(default_factory=dict)
@@ -97,6 +107,8 @@ class Comparison:
     written: set[str] = field(default_factory=set)
     telling: Image | None = None  # The first input on which the original did something.
     least_steps: int = 0  # What that input took.
+    witness_steps: int = 0
+    too_large: set[str] = field(default_factory=set)
     foreign: str | None = None
     unclear: str | None = None  # A difference that was too rare to blame on either version.
     tolerance: float = 0
@@ -106,19 +118,41 @@ class Comparison:
     ceiling: int = LONG  # On sizes; it falls once the original proves slow.
 
     def verdict(self) -> Verdict:
-        try:
+        with suppress(_Differs):
             self._search()
-        except _Differs as found:
-            message = f"{self.signature.name} with {found}"
+        if self.witness:
+            message = "{} with {}: {}".format(self.signature.name, *self.witness)
             return Verdict("different", message, (), len(self.compared), len(self.discarded))
         return self._summary()
+
+    def tries(self, trials: Iterable[Trial], steps: int = STEPS, limit: int = 0) -> bool:
+        """Whether one of these inputs, which may take `limit` bytes, is a witness."""
+        with suppress(_Differs):
+            for trial in trials:
+                self._venture(trial, steps, limit)
+        return self.witness is not None
+
+    def is_too_large(self, trial: Trial) -> bool:
+        return repr(trial) in self.too_large
+
+    def seems_to_differ(self, trial: Trial, steps: int) -> bool:
+        """By one run of each version, which waits only briefly for the second to end."""
+        timeout, limit = self.terms.timeout, max(VENTURE_BYTES, 2 * self.most_bytes)
+        with suppress(NoSuchInput):
+            image, run = run_growing(
+                self.original, self.signature, trial, timeout, None, limit, steps
+            )
+            if run.status == "finished":
+                other = self.candidate.run(image, timeout, 100 * run.steps + STEPS)
+                return bool(difference(image, run, other, self.tolerance))
+        return False
 
     @cached_property
     def _steering(self) -> Steering:
         return Steering(self.signature, self.coverage, not self.terms.reassociate)
 
     @property
-    def _effort(self) -> int:
+    def effort(self) -> int:
         return self.original.effort + self.candidate.effort
 
     def _search(self) -> None:
@@ -193,8 +227,8 @@ class Comparison:
         self._spend(long_ventures(signature), 2 * self.terms.effort)
         if SHORT_MAX in own:
             self._spend(self._past_sixteen_bits(), 16 * self.terms.effort)
-        end = self._effort + 2 * self.terms.effort
-        self._steering.steer(self._venture, lambda: self._effort < end)
+        end = self.effort + 2 * self.terms.effort
+        self._steering.steer(self._venture, lambda: self.effort < end)
         other_data = (data_ventures(image, (), exact, skews=()) for image in self._novel())
         self._spend(_in_turn(other_data), self.terms.effort // 2)
         if self._may_overlap:
@@ -229,9 +263,9 @@ class Comparison:
         return self._images([trial for trial in self.novel[1:] if not trial.sprinkle][:-5:-1])
 
     def _spend(self, ventures: Iterable[Venture | Trial], effort: int | None = None) -> None:
-        start, effort = self._effort, effort or self.terms.effort
+        start, effort = self.effort, effort or self.terms.effort
         for count, given in enumerate(ventures):
-            if self._effort - start > effort * (1 if count >= MIN_VENTURES else 4):
+            if self.effort - start > effort * (1 if count >= MIN_VENTURES else 4):
                 return
             venture = Venture([given]) if isinstance(given, Trial) else given
             for trial in venture.choices:
@@ -240,22 +274,27 @@ class Comparison:
                 if self._venture(trial, venture.steps) is not None and not is_partial:
                     break
 
-    def _venture(self, trial: Trial, steps: int = STEPS) -> Readings | None:
+    def _venture(self, trial: Trial, steps: int = STEPS, limit: int = 0) -> Readings | None:
         """Compare on an input that may well be undefined or too large, which needs no note."""
         if repr(trial) not in self.tried:
             self._begin(trial)
-            limit = VENTURE_BYTES * min(steps, 4 * STEPS) // STEPS
+            limit = limit or VENTURE_BYTES * min(steps, 4 * STEPS) // STEPS
             limit = max(limit, 1 << 20, (2 if steps >= STEPS else 0) * self.most_bytes)
             limit = max(limit, 2 * self.telling.cost if self.telling else 0)
             steps = max(steps, 4 * self.least_steps)
             # Without probes, only the clock can stop a run.
             timeout = self.terms.timeout / (1 if self.original.executable.probes else 20)
-            with suppress(NoSuchInput):
+            try:
                 image, run = run_growing(
                     self.original, self.signature, trial, timeout, None, limit, steps
                 )
-                if run.status == "finished":
-                    self._compare(image, run)
+            except NoSuchInput as error:
+                self.too_large |= {repr(trial)} if isinstance(error, InputTooLarge) else set()
+                return None
+            if run.status == "finished":
+                self._compare(image, run)
+            elif run.exhausted or run.status == "timeout":
+                self.too_large.add(repr(trial))
         return self.tried[repr(trial)]
 
     def _first_defined(self, trials: Sequence[Trial], limit: int = MAX_BYTES) -> None:
@@ -310,13 +349,14 @@ class Comparison:
         if found := difference(image, run, other, self.tolerance):
             builds = self.original.executable, self.candidate.executable
             why = cause(*builds, image, run, self.tolerance, patience)
-            if why == "versions":
-                raise _Differs(f"{trial}: {found}")
+            if why == "versions" and self.is_settled(image, run, patience):
+                self.witness, self.witness_steps = (trial, found), run.steps
+                self.most_bytes = max(self.most_bytes, image.cost)
+                raise _Differs
             if why == "unclear":
                 self.unclear = self.unclear or f"{trial}: {found}"
             else:
-                fault = "varies from run to run" if why == "varies" else "may race"
-                self.discarded.append(f"with {trial} it {fault}")
+                self.discarded.append(f"with {trial} it {_OWN_FAULTS[why]}")
             return
         self.compared.append(trial)
         readings = np.concatenate([run.readings, other.readings], dtype=run.readings.dtype)
@@ -335,7 +375,7 @@ class Comparison:
         name, counts = self.signature.name, (len(self.compared), len(self.discarded))
         if self.unclear:
             message = f"{name} differed too rarely to tell which version races, with {self.unclear}"
-            return Verdict("inconclusive", message, (), *counts)
+            return Verdict("inconclusive", message, (), *counts, suspicious=True)
         if not self.compared:
             message = f"the first version of {name} ran on no input: {self.discarded[0]}"
             return Verdict("inconclusive", message, (), *counts)

@@ -68,10 +68,12 @@ class Coverage:
             if not outcomes[int(outcome)]
         )
 
-    def idle_rewrite(self) -> Rewrite | None:
-        """The first rewritten loops that have not run."""
+    def idle_rewrite(self, signature: Signature | None = None) -> Rewrite | None:
+        """The first rewritten loops that have not run, of all functions or of this one."""
         seen = self.seen[len(self.first.probes) :]
         for rewrite in self.second.rewrites:
+            if signature and rewrite.function not in (signature.name, *signature.callees):
+                continue
             if not any(seen[probe, int(outcome)] for probe, outcome in rewrite.edges):
                 return rewrite
         return None

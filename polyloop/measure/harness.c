@@ -231,6 +231,13 @@ static void redirect(int descriptor, const char *path, int mode) {
   require(opened >= 0 && dup2(opened, descriptor) >= 0 && !close(opened), "cannot open a file");
 }
 
+/* Fills the part of the stack in which the function under test will keep its variables. */
+__attribute__((noinline)) static void litter(void) {
+  char below[1 << 18];
+  memset(below, 65, sizeof below);
+  __asm__ volatile("" : : "r"(below) : "memory");
+}
+
 /* Returns in each child. */
 static void serve(void) {
   struct { uint64_t nanoseconds, steps; } request;
@@ -293,6 +300,7 @@ __attribute__((constructor)) static void run(void) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   atexit(report);
 
+  int littered = getenv("POLYLOOP_LITTERED") != 0;
   uint64_t begin = 0;
   do {
     fseek(image, sizeof header, SEEK_SET);
@@ -301,6 +309,8 @@ __attribute__((constructor)) static void run(void) {
     for (uint64_t k = 0; k <= header.arguments; k++)
       arguments[k] = blocks[k].start;
     uint64_t start = now();
+    if (littered)
+      litter();
     polyloop_calls[header.function](arguments);
     uint64_t taken = now() - start;
     shortest = taken < shortest ? taken : shortest;

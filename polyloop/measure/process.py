@@ -130,10 +130,11 @@ def started(
     observe: bool = True,
     starved: bool = False,
     alone: bool = False,
+    littered: bool = False,
 ) -> Iterator[Runner]:
     """Its runs read the image from `stored`. Only with `observe` is their memory kept.
 
-    With `alone`, OpenMP gets one thread.
+    With `alone`, OpenMP gets one thread. With `littered`, new memory holds other bytes than usual.
     """
     with tempfile.TemporaryDirectory(prefix="polyloop-") as name:
         folder = Path(name)
@@ -144,6 +145,9 @@ def started(
             settings["POLYLOOP_STARVED"] = "1"
         if observe:
             settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
+        if littered:
+            options = _SANITIZED["ASAN_OPTIONS"] + ":malloc_fill_byte=65:max_malloc_fill_size=16777216"
+            settings |= {"POLYLOOP_LITTERED": "1", "MALLOC_PERTURB_": "190", "ASAN_OPTIONS": options}
         if alone:
             settings |= {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1"}
         with (

@@ -189,7 +189,7 @@ def costly_ventures(
         reached = max((trial.sizes.get(name, 0) for trial in compared), default=0)
         for edge in sorted((c for c in constants if reached - 2 < c < 1 << 24), reverse=True):
             trial = sized_trial(signature, [edge + 7 if n == name else 5 for n in names], "small")
-            if (needed := _iterations(signature, trial)) <= iterations:
+            if (needed := estimated_iterations(signature, trial)) <= iterations:
                 iterations -= needed
                 yield Venture([trial], max(4 * needed, STEPS))
                 break
@@ -204,11 +204,11 @@ def _singly(signature: Signature, value: int, others: Sequence[int]) -> Iterator
             for other in others
         )
         yield Venture(
-            [*(t for t in larger if value < 0 or _iterations(signature, t) < STEPS), least]
+            [*(t for t in larger if value < 0 or estimated_iterations(signature, t) < STEPS), least]
         )
 
 
-def _iterations(signature: Signature, trial: Trial) -> int:
+def estimated_iterations(signature: Signature, trial: Trial) -> int:
     """An estimate: each loop runs to another size, and any that are left over to the largest."""
     sizes = sorted((max(size, 1) for size in trial.sizes.values()), reverse=True)
     return math.prod((sizes + sizes[:1] * signature.depth)[: max(signature.depth, 1)])

@@ -28,6 +28,7 @@ class Verdict:
     """True only if the versions are the `same`. `notes` say what was not tried, and why.
 
     The second version's new code has this many `branches`, and no input took the `unreached` ones.
+    It is `suspicious` if there was a difference that could be laid to neither version.
     """
 
     outcome: Literal["same", "different", "inconclusive"]
@@ -37,6 +38,7 @@ class Verdict:
     discarded: int = 0
     branches: int = 0
     unreached: tuple[Branch, ...] = ()
+    suspicious: bool = False
 
     def __bool__(self) -> bool:
         return self.outcome == "same"

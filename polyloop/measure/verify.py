@@ -26,6 +26,7 @@ from polyloop.measure.signature import (
     signature_of,
 )
 from polyloop.measure.verdict import Verdict
+from polyloop.measure.versions import both_started
 from polyloop.progress import reporting
 from polyloop.tree.program import KERNEL, Program
 
@@ -58,46 +59,42 @@ def verify(
     check_sizes(signatures, sizes or {})
     compiler = find_compiler(compiler, first, second)
     changed = edited(first, second)
-    iterations = min(builder_of(program).iterations for program in (first, second))
-    full = Terms(
-        sizes or {},
-        no_alias,
-        reassociate,
-        timeout,
-        PATIENCE * timeout,
-        EFFORT * explore,
-        iterations,
-    )
-    # For a function that only calls an edited one.
-    brief = replace(
-        full, timeout=timeout / 5, first_timeout=timeout / 5, effort=full.effort // 5, iterations=0
-    )
+    full = full_terms(first, second, no_alias, reassociate, timeout)
+    full = replace(full, sizes=sizes or {}, effort=full.effort * explore)
     verdicts: dict[str, Verdict] = {}
-    with ExitStack() as stack:
-        report = stack.enter_context(reporting(progress))
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="polyloop-")))
-        report("building both versions")
-        *executables, coverage, notes = build_both(first, second, signatures, compiler, folder)
-        original, candidate = (stack.enter_context(started(e)) for e in executables)
-        optimized = Optimized(first, second, signatures, compiler, folder)
+    with (
+        reporting(progress) as report,
+        both_started(first, second, signatures, compiler, report) as versions,
+    ):
         for signature in signatures:
             is_extra = function is None and bool(changed) and signature.name not in changed
-            terms = brief if is_extra else full
-            comparison = Comparison(original, candidate, signature, coverage, terms, report)
-            verdict = comparison.verdict()
-            goes_on = verdict and explore and not is_extra and not comparison.slow
-            if goes_on and (found := optimized.fault(comparison)):
-                message = f"{signature.name} with {found}"
-                verdict = replace(verdict, outcome="different", message=message, notes=())
+            comparison = versions.comparison(signature, brief(full) if is_extra else full)
+            verdict = versions.verdict(comparison, optimized=explore and not is_extra)
             if verdict.outcome == "different":
                 return verdict
             verdicts[signature.name] = verdict
+    coverage, notes = versions.coverage, versions.notes
     verdict = _combined(verdicts, {function} if function else changed, notes)
     if verdict and (idle := coverage.idle_rewrite()):
         message = f"the rewritten loops of {idle.function} at {second.path}:{idle.line} never ran"
         advice = "give sizes, or a `main` with an input, on which they do"
         verdict = replace(verdict, outcome="inconclusive", message=f"{message}; {advice}")
     return replace(verdict, branches=coverage.branches, unreached=coverage.unreached())
+
+
+def full_terms(
+    first: Program, second: Program, no_alias: bool, reassociate: bool, timeout: float = TIMEOUT
+) -> Terms:
+    iterations = min(builder_of(program).iterations for program in (first, second))
+    return Terms({}, no_alias, reassociate, timeout, PATIENCE * timeout, EFFORT, iterations)
+
+
+def brief(full: Terms) -> Terms:
+    """For a function that only calls an edited one."""
+    timeout = full.timeout / 5
+    return replace(
+        full, timeout=timeout, first_timeout=timeout, effort=full.effort // 5, iterations=0
+    )
 
 
 def check_sizes(signatures: Iterable[Signature], sizes: Mapping[str, int]) -> None:
@@ -157,4 +154,5 @@ def _combined(verdicts: Mapping[str, Verdict], required: set[str], notes: list[s
         tuple(notes),
         sum(verdict.compared for verdict in verdicts.values()),
         sum(verdict.discarded for verdict in verdicts.values()),
+        suspicious=any(verdict.suspicious for verdict in verdicts.values()),
     )

@@ -14,7 +14,7 @@ from polyloop.errors import Differs, Refused
 from polyloop.languages.known import language_of, reread
 from polyloop.measure.build import BuildError, Executable
 from polyloop.measure.timing import Bench, Unfit, noise_between, typical_time
-from polyloop.measure.verdict import Verdict
+from polyloop.equivalence.checking import Checked
 from polyloop.nest import model
 from polyloop.rewriting.location import lowered
 from polyloop.rewriting.placed import Faces, Placed
@@ -58,7 +58,8 @@ class Tuning:
     faces: Faces
     deadline: float
     report: Callable[[str], None]
-    verify: Callable[[bytes], Verdict]
+    verify: Callable[[bytes], Checked]
+    checked: Checked | None = None
     noise: float = 1
     is_interrupted: bool = False
     versions: dict[bytes, Version] = field(default_factory=dict)
@@ -154,7 +155,7 @@ class Tuning:
         bar = usual.seconds / max(self.noise, _MARGIN)
         winner = min((v for v in field_ if v.seconds < bar), key=lambda v: v.seconds, default=usual)
         self.report("verifying the winner")
-        verdict = None if winner is source else self.verify(winner.code)
+        self.checked = verdict = None if winner is source else self.verify(winner.code)
         if verdict is not None and not verdict:
             recipes = ", ".join(nest.recipe for nest in winner.nests if nest.changed)
             raise Differs(

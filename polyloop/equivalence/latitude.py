@@ -1,0 +1,47 @@
+"""What IR leaves to its compiler, so that a native run of it is only one of several right ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from polyloop.equivalence.stepped import reached
+from polyloop.languages.llvm.text.binding import FAST_MATH, IRProgram
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.layout import Layout
+from polyloop.tree.program import Program
+
+_ROUNDING = FAST_MATH - {"nnan", "ninf"}
+# These start from an open value as a matter of course, and then fill it in.
+_FILLING = ("insertelement", "shufflevector", "insertvalue", "debug")
+
+
+def runs_natively(program: Program) -> bool:
+    """Whether its pointers and its bytes are laid out as those of the tests' driver are."""
+    if not isinstance(program, IRProgram):
+        return True
+    layout, is_big = Layout(program.module), "E" in program.module.data_layout.split("-")
+    return not (layout.is_narrow or layout.obstacle or is_big)
+
+
+def may_round_otherwise(program: Program, name: str) -> bool:
+    """By fast-math flags, or by products that its target may fuse."""
+    words = {word for routine in _routines(program, name) for word in routine.words()}
+    may_fuse = b"+fma" in program.source and any("llvm.fmuladd" in word for word in words)
+    return may_fuse or not _ROUNDING.isdisjoint(words)
+
+
+def leaves_values_open(program: Program, name: str) -> bool:
+    """Whether it has `undef`, or freezes what may be poison. The native checks see neither."""
+    return any(
+        "undef" in routine.merged
+        or any(
+            i.opcode == "freeze" or (i.opcode not in _FILLING and "undef" in i.op.values)
+            for i in routine.instructions()
+        )
+        for routine in _routines(program, name)
+    )
+
+
+def _routines(program: Program, name: str) -> Iterator[Routine]:
+    if isinstance(program, IRProgram):
+        yield from reached(program.module, program.symbols[name])
