@@ -30,14 +30,19 @@ class Checked:
     def __str__(self) -> str:
         tests, names = self.tests, ", ".join(judgement.function for judgement in self.proof)
         if not self.proof:
-            return "\n".join([str(tests), *(f"  no proof of {j.function}: {j.note}" for j in self.proof if not j)])
+            return "\n".join(
+                [
+                    str(tests),
+                    *(f"  no proof of {j.function}: {j.note}" for j in self.proof if not j),
+                ]
+            )
         if tests:
             return f"{tests}\n  proved for every input: {names}"
         if self:
             return f"proved for every input: {names}\n  not tested: {tests.message}"
         return (
-            f"{tests}\n  internal error: {names} was also proved equivalent. Unless the file breaks "
-            "a promise that it makes, the proof or the test is at fault; please report it"
+            f"{tests}\n  internal error: {names} was also proved equivalent. Unless the file "
+            "breaks a promise that it makes, the proof or the test is at fault; please report it"
         )
 
 
@@ -54,9 +59,12 @@ def checked(
 ) -> Checked:
     """The proof is of the edited functions, which settles their callers too."""
     names, changed = compared_functions(first, second, function), edited(first, second)
-    names = [name for name in names if name in changed] or names
+    if changed and changed.issubset(names):
+        names = [name for name in names if name in changed]
     permitted = {"no_alias": no_alias, "reassociate": reassociate, "progress": progress}
-    proof = Equivalence(tuple(judged(first, second, names, run=False, compiler=compiler, **permitted)))
+    proof = Equivalence(
+        tuple(judged(first, second, names, run=False, compiler=compiler, **permitted))
+    )
     try:
         tests = verify(first, second, function, sizes=sizes, compiler=compiler, **permitted)
     except InputError as error:

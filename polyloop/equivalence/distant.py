@@ -10,9 +10,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from polyloop.equivalence.results import Seen, Suspect
+from polyloop.equivalence.results import OTHER_SIZES, Seen, Suspect
 from polyloop.equivalence.stepped import SteppedSearch, reached
 from polyloop.interpret.arithmetic import Undefined, Unsure
 from polyloop.interpret.comparison import contrast, described
@@ -23,6 +23,7 @@ from polyloop.interpret.trials import Trial
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.ops import integer_value
 from polyloop.languages.llvm.text.syntax import bare, bits_of
+from polyloop.measure.shrinking import shrunk, smaller_sizes
 
 STEPS = 1_500_000
 """For all the runs on the suspects of one function."""
@@ -46,13 +47,31 @@ class DistantSearch:
     def among(self, suspects: Sequence[Suspect]) -> Seen | None:
         if self.search.obstacle:
             return None
-        for chosen, self._left in (suspects, STEPS), (list(self._guesses()), GUESSING_STEPS):
+        for chosen, steps in (suspects, STEPS), (list(self._guesses()), GUESSING_STEPS):
+            self._left = steps
             for suspect in chosen:
-                trial = self.search.trial(suspect)
-                with suppress(Unsure):
-                    if self._left > 0 and (found := self._difference(trial)):
-                        return Seen("different", f"{described(*trial)}{found} ({_PARTLY})")
+                if found := self._witness(suspect):
+                    return Seen("different", f"{self._smallest(suspect, found)} ({_PARTLY})")
         return None
+
+    def _witness(self, suspect: Suspect) -> str:
+        trial = self.search.trial(suspect)
+        with suppress(Unsure):
+            if self._left > 0 and (found := self._difference(trial)):
+                return described(*trial) + found
+        return ""
+
+    def _smallest(self, suspect: Suspect, witness: str) -> str:
+        """The large sizes stand where something turns, so only the others are made smaller."""
+        inputs, witnesses = self.search.trial(suspect)[0], [witness]
+        small = {bare(n): v for n, v in inputs.items() if isinstance(v, int) and v <= OTHER_SIZES}
+
+        def differs(sizes: dict[str, int]) -> bool:
+            witnesses.append(self._witness({**suspect, **sizes}))
+            return bool(witnesses[-1])
+
+        shrunk(small, smaller_sizes, differs)
+        return [witness for witness in witnesses if witness][-1]
 
     def _difference(self, trial: Trial) -> str:
         """Where the second version overflows, it computes what a processor would."""
@@ -73,7 +92,9 @@ class DistantSearch:
             if found:
                 # This raises `Unsure` if the first version has overflowed too.
                 wrapping = self._run(first, trial, cells, lenient=True)[0]
-                return "" if isinstance(wrapping, Unsure) or contrast(wrapping, old, manner) else found
+                return (
+                    "" if isinstance(wrapping, Unsure) or contrast(wrapping, old, manner) else found
+                )
             cells += _telling(met, other)
         return ""
 
@@ -91,7 +112,9 @@ class DistantSearch:
         (constants, widths), (new_constants, new_widths) = (
             _limits(module, search.symbol) for module in (search.first, search.second)
         )
-        sizes = {bare(p.name): bits_of(p.type) for p in search.routine.parameters if bits_of(p.type)}
+        sizes = {
+            bare(p.name): bits_of(p.type) for p in search.routine.parameters if bits_of(p.type)
+        }
         narrow = [bits for bits in sorted(new_widths - widths) if 16 <= bits <= 32]
         for bits in narrow:
             yield dict.fromkeys(sizes, (1 << 16) + 1 if bits == 32 else (1 << bits - 1) + 1)
@@ -102,10 +125,10 @@ class DistantSearch:
 
 
 def _limits(module: Module, symbol: str) -> tuple[set[int], set[int]]:
-    """The large numbers that it compares with, and the widths that it multiplies in or cuts to."""
+    """The large numbers that it compares with, and the widths that it computes in."""
     code = [i for routine in reached(module, symbol) for i in routine.instructions()]
     numbers = (integer_value(v) for i in code if i.opcode == "icmp" for v in i.op.values)
-    widths = {bits_of(i.type) for i in code if i.opcode in ("mul", "trunc")}
+    widths = {bits_of(i.type) for i in code if i.opcode in ("add", "mul", "trunc")}
     return {number for number in numbers if number and number > _BEYOND_TESTS}, widths
 
 

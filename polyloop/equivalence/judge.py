@@ -63,11 +63,16 @@ def attempted(
         report(f"proving {left[0]}")
         try:
             with contained():
-                each = prover.attempts(first, second, left, no_alias=no_alias, reassociate=reassociate)
+                each = prover.attempts(
+                    first, second, left, no_alias=no_alias, reassociate=reassociate
+                )
                 for name, attempt in zip(left, each, strict=True):
                     assert attempt.function == name
                     done.append(attempt)
                     report(f"{len(done)} of {len(functions)} proofs tried")
         except Internal as error:
-            done += [Attempt(name, False, str(error), "internal error") for name in functions[len(done) :][:1]]
+            done += [
+                Attempt(name, False, str(error), "internal error")
+                for name in functions[len(done) :][:1]
+            ]
     return done

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -92,7 +92,10 @@ class NativeSearch:
         def differs(smaller: Trial) -> bool:
             return comparison.effort < end and comparison.seems_to_differ(smaller, steps)
 
-        small, again = shrunk(trial, simpler_trials, differs), self._aside()
-        if small != trial and again.tries([small], steps, MAX_BYTES // 2) and again.witness:
+        # The other recipes have few distinct integers at small sizes.
+        varied = replace(trial, recipe="signed")
+        start = varied if not self.terms.reassociate and differs(varied) else trial
+        small, again = shrunk(start, simpler_trials, differs), self._aside()
+        if small != start and again.tries([small], steps, MAX_BYTES // 2) and again.witness:
             trial, how = again.witness
         return Seen("different", f"with {trial}: {how}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from polyloop.equivalence.distant import DistantSearch
@@ -57,7 +57,9 @@ class Search:
         try:
             signatures = [signature_of(first, attempt.function, second) for attempt in failed]
             compiler = find_compiler(self.compiler, first, second)
-            return stack.enter_context(both_started(first, second, signatures, compiler, self.report))
+            return stack.enter_context(
+                both_started(first, second, signatures, compiler, self.report)
+            )
         except InputError as error:
             return " ".join(str(error).split())
 

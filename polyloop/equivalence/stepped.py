@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from contextlib import suppress
 
 from polyloop.equivalence.results import OTHER_SIZES, Seen, Suspect
-from polyloop.interpret.comparison import Compared, Manner, compare, contrast
 from polyloop.interpret.arithmetic import Unsure
+from polyloop.interpret.comparison import Compared, Manner, compare, contrast
 from polyloop.interpret.interpreter import run
 from polyloop.interpret.memory import Contents, Memory
 from polyloop.interpret.trials import Trial, trials
@@ -50,7 +50,7 @@ class SteppedSearch:
 
     @cached_property
     def modules(self) -> tuple[Module, Module]:
-        """Sums that may be reordered are marked so, and the interpreter then computes them exactly."""
+        """Sums that may be reordered are marked so, and are then computed exactly."""
         if not self.reassociate:
             return self.first, self.second
         texts = (_REORDERED.sub(rb"= \1 reassoc", m.written()) for m in (self.first, self.second))
@@ -74,7 +74,9 @@ class SteppedSearch:
         apart = (t for t in own if all(isinstance(value, int) for value in t[0].values()))
         found = self._compared([*map(self.trial, suspects), *(apart if self.no_alias else own)])
         if found.witness:
-            return Seen("different", f"{self._smallest(found.witness, found.difference)} (interpreted)")
+            return Seen(
+                "different", f"{self._smallest(found.witness, found.difference)} (interpreted)"
+            )
         if found.doubt or not found.agreeing:
             why = found.doubt.replace("after the pass", "of the second") or found.excuse
             return Seen("untested", f"in the interpreter, {why or 'no run ended'}")
@@ -87,11 +89,11 @@ class SteppedSearch:
         encoder = Memory(contents, self.first.data_layout, 64)
         for access in filter(None, (i.access for i in self.routine.instructions())):
             name, bits = access.address, bits_of(access.type)
-            if bits and name not in self.routine.homes.keys() - {p.name for p in parameters}:
-                if (value := suspect.get(bare(name))) is not None:
-                    data = encoder.encoded(value % (1 << bits), access.type, -(-bits // 8))
-                    contents.bytes |= {(name, at): byte for at, byte in enumerate(data)}
-                    contents.told[f"*{name}"] = value
+            is_input = name in self.first.globals or any(name == p.name for p in parameters)
+            if bits and is_input and (value := suspect.get(bare(name))) is not None:
+                data = encoder.encoded(value % (1 << bits), access.type, -(-bits // 8))
+                contents.bytes |= {(name, at): byte for at, byte in enumerate(data)}
+                contents.told[f"*{name}"] = value
         return {name: suspect.get(bare(name), OTHER_SIZES) for name in numbers}, contents
 
     def _compared(self, chosen: Iterable[Trial]) -> Compared:

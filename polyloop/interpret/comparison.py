@@ -154,7 +154,9 @@ def _after(old: Outcome, run: Callable[..., Outcome], manner: Manner) -> str:
                 raise unsure or Unsure()
         run(steps=patience + STEPS, lenient=True, leaps=ENDLESS)
     except Endless as endless:
-        return f"it ends within {old.steps:,} steps {manner.before}, and {manner.after} it {endless}"
+        return (
+            f"it ends within {old.steps:,} steps {manner.before}, and {manner.after} it {endless}"
+        )
     except Undefined as undefined:
         return f"the run is defined {manner.before}, and {manner.after} it {undefined}"
     except Unsure:
@@ -232,9 +234,9 @@ def _cell(
 
 
 def _told(what: str, verb: str, manner: Manner, first: Any, second: Any) -> str:
-    if isinstance(first, float) and isinstance(second, float):
-        if abs(first - second) <= manner.tolerance * max(abs(first), 1):
-            return ""
+    are_real = isinstance(first, float) and isinstance(second, float)
+    if are_real and abs(first - second) <= manner.tolerance * max(abs(first), 1):
+        return ""
     return f"{what} {verb} {_shown(first)} {manner.before}, and {_shown(second)} {manner.after}"
 
 

@@ -46,7 +46,9 @@ def run_far(
 
     met: set[Cell] = set()
     try:
-        return carried_out(module, routine, inputs, contents, (), lenient, frame, like, prepare), met
+        return carried_out(
+            module, routine, inputs, contents, (), lenient, frame, like, prepare
+        ), met
     except Unsure as unsure:
         return unsure, met
 
@@ -129,7 +131,9 @@ class _FarFrame(Frame):
             return []
         if not self._probed:
             # Had the loop gone on as before, it would have met these next.
-            for ((name, first), size), ((_, second), _) in zip(turns[0][1], turns[1][1], strict=True):
+            for ((name, first), size), ((_, second), _) in zip(
+                turns[0][1], turns[1][1], strict=True
+            ):
                 self._met.add(((name, first + (taken + 1) * (second - first)), size))
         return [(name, {**own, MARK: (own[MARK], taken)}) for name, own in turns[0][0][:-1]]
 

@@ -1,4 +1,4 @@
-"""Memory for runs of billions of steps. It starts as zeros, but for a few cells that are tracked."""
+"""Memory for runs of billions of steps. It starts as zeros, but for a few tracked cells."""
 
 from __future__ import annotations
 
@@ -55,7 +55,8 @@ class SparseMemory(Memory):
 
     def write(self, at: Address, data: Sequence[Byte], is_seen: bool = True) -> None:
         if not is_seen:
-            return super().write(at, data, is_seen)
+            super().write(at, data, is_seen)
+            return
         count, (name, start), (stored, opened) = self._tracked_bytes(at, len(data)), at, self.state
         is_whole = count == len(data)
         if count:

@@ -146,8 +146,14 @@ def started(
         if observe:
             settings |= {"POLYLOOP_DUMP": "1"} | _SANITIZED | _THREADS
         if littered:
-            options = _SANITIZED["ASAN_OPTIONS"] + ":malloc_fill_byte=65:max_malloc_fill_size=16777216"
-            settings |= {"POLYLOOP_LITTERED": "1", "MALLOC_PERTURB_": "190", "ASAN_OPTIONS": options}
+            options = (
+                _SANITIZED["ASAN_OPTIONS"] + ":malloc_fill_byte=65:max_malloc_fill_size=16777216"
+            )
+            settings |= {
+                "POLYLOOP_LITTERED": "1",
+                "MALLOC_PERTURB_": "190",
+                "ASAN_OPTIONS": options,
+            }
         if alone:
             settings |= {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1"}
         with (

@@ -40,7 +40,9 @@ def simpler_trials(trial: Trial) -> Iterator[Trial]:
         for cells in _smaller(overlap.shift // overlap.cell):
             yield replace(trial, overlap=replace(overlap, shift=cells * overlap.cell))
     if (sprinkle := trial.sprinkle) and len(sprinkle.values) > 1:
-        yield from (replace(trial, sprinkle=replace(sprinkle, values=(v,))) for v in sprinkle.values)
+        yield from (
+            replace(trial, sprinkle=replace(sprinkle, values=(v,))) for v in sprinkle.values
+        )
 
 
 def smaller_sizes(sizes: dict[str, int]) -> Iterator[dict[str, int]]:

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.languages.known import builder_of
 from polyloop.languages.language import NOT_COMPILED
 from polyloop.languages.signature import Signature
 from polyloop.measure.build import find_compiler
-from polyloop.measure.comparison import Comparison, Terms
-from polyloop.measure.coverage import build_both
+from polyloop.measure.comparison import Terms
 from polyloop.measure.image import size_parameters
-from polyloop.measure.optimized import Optimized
-from polyloop.measure.process import started
 from polyloop.measure.signature import (
     edited,
     find_function,

@@ -10,11 +10,11 @@ from functools import partial
 from math import inf
 
 from polyloop.cost.setting import Setting
+from polyloop.equivalence.checking import Checked
 from polyloop.errors import Differs, Refused
 from polyloop.languages.known import language_of, reread
 from polyloop.measure.build import BuildError, Executable
 from polyloop.measure.timing import Bench, Unfit, noise_between, typical_time
-from polyloop.equivalence.checking import Checked
 from polyloop.nest import model
 from polyloop.rewriting.location import lowered
 from polyloop.rewriting.placed import Faces, Placed
