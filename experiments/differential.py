@@ -3,9 +3,11 @@
 From the repository's root: python experiments/differential.py > experiments/results/differential.md
 Each fault and new warning goes to standard error, with the seed that gives its batch again. A fault
 makes the status 1, and so does a pass, a feature or a build that too few nests went through.
+In each batch, `--proofs` nests also go to `prove`. Where it and the runs disagree, that is a fault.
 
 To see that it finds known faults, put a checkout of commit 615b044 on PYTHONPATH and give
-`--nests 600 --jobs 1`. That result is in results/differential-of-615b044.md.
+`--nests 600 --jobs 1 --proofs 0`.
+That result is in results/differential-of-615b044.md.
 """
 
 import argparse
@@ -33,11 +35,11 @@ BATCH = 30
 limits.SECONDS, limits.ISL_OPERATIONS = 2.0, 300_000
 
 
-def run(first: int, nests: int, jobs: int) -> tuple[Counter[str], int]:
+def run(first: int, nests: int, jobs: int, proofs: int) -> tuple[Counter[str], int]:
     """The counts, and the last seed."""
     counts, seeds, last = Counter[str](), count(first), first - 1
     with ProcessPoolExecutor(jobs, max_tasks_per_child=20) as pool:
-        start = partial(pool.submit, run_batch, size=BATCH)
+        start = partial(pool.submit, run_batch, size=BATCH, proofs=proofs)
         pending = [start(next(seeds)) for _ in range(jobs + 1)]
         while pending:
             outcome, last = pending.pop(0).result(), last + 1
@@ -56,10 +58,11 @@ def main() -> int:
     parser.add_argument("--nests", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--proofs", type=int, default=3)
     given = parser.parse_args()
     describe = "git", "-C", str(Path(polyloop.__file__).parent), "rev-parse", "--short", "HEAD"
     commit, started = subprocess.check_output(describe, text=True).strip(), time.monotonic()
-    counts, last = run(given.seed, given.nests, given.jobs)
+    counts, last = run(given.seed, given.nests, given.jobs, given.proofs)
     faults = sum(number for name, number in counts.items() if name.startswith("fault"))
     least = max(1, given.nests // 1000)
     rare = [name for name in (*WANTED, *(f"build: {c}" for c in COMPILERS)) if counts[name] < least]

@@ -110,12 +110,12 @@ class DistantSearch:
         """Just past a large constant that only one version has, or a type that is newly narrow."""
         search = self.search
         (constants, widths), (new_constants, new_widths) = (
-            _limits(module, search.symbol) for module in (search.first, search.second)
+            _limits(module, search.symbol) for module in search.modules
         )
         sizes = {
             bare(p.name): bits_of(p.type) for p in search.routine.parameters if bits_of(p.type)
         }
-        narrow = [bits for bits in sorted(new_widths - widths) if 16 <= bits <= 32]
+        narrow = sorted({bits for _, bits in new_widths - widths if 16 <= bits <= 32})
         for bits in narrow:
             yield dict.fromkeys(sizes, (1 << 16) + 1 if bits == 32 else (1 << bits - 1) + 1)
         for value in [*sorted(constants ^ new_constants), *(1 << bits for bits in narrow)]:
@@ -124,11 +124,11 @@ class DistantSearch:
             yield {}
 
 
-def _limits(module: Module, symbol: str) -> tuple[set[int], set[int]]:
+def _limits(module: Module, symbol: str) -> tuple[set[int], set[tuple[str, int]]]:
     """The large numbers that it compares with, and the widths that it computes in."""
     code = [i for routine in reached(module, symbol) for i in routine.instructions()]
     numbers = (integer_value(v) for i in code if i.opcode == "icmp" for v in i.op.values)
-    widths = {bits_of(i.type) for i in code if i.opcode in ("add", "mul", "trunc")}
+    widths = {(i.opcode, bits_of(i.type)) for i in code if i.opcode in ("add", "mul", "trunc")}
     return {number for number in numbers if number and number > _BEYOND_TESTS}, widths
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from polyloop.equivalence.distant import DistantSearch
@@ -71,7 +71,10 @@ class Search:
             native, seen, large = None, Seen("untested", versions), suspects
         else:
             terms = full_terms(self.first, self.second, self.no_alias, loose)
-            terms = terms if suspects or is_alone or name in self._edited else brief(terms)
+            if not suspects:
+                # The proof met a limit of its own, which is no sign of a fault.
+                fewer = replace(terms, effort=terms.effort // 4, iterations=terms.iterations // 10)
+                terms = fewer if is_alone or name in self._edited else brief(terms)
             native = NativeSearch(versions, signature_of(self.first, name, self.second), terms)
             found, large = native.among(suspects)
             seen = found or native.usual()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,9 +13,10 @@ from polyloop.interpret.comparison import Compared, Manner, compare, contrast
 from polyloop.interpret.interpreter import run
 from polyloop.interpret.memory import Contents, Memory
 from polyloop.interpret.trials import Trial, trials
-from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.graph.promote import promote_slots
+from polyloop.languages.llvm.graph.ssa import without_unreachable
+from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
-from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.languages.llvm.text.syntax import bare, bits_of
 from polyloop.measure.shrinking import shrunk, smaller_sizes
 from polyloop.tree.closure import closure
@@ -25,7 +25,7 @@ TOLERANCE = 2e-3
 """That of `verify` for `float`."""
 
 _SHRINKING_RUNS = 100
-_REORDERED = re.compile(rb"= (fadd|fsub|fmul|(?:tail )?call(?=.*@llvm\.fmuladd))\b")
+_REMARKS = ("!nosanitize", "!annotation")
 _UNDERSTOOD = ("malloc", "calloc", "free", "memset", "memcpy", "memmove")
 
 
@@ -41,7 +41,7 @@ class SteppedSearch:
 
     @property
     def routine(self) -> Routine:
-        return self.first.defined[self.symbol]
+        return self.modules[0].defined[self.symbol]
 
     @property
     def manner(self) -> Manner:
@@ -50,12 +50,25 @@ class SteppedSearch:
 
     @cached_property
     def modules(self) -> tuple[Module, Module]:
-        """Sums that may be reordered are marked so, and are then computed exactly."""
-        if not self.reassociate:
-            return self.first, self.second
-        texts = (_REORDERED.sub(rb"= \1 reassoc", m.written()) for m in (self.first, self.second))
-        first, second = (parse_module(text, self.symbol) for text in texts)
-        return first, second
+        return self._prepared(self.first), self._prepared(self.second)
+
+    def _prepared(self, module: Module) -> Module:
+        """With counters out of memory, since only then can a loop be leapt over.
+
+        Sums that may be reordered are marked so, and are then computed exactly.
+        """
+
+        def plain(instruction: Instruction) -> list[Instruction]:
+            opcode, text = instruction.opcode, instruction.text
+            is_sum = opcode in ("fadd", "fsub", "fmul") or instruction.calls("llvm.fmuladd")
+            if self.reassociate and is_sum:
+                text = text.replace(f"{opcode} ", f"{opcode} reassoc ", 1)
+            kept = (a for a in instruction.attachments if not a.startswith(_REMARKS))
+            return [replace(instruction, text=text, attachments=tuple(kept))]
+
+        own = reached(module, self.symbol)
+        own = [r if r.obstacle else promote_slots(without_unreachable(r)) for r in own]
+        return replace(module, routines=tuple(routine.rewritten(plain) for routine in own))
 
     @property
     def obstacle(self) -> str:

@@ -23,6 +23,7 @@ from polyloop.languages.llvm.text.ops import Operand
 ENDLESS = 1 << 64
 _WARM_UP = 2
 _WIDENINGS = 4
+_REMEMBERED = 32
 _BLOCKS_IN_A_TURN = 5_000
 
 
@@ -65,6 +66,7 @@ class _FarFrame(Frame):
         self._probed: set[str] = set()
         self._guesses: dict[tuple[str, int], int] = {}
         self._waits: dict[str, int] = {}
+        self._moments: dict[str, list[object]] = {}
 
     def _step(self, instruction: Instruction, block: str) -> Step:
         step, access = super()._step(instruction, block), instruction.access
@@ -105,9 +107,12 @@ class _FarFrame(Frame):
     def _leap(self, header: str) -> Turn:
         """Gives the first of the turns that it left out."""
         memory, count, others = self._memory, self._counts[header], dict(self._values)
-        if count >= ENDLESS:
-            raise Endless(f"goes round the loop at {header} over 2^64 times")
         start = {phi.result: self._values[phi.result] for phi in self._routine.blocks[header].phis}
+        moment = repr(start), len(self._machine.sights), memory.state
+        earlier = self._moments[header] if count > _WARM_UP else []
+        if count >= ENDLESS or moment in earlier:
+            raise Endless(f"never leaves the loop at {header}")
+        self._moments[header] = [*earlier[-_REMEMBERED:], moment]
         exact, turns = memory.state, list[tuple[Turn, list[Cell]]]()
 
         def unchanging(phis: Values) -> Turn | None:

@@ -1,4 +1,4 @@
-"""`opt --verify` writes only what has been run and found the same."""
+"""`opt --verify` writes only what has been found the same, by tests or by a proof."""
 
 import json
 import subprocess
@@ -6,9 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from llvm_ir.compiling import to_ir
 
 import polyloop
+from polyloop.cli.main import cli
+from polyloop.proof import prover
 
 KERNEL = """void f(int n, unsigned A[n][n]) {
   for (int i = 0; i < n; i++)
@@ -85,13 +88,6 @@ def test_code_that_differs_goes_nowhere(liar, output):
     assert [path.name for path in Path().iterdir()] == ["src"]
 
 
-def test_code_that_cannot_be_compared_is_not_written():
-    Path("src/trap.c").write_text(TRAPPING)
-    done = opt("src/trap.c", "-o", "out.c", "--json")
-    assert done.returncode == 2 and not Path("out.c").exists()
-    assert json.loads(done.stdout)["nests"][0]["verified"] == "inconclusive"
-
-
 def test_in_a_folder_each_file_has_its_own_verdict(liar):
     done = opt("src", "-o", "out", "--json")
     found = [(nest["verified"], nest["changed"]) for nest in json.loads(done.stdout)["nests"]]
@@ -107,3 +103,26 @@ def test_python_writes_nothing_either(liar):
     for rewritten in (result, result.nests[0]):
         with pytest.raises(polyloop.Differs, match="different"):
             rewritten.verify()
+
+
+@pytest.mark.parametrize(
+    ("file", "is_proved", "status", "words"),
+    [
+        ("good.c", False, 0, "no proof of f: too hard"),
+        ("trap.c", False, 2, "nothing is written, since the verdict is inconclusive"),
+        ("trap.c", True, 0, "proved for every input: f\n  not tested: "),
+        ("liar.ll", True, 1, "internal error: f was also proved equivalent"),
+    ],
+)
+def test_a_proof_stands_in_for_tests_but_never_against_them(
+    liar, monkeypatch, file, is_proved, status, words
+):
+    def attempts(first, second, functions, **_):
+        return (prover.Attempt(name, is_proved, "too hard") for name in functions)
+
+    monkeypatch.setattr(prover, "attempts", attempts)
+    Path("src/trap.c").write_text(TRAPPING)
+    output = Path(f"out-{file}")
+    options = ["--verify", "--passes", "interchange(i,j)", "-o", str(output)]
+    result = CliRunner().invoke(cli, ["opt", f"src/{file}", *options])
+    assert (result.exit_code, output.exists()) == (status, not status) and words in result.output

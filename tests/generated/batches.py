@@ -45,7 +45,7 @@ WANTED = (
 class Case:
     """The text of a function after its name, before and after `passes`.
 
-    `before` is what polyloop put before the new function.
+    `before` is what polyloop put before the new function. `files` are both versions whole.
     """
 
     old: str
@@ -53,6 +53,8 @@ class Case:
     before: str
     passes: list
     features: list
+    files: tuple
+    permissions: dict
 
 
 @dataclass
@@ -168,7 +170,7 @@ def rewrite(random, function, prelude, flags, counts, sought):
         place,
         *(["exit after a kernel"] if "&exit_taken" in new else []),
     ]
-    return Case(function.text, new, before, passes, features)
+    return Case(function.text, new, before, passes, features, (source, code), function.permissions)
 
 
 def _counting(code, originals):
@@ -203,10 +205,11 @@ def _cases(seed, size, flavour, prelude, flags, outcome, sought):
     return cases
 
 
-def run_batch(seed, size, compilers=COMPILERS, sought=()):
+def run_batch(seed, size, compilers=COMPILERS, sought=(), proofs=0):
     """`size` rewritten functions under one set of flags and one build, all chosen by the seed.
 
     It favours the features and passes among `sought`, which are named as in `WANTED`.
+    It tries to prove the first `proofs` functions that ran, and every one whose runs differ.
     """
     random, outcome = Random(seed), Outcome()
     flavour, compiler = list(FLAGS)[seed % len(FLAGS)], compilers[seed % len(compilers)]
@@ -222,6 +225,16 @@ def run_batch(seed, size, compilers=COMPILERS, sought=()):
         cases = _cases(seed, size, flavour, prelude, flags, outcome, sought)
         command = [compiler, *flags, *BUILDS[build], *other]
         verdicts, warnings = compared(cases, prelude, command, Path(folder))
+        ran = [at for at in range(len(cases)) if verdicts[at].startswith("ran")]
+        wrong = [at for at in range(len(cases)) if verdicts[at].startswith(("differs", "crash"))]
+        for at in [*ran[:proofs], *wrong] if proofs else ():
+            # Imported here, since a batch without proofs also runs on commits that have no prover.
+            from generated.proofs import second_opinion
+
+            case = cases[at]
+            name, fault = second_opinion(*case.files, [*flags, *other], case.permissions, at in ran)
+            outcome.counts.update([name, *["fault: the oracles disagree"] * bool(fault)])
+            outcome.faults += [f"seed {seed}: {fault}\n{flags}\n{case.files[1]}"] if fault else []
     for at, case in enumerate(cases):
         verdict, story = (
             verdicts[at],
