@@ -60,7 +60,7 @@ measure: $(VENV)/dev
 	$(BIN)/python experiments/convergence/repairs.py --nests 1000
 	$(BIN)/python experiments/convergence/settling.py
 	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
-	set -e; for script in natural languages latency limits matmul mutants differential races csmith swaps learned tune; do \
+	set -e; for script in natural languages latency limits matmul proofs differential races csmith swaps learned tune; do \
 	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
 	done
 

@@ -1,0 +1,30 @@
+; A `select` kept poison out, and an `and` does not.
+define void @f(i64 %n, ptr %x, ptr %y) {
+entry:
+  %any = icmp sgt i64 %n, 0
+  br i1 %any, label %loop, label %exit
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %from = getelementptr inbounds i32, ptr %x, i64 %i
+  %to = getelementptr inbounds i32, ptr %y, i64 %i
+  %v = load i32, ptr %from, align 4
+#if FIRST
+  %sum = add nsw i32 %v, 1
+  %fits = icmp ne i32 %v, 2147483647
+  %large = icmp sgt i32 %sum, 5
+  %both = select i1 %fits, i1 %large, i1 false
+  %w = zext i1 %both to i32
+#else
+  %sum = add nsw i32 %v, 1
+  %fits = icmp ne i32 %v, 2147483647
+  %large = icmp sgt i32 %sum, 5
+  %both = and i1 %fits, %large
+  %w = zext i1 %both to i32
+#endif
+  store i32 %w, ptr %to, align 4
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
