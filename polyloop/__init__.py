@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from polyloop.api.nest import from_isl as from_isl
     from polyloop.api.program import Program as Program
     from polyloop.api.program import read as read
+    from polyloop.auditing.any_pass import audit_passes as audit_passes
+    from polyloop.auditing.any_pass import find_faults as find_faults
     from polyloop.auditing.entry import audit as audit
     from polyloop.auditing.entry import find_unsound as find_unsound
     from polyloop.cost.chain import chain as chain
@@ -39,6 +41,7 @@ _HOMES = {
     "api.nest": "Nest from_isl",
     "api.program": "Program read",
     "auditing.entry": "audit find_unsound",
+    "auditing.any_pass": "audit_passes find_faults",
     "cost.chain": "chain",
     "cost.loop_body": "LoopBody",
     "cost.order": "Order",

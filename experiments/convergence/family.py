@@ -19,8 +19,9 @@ from polyloop.api import inputs
 from polyloop.convergence.runs import Landscape, explore
 from polyloop.cost.loading import load_model
 from polyloop.cost.setting import Setting
-from polyloop.sketch.nests import Cell, Index, Sketch, Span, Update
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.nests import Cell, Index, Sketch
+from polyloop.sketch.regular import Span, Update, nested
 from polyloop.tree.polynomial import atom
 
 CASES = [
@@ -44,7 +45,7 @@ def sketches() -> Iterator[Sketch]:
                 Cell("A", tuple(atom(name) + k for name, k in zip(names, offsets, strict=True))),
                 Cell("B", tuple(sum(map(atom, own), Index()) for own in read)),
             )
-            yield Sketch(tuple(Span(name, 64) for name in names), (Update(cells),))
+            yield nested([Span(name, 64) for name in names], [Update(cells)])
 
 
 def rises(nest: polyloop.Nest, setting: Setting, landscape: Landscape) -> int:

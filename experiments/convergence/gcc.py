@@ -10,9 +10,9 @@ from pathlib import Path
 from generated import parser, store
 
 import polyloop
-from polyloop.sketch.drawing import generate
+from polyloop.sketch.c import to_c
 from polyloop.sketch.nests import Sketch
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.regular import generate
 
 
 def gcc_orders(

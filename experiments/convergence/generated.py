@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import polyloop
-from polyloop.sketch.drawing import generate
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.regular import generate
 
 RESULTS = Path(__file__).parents[1] / "results" / "convergence"
 MACHINE = Path(__file__).parents[1] / "machines" / "zen4.toml"

@@ -12,8 +12,8 @@ import polyloop
 from polyloop.api import inputs
 from polyloop.api.converge import unmarked
 from polyloop.convergence.runs import explore
-from polyloop.sketch.drawing import generate
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.regular import generate
 
 
 def moves_again(nest: polyloop.Nest) -> bool:

@@ -16,7 +16,8 @@ from polyloop.languages.known import language_of
 from polyloop.nest import schedule
 from polyloop.rewriting.location import working_on
 from polyloop.rewriting.unit import Unit
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.nests import Sketch
 from polyloop.tree.program import GENERATED
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from polyloop.cost.loading import Spec
     from polyloop.cost.models import Model
     from polyloop.cost.setting import Setting
-    from polyloop.sketch.nests import Sketch
 
 SEARCHED_NESTS = 1000
 
@@ -118,15 +118,17 @@ def find_cycle(
 
     No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
     """
-    from polyloop.sketch.drawing import generate
-    from polyloop.sketch.nests import simplifications
+    from polyloop.sketch.regular import generate, is_regular
+    from polyloop.sketch.shrinking import simplifications
 
     setting = inputs.setting(model, options, machine, sizes)
     sketches: Iterable[Sketch]
     sketches = (generate(seed, at, varied=at % 3 == 1, even=at % 3 != 1) for at in range(nests))
-    found = None
+    found, seen = None, set[Sketch]()
     while sketch := next((sketch for sketch in sketches if _cycles(sketch, setting)), None):
-        found, sketches = sketch, simplifications(sketch)
+        seen.add(found := sketch)
+        simpler = simplifications(sketch)
+        sketches = (own for own in simpler if own not in seen and is_regular(own))
     return _nest_of(found) if found else None
 
 

@@ -15,7 +15,7 @@ from polyloop.api.files import write_atomically
 from polyloop.api.program import Program
 from polyloop.auditing.entry import NESTS, SECONDS, audited_nests, find_unsound, installed_opt
 from polyloop.auditing.results import Searched
-from polyloop.cli import batch
+from polyloop.cli import audit_passes, batch
 from polyloop.cli.options import (
     FOLDER,
     PATH,
@@ -70,9 +70,13 @@ def _print_search(found: Searched, seed: int, output: Path | None, as_json: bool
 @click.command("audit")
 @click.argument("files", nargs=-1, type=PATH)
 @click.option("--opt", metavar="PROGRAM", help="The opt to audit [default: the newest installed].")
+@click.option("--passes", metavar="TEXT", help="Judge what this pipeline does to each function.")
+@click.option("--verbose", is_flag=True, help="Also list what is right.")
 @click.option("--search", is_flag=True, help="Audit generated nests, and shrink each finding.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the search.")
-@click.option("--nests", default=NESTS, show_default=True, help="How many nests to search.")
+@click.option(
+    "--nests", type=int, help=f"How many nests to search [default: {NESTS}; with --passes, any]."
+)
 @click.option("--seconds", default=SECONDS, show_default=True, help="When to stop searching.")
 @click.option("-o", "--output", type=FOLDER, metavar="DIR", help="Store the findings here.")
 @costing_options
@@ -80,9 +84,11 @@ def _print_search(found: Searched, seed: int, output: Path | None, as_json: bool
 def command(
     files: tuple[Path, ...],
     opt: str | None,
+    passes: str | None,
+    verbose: bool,
     search: bool,
     seed: int,
-    nests: int,
+    nests: int | None,
     seconds: float,
     output: Path | None,
     costing: Costing,
@@ -97,8 +103,15 @@ def command(
         raise click.UsageError("give either FILES or --search")
     if output and not search:
         raise click.UsageError("-o stores what --search finds")
+    if passes is not None:
+        click.get_current_context().exit(
+            audit_passes.search(passes, opt, reading, seed, nests, seconds, output)
+            if search
+            else audit_passes.audit_files(files, passes, opt, reading, verbose)
+        )
     opt = installed_opt(opt).program
     if search:
+        nests = NESTS if nests is None else nests
         found = find_unsound(opt, reading.extra, seed=seed, nests=nests, seconds=seconds)
         _print_search(found, seed, output, reading.as_json)
         click.get_current_context().exit(int(not found.sound))

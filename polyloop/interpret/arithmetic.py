@@ -74,13 +74,20 @@ def function(opcode: str, words: frozenset[str], source: str, target: str) -> Ca
 
 
 def _real(opcode: str, words: frozenset[str], source: str, target: str) -> Callable[..., Any]:
-    """`fmuladd` is rounded alike in every run. Infinities and NaNs are left open."""
+    """`fmuladd` is rounded as a product and a sum. Infinities and NaNs are left open."""
     is_exact = opcode in _FIELD and not words.isdisjoint({"fast", "reassoc"})
     compute = _FIELD.get(opcode) or MATH.get(opcode)
 
     def real(*given: Any) -> Any:
         assert compute
         try:
+            if opcode == "fmuladd" and not is_exact:
+                a, b, c = (_plain(value, source) for value in given)
+                return (
+                    None
+                    if (product := rounded(a * b, target)) is None
+                    else rounded(product + c, target)
+                )
             if not is_exact:
                 return rounded(compute(*(_plain(value, source) for value in given)), target)
             value = compute(*map(Fraction, given))

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from polyloop.interpret import arithmetic
+from polyloop.interpret import arithmetic, lanes
 from polyloop.interpret.arithmetic import REALS, Undefined, Unsure, rounded, signed
 from polyloop.interpret.memory import Address, Contents, Memory, Sight
 from polyloop.languages.llvm.text import ops
@@ -58,6 +58,12 @@ class Machine:
         return size_of(self.layout.type(kind))
 
     def constant(self, kind: str, text: str) -> Any:
+        if lanes.is_vector(kind):
+            count, element = lanes.shape(kind)
+            if text == "zeroinitializer":
+                return [self.constant(element, "0")] * count
+            parts = Operand(kind, text).parts
+            return parts and [self.constant(element, part.value) for part in parts]
         if (number := integer_value(text)) is not None and bits_of(kind):
             return number % (1 << bits_of(kind))
         if (known := self.module.globals.get(text)) and known.distinct:
@@ -106,11 +112,12 @@ class Instructions:
         """That of a terminator gives the next block, or a tuple with the result."""
         values, opcode = self.values, instruction.opcode
         for attachment in (a for a in instruction.attachments if a.split()[0] not in _HARMLESS):
-            raise Unsure(f"cannot test the promise of `{attachment.split()[0]}`")
+            if not self._machine.ignored:
+                raise Unsure(f"cannot test the promise of `{attachment.split()[0]}`")
         match op := instruction.op:
             case ops.Access():
                 return self._access(instruction, op, block)
-            case ops.Address():
+            case ops.Address() if not lanes.is_vector(instruction.type):
                 return self._address(op)
             case ops.Jump(target):
                 return lambda: target
@@ -125,22 +132,34 @@ class Instructions:
                 return lambda: self._memory.allocate(name, size * _known(values[key]), None)
             case ops.Call() if opcode == "call" and instruction.callee:
                 return self._call(instruction, instruction.callee)
-            case ops.Compute() | ops.Compare() if opcode not in ops.ON_LANES:
+            case ops.Compute() | ops.Compare():
                 return self._computed(opcode, op, instruction.type)
         raise Unsure(f"cannot carry out `{opcode}` (line {instruction.line})")
 
     def _computed(self, opcode: str, op: ops.Op, kind: str) -> Step:
         values, keys = self.values, list(map(self.key, op.operands))
         words = op.flags | {op.predicate} if isinstance(op, ops.Compare) else op.flags
-        source = op.operands[0].type
-        compute = arithmetic.function(opcode, words - self._machine.ignored, source, kind)
-        is_strict = opcode not in ("select", "sdiv", "udiv", "srem", "urem")
+        kinds, words = [operand.type for operand in op.operands], words - self._machine.ignored
+        compute = lanes.function(opcode, words, kinds, kind)
+        if kinds[0] == "ptr" and opcode in ("icmp", "ptrtoint", "ptrtoaddr"):
+            compute = self._on_addresses(compute, words, kind)
+        return lambda: compute(*[values[key] for key in keys])
 
-        def step() -> Any:
-            given = [values[key] for key in keys]
-            return None if is_strict and None in given else compute(*given)
+    def _on_addresses(
+        self, symbolic: Callable[..., Any], words: frozenset[str], kind: str
+    ) -> Callable[..., Any]:
+        """A cast or comparison of pointers, by where their objects lie if nothing else tells."""
+        compare = lanes.function("icmp", words, ["i64"], kind) if kind == "i1" and words else None
 
-        return step
+        def compute(*pointers: Address | None) -> Any:
+            if (found := symbolic(*pointers)) is not None:
+                return found
+            numbers = list(map(self._memory.number, pointers))
+            if compare:
+                return compare(*numbers)
+            return numbers[0] and numbers[0] % (1 << bits_of(kind))
+
+        return compute
 
     def _call(self, instruction: Instruction, callee: str) -> Step:
         operands, kind, values = instruction.op.operands, instruction.type, self.values
@@ -155,8 +174,11 @@ class Instructions:
         return lambda: called(*(values[key] for key in keys))
 
     def _library(self, instruction: Instruction, name: str) -> Callable[..., Any] | None:
-        memory = self._memory
+        memory, op = self._memory, instruction.op
         match name:
+            case "vector" if instruction.calls("llvm.vector.reduce."):
+                own = str(instruction.callee).split(".")[3]
+                return lanes.reduction(own, op.flags, op.operands[-1].type)
             case "memset" | "memcpy" | "memmove" if not instruction.calls("llvm.memset.pattern"):
                 return lambda to, what, size, *_: self._fill(name, to, what, _known(size))
             case "malloc":
@@ -269,7 +291,11 @@ class Instructions:
         machine, memory, values, line = self._machine, self._memory, self.values, instruction.line
         pointer, kind, where = self.key(Operand("ptr", given.address)), given.type, f"line {line}"
         stored = given.value and self.key(Operand(kind, given.value))
-        size, tags = machine.size(kind), machine.tags
+        count, kind = lanes.shape(kind) if lanes.is_vector(kind) else (0, kind)
+        stride, tags = machine.size(kind), machine.tags
+        size = stride * (count or 1)
+        if count and bits_of(kind) not in (0, 8 * stride):
+            raise Unsure(f"does not know how a vector of {kind} lies in memory")
         # That of `char` may stand for any.
         is_any = tag_name(machine.module, instruction) == "omnipotent char"
         tag = None if is_any else instruction.attachment("!tbaa")
@@ -294,10 +320,16 @@ class Instructions:
             if is_watched:
                 instance = line, tuple(self.counts[header] for header in headers)
                 machine.seen |= {instance: at} if instance in machine.watched else {}
+            if not count:
+                return access(at, stored and values[stored])
+            places = [(at[0], at[1] + stride * lane) for lane in range(count)]
+            return list(map(access, places, lanes.spread(stored and values[stored], count)))
+
+        def access(at: Address, value: Any) -> Any:
             if not stored:
-                return memory.decoded(memory.read(at, size, kind, is_size), kind)
-            memory.cells[at] = kind, size
-            return memory.write(at, memory.encoded(values[stored], kind, size))
+                return memory.decoded(memory.read(at, stride, kind, is_size), kind)
+            memory.cells[at] = kind, stride
+            return memory.write(at, memory.encoded(value, kind, stride))
 
         return step
 
@@ -309,5 +341,10 @@ def _known(value: int | None) -> int:
 
 
 def _visible(values: Collection[Any], kinds: list[str]) -> tuple[Any, ...]:
-    pairs = zip(values, kinds, strict=False)
+    pairs = [
+        (lane, own)
+        for value, kind in zip(values, kinds, strict=False)
+        for count, own in [lanes.shape(kind) if lanes.is_vector(kind) else (1, kind)]
+        for lane in lanes.spread(value, count)
+    ]
     return tuple(rounded(v, kind) if isinstance(v, Fraction) else v for v, kind in pairs)

@@ -93,6 +93,14 @@ class Memory:
             self._spans[name] = low, high
         return is_held
 
+    def number(self, at: Address | None) -> int | None:
+        """An address as an integer, which is the same in every run. A local object has none."""
+        if at is None or self._width < 64 or abs(at[1]) >> 30:
+            return None
+        if at[0] in self.blank or at[0] == "null":
+            return at[1] % (1 << 64) if at[0] == "null" else None
+        return (zlib.crc32(at[0].encode()) >> 1 | 1) * (1 << 31) + at[1]
+
     def allocate(self, name: str, size: int, blank: Byte) -> Address:
         self._allocated[name] += 1
         name = f"{name}#{self._allocated[name]}".removesuffix("#1")

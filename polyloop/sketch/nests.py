@@ -1,171 +1,278 @@
-"""A small nest as data, and the nests that are one step simpler."""
+"""A small function with loops, as data.
+
+Names need no declaration, and a variable is 0 until it is set. `n` and `m` are arguments, and
+capitals are arrays. Counters have the type of `Sketch.counter`, and scalars that of the elements.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeVar
 
-from polyloop.tree.polynomial import Polynomial, atom, polynomial
+from polyloop.tree.polynomial import Polynomial, atom
 
 _T = TypeVar("_T")
 Index = Polynomial[str]
-"""A linear function of the counters and of `n`."""
+"""A polynomial in the counters and the arguments."""
+
+SIZES = ("n", "m")
+BITS = {"char": 8, "short": 16, "int": 32, "long": 64, "float": 32, "double": 64}
+REALS = ("float", "double")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Only IR tells the `bits` of the access, and whether its address is `inbounds`."""
+    """With `bits`, an integer of that width at the element's address."""
 
     array: str
     indices: tuple[Index, ...]
-    bits: int = 32
-    inbounds: bool = True
+    bits: int | None = None
 
 
 @dataclass(frozen=True)
-class Update:
-    """The first cell is set from the others, or has them added. Unless it `stores`, all are read.
-
-    It is outside the `lifted` innermost loops, and comes before them.
-    """
-
-    cells: tuple[Cell, ...]
-    adds: bool = False
-    lifted: int = 0
-    stores: bool = True
+class Scalar:
+    name: str
 
 
 @dataclass(frozen=True)
-class Span:
-    """A loop. With a `limit`, which is an outer counter or `n`, `trips` is only an upper bound."""
+class Op:
+    """`name` is LLVM's for an instruction or intrinsic of two integers."""
 
     name: str
-    trips: int
-    limit: str | None = None
+    left: Value
+    right: Value
+
+
+@dataclass(frozen=True)
+class Choice:
+    test: Test
+    then: Value
+    otherwise: Value
+
+
+@dataclass(frozen=True)
+class Compare:
+    """`predicate` is that of `icmp`."""
+
+    predicate: str
+    left: Value
+    right: Value
+
+
+@dataclass(frozen=True)
+class Both:
+    """Both tests are evaluated."""
+
+    name: Literal["and", "or"]
+    left: Test
+    right: Test
+
+
+Value = Polynomial[str] | Cell | Scalar | Op | Choice
+Test = Compare | Both
+
+
+@dataclass(frozen=True)
+class Assign:
+    """A name as `target` is a counter. With an `op`, the target is its first operand."""
+
+    target: Cell | Scalar | str
+    value: Value
+    op: str = ""
+
+
+@dataclass(frozen=True)
+class Fill:
+    """`memset`."""
+
+    start: Cell
+    value: Value
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Call:
+    """Of a function that is not defined, and may read all that it can reach."""
+
+    value: Value
+
+
+@dataclass(frozen=True)
+class If:
+    test: Test
+    body: Body
+
+
+@dataclass(frozen=True)
+class Leave:
+    """Leaves so many loops if the test holds."""
+
+    test: Test
+    levels: int = 1
+
+
+@dataclass(frozen=True)
+class Loop:
+    """It goes on while its `test` holds, and `form` says where that stands.
+
+    `top` is as in C. `bottom` runs the body once untested, `guarded` tests before that too, and
+    `late` tests the counter as it was before the step. The counter stays below `reach` wherever
+    the arguments are as they are meant to be.
+    """
+
+    counter: str
+    start: Index
+    test: Test
+    body: Body
+    step: Index = Index((), 1)  # noqa: RUF009
+    form: Literal["bottom", "guarded", "top", "late"] = "bottom"
+    reach: int = 12
+
+
+Statement = Assign | Fill | Call | If | Leave | Loop
+Body = tuple[Statement, ...]
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """In C, every extent is the least multiple of `padding` that holds the subscripts.
+    """In C and MLIR, every extent is the least multiple of `padding` that holds the subscripts.
 
-    In IR, a row has `row` elements, or `%m` if that is zero. Subscripts are computed in `bits`.
+    In IR, a row has `row` elements, or `m` if that is zero. Subscripts are cut to `bits`, and then
+    extended. The arithmetic of counters `wraps`, or else has `nsw`; that of data wraps unless it is
+    `strict`. `arrays` are arguments with `noalias` (unless a call is to see them), arguments that
+    may overlap, or globals.
     """
 
-    loops: tuple[Span, ...]
-    updates: tuple[Update, ...]
-    element: str = "float"
+    body: Body
+    result: Value | None = None
+    element: str = "int"
     counter: str = "long"
     padding: int = 1
     row: int = 16
     bits: int = 64
-    nsw: bool = True
+    wraps: bool = False
+    strict: bool = False
     extension: str = "sext"
-    noalias: bool = True
-
-    @property
-    def cells(self) -> list[Cell]:
-        return [cell for update in self.updates for cell in update.cells]
-
-    def with_cells(self, change: Callable[[Cell], Cell]) -> Sketch:
-        updates = (replace(u, cells=tuple(map(change, u.cells))) for u in self.updates)
-        return replace(self, updates=tuple(updates))
-
-    def renamed(self, names: Mapping[str, str]) -> Sketch:
-        """With new names for some loops and arrays."""
-        counters = {old: atom(new) for old, new in names.items()}
-
-        def cell(old: Cell) -> Cell:
-            indices = tuple(index.at(counters) for index in old.indices)
-            return replace(old, array=names.get(old.array, old.array), indices=indices)
-
-        loops = (
-            Span(names.get(s.name, s.name), s.trips, names.get(s.limit or "", s.limit))
-            for s in self.loops
-        )
-        return replace(self, loops=tuple(loops)).with_cells(cell)
+    arrays: Literal["noalias", "overlapping", "global"] = "noalias"
 
 
-def simplifications(sketch: Sketch, trips: Sequence[int] = (64,)) -> list[Sketch]:
-    """The largest steps first. No chain of them is endless. `trips` are the plainest lengths."""
-    return [found for found in dict.fromkeys(_steps(sketch, trips)) if found != sketch]
+def number(value: int) -> Index:
+    return Index((), value)
 
 
-def _steps(sketch: Sketch, trips: Sequence[int]) -> Iterator[Sketch]:
-    updates, loops = sketch.updates, sketch.loops
-    for rest in _without_one(updates):
-        if any(not update.lifted for update in rest):
-            yield replace(sketch, updates=rest)
-    for loop in loops if loops[1:] and not any(update.lifted for update in updates) else ():
-        yield from _without_loop(sketch, loop.name)
-    yield from (replace(sketch, updates=own) for own in _with_one(updates, _simpler_updates))
-    for array, rank in {cell.array: len(cell.indices) for cell in sketch.cells}.items():
-        for at in range(rank if rank > 1 else 0):
-            yield _without_dimensions(sketch, {(array, at)})
-
-    def plainer(loop: Span) -> Iterator[Span]:
-        for count in trips:
-            if (plain := Span(loop.name, count)) == loop:
-                return
-            yield plain
-
-    yield replace(sketch, loops=tuple(Span(loop.name, trips[0]) for loop in loops))
-    yield from (replace(sketch, loops=own) for own in _with_one(loops, plainer))
-    yield replace(sketch, element="float", counter="long", bits=64, nsw=True, extension="sext")
-    yield from (replace(sketch, nsw=True), replace(sketch, extension="sext"))
-    yield from (replace(sketch, padding=1), replace(sketch, noalias=True))
-    yield sketch.with_cells(lambda cell: replace(cell, bits=32))
-    arrays = dict.fromkeys(cell.array for cell in sketch.cells)
-    names = dict(zip((loop.name for loop in loops), "ijkl", strict=False))
-    yield sketch.renamed(names | dict(zip(arrays, "ABC", strict=False)))
+def below(counter: str, bound: Index) -> Compare:
+    return Compare("slt", atom(counter), bound)
 
 
-def _simpler_updates(update: Update) -> Iterator[Update]:
-    target, *terms = update.cells
-    yield from (replace(update, cells=(target, *rest)) for rest in _without_one(terms))
-    yield replace(update, adds=False)
-    yield from (replace(update, cells=own) for own in _with_one(update.cells, _simpler_cells))
+def parts(node: object) -> Iterator[Any]:
+    """The node and all that is in it, each before its own parts."""
+    yield node
+    if isinstance(node, tuple):
+        for item in node:
+            yield from parts(item)
+    elif hasattr(node, "__dataclass_fields__") and not isinstance(node, Polynomial):
+        for own in vars(node).values():
+            if not isinstance(own, str | int | None):
+                yield from parts(own)
 
 
-def _simpler_cells(cell: Cell) -> Iterator[Cell]:
-    yield from (replace(cell, indices=own) for own in _with_one(cell.indices, _simpler_indices))
-    yield from (replace(cell, bits=32), replace(cell, inbounds=True))
+def every(kind: type[_T], node: object) -> list[_T]:
+    return [part for part in parts(node) if isinstance(part, kind)]
 
 
-def _simpler_indices(index: Index) -> Iterator[Index]:
-    """With one number nearer to 0, or one counter's factor made positive."""
-    for atoms, factor in reversed(index.all_terms):
-        sign = factor // abs(factor)
-        for new in 0, sign, abs(factor) if atoms else 0, int(factor / 2), factor - sign:
-            yield index + polynomial([(atoms, new - factor)])
+def mapped(node: _T, change: Callable[[Any], Any]) -> _T:
+    """With every part changed, from the inside out."""
+    new: Any = node
+    if isinstance(new, tuple):
+        new = tuple(mapped(item, change) for item in new)
+    elif hasattr(new, "__dataclass_fields__") and not isinstance(new, Polynomial):
+        new = replace(new, **{f.name: mapped(getattr(new, f.name), change) for f in fields(new)})
+    found: _T = change(new)
+    return found
 
 
-def _without_loop(sketch: Sketch, gone: str) -> Iterator[Sketch]:
-    """Drop the dimensions that the loop indexes, or its counter, or let another take its place."""
-    others = (loop for loop in sketch.loops if loop.name != gone)
-    loops = tuple(replace(loop, limit=None) if loop.limit == gone else loop for loop in others)
-    sketch, zero = replace(sketch, loops=loops), {gone: Index()}
-    indices = ((cell.array, at, i) for cell in sketch.cells for at, i in enumerate(cell.indices))
-    yield _without_dimensions(sketch, {(array, at) for array, at, i in indices if gone in i.atoms})
-    yield from (sketch.renamed({gone: other.name}) for other in loops)
-    yield sketch.with_cells(lambda c: replace(c, indices=tuple(i.at(zero) for i in c.indices)))
+def renamed(node: _T, names: Mapping[str, str]) -> _T:
+    """With new names for some counters, scalars and arrays."""
+    counters = {old: atom(new) for old, new in names.items()}
+
+    def change(part: Any) -> Any:
+        if isinstance(part, Polynomial):
+            return part.at(counters)
+        return names.get(part, part) if isinstance(part, str) else part
+
+    return mapped(node, change)
 
 
-def _without_dimensions(sketch: Sketch, gone: Collection[tuple[str, int]]) -> Sketch:
-    def smaller(cell: Cell) -> Cell:
-        kept = (index for at, index in enumerate(cell.indices) if (cell.array, at) not in gone)
-        return replace(cell, indices=tuple(kept))
-
-    return sketch.with_cells(smaller)
+def counters(node: object) -> set[str]:
+    """Those that it reads, with the arguments."""
+    return {name for index in every(Polynomial, node) for name in index.atoms}
 
 
-def _without_one(items: Sequence[_T]) -> Iterator[tuple[_T, ...]]:
-    return ((*items[:at], *items[at + 1 :]) for at in range(len(items)))
+def assigned(node: object) -> list[str]:
+    """The counters and scalars that it sets."""
+    targets = [own.target for own in every(Assign, node) if not isinstance(own.target, Cell)]
+    names = (target if isinstance(target, str) else target.name for target in targets)
+    return list(dict.fromkeys([*(loop.counter for loop in every(Loop, node)), *names]))
 
 
-def _with_one(
-    items: Sequence[_T], changes: Callable[[_T], Iterator[_T]]
-) -> Iterator[tuple[_T, ...]]:
-    """With one of the items changed."""
-    for at, item in enumerate(items):
-        yield from ((*items[:at], new, *items[at + 1 :]) for new in changes(item))
+def arrays(sketch: Sketch) -> list[str]:
+    return sorted({cell.array for cell in every(Cell, sketch)})
+
+
+def extents(sketch: Sketch) -> dict[str, list[int]] | None:
+    """Of each array, if every loop counts up from a start that is not negative to a bound, and no
+    subscript can be negative. Arguments are taken to keep each counter below its `reach`."""
+    found: dict[str, list[int]] = {}
+
+    def span(index: Index, spans: Mapping[str, range]) -> range:
+        low = high = index.constant
+        for (name, *others), factor in index.terms:
+            if others or name not in spans:
+                raise LookupError
+            ends = factor * spans[name].start, factor * (spans[name].stop - 1)
+            low, high = low + min(ends), high + max(ends)
+        return range(low, high + 1)
+
+    def values(loop: Loop, spans: Mapping[str, range]) -> range:
+        first, ends = span(loop.start, spans).start, []
+        for bound in upper_bounds(loop) or ():
+            if bound.atoms <= {*SIZES} and bound.atoms:
+                ends.append(loop.reach)
+            else:
+                ends.append(span(bound, spans).stop - (not bound.terms))
+        if not ends or first < 0 or (loop.step.number or 0) < 1:
+            raise LookupError
+        return range(first, max(min(ends), first + 1))
+
+    def visit(node: object, spans: Mapping[str, range]) -> None:
+        if isinstance(node, Loop):
+            spans = {**spans, node.counter: values(node, spans)}
+        if isinstance(node, Loop | If):
+            visit(node.test, spans)
+            for statement in node.body:
+                visit(statement, spans)
+            return
+        for cell in every(Cell, node):
+            own = [(span(index, spans), index.constant) for index in cell.indices]
+            if any(reached.start < 0 for reached, _ in own):
+                raise LookupError
+            tops = (reached.stop - 1 - 2 * min(constant, 0) for reached, constant in own)
+            sizes = [(top // sketch.padding + 1) * sketch.padding for top in tops]
+            found[cell.array] = list(map(max, sizes, found.get(cell.array, sizes)))
+
+    try:
+        for node in (*sketch.body, sketch.result):
+            visit(node, {})
+    except LookupError:
+        return None
+    return found
+
+
+def upper_bounds(loop: Loop) -> list[Index] | None:
+    """If its test says just that the counter is below each of these."""
+    tests, own = every(Compare, loop.test), atom(loop.counter)
+    is_plain = all(test.predicate == "slt" and test.left == own for test in tests)
+    bounds = [test.right for test in tests if isinstance(test.right, Polynomial)]
+    is_joint = all(both.name == "and" for both in every(Both, loop.test))
+    return bounds if is_plain and is_joint and len(bounds) == len(tests) else None

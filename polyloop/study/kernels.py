@@ -18,8 +18,8 @@ from polyloop.measure.signature import find_function, signature_of
 from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
 from polyloop.settings import Settings, read_settings
-from polyloop.sketch.drawing import generate
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.regular import generate
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program
 from polyloop.tree.stmt import assigned

@@ -2,8 +2,7 @@
 
 import ctypes
 from collections import Counter
-from itertools import combinations_with_replacement, product
-from random import Random
+from itertools import combinations_with_replacement, count, islice, product
 
 import llvmlite.binding as llvm
 import pytest
@@ -17,10 +16,14 @@ from polyloop.interpret.arithmetic import Unsure
 from polyloop.interpret.interpreter import run
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.parse import parse_module
+from polyloop.languages.llvm.text.syntax import bits_of
 from polyloop.nest import sets
 from polyloop.processes import isolated
+from polyloop.sketch import ir
 from polyloop.sketch.drawing import drawn
-from polyloop.sketch.printing import to_ir, touches
+from polyloop.sketch.nests import SIZES, Cell, Loop, counters, every
+from polyloop.sketch.steering import Dice
+from polyloop.sketch.traits import traits
 
 
 def parsed(text):
@@ -33,14 +36,30 @@ def points(deltas):
     return set(found)
 
 
+PLAIN = {
+    "a loop that counts down",
+    "a subscript of two counters",
+    "accesses of different widths",
+    "an address that a loop does not change",
+    "narrow or wrapping counters",
+}
+
+
+def is_plain(sketch):
+    """One perfect nest, whose accesses depend on no input."""
+    is_fixed = sketch.row and counters(sketch).isdisjoint(SIZES)
+    is_small = len(sketch.body) == 1 and len(every(Cell, sketch)) <= 3
+    return is_fixed and is_small and traits(sketch) <= PLAIN and len(every(Loop, sketch)) <= 3
+
+
 def test_the_iterations_that_meet_are_those_of_a_run():
-    rng, counts = Random(5), Counter()
-    sketches = [drawn(rng) for _ in range(examples(90))]
-    sketches = [s for s in sketches if s.noalias and " i64 %" not in to_ir(s, "f").split("\n")[0]]
-    module = parsed("\n".join(to_ir(s, f"f{at}") for at, s in enumerate(sketches)))
+    counts, sketches = Counter(), (drawn(Dice(5, number)) for number in count())
+    sketches = list(islice(filter(is_plain, sketches), examples(40)))
+    module = parsed(ir.module([ir.to_ir(s, f"f{at}") for at, s in enumerate(sketches)]))
     for sketch, routine in zip(sketches, module.routines, strict=True):
         accesses = Accesses(Source(module, False), routine)
-        box = list(product(range(9), repeat=len(sketch.loops)))
+        depth = len(every(Loop, sketch))
+        box = list(product(range((22, 12, 9)[depth - 1]), repeat=depth))
         try:
             seen = run(
                 module, routine, {}, set(product((s.line for s in accesses.sites), box))
@@ -48,10 +67,11 @@ def test_the_iterations_that_meet_are_those_of_a_run():
         except Unsure:
             continue
         touching = {site: {} for site in accesses.sites}
-        for site, (touch, _) in zip(accesses.sites, touches(sketch), strict=True):
+        for site in accesses.sites:
+            size = bits_of(site.instruction.op.type) // 8
             for numbers in (numbers for numbers in box if (site.line, numbers) in seen):
                 name, start = seen[site.line, numbers]
-                for byte in range(start, start + touch.bits // 8):
+                for byte in range(start, start + size):
                     touching[site].setdefault((name, byte), []).append(numbers)
         for first, second in combinations_with_replacement(accesses.sites, 2):
             real = {
@@ -60,10 +80,10 @@ def test_the_iterations_that_meet_are_those_of_a_run():
                 for one, other in product(own, touching[second].get(cell, ()))
             }
             meeting = accesses.meetings(first, second)
-            assert points(meeting.deltas(meeting.sure)) == real, to_ir(sketch, "f")
+            assert points(meeting.deltas(meeting.sure)) == real, ir.to_ir(sketch, "f")
             counts["met" if real else "apart"] += first is not second
         counts["narrow"] += sketch.bits < 64
-        counts["mixed"] += len({touch.bits for touch in sketch.cells}) > 1
+        counts["mixed"] += len({cell.bits for cell in every(Cell, sketch)}) > 1
     assert min(counts["met"], counts["apart"]) >= 8 and counts["narrow"] and counts["mixed"], counts
 
 

@@ -6,9 +6,10 @@ import pytest
 
 import polyloop
 from polyloop.api.converge import unmarked
-from polyloop.sketch.drawing import generate
-from polyloop.sketch.nests import simplifications
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.nests import counters
+from polyloop.sketch.regular import generate, is_regular
+from polyloop.sketch.shrinking import simplifications
 
 
 def read(body, depth=3):
@@ -106,11 +107,13 @@ def test_a_model_that_fails_in_the_search_is_shown_the_nest():
 def test_sketches_and_their_simplifications_are_modelled_and_stay_in_bounds():
     sketches = [generate(1, number, varied=True) for number in range(30)]
     sketches += [simpler for sketch in sketches[:3] for simpler in simplifications(sketch)]
+    sketches = list(filter(is_regular, sketches))
+    assert len(sketches) > 60
     source = "".join(to_c(sketch, str(number)) for number, sketch in enumerate(sketches))
     nests = polyloop.read("f.c", ["-Werror=array-bounds"], source=source).nests()
     for sketch, nest in zip(sketches, nests, strict=True):
         assert nest.modelled
-        assert not nest.assumptions or any(loop.limit == "n" for loop in sketch.loops)
+        assert not nest.assumptions or "n" in counters(sketch)
 
 
 def test_a_cost_forgets_the_statements_that_were_distributed_away():

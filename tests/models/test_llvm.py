@@ -15,8 +15,8 @@ from polyloop.api import inputs
 from polyloop.api.converge import replayed
 from polyloop.convergence.runs import explore, follow
 from polyloop.measure.replay import find_opt
-from polyloop.sketch.drawing import generate
-from polyloop.sketch.printing import to_c
+from polyloop.sketch.c import to_c
+from polyloop.sketch.regular import generate
 
 CASES = Path(__file__).with_name("llvm_cases")
 REMARKS = {

@@ -23,10 +23,11 @@ class _MLIR(LLVM):
     def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
         """`source` may also be the IR that an earlier reading gave."""
         source = read_source(path) if source is None else source
+        original = b""
         if f"\n{SOURCE_MARK} = ".encode() not in source:
-            source = lowered(path, source)
+            original, source = source, lowered(path, source)
         program = read_llvm(path, flags, source, located=True)
-        return replace(program, language="mlir", flags=tuple(flags))
+        return replace(program, language="mlir", flags=tuple(flags), original=original)
 
     def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
         return []

@@ -112,6 +112,8 @@ class IRProgram(Program):
     symbols: Mapping[str, str]
     variables: Mapping[str, str]
     origin: Callable[[int], Origin]
+    original: bytes = b""
+    """The MLIR that was lowered to this IR."""
 
     def routine(self, name: str) -> Routine:
         return self.module.defined[self.symbols[name]]

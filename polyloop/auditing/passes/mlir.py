@@ -1,0 +1,68 @@
+"""A pipeline of `mlir-opt`, on each function."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from polyloop.auditing.passes.pipeline import Pipeline, symbols
+from polyloop.languages.mlir.lowering import lowered
+from polyloop.sketch import mlir
+from polyloop.sketch.nests import Sketch
+
+_FUNCTION = re.compile(r"(?m)^  func\.func [^\n]*\{\n(?:   [^\n]*\n|  \^[^\n]*\n|\n)*  \}\n")
+_PRINT = ("--mlir-print-local-scope", "--mlir-disable-threading")
+
+
+@dataclass(frozen=True)
+class MLIRPipeline(Pipeline):
+    """Text that starts with `builtin.module(` is the whole pipeline."""
+
+    suffix = ".mlir"
+    comment = "//"
+
+    def arguments(self) -> list[str]:
+        is_whole = self.passes.lstrip().startswith("builtin.module(")
+        whole = self.passes if is_whole else f"builtin.module(func.func({self.passes}))"
+        return [f"--pass-pipeline={whole}", *_PRINT, *self.flags]
+
+    def printed(self, source: bytes) -> str:
+        return self._invoke([*_PRINT, *self.flags], source)[0]
+
+    def functions(self, text: str) -> dict[str, str]:
+        return {symbols(own[: own.index("\n")])[0]: own for own in _FUNCTION.findall(text)}
+
+    def meanings(self, text: str) -> Mapping[str, object]:
+        return self.functions(text)
+
+    def emptied(self, function: str) -> str:
+        return function
+
+    def exposed(self, text: str) -> str:
+        return re.sub(r"(?m)^(  func\.func )private (?=.*\{$)", r"\1", text)
+
+    def ir(self, text: str, path: Path) -> bytes:
+        """MLIR's loop passes take it that two memrefs do not overlap."""
+        return lowered(path, text.encode(), distinct=True)
+
+    def steps(self, text: str) -> list[tuple[str, Self]]:
+        """The text is cut after each pass, and its open brackets are closed."""
+        found = []
+        for own in re.finditer(r"([\w.-]+)\s*(\{(?:[^{}]|\{[^{}]*\})*\}|\()?", self.passes):
+            if own[2] != "(":
+                start = self.passes[: own.end()]
+                closed = start + ")" * (start.count("(") - start.count(")"))
+                found.append((own[1], replace(self, passes=closed)))
+        return found
+
+    def function_of(self, sketch: Sketch, name: str) -> str | None:
+        return mlir.to_mlir(sketch, name)
+
+    def can_say(self, sketch: Sketch) -> bool:
+        return self.function_of(sketch, "f") is not None
+
+    def module_of(self, functions: Sequence[str]) -> str:
+        return self.printed(mlir.module(functions).encode())

@@ -1,0 +1,172 @@
+"""Looking for the faults of a pipeline in generated functions, and shrinking one of each cause."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle
+
+from polyloop.auditing.passes.pipeline import Pipeline
+from polyloop.auditing.passes.reporting import reported
+from polyloop.auditing.passes.results import Fault, Hunt
+from polyloop.auditing.passes.screening import Screened, screened
+from polyloop.sketch.drawing import drawn
+from polyloop.sketch.nests import Sketch, parts
+from polyloop.sketch.shrinking import simplifications
+from polyloop.sketch.steering import Dice, Steering
+from polyloop.sketch.traits import SUBSCRIPTS, traits
+
+_BATCH = 120
+_CANDIDATES = 16
+"""So many simpler sketches share a run of the tool."""
+
+_TRIPS = (2, 3, 4, 8)
+_SECONDS = 10
+_SHARES = {False: 2.0, True: 0.25}
+"""Shrinking may take so much for each function that was changed, by whether a known cause would
+explain the fault. Both are counted in functions, so that a seed always gives the same search."""
+
+_ADVANCE = 600
+
+
+@dataclass(frozen=True)
+class _Cause:
+    """A crash is known by its message, and a wrong result by its pass and by what it needs."""
+
+    mark: str
+    needs: frozenset[str] = frozenset()
+
+    def covers(self, other: _Cause) -> bool:
+        """Subscripts tell causes apart only where nothing else is needed."""
+        own, others = self.needs - SUBSCRIPTS, other.needs - SUBSCRIPTS
+        is_within = own <= others if own else not others and self.needs <= other.needs
+        return self.mark == other.mark and is_within
+
+
+class Search:
+    """Without flags of its own, the pipeline takes turns with those that make it eager."""
+
+    def __init__(self, pipeline: Pipeline, seed: int, seconds: float) -> None:
+        pipeline = replace(pipeline, seconds=_SECONDS)
+        self._variants = [pipeline] if pipeline.flags else pipeline.eager()
+        self._seed, self._deadline = seed, time.monotonic() + seconds
+        self._steering, self._counts = Steering(), Counter[str]()
+        self._causes: list[_Cause] = []
+        self._findings: list[Fault] = []
+
+    @property
+    def result(self) -> Hunt:
+        counts = self._counts
+        changed = counts["changed"] + counts["wrong"]
+        return Hunt(counts["drawn"], changed, counts["wrong"], counts["crash"], (*self._findings,))
+
+    @property
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def run(self, nests: int | None = None) -> Iterator[Hunt]:
+        """The result so far, after each batch and each new finding."""
+        for pipeline in cycle(self._variants):
+            first = self._counts["drawn"]
+            count = _BATCH if nests is None else min(_BATCH, nests - first)
+            if count <= 0 or self._is_late:
+                return
+            dice = [Dice(self._seed, first + at, self._steering) for at in range(count)]
+            sketches = [_sayable(pipeline, own) for own in dice]
+            results = dict(screened(pipeline, sketches))
+            self._counts.update(["drawn"] * count + [own.outcome for own in results.values()])
+            faulty = [at for at, own in results.items() if own.outcome in ("wrong", "crash")]
+            for at in sorted(faulty, key=lambda at: len(list(parts(sketches[at])))):
+                if self._is_new(pipeline, sketches[at], results[at], first + at):
+                    yield self.result
+            # A fault that is known pays nothing, so the search turns to what it has not seen.
+            known = {at for at in faulty if self._is_known(sketches[at], results[at])}
+            paid = {at for at, own in results.items() if own.outcome != "unchanged"} - known
+            self._steering.learn([(own.choices, at in paid) for at, own in enumerate(dice)])
+            yield self.result
+
+    def _is_known(self, sketch: Sketch, seen: Screened) -> bool:
+        if seen.outcome == "crash":
+            return _Cause(_mark(seen)) in self._causes
+        has, needs = traits(sketch), (c.needs - SUBSCRIPTS or c.needs for c in self._causes)
+        return any(own and own <= has for own in needs)
+
+    def _is_new(self, pipeline: Pipeline, sketch: Sketch, seen: Screened, number: int) -> bool:
+        """Shrinks it if it may be, and keeps it if it is."""
+        is_known, counts = self._is_known(sketch, seen), self._counts
+        budget = _SHARES[is_known] * (counts["changed"] + counts["wrong"])
+        if is_known and seen.outcome == "crash":
+            return False
+        is_over = counts[f"shrinking {is_known}"] > budget + _ADVANCE * (not is_known)
+        if self._is_late or (is_over and seen.outcome == "wrong"):
+            return False
+        pipeline = self._fewest_flags(pipeline, sketch, seen)
+        sketch, work = self._shrunk(pipeline, sketch, seen)
+        counts[f"shrinking {is_known}"] += work
+        # One that the clock cut short is not small enough to be told from a known one.
+        if self._is_late and self._findings:
+            return False
+        pipeline = self._fewest_flags(pipeline, sketch, seen)
+        needs = traits(sketch) if seen.outcome == "wrong" else frozenset()
+
+        def is_wanted(culprit: str) -> bool:
+            cause = _Cause(_mark(seen) or culprit, needs)
+            is_new = not any(c.covers(cause) or cause.covers(c) for c in self._causes)
+            self._causes += [cause] if not is_new and cause not in self._causes else []
+            return is_new
+
+        if fault := reported(pipeline, sketch, seen, number, is_wanted):
+            self._causes.append(_Cause(_mark(seen) or fault.culprit, needs))
+            self._findings.append(fault)
+        return fault is not None
+
+    def _fewest_flags(self, pipeline: Pipeline, sketch: Sketch, seen: Screened) -> Pipeline:
+        """One that turns something off goes only with all the others, as it may restrain them."""
+        if pipeline.flags and any(
+            _is_alike(own, seen) for _, own in screened(replace(pipeline, flags=()), [sketch])
+        ):
+            return replace(pipeline, flags=())
+        for flag in (flag for flag in pipeline.flags if not flag.endswith("=false")):
+            fewer = replace(pipeline, flags=tuple(own for own in pipeline.flags if own != flag))
+            if any(_is_alike(own, seen) for _, own in screened(fewer, [sketch])):
+                pipeline = fewer
+        return pipeline
+
+    def _shrunk(self, pipeline: Pipeline, sketch: Sketch, seen: Screened) -> tuple[Sketch, int]:
+        """With the work that it took. A step that has failed is tried again only after the rest."""
+        start, work, tried = 0, 0, {sketch}
+        while not self._is_late:
+            candidates = simplifications(sketch, _TRIPS)
+            rest = [own for own in (*candidates[start:], *candidates[:start]) if own not in tried]
+            for at in range(0, len(rest), _CANDIDATES):
+                some, found = rest[at : at + _CANDIDATES], None
+                for place, own in screened(pipeline, some, runs=seen.outcome == "wrong"):
+                    tried.add(some[place])
+                    work += 1
+                    if _is_alike(own, seen):
+                        found = some[place]
+                        break
+                if found:
+                    sketch, start = found, candidates.index(found)
+                    break
+            else:
+                break
+        return sketch, work
+
+
+def _sayable(pipeline: Pipeline, dice: Dice) -> Sketch:
+    """The next that the tool's language can say."""
+    while not pipeline.can_say(sketch := drawn(dice)):
+        dice.choices.clear()
+    return sketch
+
+
+def _mark(seen: Screened) -> str:
+    return re.sub(r"[%@]?\w*\d\w*", "", seen.note) if seen.outcome == "crash" else ""
+
+
+def _is_alike(one: Screened, other: Screened) -> bool:
+    return one.outcome == other.outcome and _mark(one) == _mark(other)
