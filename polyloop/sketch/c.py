@@ -30,7 +30,8 @@ from polyloop.sketch.nests import (
     renamed,
 )
 
-_SIGNS = dict(add="+", sub="-", mul="*", xor="^", sdiv="/") | {"and": "&", "or": "|"}  # noqa: C408
+_SIGNS = {"add": "+", "sub": "-", "mul": "*", "sdiv": "/", "shl": "<<"}
+_SIGNS |= {"and": "&", "or": "|", "xor": "^"}
 _RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
 
@@ -72,8 +73,9 @@ class _Printer:
                     yield f"memset(&{_value(start)}, {_value(value)}, {size});"
                 case Call(value):
                     yield f"observe({_value(value)});"
-                case Leave(test, levels):
-                    yield f"if ({_value(test)}) break{f' {levels}' if levels > 1 else ''};"
+                case Leave(test, levels, last):
+                    text = " ".join([*self.lines(last), f"break {levels};".replace(" 1;", ";")])
+                    yield f"if ({_value(test)}) " + (f"{{ {text} }}" if last else text)
                 case If(test, inner):
                     yield from self._block(f"if ({_value(test)})", inner)
                 case Loop():

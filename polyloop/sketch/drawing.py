@@ -211,12 +211,17 @@ class _Drawing:
                 size = random.choice((1, 2, 3, 18)) * BITS[self._frame.element] // 8
                 return Fill(self._cell(names), self._index(names), size)
             case "leave" if names:
-                return Leave(self._test(names), random.randint(1, len(names)))
+                last = Assign(random.choice((scalar, self._cell(names))), self._index(names))
+                body = (last,) if self._whether("an exit of its own", 0.5) else ()
+                return Leave(self._test(names), random.randint(1, len(names)), body)
             case "call":
                 return Call(self._value(names))
             case "counter":
+                loaded = Assign("c", Op("and", self._cell(names), number(7)))
                 self._extra.append("c")
-                return Assign("c", _ONE, "add")
+                return (
+                    loaded if self._whether("a loaded subscript", 0.4) else Assign("c", _ONE, "add")
+                )
         return Assign(self._cell(names), self._value(names))
 
     def _test(self, names: str) -> Test:
@@ -229,7 +234,11 @@ class _Drawing:
 
     def _value(self, names: str) -> Value:
         kinds = {"cell": 5, "index": 3, "mixed": 5, "two cells": 2, "scalar": 1, "quotient": 0.3}
-        match self._ask("value", kinds):
+        match self._ask("value", kinds | {"bits": 0.7}):
+            case "bits":
+                name = self._random.choice(("shl", "lshr", "urem", "and", "smin", "umax"))
+                operand = self._random.choice((self._cell(names), self._index(names)))
+                return Op(name, operand, number(self._random.randint(1, 7)))
             case "cell":
                 return self._cell(names)
             case "mixed":

@@ -38,7 +38,7 @@ TARGET = """target datalayout = "e-m:e-i64:64-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"
 """
 _REGISTER = re.compile(r"%[\w.]+")
-_INSTRUCTIONS = ("add", "sub", "mul", "xor", "and", "or", "sdiv")
+_INSTRUCTIONS = ("add", "sub", "mul", "xor", "and", "or", "sdiv", "urem", "shl", "lshr")
 _Edge = tuple[str, dict[str, str]]
 """A block, and the variables at its end."""
 
@@ -152,12 +152,8 @@ class _Function:
                 case Call(value):
                     kind = self._element
                     self._line(f"call void @observe.{kind}({kind} {self._value(value, kind)})")
-                case Leave(test, levels) if self._exits:
-                    onward, depth = self._name("stay"), max(len(self._exits) - levels, 0)
-                    holds = self._test(test)
-                    self._exits[depth].append(self._edge())
-                    self._line(f"br i1 {holds}, label %EXIT{depth}., label %{onward}")
-                    self._start(onward)
+                case Leave() if self._exits:
+                    self._leave(statement)
                 case If(test, inner):
                     then, after = self._name("then"), self._name("after")
                     self._line(f"br i1 {self._test(test)}, label %{then}, label %{after}")
@@ -168,6 +164,21 @@ class _Function:
                     self._start(after, [skipping, self._edge()])
                 case Loop():
                     self._loop(statement)
+
+    def _leave(self, leave: Leave) -> None:
+        """The label of the loop's exit is filled in when that loop is complete."""
+        onward, depth = self._name("stay"), max(len(self._exits) - leave.levels, 0)
+        target = self._name("leave") if leave.body else f"EXIT{depth}."
+        self._line(f"br i1 {self._test(leave.test)}, label %{target}, label %{onward}")
+        staying = dict(self._values)
+        if leave.body:
+            self._start(target)
+            self._body(leave.body)
+            self._line(f"br label %EXIT{depth}.")
+        self._exits[depth].append(self._edge())
+        self._values.clear()
+        self._values |= staying
+        self._start(onward)
 
     def _assign(self, assign: Assign) -> None:
         target = assign.target

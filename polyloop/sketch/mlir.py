@@ -36,6 +36,7 @@ from polyloop.sketch.nests import (
 _OPERATIONS = {
     **{name: f"{name}i" for name in ("add", "sub", "mul", "xor", "and", "or")},
     **{"smax": "maxsi", "smin": "minsi", "umax": "maxui", "umin": "minui", "sdiv": "divsi"},
+    **{"urem": "remui", "shl": "shli", "lshr": "shrui"},
 }
 _LARGEST_EXTENT = 4096
 

@@ -106,10 +106,11 @@ class If:
 
 @dataclass(frozen=True)
 class Leave:
-    """Leaves so many loops if the test holds."""
+    """If the test holds, runs the `body` and leaves so many loops."""
 
     test: Test
     levels: int = 1
+    body: Body = ()
 
 
 @dataclass(frozen=True)

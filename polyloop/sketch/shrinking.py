@@ -165,8 +165,9 @@ def _statements(own: Statement, trips: Sequence[int]) -> Iterator[Statement]:
             yield from (replace(own, value=new) for new in _values(value))
         case Call(value):
             yield from map(Call, _values(value))
-        case Leave(test):
-            yield Leave(test)
+        case Leave(test, _, body):
+            yield from (replace(own, body=()), replace(own, levels=1))
+            yield from (replace(own, body=new) for new in _plainer(body, trips))
             yield from (replace(own, test=new) for new in _tests(test))
         case If(test, body):
             yield from (replace(own, test=new) for new in _tests(test))

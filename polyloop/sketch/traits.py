@@ -58,7 +58,7 @@ def traits(sketch: Sketch) -> frozenset[str]:
         ),
         "a `memset`": every(Fill, sketch),
         "a call": every(Call, sketch),
-        "a division": any(op.name == "sdiv" for op in every(Op, sketch)),
+        "a division": any(op.name in ("sdiv", "urem") for op in every(Op, sketch)),
         "accesses of different widths": any(cell.bits for cell in cells),
         "arrays that may overlap": sketch.arrays == "overlapping",
         "floating-point data": sketch.element in REALS,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from polyloop.auditing.passes.pipeline import Failure, Part, Pipeline
+from polyloop.auditing.passes.poison import poisoned
 from polyloop.auditing.passes.results import Outcome, Transformed
 from polyloop.equivalence.judge import judged
 from polyloop.errors import PolyloopError
@@ -67,7 +68,10 @@ def compared(
     own = {known[key]: name for name in names if (key := syntax.unescaped(name)) in known}
     found: dict[str, Verdict] = dict.fromkeys(names, ("unknown", "only its callers are judged"))
     for one in judged(old, new, list(own)):
-        found[own[one.function]] = _OUTCOMES.get(one.outcome, "unknown"), one.note
+        outcome, symbol = _OUTCOMES.get(one.outcome, "unknown"), old.symbols[one.function]
+        is_open = outcome != "wrong" and one.cause != "no counterpart"
+        witness = is_open and poisoned(old.module, new.module, symbol)
+        found[own[one.function]] = ("wrong", witness) if witness else (outcome, one.note)
     return found
 
 

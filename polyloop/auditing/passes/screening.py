@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from polyloop.auditing.passes.pipeline import Failure, Pipeline
+from polyloop.auditing.passes.poison import poisoned
 from polyloop.errors import PolyloopError
 from polyloop.interpret.comparison import compare
 from polyloop.interpret.memory import Contents
@@ -72,8 +73,10 @@ def differences(
         yield from () if middle else [(names[0], "")]
         return
     for name in names:
-        inputs = _trials(old.defined[name])
-        yield name, compare(old, new, name, steps=_STEPS, inputs=inputs).difference
+        found = compare(old, new, name, steps=_STEPS, inputs=_trials(old.defined[name]))
+        if "poison" in found.doubt and not found.difference:
+            found.difference = poisoned(old, new, name, _trials(old.defined[name]))
+        yield name, found.difference
 
 
 def _trials(routine: Routine) -> Iterator[Trial]:
