@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from polyloop.api.program import Program as Program
     from polyloop.api.program import read as read
     from polyloop.auditing.any_pass import audit_passes as audit_passes
+    from polyloop.auditing.any_pass import converge_passes as converge_passes
+    from polyloop.auditing.any_pass import find_endless as find_endless
     from polyloop.auditing.any_pass import find_faults as find_faults
     from polyloop.auditing.entry import audit as audit
     from polyloop.auditing.entry import find_unsound as find_unsound
@@ -41,7 +43,7 @@ _HOMES = {
     "api.nest": "Nest from_isl",
     "api.program": "Program read",
     "auditing.entry": "audit find_unsound",
-    "auditing.any_pass": "audit_passes find_faults",
+    "auditing.any_pass": "audit_passes converge_passes find_endless find_faults",
     "cost.chain": "chain",
     "cost.loop_body": "LoopBody",
     "cost.order": "Order",

@@ -17,7 +17,6 @@ from polyloop.nest import schedule
 from polyloop.rewriting.location import working_on
 from polyloop.rewriting.unit import Unit
 from polyloop.sketch.c import to_c
-from polyloop.sketch.nests import Sketch
 from polyloop.tree.program import GENERATED
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from polyloop.cost.loading import Spec
     from polyloop.cost.models import Model
     from polyloop.cost.setting import Setting
+    from polyloop.sketch.nests import Sketch
 
 SEARCHED_NESTS = 1000
 
@@ -119,17 +119,17 @@ def find_cycle(
     No single simplification of the result keeps the cycle. Its `to_c()` is a whole C file.
     """
     from polyloop.sketch.regular import generate, is_regular
-    from polyloop.sketch.shrinking import simplifications
+    from polyloop.sketch.shrinking import shrunk
 
     setting = inputs.setting(model, options, machine, sizes)
-    sketches: Iterable[Sketch]
-    sketches = (generate(seed, at, varied=at % 3 == 1, even=at % 3 != 1) for at in range(nests))
-    found, seen = None, set[Sketch]()
-    while sketch := next((sketch for sketch in sketches if _cycles(sketch, setting)), None):
-        seen.add(found := sketch)
-        simpler = simplifications(sketch)
-        sketches = (own for own in simpler if own not in seen and is_regular(own))
-    return _nest_of(found) if found else None
+
+    def first(some: Iterable[Sketch]) -> Sketch | None:
+        return next((sketch for sketch in some if _cycles(sketch, setting)), None)
+
+    found = first(generate(seed, at, varied=at % 3 == 1, even=at % 3 != 1) for at in range(nests))
+    if found is None:
+        return None
+    return _nest_of(shrunk(found, lambda some: first(filter(is_regular, some)), (64,)))
 
 
 def _nest_of(sketch: Sketch) -> Nest:

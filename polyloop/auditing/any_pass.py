@@ -9,10 +9,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from polyloop.api.converge import SEARCHED_NESTS
 from polyloop.api.program import Program
 from polyloop.api.table import Table
 from polyloop.auditing.entry import SECONDS, installed_opt
-from polyloop.auditing.passes.results import Hunt, Transformed
+from polyloop.auditing.passes.results import Hunt, Repeated, Transformed
 from polyloop.errors import InputError
 
 if TYPE_CHECKING:
@@ -130,3 +131,42 @@ def find_faults(
     The search ends after that many `nests`, or when the time is up.
     """
     return [Hunt(), *hunting(passes, opt, flags, seed, nests, seconds)][-1]
+
+
+def repetitions(
+    program: Program, passes: str, opt: str | None = None, function: str | None = None
+) -> Iterator[Repeated]:
+    """As `converge_passes`, one function at a time."""
+    from polyloop.auditing.passes.repeating import repeated
+
+    pipeline, text, names = given_to(program, passes, opt, function)
+    return repeated(pipeline, program.path, text, names)
+
+
+def converge_passes(
+    program: Program, passes: str, opt: str | None = None, *, function: str | None = None
+) -> Table[Repeated]:
+    """Repeat a pipeline of an installed `opt` or `mlir-opt` until each function recurs."""
+    found = repetitions(program, passes, opt, function)
+    return Table(
+        sorted(found, key=lambda one: program.functions.index(one.function)),
+        {"function": lambda one: one.function, "outcome": lambda one: one.account},
+        empty="no functions",
+    )
+
+
+def find_endless(
+    passes: str,
+    opt: str | None = None,
+    flags: Sequence[str] = (),
+    *,
+    seed: int = 0,
+    nests: int = SEARCHED_NESTS,
+) -> str | None:
+    """A small module on which the pipeline cycles or grows, or None if `nests` show none."""
+    from polyloop.auditing.passes.repeating import endless
+    from polyloop.auditing.passes.reporting import commented
+
+    pipeline = pipeline_of(passes, opt, flags, is_mlir(opt))
+    sketch = endless(pipeline, seed, nests)
+    return commented(pipeline, sketch) if sketch else None

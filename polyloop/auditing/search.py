@@ -20,7 +20,7 @@ from polyloop.measure.replay import Opt
 from polyloop.sketch.drawing import drawn
 from polyloop.sketch.ir import module, to_ir
 from polyloop.sketch.nests import Cell, Sketch, every
-from polyloop.sketch.shrinking import simplifications
+from polyloop.sketch.shrinking import shrunk
 from polyloop.sketch.steering import Dice
 from polyloop.sketch.traits import traits
 
@@ -81,7 +81,7 @@ class _Tester:
     def is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
-    def tested(self, sketches: list[Sketch]) -> Iterator[_Tested]:
+    def tested(self, sketches: Sequence[Sketch]) -> Iterator[_Tested]:
         """One nest at a time, until the time is up. Those on which `opt` crashes are left out."""
         functions = {f"f{at}": to_ir(sketch, f"f{at}") for at, sketch in enumerate(sketches)}
         parts = self._pipeline.parts(module(list(functions.values())), list(functions))
@@ -93,17 +93,17 @@ class _Tester:
                 return
 
     def shrunk(self, faulty: _Tested) -> _Tested:
-        """A change that has failed once is tried again only when no other is left."""
-        start, seen = 0, {faulty[0]}
-        while not self.is_late and (candidates := simplifications(faulty[0], (2, 3, 4, 8))):
-            turned = [own for own in (*candidates[start:], *candidates[:start]) if own not in seen]
-            batches = (turned[at : at + _BATCH] for at in range(0, len(turned), _BATCH))
-            results = (own for batch in batches if not self.is_late for own in self.tested(batch))
-            if (found := next((own for own in results if _unsound(own[1])), None)) is None:
-                break
-            faulty, start = found, candidates.index(found[0])
-            seen.add(found[0])
-        return faulty
+        pairs = dict([faulty])
+
+        def first(some: Sequence[Sketch]) -> Sketch | None:
+            for sketch, own in () if self.is_late else self.tested(some):
+                if _unsound(own):
+                    pairs[sketch] = own
+                    return sketch
+            return None
+
+        small = shrunk(faulty[0], first, (2, 3, 4, 8))
+        return small, pairs[small]
 
     def finding(self, sketch: Sketch, pairs: Sequence[AuditedPair]) -> Finding:
         """The test fails until the fault is fixed."""

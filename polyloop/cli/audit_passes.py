@@ -33,7 +33,11 @@ _T = TypeVar("_T")
 
 
 def each_function(
-    files: Sequence[Path], reading: Reading, work: Callable[[Program], Iterator[_T]]
+    files: Sequence[Path],
+    reading: Reading,
+    passes: str,
+    opt: str | None,
+    work: Callable[[Program], Iterator[_T]],
 ) -> Iterator[_T | str]:
     """The results as they come. Of many files, one that cannot be done gives its message."""
     if not is_batch(files):
@@ -52,6 +56,11 @@ def each_function(
         return found
 
     listed, is_empty = sources(files), True
+    if opt or all(source.path.suffix != ".mlir" for source in listed):
+        is_ir = all(source.path.suffix in (".ll", ".bc", ".mlir") for source in listed)
+        # A bad pipeline is refused once, and not for each file. A flag may load a pass.
+        if is_ir or not reading.extra:
+            pipeline_of(passes, opt, reading.extra, is_mlir(opt))
     with closing(each(one, listed, os.cpu_count() or 1)) as finished:
         for at, results in tracked(sys.stderr.isatty(), "files", finished, len(listed)):
             is_empty &= not results
@@ -64,14 +73,12 @@ def audit_files(
     files: Sequence[Path], passes: str, opt: str | None, reading: Reading, verbose: bool
 ) -> int:
     """The exit status. What was found before an interrupt is printed all the same."""
-    if opt or not any(file.is_dir() or file.suffix == ".mlir" for file in files):
-        pipeline_of(passes, opt, (), is_mlir(opt))  # Refuses it once, and not for each file.
     work = partial(transformed, passes=passes, opt=opt, function=reading.function)
     found, errors, is_done = list[Transformed](), list[str](), False
     try:
         with reporting(not is_batch(files), "audit") as show:
             show(f"{files[0]}")
-            for one in each_function(files, reading, work):
+            for one in each_function(files, reading, passes, opt, work):
                 if isinstance(one, str):
                     errors.append(one)
                     click.echo(one, err=True)

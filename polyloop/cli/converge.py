@@ -15,7 +15,7 @@ from polyloop.api.convergence import Convergence
 from polyloop.api.files import write_atomically
 from polyloop.api.nest import Nest
 from polyloop.api.program import Program
-from polyloop.cli import batch
+from polyloop.cli import batch, converge_passes
 from polyloop.cli.options import PATH, Costing, Reading, costing_options, reading_options
 from polyloop.cli.output import Record, nest_record, nest_text, print_json, warn_of_unused_sizes
 from polyloop.convergence.drawing import svg
@@ -113,6 +113,7 @@ def _check_outputs(
 @click.command("converge")
 @click.argument("files", nargs=-1, type=PATH)
 @click.option("--opt", metavar="PROGRAM", help="Also replay on a real LLVM, such as opt-22.")
+@click.option("--passes", metavar="TEXT", help="Repeat this pipeline of --opt, and no model.")
 @click.option(
     "--svg",
     "drawing",
@@ -141,6 +142,7 @@ def _check_outputs(
 def command(
     files: tuple[Path, ...],
     opt: str | None,
+    passes: str | None,
     drawing: Path | None,
     search: bool,
     seed: int,
@@ -149,8 +151,16 @@ def command(
     costing: Costing,
     reading: Reading,
 ) -> None:
-    """Check whether repeated interchange under a model settles. Exit status 1 if it does not."""
+    """Check whether repeated interchange, or a real pipeline, settles. Exit status 1 if not."""
     _check_outputs(files, search, drawing, output)
+    if passes is not None:
+        if drawing:
+            raise click.UsageError("--svg draws the orders of a model, so not with --passes")
+        click.get_current_context().exit(
+            converge_passes.search(passes, opt, reading, seed, nests, output)
+            if search
+            else converge_passes.converge_files(files, passes, opt, reading)
+        )
     setting = inputs.setting(costing.model, costing.options, costing.machine, costing.sizes)
     if opt:
         find_opt(opt)

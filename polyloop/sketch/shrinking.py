@@ -1,8 +1,8 @@
-"""The sketches that are one step simpler."""
+"""Making a sketch simpler, one step at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import MISSING, fields, replace
 from typing import Any
 
@@ -38,6 +38,27 @@ from polyloop.sketch.nests import (
 from polyloop.tree.polynomial import Polynomial, atom, polynomial
 
 _ONE = number(1)
+
+
+def shrunk(
+    sketch: Sketch,
+    first: Callable[[Sequence[Sketch]], Sketch | None],
+    trips: Sequence[int],
+    together: int = 16,
+) -> Sketch:
+    """Until no single step keeps it faulty. `first` picks the first of some that still is.
+
+    It is given so many `together`. A step that has failed is tried again only after the rest.
+    """
+    start, tried = 0, {sketch}
+    while True:
+        candidates = simplifications(sketch, trips)
+        rest = [own for own in (*candidates[start:], *candidates[:start]) if own not in tried]
+        groups = (rest[at : at + together] for at in range(0, len(rest), together))
+        if not (found := next(filter(None, map(first, groups)), None)):
+            return sketch
+        tried.update(rest[: rest.index(found) + 1])
+        sketch, start = found, candidates.index(found)
 
 
 def simplifications(sketch: Sketch, trips: Sequence[int] = (64,)) -> list[Sketch]:

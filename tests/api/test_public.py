@@ -18,7 +18,7 @@ def test_the_public_names():
     assert " ".join(polyloop.__all__) == (
         "Cache Differs Illegal InputError Linear LoopBody Machine Nest Operation Order Pair "
         "PolyloopError Program Refused Scheduled Unknown audit audit_passes chain converge "
-        "find_cycle find_faults find_unsound from_isl installed_models read"
+        "converge_passes find_cycle find_endless find_faults find_unsound from_isl installed_models read"
     )
 
 

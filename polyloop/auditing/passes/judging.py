@@ -21,6 +21,7 @@ _TOGETHER = 6
 """So many functions share a build. More would keep a finding waiting."""
 
 _ONE_BY_ONE = 8
+_MEDDLING = "if what it calls adds 1 to the first element of an array, then "
 _OUTCOMES: dict[str, Outcome] = {"proved": "proved", "tested": "tested", "different": "wrong"}
 
 
@@ -56,13 +57,24 @@ def _verdicts(pipeline: Pipeline, path: Path, part: Part) -> Iterator[tuple[str,
 def compared(
     pipeline: Pipeline, path: Path, before: str, after: str, names: Sequence[str]
 ) -> dict[str, Verdict]:
-    """These functions of two modules."""
+    """These functions of two modules. A run takes an unknown function to write nothing."""
+    found = _compared(pipeline, path, before, after, names)
+    rest = [name for name, (outcome, _) in found.items() if outcome in ("tested", "unknown")]
+    if rest and (defined := pipeline.meddling(before)) != before:
+        again = _compared(pipeline, path, defined, pipeline.meddling(after), rest)
+        found |= {n: (o, _MEDDLING + note) for n, (o, note) in again.items() if o == "wrong"}
+    return found
+
+
+def _compared(
+    pipeline: Pipeline, path: Path, before: str, after: str, names: Sequence[str]
+) -> dict[str, Verdict]:
     try:
         texts = (pipeline.ir(pipeline.only(text, names), path) for text in (before, after))
         old, new = (read_llvm(path.with_suffix(".ll"), (), text) for text in texts)
     except PolyloopError as error:
         if names[1:]:
-            return {n: compared(pipeline, path, before, after, [n])[n] for n in names}
+            return {n: _compared(pipeline, path, before, after, [n])[n] for n in names}
         return {names[0]: ("unknown", f"it cannot be read: {str(error).splitlines()[0]}")}
     known = {syntax.unescaped(symbol): name for name, symbol in old.symbols.items()}
     own = {known[key]: name for name in names if (key := syntax.unescaped(name)) in known}
@@ -71,8 +83,12 @@ def compared(
         outcome, symbol = _OUTCOMES.get(one.outcome, "unknown"), old.symbols[one.function]
         is_open = outcome != "wrong" and one.cause != "no counterpart"
         witness = is_open and poisoned(old.module, new.module, symbol)
-        found[own[one.function]] = ("wrong", witness) if witness else (outcome, one.note)
+        found[own[one.function]] = ("wrong", witness) if witness else (outcome, _reworded(one.note))
     return found
+
+
+def _reworded(note: str) -> str:
+    return note.replace("in the first", "before the pass").replace("in the second", "after it")
 
 
 def verdict(pipeline: Pipeline, path: Path, text: str, name: str) -> Verdict:

@@ -11,6 +11,7 @@ from typing import Self
 
 from polyloop.auditing.passes.pipeline import Failure, Pipeline, symbols
 from polyloop.errors import InputError
+from polyloop.languages.llvm.text import syntax
 from polyloop.sketch import ir
 from polyloop.sketch.nests import Sketch
 
@@ -87,6 +88,9 @@ class LLVMPipeline(Pipeline):
 
         return {name: meaning(function) for name, function in self.functions(text).items()}
 
+    def forms(self, text: str) -> Mapping[str, object]:
+        return self.meanings(_FUNCTION.sub(lambda found: _anonymous(found[0]), text))
+
     def emptied(self, function: str) -> str:
         return function[: function.index("\n")] + "\n  unreachable\n}\n"
 
@@ -129,6 +133,34 @@ class LLVMPipeline(Pipeline):
 
     def usual(self) -> Self:
         return replace(self, passes="default<O2>", flags=())
+
+
+def _anonymous(function: str) -> str:
+    """With its blocks in the order of a walk from the entry, and its values numbered likewise."""
+    head, *lines, _ = _DEBUG.sub("", function).splitlines()
+    blocks: dict[str, list[str]] = {}
+    for line in filter(None, lines):
+        if line[0] != " " or not blocks:
+            block = blocks[f"%{line[:-1]}" if line[0] != " " else ""] = []
+        block += [line] if line[0] == " " else []
+    order = [next(iter(blocks))]
+    for name in order:
+        order += (
+            own
+            for own in dict.fromkeys(syntax.labels_in(" ".join(blocks[name])))
+            if own not in order
+        )
+    order += (name for name in blocks if name not in order)
+    code = [line for name in order for line in (f"  {name} = label", *blocks[name])]
+    made = re.findall(rf"(?m)^  (%{syntax.NAME}) = ", "\n".join(code))
+    numbers = {name: f"%v.{at}" for at, name in enumerate(made)}
+
+    def spelt(line: str) -> str:
+        line = re.sub(f"%{syntax.NAME}", lambda name: numbers.get(name[0], name[0]), line)
+        start, *pairs = line.removesuffix(" ]").replace(" ], [ ", " [ ").split(" [ ")
+        return " ".join([start, *sorted(pairs)]) if " = phi " in line else line
+
+    return "\n".join([head, *map(spelt, code), "}", ""])
 
 
 @cache

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Self
 
 from polyloop.auditing.passes.pipeline import Pipeline, symbols
+from polyloop.languages.llvm.text.syntax import fields
 from polyloop.languages.mlir.lowering import lowered
 from polyloop.sketch import mlir
 from polyloop.sketch.nests import Sketch
 
 _FUNCTION = re.compile(r"(?m)^  func\.func [^\n]*\{\n(?:   [^\n]*\n|  \^[^\n]*\n|\n)*  \}\n")
+_DECLARATION = re.compile(r"(?m)^  func\.func private (@[\w$.]+)\(([^(){}\n]*)\)$")
+_ARRAY = re.compile(r"memref<((?:(?:\d+|\?)x)*)([if])(\d+)>")
 _PRINT = ("--mlir-print-local-scope", "--mlir-disable-threading")
 
 
@@ -44,6 +47,9 @@ class MLIRPipeline(Pipeline):
     def exposed(self, text: str) -> str:
         return re.sub(r"(?m)^(  func\.func )private (?=.*\{$)", r"\1", text)
 
+    def meddling(self, text: str) -> str:
+        return _DECLARATION.sub(_meddler, text)
+
     def ir(self, text: str, path: Path) -> bytes:
         """MLIR's loop passes take it that two memrefs do not overlap."""
         return lowered(path, text.encode(), distinct=True)
@@ -66,3 +72,23 @@ class MLIRPipeline(Pipeline):
 
     def module_of(self, functions: Sequence[str]) -> str:
         return self.printed(mlir.module(functions).encode())
+
+
+def _meddler(declaration: re.Match[str]) -> str:
+    """It adds 1 to the first element of its first array."""
+    kinds = fields(declaration[2]) if declaration[2] else []
+    for at, array in enumerate(map(_ARRAY.fullmatch, kinds)):
+        if array:
+            kind, given = array[2] + array[3], ", ".join(f"%a{n}: {k}" for n, k in enumerate(kinds))
+            cell = f"%a{at}[{', '.join(['%zero'] * array[1].count('x'))}] : {array[0]}"
+            lines = [
+                f"  func.func {declaration[1]}({given}) {{",
+                "%zero = arith.constant 0 : index",
+                f"%one = arith.constant {'1.0' if array[2] == 'f' else 1} : {kind}",
+                f"%old = memref.load {cell}",
+                f"%new = arith.add{array[2]} %old, %one : {kind}",
+                f"memref.store %new, {cell}",
+                "return\n  }",
+            ]
+            return "\n    ".join(lines)
+    return declaration[0]

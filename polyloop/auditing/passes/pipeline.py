@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from polyloop.errors import InputError
+from polyloop.sketch.drawing import drawn
 from polyloop.sketch.nests import Sketch
+from polyloop.sketch.steering import Dice, Steering
 
 _FRAME = re.compile(r"(?m)^\s*#?\d+ .*?0x[0-9a-f]{8,} ((?:llvm|mlir)::[^(\n]*)")
 _HANDLERS = re.compile(r"sys::|report_fatal|unreachable_internal")
@@ -73,6 +75,14 @@ class Pipeline(ABC):
     def module_of(self, functions: Sequence[str]) -> str:
         """Of what `function_of` gave, with the changes that the tool makes before any loop pass."""
 
+    def forms(self, text: str) -> Mapping[str, object]:
+        """As `meanings`, but also equal if only names or the layout differ."""
+        return self.meanings(text)
+
+    def size(self, function: str) -> int:
+        """Its instructions."""
+        return len(re.findall(r"(?m)^ +[^\s#}^]", function.partition("\n")[2]))
+
     def can_say(self, sketch: Sketch) -> bool:
         return True
 
@@ -86,6 +96,10 @@ class Pipeline(ABC):
 
     def exposed(self, text: str) -> str:
         """With nothing that is private to the module, so that no pass can know all its uses."""
+        return text
+
+    def meddling(self, text: str) -> str:
+        """With a body for each unknown function that may change an array which it is given."""
         return text
 
     @property
@@ -102,18 +116,18 @@ class Pipeline(ABC):
         try:
             self.run("")
         except Failure as failure:
-            raise InputError(f"{self.program} refuses the pipeline or a flag: {failure}") from None
+            said = str(failure).removeprefix("fails: ").removeprefix(f"{self.program}: ")
+            if "unknown loop pass" in said:
+                said += "\n  help: write a pipeline that starts with a loop pass as function(...)"
+            raise InputError(f"{self.program} refuses the pipeline or a flag: {said}") from None
 
     def run(self, text: str) -> str:
         return self._invoke(self.arguments(), text.encode(errors="surrogateescape"))[0]
 
     def only(self, text: str, names: Collection[str]) -> str:
         """With just these functions, and those that they use."""
-        functions, kept = self.functions(text), list(names)
-        for name in kept:
-            kept += (
-                n for n in symbols(functions.get(name, "")) if n in functions and n not in kept
-            )
+        functions = self.functions(text)
+        kept = set(self.used(functions, names))
         others = {name: own for name, own in functions.items() if name not in kept}
         pieces, at = [], 0
         for own in others.values():
@@ -124,6 +138,32 @@ class Pipeline(ABC):
         named = set(symbols("".join(pieces)))
         stubs = (self.emptied(own) if name in named else "" for name, own in others.items())
         return "".join(piece + stub for piece, stub in zip(pieces, [*stubs, ""], strict=True))
+
+    def used(self, functions: Mapping[str, str], names: Collection[str]) -> list[str]:
+        """These, and the other `functions` that they name, directly or not."""
+        found = list(names)
+        for name in found:
+            found += (
+                n for n in symbols(functions.get(name, "")) if n in functions and n not in found
+            )
+        return found
+
+    def drawn(
+        self, seed: int, numbers: range, steering: Steering
+    ) -> tuple[list[Dice], list[Sketch]]:
+        """For each number the first sketch that the tool's language can say, and its choices."""
+        dice, sketches = [Dice(seed, number, steering) for number in numbers], []
+        for own in dice:
+            while not self.can_say(sketch := drawn(own)):
+                own.choices.clear()
+            sketches.append(sketch)
+        return dice, sketches
+
+    def generated(self, sketches: Sequence[Sketch]) -> tuple[dict[str, int], str]:
+        """The position of each function that the language can say, and a module of them."""
+        texts = {at: self.function_of(own, f"f{at}") for at, own in enumerate(sketches)}
+        places = {f"f{at}": at for at, text in texts.items() if text}
+        return places, self.module_of(list(filter(None, texts.values()))) if places else ""
 
     def parts(self, text: str, names: Sequence[str]) -> Iterator[Part]:
         """The whole; or, if the tool fails on that, parts as large as it can take."""

@@ -50,7 +50,8 @@ def reported(
     if outcome == "crash":
         sentences = [f"{pipeline.title} {seen.note.rstrip('.!')}, in {blamed}, on this function."]
     else:
-        sentences = [f"In {pipeline.title}, {blamed} changes what this function does: {note}."]
+        sentences = [f"In {pipeline.title}, {blamed} changes what this function does."]
+        sentences.append(f"{note[0].upper()}{note[1:]}.")
     if needs:
         sentences.append(f"No simpler function was found without: {'; '.join(needs)}.")
     if pipeline.flags:
@@ -68,6 +69,12 @@ def reported(
     return Fault(outcome, culprit, needs, pipeline.flags, note, number, pipeline.suffix, source)
 
 
+def commented(pipeline: Pipeline, sketch: Sketch) -> str:
+    """Its module, under its statements in the manner of C."""
+    text = pipeline.module_of([pipeline.function_of(sketch, "f") or ""])
+    return _under(pipeline, outline(sketch), text)
+
+
 def _test(pipeline: Pipeline, story: str, code: list[str], checked: str | None, text: str) -> str:
     tool = "mlir-opt" if pipeline.suffix == ".mlir" else "opt"
     arguments = shlex.join(pipeline.arguments())
@@ -79,5 +86,9 @@ def _test(pipeline: Pipeline, story: str, code: list[str], checked: str | None, 
             kind = "-LABEL" if not at else "-NEXT" if is_next else ""
             lines.append(f"CHECK{kind}: {line.strip() if at else '@f('}")
         is_next = bool(line.strip())
+    return _under(pipeline, lines, text)
+
+
+def _under(pipeline: Pipeline, lines: list[str], text: str) -> str:
     head = "".join(f"{pipeline.comment} {line}".rstrip() + "\n" for line in lines)
     return f"{head}\n{_NOISE.sub('', text).strip()}\n"

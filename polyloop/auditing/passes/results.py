@@ -70,3 +70,45 @@ class Hunt:
         counts = f"{self.changed} changed, {self.wrong} wrong, {self.crashes} with a crash"
         causes = f"{len(self.findings)} cause{'s' * (len(self.findings) != 1)}"
         return f"{self.nests} nests, {counts}; {causes}"
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """What repeating a pipeline does to one function.
+
+    `sizes` count its instructions at the start and after each run. What it is after `entry` runs
+    recurs every `period` runs. These `passes` keep changing it; if it settles, they add
+    and remove loops within one run.
+    """
+
+    outcome: Literal["settles", "cycle", "grows", "crash", "unknown"]
+    sizes: tuple[int, ...]
+    entry: int | None = None
+    period: int | None = None
+    note: str = ""
+    passes: tuple[str, ...] = ()
+    file: str = ""
+    function: str = ""
+
+    @property
+    def converges(self) -> bool | None:
+        return {"settles": True, "cycle": False, "grows": False}.get(self.outcome)
+
+    @property
+    def account(self) -> str:
+        runs = f"{self.entry} run{'s' * (self.entry != 1)}"
+        changed = f", changed by {', '.join(self.passes)}" if self.passes else ""
+        match self.outcome:
+            case "settles":
+                undone = f", but {' and '.join(self.passes)} undo each other in every run"
+                when = f"after {runs}" if self.entry else "as it is"
+                return f"settles {when}{undone if self.passes else ''}"
+            case "cycle":
+                return f"endless: after {runs}, it recurs every {self.period} runs{changed}"
+            case "grows":
+                sizes = f"from {self.sizes[0]} to {self.sizes[-1]} instructions"
+                return f"grows: {sizes} in {len(self.sizes) - 1} runs{changed}"
+        return f"{self.outcome}: {self.note}"
+
+    def __str__(self) -> str:
+        return f"{self.file}: in {self.function}: {self.account}"

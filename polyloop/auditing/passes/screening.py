@@ -41,20 +41,17 @@ def screened(
 
     Without `runs`, none is found wrong.
     """
-    texts = {f"f{at}": pipeline.function_of(own, f"f{at}") for at, own in enumerate(sketches)}
-    functions = {name: text for name, text in texts.items() if text}
-    if not functions:
-        return
-    for part in pipeline.parts(pipeline.module_of(list(functions.values())), list(functions)):
+    places, text = pipeline.generated(sketches)
+    for part in pipeline.parts(text, list(places)) if places else ():
         if isinstance(part.after, Failure):
-            yield from ((int(name[1:]), Screened("crash", str(part.after))) for name in part.names)
+            yield from ((places[name], Screened("crash", str(part.after))) for name in part.names)
             continue
         old, new = pipeline.meanings(part.before), pipeline.meanings(part.after)
         changed = [name for name in part.names if new.get(name, old[name]) != old[name]]
-        yield from ((int(n[1:]), Screened("unchanged")) for n in part.names if n not in changed)
+        yield from ((places[n], Screened("unchanged")) for n in part.names if n not in changed)
         notes = differences(pipeline, part.before, part.after, changed)
         for name, note in notes if runs else ((name, "") for name in changed):
-            yield int(name[1:]), Screened("wrong" if note else "changed", note)
+            yield places[name], Screened("wrong" if note else "changed", note)
 
 
 def differences(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 
@@ -13,16 +13,12 @@ from polyloop.auditing.passes.pipeline import Pipeline
 from polyloop.auditing.passes.reporting import reported
 from polyloop.auditing.passes.results import Fault, Hunt
 from polyloop.auditing.passes.screening import Screened, screened
-from polyloop.sketch.drawing import drawn
 from polyloop.sketch.nests import Sketch, parts
-from polyloop.sketch.shrinking import simplifications
-from polyloop.sketch.steering import Dice, Steering
+from polyloop.sketch.shrinking import shrunk
+from polyloop.sketch.steering import Steering
 from polyloop.sketch.traits import SUBSCRIPTS, traits
 
 _BATCH = 120
-_CANDIDATES = 16
-"""So many simpler sketches share a run of the tool."""
-
 _TRIPS = (2, 3, 4, 8)
 _SECONDS = 10
 _SHARES = {False: 2.0, True: 0.25}
@@ -74,8 +70,7 @@ class Search:
             count = _BATCH if nests is None else min(_BATCH, nests - first)
             if count <= 0 or self._is_late:
                 return
-            dice = [Dice(self._seed, first + at, self._steering) for at in range(count)]
-            sketches = [_sayable(pipeline, own) for own in dice]
+            dice, sketches = pipeline.drawn(self._seed, range(first, first + count), self._steering)
             results = dict(screened(pipeline, sketches))
             self._counts.update(["drawn"] * count + [own.outcome for own in results.values()])
             faulty = [at for at, own in results.items() if own.outcome in ("wrong", "crash")]
@@ -136,32 +131,20 @@ class Search:
         return pipeline
 
     def _shrunk(self, pipeline: Pipeline, sketch: Sketch, seen: Screened) -> tuple[Sketch, int]:
-        """With the work that it took. A step that has failed is tried again only after the rest."""
-        start, work, tried = 0, 0, {sketch}
-        while not self._is_late:
-            candidates = simplifications(sketch, _TRIPS)
-            rest = [own for own in (*candidates[start:], *candidates[:start]) if own not in tried]
-            for at in range(0, len(rest), _CANDIDATES):
-                some, found = rest[at : at + _CANDIDATES], None
-                for place, own in screened(pipeline, some, runs=seen.outcome == "wrong"):
-                    tried.add(some[place])
-                    work += 1
-                    if _is_alike(own, seen):
-                        found = some[place]
-                        break
-                if found:
-                    sketch, start = found, candidates.index(found)
-                    break
-            else:
-                break
-        return sketch, work
+        """With the number of sketches that it tried."""
+        work = 0
 
+        def first(some: Sequence[Sketch]) -> Sketch | None:
+            nonlocal work
+            for at, own in (
+                () if self._is_late else screened(pipeline, some, seen.outcome == "wrong")
+            ):
+                work += 1
+                if _is_alike(own, seen):
+                    return some[at]
+            return None
 
-def _sayable(pipeline: Pipeline, dice: Dice) -> Sketch:
-    """The next that the tool's language can say."""
-    while not pipeline.can_say(sketch := drawn(dice)):
-        dice.choices.clear()
-    return sketch
+        return shrunk(sketch, first, _TRIPS), work
 
 
 def _mark(seen: Screened) -> str:
