@@ -129,7 +129,9 @@ def find_cycle(
     found = first(generate(seed, at, varied=at % 3 == 1, even=at % 3 != 1) for at in range(nests))
     if found is None:
         return None
-    return _nest_of(shrunk(found, lambda some: first(filter(is_regular, some)), (64,)))
+    return _nest_of(
+        shrunk(found, lambda some: first(filter(is_regular, some)), (64,), element="float")
+    )
 
 
 def _nest_of(sketch: Sketch) -> Nest:

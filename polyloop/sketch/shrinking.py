@@ -45,6 +45,7 @@ def shrunk(
     first: Callable[[Sequence[Sketch]], Sketch | None],
     trips: Sequence[int],
     together: int = 16,
+    element: str = "int",
 ) -> Sketch:
     """Until no single step keeps it faulty. `first` picks the first of some that still is.
 
@@ -52,7 +53,7 @@ def shrunk(
     """
     start, tried = 0, {sketch}
     while True:
-        candidates = simplifications(sketch, trips)
+        candidates = simplifications(sketch, trips, element)
         rest = [own for own in (*candidates[start:], *candidates[:start]) if own not in tried]
         groups = (rest[at : at + together] for at in range(0, len(rest), together))
         if not (found := next(filter(None, map(first, groups)), None)):
@@ -61,20 +62,23 @@ def shrunk(
         sketch, start = found, candidates.index(found)
 
 
-def simplifications(sketch: Sketch, trips: Sequence[int] = (64,)) -> list[Sketch]:
-    """The largest steps first. `trips` are the plainest lengths of a loop.
+def simplifications(
+    sketch: Sketch, trips: Sequence[int] = (64,), element: str = "int"
+) -> list[Sketch]:
+    """The largest steps first. `trips` are the plainest lengths, and `element` the plainest type.
 
     A loop may grow to a plain length and shrink again, so a caller must pass over what it has seen.
     """
-    steps = dict.fromkeys(_steps(sketch, trips))
+    steps = dict.fromkeys(_steps(sketch, trips, element))
     return [found for found in steps if found != sketch and every(Loop, found)]
 
 
-def _steps(sketch: Sketch, trips: Sequence[int]) -> Iterator[Sketch]:
+def _steps(sketch: Sketch, trips: Sequence[int], element: str) -> Iterator[Sketch]:
     defaults = {f.name: f.default for f in fields(sketch) if f.default is not MISSING}
+    defaults["element"] = element
     yield from (replace(sketch, body=body) for body in _shorter(sketch.body))
     yield replace(sketch, result=None)
-    yield Sketch(sketch.body, sketch.result)
+    yield Sketch(sketch.body, sketch.result, element)
     for name in (loop.counter for loop in every(Loop, sketch)):
         yield from _without_loop(sketch, name)
     for name in sorted(counters(sketch) - {loop.counter for loop in every(Loop, sketch)}):
@@ -177,7 +181,7 @@ def _statements(own: Statement, trips: Sequence[int]) -> Iterator[Statement]:
         case Assign(target, value):
             yield replace(own, op="")
             yield replace(own, op=own.op and "add")
-            yield from (replace(own, value=new) for new in _values(value))
+            yield from (replace(own, value=new) for new in _values(value) if new != Index())
             if isinstance(target, Cell):
                 yield from (replace(own, target=cell) for cell in _cells(target))
         case Fill(start, value):
@@ -207,8 +211,10 @@ def _loops(loop: Loop, trips: Sequence[int]) -> Iterator[Loop]:
     yield replace(loop, step=_ONE)
     bounds = upper_bounds(loop) or ()
     if len(bounds) == 1 and not (bounds[0].terms or loop.start.terms):
-        test = below(loop.counter, bounds[0] - loop.start)
-        yield replace(loop, start=Index(), test=test) if loop.start.constant > 0 else loop
+        for shift in (loop.start.constant, 1) if loop.start.constant > 0 else ():
+            yield replace(
+                loop, start=loop.start - shift, test=below(loop.counter, bounds[0] - shift)
+            )
         if bounds[0].constant - loop.start.constant in trips:
             return
     yield from (replace(loop, start=new) for new in _indices(loop.start))
@@ -237,7 +243,7 @@ def _values(value: Value) -> Iterator[Value]:
         case Op(_, left, right):
             yield from (left, right, replace(value, name="add"))
             yield from (replace(value, left=new) for new in _values(left))
-            yield from (replace(value, right=new) for new in _values(right))
+            yield from (replace(value, right=new) for new in _values(right) if new != Index())
         case Choice(test, then, otherwise):
             yield from (then, otherwise, Op("add", then, otherwise))
             yield from (replace(value, test=new) for new in _tests(test))

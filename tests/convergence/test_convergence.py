@@ -106,7 +106,9 @@ def test_a_model_that_fails_in_the_search_is_shown_the_nest():
 
 def test_sketches_and_their_simplifications_are_modelled_and_stay_in_bounds():
     sketches = [generate(1, number, varied=True) for number in range(30)]
-    sketches += [simpler for sketch in sketches[:3] for simpler in simplifications(sketch)]
+    sketches += [
+        simpler for sketch in sketches[:3] for simpler in simplifications(sketch, element="float")
+    ]
     sketches = list(filter(is_regular, sketches))
     assert len(sketches) > 60
     source = "".join(to_c(sketch, str(number)) for number, sketch in enumerate(sketches))

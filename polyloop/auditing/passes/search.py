@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
+from math import inf
 
 from polyloop.auditing.passes.pipeline import Pipeline
 from polyloop.auditing.passes.reporting import reported
@@ -29,13 +30,19 @@ _ADVANCE = 600
 
 
 @dataclass(frozen=True)
-class _Cause:
+class Cause:
     """A crash is known by its message, and a wrong result by its pass and by what it needs."""
 
     mark: str
     needs: frozenset[str] = frozenset()
 
-    def covers(self, other: _Cause) -> bool:
+    @staticmethod
+    def of(kind: str, culprit: str, note: str, needs: Collection[str]) -> Cause:
+        if kind == "crash":
+            return Cause(_mark(Screened("crash", note)))
+        return Cause(culprit, frozenset(needs))
+
+    def covers(self, other: Cause) -> bool:
         """Subscripts tell causes apart only where nothing else is needed."""
         own, others = self.needs - SUBSCRIPTS, other.needs - SUBSCRIPTS
         is_within = own <= others if own else not others and self.needs <= other.needs
@@ -50,8 +57,10 @@ class Search:
         self._variants = [pipeline] if pipeline.flags else pipeline.eager()
         self._seed, self._deadline = seed, time.monotonic() + seconds
         self._steering, self._counts = Steering(), Counter[str]()
-        self._causes: list[_Cause] = []
+        self._causes: list[Cause] = []
         self._findings: list[Fault] = []
+        self.agreeing = deque[tuple[Pipeline, Sketch]](maxlen=_BATCH)
+        """The latest that were changed, and showed no difference."""
 
     @property
     def result(self) -> Hunt:
@@ -63,16 +72,20 @@ class Search:
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
-    def run(self, nests: int | None = None) -> Iterator[Hunt]:
-        """The result so far, after each batch and each new finding."""
+    def run(self, nests: int | None = None, changed: float = inf) -> Iterator[Hunt]:
+        """The result so far, after each batch and each new finding.
+
+        It ends after so many `nests`, or once so many were `changed`.
+        """
         for pipeline in cycle(self._variants):
             first = self._counts["drawn"]
             count = _BATCH if nests is None else min(_BATCH, nests - first)
-            if count <= 0 or self._is_late:
+            if count <= 0 or self.result.changed >= changed or self._is_late:
                 return
             dice, sketches = pipeline.drawn(self._seed, range(first, first + count), self._steering)
             results = dict(screened(pipeline, sketches))
             self._counts.update(["drawn"] * count + [own.outcome for own in results.values()])
+            self.agreeing += ((pipeline, sketches[at]) for at, own in results.items() if own.outcome == "changed")
             faulty = [at for at, own in results.items() if own.outcome in ("wrong", "crash")]
             for at in sorted(faulty, key=lambda at: len(list(parts(sketches[at])))):
                 if self._is_new(pipeline, sketches[at], results[at], first + at):
@@ -85,7 +98,7 @@ class Search:
 
     def _is_known(self, sketch: Sketch, seen: Screened) -> bool:
         if seen.outcome == "crash":
-            return _Cause(_mark(seen)) in self._causes
+            return Cause(_mark(seen)) in self._causes
         has, needs = traits(sketch), (c.needs - SUBSCRIPTS or c.needs for c in self._causes)
         return any(own and own <= has for own in needs)
 
@@ -105,16 +118,16 @@ class Search:
         if self._is_late and self._findings:
             return False
         pipeline = self._fewest_flags(pipeline, sketch, seen)
-        needs = traits(sketch) if seen.outcome == "wrong" else frozenset()
+        needs = traits(sketch)
 
         def is_wanted(culprit: str) -> bool:
-            cause = _Cause(_mark(seen) or culprit, needs)
+            cause = Cause.of(seen.outcome, culprit, seen.note, needs)
             is_new = not any(c.covers(cause) or cause.covers(c) for c in self._causes)
             self._causes += [cause] if not is_new and cause not in self._causes else []
             return is_new
 
         if fault := reported(pipeline, sketch, seen, number, is_wanted):
-            self._causes.append(_Cause(_mark(seen) or fault.culprit, needs))
+            self._causes.append(Cause.of(seen.outcome, fault.culprit, seen.note, needs))
             self._findings.append(fault)
         return fault is not None
 
