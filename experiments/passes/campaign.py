@@ -61,7 +61,9 @@ def faults(subject: str, done: list[Round], folder: Path) -> list[list[str]]:
         what = "; ".join(fault["needs"]) if fault["kind"] == "wrong" else fault["note"]
         reach = "no" if fault["flags"] else "yes"
         test = f"[{file.name}](faults/{file.name})"
-        rows.append([test, fault["kind"], what or "nothing unusual", reach, known or "no report found"])
+        rows.append(
+            [test, fault["kind"], what or "nothing unusual", reach, known or "no report found"]
+        )
     return rows
 
 
@@ -87,8 +89,9 @@ def main() -> None:
     heading = ["pass", "generated", "changed", "wrong", "crashes", "causes", "sample"]
     parts = [
         "# A campaign against LLVM 22 and MLIR 22\n",
-        f"It took {seconds:.0f} s of processor time. Each changed function was run on a few inputs,\n"
-        "and `wrong` counts those that differed. Of the rest, a `sample` was judged as a file would be.\n",
+        f"It took {seconds:.0f} s of processor time. Each changed function was run on a few\n"
+        "inputs, and `wrong` counts those that differed. Of the rest, a `sample` was judged as a\n"
+        "file would be.\n",
         table([*heading, *OUTCOMES[:3], "wrong after all"], counts),
         table(["test", "kind", "needs", "default flags", "resembles"], causes),
     ]

@@ -4,8 +4,8 @@ From the repository's root: python experiments/passes/recall.py --seconds 3600
 Each of the two gets `--seconds` of processor time, shared equally by the pipelines of the reports.
 A larger number resumes. It needs Csmith and its headers (Debian: csmith, libcsmith-dev).
 
-The search is credited with a report if a finding resembles it. Csmith's programs are not shrunk, so
-Csmith is credited with every report against a pipeline on which any checksum differs. It makes no MLIR.
+The search is credited with a report if a finding resembles it. Csmith's programs are not shrunk,
+so it is credited with every report against a pipeline on which a checksum differs. It has no MLIR.
 """
 
 import argparse
@@ -48,7 +48,16 @@ def fuzzed(include: str, subject: str, seed: int) -> Round:
         command = ["csmith", "--seed", str(seed), *PLAINER.split()]
         source = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
     clang = [f"clang-{min(installed_opt(opt).version, 22)}".replace("16", "15"), "-w", "-O2"]
-    clang += ["-Xclang", "-disable-llvm-passes", f"-I{include}", "-S", "-emit-llvm", "-xc", "-", "-o-"]
+    clang += [
+        "-Xclang",
+        "-disable-llvm-passes",
+        f"-I{include}",
+        "-S",
+        "-emit-llvm",
+        "-xc",
+        "-",
+        "-o-",
+    ]
     ir = subprocess.run(clang, input=source, capture_output=True, check=True).stdout
     before = installed_opt(opt).in_loop_form(ir).decode()
     variants = pipeline_of(passes, opt, (), False).eager()
@@ -72,7 +81,9 @@ def main() -> None:
     given = parser.parse_args()
     public = [(own, f"{own.opt} {own.passes}") for own in reports()]
     subjects = list(dict.fromkeys(subject for _, subject in public))
-    ours = rounds(given.out / "recall.json", subjects, given.seconds, partial(searched, given.nests))
+    ours = rounds(
+        given.out / "recall.json", subjects, given.seconds, partial(searched, given.nests)
+    )
     of_llvm = [subject for subject in subjects if not is_mlir(subject.split()[0])]
     work = partial(fuzzed, given.include)
     theirs = rounds(given.out / "recall-csmith.json", of_llvm, given.seconds, work)

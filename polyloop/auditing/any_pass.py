@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import shutil
+import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,8 +23,15 @@ if TYPE_CHECKING:
     from polyloop.auditing.passes.pipeline import Pipeline
 
 
+@cache
 def is_mlir(opt: str | None) -> bool:
-    return "mlir" in Path(opt or "").name
+    """Projects that build on MLIR give the tool names of their own, so it is asked."""
+    if not (opt and shutil.which(opt)):
+        return "mlir" in Path(opt or "").name
+    with suppress(OSError, subprocess.TimeoutExpired):
+        done = subprocess.run([opt, "--help"], input=b"", capture_output=True, timeout=60)
+        return b"--pass-pipeline" in done.stdout
+    return False
 
 
 def pipeline_of(passes: str, opt: str | None, flags: Sequence[str], mlir: bool) -> Pipeline:

@@ -26,6 +26,7 @@ from polyloop.sketch.nests import (
     Value,
     arrays,
     counters,
+    every,
     extents,
     renamed,
 )
@@ -54,6 +55,20 @@ def outline(sketch: Sketch) -> list[str]:
     """The statements of any sketch, for a reader. `break 2` leaves two loops."""
     result = [f"return {_value(sketch.result)};"] if sketch.result else []
     return [*_Printer("").lines(sketch.body), *result]
+
+
+def setting(sketch: Sketch) -> list[str]:
+    """What only the IR of a sketch tells, and its `outline` does not, as clauses."""
+    has_rows = any(cell.indices[1:] for cell in every(Cell, sketch))
+    clauses = {
+        f"a row has {sketch.row or 'm'} elements": has_rows,
+        f"counters have {BITS[sketch.counter]} bits": sketch.counter != "long",
+        "counters may wrap": sketch.wraps,
+        f"subscripts are cut to {sketch.bits} bits": sketch.bits < BITS[sketch.counter],
+        "subscripts are unsigned": sketch.extension == "zext",
+        f"elements are `{sketch.element}`": sketch.element != "int",
+    }
+    return [clause for clause, holds in clauses.items() if holds]
 
 
 class _Printer:

@@ -64,7 +64,8 @@ def traits(sketch: Sketch) -> frozenset[str]:
         "floating-point data": sketch.element in REALS,
         "`nsw` on data": sketch.strict,
         "narrow or wrapping counters": sketch.bits < 64 or sketch.wraps or sketch.counter != "long",
-        _COUPLED: any(len(index.atoms & own) > 1 for cell in cells for index in cell.indices),
+        _COUPLED: any(len(index.atoms & own) > 1 for cell in cells for index in cell.indices)
+        or (not sketch.row and any(cell.indices[1:] for cell in cells)),
         _INVARIANT: any(
             loop.counter not in counters(cell) and not counters(cell) - own - {*SIZES}
             for loop in loops

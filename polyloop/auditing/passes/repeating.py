@@ -13,7 +13,8 @@ from polyloop.auditing.passes.pipeline import Failure, Pipeline
 from polyloop.auditing.passes.results import Repeated
 from polyloop.errors import PolyloopError
 from polyloop.languages.llvm.text.parse import parse_module
-from polyloop.sketch.nests import Sketch
+from polyloop.sketch.nests import Loop, Sketch, mapped
+from polyloop.sketch.regular import generate
 from polyloop.sketch.shrinking import shrunk
 from polyloop.sketch.steering import Steering
 
@@ -125,12 +126,22 @@ def endless(pipeline: Pipeline, seed: int, nests: int) -> Sketch | None:
     for start in range(0, nests, _BATCH):
         numbers = range(start, min(start + _BATCH, nests))
         dice, sketches = pipeline.drawn(seed, numbers, steering)
+        # Cycles come from cost models, so every other nest is one on which those tend to tie.
+        sketches[1::2] = (_rotated(generate(seed, at, even=True)) for at in numbers[1::2])
         found = outcomes(sketches)
         for outcome in ("cycle", "grows"):
             if places := [at for at, own in found.items() if own.outcome == outcome]:
                 smallest = min(places, key=lambda at: found[at].sizes[0])
                 return shrunk(sketches[smallest], first, (2, 4, 8, 64), together=40)
         # One that a first run only tidies is of no interest.
-        paid = {at for at, own in found.items() if own.entry and len(set(own.sizes)) > 1}
-        steering.learn([(own.choices, at in paid) for at, own in enumerate(dice)])
+        paid = {at for at, own in found.items() if (own.entry or 0) > 1}
+        steering.learn([(own.choices, at in paid) for at, own in enumerate(dice)][::2])
     return None
+
+
+def _rotated(sketch: Sketch) -> Sketch:
+    """A regular nest in the form that loop passes expect, with rows that hold its subscripts."""
+    loops = mapped(
+        sketch, lambda own: replace(own, form="bottom") if isinstance(own, Loop) else own
+    )
+    return replace(loops, row=256)

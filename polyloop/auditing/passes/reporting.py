@@ -11,7 +11,7 @@ from polyloop.auditing.passes.judging import fails, first_step, verdict
 from polyloop.auditing.passes.pipeline import Failure, Pipeline
 from polyloop.auditing.passes.results import Fault
 from polyloop.auditing.passes.screening import PATH, Screened, differences
-from polyloop.sketch.c import outline
+from polyloop.sketch.c import outline, setting
 from polyloop.sketch.nests import Sketch
 from polyloop.sketch.traits import traits
 
@@ -65,14 +65,19 @@ def reported(
     if outcome == "wrong":
         sentences.append("The checks expect that the pass leaves the function alone.")
     checked = None if outcome == "crash" else pipeline.functions(expected)["f"]
-    source = _test(stopped, " ".join(sentences), outline(sketch), checked, text)
+    source = _test(stopped, " ".join(sentences), _code(pipeline, sketch), checked, text)
     return Fault(outcome, culprit, needs, pipeline.flags, note, number, pipeline.suffix, source)
 
 
 def commented(pipeline: Pipeline, sketch: Sketch) -> str:
     """Its module, under its statements in the manner of C."""
     text = pipeline.module_of([pipeline.function_of(sketch, "f") or ""])
-    return _under(pipeline, outline(sketch), text)
+    return _under(pipeline, _code(pipeline, sketch), text)
+
+
+def _code(pipeline: Pipeline, sketch: Sketch) -> list[str]:
+    clauses = setting(sketch) if pipeline.suffix == ".ll" else []
+    return [*outline(sketch), *([f"/* {'; '.join(clauses)} */"] if clauses else [])]
 
 
 def _test(pipeline: Pipeline, story: str, code: list[str], checked: str | None, text: str) -> str:

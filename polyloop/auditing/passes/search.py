@@ -85,7 +85,9 @@ class Search:
             dice, sketches = pipeline.drawn(self._seed, range(first, first + count), self._steering)
             results = dict(screened(pipeline, sketches))
             self._counts.update(["drawn"] * count + [own.outcome for own in results.values()])
-            self.agreeing += ((pipeline, sketches[at]) for at, own in results.items() if own.outcome == "changed")
+            self.agreeing += (
+                (pipeline, sketches[at]) for at, own in results.items() if own.outcome == "changed"
+            )
             faulty = [at for at, own in results.items() if own.outcome in ("wrong", "crash")]
             for at in sorted(faulty, key=lambda at: len(list(parts(sketches[at])))):
                 if self._is_new(pipeline, sketches[at], results[at], first + at):
