@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from polyloop.auditing.any_pass import converge_passes as converge_passes
     from polyloop.auditing.any_pass import find_endless as find_endless
     from polyloop.auditing.any_pass import find_faults as find_faults
+    from polyloop.auditing.builds import compare_builds as compare_builds
     from polyloop.auditing.entry import audit as audit
     from polyloop.auditing.entry import find_unsound as find_unsound
     from polyloop.cost.chain import chain as chain
@@ -42,6 +43,7 @@ _HOMES = {
     "api.models": "installed_models",
     "api.nest": "Nest from_isl",
     "api.program": "Program read",
+    "auditing.builds": "compare_builds",
     "auditing.entry": "audit find_unsound",
     "auditing.any_pass": "audit_passes converge_passes find_endless find_faults",
     "cost.chain": "chain",

@@ -41,6 +41,12 @@ class _Line:
             print(_ERASE, end="", file=self._stream, flush=True)
 
 
+def erase() -> None:
+    """Makes room on a terminal for other output."""
+    if sys.stderr.isatty():
+        print(_ERASE, end="", file=sys.stderr, flush=True)
+
+
 def tracked(shown: bool, stage: str, steps: Iterable[T], total: int) -> Iterator[T]:
     """The steps, with the time left. It is drawn between them, so that it disturbs no timing."""
     with closing(_Line()) as line:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar, overload
 
@@ -13,6 +14,11 @@ def aligned(heading: Sequence[str], *rows: Sequence[str]) -> str:
     widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
     lines = heading, ["-" * width for width in widths], *rows
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def escaped(text: str) -> str:
+    """As one line of Markdown that shows just this text."""
+    return re.sub(r"[\\|<>*`&$~]|(?<=\])\(|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
 class Table(Sequence[T]):
@@ -45,6 +51,14 @@ class Table(Sequence[T]):
 
     def __repr__(self) -> str:
         return aligned(*self._rows()) if self._items else self._empty
+
+    def to_markdown(self) -> str:
+        if not self._items:
+            return f"{escaped(self._empty)}\n"
+        heading, *rows = ([escaped(cell) for cell in row] for row in self._rows())
+        return "".join(
+            f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows)
+        )
 
     def _repr_html_(self) -> str:
         if not self._items:

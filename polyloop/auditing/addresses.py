@@ -6,9 +6,9 @@ they may, and a loop may run for ever. Subscripts play no part: an address is a 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from math import gcd
 
@@ -70,6 +70,24 @@ class Reach:
     offset: isl.PwAff | None = None
     polynomial: delinearize.Expansion | None = None
 
+    def cells(self, cell: Sequence[isl.PwAff | None]) -> isl.Map:
+        """From iteration numbers to these coordinates."""
+        both = sets.relation(self.where, [*self.iterations, *cell])
+        cells = isl.Map.from_range(sets.without_counters(both.range()))
+        return sets.coalesced(cells.move_dims(sets.IN, 0, sets.OUT, 0, len(self.iterations)))
+
+    @cached_property
+    def instances(self) -> isl.Map:
+        return self.cells([])
+
+    @cached_property
+    def when(self) -> str:
+        return str(self.instances)
+
+    @cached_property
+    def starts(self) -> isl.Map:
+        return self.cells([self.offset])
+
 
 @dataclass(frozen=True)
 class Model:
@@ -89,6 +107,24 @@ class Model:
     arguments: Mapping[object, str]
     beyond: tuple[Model, ...] = ()
     modulus: int = 0
+    deltas: dict[tuple[int, int], tuple[isl.Map, isl.Set]] = field(default_factory=dict, init=False)
+    """The differences that were worked out, by the identity of the pairs and the depth."""
+    _pairs: dict[tuple[str, str], tuple[isl.Map, isl.Map, bool]] = field(
+        default_factory=dict, init=False
+    )
+
+    def all_pairs(self, one: Reach, other: Reach) -> tuple[isl.Map, isl.Map, bool]:
+        """All pairs of their instances, no pairs, and whether a defined run has any.
+
+        If none has, the pairs are those of all inputs. Most accesses of a loop share this answer.
+        """
+        if (key := (one.when, other.when)) not in self._pairs:
+            every = one.instances.apply_range(other.instances.reverse())
+            defined = every.intersect_params(self.defined)
+            is_defined = not defined.is_empty()
+            every = defined if is_defined else every.intersect_params(self.inputs)
+            self._pairs[key] = every, isl.Map.empty(every.get_space()), is_defined
+        return self._pairs[key]
 
 
 class Addresses:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import islpy as isl
 
@@ -70,6 +71,14 @@ def answers(printed: str) -> dict[str, list[Answer | None]]:
             if _ACCESS.match(pair[1]) and _ACCESS.match(pair[2])
         ]
     return found
+
+
+def meaning(text: str) -> object:
+    """Equal for answers that allow the same, however their releases spell them."""
+    if (answer := _answer(f"{text}!", False)) is None or answer.levels is None:
+        return text
+    levels = ["=" if level == 0 else level for level in answer.levels]
+    return tuple(dropwhile(lambda level: level == _ALL, reversed(levels)))[::-1]
 
 
 def _answer(line: str, conditional: bool) -> Answer | None:

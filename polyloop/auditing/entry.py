@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from polyloop.errors import InputError
 
 if TYPE_CHECKING:
     from polyloop.api.inputs import MachineSpec, Options, Sizes
+    from polyloop.auditing.nests import Audit
     from polyloop.cost.loading import Spec
     from polyloop.measure.replay import Opt
 
@@ -29,20 +31,48 @@ def installed_opt(name: str | None) -> Opt:
     return find_opt(name or next(filter(shutil.which, names), "opt"))
 
 
-def audited_nests(
-    program: Program,
-    opt: str | None,
-    function: str | None,
-    model: Spec,
-    sizes: Sizes,
-    machine: MachineSpec,
-    options: Options,
-) -> Iterator[tuple[Nest, Audited]]:
-    from polyloop.auditing.nests import Audit
+@dataclass(frozen=True)
+class Asking:
+    """What an audit is to look at, and how it is to weigh and time loop orders."""
 
-    inputs.setting(model, options, machine, sizes).model.cost([])  # Refuses one without costs.
-    ranking = partial(Nest.rank, model=model, sizes=sizes, machine=machine, options=options)
-    return Audit(program, installed_opt(opt), ranking).nests(function)
+    function: str | None
+    model: Spec
+    sizes: Sizes
+    machine: MachineSpec
+    options: Options
+    canonical: bool
+    time: bool
+    progress: bool
+
+    def audit_of(self, program: Program, opt: str | None) -> Audit:
+        from polyloop.auditing.nests import Audit
+
+        given = self.model, self.options, self.machine, self.sizes
+        inputs.setting(*given).model.cost([])  # Refuses one without costs.
+        ranking = partial(
+            Nest.rank,
+            model=self.model,
+            sizes=self.sizes,
+            machine=self.machine,
+            options=self.options,
+        )
+        return Audit(program, installed_opt(opt), ranking, canonical=self.canonical)
+
+
+def audited_nests(
+    program: Program, opt: str | None, asking: Asking
+) -> Iterator[tuple[Nest, Audited]]:
+    from polyloop.auditing.gains import of_miss
+
+    found = asking.audit_of(program, opt).nests(
+        asking.function, vectors=True, progress=asking.progress
+    )
+    for nest, audited in found:
+        if asking.time and (miss := audited.miss):
+            measured = of_miss(nest, miss, inputs.checked_sizes(asking.sizes))
+            yield nest, replace(audited, miss=replace(miss, measured=measured))
+        else:
+            yield nest, audited
 
 
 def audit(
@@ -54,12 +84,17 @@ def audit(
     sizes: Sizes = None,
     machine: MachineSpec = None,
     options: Options = None,
+    canonical: bool = False,
+    time: bool = False,
+    progress: bool = False,
 ) -> list[Audited]:
-    """Hold the dependences and interchanges of an installed `opt` against the exact ones.
+    """Hold the analyses and interchanges of an installed `opt` against the exact ones.
 
-    It gets the flags that IR was read with. The `model` says which order is better.
+    It gets the flags that IR was read with. The `model` says which order is better, and with `time`
+    each missed one is measured. With `canonical`, a source's IR is not optimized before the pass.
     """
-    return [a for _, a in audited_nests(program, opt, function, model, sizes, machine, options)]
+    asking = Asking(function, model, sizes, machine, options, canonical, time, progress)
+    return [audited for _, audited in audited_nests(program, opt, asking)]
 
 
 def find_unsound(

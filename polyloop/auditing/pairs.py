@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
+from math import inf
 from typing import TypeVar
 
 import islpy as isl
@@ -21,8 +22,10 @@ from polyloop.interpret.comparison import described
 from polyloop.interpret.instructions import Instance
 from polyloop.interpret.interpreter import Inputs, TooLong
 from polyloop.interpret.memory import Address
+from polyloop.languages.llvm.read.addresses import Addresses as Bases
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.code import Instruction, Routine
+from polyloop.languages.llvm.text.ops import Allocation
 from polyloop.lift import delinearize
 from polyloop.lift.choices import Unmodelled
 from polyloop.nest import sets
@@ -31,8 +34,11 @@ from polyloop.processes import renew
 from polyloop.tree.expr import AddressOf, Expr, Symbol, Var
 
 _T = TypeVar("_T")
-_SHIFT = "#shift"
+SHIFT = "#shift"
 """How far one root lies behind another that it may overlap."""
+
+Example = tuple[Inputs, list[int]]
+"""Small inputs, and the iterations in which two accesses then meet."""
 
 _BRIEF = 200_000
 """The steps after which a run starts again, and leaps."""
@@ -46,18 +52,24 @@ BEYOND = "runs beyond the limits on iterations and offsets may have another answ
 FORMULA = "LLVM gives a distance as a formula, which is not checked"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Site:
     """A load or a store, with the loops around it, outermost first."""
 
     instruction: Instruction
     loops: tuple[NaturalLoop, ...]
+    block: str
+
+    @property
+    def writes(self) -> bool:
+        return self.instruction.opcode == "store"
 
     @property
     def line(self) -> int:
         return self.instruction.line
 
-    def __str__(self) -> str:
+    @cached_property
+    def text(self) -> str:
         result = self.instruction.result
         return f"{result} = " * bool(result) + self.instruction.text.split(", align")[0]
 
@@ -83,13 +95,24 @@ class Meeting:
         return sets.relation(wrapped, [sink.sub(source) for sink, source in ends])
 
     def deltas(self, pairs: isl.Map) -> isl.Set:
-        found = self._common(pairs).range()
-        return sets.coalesced(found.project_out(sets.PARAM, 0, found.dim(sets.PARAM)))
+        if (key := (id(pairs), self.depth)) not in self.model.deltas:
+            found = self._common(pairs).range()
+            found = sets.coalesced(found.project_out(sets.PARAM, 0, found.dim(sets.PARAM)))
+            self.model.deltas[key] = pairs, found
+        return self.model.deltas[key][1]
 
-    def examples(self, deltas: isl.Set) -> Iterator[tuple[Inputs, list[int]]]:
-        """Small inputs for some pair with one of these differences, and both its iterations."""
-        for pairs in (self.sure, self.possible)[: 1 + bool(self.doubt)]:
-            points = self._common(pairs).intersect_range(deltas).domain().flatten()
+    def points(self, pairs: isl.Map, deltas: isl.Set) -> isl.Set:
+        """Both iterations of each pair that has one of these differences."""
+        return self._common(pairs).intersect_range(deltas).domain().flatten()
+
+    def examples(self, deltas: isl.Set) -> Iterator[Example]:
+        """For some pair with one of these differences."""
+        kinds = (self.sure, self.possible)[: 1 + bool(self.doubt)]
+        return self.inputs_of(self.points(pairs, deltas) for pairs in kinds)
+
+    def inputs_of(self, choices: Iterable[isl.Set]) -> Iterator[Example]:
+        """One for each of these sets of `points`."""
+        for points in choices:
             names = list(points.get_var_dict(sets.PARAM))
             points = points.move_dims(sets.SET, 0, sets.PARAM, 0, len(names))
             if points.is_empty():
@@ -99,7 +122,7 @@ class Meeting:
             inputs: dict[str, int | tuple[str, int]]
             inputs = {arguments[name]: v for name, v in values.items() if name in arguments}
             if self.shifted:
-                inputs[self.shifted[0]] = self.shifted[1], values.get(_SHIFT, 0)
+                inputs[self.shifted[0]] = self.shifted[1], values.get(SHIFT, 0)
             yield inputs, numbers[len(names) :]
 
 
@@ -113,33 +136,55 @@ def _small(points: isl.Set) -> isl.Set:
 
 
 class Accesses:
-    """Those of one function, in the order in which LLVM lists them."""
+    """Those of one function, in the order in which LLVM lists them.
 
-    def __init__(self, source: Source, routine: Routine) -> None:
+    With more than `most` of them, it `is_large`, and each nest is modelled without the code before.
+    """
+
+    def __init__(self, source: Source, routine: Routine, most: float = inf) -> None:
         self._source, self.routine, innermost = source, routine, routine.graph.innermost
         self.sites = [
-            Site(i, tuple(innermost[name].outwards())[::-1] if name in innermost else ())
+            Site(i, tuple(innermost[name].outwards())[::-1] if name in innermost else (), name)
             for name, block in routine.blocks.items()
             for i in block.instructions
             if i.opcode in ("load", "store")
         ]
+        self.is_large = len(self.sites) > most
+        addresses = Bases(routine, source.layout)
+        accesses = ((site, site.instruction.access) for site in self.sites)
+        self.bases = {site: addresses.of(own.address).base for site, own in accesses if own}
+        self._objects = {site: base for site, base in self.bases.items() if self._is_object(base)}
         self._model, self.meetings = cache(self._lifted), cache(self._meetings)
 
     @cached_property
     def _addresses(self) -> Addresses:
         return Addresses(self._source, self.routine)
 
+    def _is_object(self, base: str) -> bool:
+        known = self._source.module.globals.get(base)
+        return known.distinct if known else isinstance(self.routine.op(base), Allocation)
+
+    def are_apart(self, first: Site, second: Site) -> bool:
+        """Whether they are plainly in two variables, as most pairs of a large function are."""
+        one, other = self._objects.get(first), self._objects.get(second)
+        return bool(one and other and one != other)
+
+    def size(self, site: Site) -> int:
+        return self._addresses.sizes[site.line]
+
     def _lifted(self, line: int | None) -> Model | str:
         if self.routine.obstacle:
             return f"the function {self.routine.obstacle}"
-        return _or_reason(lambda: self._addresses.model(line))
+        return or_reason(lambda: self._addresses.model(line))
 
     def _meetings(self, first: Site, second: Site) -> Meeting | str:
         """By all the function's code; or, where that depends on data, by the nest's alone."""
-        found = self._meeting(None, first, second)
+        is_inside = first.loops and first.loops[:1] == second.loops[:1]
+        line = self.routine.blocks[first.loops[0].header].line if is_inside else None
+        found = self._meeting(line if self.is_large else None, first, second)
         is_open = isinstance(found, str) or found.doubt == DATA
-        if is_open and first.loops and first.loops[:1] == second.loops[:1]:
-            inner = self._meeting(self.routine.blocks[first.loops[0].header].line, first, second)
+        if is_open and is_inside and not self.is_large:
+            inner = self._meeting(line, first, second)
             return found if isinstance(inner, str) else inner
         return found
 
@@ -153,18 +198,20 @@ class Accesses:
             for s in (first, second)
         ):
             return "its loops change when they are given one latch"
-        return _or_reason(lambda: _meet(model, first, second))
+        return or_reason(lambda: _meet(model, first, second))
 
     def judged(self, first: Site, second: Site, answer: Answer | None, excuse: str) -> AuditedPair:
         """With an `excuse`, nothing is analysed."""
         said = answer.text if answer else ""
-        pair = AuditedPair(str(first), str(second), first.line, second.line, said)
+        pair = AuditedPair(first.text, second.text, first.line, second.line, said)
         if answer is None:
             return replace(pair, note="LLVM gives no answer that can be read")
+        if answer.levels is None and self.are_apart(first, second):
+            return replace(pair, exact="none", verdict="equal")
         meeting = excuse or self.meetings(first, second)
         found: AuditedPair | Meeting | str = meeting
         if not isinstance(meeting, str):
-            found = _or_reason(lambda: self._compared(pair, first, second, answer, meeting))
+            found = or_reason(lambda: self._compared(pair, first, second, answer, meeting))
         if isinstance(found, AuditedPair):
             return found
         says_all = answer.levels is not None and set(answer.levels) <= {"<=>"}
@@ -190,7 +237,7 @@ class Accesses:
             if answer.levels is None and all(map(_has_alias_metadata, (first, second))):
                 return replace(pair, note=METADATA)
             try:
-                witness = self._witness(first, second, meeting, possible - box)
+                witness = self.witness(first, second, meeting.examples(possible - box))
             except Unsure as unsure:
                 return replace(
                     pair, note=meeting.doubt or f"it seems unsound, but the run {unsure}"
@@ -198,7 +245,8 @@ class Accesses:
             return replace(pair, verdict="unsound", note=witness, unconfirmed=False)
         if meeting.doubt == UNDEFINED:
             return replace(pair, note=UNDEFINED)
-        for beyond in meeting.model.beyond:
+        is_all = best.levels is not None and set(best.levels) <= {"<=>"}
+        for beyond in () if is_all else meeting.model.beyond:
             far = _meet(beyond, first, second)
             if not far.deltas(far.possible).is_subset(best.box(depth)):
                 return replace(pair, note=BEYOND)
@@ -207,16 +255,16 @@ class Accesses:
         box &= Answer("", known).box(depth)
         if not box.is_subset(best.box(depth)):
             return replace(pair, verdict="coarser")
-        if not box.is_subset(hull(sure).box(depth)):
+        if meeting.doubt and not box.is_subset(hull(sure).box(depth)):
             return replace(pair, note=meeting.doubt)
         if "" in (answer.levels or ()):
             return replace(pair, note=FORMULA)
         return replace(pair, verdict="equal")
 
-    def _witness(self, first: Site, second: Site, meeting: Meeting, deltas: isl.Set) -> str:
+    def witness(self, first: Site, second: Site, examples: Iterable[Example]) -> str:
         """Raises `Unsure` unless a whole run is defined, and shows such a pair."""
         unsure, sizes = Unsure("does not show it"), self._addresses.sizes
-        for inputs, numbers in meeting.examples(deltas):
+        for inputs, numbers in examples:
             one = first.line, tuple(numbers[: len(first.loops)])
             other = second.line, tuple(numbers[len(first.loops) :])
             try:
@@ -246,7 +294,7 @@ class Accesses:
         return run().seen
 
 
-def _or_reason(work: Callable[[], _T]) -> _T | str:
+def or_reason(work: Callable[[], _T]) -> _T | str:
     renew()
     try:
         with budget():
@@ -267,33 +315,33 @@ def _idle(site: Site) -> Reach:
     return Reach(sets.NOWHERE, (sets.constant(0),) * len(site.loops), True, 1)
 
 
-def _cells(reach: Reach, cell: list[isl.PwAff | None]) -> isl.Map:
-    """From iteration numbers to coordinates."""
-    both = sets.relation(reach.where, [*reach.iterations, *cell])
-    cells = isl.Map.from_range(sets.without_counters(both.range()))
-    return cells.move_dims(sets.IN, 0, sets.OUT, 0, len(reach.iterations))
+@lru_cache(maxsize=256)
+def _near(sizes: tuple[int, int], modulus: int, moved: int | None) -> isl.Map:
+    """From the start of an access to that of another which it overlaps. One may be `moved`."""
+    gap = "b - a" + {None: "", 0: " - s", 1: " + s"}[moved]
+    tests = f"-{sizes[1]} < {gap} < {sizes[0]}"
+    if modulus:
+        tests = f"{tests} or {gap} > {modulus - max(sizes)} or {gap} < -{modulus - max(sizes)}"
+    if moved is None:
+        return isl.Map(f"{{ [a] -> [b] : {tests} }}")
+    near = isl.Map(f"[s] -> {{ [a] -> [b] : ({tests}) and s mod {min(sizes)} = 0 }}")
+    return near.set_dim_name(sets.PARAM, 0, SHIFT)
 
 
 def _meet(model: Model, first: Site, second: Site) -> Meeting:
     one, other = (model.reaches.get(site.line, _idle(site)) for site in (first, second))
     depth = sum(a is b for a, b in zip(first.loops, second.loops, strict=False))
-    every = _cells(one, []).apply_range(_cells(other, []).reverse())
-    doubt, inputs = "" if one.certain and other.certain else DATA, model.defined
-    if every.intersect_params(inputs).is_empty():
-        doubt, inputs = UNDEFINED, model.inputs
-    every = every.intersect_params(inputs)
-    nothing = every - every
+    every, nothing, is_defined = model.all_pairs(one, other)
+    doubt = UNDEFINED if not is_defined else "" if one.certain and other.certain else DATA
+    inputs = model.defined if is_defined else model.inputs
 
     def meeting(pairs: isl.Map) -> Meeting:
         pairs = pairs.intersect_params(inputs)
         return Meeting(model, depth, nothing if doubt else pairs, pairs, doubt)
 
-    def overlapping(start: isl.PwAff, later: isl.PwAff) -> isl.Map:
-        near = isl.Map(f"{{ [a] -> [b] : -{other.size} < b - a < {one.size} }}")
-        if model.modulus:
-            around = model.modulus - max(one.size, other.size)
-            near |= isl.Map(f"{{ [a] -> [b] : b - a > {around} or a - b > {around} }}")
-        return _cells(one, [start]).apply_range(near).apply_range(_cells(other, [later]).reverse())
+    def overlapping(moved: int | None = None) -> isl.Map:
+        near = _near((one.size, other.size), model.modulus, moved)
+        return one.starts.apply_range(near).apply_range(other.starts.reverse())
 
     if every.is_empty() or _are_apart(one.root, other.root, first, second):
         return Meeting(model, depth, nothing, nothing)
@@ -306,14 +354,10 @@ def _meet(model: Model, first: Site, second: Site) -> Meeting:
         if not (one.offset and other.offset):
             return meeting(every)
         # Some distance between the two makes any two instances meet.
-        shift, moved = sets.variable(_SHIFT), int(names[0][0] == "@")
-        offsets = [one.offset, other.offset]
-        offsets[moved] = offsets[moved].add(shift)
-        aligned = shift.mod_val(sets.val(min(one.size, other.size))).zero_set().params()
-        pairs = overlapping(*offsets).intersect_params(aligned)
-        return replace(meeting(pairs), shifted=(names[moved], names[1 - moved]))
+        moved = int(names[0][0] == "@")
+        return replace(meeting(overlapping(moved)), shifted=(names[moved], names[1 - moved]))
     if one.offset and other.offset:
-        return meeting(overlapping(one.offset, other.offset))
+        return meeting(overlapping())
     if not (one.polynomial and other.polynomial):
         return Meeting(model, depth, nothing, every, DATA)
     terms = (*one.polynomial.terms, *other.polynomial.terms)
@@ -323,7 +367,7 @@ def _meet(model: Model, first: Site, second: Site) -> Meeting:
     if why == DATA or one.size != other.size or not (lengths and rows[0] and rows[1]):
         return Meeting(model, depth, nothing, every, why)
     strays = sets.without_counters(rows[0][1] | rows[1][1]).params()
-    pairs = _cells(one, rows[0][0]).apply_range(_cells(other, rows[1][0]).reverse())
+    pairs = one.cells(rows[0][0]).apply_range(other.cells(rows[1][0]).reverse())
     unsure = every.intersect_params(strays)
     sure = pairs.intersect_params(inputs - strays)
     return Meeting(model, depth, sure, sure | unsure, "" if unsure.is_empty() else PRODUCT)

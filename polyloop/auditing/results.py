@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,9 @@ from polyloop.api.table import Table
 PairVerdict = Literal["equal", "coarser", "unsound", "unknown"]
 Kind = Literal["dependence", "interchange", "crash"]
 SwapVerdict = Literal["right", "missed", "wrong", "crash", "unknown", "none"]
+Cause = Literal["siblings", "aliasing", "subscripts", "analysis", "legality", "form", "profit"]
+
+_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,61 @@ class AuditedPair:
     verdict: PairVerdict = "unknown"
     note: str = ""
     unconfirmed: bool = False
+    source_name: str = ""
+    sink_name: str = ""
+
+
+@dataclass(frozen=True)
+class AuditedLoop:
+    """What LoopAccessAnalysis says of an innermost loop, and what holds behind its tests."""
+
+    loop: str
+    line: int
+    llvm: str
+    exact: str = ""
+    verdict: PairVerdict = "unknown"
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """How much faster a function became. If it was not timed, `note` says why.
+
+    `noise` is the ratio by which one version differed from itself.
+    """
+
+    ratio: float | None
+    noise: float | None = None
+    note: str = ""
+
+    def __str__(self) -> str:
+        if self.ratio is None or self.noise is None:
+            return f"not timed: {self.note}"
+        return f"{self.ratio:.2f}x{self.note and ' with '}{self.note}, noise {self.noise - 1:.0%}"
+
+
+@dataclass(frozen=True)
+class Miss:
+    """The loops from `line` on are better in the `order` than as LLVM has `left` them.
+
+    `gain` is predicted. A `guarded` order is legal only behind a test at run time. `why` tells of
+    the first obstacle that the pass met, and `cause` is its kind.
+    """
+
+    line: int
+    left: tuple[str, ...]
+    order: tuple[str, ...]
+    gain: float
+    guarded: bool
+    cause: Cause
+    why: str
+    measured: Measured | None = None
+
+    def __str__(self) -> str:
+        shown, gain = ", ".join(self.order), f"{self.gain:.1f} times cheaper"
+        if self.guarded:
+            return f"{shown} is {gain}, and legal behind a test at run time"
+        return f"{shown} is legal and {gain}"
 
 
 @dataclass(frozen=True)
@@ -36,7 +95,8 @@ class Audited:
     """An outermost loop. `order` has its `loops` as LLVM's interchange leaves them.
 
     `note` is the witness of a wrong swap, the better order and what stopped it, or why the verdict
-    is unknown. The verdict on a loop that has none inside it is `none`.
+    is unknown. The verdict on a loop that has none inside it is `none`. `speedup` is predicted for
+    LLVM's order over the given one. A loop that was inlined is `within` another function.
     """
 
     function: str
@@ -46,30 +106,62 @@ class Audited:
     order: tuple[str, ...]
     interchange: SwapVerdict
     note: str
+    vectors: tuple[AuditedLoop, ...] = ()
+    miss: Miss | None = None
+    speedup: float | None = None
+    within: str = ""
+    unchecked_pairs: int = 0
 
     @property
     def sound(self) -> bool:
-        is_kept = self.interchange not in ("wrong", "crash")
-        return is_kept and all(pair.verdict != "unsound" for pair in self.pairs)
+        verdicts = [pair.verdict for pair in self.pairs] + [loop.verdict for loop in self.vectors]
+        return self.interchange not in ("wrong", "crash") and "unsound" not in verdicts
 
-    def __str__(self) -> str:
-        table = Table(
-            self.pairs,
-            {
-                "from": lambda pair: pair.source_line,
-                "to": lambda pair: pair.sink_line,
-                "LLVM": lambda pair: pair.llvm,
-                "exact": lambda pair: pair.exact,
-                "verdict": lambda pair: pair.verdict,
-                "note": lambda pair: pair.note,
-            },
-            empty="no loads or stores",
-        )
+    @property
+    def heading(self) -> str:
+        inlined = f", inlined into {self.within}" if self.within else ""
+        return f"in {self.function}{inlined}, loops {', '.join(self.loops)}"
+
+    def findings(self) -> str:
+        """Only what is wrong, missed or too coarse, and a swap that is not known to be right."""
+        unsound = [pair for pair in self.pairs if pair.verdict == "unsound"]
+        coarser = [pair for pair in self.pairs if pair.verdict == "coarser"]
+        pairs, more = [*unsound, *coarser[:_SHOWN]], len(coarser[_SHOWN:])
+        parts = [_table(pairs) + (f"\nand {more} more coarser" if more else "")] if pairs else []
+        parts += [_vector(o) for o in self.vectors if o.verdict in ("unsound", "coarser")]
+        is_doubtful = self.interchange == "unknown" and self.order != self.loops
+        if is_doubtful or self.interchange in ("wrong", "missed", "crash"):
+            parts.append(self._swap())
+        return "\n".join(parts)
+
+    def _swap(self) -> str:
         done = "keeps the order" if self.order == self.loops else f"gives {', '.join(self.order)}"
         said = {"none": "interchange has nothing to swap", "crash": "crash"}.get(
             self.interchange, f"interchange {done}: {self.interchange}"
         )
-        return f"{table}\n\n{said}" + (f"; {self.note}" if self.note else "")
+        measured = f"\nmeasured: {self.miss.measured}" if self.miss and self.miss.measured else ""
+        return said + (f"; {self.note}" if self.note else "") + measured
+
+    def __str__(self) -> str:
+        return "\n".join([_table(self.pairs), "", *map(_vector, self.vectors), self._swap()])
+
+
+def _table(pairs: Sequence[AuditedPair]) -> str:
+    columns: dict[str, Callable[[AuditedPair], object]] = {
+        "from": lambda pair: f"{pair.source_line}: {pair.source_name}",
+        "to": lambda pair: f"{pair.sink_line}: {pair.sink_name}",
+        "LLVM": lambda pair: pair.llvm,
+        "exact": lambda pair: pair.exact,
+        "verdict": lambda pair: pair.verdict,
+        "note": lambda pair: pair.note,
+    }
+    return str(Table(pairs, columns, empty="no loads or stores"))
+
+
+def _vector(loop: AuditedLoop) -> str:
+    exact = f"; it is {loop.exact}" if loop.verdict == "coarser" else ""
+    said = f"LLVM calls vectors in {loop.loop} (line {loop.line}) {loop.llvm}"
+    return f"{said}: {loop.verdict}{exact}" + (f"; {loop.note}" if loop.note else "")
 
 
 @dataclass(frozen=True)

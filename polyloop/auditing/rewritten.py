@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Generic, TypeVar
 
+from polyloop.auditing.claims import Claim, claims
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import InputError
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Routine
@@ -18,6 +21,13 @@ from polyloop.measure.replay import Crash, Opt
 _T = TypeVar("_T")
 _REMARK = re.compile(r"(?m)^remark: .*?:(\d+):\d+: (.*?)\.?$")
 _PIN = "@polyloop.pin"
+
+REFUSED = "not considered to improve"
+UNDECIDED = "Insufficient information"
+"""Parts of the remarks that a rule has said no, and that no rule has said anything."""
+
+_RULES = ["cache", "instorder", "vectorize"]
+_CHOICE = "-loop-interchange-profitabilities="
 
 Order = list[NaturalLoop]
 
@@ -51,7 +61,8 @@ class ByFunction(Generic[_T]):
     def _of(self, name: str) -> _T | Crash:
         if not isinstance(self._whole, Crash) or len(self._module.routines) == 1:
             return self._whole
-        return self._tried(parse_module(_only(self._module, name), name))
+        alone = emptied(self._module, lambda other: other.name != name and bool(other.graph.loops))
+        return self._tried(parse_module(alone, name))
 
     def unplaced(self, names: Collection[str]) -> Crash | None:
         """A crash that none of these functions has alone."""
@@ -59,11 +70,11 @@ class ByFunction(Generic[_T]):
         return self._whole if isinstance(self._whole, Crash) and not is_placed else None
 
 
-def _only(module: Module, name: str) -> bytes:
-    """The other functions that have loops lose their bodies."""
+def emptied(module: Module, is_chosen: Callable[[Routine], bool]) -> bytes:
+    """The chosen functions lose their bodies, if they can be edited."""
     empty = BasicBlock((), (Instruction(None, "unreachable", "unreachable"),))
-    others = (r for r in module.routines if r.name != name and not r.obstacle and r.graph.loops)
-    return module.written(r.with_blocks({r.graph.entry: empty}) for r in others)
+    chosen = (r for r in module.routines if not r.obstacle and is_chosen(r))
+    return module.written(r.with_blocks({r.graph.entry: empty}) for r in chosen)
 
 
 class Rewritten:
@@ -75,11 +86,15 @@ class Rewritten:
     def __init__(self, opt: Opt, flags: Sequence[str], module: Module) -> None:
         self._opt, self._flags, self._module = opt, flags, module
         marking = ["-strip-debug", "-debugify-level=locations"]
-        named = opt.run(module.written(), "function(instnamer),debugify", marking)[0]
-        text, printed = blamed(opt, named, "loop-interchange", flags)
+        self._named = opt.run(module.written(), "function(instnamer),debugify", marking)[0]
+        text, self._remarks = self._run(flags)
         self._parsed = cache(partial(parse_module, name=opt.program))
-        self.before, self.after = self._parsed(named), self._parsed(text)
-        self._remarks = [(int(line), text) for line, text in _REMARK.findall(printed)]
+        self.before, self.after = self._parsed(self._named), self._parsed(text)
+        self._alone: dict[str, Rewritten] = {}
+
+    def _run(self, flags: Sequence[str]) -> tuple[bytes, list[tuple[int, str]]]:
+        text, printed = blamed(self._opt, self._named, "loop-interchange", flags)
+        return text, [(int(line), remark) for line, remark in _REMARK.findall(printed)]
 
     @cached_property
     def _prepared(self) -> Module:
@@ -102,10 +117,10 @@ class Rewritten:
     def changed(self, routine: Routine) -> list[NaturalLoop]:
         """The outermost loops whose code is new. A change elsewhere is laid to all of them."""
         loops, names = [o for o in routine.graph.loops if not o.parent], self.names(routine)
-        new = _code(self.after.defined[routine.name])
-        if new == _code(self.before.defined[routine.name]):
+        new = code_of(self.after.defined[routine.name])
+        if new == code_of(self.before.defined[routine.name]):
             return []
-        if new == (old := _code(self._prepared.defined[routine.name])):
+        if new == (old := code_of(self._prepared.defined[routine.name])):
             return []
         own = [o for o in loops if any(old.get(names[b]) != new.get(names[b]) for b in o.blocks)]
         return own or loops
@@ -120,12 +135,44 @@ class Rewritten:
         is_kept = found == [loop.depth for loop in loops]
         return loops if is_kept else sorted(loops, key=lambda loop: found[loops.index(loop)])
 
-    def remarks(self, routine: Routine, outermost: NaturalLoop) -> list[str]:
+    def remarks(self, routine: Routine, outermost: NaturalLoop) -> list[tuple[NaturalLoop, str]]:
+        """Those on a nest, each with the loop that it stands at or just before."""
         twin, names = self.before.defined[routine.name], self.names(routine)
-        code = twin.instructions(names[b] for b in (*outermost.entering, *outermost.blocks))
-        places = (self.before.debug.node(i.node("!dbg")) for i in code)
-        lines = {int(place.get("line", 0)) for place in places}
-        return list(dict.fromkeys(text for line, text in self._remarks if line in lines))
+
+        def lines(code: Iterable[Instruction]) -> Iterator[int]:
+            return (int(self.before.debug.node(i.node("!dbg")).get("line", 0)) for i in code)
+
+        loops = [loop for loop in routine.graph.loops if loop.header in outermost]
+        at = {
+            line: routine.graph.innermost[block]
+            for block in outermost.blocks
+            for line in lines(twin.instructions([names[block]]))
+        }
+        for loop in loops:
+            at |= dict.fromkeys(
+                lines(twin.blocks[names[b]].terminator for b in loop.entering), loop
+            )
+        return list(dict.fromkeys((at[line], text) for line, text in self._remarks if line in at))
+
+    def refusing_rule(self, routine: Routine, outermost: NaturalLoop) -> str:
+        """The first that says no when it is asked alone. Before 22, none can be."""
+        chosen = [flag.partition("=")[2].split(",") for flag in self._flags if _CHOICE in flag]
+        others = [flag for flag in self._flags if _CHOICE not in flag]
+        for rule in (chosen or [_RULES])[-1] if self._opt.version >= 22 else ():
+            if rule not in self._alone:
+                self._alone[rule] = alone = copy(self)
+                with suppress(Crash):
+                    alone._remarks = []
+                    alone._remarks = self._run([*others, _CHOICE + rule, "-disable-output"])[1]
+            if any(REFUSED in text for _, text in self._alone[rule].remarks(routine, outermost)):
+                return rule
+        return ""
+
+    @cached_property
+    def claims(self) -> dict[str, dict[str, Claim]]:
+        """What LoopAccessAnalysis says of `before`. Raises `Crash`."""
+        printer = "print<access-info>" if self._opt.version >= 16 else "print-access-info"
+        return claims(blamed(self._opt, self._named, printer, [*self._flags, "-disable-output"])[1])
 
     def confined(self, routine: Routine, outermost: NaturalLoop) -> Rewritten:
         """The same run, with a volatile load in every other nest to keep the pass from it."""
@@ -144,7 +191,7 @@ class Rewritten:
         return Rewritten(self._opt, self._flags, module)
 
 
-def _code(routine: Routine) -> dict[str, object]:
+def code_of(routine: Routine) -> dict[str, object]:
     """By block, without the metadata, whose numbers may change."""
     return {
         name: (

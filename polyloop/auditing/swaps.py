@@ -10,8 +10,7 @@ from itertools import combinations, combinations_with_replacement
 import islpy as isl
 
 from polyloop.api.nest import Nest
-from polyloop.auditing.pairs import Accesses, Meeting
-from polyloop.auditing.results import SwapVerdict
+from polyloop.auditing.pairs import Accesses, Meeting, Site
 from polyloop.auditing.rewritten import Order
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import PolyloopError, Refused
@@ -26,7 +25,20 @@ GAIN = 1.25
 """By how much an order must be cheaper for its loss to count."""
 
 _MOST_WITNESSES = 8
-_SILENT = "it gave no remark, as when it cannot count the trips or the loops have siblings"
+
+
+@dataclass(frozen=True)
+class Merit:
+    """LLVM's order has a `speedup` over the given one, and `better` a `gain` over LLVM's.
+
+    `names` are the model's for the loops that it ranks. A `guarded` order needs a run-time test.
+    """
+
+    speedup: float
+    better: Order | None = None
+    names: tuple[str, ...] = ()
+    gain: float = 1.0
+    guarded: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,11 +50,20 @@ class Subject:
     names: dict[NaturalLoop, str]
     nests: list[Nest]
 
+    @property
+    def sites(self) -> list[Site]:
+        return [site for site in self.accesses.sites if site.loops[:1] == (self.loops[0],)]
+
+    def loops_of(self, nest: Nest) -> dict[str, NaturalLoop]:
+        """By the names that this model has for them."""
+        at = {self.accesses.routine.blocks[loop.header].line: loop for loop in self.loops}
+        pairs = zip(nest.loops, nest._source.loops(), strict=True)
+        return {name: at[loop.origin.line] for name, (loop, _) in pairs if loop.origin.line in at}
+
     def _reversals(self, order: Order) -> Iterator[tuple[Meeting, isl.Set] | None]:
         """For each pair with a store, the differences whose sign the order would change."""
-        sites = [site for site in self.accesses.sites if site.loops[:1] == (self.loops[0],)]
-        for first, second in combinations_with_replacement(sites, 2):
-            if "store" not in (first.instruction.opcode, second.instruction.opcode):
+        for first, second in combinations_with_replacement(self.sites, 2):
+            if not (first.writes or second.writes) or self.accesses.are_apart(first, second):
                 continue
             meeting = self.accesses.meetings(first, second)
             if isinstance(meeting, str):
@@ -54,8 +75,7 @@ class Subject:
                 yield from [None] * (not deltas.is_empty())
                 continue
             places = [common.index(loop) for loop in moved[: len(common)]]
-            changed = _forward(deltas, range(len(common))), _forward(deltas, places)
-            if not (reversed_ := (changed[0] - changed[1]) | (changed[1] - changed[0])).is_empty():
+            if not (reversed_ := reversed_by(deltas, places)).is_empty():
                 yield meeting, reversed_
 
     def witnesses(self, order: Order) -> list[Inputs]:
@@ -69,17 +89,15 @@ class Subject:
     def is_legal(self, order: Order) -> bool | None:
         """On all inputs, with no test at run time. False is for a reversed pair of accesses."""
         moved = [new for old, new in zip(self.loops, order, strict=True) if old is not new]
-        lines = [self.accesses.routine.blocks[loop.header].line for loop in moved]
-        model = next(
-            (nest for nest in self.nests if nest.modelled and nest.line <= min(lines)), None
-        )
+        models = (nest for nest in self.nests if nest.modelled)
+        model = next((nest for nest in models if {*moved} <= {*self.loops_of(nest).values()}), None)
         with suppress(PolyloopError), budget():
             if model is None:
                 return None
             if model.statements:
-                model.permute(
-                    *(f"{self.names[o]}@{at}" for o, at in zip(moved, lines, strict=True))
-                )
+                names = {loop: name for name, loop in self.loops_of(model).items()}
+                blocks = self.accesses.routine.blocks
+                model.permute(*(f"{names[o]}@{blocks[o.header].line}" for o in moved))
             found = list(self._reversals(order)) if model.assumptions else []
             for meeting, deltas in filter(None, found):
                 if not meeting.deltas(meeting.sure).is_disjoint(deltas):
@@ -104,29 +122,42 @@ class Subject:
                     return f"the exit of {self.names[inner]} depends on {self.names[outer]}"
         return ""
 
-    def by_merit(
-        self, order: Order, ranked: Sequence[Ranked], why: list[str]
-    ) -> tuple[SwapVerdict, str]:
-        """For a legal order: whether one of the `ranked` ones is legal too, and better."""
-        loops = {name: loop for loop, name in self.names.items()}
-        names = [self.names[loop] for loop in order]
-        own = next((r for r in ranked if [n for n in names if n in r.order] == [*r.order]), None)
-        if not (own and own.cost is not None):
-            return "unknown", "the order that LLVM leaves has no cost"
-        reasons = "; ".join(why) or ("it chose another order" if order != self.loops else _SILENT)
-        guarded = ""
+    def merit(self, order: Order, nest: Nest, ranked: Sequence[Ranked]) -> Merit | str:
+        """For a legal order: whether one of the `ranked` ones is legal too, and better.
+
+        A text says why that cannot be told.
+        """
+        loops = self.loops_of(nest)
+        names = {loop: name for name, loop in loops.items()}
+
+        def cost(order: Order) -> float | None:
+            listed = [names.get(loop) for loop in order]
+            return next(
+                (r.cost for r in ranked if [n for n in listed if n in r.order] == [*r.order]), None
+            )
+
+        if not (own := cost(order)):
+            return "the order that LLVM leaves has no cost"
+        found = Merit((cost(self.loops) or own) / own)
         for rival in ranked:
-            if not (rival.legal and rival.cost and own.cost / rival.cost >= GAIN):
+            if not (rival.legal and rival.cost and own / rival.cost >= GAIN):
                 continue
             if not set(rival.order) <= {*loops}:
-                return "unknown", "the loops of a cheaper order cannot be found in the IR"
+                return "the loops of a cheaper order cannot be found in the IR"
             chosen = iter(loops[name] for name in rival.order)
-            new = [next(chosen) if self.names[o] in rival.order else o for o in self.loops]
-            shown, gain = ", ".join(rival.order), f"{own.cost / rival.cost:.1f} times cheaper"
-            if new == self.loops or self.is_legal(new):
-                return "missed", f"{shown} is legal and {gain}. LLVM: {reasons}"
-            guarded = guarded or f"{shown} is {gain}, and legal behind a test at run time"
-        return ("missed", f"{guarded}. LLVM: {reasons}") if guarded else ("right", "")
+            new = [next(chosen) if names.get(o) in rival.order else o for o in self.loops]
+            is_legal = new == self.loops or self.is_legal(new)
+            if is_legal or not found.better:
+                found = Merit(found.speedup, new, rival.order, own / rival.cost, not is_legal)
+            if is_legal:
+                break
+        return found
+
+
+def reversed_by(deltas: isl.Set, places: Sequence[int]) -> isl.Set:
+    """The differences whose sign changes if their loops are put in this order."""
+    old, new = _forward(deltas, range(len(places))), _forward(deltas, places)
+    return (old - new) | (new - old)
 
 
 def _sources(routine: Routine, loop: NaturalLoop) -> set[str]:

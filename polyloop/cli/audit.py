@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import click
 
 from polyloop.api.files import write_atomically
-from polyloop.api.program import Program
-from polyloop.auditing.entry import NESTS, SECONDS, audited_nests, find_unsound, installed_opt
+from polyloop.auditing.entry import NESTS, SECONDS, Asking, find_unsound, installed_opt
 from polyloop.auditing.results import Searched
-from polyloop.cli import audit_passes, batch
+from polyloop.cli import audit_builds, audit_nests, audit_passes
+from polyloop.cli.batch import is_batch
 from polyloop.cli.options import (
     FOLDER,
     PATH,
@@ -24,34 +20,7 @@ from polyloop.cli.options import (
     costing_options,
     literal_reading_options,
 )
-from polyloop.cli.output import nest_record, print_json
-from polyloop.measure.replay import Crash
-
-
-def report(function: str | None, opt: str, costing: Costing, program: Program) -> batch.Report:
-    given = costing.model, costing.sizes, costing.machine, costing.options
-    found, error = [], ""
-    try:
-        for result in audited_nests(program, opt, function, *given):
-            found.append(result)
-    except Crash as crash:
-        error = f"{program.path}: {crash}"
-    records = [nest_record(nest) | asdict(audited) for nest, audited in found]
-    texts = [
-        f"{program.path}:{a.line}: in {a.function}, loops {', '.join(a.loops)}\n"
-        f"{textwrap.indent(str(a), '  ')}\n"
-        for _, a in found
-    ]
-    is_sound = not error and all(audited.sound for _, audited in found)
-    return batch.Report(records, "\n".join(texts), int(not is_sound), error)
-
-
-def _totals(pairs: Mapping[str, int], nests: Mapping[str, int]) -> str:
-    nests = {word.replace("none", "with nothing to swap"): n for word, n in nests.items()}
-    parts = (
-        ", ".join(f"{n} {word}" for word, n in c.items() if n) or "none" for c in (pairs, nests)
-    )
-    return "pairs: {}\ninterchange: {}".format(*parts)
+from polyloop.cli.output import print_json
 
 
 def _print_search(found: Searched, seed: int, output: Path | None, as_json: bool) -> None:
@@ -64,14 +33,23 @@ def _print_search(found: Searched, seed: int, output: Path | None, as_json: bool
         print_json(nests=[], search={"seed": seed, **asdict(found)})
     else:
         click.echo(f"{found.nests} nests from seed {seed}, {found.crashes} with a crash")
-        click.echo(_totals(found.pairs, found.interchanges))
+        click.echo(audit_nests.totals({"pairs": found.pairs, "interchange": found.interchanges}))
 
 
 @click.command("audit")
 @click.argument("files", nargs=-1, type=PATH)
-@click.option("--opt", metavar="PROGRAM", help="The opt to audit [default: the newest installed].")
+@click.option(
+    "--opt",
+    "opts",
+    multiple=True,
+    metavar="PROGRAM",
+    help="The opt to audit [default: the newest installed]. Give two to compare them.",
+)
+@click.option("--markdown", is_flag=True, help="Print what two builds do differently for a review.")
 @click.option("--passes", metavar="TEXT", help="Judge what this pipeline does to each function.")
 @click.option("--verbose", is_flag=True, help="Also list what is right.")
+@click.option("--canonical", is_flag=True, help="Do not optimize a source before the pass.")
+@click.option("--time", "timed", is_flag=True, help="Measure each gain or loss.")
 @click.option("--search", is_flag=True, help="Audit generated nests, and shrink each finding.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the search.")
 @click.option(
@@ -83,9 +61,12 @@ def _print_search(found: Searched, seed: int, output: Path | None, as_json: bool
 @literal_reading_options
 def command(
     files: tuple[Path, ...],
-    opt: str | None,
+    opts: tuple[str, ...],
+    markdown: bool,
     passes: str | None,
     verbose: bool,
+    canonical: bool,
+    timed: bool,
     search: bool,
     seed: int,
     nests: int | None,
@@ -103,6 +84,23 @@ def command(
         raise click.UsageError("give either FILES or --search")
     if output and not search:
         raise click.UsageError("-o stores what --search finds")
+    if len(opts) > 2 - search:
+        raise click.UsageError("give one --opt, or two with FILES to compare them")
+    if markdown and (len(opts) < 2 or reading.as_json):
+        raise click.UsageError("--markdown is for two --opt, and excludes --json")
+    asking = Asking(
+        reading.function,
+        **vars(costing),
+        canonical=canonical,
+        time=timed,
+        progress=bool(files) and not is_batch(files),
+    )
+    if opts[1:]:
+        status = audit_builds.run(files, opts, passes, asking, reading, markdown)
+        click.get_current_context().exit(status)
+    opt = next(iter(opts), None)
+    if timed and (search or passes is not None):
+        raise click.UsageError("with --passes, --time needs two --opt; --search has no --time")
     if passes is not None:
         click.get_current_context().exit(
             audit_passes.search(passes, opt, reading, seed, nests, seconds, output)
@@ -115,8 +113,4 @@ def command(
         found = find_unsound(opt, reading.extra, seed=seed, nests=nests, seconds=seconds)
         _print_search(found, seed, output, reading.as_json)
         click.get_current_context().exit(int(not found.sound))
-    reports = batch.run(files, reading, partial(report, reading.function, opt, costing))
-    if (records := [record for own in reports for record in own.records]) and not reading.as_json:
-        pairs = Counter(pair["verdict"] for record in records for pair in record["pairs"])
-        click.echo(_totals(pairs, Counter(record["interchange"] for record in records)))
-    batch.finish(reports)
+    click.get_current_context().exit(audit_nests.run(files, opt, asking, reading, verbose))

@@ -6,7 +6,8 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -36,7 +37,8 @@ class Report:
     fields: Record = field(default_factory=dict)
     code: bytes | None = None
     remarks: str = ""
-    grades: Sequence[Grade] = ()
+    grades: Sequence[Grade] | None = None
+    """By default those of the file's own nests."""
 
 
 Work = Callable[[Program], Report]
@@ -59,8 +61,8 @@ def run(files: Sequence[Path], reading: Reading, work: Work, writes: bool = Fals
     )
     records = [record for report in reports for record in report.records]
     errors = [report.error for report in reports if report.error]
-    if batch and reading.function and not records and not errors:
-        raise InputError(f"none of the files has a function named {reading.function} with a loop")
+    if batch:
+        require_function(reading, records, errors)
     aside = any(report.code is not None for report in reports)
     for error in errors:
         click.echo(error, err=True)
@@ -69,13 +71,18 @@ def run(files: Sequence[Path], reading: Reading, work: Work, writes: bool = Fals
             click.echo(report.text, err=aside, nl=bool(report.text))
             click.echo(report.code or b"", nl=False)
         if batch:
-            click.echo(_summary_text(_summary(reports, records)), err=aside)
+            click.echo(_summary_text(summary(reports, records)), err=aside)
         elif not (records or errors or reports[0].text):
             click.echo(f"{files[0]}: no loops", err=aside)
     elif batch or records or reports[0].status < 2:
-        fields = {"summary": _summary(reports, records)} if batch else reports[0].fields
+        fields = {"summary": summary(reports, records)} if batch else reports[0].fields
         print_json(nests=records, **fields, **({"errors": errors} if errors else {}))
     return reports
+
+
+def require_function(reading: Reading, records: Sequence[Record], errors: Sequence[str]) -> None:
+    if reading.function and not records and not errors:
+        raise InputError(f"none of the files has a function named {reading.function} with a loop")
 
 
 def finish(reports: Sequence[Report]) -> None:
@@ -89,7 +96,11 @@ def _one(reading: Reading, work: Work, writes: bool, linked: Linked, source: Sou
         )
         if reading.function not in (None, *program.functions):
             return Report()
-        return replace(work(program), grades=grades(program.nests(reading.function)))
+        report = work(program)
+        is_graded = report.grades is not None
+        return (
+            report if is_graded else replace(report, grades=grades(program.nests(reading.function)))
+        )
 
     groups = [source.entries] if writes else [(entry,) for entry in source.entries]
     return _merged(source.entries, [_guarded(source.path, partial(answer, *g)) for g in groups])
@@ -121,17 +132,26 @@ def _guarded(path: Path, answer: Callable[[], Report]) -> Report:
         return Report(status=status, error=message)
 
 
-def _in_parallel(found: list[Source], reading: Reading, work: Work, writes: bool) -> list[Report]:
+def as_finished(
+    found: list[Source], reading: Reading, work: Work, writes: bool, progress: bool
+) -> Generator[tuple[int, Report]]:
+    """The position and the answer of each file."""
     entries = (entry for source in found for entry in source.entries)
     linked = Linked([(entry.file, (*entry.flags, *reading.flags)) for entry in entries])
-    finished = each(partial(_one, reading, work, writes, linked), found, os.cpu_count() or 1)
-    results = dict(tracked(sys.stderr.isatty(), "files", finished, len(found)))
-    return [
-        Report(status=2, error=f"{found[at].path}: {result}")
-        if isinstance(result, Crash)
-        else result
-        for at, result in sorted(results.items())
-    ]
+    job = partial(_one, reading, work, writes, linked)
+    with closing(each(job, found, os.cpu_count() or 1)) as finished:
+        for at, result in tracked(progress, "files", finished, len(found)):
+            yield (
+                at,
+                Report(status=2, error=f"{found[at].path}: {result}")
+                if isinstance(result, Crash)
+                else result,
+            )
+
+
+def _in_parallel(found: list[Source], reading: Reading, work: Work, writes: bool) -> list[Report]:
+    results = dict(as_finished(found, reading, work, writes, sys.stderr.isatty()))
+    return [results[at] for at in sorted(results)]
 
 
 def _kind_of(reason: str) -> str:
@@ -141,14 +161,14 @@ def _kind_of(reason: str) -> str:
     )
 
 
-def _summary(reports: Sequence[Report], records: Sequence[Record]) -> Record:
+def summary(reports: Sequence[Report], records: Sequence[Record]) -> Record:
     reasons = Counter(_kind_of(record["reason"]) for record in records if not record["modelled"])
     changed = (
         {"changed": sum(r["changed"] for r in records)}
         if any("changed" in r for r in records)
         else {}
     )
-    loops = [grade for report in reports for grade in report.grades]
+    loops = [grade for report in reports for grade in report.grades or ()]
     return {
         "files": len(reports),
         "failed": sum(bool(report.error) for report in reports),

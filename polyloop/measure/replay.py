@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,9 +17,7 @@ from polyloop.tree.program import Program
 CANONICAL = (
     "sroa,instcombine,simplifycfg,loop(loop-rotate),instcombine,simplifycfg,loop-simplify,lcssa"
 )
-_CLANG = (
-    "-O1 -Xclang -disable-llvm-passes -femit-all-decls -gline-tables-only -S -emit-llvm -o - -x c -"
-)
+_CLANG = "-Xclang -disable-llvm-passes -S -emit-llvm -o - -x c -"
 # In LLVM 15, only the first of these says which function it is in.
 _PRINT = "print<domtree>,print<loops>"
 _INTERCHANGE = f"function(loop(loop-interchange),{_PRINT})"
@@ -56,9 +55,16 @@ class Opt:
 
     def canonical(self, program: Program) -> bytes:
         """The program in the form that the interchange pass expects."""
-        ir = program.source
-        if (arguments := builder_of(program).to_llvm(program)) is not None:
-            ir = _run([self._clang(), *arguments, *_CLANG.split()], ir).stdout
+        flags = "-O1", "-femit-all-decls", "-gline-tables-only"
+        return self.in_loop_form(self.unoptimized(program, *flags))
+
+    def unoptimized(self, program: Program, *flags: str) -> bytes:
+        """Its IR, on which no pass has run. The `flags` are for a C compiler."""
+        if (arguments := builder_of(program).to_llvm(program)) is None:
+            return program.source
+        return _run([self._clang(), *arguments, *flags, *_CLANG.split()], program.source).stdout
+
+    def in_loop_form(self, ir: bytes) -> bytes:
         # From 18 on, a bare `instcombine` fails if one round leaves it something to do.
         lenient = "instcombine<no-verify-fixpoint>" if self.version >= 18 else "instcombine"
         return self.run(ir, CANONICAL.replace("instcombine", lenient))[0]
@@ -200,7 +206,13 @@ def _loop_lines(ir: str) -> dict[tuple[str, str], int]:
 
 def _run(command: list[str], given: bytes) -> subprocess.CompletedProcess[bytes]:
     try:
-        done = subprocess.run(command, input=given, capture_output=True, timeout=_SECONDS)
+        # LLVM prints its analyses word by word, and a pipe would wake this process for each.
+        with tempfile.TemporaryFile() as errors:
+            done = subprocess.run(
+                command, input=given, stdout=subprocess.PIPE, stderr=errors, timeout=_SECONDS
+            )
+            errors.seek(0)
+            done.stderr = errors.read()
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"cannot run {command[0]}: {error}") from None
     if done.returncode < 0:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import jinja2
 import pandas as pd
 
 from polyloop.api.files import write_atomically
+from polyloop.api.table import escaped
 from polyloop.study.dataset import COLUMNS
 from polyloop.study.kernels import Kernel
 from polyloop.study.plots import plots
@@ -39,7 +39,7 @@ def export(
     )
     files = {
         "results.csv": frame[list(COLUMNS)].map(_inert).to_csv(index=False, float_format="%.5g"),
-        "summary.md": "\n".join([f"# {_escaped(title)}\n", *map(markdown, tables)]),
+        "summary.md": "\n".join([f"# {escaped(title)}\n", *map(markdown, tables)]),
         "report.html": page,
         **{f"{figure.name}.svg": figure.svg.decode() for figure in figures},
     }
@@ -49,16 +49,12 @@ def export(
 
 def markdown(table: ReportTable) -> str:
     rule = ["---" if k < table.labels else "--:" for k in range(len(table.header))]
-    rows = [map(_escaped, table.header), rule, *(map(_escaped, row) for row in table.rows)]
+    rows = [map(escaped, table.header), rule, *(map(escaped, row) for row in table.rows)]
     lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    return f"## {_escaped(table.title)}\n\n{table.caption}\n\n{lines}"
+    return f"## {escaped(table.title)}\n\n{table.caption}\n\n{lines}"
 
 
 def _inert(cell: object) -> object:
     """Spreadsheets would run a cell that starts like a formula."""
     is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if is_formula else cell
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\|<>*`&$]|(?<=\])\(|\b_|_\b", r"\\\g<0>", " ".join(text.split()))

@@ -25,7 +25,7 @@ def run(*arguments):
 
 def audit(text, opt, name="a.ll", flags=(LINES,)):
     run_tool(opt, "--version", text="")
-    return polyloop.audit(polyloop.read(name, flags, source=text), opt)
+    return polyloop.audit(polyloop.read(name, flags, source=text), opt, canonical=True)
 
 
 def function(name, *arguments, **parts):
@@ -84,7 +84,7 @@ def test_swaps_are_right_missed_or_wrong():
     void overlap(int (*P)[16], int (*Q)[16]) { NEST(9) P[j][i] = Q[j][i]; }"""
     taken, triangle, skewed, overlap = audit(source, "opt-16", "a.c", ("-mllvm", LINES))
     assert (taken.order, taken.interchange) == (("j", "i"), "right")
-    assert triangle.interchange == "missed" and "Inner loop structure" in triangle.note
+    assert triangle.interchange == "missed" and "inner loop structure" in triangle.note
     assert (skewed.order, skewed.interchange) == (("i", "j"), "right")
     assert overlap.interchange == "wrong" and "%Q = %P" in overlap.note
 
@@ -130,6 +130,6 @@ def test_a_command_takes_every_switch_that_it_offers(name, tmp_path):
     switches = [option.opts[-1] for option in command.params if getattr(option, "is_flag", False)]
     files = [str(tmp_path / "missing.c")] * (2 if name in ("verify", "prove") else 1)
     assert "--json" in switches and ("--no-alias" in switches) == (name != "audit")
-    for switch in set(switches) - {"--search"}:
+    for switch in set(switches) - {"--search", "--markdown"}:
         result = CliRunner().invoke(cli, [name, *files, switch])
         assert result.exit_code == 2 and "missing.c" in result.output, (switch, result.output)

@@ -22,7 +22,7 @@ FOR_C = [word for flag in EAGER for word in ("-mllvm", flag)]
 def audit(text, name="a.c", flags=FOR_C, opt="opt-22"):
     run_tool("clang-22", "--version", text="")
     run_tool("opt-22", "--version", text="")
-    return polyloop.audit(polyloop.read(name, flags, source=text), opt)
+    return polyloop.audit(polyloop.read(name, flags, source=text), opt, canonical=True)
 
 
 def test_the_swaps_that_change_a_native_run_are_the_wrong_ones(tmp_path):
