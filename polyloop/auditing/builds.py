@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 from polyloop.api import inputs
 from polyloop.api.program import Program
 from polyloop.auditing.answers import meaning
+from polyloop.auditing.any_pass import given_to
 from polyloop.auditing.changes import Change, Changes
 from polyloop.auditing.entry import Asking
 from polyloop.auditing.function import Asked
 from polyloop.auditing.gains import of_versions
 from polyloop.auditing.nests import Audit
+from polyloop.auditing.passes.judging import audited
+from polyloop.auditing.passes.pipeline import Failure, Pipeline
 from polyloop.auditing.results import Audited, AuditedLoop, AuditedPair
 from polyloop.auditing.rewritten import Rewritten, code_of
 from polyloop.progress import tracked
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from polyloop.cost.loading import Spec
 
 _T = TypeVar("_T")
+_DONE = {"unchanged": "leaves it alone", "crash": "crashes"}
 
 
 def compare_builds(
@@ -51,7 +55,54 @@ def changes_between(
     program: Program, old: str, new: str, passes: str | None, asking: Asking
 ) -> Iterator[Change]:
     """As `compare_builds`, one at a time."""
-    return _of_audits(program, old, new, asking)
+    if passes is None:
+        return _of_audits(program, old, new, asking)
+    return _of_passes(program, old, new, passes, asking)
+
+
+def _of_passes(
+    program: Program, old: str, new: str, passes: str, asking: Asking
+) -> Iterator[Change]:
+    """Only a function of which the two builds make different code is judged."""
+    sides = [given_to(program, passes, opt, asking.function) for opt in (old, new)]
+    made = [_made(pipeline, text, list(names)) for pipeline, text, names in sides]
+    shared = [symbol for symbol in made[0] if symbol in made[1]]
+    changed = [symbol for symbol in shared if made[0][symbol][0] != made[1][symbol][0]]
+    for symbol in tracked(asking.progress, "functions", changed, len(changed)):
+        before, after = (
+            next(audited(own, program.path, own.only(text, [symbol]), {symbol: names[symbol]}))
+            for own, text, names in sides
+        )
+        if before.outcome == after.outcome == "unchanged":
+            continue
+        was, now = (_DONE.get(side.outcome, "changes it") for side in (before, after))
+        now = "changes it otherwise" if was == now == "changes it" else now
+        faults = (
+            f"in the {w} build, {s.note}"
+            for w, s in (("new", after), ("old", before))
+            if not s.sound
+        )
+        measured = None
+        if asking.time and before.sound and after.sound:
+            first, second = (
+                s[0].ir(m[symbol][1], program.path) for s, m in zip(sides, made, strict=True)
+            )
+            measured = of_versions(first, second, symbol, inputs.checked_sizes(asking.sizes))
+        subject, note = after.culprit or before.culprit or passes, next(faults, after.note)
+        said = was, now, before.outcome, after.outcome
+        yield Change(after.file, after.function, 0, "passes", subject, *said, note, None, measured)
+
+
+def _made(pipeline: Pipeline, text: str, symbols: list[str]) -> dict[str, tuple[object, str]]:
+    """What becomes of each function, and the module that then has it."""
+    found: dict[str, tuple[object, str]] = {}
+    for part in pipeline.parts(text, symbols) if symbols else ():
+        if isinstance(part.after, Failure):
+            found |= dict.fromkeys(part.names, (Failure, ""))
+        else:
+            meanings = pipeline.meanings(part.after)
+            found |= {symbol: (meanings.get(symbol), part.after) for symbol in part.names}
+    return found
 
 
 def _of_audits(program: Program, old: str, new: str, asking: Asking) -> Iterator[Change]:
@@ -79,7 +130,7 @@ def _of_audits(program: Program, old: str, new: str, asking: Asking) -> Iterator
         is_fair = all(nest.interchange != "wrong" for nest in (*before, *after))
         if asking.time and swaps and is_fair and len(runs) == 2:
             symbol, sizes = audits[1].tree.symbols[name], inputs.checked_sizes(asking.sizes)
-            measured = of_versions(runs[0].after, runs[1].after, symbol, sizes)
+            measured = of_versions(runs[0].after.written(), runs[1].after.written(), symbol, sizes)
             found = [replace(c, measured=measured) if c in swaps else c for c in found]
         yield from dict.fromkeys(found)
 

@@ -50,12 +50,16 @@ class Change:
         return precision.get((self.old_verdict, self.new_verdict), "other")
 
     @property
+    def what(self) -> str:
+        return self.subject if self.kind == "passes" else f"{self.kind} of {self.subject}"
+
+    @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
     def __str__(self) -> str:
         lines = [
-            f"{self.place}: in {self.function}, {self.kind} of {self.subject}: {self.effect}",
+            f"{self.place}: in {self.function}, {self.what}: {self.effect}",
             f"old: {self.old} ({self.old_verdict})",
             f"new: {self.new} ({self.new_verdict})",
             self.note,
@@ -68,7 +72,7 @@ class Change:
 _COLUMNS: dict[str, Callable[[Change], object]] = {
     "where": lambda change: change.place,
     "function": lambda change: change.function,
-    "what": lambda change: f"{change.kind} of {change.subject}",
+    "what": lambda change: change.what,
     "old": lambda change: f"{change.old} ({change.old_verdict})",
     "new": lambda change: f"{change.new} ({change.new_verdict})",
     "effect": lambda change: change.effect,

@@ -11,6 +11,7 @@ from typing import Literal
 
 from polyloop.auditing.rewritten import Order, Rewritten
 from polyloop.cfg.loops import NaturalLoop
+from polyloop.equivalence.judge import judged
 from polyloop.errors import PolyloopError
 from polyloop.interpret import interpreter
 from polyloop.interpret.comparison import compare
@@ -20,6 +21,10 @@ from polyloop.languages.llvm.text.binding import FAST_MATH
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.measure.verify import verify
+from polyloop.processes import renew
+
+_SECONDS = 0.5
+"""For one input of the compiled function."""
 
 
 @dataclass(frozen=True)
@@ -90,9 +95,9 @@ def _renamed(inputs: Inputs, names: Mapping[str, str]) -> Inputs:
 def _compiled(
     run: Rewritten, routine: Routine, nests: Mapping[NaturalLoop, Order]
 ) -> str | list[NaturalLoop] | None:
-    """By `verify`: the difference, or the nests with a branch that no input took, or no answer.
+    """By a proof, or by `verify`: the difference, the nests with an untaken branch, or no answer.
 
-    It compares bits, which fast-math flags and undefined operands allow to change.
+    `verify` compares bits, which fast-math flags and undefined operands allow to change.
     """
     if Layout(run.before).is_narrow:
         return None
@@ -100,7 +105,10 @@ def _compiled(
         path = Path(f"{routine.name}.ll")
         old, new = (read_llvm(path, (), module.written()) for module in (run.before, run.after))
         [name] = (name for name, symbol in new.symbols.items() if symbol == routine.name)
-        verdict = verify(old, new, name)
+        if judged(old, new, [name], run=False)[0].outcome == "proved":
+            return []
+        renew()
+        verdict = verify(old, new, name, timeout=_SECONDS, explore=False)
         is_fixed = {*FAST_MATH, "undef", "poison"}.isdisjoint(routine.words())
         if verdict.outcome == "different" and is_fixed:
             return verdict.message

@@ -97,12 +97,15 @@ class FunctionAudit:
         places, run = self._places, self._asked.run
         found = filter(None, (self._subject(outermost, models) for outermost in loops))
         subjects = sorted(found, key=lambda subject: places.loop_line(subject.loops[0]))
+        if not subjects:
+            return
         changed = run.changed(self._routine) if isinstance(run, Rewritten) else []
         both = isolated(lambda: (self._analyses(subjects), self._swaps(subjects, changed)), seconds)
         analyses, swaps = both or (
             isolated(lambda: self._analyses(subjects), seconds) or self._analyses(subjects, _LOST),
             isolated(lambda: self._swaps(subjects, changed), seconds)
-            or self._swaps(subjects, changed, analyses=False),
+            or isolated(lambda: self._swaps(subjects, changed, analyses=False), seconds)
+            or self._given_up(subjects),
         )
         for subject, (pairs, left_out, vectors), swap in zip(
             subjects, analyses, swaps, strict=True
@@ -180,6 +183,14 @@ class FunctionAudit:
                 lanes = Lanes(self._accesses, loop, self._places, own)
                 is_large = self._most is not None and len(lanes.pairs) > self._most
                 yield lanes.judged(claim, name, _TOO_MANY if is_large else excuse)
+
+    def _given_up(self, subjects: list[Subject]) -> list[_Swap]:
+        run, found = self._asked.run, []
+        for subject in subjects:
+            order = run.order(self._routine, subject.loops) if isinstance(run, Rewritten) else None
+            places = list(map(subject.loops.index, order or subject.loops))
+            found.append(_Swap(places, "unknown", "neither the analysis nor the runs finished"))
+        return found
 
     def _swaps(self, subjects: list[Subject], changed: Order, analyses: bool = True) -> list[_Swap]:
         """Without `analyses`, only runs can decide."""

@@ -9,7 +9,6 @@ from polyloop.api.nest import Nest
 from polyloop.auditing.results import Measured, Miss
 from polyloop.errors import PolyloopError
 from polyloop.languages.llvm.read.reader import read_llvm
-from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.image import size_parameters
 from polyloop.measure.signature import signature_of
 from polyloop.measure.timing import speedup
@@ -31,9 +30,9 @@ def of_miss(nest: Nest, miss: Miss, sizes: Mapping[str, int]) -> Measured:
         return Measured(None, note=str(error).splitlines()[0])
 
 
-def of_versions(old: Module, new: Module, symbol: str, sizes: Mapping[str, int]) -> Measured:
+def of_versions(old: bytes, new: bytes, symbol: str, sizes: Mapping[str, int]) -> Measured:
     try:
-        first, second = (read_llvm(Path(f"{symbol}.ll"), (), m.written()) for m in (old, new))
+        first, second = (read_llvm(Path(f"{symbol}.ll"), (), ir) for ir in (old, new))
         name = next((name for name, own in first.symbols.items() if own == symbol), symbol)
         return _timed(first, second, name, sizes)
     except PolyloopError as error:

@@ -17,7 +17,6 @@ import islpy as isl
 from polyloop.auditing.claims import Claim, Range
 from polyloop.auditing.evolutions import Reader, Unreadable, Value
 from polyloop.auditing.pairs import (
-    CONDITIONAL,
     DATA,
     METADATA,
     SHIFT,

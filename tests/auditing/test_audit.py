@@ -120,7 +120,7 @@ def test_the_manuals_example(monkeypatch):
     manual = (ROOT / "docs" / "audit.md").read_text()
     line, shown = re.search(r"(?s)\$ polyloop audit (swap.*?)\n(.*?)```", manual).groups()
     result = run(*shlex.split(line))
-    assert (result.exit_code, result.output) == (1, shown)
+    assert (result.exit_code, result.stdout) == (1, shown)
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("study", "models")])

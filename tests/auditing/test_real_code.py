@@ -26,9 +26,9 @@ void analysis(void) { NEST A[j][i] = 2 * A[j][i / 2]; }
 void legality(void) { NEST A[j][i] = 2 * A[j][899 - i]; }
 void form(void) { for (long i = 0; i < 900; i++) for (long j = 0; j <= i; j++) A[j][i] *= 2; }
 void siblings(void) { for (long t = 0; t < 900; t++) { NEST A[j][i] *= 2; for (long k = 0; k < 900; k++) x[k] += A[k][t]; } }
-static void taken(void) { NEST A[j][i] = 2 * B[j][i]; }
-void *caller(void *key, size_t n, int (*order)(const void *, const void *)) {
-  taken();
+static void taken(void) { for (long i = 0; i < 24; i++) for (long j = 0; j < 70; j++) A[j][i] = B[j][i]; }
+void caller(void) { taken(); }
+void *library(void *key, size_t n, int (*order)(const void *, const void *)) {
   return bsearch(key, x, n, 8, order);
 }
 """
@@ -57,13 +57,15 @@ def test_misses_are_ranked_with_their_causes(tmp_path):
     found = json.loads(run(file, "--opt", "opt-22", "--json", "--", "-O2", *LINES).stdout)
     causes = {miss["function"]: miss["cause"] for miss in found["missed"]}
     assert causes == {
-        name: name for name in ("aliasing", "subscripts", "analysis", "legality", "form", "siblings")
+        name: name
+        for name in ("aliasing", "subscripts", "analysis", "legality", "form", "siblings")
     }
     gains = [miss["gain"] for miss in found["missed"]]
     assert gains == sorted(gains, reverse=True) and gains[0] > gains[-1] >= 1.25
     [taken] = (nest for nest in found["nests"] if nest["within"] == "caller")
     assert (taken["function"], taken["line"], taken["order"]) == ("taken", 10, ["j", "i"])
     assert taken["interchange"] == "right" and taken["speedup"] > 1.25
+    assert "library" not in {nest["within"] or nest["function"] for nest in found["nests"]}
     notes = {nest["function"]: nest["note"] for nest in found["nests"]}
     assert "the load from Q on line 4 and the store to P on line 4 may overlap" in notes["aliasing"]
 
@@ -71,7 +73,7 @@ def test_misses_are_ranked_with_their_causes(tmp_path):
 def test_the_rule_that_said_no_is_named():
     source = """double A[900][900];
     void f(void) {
-      for (long i = 0; i < 899; i++) for (long j = 0; j < 900; j++) A[j][i + 1] = 2 * A[j][i];
+      for (long i = 0; i < 880; i++) for (long j = 0; j < 900; j++) A[j][i + 16] = 2 * A[j][i];
     }"""
     flags = "-mllvm", "-loop-interchange-profitabilities=vectorize,cache"
     [nest] = polyloop.audit(polyloop.read("a.c", flags, source=source), "opt-22")
@@ -119,7 +121,7 @@ def test_planted_answers_of_loop_access_analysis_are_found(tmp_path, edit, unsou
 def test_two_builds_list_only_what_changed(tmp_path):
     (file := tmp_path / "a|b.c").write_text(
         """double A[900][900];
-        #define NEST for (long i = 1; i < 90; i++) for (long j = 1; j < 90; j++)
+        #define NEST for (long i = 1; i < 24; i++) for (long j = 1; j < 70; j++)
         void good(void) { NEST A[i][j] *= 2; }
         void same(void) { NEST A[j][i] = A[j + 1][i - 1]; }
         void lone(void) { for (long i = 0; i < 900; i++) A[i][0] *= 2; }"""
@@ -130,6 +132,16 @@ def test_two_builds_list_only_what_changed(tmp_path):
     assert (change.effect, change.new_verdict) == ("slower", "missed") and change.gain < 0.8
     assert changes.sound and "a\\|b.c:3 | good |" in changes.to_markdown()
     assert not polyloop.compare_builds(polyloop.read(HERE / "lanes.ll"), "opt-22", "opt-22")
+
+
+def test_two_builds_with_passes(tmp_path):
+    unrolling = build(tmp_path, "-unroll-count=2 -unroll-runtime")
+    program = polyloop.read(HERE / "lanes.ll")
+    [change] = polyloop.compare_builds(
+        program, "opt-22", unrolling, passes="loop-unroll", function="carried"
+    )
+    assert (change.old, change.new) == ("changes it", "changes it otherwise")
+    assert change.new_verdict in ("proved", "tested")
 
 
 def test_the_manuals_two_builds(monkeypatch):
