@@ -108,23 +108,19 @@ def _made(pipeline: Pipeline, text: str, symbols: list[str]) -> dict[str, tuple[
 def _of_audits(program: Program, old: str, new: str, asking: Asking) -> Iterator[Change]:
     """A function of which both builds say and make the same is not analysed at all."""
     audits = [asking.audit_of(program, opt) for opt in (old, new)]
-    chosen = [audit.functions(asking.function) for audit in audits]
-    names = list(chosen[0] | chosen[1])
+    names = list(audits[0].functions | audits[1].functions)
     for name in tracked(asking.progress, "functions", names, len(names)):
-        sides = [
-            (a, own[name], a.asked(name, vectors=True)) if name in own else None
-            for a, own in zip(audits, chosen, strict=True)
-        ]
-        first, second = (side and _account(side[0], name, side[2]) for side in sides)
-        if first == second:
+        asked = {own: own.asked(name, vectors=True) for own in audits if name in own.functions}
+        first, *second = (_account(own, name, said) for own, said in asked.items())
+        if second == [first]:
             continue
         before, after = (
-            [a for _, a in side[0].of_function(name, *side[1:], asking.function)] if side else []
-            for side in sides
+            [nest for _, nest in own.of_function(name, asked[own])] if own in asked else []
+            for own in audits
         )
         nests = _matched(before, after, lambda nest: (nest.function, nest.line))
         found = [change for pair in nests for change in _of_nest(str(program.path), *pair)]
-        runs = [side[2].run for side in sides if side and isinstance(side[2].run, Rewritten)]
+        runs = [said.run for said in asked.values() if isinstance(said.run, Rewritten)]
         swaps = [change for change in found if change.kind == "interchange"]
         # A function with a wrong swap in it does other work, or never ends.
         is_fair = all(nest.interchange != "wrong" for nest in (*before, *after))

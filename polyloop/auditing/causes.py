@@ -49,6 +49,8 @@ def cause_of(subject: Subject, better: Order, run: Rewritten, said: Said, places
 
 def _dependence(subject: Subject, better: Order, said: Said, places: Places) -> _Found:
     """A pair whose answer, as LLVM has it, forbids the order."""
+    if not any(said.values()):
+        return "dependence", "the pass sees a dependence; with --function, the pair is named"
     found: dict[Cause, str] = {}
     bases = subject.accesses.bases
     for first, second in combinations_with_replacement(subject.sites, 2):

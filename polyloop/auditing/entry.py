@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -56,23 +56,15 @@ class Asking:
             machine=self.machine,
             options=self.options,
         )
-        return Audit(program, installed_opt(opt), ranking, canonical=self.canonical)
+        tool = installed_opt(opt)
+        return Audit(program, tool, ranking, canonical=self.canonical, function=self.function)
 
 
 def audited_nests(
     program: Program, opt: str | None, asking: Asking
 ) -> Iterator[tuple[Nest, Audited]]:
-    from polyloop.auditing.gains import of_miss
-
-    found = asking.audit_of(program, opt).nests(
-        asking.function, vectors=True, progress=asking.progress
-    )
-    for nest, audited in found:
-        if asking.time and (miss := audited.miss):
-            measured = of_miss(nest, miss, inputs.checked_sizes(asking.sizes))
-            yield nest, replace(audited, miss=replace(miss, measured=measured))
-        else:
-            yield nest, audited
+    sizes = inputs.checked_sizes(asking.sizes) if asking.time else None
+    return asking.audit_of(program, opt).nests(vectors=True, progress=asking.progress, sizes=sizes)
 
 
 def audit(

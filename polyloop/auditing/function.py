@@ -15,6 +15,7 @@ from polyloop.auditing.answers import Answer
 from polyloop.auditing.causes import cause_of
 from polyloop.auditing.claims import Claim
 from polyloop.auditing.evidence import Evidence, evidence
+from polyloop.auditing.gains import of_orders
 from polyloop.auditing.pairs import Accesses, Site, or_reason
 from polyloop.auditing.places import Places
 from polyloop.auditing.results import Audited, AuditedLoop, AuditedPair, Cause, Miss, SwapVerdict
@@ -58,7 +59,10 @@ class Asked:
 
 @dataclass(frozen=True)
 class _Swap:
-    """`places` has the old place of each loop in the new order. The miss is in the model `part`."""
+    """`places` has the old place of each loop in the new order.
+
+    The miss is in the model `part`, which has its two `orders` under these names.
+    """
 
     places: Sequence[int]
     verdict: SwapVerdict
@@ -66,6 +70,7 @@ class _Swap:
     speedup: float | None = None
     miss: Miss | None = None
     part: int = 0
+    orders: tuple[tuple[str, ...], ...] = ()
 
 
 class FunctionAudit:
@@ -91,7 +96,12 @@ class FunctionAudit:
         self._said = dict(zip(pairs, given, strict=True))
 
     def nests(
-        self, name: str, loops: Sequence[NaturalLoop], models: Sequence[Nest], seconds: float
+        self,
+        name: str,
+        loops: Sequence[NaturalLoop],
+        models: Sequence[Nest],
+        seconds: float,
+        sizes: Mapping[str, int] | None,
     ) -> Iterator[tuple[Nest, Audited]]:
         """The work is done in a process that can be stopped, and if it is, again in parts."""
         places, run = self._places, self._asked.run
@@ -111,7 +121,11 @@ class FunctionAudit:
             subjects, analyses, swaps, strict=True
         ):
             outermost, names = subject.loops[0], tuple(subject.names.values())
-            written_in = places.inlined_from(outermost)
+            written_in, miss = places.inlined_from(outermost), swap.miss
+            if miss and sizes is not None:
+                miss = replace(
+                    miss, measured=of_orders(subject.nests[swap.part], swap.orders, sizes)
+                )
             audited = Audited(
                 written_in or name,
                 places.loop_line(outermost),
@@ -121,7 +135,7 @@ class FunctionAudit:
                 swap.verdict,
                 swap.note,
                 vectors,
-                swap.miss,
+                miss,
                 swap.speedup,
                 name if written_in else "",
                 left_out,
@@ -136,6 +150,9 @@ class FunctionAudit:
         named = (subject.loops_of(nest).items() for nest in subject.nests[::-1])
         names = {loop: name for own in named for name, loop in own}
         names = {loop: names.get(loop, loop.header) for loop in loops}
+        for loop in loops:
+            if (counter := self._places.counter(loop)) and counter not in names.values():
+                names[loop] = counter
         return replace(subject, names=names) if subject.nests else None
 
     def _analyses(self, subjects: Sequence[Subject], excuse: str = "") -> list[_Analyses]:
@@ -163,6 +180,8 @@ class FunctionAudit:
 
         if self._most is None:
             return pairs
+        if not self._asked.answers:
+            return []
         if self._accesses.is_large:
             pairs = [(a, b) for a, b in pairs if a.loops[:1] == b.loops[:1]]
         risky = sum(not any(harmlessness(pair)[:3]) for pair in pairs)
@@ -240,13 +259,15 @@ class FunctionAudit:
                 replace(swap, note=why) if isinstance(why, str) else replace(swap, verdict="right")
             )
         found = or_reason(lambda: cause_of(subject, better, run, self._said, self._places))
-        cause: Cause = "subscripts" if isinstance(found, str) else found[0]
+        cause: Cause = "dependence" if isinstance(found, str) else found[0]
         why = f"it sees a dependence, and {found}" if isinstance(found, str) else found[1]
         loops = subject.loops_of(subject.nests[part])
         left = tuple(sorted(best.names, key=lambda name: order.index(loops[name])))
         line = self._places.loop_line(min(map(loops.__getitem__, left), key=lambda o: o.depth))
-        miss = Miss(line, left, best.names, best.gain, best.guarded, cause, why)
-        return replace(swap, verdict="missed", note=f"{miss}. LLVM: {why}", miss=miss, part=part)
+        old, new = (tuple(subject.names[loops[n]] for n in own) for own in (left, best.names))
+        miss = Miss(line, old, new, best.gain, best.guarded, cause, why)
+        swap = replace(swap, miss=miss, part=part, orders=(left, best.names))
+        return replace(swap, verdict="missed", note=f"{miss}. LLVM: {why}")
 
     def _merit(self, subject: Subject, order: Order, nest: Nest, ranking: Ranking) -> Merit | str:
         if nest.modelled and len(nest.order) < 2:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from polyloop.api.nest import Nest
-from polyloop.auditing.results import Measured, Miss
+from polyloop.auditing.results import Measured
 from polyloop.errors import PolyloopError
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.measure.image import size_parameters
@@ -15,15 +15,15 @@ from polyloop.measure.timing import speedup
 from polyloop.tree.program import Program
 
 
-def of_miss(nest: Nest, miss: Miss, sizes: Mapping[str, int]) -> Measured:
-    """The function with polyloop's own code for the better order, against LLVM's order."""
+def of_orders(nest: Nest, orders: Sequence[tuple[str, ...]], sizes: Mapping[str, int]) -> Measured:
+    """The function with polyloop's own code for the second order, against the first."""
     try:
         program = nest._source.program
         left, better = (
             program
             if tuple(nest.order) == order
             else read_llvm(program.path, (), nest.permute(*order).code())
-            for order in (miss.left, miss.order)
+            for order in orders
         )
         return _timed(left, better, nest.function, sizes)
     except PolyloopError as error:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,17 +22,20 @@ from polyloop.errors import InputError, PolyloopError
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.binding import IRProgram
+from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.replay import Crash, Opt
 from polyloop.progress import tracked
 from polyloop.rewriting.unit import Unit
+
+_MOST_ACCESSES = 300
 
 
 class Audit:
     """Other languages than IR are compiled as far as the interchange pass.
 
     Without a `ranking`, no order counts as better than another. A function is given up if one step
-    takes more than `seconds`.
+    takes more than `seconds`. A `function` also stands for its inlined copies.
     """
 
     def __init__(
@@ -41,10 +45,16 @@ class Audit:
         ranking: Ranking | None,
         seconds: float = 2 * limits.SECONDS,
         canonical: bool = False,
+        function: str | None = None,
     ) -> None:
-        self._seconds, self._given = seconds, program
+        if function and function not in program.functions:
+            program.nests(function)  # Refuses the name.
+        self._seconds, self._given, self._function = seconds, program, function
         tree, self._opt, self._ranking = program._tree, opt, ranking
         self._is_ir = tree.language == "llvm"
+        self._is_limited = not (self._is_ir or function)
+        is_c = tree.language == "c"
+        self._text = None if self._is_ir else tree.source.split(b"\n") if is_c else []
         self._flags = list(tree.flags)
         if not self._is_ir:
             self._flags = [flag for before, flag in pairwise(tree.flags) if before == "-mllvm"]
@@ -71,8 +81,7 @@ class Audit:
     def _dependences(self, module: Module) -> dict[str, list[Answer | None]]:
         # Each instruction that is printed takes time in proportion to the metadata.
         flags = [*self._flags, "-disable-output", "-strip-debug"]
-        own = {self.tree.symbols[name] for name in self.functions()}
-        ir = module.written() if self._is_ir else emptied(module, lambda r: r.name not in own)
+        ir = emptied(module, lambda routine: not self._is_asked(routine))
         try:
             return answers(blamed(self._opt, ir, "print<da>", flags)[1])
         except Crash:
@@ -80,20 +89,25 @@ class Audit:
         except InputError as error:
             raise InputError(f"{self._given.path}: {error}") from None
 
-    def functions(self, function: str | None = None) -> dict[str, list[NaturalLoop]]:
-        """The outermost loops that are written in the user's file, by the function that has them.
-
-        A `function` also stands for its inlined copies.
-        """
-        if function and function not in self._given.functions:
-            self._given.nests(function)  # Refuses the name.
-        found = {}
+    @cached_property
+    def functions(self) -> dict[str, list[NaturalLoop]]:
+        """The outermost loops of the user's own text, by the function that has them."""
+        found, chosen = {}, self._function
         for name in self.tree.symbols:
             if not (routine := self.tree.routine(name)).is_oversized:
-                places = Places(self._source, routine, self._is_ir)
+                places = Places(self._source, routine, self._text)
                 own = (o for o in routine.graph.loops if not o.parent and places.is_own(o))
-                found[name] = [o for o in own if function in (None, name, places.inlined_from(o))]
+                found[name] = [o for o in own if chosen in (None, name, places.inlined_from(o))]
         return {name: loops for name, loops in found.items() if loops}
+
+    def _is_asked(self, routine: Routine) -> bool:
+        """Whether `print<da>` gets it, whose time grows with the square of the accesses."""
+        if routine.name not in map(self.tree.symbols.get, self.functions):
+            return self._is_ir
+        touching = sum(
+            i.opcode in ("load", "store", "call", "invoke") for i in routine.instructions()
+        )
+        return not self._is_limited or touching <= _MOST_ACCESSES
 
     def asked(self, name: str, swaps: bool = True, vectors: bool = False) -> Asked:
         routine = self.tree.routine(name)
@@ -110,31 +124,32 @@ class Audit:
         return Asked(said.get(routine.name, []), run, claims)
 
     def of_function(
-        self, name: str, loops: list[NaturalLoop], asked: Asked, function: str | None
+        self, name: str, asked: Asked, sizes: Mapping[str, int] | None = None
     ) -> Iterator[tuple[Nest, Audited]]:
-        """Each with polyloop's model of it, or of the part of it that has the miss."""
+        """Each with polyloop's model of it, or of the part of it that has the miss.
+
+        With `sizes`, each miss is timed.
+        """
         routine = self.tree.routine(name)
-        places = Places(self._source, routine, self._is_ir)
-        most = None if function or self._is_ir else MOST_PAIRS
+        places = Places(self._source, routine, self._text)
+        most = MOST_PAIRS if self._is_limited else None
         audit = FunctionAudit(self._source, routine, places, asked, self._ranking, most)
-        return audit.nests(name, loops, self._program.nests(name), self._seconds)
+        models = self._program.nests(name)
+        return audit.nests(name, self.functions[name], models, self._seconds, sizes)
 
     def nests(
         self,
-        function: str | None = None,
         swaps: bool = True,
         vectors: bool = False,
         progress: bool = False,
+        sizes: Mapping[str, int] | None = None,
     ) -> Iterator[tuple[Nest, Audited]]:
         """Raises `Crash` at the end for one that no nest accounts for."""
-        chosen = self.functions(function)
-        for name in tracked(progress, "functions", chosen, len(chosen)):
-            yield from self.of_function(
-                name, chosen[name], self.asked(name, swaps, vectors), function
-            )
-        audited = [self.tree.symbols[name] for name in chosen]
+        for name in tracked(progress, "functions", self.functions, len(self.functions)):
+            yield from self.of_function(name, self.asked(name, swaps, vectors), sizes)
+        audited = [self.tree.symbols[name] for name in self.functions]
         # Compiled code without a loop gives the pass and the analysis nothing to do.
-        is_asked = not function and (self._is_ir or chosen)
+        is_asked = not self._function and (self._is_ir or audited)
         for work in (self._answers, self._runs)[: 1 + swaps] if is_asked else ():
             if crash := work.unplaced(audited):
                 raise crash

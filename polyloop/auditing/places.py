@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from polyloop.cfg.loops import NaturalLoop
@@ -15,6 +16,7 @@ from polyloop.languages.llvm.text.debug import Debug
 from polyloop.languages.llvm.text.ops import Access
 
 _Node = Mapping[str, str]
+_FOR = re.compile(rb"for\s*\([\w\s*]*?(\w+)\s*=")
 
 
 def is_in_users_file(debug: Debug, scope: _Node) -> bool:
@@ -24,10 +26,11 @@ def is_in_users_file(debug: Debug, scope: _Node) -> bool:
 
 
 class Places:
-    """For one function. If the user gave the IR itself, its own lines count."""
+    """For one function. `text` has the lines of C; if it is None, the user gave the IR itself."""
 
-    def __init__(self, source: Source, routine: Routine, is_given: bool) -> None:
-        self._source, self._routine, self._is_given = source, routine, is_given
+    def __init__(self, source: Source, routine: Routine, text: Sequence[bytes] | None) -> None:
+        self._source, self._routine, self._is_given = source, routine, text is None
+        self._text = text or ()
         self._debug, self._addresses = source.debug, Addresses(routine, source.layout)
 
     def _is_own(self, location: _Node) -> bool:
@@ -57,6 +60,14 @@ class Places:
         if self._is_given:
             return self._routine.blocks[loop.header].line
         return self._line(self._start(loop))
+
+    def counter(self, loop: NaturalLoop) -> str | None:
+        """As the text has it, for the passes may drop a variable's debug information."""
+        start = self._start(loop) if self._text else {}
+        line, column = int(start.get("line", 0)), int(start.get("column", 1))
+        is_here = 0 < line <= len(self._text) and self._is_own(start)
+        found = _FOR.match(self._text[line - 1], column - 1) if is_here else None
+        return found[1].decode() if found else None
 
     def line(self, access: Instruction, block: str) -> int:
         """An access that a pass has moved has no position, and takes that of its address."""
@@ -92,6 +103,8 @@ class Places:
             return name
         if isinstance(load := self._routine.op(base), Access):
             return f"a pointer in {self.array(load.address).removeprefix('a pointer in ')}"
+        if (made := self._routine.defining.get(base)) and made.callee:
+            return f"the result of {self._source.shown(made.callee)}"
         return self._names.of([base]) if base[0] == "%" else base
 
     def described(self, access: Instruction) -> str:

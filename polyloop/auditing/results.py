@@ -11,7 +11,9 @@ from polyloop.api.table import Table
 PairVerdict = Literal["equal", "coarser", "unsound", "unknown"]
 Kind = Literal["dependence", "interchange", "crash"]
 SwapVerdict = Literal["right", "missed", "wrong", "crash", "unknown", "none"]
-Cause = Literal["siblings", "aliasing", "subscripts", "analysis", "legality", "form", "profit"]
+Cause = Literal[
+    "siblings", "aliasing", "subscripts", "analysis", "legality", "dependence", "form", "profit"
+]
 
 _SHOWN = 3
 

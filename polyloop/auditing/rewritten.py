@@ -16,7 +16,7 @@ from polyloop.errors import InputError
 from polyloop.languages.llvm.text.code import BasicBlock, Instruction, Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.parse import parse_module
-from polyloop.measure.replay import Crash, Opt
+from polyloop.measure.replay import Crash, Opt, Overdue
 
 _T = TypeVar("_T")
 _REMARK = re.compile(r"(?m)^remark: .*?:(\d+):\d+: (.*?)\.?$")
@@ -37,6 +37,8 @@ def blamed(opt: Opt, ir: bytes, passes: str, flags: Sequence[str]) -> tuple[byte
     try:
         return opt.run(ir, passes, [*flags, "-pass-remarks-missed=.*", "-disable-symbolication"])
     except InputError as error:
+        if isinstance(error, Overdue) and passes.startswith("print"):
+            return b"", ""  # It prints every pair of accesses, so this need be no fault.
         opt.run(ir, "verify", flags)
         said = " ".join(str(error).splitlines()[:2])
         raise Crash(f"in the pass `{passes}`, {said}") from None

@@ -41,6 +41,10 @@ class Crash(InputError):
     """A tool was ended by a signal, as LLVM's interchange is on some valid input."""
 
 
+class Overdue(InputError):
+    """A tool was stopped, since it took too long."""
+
+
 @dataclass(frozen=True)
 class Opt:
     """An installed `opt`."""
@@ -213,7 +217,9 @@ def _run(command: list[str], given: bytes) -> subprocess.CompletedProcess[bytes]
             )
             errors.seek(0)
             done.stderr = errors.read()
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except subprocess.TimeoutExpired:
+        raise Overdue(f"{command[0]} did not finish within {_SECONDS} s") from None
+    except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error}") from None
     if done.returncode < 0:
         raise Crash(f"{command[0]} crashed")

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from llvm_ir.compiling import ROOT
 
 import polyloop
-from polyloop.auditing import function
+from polyloop.auditing import function, nests
 from polyloop.cli import audit_nests
 from polyloop.cli.main import cli
 
@@ -87,6 +87,9 @@ def test_large_nests_keep_the_pairs_with_a_store(monkeypatch):
     [brief], [whole] = (polyloop.audit(program, "opt-22", function=name) for name in (None, "f"))
     assert [pair.sink_name for pair in brief.pairs] == ["store to a"] * 4
     assert (brief.unchecked_pairs, len(whole.pairs), whole.unchecked_pairs) == (6, 10, 0)
+    monkeypatch.setattr(nests, "_MOST_ACCESSES", 3)
+    [unasked] = polyloop.audit(program, "opt-22")
+    assert (unasked.pairs, unasked.unchecked_pairs) == ((), 10)
 
 
 def test_an_interrupt_keeps_what_was_found(monkeypatch):
