@@ -71,7 +71,7 @@ def _compared(
 ) -> dict[str, Verdict]:
     try:
         texts = (pipeline.ir(pipeline.only(text, names), path) for text in (before, after))
-        old, new = (read_llvm(path.with_suffix(".ll"), (), text) for text in texts)
+        old, new = map(read_llvm, map(Path, ("before.ll", "after.ll")), ((), ()), texts)
     except PolyloopError as error:
         if names[1:]:
             return {n: _compared(pipeline, path, before, after, [n])[n] for n in names}
