@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -69,9 +68,10 @@ def given_to(
         program.nests(function)  # Refuses a name that the file does not define.
     if tree.language not in ("llvm", "mlir"):
         flags = tuple(flag for before, flag in pairwise(flags) if before == "-mllvm")
-        # Without the last, clang marks each loop as one that is not to be unrolled or jammed.
-        plain = "-fno-discard-value-names", "-funroll-loops"
-        source = installed_opt(opt).canonical(replace(tree, flags=(*tree.flags, *plain)))
+        # At -O1, clang would mark each loop as one that is not to be unrolled or jammed.
+        tool, kept = installed_opt(opt), ("-femit-all-decls", "-fno-discard-value-names")
+        source = tool.unoptimized(tree, "-O2", *kept)
+        source = source if "default<" in passes else tool.in_loop_form(source)
     pipeline = pipeline_of(passes, opt, flags, mlir)
     names = {name: name for name in program.functions}
     if isinstance(tree, IRProgram):
