@@ -27,5 +27,11 @@ STEPS_IN_A_SEARCH = 4
 # isl cannot be interrupted, so each stretch of calls to it is limited as well, to a few seconds.
 ISL_OPERATIONS = 5_000_000
 
+# Of a function that is proved, with its callees. A proof has as long as this many steps.
+PROOF_BLOCKS = 5000
+PROOF_CASES = 32
+PROOF_STEPS = 100_000
+STEPS_IN_A_PROOF = 4
+
 # Python frames that the deepest accepted input needs, with room to spare.
 RECURSION = 5000

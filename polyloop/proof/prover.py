@@ -2,9 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from polyloop import limits
+from polyloop.errors import Internal, Unknown, contained
+from polyloop.languages.llvm.text.code import Routine
+from polyloop.nest.budget import OverBudget, budget
+from polyloop.proof.failure import NoProof
+from polyloop.proof.invariants import Invariant, Versions
+from polyloop.proof.read.metadata import CONVENTIONS, stored_restricts
+from polyloop.proof.read.prepare import prepared
+from polyloop.proof.read.source import Source, source_of
+from polyloop.proof.stretch import Stretch
+from polyloop.proof.symbols import Symbols
 from polyloop.tree.program import Program
 
 
@@ -31,5 +44,150 @@ def attempts(
     reassociate: bool = False,
 ) -> Iterator[Attempt]:
     """One for each of the functions, which are named as in `Program.functions`."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
+    prover = _Prover((first, second), no_alias, reassociate)
     for name in functions:
-        yield Attempt(name, False, "no method of proof applies", "no method")
+        try:
+            with contained(), budget(limits.STEPS_IN_A_PROOF):
+                allowances = prover.prove(*(source.symbol(name) for source in prover.sources))
+            yield Attempt(name, True, "; ".join(sorted(allowances)))
+        except NoProof as failure:
+            yield Attempt(name, False, str(failure), failure.cause, failure.suspects)
+        except OverBudget as error:
+            yield Attempt(name, False, f"the proof went over {error.cause}", "budget")
+        except Unknown as error:
+            yield Attempt(
+                name, False, str(error), "internal" if isinstance(error, Internal) else "isl"
+            )
+
+
+class _Prover:
+    def __init__(
+        self, programs: tuple[Program, Program], no_alias: bool, reassociate: bool
+    ) -> None:
+        self._programs, self._no_alias, self._reassociate = programs, no_alias, reassociate
+        self._results: dict[tuple[str, str], set[str] | NoProof] = {}
+        self._used: set[str] = set()
+
+    @cached_property
+    def sources(self) -> tuple[Source, Source]:
+        first, second = map(source_of, self._programs)
+        if first.module.data_layout != second.module.data_layout and all(
+            s.module.data_layout for s in (first, second)
+        ):
+            raise NoProof("target", "the two files are for different targets")
+        if obstacle := first.layout.obstacle or second.layout.obstacle:
+            raise NoProof("target", f"no proof is made for a target {obstacle}")
+        if first.layout.is_narrow != second.layout.is_narrow:
+            raise NoProof("target", "the two files are for different targets")
+        if added := stored_restricts(second.module) - stored_restricts(first.module):
+            raise NoProof(
+                "promise", f"`restrict` on {min(added)}, which lies in memory, is not shown true"
+            )
+        return first, second
+
+    @cached_property
+    def _symbols(self) -> Symbols:
+        return Symbols(self.sources, self._is_equivalent)
+
+    def _is_equivalent(self, symbol: str) -> bool:
+        try:
+            self._used |= self.prove(symbol, symbol)
+        except NoProof:
+            return False
+        return True
+
+    def prove(self, *symbols: str) -> set[str]:
+        """What it took for granted. A function may take itself to be equivalent where it
+        recurses.
+        """
+        key = symbols[0], symbols[1]
+        if key not in self._results:
+            before, outer, self._used = dict(self._results), self._used, set()
+            self._results[key] = set()
+            try:
+                self._results[key] = self._proof(key) | self._used
+            except NoProof as failure:
+                self._results = {
+                    k: r for k, r in self._results.items() if k in before or isinstance(r, NoProof)
+                } | {key: failure}
+            except BaseException:
+                self._results = before
+                raise
+            finally:
+                self._used = outer
+        if isinstance(result := self._results[key], NoProof):
+            raise result
+        return result
+
+    def _proof(self, symbols: tuple[str, str]) -> set[str]:
+        routines = [
+            source.module.defined.get(name)
+            for source, name in zip(self.sources, symbols, strict=True)
+        ]
+        if not (routines[0] and routines[1]):
+            raise NoProof("unused", f"{symbols[0]} has no code, since nothing calls it")
+        first, second = (
+            [r.result, r.signature.is_variadic, *(p.type for p in r.parameters)]
+            for r in routines
+            if r
+        )
+        if first != second:
+            raise NoProof("signature", f"{symbols[0]} has other parameter or result types")
+        if self._symbols.is_verbatim(symbols):
+            return set()
+        called: list[str] = []
+
+        def inlines(routine: Routine) -> bool:
+            """A function with loops that is equivalent in the two files stays a call."""
+            is_shared = all(routine.name in source.module.defined for source in self.sources)
+            stays = is_shared and bool(routine.graph.loops) and self._is_equivalent(routine.name)
+            called.extend([routine.name] if stays else [])
+            return not stays
+
+        try:
+            return self._inlined(symbols, inlines)
+        except NoProof:
+            if not called:
+                raise
+        return self._inlined(symbols, lambda _: True)
+
+    def _inlined(self, symbols: tuple[str, str], inlines: Callable[[Routine], bool]) -> set[str]:
+        first, second = (
+            prepared(self.sources[side], symbols[side], inlines, bool(side)) for side in (0, 1)
+        )
+        lacking = {
+            claim
+            for claim in first.claims - second.claims
+            if CONVENTIONS.match(claim) and " in " not in claim
+        }
+        if added := (second.claims - first.claims) | lacking:
+            raise NoProof("promise", f"only one version says `{min(added)}`", second.function.line)
+        versions = Versions(
+            (first.function, second.function), self._symbols, self._no_alias, self._reassociate
+        )
+        _in_step(versions)
+        return versions.allowances
+
+
+def _in_step(versions: Versions) -> None:
+    """Prove each stretch, and again whenever less is known at its start."""
+    first, second = (function.graph.entry for function in versions.functions)
+    invariants, pending = {(first, second): Invariant()}, [(first, second)]
+    failures: list[NoProof] = []
+    while pending:
+        stretch = Stretch(versions, pending.pop(0), invariants)
+        try:
+            stretch.prove()
+        except NoProof as failure:
+            # That a loop is irregular is the cause only if the two then went out of step.
+            found = [*failures, *stretch.failures, failure]
+            raise next(
+                f for f in found if f.cause != "irregular" or found[-1].cause == "control"
+            ) from None
+        pending += [
+            p
+            for p, own in stretch.invariants.items()
+            if own != invariants.get(p) and p not in pending
+        ]
+        invariants, failures = stretch.invariants, failures + stretch.failures

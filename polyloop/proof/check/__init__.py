@@ -1,0 +1,1 @@
+"""The checks on which a proof rests."""

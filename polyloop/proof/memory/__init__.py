@@ -1,0 +1,1 @@
+"""Which store each load sees."""

@@ -1,0 +1,1 @@
+"""A stretch of code as terms over the iterations of its loops."""

@@ -1,0 +1,1 @@
+"""From a program to the plain code that a proof is about."""

@@ -1,0 +1,96 @@
+"""The LLVM IR of a program. That of C is made by clang's front end alone."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from polyloop.errors import InputError
+from polyloop.languages.c.read.flags import parse_flags
+from polyloop.languages.compiled.compiler import SECONDS, FrontEnd
+from polyloop.languages.llvm.text.binding import IRProgram
+from polyloop.languages.llvm.text.code import Instruction
+from polyloop.languages.llvm.text.layout import Layout
+from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.llvm.text.parse import parse_module
+from polyloop.proof.failure import NoProof
+from polyloop.proof.read.pragmas import Pragma, pragmas_in
+from polyloop.tree.program import Program
+
+_CLANG = FrontEnd("C for a proof", ("clang",), "PATH", "clang-22")
+_MEANING = re.compile(r"-f(no-)?(wrapv|strict-(overflow|aliasing)|trapv)")
+_LENIENT = ("-w", "-Wno-error=implicit-function-declaration", "-Wno-error=int-conversion")
+# The sanitizer spells out that a subscript stays in its row, and that a row has a length.
+_TO_IR = (
+    "-Xclang", "-disable-llvm-passes", "-g", "-fno-discard-value-names", "-ffp-contract=off",
+    "-fsanitize=array-bounds,vla-bound", "-fsanitize-trap=all", "-U_FORTIFY_SOURCE",
+    "-S", "-emit-llvm",
+)  # fmt: skip
+# Promises are often made only to gcc, or only with threads.
+_AS_GCC = ("-U__clang__", "-fgnuc-version=12", "-D_OPENMP=201511")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    program: Program
+    module: Module
+    pragmas: tuple[Pragma, ...] = field(default=())
+
+    @property
+    def is_c(self) -> bool:
+        return not isinstance(self.program, IRProgram)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.module)
+
+    def symbol(self, name: str) -> str:
+        return self.program.symbols.get(name, name) if isinstance(self.program, IRProgram) else name
+
+    def place(self, node: str) -> tuple[str, int]:
+        """The file and the line of a location in the debug information."""
+        debug = self.module.debug
+        location = debug.node(node)
+        file = debug.node(debug.node(location.get("scope")).get("file"))
+        return os.path.basename(file.get("filename", "")), int(location.get("line", 0))
+
+    def line(self, instruction: Instruction) -> str:
+        if isinstance(self.program, IRProgram):
+            return f"{self.program.path}:{self.program.origin(instruction.line).line}"
+        file, line = self.place(instruction.node("!dbg"))
+        is_own = file == self.program.path.name
+        return f"{self.program.path if is_own else file}:{line}" if line else ""
+
+
+def source_of(program: Program) -> Source:
+    if isinstance(program, IRProgram):
+        return Source(program, program.module)
+    try:
+        flags = parse_flags(program.flags)
+        if flags.unknown:
+            raise NoProof("flags", f"the flag {flags.unknown} is not understood")
+        kept = [flag[0] for flag in flags.flags if _MEANING.fullmatch(flag[0])]
+        words = [*flags.for_reading, *kept, *_LENIENT]
+        words += [] if any(re.fullmatch("-O[^0]*", word) for word in words) else ["-O1"]
+        done = _clang(program, *words, *_TO_IR)
+        if done.returncode:
+            said = re.search(r".*error: .*", done.stderr.decode(errors="replace"))
+            raise NoProof("reading", f"clang cannot compile {program.path}: {said and said[0]}")
+        texts = (_clang(program, *words, *view, "-E").stdout for view in ((), _AS_GCC))
+        found = (pragma for text in texts for pragma in pragmas_in(text.decode(errors="replace")))
+        module = parse_module(done.stdout, str(program.path))
+    except InputError as error:
+        raise NoProof("reading", str(error)) from None
+    return Source(program, module, tuple(dict.fromkeys(found)))
+
+
+def _clang(program: Program, *words: str) -> subprocess.CompletedProcess[bytes]:
+    """The two versions differ in the names of their files, which is no difference in meaning."""
+    name = program.path.name.replace("\\", "\\\\").replace('"', '\\"')
+    text = os.fsencode(f'#line 1 "{name}"\n') + program.source.removeprefix(b"\xef\xbb\xbf")
+    command = [*_CLANG.installed(program.path).words, "-x", "c", '-D__FILE__="source"']
+    command += ["-iquote", str(program.path.parent), *words, "-o-", "-"]
+    return subprocess.run(command, input=text, capture_output=True, timeout=SECONDS)
