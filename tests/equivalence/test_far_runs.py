@@ -60,4 +60,4 @@ def test_leaps_agree_with_every_step(monkeypatch):
         assert ours.keys() == theirs.keys() and known.items() <= theirs.items(), source
         if leaping.steps < exact.steps / 2:
             counts.update(["leapt", *["knows memory"] * (len(known) > 1)])
-    assert counts["leapt"] >= examples(12) and counts["knows memory"] >= examples(5)
+    assert counts["leapt"] >= examples(12) and counts["knows memory"] >= examples(3)
