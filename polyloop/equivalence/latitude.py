@@ -1,11 +1,13 @@
-"""What IR leaves to its compiler, so that a native run of it is only one of several right ones."""
+"""What a program leaves to its compiler and its callers, so that one run is one of several."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from polyloop.equivalence.stepped import reached
-from polyloop.languages.llvm.text.binding import FAST_MATH, IRProgram
+from polyloop.languages.llvm.text.binding import FAST_MATH, SOURCE_MARK, IRProgram
+from polyloop.measure.signature import find_function
+from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.tree.program import Program
@@ -40,6 +42,20 @@ def leaves_values_open(program: Program, name: str) -> bool:
         )
         for routine in _routines(program, name)
     )
+
+
+def unsized_pointers(program: Program, name: str) -> list[int]:
+    """The positions of the parameters whose declarations say nothing of how far they reach."""
+    if isinstance(program, IRProgram):
+        is_fortran = "Fortran" in program.module.debug.unit.get("language", "")
+        if is_fortran or SOURCE_MARK not in program.module.metadata:
+            return [] if is_fortran else list(range(len(program.routine(name).parameters)))
+    return [
+        at
+        for at, symbol in enumerate(find_function(program, name).parameters)
+        if isinstance(symbol.type, Pointer) and isinstance(symbol.type.target, Int | Float)
+        if not isinstance(symbol.declared, ArrayOf)
+    ]
 
 
 def _routines(program: Program, name: str) -> Iterator[Routine]:

@@ -13,7 +13,7 @@ from polyloop.measure.image import MAX_BYTES, Trial, make_image, size_parameters
 from polyloop.measure.layout import NoSuchInput
 from polyloop.measure.overlaps import basic_overlaps
 from polyloop.measure.shrinking import shrunk, simpler_trials
-from polyloop.measure.values import Recipe
+from polyloop.measure.values import Recipe, Sprinkle
 from polyloop.measure.ventures import STEPS, estimated_iterations
 from polyloop.measure.versions import Versions
 
@@ -78,6 +78,8 @@ class NativeSearch:
         """Other data at the same sizes, and overlaps."""
         recipes: list[Recipe] = ["ties"] if self.terms.reassociate else ["signed", "ties"]
         yield from (replace(trial, recipe=recipe) for recipe in recipes)
+        # A recurrence on ones neither forgets its start nor overflows.
+        yield replace(trial, sprinkle=Sprinkle((1,), 1))
         if not (self.terms.no_alias or self.signature.promises):
             with suppress(NoSuchInput):
                 image = make_image(self.signature, trial, {}, VENTURE_BYTES // 4)

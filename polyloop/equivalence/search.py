@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from polyloop.equivalence.distant import DistantSearch
-from polyloop.equivalence.latitude import leaves_values_open, may_round_otherwise, runs_natively
+from polyloop.equivalence.latitude import leaves_values_open, may_round_otherwise, runs_natively, unsized_pointers
+from polyloop.equivalence.footprints import overrun
 from polyloop.equivalence.native import NativeSearch
 from polyloop.equivalence.results import Seen, Suspect
 from polyloop.equivalence.stepped import SteppedSearch
@@ -89,7 +90,8 @@ class Search:
                 other = stepped.usual(suspects)
                 seen = _better(seen, other)
             if seen.outcome != "different":
-                seen = DistantSearch(stepped).among(large) or seen
+                short = overrun(stepped, suspects, unsized_pointers(self.first, name))
+                seen = short or DistantSearch(stepped).among(large) or seen
         if native and large and seen.outcome != "different":
             seen = native.at_length(large) or seen
         if large and seen.outcome != "different":

@@ -176,6 +176,16 @@ def test_code_that_calls_what_is_not_defined_is_interpreted(monkeypatch):
     assert found["wrong"].note.startswith("with %n = 3, an argument at the call of note is 2")
 
 
+def test_a_read_whose_value_is_dropped_can_be_out_of_bounds(monkeypatch):
+    monkeypatch.setattr(verify, "EFFORT", 0)
+    first = "void %s(int n, int *restrict a, int %s) { for (int i = 0; i < n; i++) a[i] = b[0]; }"
+    second = first.replace("{", "{ int t = b[0];").replace("= b[0]; }", "= t; }")
+    forms = ("plain", "*restrict b"), ("sized", "b[restrict 1]")
+    found = judged(*("".join(text % form for form in forms) for text in (first, second)))
+    assert found["sized"].outcome == "tested"
+    assert found["plain"].note.startswith("with %n = 0, and arrays as short as the first version")
+
+
 SUM = "long f(long n, int *A) { long s = 0; for (long i = 0; i < n; i++) %s return s; }"
 
 
