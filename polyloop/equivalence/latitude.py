@@ -10,6 +10,7 @@ from polyloop.measure.signature import find_function
 from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
+from polyloop.languages.llvm.text.module import Module
 from polyloop.tree.program import Program
 
 _ROUNDING = FAST_MATH - {"nnan", "ninf"}
@@ -42,6 +43,21 @@ def leaves_values_open(program: Program, name: str) -> bool:
         )
         for routine in _routines(program, name)
     )
+
+
+def recast_variable(first: Module, second: Module, symbol: str) -> str:
+    """One that only the file can see, and that the second has dropped, retyped or made constant.
+
+    That is right if the rest of the file allows it, so no run may give it contents at will.
+    """
+    words = {word for routine in reached(first, symbol) for word in routine.words()}
+    for name, old in first.globals.items():
+        is_own = first.definitions[name].startswith(("internal ", "private "))
+        if is_own and name in words and not old.constant:
+            new = second.globals.get(name)
+            if not new or new.constant or new.type != old.type:
+                return name
+    return ""
 
 
 def unsized_pointers(program: Program, name: str) -> list[int]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from polyloop.equivalence.distant import DistantSearch
-from polyloop.equivalence.latitude import leaves_values_open, may_round_otherwise, runs_natively, unsized_pointers
+from polyloop.equivalence.latitude import leaves_values_open, may_round_otherwise, recast_variable, runs_natively, unsized_pointers
 from polyloop.equivalence.footprints import overrun
 from polyloop.equivalence.native import NativeSearch
 from polyloop.equivalence.results import Seen, Suspect
@@ -20,6 +20,8 @@ from polyloop.measure.build import find_compiler
 from polyloop.measure.signature import edited, signature_of
 from polyloop.measure.verify import brief, full_terms
 from polyloop.measure.versions import Versions, both_started
+from polyloop.proof.failure import NoProof
+from polyloop.proof.read.source import source_of
 from polyloop.proof.prover import Attempt
 from polyloop.tree.program import Program
 
@@ -68,6 +70,10 @@ class Search:
         name = attempt.function
         suspects = [_plain(suspect) for suspect in attempt.suspects[:SUSPECTS]]
         loose = self.reassociate or may_round_otherwise(self.first, name)
+        signature = signature_of(self.first, name, self.second)
+        own = self._stepped(name, loose) if signature.globals else None
+        if own and (variable := recast_variable(own.first, own.second, own.symbol)):
+            return Seen("untested", f"the two keep the file's own {variable} in different ways")
         if isinstance(versions, str):
             native, seen, large = None, Seen("untested", versions), suspects
         else:
@@ -76,7 +82,7 @@ class Search:
                 # The proof met a limit of its own, which is no sign of a fault.
                 fewer = replace(terms, effort=terms.effort // 4, iterations=terms.iterations // 10)
                 terms = fewer if is_alone or name in self._edited else brief(terms)
-            native = NativeSearch(versions, signature_of(self.first, name, self.second), terms)
+            native = NativeSearch(versions, signature, terms)
             found, large = native.among(suspects)
             seen = found or native.usual()
         if seen.outcome == "different":
@@ -105,10 +111,10 @@ class Search:
 
     @cached_property
     def _modules(self) -> tuple[Module, Module] | None:
-        first, second = self.first, self.second
-        if isinstance(first, IRProgram) and isinstance(second, IRProgram):
-            return first.module, second.module
-        return None
+        try:
+            return source_of(self.first).module, source_of(self.second).module
+        except NoProof:
+            return None
 
     def _stepped(self, name: str, loose: bool) -> SteppedSearch | None:
         symbol = self.first.symbols[name] if isinstance(self.first, IRProgram) else name

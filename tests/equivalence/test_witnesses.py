@@ -186,6 +186,11 @@ def test_a_read_whose_value_is_dropped_can_be_out_of_bounds(monkeypatch):
     assert found["plain"].note.startswith("with %n = 0, and arrays as short as the first version")
 
 
+def test_a_variable_of_the_file_may_be_made_constant():
+    first = "static int k = 3; int f(int x) { return k * x; }"
+    assert judged(first, first.replace("static", "static const"))["f"].outcome == "untested"
+
+
 SUM = "long f(long n, int *A) { long s = 0; for (long i = 0; i < n; i++) %s return s; }"
 
 
