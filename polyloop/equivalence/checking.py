@@ -28,7 +28,8 @@ class Checked:
         return bool(self.tests or (is_open and self.proof))
 
     def __str__(self) -> str:
-        tests, names = self.tests, ", ".join(judgement.function for judgement in self.proof)
+        tests = self.tests
+        names = ", ".join(f"{j.function} ({j.note})" if j.note else j.function for j in self.proof)
         if not self.proof:
             return "\n".join(
                 [

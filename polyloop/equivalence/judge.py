@@ -72,7 +72,6 @@ def attempted(
                     report(f"{len(done)} of {len(functions)} proofs tried")
         except Internal as error:
             done += [
-                Attempt(name, False, str(error), "internal error")
-                for name in functions[len(done) :][:1]
+                Attempt(name, False, str(error), "internal") for name in functions[len(done) :][:1]
             ]
     return done

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from polyloop.equivalence.stepped import reached
 from polyloop.languages.llvm.text.binding import FAST_MATH, SOURCE_MARK, IRProgram
-from polyloop.measure.signature import find_function
-from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
+from polyloop.measure.signature import find_function
 from polyloop.tree.program import Program
+from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 
 _ROUNDING = FAST_MATH - {"nnan", "ninf"}
 # These start from an open value as a matter of course, and then fill it in.

@@ -27,7 +27,8 @@ class Seen(NamedTuple):
 class Judgement:
     """Of one function. With neither proof nor witness, it is `tested` if the runs agree.
 
-    `note` has the witness, or what stood in the way. `cause` is the kind of the proof's obstacle.
+    `note` has the witness, what stood in the way, or what a proof took for granted.
+    `cause` is the kind of the proof's obstacle.
     """
 
     function: str

@@ -8,8 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from polyloop.equivalence.distant import DistantSearch
-from polyloop.equivalence.latitude import leaves_values_open, may_round_otherwise, recast_variable, runs_natively, unsized_pointers
 from polyloop.equivalence.footprints import overrun
+from polyloop.equivalence.latitude import (
+    leaves_values_open,
+    may_round_otherwise,
+    recast_variable,
+    runs_natively,
+    unsized_pointers,
+)
 from polyloop.equivalence.native import NativeSearch
 from polyloop.equivalence.results import Seen, Suspect
 from polyloop.equivalence.stepped import SteppedSearch
@@ -21,8 +27,8 @@ from polyloop.measure.signature import edited, signature_of
 from polyloop.measure.verify import brief, full_terms
 from polyloop.measure.versions import Versions, both_started
 from polyloop.proof.failure import NoProof
-from polyloop.proof.read.source import source_of
 from polyloop.proof.prover import Attempt
+from polyloop.proof.read.source import source_of
 from polyloop.tree.program import Program
 
 SUSPECTS = 6

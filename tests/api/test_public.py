@@ -11,7 +11,7 @@ from snippets import nest_of
 import polyloop
 
 ROOT = Path(__file__).parents[2]
-PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules"
+PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", "prove"
 
 
 def test_the_public_names():

@@ -118,7 +118,9 @@ def test_a_proof_stands_in_for_tests_but_never_against_them(
     liar, monkeypatch, file, is_proved, status, words
 ):
     def attempts(first, second, functions, **_):
-        return (prover.Attempt(name, is_proved, "too hard") for name in functions)
+        return (
+            prover.Attempt(name, is_proved, "" if is_proved else "too hard") for name in functions
+        )
 
     monkeypatch.setattr(prover, "attempts", attempts)
     Path("src/trap.c").write_text(TRAPPING)

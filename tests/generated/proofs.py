@@ -15,7 +15,7 @@ def second_opinion(source, code, flags, permissions, runs_agree):
     [attempt] = attempted(first, second, ["f"], *allowed, lambda _: None)
     if attempt.proved:
         return "proof: proved", "" if runs_agree else "proved, but the runs differ"
-    if attempt.cause == "internal error":
+    if attempt.cause == "internal":
         return f"proof: {attempt.cause}", attempt.note
     if attempt.suspects and runs_agree:
         [seen] = Search(first, second, *allowed, None, lambda _: None).of([attempt])
