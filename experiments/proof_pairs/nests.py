@@ -17,10 +17,10 @@ def sketched(random: Random) -> str:
     """A nest as `converge` draws them. Its arrays may become parameters, and its bounds `n`."""
     sketch = generate(random.getrandbits(32), 0, varied=True)
     sketch = replace(sketch, element=random.choice(ELEMENTS))
+    text = to_c(sketch)
     if random.random() < 0.5:
-        loops = tuple(replace(loop, limit=loop.limit or "n") for loop in sketch.loops)
-        sketch = replace(sketch, loops=loops)
-    text, storage = to_c(sketch), random.choice(("global", "restrict ", ""))
+        text = re.sub(r" < \d+;", " < n;", text).replace("(void)", f"({sketch.counter} n)")
+    storage = random.choice(("global", "restrict ", ""))
     if storage == "global":
         return text
     arrays, function = text.split("\n", 1)

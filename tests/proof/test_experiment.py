@@ -6,7 +6,7 @@ from itertools import islice
 from random import Random
 
 import pytest
-from proof_pairs import emitted, judging, mutants, passes, written
+from proof_pairs import emitted, judging, mutants, nests, passes, written
 from proof_pairs.pair import load
 from proof_pairs.report import report
 
@@ -31,6 +31,12 @@ def test_a_mutant_of_each_kind_is_found():
             if first.verify(second, mutant.function).outcome == "different":
                 left.remove(mutant.group)
     assert not left
+
+
+@pytest.mark.parametrize("generator", nests.GENERATORS.values())
+def test_generated_nests_build(generator):
+    random = Random(0)
+    assert all(mutants.builds(generator(random)) for _ in range(8))
 
 
 @pytest.mark.skipif(not (shutil.which("opt-22") and shutil.which("clang-22")), reason="no LLVM 22")
