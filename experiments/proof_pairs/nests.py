@@ -6,9 +6,9 @@ from random import Random
 
 from auditing import generated_swaps
 from generated.nests import Writer
-from polyloop.sketch.printing import to_c
 
-from polyloop.sketch.drawing import generate
+from polyloop.sketch.c import to_c
+from polyloop.sketch.regular import generate
 
 ELEMENTS = ("double", "double", "float", "int", "unsigned")
 
