@@ -21,3 +21,9 @@ def test_it_is_not_proved(pair):
     found = attempt(pair)
     assert not found.proved, pair.made
     assert found.cause and found.note
+
+
+@each("equal")
+def test_it_is_proved(pair):
+    found = attempt(pair)
+    assert found.proved, found.note
