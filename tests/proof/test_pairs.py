@@ -1,9 +1,13 @@
 """The pairs in `pairs/`. `experiments/proof_pairs/written.py` describes their form."""
 
+import shutil
+
 import pytest
 from proof_pairs.written import written
 
 from polyloop.proof.prover import attempts
+
+pytestmark = pytest.mark.skipif(not shutil.which("clang-22"), reason="no clang-22")
 
 
 def each(kind):
