@@ -32,6 +32,7 @@ GUESSING_STEPS = 200_000
 """For those on sizes that only the constants and the types of the code suggest."""
 
 TRACKED = 48
+_TESTS = ("icmp", "srem", "urem")
 _BEYOND_TESTS = 1 << 17
 _PARTLY = (
     "too large to run whole: the interpreter ran the iterations around it, on data that is zero "
@@ -125,9 +126,9 @@ class DistantSearch:
 
 
 def _limits(module: Module, symbol: str) -> tuple[set[int], set[tuple[str, int]]]:
-    """The large numbers that it compares with, and the widths that it computes in."""
+    """The large numbers that it compares with or divides by, and the widths that it computes in."""
     code = [i for routine in reached(module, symbol) for i in routine.instructions()]
-    numbers = (integer_value(v) for i in code if i.opcode == "icmp" for v in i.op.values)
+    numbers = (integer_value(v) for i in code if i.opcode in _TESTS for v in i.op.values)
     widths = {(i.opcode, bits_of(i.type)) for i in code if i.opcode in ("add", "mul", "trunc")}
     return {number for number in numbers if number and number > _BEYOND_TESTS}, widths
 

@@ -16,7 +16,7 @@ from typing import Any
 from polyloop.interpret.arithmetic import INTRINSICS, signed
 from polyloop.languages.llvm.read.effects import is_marker
 from polyloop.languages.llvm.text.code import Instruction, Routine
-from polyloop.languages.llvm.text.ops import PURE
+from polyloop.languages.llvm.text.ops import PURE, integer_value
 from polyloop.languages.llvm.text.syntax import bits_of
 
 Values = Mapping[str, Any]
@@ -26,6 +26,7 @@ Turn = list[tuple[str, Values]]
 MARK = "mark"
 """Among a block's values, anything else that must be equal in two turns for them to be alike."""
 
+_DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _EXTREMES = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.")
 _PURE_CALLS = tuple(f"llvm.{name}." for name in INTRINSICS)
 _SAME, _LINEAR, _OTHER = 0, 1, 2
@@ -115,6 +116,9 @@ def _measures(routine: Routine, turn: Turn, degrees: Mapping[str, int]) -> Itera
             if degrees[result] == _LINEAR:
                 yield value
                 yield signed(value, bits_of(kind)) if isinstance(value, int) else 0
+            if made and degrees[result] == _LINEAR and made.opcode in ("sdiv", "srem"):
+                dividend = values.get(made.op.values[0])
+                yield None if dividend is None else dividend >> bits_of(kind) - 1
             if made and _chooses(made) and _highest(made, degrees) == _LINEAR:
                 a, b = (values.get(o.value, values.get(str(o))) for o in made.op.operands)
                 if value is not None and isinstance(a, int):
@@ -161,13 +165,21 @@ def _degrees(
         opcode, used = instruction.opcode, _highest(instruction, degrees)
         if memory := instruction.access:
             is_safe = degrees.get(memory.address, _SAME) < _OTHER
-        elif opcode in ("br", "switch") or "div" in opcode or "rem" in opcode:
-            is_safe = used == _SAME or opcode[0] == "f"
+        elif opcode in ("br", "switch"):
+            is_safe = used == _SAME
+        elif opcode in _DIVISIONS:
+            is_safe = degrees[instruction.result or ""] < _OTHER
         else:
             is_safe = is_pure(instruction)
         if not is_safe:
             return None
     return degrees
+
+
+def _is_mask(instruction: Instruction) -> bool:
+    """Whether it takes the remainder by a power of two, or takes that away."""
+    mask = integer_value(instruction.op.values[1]) if instruction.opcode == "and" else None
+    return mask is not None and (mask + 1 if mask >= 0 else -mask).bit_count() == 1
 
 
 def _highest(instruction: Instruction, degrees: Mapping[str, int]) -> int:
@@ -184,8 +196,9 @@ def _degree(instruction: Instruction, degrees: Mapping[str, int], loads_repeat: 
         return _OTHER
     if opcode in _SUMS or _chooses(instruction):
         return _SAME if opcode == "icmp" else _LINEAR
-    if opcode in ("mul", "shl", "select"):
+    # A quotient that is on a line at both ends leaves a linear remainder, which stays in its range.
+    if opcode in ("mul", "select", "shl", "lshr", "ashr", *_DIVISIONS) or _is_mask(instruction):
         own = [degrees.get(value, _SAME) for value in instruction.op.values]
-        fixed = {"mul": min(own), "shl": own[1], "select": own[0]}[opcode]
+        fixed = {"mul": min(own), "select": own[0]}.get(opcode, own[1])
         return _LINEAR if fixed == _SAME else _OTHER
     return _OTHER

@@ -35,6 +35,8 @@ def simpler_trials(trial: Trial) -> Iterator[Trial]:
         replace(trial, initial=False) if trial.sizes else trial,
     )
     yield from (other for other in plain if other != trial)
+    if trial.sprinkle and trial.sprinkle.share < 1:
+        yield replace(trial, sprinkle=replace(trial.sprinkle, share=1))
     yield from (replace(trial, sizes=sizes) for sizes in smaller_sizes(dict(trial.sizes)))
     if (overlap := trial.overlap) and overlap.cell:
         for cells in _smaller(overlap.shift // overlap.cell):

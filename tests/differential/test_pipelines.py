@@ -6,12 +6,14 @@ from collections import Counter
 
 import pytest
 from generated.batches import WANTED, run_batch
+from generated.proofs import second_opinion
 from running import STRICT, examples, output_of
 from snippets import nest_of
 
 import polyloop
 from polyloop import limits, processes
 from polyloop.nest import budget
+from polyloop.proof import prover
 
 COMPILERS = tuple(filter(shutil.which, ("gcc", "clang-22")))
 
@@ -26,7 +28,8 @@ def test_random_pipelines_compute_the_same(monkeypatch):
     counts, missing = Counter(), [*WANTED, *(f"build: {name}" for name in COMPILERS)]
     for done in range(examples(18) + 12):
         # Waiting for chance to bring the last few would take half as long again.
-        outcome = run_batch(first + done, 12, COMPILERS, missing if done >= examples(14) else ())
+        sought, proofs = missing if done >= examples(14) else (), int(done < examples(3))
+        outcome = run_batch(first + done, 12, COMPILERS, sought, proofs)
         assert not outcome.faults, outcome.faults[0]
         assert not outcome.warnings, outcome.warnings[0]
         counts += outcome.counts
@@ -35,6 +38,19 @@ def test_random_pipelines_compute_the_same(monkeypatch):
             break
     assert not missing
     assert counts["ran"] >= examples(150) and counts["warnings: none"] >= examples(120)
+    assert counts["proof: proved"] or "clang-22" not in COMPILERS
+
+
+def test_the_two_oracles_are_held_against_each_other(monkeypatch):
+    first = "void f(int n, int *a) { for (int i = 0; i < n; i++) a[i] = 1; }"
+    second = first.replace("= 1", "= 1 + (i == 4096)")
+
+    def opinion(runs_agree, *attempt):
+        monkeypatch.setattr(prover, "attempts", lambda *_, **__: [prover.Attempt("f", *attempt)])
+        return second_opinion(first, second, (), {}, runs_agree)[1]
+
+    assert opinion(False, True) == "proved, but the runs differ"
+    assert "has a witness with n=4097" in opinion(True, False, "", "values", ({"n": 4097},))
 
 
 def test_a_counter_that_cancels_is_not_named_before_its_loop():

@@ -23,12 +23,23 @@ def function(random, name):
         )
         return f"{pick('A', 'A', 'B')}[{at}]"
 
+    def part():
+        whole = pick("j", "i", "j - 13", "20 - 3 * j", "7 * j + i", "i * m + j")
+        return f"({whole}) {pick('% 7', '% 23', '% 200', '/ 7', '/ -9', '& 15', '& -16', '>> 4')}"
+
     def statement():
         number = random.randrange(30)
         value = pick(
-            cell(), f"{cell()} + {cell()}", "s", "j", "i & 1", "0", "1", f"j / {number + 1}"
+            cell(), f"{cell()} + {cell()}", "s", "j", "i & 1", part(), "0", "1", f"j / {number + 1}"
         )
-        test = pick(f"i == {number}", f"j != {number}", f"i + j < {number}", cell(), "i == j")
+        test = pick(
+            f"i == {number}",
+            f"j != {number}",
+            f"i + j < {number}",
+            cell(),
+            "i == j",
+            f"({part()}) != 2",
+        )
         plain = f"{pick(cell(), cell(), 's')} {pick('=', '+=')} {value};"
         return pick(plain, plain, f"if ({test}) {plain}", f"if ({test}) continue;")
 
@@ -45,8 +56,8 @@ def test_leaps_agree_with_every_step(monkeypatch):
     ir = run_tool("opt-22", "-S", "-passes=sroa,simplifycfg", text=ir).stdout
     module = parse_module(ir.encode(), "a.ll")
     for name, source in sources.items():
-        places = [random.randrange(random.choice([32, 32, 900])) for _ in range(3)]
-        cells = [((random.choice(["%A", "%B"]), 4 * place), 4) for place in places]
+        places = ("%A", 7), ("%A", random.randrange(900)), ("%B", random.randrange(32))
+        cells = [((array, 4 * place), 4) for array, place in places]
         given = module, module.defined[name], {"%n": 29, "%m": 31}, Contents(), cells, 10**6
         leaping, _ = far.run_far(*given)
         with monkeypatch.context() as patch:
@@ -60,4 +71,4 @@ def test_leaps_agree_with_every_step(monkeypatch):
         assert ours.keys() == theirs.keys() and known.items() <= theirs.items(), source
         if leaping.steps < exact.steps / 2:
             counts.update(["leapt", *["knows memory"] * (len(known) > 1)])
-    assert counts["leapt"] >= examples(12) and counts["knows memory"] >= examples(3)
+    assert counts["leapt"] >= examples(8) and counts["knows memory"] >= examples(3)

@@ -197,7 +197,7 @@ SUM = "long f(long n, int *A) { long s = 0; for (long i = 0; i < n; i++) %s retu
 @pytest.mark.parametrize(
     ("form", "first", "second", "size"),
     [
-        (LINE, "A[i] += B[i];", "if (i != 1000000007) A[i] += B[i];", 1000000008),
+        (LINE, "A[i] += B[i];", "if (i % 1000000009 != 1000000007) A[i] += B[i];", 1000000008),
         (LINE, "A[i] += B[i];", "if (i != 1000000007) A[i] += B[i]; else A[i] = B[i] + A[i];", 0),
         (SUM, "s += A[i];", "s += i == 999999999 ? 0 : A[i];", 1000000000),
         (SQUARE, "A[i * n + j] = B[j];", "A[(unsigned)(i * n + j)] = B[j];", 65537),
