@@ -61,7 +61,7 @@ class Asked:
 class _Swap:
     """`places` has the old place of each loop in the new order.
 
-    The miss is in the model `part`, which has its two `orders` under these names.
+    The miss is in the model `part`, and `orders` has what `permute` needs for its two orders.
     """
 
     places: Sequence[int]
@@ -70,7 +70,7 @@ class _Swap:
     speedup: float | None = None
     miss: Miss | None = None
     part: int = 0
-    orders: tuple[tuple[str, ...], ...] = ()
+    orders: Sequence[Sequence[str]] = ()
 
 
 class FunctionAudit:
@@ -147,12 +147,14 @@ class FunctionAudit:
         loops = [loop for loop in self._routine.graph.loops if loop.header in outermost]
         lines = {self._routine.blocks[loop.header].line for loop in loops}
         subject = Subject(self._accesses, loops, {}, [n for n in models if n.line in lines])
-        named = (subject.loops_of(nest).items() for nest in subject.nests[::-1])
-        names = {loop: name for own in named for name, loop in own}
-        names = {loop: names.get(loop, loop.header) for loop in loops}
+        known = dict(
+            pair for nest in subject.nests[::-1] for pair in subject.names_in(nest).items()
+        )
+        names: dict[NaturalLoop, str] = {}
         for loop in loops:
-            if (counter := self._places.counter(loop)) and counter not in names.values():
-                names[loop] = counter
+            counter = self._places.counter(loop)
+            is_free = counter not in (None, *map(names.get, loop.outwards()))
+            names[loop] = counter if counter and is_free else known.get(loop, loop.header)
         return replace(subject, names=names) if subject.nests else None
 
     def _analyses(self, subjects: Sequence[Subject], excuse: str = "") -> list[_Analyses]:
@@ -261,12 +263,13 @@ class FunctionAudit:
         found = or_reason(lambda: cause_of(subject, better, run, self._said, self._places))
         cause: Cause = "dependence" if isinstance(found, str) else found[0]
         why = f"it sees a dependence, and {found}" if isinstance(found, str) else found[1]
-        loops = subject.loops_of(subject.nests[part])
-        left = tuple(sorted(best.names, key=lambda name: order.index(loops[name])))
-        line = self._places.loop_line(min(map(loops.__getitem__, left), key=lambda o: o.depth))
-        old, new = (tuple(subject.names[loops[n]] for n in own) for own in (left, best.names))
+        orders = [loop for loop in order if loop in best.ranked], list(best.ranked)
+        old, new = (tuple(map(subject.names.__getitem__, own)) for own in orders)
+        line = self._places.loop_line(min(best.ranked, key=lambda loop: loop.depth))
         miss = Miss(line, old, new, best.gain, best.guarded, cause, why)
-        swap = replace(swap, miss=miss, part=part, orders=(left, best.names))
+        given = [loop for loop in subject.loops if loop in best.ranked]
+        steps = [[] if own == given else subject.spelt(subject.nests[part], own) for own in orders]
+        swap = replace(swap, miss=miss, part=part, orders=steps)
         return replace(swap, verdict="missed", note=f"{miss}. LLVM: {why}")
 
     def _merit(self, subject: Subject, order: Order, nest: Nest, ranking: Ranking) -> Merit | str:

@@ -15,14 +15,15 @@ from polyloop.measure.timing import speedup
 from polyloop.tree.program import Program
 
 
-def of_orders(nest: Nest, orders: Sequence[tuple[str, ...]], sizes: Mapping[str, int]) -> Measured:
-    """The function with polyloop's own code for the second order, against the first."""
+def of_orders(nest: Nest, orders: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> Measured:
+    """The function with polyloop's own code for the second order, against the first.
+
+    An empty order is the given one.
+    """
     try:
         program = nest._source.program
         left, better = (
-            program
-            if tuple(nest.order) == order
-            else read_llvm(program.path, (), nest.permute(*order).code())
+            read_llvm(program.path, (), nest.permute(*order).code()) if order else program
             for order in orders
         )
         return _timed(left, better, nest.function, sizes)

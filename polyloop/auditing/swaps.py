@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 
 import islpy as isl
@@ -17,7 +18,7 @@ from polyloop.errors import PolyloopError, Refused
 from polyloop.interpret.interpreter import Inputs
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.ops import PURE
-from polyloop.nest import sets
+from polyloop.nest import schedule, sets
 from polyloop.nest.budget import budget
 from polyloop.search.orders.drivers import Ranked
 
@@ -31,12 +32,12 @@ _MOST_WITNESSES = 8
 class Merit:
     """LLVM's order has a `speedup` over the given one, and `better` a `gain` over LLVM's.
 
-    `names` are the model's for the loops that it ranks. A `guarded` order needs a run-time test.
+    `ranked` has those of its loops that were weighed. A `guarded` order needs a run-time test.
     """
 
     speedup: float
     better: Order | None = None
-    names: tuple[str, ...] = ()
+    ranked: tuple[NaturalLoop, ...] = ()
     gain: float = 1.0
     guarded: bool = False
 
@@ -54,11 +55,20 @@ class Subject:
     def sites(self) -> list[Site]:
         return [site for site in self.accesses.sites if site.loops[:1] == (self.loops[0],)]
 
-    def loops_of(self, nest: Nest) -> dict[str, NaturalLoop]:
-        """By the names that this model has for them."""
-        at = {self.accesses.routine.blocks[loop.header].line: loop for loop in self.loops}
+    @cached_property
+    def _by_line(self) -> dict[int, NaturalLoop]:
+        return {self.accesses.routine.blocks[loop.header].line: loop for loop in self.loops}
+
+    def names_in(self, nest: Nest) -> dict[NaturalLoop, str]:
+        """What this model calls its loops. Several may have one name."""
         pairs = zip(nest.loops, nest._source.loops(), strict=True)
-        return {name: at[loop.origin.line] for name, (loop, _) in pairs if loop.origin.line in at}
+        lines = ((name, loop.origin.line) for name, (loop, _) in pairs)
+        return {self._by_line[line]: name for name, line in lines if line in self._by_line}
+
+    def spelt(self, nest: Nest, loops: Order) -> list[str]:
+        """As a pass on this model takes them."""
+        names, blocks = self.names_in(nest), self.accesses.routine.blocks
+        return [f"{names[loop]}@{blocks[loop.header].line}" for loop in loops]
 
     def _reversals(self, order: Order) -> Iterator[tuple[Meeting, isl.Set] | None]:
         """For each pair with a store, the differences whose sign the order would change."""
@@ -90,14 +100,12 @@ class Subject:
         """On all inputs, with no test at run time. False is for a reversed pair of accesses."""
         moved = [new for old, new in zip(self.loops, order, strict=True) if old is not new]
         models = (nest for nest in self.nests if nest.modelled)
-        model = next((nest for nest in models if {*moved} <= {*self.loops_of(nest).values()}), None)
+        model = next((nest for nest in models if {*moved} <= {*self.names_in(nest)}), None)
         with suppress(PolyloopError), budget():
             if model is None:
                 return None
             if model.statements:
-                names = {loop: name for name, loop in self.loops_of(model).items()}
-                blocks = self.accesses.routine.blocks
-                model.permute(*(f"{names[o]}@{blocks[o.header].line}" for o in moved))
+                model.permute(*self.spelt(model, moved))
             found = list(self._reversals(order)) if model.assumptions else []
             for meeting, deltas in filter(None, found):
                 if not meeting.deltas(meeting.sure).is_disjoint(deltas):
@@ -127,30 +135,35 @@ class Subject:
 
         A text says why that cannot be told.
         """
-        loops = self.loops_of(nest)
-        names = {loop: name for name, loop in loops.items()}
+        placement = schedule.deepest(nest._model)
+        counters = [band.counter for band in placement.bands] if placement else []
+        chain = {c.name: self._by_line.get(c.origin.line) for c in counters}
+        if len(chain) < len(counters):
+            return "two of its loops have one name"
+        # A loop that stands for a call, such as one of `memset`, is not LLVM's to move.
+        fixed = {at: name for at, (name, loop) in enumerate(chain.items()) if loop is None}
+        orders = {
+            tuple(filter(None, map(chain.get, entry.order))): entry
+            for entry in ranked
+            if all(entry.order[at] == name for at, name in fixed.items())
+        }
 
         def cost(order: Order) -> float | None:
-            listed = [names.get(loop) for loop in order]
-            return next(
-                (r.cost for r in ranked if [n for n in listed if n in r.order] == [*r.order]), None
-            )
+            entry = orders.get(tuple(loop for loop in order if loop in chain.values()))
+            return entry.cost if entry else None
 
         if not (own := cost(order)):
             return "the order that LLVM leaves has no cost"
         found = Merit((cost(self.loops) or own) / own)
-        for rival in ranked:
-            if not (rival.legal and rival.cost and own / rival.cost >= GAIN):
-                continue
-            if not set(rival.order) <= {*loops}:
-                return "the loops of a cheaper order cannot be found in the IR"
-            chosen = iter(loops[name] for name in rival.order)
-            new = [next(chosen) if names.get(o) in rival.order else o for o in self.loops]
-            is_legal = new == self.loops or self.is_legal(new)
-            if is_legal or not found.better:
-                found = Merit(found.speedup, new, rival.order, own / rival.cost, not is_legal)
-            if is_legal:
-                break
+        for loops, rival in orders.items():
+            if rival.legal and rival.cost and own / rival.cost >= GAIN:
+                chosen = iter(loops)
+                new = [next(chosen) if loop in loops else loop for loop in self.loops]
+                is_legal = new == self.loops or self.is_legal(new)
+                if is_legal or not found.better:
+                    found = Merit(found.speedup, new, loops, own / rival.cost, not is_legal)
+                if is_legal:
+                    break
         return found
 
 

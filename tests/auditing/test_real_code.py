@@ -80,6 +80,20 @@ def test_the_rule_that_said_no_is_named():
     assert (nest.miss.cause, nest.miss.why) == ("profit", "its rule `vectorize` said no")
 
 
+def test_loops_of_one_name_are_told_apart_and_a_miss_is_timed():
+    source = """double A[900][900], x[900];
+    void good(void) {
+      for (long t = 0; t < 200; t++) {
+        for (long j = 0; j < 200; j++) for (long k = 0; k < 200; k++) A[j][k] = A[j][k] * x[j] + t;
+        for (long j = 0; j < 200; j++) x[j] = A[199 - j][j];
+      }
+    }
+    void bad(void) { for (long i = 0; i < 200; i++) for (long j = 0; j <= i; j++) A[j][i] *= 2; }"""
+    good, bad = polyloop.audit(polyloop.read("a.c", source=source), "opt-22", time=True)
+    assert (good.loops, good.interchange) == (("t", "j", "k", "j"), "right")
+    assert bad.miss.order == ("j", "i") and bad.miss.measured.ratio > 0
+
+
 def test_large_nests_keep_the_pairs_with_a_store(monkeypatch):
     monkeypatch.setattr(function, "_FEW_PAIRS", 2)
     source = "void f(int *a) { for (long i = 0; i < 900; i++) a[i] = a[i + 900] + a[i + 1800] * a[i + 2700]; }"
