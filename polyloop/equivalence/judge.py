@@ -44,7 +44,9 @@ def judged(
 
             search = Search(first, second, no_alias, reassociate, compiler, report)
             for a, seen in zip(failed, search.of(failed), strict=True):
-                note = seen.note if seen.outcome == "different" else f"{a.note}; {seen.note}"
+                obstacle, newline, advice = a.note.partition("\n")
+                note = f"{obstacle}; {seen.note}{newline}{advice}"
+                note = seen.note if seen.outcome == "different" else note
                 found[a.function] = Judgement(a.function, seen.outcome, note, a.cause)
     return [found[name] for name in functions]
 

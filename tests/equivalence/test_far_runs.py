@@ -21,7 +21,7 @@ def function(random, name):
         at = pick(
             "i", "j", "i * m + j", "j * n + i", "i + j", "7", "j + 1", "(unsigned char)(9 * j)"
         )
-        return f"{pick('A', 'A', 'B')}[{at}]"
+        return f"{pick('A', 'A', 'B')}[{pick(at, 'i * m + j', at, 'j * n + i')}]"
 
     def part():
         whole = pick("j", "i", "j - 13", "20 - 3 * j", "7 * j + i", "i * m + j")
