@@ -198,6 +198,8 @@ class Instructions:
         if routine := machine.module.defined.get(callee):
             if any("byval" in parameter.attributes for parameter in routine.parameters):
                 raise Unsure(f"cannot pass a structure to `{callee}`")
+            if lanes.is_vector(kind):
+                return lambda *given: list(machine.call(routine, list(given)))
             return lambda *given: next(iter(machine.call(routine, list(given))), None)
         if callee.startswith("llvm.") or "noreturn" in attributes:
             raise Unsure(f"cannot carry out `{callee}`")

@@ -191,6 +191,16 @@ def test_a_variable_of_the_file_may_be_made_constant():
     assert judged(first, first.replace("static", "static const"))["f"].outcome == "untested"
 
 
+def test_a_vector_comes_back_from_a_call_whole():
+    head = "typedef int v __attribute__((vector_size(16))); static v twice(v x) { return x + x; }"
+    first = head + "void f(v *p) { *p += *p; }"
+    pair = (
+        as_ir(source, "--target=i686-linux-gnu", "-msse2")
+        for source in (first, first.replace("+= *p", "= twice(*p)"))
+    )
+    assert judged(*pair, ".ll")["f"].outcome == "tested"
+
+
 SUM = "long f(long n, int *A) { long s = 0; for (long i = 0; i < n; i++) %s return s; }"
 
 
