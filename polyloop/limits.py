@@ -27,11 +27,12 @@ STEPS_IN_A_SEARCH = 4
 # isl cannot be interrupted, so each stretch of calls to it is limited as well, to a few seconds.
 ISL_OPERATIONS = 5_000_000
 
-# Of a function that is proved, with its callees. A proof has as long as this many steps.
+# Of a function that is proved, with its callees. A proof counts its cases and its steps, and the
+# clock ends what isl cannot finish.
 PROOF_BLOCKS = 5000
 PROOF_CASES = 32
 PROOF_STEPS = 100_000
-STEPS_IN_A_PROOF = 4
+PROOF_SECONDS = 30.0
 
 # Python frames that the deepest accepted input needs, with room to spare.
 RECURSION = 5000

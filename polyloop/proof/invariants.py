@@ -355,7 +355,9 @@ class Arrival:
                 raise NoProof("undefined", f"{value.name} may have no value", second.line)
         named: list[Named] = [None]
         for side, own in enumerate(sides):
-            values = dict.fromkeys([*leaves[side], *own._live.live(own.stop)])
+            values = dict.fromkeys(
+                [*leaves[side], *own._live.live(own.stop), *own._live.limits(own.stop)]
+            )
             named += [(side, v) for v in values if bits_of(v.type) > 1 and v is not own.event][
                 :_ORDERED
             ]

@@ -53,6 +53,20 @@ class Liveness:
         """
         return {} if label == self._graph.entry else self._live[label]
 
+    def limits(self, label: str) -> Iterator[Value]:
+        """The constants with which the loops around a block compare anything."""
+        innermost = self._graph.innermost.get(label)
+        blocks = list(innermost.outwards())[-1].blocks if innermost else ()
+        tests = (
+            value
+            for block in blocks
+            for value in self._function.blocks[block].values
+            if value.opcode == "icmp"
+        )
+        yield from {
+            (o.type, o.detail): o for test in tests for o in test.operands if o.opcode == "constant"
+        }.values()
+
     def decided(self, label: str) -> Iterator[tuple[Value, bool]]:
         """The tests that control has passed to get here, each with its outcome."""
         while label != self._graph.entry:

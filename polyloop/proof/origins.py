@@ -94,3 +94,25 @@ def prefers_unsigned(function: Function, value: Value) -> bool:
     return not is_signed and any(
         word in ("ult", "ule", "ugt", "uge", "zext", "udiv", "urem") for word in words
     )
+
+
+def steers(function: Function, value: Value) -> bool:
+    """Whether an integer or a pointer goes into an address, a size, or the test of a loop."""
+    graph = function.graph
+
+    def onward(own: Value) -> list[Value]:
+        return (
+            []
+            if own is not value and own.opcode in ("load", "store", "event")
+            else function.users[own]
+        )
+
+    def is_steered(own: Value) -> bool:
+        loop = graph.innermost.get(own.block or "")
+        return own.opcode in ("offset", "allocate") or (
+            own.opcode == "branch" and (not loop or own.block in loop.exiting)
+        )
+
+    return value.element == "ptr" or (
+        value.element[0] == "i" and any(map(is_steered, closure([value], onward)))
+    )

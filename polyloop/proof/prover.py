@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from math import ceil
 
 from polyloop import limits
-from polyloop.errors import Internal, Unknown, contained
+from polyloop.errors import Internal, PolyloopError, Unknown, contained
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.nest.budget import OverBudget, budget
+from polyloop.processes import isolated
 from polyloop.proof.failure import NoProof
 from polyloop.proof.invariants import Invariant, Versions
 from polyloop.proof.read.metadata import CONVENTIONS, stored_restricts
@@ -46,19 +49,29 @@ def attempts(
     """One for each of the functions, which are named as in `Program.functions`."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
     prover = _Prover((first, second), no_alias, reassociate)
+    with suppress(PolyloopError):
+        _ = prover.sources  # Read once, for all the children.
     for name in functions:
-        try:
-            with contained(), budget(limits.STEPS_IN_A_PROOF):
-                allowances = prover.prove(*(source.symbol(name) for source in prover.sources))
-            yield Attempt(name, True, "; ".join(sorted(allowances)))
-        except NoProof as failure:
-            yield Attempt(name, False, str(failure), failure.cause, failure.suspects)
-        except OverBudget as error:
-            yield Attempt(name, False, f"the proof went over {error.cause}", "budget")
-        except Unknown as error:
-            yield Attempt(
-                name, False, str(error), "internal" if isinstance(error, Internal) else "isl"
-            )
+        # Nothing but the end of its process stops a single call of isl.
+        found = isolated(partial(_attempt, prover, name), limits.PROOF_SECONDS)
+        yield found or Attempt(
+            name, False, f"the proof took over {limits.PROOF_SECONDS:.0f} s", "budget"
+        )
+
+
+def _attempt(prover: _Prover, name: str) -> Attempt:
+    try:
+        with contained(), budget(ceil(limits.PROOF_SECONDS / limits.SECONDS)):
+            allowances = prover.prove(*(source.symbol(name) for source in prover.sources))
+        return Attempt(name, True, "; ".join(sorted(allowances)))
+    except NoProof as failure:
+        return Attempt(name, False, str(failure), failure.cause, failure.suspects)
+    except OverBudget as error:
+        return Attempt(name, False, f"the proof went over {error.cause}", "budget")
+    except Unknown as error:
+        return Attempt(
+            name, False, str(error), "internal" if isinstance(error, Internal) else "isl"
+        )
 
 
 class _Prover:

@@ -47,7 +47,7 @@ class Stretch:
         self._world, self._space = self._start.world, self._start.world.space
         self.invariants = dict(invariants)
         self.failures: list[NoProof] = []
-        self._cases = 0
+        self._cases, self._has_long_rows = 0, False
 
     def prove(self) -> None:
         self._case(self._start.facts, self._start.stops, Lessons(), False)
@@ -75,28 +75,36 @@ class Stretch:
                     )
                 )
             except NoProof as failure:
-                loops = [{loop.header for loop in outermost(run)} for run in runs]
-                if is_in_step or len(loops) < 2 or not any(loops):
+                if is_in_step or len(runs) < 2 or not any(map(outermost, runs)):
                     raise
-                if found := joint(runs):
-                    self.failures.append(failure)
-                    stops = _with(_with(stops, 0, {found[0]}), 1, {found[1]})
-                    continue
-                if world.products and not lessons.unflattens:
-                    strides = world.algebra.strides(
-                        a.offset for run in runs for a in run.accesses if a.offset
-                    )
-                    lessons.unflattens, lessons.strides = (
-                        True,
-                        Counter(f for stride in strides for f in stride),
-                    )
-                    self.failures.append(failure)
-                    continue
-                if special := self._special_sizes(runs[1]):
-                    return self._both_cases(facts, special, stops, lessons, is_in_step)
                 self.failures.append(failure)
-                stops, is_in_step = _with(_with(stops, 0, loops[0]), 1, loops[1]), True
+                if found := joint(runs):
+                    stops = _with(_with(stops, 0, {found[0]}), 1, {found[1]})
+                elif self._learns(runs, lessons):
+                    continue
+                elif special := self._special_sizes(runs[1]):
+                    return self._both_cases(facts, special, stops, lessons, is_in_step)
+                else:
+                    for run in runs:
+                        stops = _with(stops, run.side, {loop.header for loop in outermost(run)})
+                    is_in_step = True
         return None
+
+    def _learns(self, runs: Sequence[Run], lessons: Lessons) -> bool:
+        """Whether there is another way to number iterations or cells."""
+        if self._world.products and not lessons.unflattens:
+            strides = self._world.algebra.strides(
+                a.offset for run in runs for a in run.accesses if a.offset
+            )
+            lessons.unflattens, lessons.strides = (
+                True,
+                Counter(f for stride in strides for f in stride),
+            )
+            return True
+        if self._has_long_rows and not lessons.flattens:
+            lessons.flattens = True
+            return True
+        return False
 
     def _both_cases(
         self, facts: Term, condition: Term, stops: Stops, lessons: Lessons, is_in_step: bool
@@ -128,7 +136,7 @@ class Stretch:
         ]
         runs[0].root.execute()
         defined = Definedness(runs[0])
-        world.integers.fits = defined.fits
+        world.integers.fits, world.touched = defined.fits, defined.touched
         if may_split:
             self._split_on_rows(runs[0])
         runs[1].root.execute()
@@ -137,6 +145,9 @@ class Stretch:
             [own for own in side if self._space.matters(may(own.condition))] for side in arrivals
         ]
         memory = Memory(runs, self._start.kept(runs), versions.no_alias)
+        self._has_long_rows = any(
+            memory.shapes[r.bases[0]].has_long_rows for r in memory.regions if len(r.bases) == 1
+        )
         matcher = Matcher(world, versions.reassociate)
         Safety(runs, memory, defined, matcher).check_counters()
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 
 from polyloop.languages.llvm.text import ops, syntax
 from polyloop.languages.llvm.text.code import Routine
@@ -11,6 +12,7 @@ from polyloop.languages.llvm.text.layout import is_sized, size_of
 from polyloop.proof.model.terms import Object
 from polyloop.proof.model.world import World
 from polyloop.proof.read import metadata
+from polyloop.proof.read.flatten import literal
 from polyloop.proof.read.source import Source
 
 _NAME = re.compile(rf'c?"[^"]*"|@{syntax.NAME}')
@@ -43,6 +45,10 @@ class Symbols:
                 )
                 if is_sized(kind := source.layout.type(variable.type)) and variable.sized:
                     made.size = world.algebra.constant(size_of(kind))
+                if variable.constant and variable.sized:
+                    made.contents = partial(
+                        _contents, ops.Operand(variable.type, variable.initializer)
+                    )
                 made.is_hidden = text.startswith("internal") and not any(
                     _is_taken(s, f"@{name}") for s in self._sources
                 )
@@ -87,6 +93,15 @@ class Symbols:
         if _NAME.sub("", texts[0]) != _NAME.sub("", texts[1]):
             return False
         return self._spelt(0, texts[0]) == self._spelt(1, texts[1])
+
+
+def _contents(constant: ops.Operand, size: int) -> list[int | None]:
+    """The bits of each cell of an array, or of a scalar, if they are numbers of that size."""
+    if constant.type[0] == "[" and (parts := constant.parts):
+        cells = [_contents(part, size) for part in parts]
+        return [cell for own in cells for cell in own] if all(cells) else []
+    bits = syntax.bits_of(constant.type) or {"float": 32, "double": 64}.get(constant.type, 0)
+    return [literal(constant.value, constant.type)] if bits == 8 * size else []
 
 
 def _is_taken(source: Source, name: str) -> bool:

@@ -18,6 +18,7 @@ from polyloop.proof.model.records import Access
 from polyloop.proof.model.run import Run
 from polyloop.proof.model.terms import Integer, Object, Pointer, Site, Term
 
+_PAGE = 1 << 12
 LARGEST = 1 << 60
 """No object has more bytes."""
 
@@ -65,6 +66,17 @@ class Definedness:
         far = space.constant(1 << 63)
         yield sure & offset.lt_set(space.constant(low)) & offset.neg().le_set(far)
         yield sure & offset.add(space.constant(access.size)).gt_set(high) & offset.le_set(far)
+
+    def touched(self, base: Object) -> isl.Set:
+        """Where a null pointer to it would be undefined."""
+        near = self._space.constant(_PAGE)
+        own = (a for a in self._run.accesses if a.base is base and a.offset and is_affine(a.offset))
+        points = (
+            must(a.condition) & a.offset[()].nonneg_set() & a.offset[()].lt_set(near)
+            for a in own
+            if a.offset
+        )
+        return self._space.union(map(self._space.inputs, points))
 
     def sharpen(self) -> bool:
         """Also excuse the inputs at which a product is too large. False if that was done before."""

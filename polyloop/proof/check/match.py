@@ -232,12 +232,34 @@ class Matcher:
                 return self.world.algebra.equal_pairs(first.value, second.value, pairs)
             case Pointer(), Pointer() if first.base is second.base:
                 return self.world.algebra.equal_pairs(first.offset, second.offset, pairs)
+            case Op(), Integer():
+                return pairs.intersect_domain(self._holding(first, second))
+            case Integer(), Op():
+                return pairs.intersect_range(self._holding(second, first))
             case Truth(), Truth():
                 yes = pairs.intersect_domain(first.yes).intersect_range(second.yes)
                 return yes | pairs.intersect_domain(first.otherwise).intersect_range(
                     second.otherwise
                 )
         return self._none
+
+    def _holding(self, load: Op, number: Integer) -> isl.Set:
+        """The points at which a load from a constant table gives this constant."""
+        space, pointer, size = self.space, load.operands[-1], number.bits // 8
+        if (
+            load.name != f"load {size}"
+            or not isinstance(pointer, Pointer)
+            or len(pointer.offset) > 1
+            or number.constant is None
+        ):
+            return space.nowhere
+        cells = enumerate(pointer.base.contents(size))
+        same = (
+            at
+            for at, bits in cells
+            if bits is not None and (bits - number.constant) % 256**size == 0
+        )
+        return space.union(pointer.offset[()].eq_set(space.constant(at * size)) for at in same)
 
     def _operations(self, first: Op, second: Op, pairs: isl.Map, known: Known) -> _Step:
         if not self._is_alike(first, second):

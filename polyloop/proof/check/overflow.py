@@ -36,6 +36,7 @@ def hazards(run: Run) -> Iterator[Hazard]:
         if (
             not is_suspect
             or value.opcode in ("allocate", "pure")
+            or value.element in ("float", "double")
             or not 0 < len(numbers) == len(operands)
         ):
             continue

@@ -116,7 +116,10 @@ class Sums:
             )
         if first is second or not (isinstance(first, Flow) and isinstance(second, Flow)):
             return is_same(first, second)
-        assert first.site and second.site
+        if not (first.site and second.site) or any(
+            isinstance(h.term, Flow) for h in self._heads.of(first)
+        ):
+            return False
         domain = first.site.domain & second.site.domain
         ones, others = (
             [h for h in self._heads.of(t) if not (self._graph(h, domain)).is_empty()]
@@ -124,7 +127,7 @@ class Sums:
         )
         return len(ones) == len(others) and all(
             any(
-                self._is_same(a.term, b.term)
+                (a.term is b.term or (a.move is None and self._is_same(a.term, b.term)))
                 and self._graph(a, domain).is_equal(self._graph(b, domain))
                 for b in others
             )

@@ -74,7 +74,7 @@ class Region:
     def _cells(self, access: Access) -> isl.Map:
         if self.shape and access.size:
             return self.shape.cells(access)
-        count = len(self.shape.strides) if self.shape else 0
+        count = self.shape.rank if self.shape else 0
         return isl.Map.from_domain(access.site.domain).add_dims(isl.dim_type.out, count)
 
     def _sources(

@@ -10,6 +10,7 @@ from math import gcd
 
 import islpy as isl
 
+from polyloop.proof.memory.rows import row_lengths, subscripts
 from polyloop.proof.model.polynomial import Monomial, Polynomial, plus, summed, without
 from polyloop.proof.model.records import Access
 from polyloop.proof.model.space import PARAM, content, divided, fixed, scaled
@@ -139,7 +140,7 @@ class Shape:
     @cached_property
     def invalid(self) -> isl.Set:
         """The inputs for which a subscript leaves its row, or an offset could wrap around."""
-        space, parts = self._space, list(self._doubts.values())
+        space, parts = self._space, [*self._doubts.values(), self._rows[2]]
         half = space.constant(1 << self._world.pointer_bits - 1)
         for access in self.offsets if len(self.strides) == 1 else ():
             offset = self._part(access, ())
@@ -149,20 +150,60 @@ class Shape:
             ]
         return space.union(space.inputs(part) for part in parts if space.matters(part)).coalesce()
 
+    @cached_property
+    def _rows(self) -> tuple[list[int], dict[Access, list[isl.PwAff]], isl.Set]:
+        """The fixed lengths of rows, the subscripts for them, and the inputs at which they
+        overlap.
+        """
+        own = {access: self._part(access, ()) for access in self.offsets}
+        is_wanted = (
+            own and not self._world.lessons.flattens and len({access.size for access in own}) == 1
+        )
+        lengths = row_lengths(list(own), own.values()) if is_wanted else []
+        lengths = lengths[: max(self._space.size - 1 - len(self.strides), 0)]
+        found = {
+            a: subscripts(self._space, part, lengths, a.size, a.site.domain)
+            for a, part in own.items()
+        }
+        doubts = (
+            self._space.inputs(doubt) for _, doubt in found.values() if self._space.matters(doubt)
+        )
+        return (
+            lengths,
+            {access: parts for access, (parts, _) in found.items()},
+            self._space.union(doubts),
+        )
+
+    @property
+    def has_long_rows(self) -> bool:
+        return not self._rows[2].is_empty()
+
+    @property
+    def rank(self) -> int:
+        return len(self.strides) + len(self._rows[0])
+
     def cells(self, access: Access) -> isl.Map:
         """From its points to its subscripts."""
-        parts = (
+        first, *rows = self._rows[1][access]
+        others = (
             divided(self._part(access, m), unit)
-            for m, unit in zip(self.strides, self.units, strict=True)
+            for m, unit in zip(self.strides[1:], self.units[1:], strict=True)
         )
-        return self._world.algebra.coordinates(parts, access.site.domain)
+        return self._world.algebra.coordinates(
+            [divided(first, self._unit), *rows, *others], access.site.domain
+        )
+
+    @property
+    def _unit(self) -> int:
+        return gcd(self.units[0], *self._rows[0])
 
     def offset(self) -> Polynomial:
         """That of the cell whose subscripts are the first counters of a point."""
-        own = (
-            (m, scaled(self._space.counter(at), self.units[at]))
-            for at, m in enumerate(self.strides)
-        )
+        steps = [
+            *(((), unit) for unit in (self._unit, *self._rows[0])),
+            *zip(self.strides[1:], self.units[1:], strict=True),
+        ]
+        own = ((m, scaled(self._space.counter(at), unit)) for at, (m, unit) in enumerate(steps))
         return summed([*own, *self.shift.items()])
 
     def is_whole(self) -> bool:

@@ -15,6 +15,7 @@ from polyloop.proof.model.choices import Move, Part, cases, choose
 from polyloop.proof.model.conditions import both, combined, either, is_table, leaves, negated, tests
 from polyloop.proof.model.integers import HUGE, integer
 from polyloop.proof.model.polynomial import Polynomial, has_address, plus, times
+from polyloop.proof.model.reals import folded
 from polyloop.proof.model.terms import UNDEFINED, Cases, Choice, Integer, Op, Pointer, Site, Term
 from polyloop.proof.model.world import World
 from polyloop.proof.read.calls import LANEWISE
@@ -61,6 +62,16 @@ class Operations:
     def term(self, value: Value, operands: Sequence[Term], site: Site) -> Term:
         kind, opcode = value.element, value.opcode
         source = value.operands[0].element if value.operands else kind
+        numbers = [
+            own.constant
+            for own in operands
+            if isinstance(own, Integer) and own.signed and own.constant is not None
+        ]
+        if (
+            0 < len(numbers) == len(operands)
+            and (bits := folded(opcode, source, kind, numbers)) is not None
+        ):
+            return self._integers.constant(self._function.bits(kind), bits)
         match opcode:
             case "vector":
                 return self._vector(operands, site)
@@ -240,13 +251,13 @@ class Operations:
     ) -> Term:
         world, bits = self._world, self._world.pointer_bits
         for one, other in ((first, second), (second, first)):
-            kinds, starts = (
-                (one.base.kind, other.base.kind),
-                [world.key(world.pointer(p.base)) == world.key(p) for p in (one, other)],
-            )
-            if predicate in ("eq", "ne") and kinds == ("local", "null") and all(starts):
-                is_null = world.test(one.base.failure) if one.base.failure else world.false
-                return is_null if predicate == "eq" else negated(is_null)
+            starts = all(world.key(world.pointer(p.base)) == world.key(p) for p in (one, other))
+            if predicate in ("eq", "ne") and other.base.kind == "null" != one.base.kind and starts:
+                return (
+                    world.is_null(one.base)
+                    if predicate == "eq"
+                    else negated(world.is_null(one.base))
+                )
         sides = [self._address(first), self._address(second)]
         if first.base is second.base and first.base.kind != "null" and predicate[0] != "s":
             # Both point into one object, which does not wrap around.

@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import count
+from itertools import chain, count
 
 import islpy as isl
 
 from polyloop.proof.model.space import PARAM, SET, Space, content, divided, fixed, scaled
 
 _serials = count()
+_BOUNDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -274,19 +275,30 @@ class Algebra:
         unit, zero = content(coefficient) or 1, space.constant(0)
         signs = [(value.lt_set(zero), value.zero_set()) for value, _ in without(top)]
         left = domain & space.union(below for below, _ in signs) & coefficient.ne_set(zero)
-        bounds = [space.constant(step * unit) for step in (2, 1, 0, -1)]
-        if not (lowest := domain & coefficient.lt_set(bounds[-1])).is_empty():
-            least = coefficient.intersect_domain(lowest).min_val()
-            bounds += [space.constant(least.to_python())] if least.is_int() else []
-        remaining = domain
-        for bound in bounds:
-            part, remaining = (
-                remaining & coefficient.ge_set(bound),
-                remaining & coefficient.lt_set(bound),
+        remaining, unbounded = domain, space.nowhere
+        if not coefficient.intersect_domain(domain).min_val().is_int():
+            bound = space.constant(-unit)
+            remaining, unbounded = (
+                domain & coefficient.ge_set(bound),
+                domain & coefficient.lt_set(bound),
             )
-            left |= self.maybe_negative(
-                plus(rest, {lower: scaled(factor, fixed(bound) or 0)}), part
+        for turn in range(_BOUNDS):
+            if not (least := coefficient.intersect_domain(remaining).min_val()).is_int():
+                break
+            bound = space.constant(least.to_python())
+            lowered = plus(rest, {lower: scaled(factor, least.to_python())})
+            remaining = self.maybe_negative(lowered, remaining)
+            left |= remaining if turn == _BOUNDS - 1 else remaining & coefficient.le_set(bound)
+            # The next bound that is worth a try is zero, or else the next value.
+            skipped = (
+                coefficient.lt_set(zero)
+                if least.to_python() < -2 * unit
+                else coefficient.le_set(bound)
             )
+            left, remaining = left | (remaining & skipped), remaining.subtract(skipped)
+        else:
+            remaining = space.nowhere
+        remaining |= unbounded
         if (left := left | remaining).is_empty():
             return left
         # Without it the sum is no larger, if it is zero or a product of two negative numbers.
@@ -320,7 +332,8 @@ class Extent:
         return self.beyond(low, domain, False) | self.beyond(high, domain, True)
 
     def beyond(self, polynomial: Polynomial, domain: isl.Set, upward: bool) -> isl.Set:
-        for where, end in self._extremes(upward):
+        # With a negative stride, the other end is the higher.
+        for where, end in chain.from_iterable(map(self._extremes, (upward, not upward))):
             if not self._algebra.space.matters(domain):
                 break
             room = plus(end, polynomial, -1) if upward else plus(polynomial, end, -1)

@@ -32,7 +32,7 @@ from polyloop.proof.model.terms import (
     Truth,
 )
 from polyloop.proof.model.world import MEMORY, World
-from polyloop.proof.origins import origin, prefers_unsigned
+from polyloop.proof.origins import origin, prefers_unsigned, steers
 from polyloop.tree.closure import closure
 
 ANYWHERE = Object("memory at an address from data", "other")
@@ -355,7 +355,7 @@ class Run:
             self.accesses.append(access)
         if stored is not None:
             return UNDEFINED
-        key, is_index = world.key(pointer), value.element == "ptr" or value.element[0] == "i"
+        key, is_index = world.key(pointer), steers(self.function, value)
         if (
             is_index
             and key is not None

@@ -59,7 +59,8 @@ class Object:
     """What pointers point into. Two objects may be the same memory, unless they are shown apart.
 
     A `local` one has a `size`, and may have a `failure` of its allocation. `definition` is how a
-    pointer to it was loaded. Only its name leads to a global that `is_hidden`.
+    pointer to it was loaded. A constant has `contents`, for cells of a given size. Only its name
+    leads to a global that `is_hidden`.
     """
 
     name: str
@@ -68,6 +69,7 @@ class Object:
     align: int = 1
     is_constant: bool = False
     is_hidden: bool = False
+    contents: Callable[[int], Sequence[int | None]] = lambda _: ()
     failure: Term | None = None
     definition: Term | None = None
     address: Factor = field(default_factory=lambda: Factor(None))

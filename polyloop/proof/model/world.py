@@ -5,7 +5,7 @@ alone.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import islpy as isl
@@ -36,17 +36,19 @@ MEMORY = Input("memory")
 class Lessons:
     """What earlier attempts found. A `changing` cell is written, so it can be no parameter.
 
-    An `irregular` phi is no counter. If it `unflattens`, a loop over a product gets a counter for
-    each factor, the innermost for the one that is in most `strides`.
+    An `irregular` phi is no counter. If it `flattens`, rows of a fixed length are not told apart.
+    If it `unflattens`, a loop over a product gets a counter for each factor, the innermost for the
+    one that is in most `strides`.
     """
 
     changing: set[Hashable] = field(default_factory=set)
     irregular: set[Hashable] = field(default_factory=set)
+    flattens: bool = False
     unflattens: bool = False
     strides: Counter[Factor] = field(default_factory=Counter)
 
     def copy(self) -> Lessons:
-        return Lessons(set(self.changing), set(self.irregular), self.unflattens, self.strides)
+        return replace(self, changing=set(self.changing), irregular=set(self.irregular))
 
 
 class World:
@@ -62,6 +64,9 @@ class World:
         self.lessons = Lessons()
         self.objects: dict[Hashable, Object] = {None: Object("null", "null")}
         self.products: list[tuple[Integer, Integer]] = []
+        self.touched: Callable[[Object], isl.Set] = lambda _: nowhere
+        """The inputs for which the first version surely reads or writes through a pointer."""
+        self._nulls: dict[Object, Truth] = {}
         self._ops: dict[Hashable, Op] = {}
         self._results: dict[Hashable, Term] = {}
         self._definitions: dict[Hashable, Term] = {}
@@ -69,6 +74,7 @@ class World:
     def begin(self, facts: Term, lessons: Lessons) -> None:
         """Start an attempt at one case."""
         self.facts, self.lessons, self.products = facts, lessons, []
+        self.touched = lambda _: self.space.nowhere
         self.algebra.fixing = isl.Set.from_basic_set(may(facts).affine_hull().remove_divs())
         self.space.undefined, self.integers.fits = self.space.nowhere, lambda *_: False
 
@@ -155,6 +161,15 @@ class World:
 
     def pointer(self, base: Object) -> Pointer:
         return Pointer(base, self.algebra.constant(0))
+
+    def is_null(self, base: Object) -> Term:
+        if base.kind in ("local", "global"):
+            return self.test(base.failure) if base.failure else self.false
+        if base not in self._nulls:
+            flag = self.space.parameter(0, 1)
+            self._nulls[base] = Truth(flag.pos_set(), flag.neg().nonneg_set())
+        self.space.excuse(self._nulls[base].yes & self.touched(base))
+        return self._nulls[base]
 
     def index(self, value: Polynomial) -> Integer:
         return integer(self.pointer_bits, value, -HUGE, HUGE)

@@ -199,7 +199,7 @@ class Flattener:
         lanes, element = syntax.lanes(kind)
         if lanes and (parts := operand.parts):
             return Value("vector", kind, [self._value(part) for part in parts])
-        if self.function.bits(element) and (bits := _literal(text, element)) is not None:
+        if self.function.bits(element) and (bits := literal(text, element)) is not None:
             return constant(kind, bits)
         if isinstance(address := ops.constant(text), ops.Address):
             return self._address(address, kind)
@@ -486,7 +486,7 @@ def _alignment(kind: Type) -> int:
     return min(size_of(kind) & -size_of(kind), 8) or 1
 
 
-def _literal(text: str, element: str) -> int | None:
+def literal(text: str, element: str) -> int | None:
     if text in ("zeroinitializer", "null"):
         return 0
     if element[0] == "i":

@@ -15,7 +15,8 @@ _IDLE_ATTRIBUTES = re.compile(
     | (local_)?unnamed_addr | uwtable | comdat | (no)?tail | call | invoke | define | declare
     | dso_local | internal | private | hidden | (linkonce|weak)_odr | nonlazybind | immarg
     | "(target|tune)-[-\w]+" | "(min-legal|prefer)-vector-width" | "frame-pointer" | ssp\w*
-    | "stack-protector-buffer-size" | "no-trapping-math" | vscale_range | mustprogress""",
+    | "stack-protector-buffer-size" | "no-trapping-math" | vscale_range | mustprogress
+    | "polly-optimized" """,
     re.VERBOSE,
 )
 _IDLE_KINDS = frozenset(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from polyloop.errors import InputError
 from polyloop.languages.c.read.flags import parse_flags
@@ -65,6 +66,7 @@ class Source:
         return f"{self.program.path if is_own else file}:{line}" if line else ""
 
 
+@lru_cache(maxsize=2)
 def source_of(program: Program) -> Source:
     if isinstance(program, IRProgram):
         return Source(program, program.module)
@@ -75,11 +77,14 @@ def source_of(program: Program) -> Source:
         kept = [flag[0] for flag in flags.flags if _MEANING.fullmatch(flag[0])]
         words = [*flags.for_reading, *kept, *_LENIENT]
         words += [] if any(re.fullmatch("-O[^0]*", word) for word in words) else ["-O1"]
-        done = _clang(program, *words, *_TO_IR)
+        with ThreadPoolExecutor() as pool:
+            done, *views = pool.map(
+                lambda more: _clang(program, *words, *more), (_TO_IR, ("-E",), (*_AS_GCC, "-E"))
+            )
         if done.returncode:
             said = re.search(r".*error: .*", done.stderr.decode(errors="replace"))
             raise NoProof("reading", f"clang cannot compile {program.path}: {said and said[0]}")
-        texts = (_clang(program, *words, *view, "-E").stdout for view in ((), _AS_GCC))
+        texts = (view.stdout for view in views)
         found = (pragma for text in texts for pragma in pragmas_in(text.decode(errors="replace")))
         module = parse_module(done.stdout, str(program.path))
     except InputError as error:

@@ -49,7 +49,7 @@ _HARMLESS = re.compile(
     | ssp(req|strong)? | "stack-pro(tector-buffer|be)-size" | "probe-stack" | "stackrealign"
     | "darwin-stkchk-strong-link" | "split-stack"
     | "ptrauth-[-\w]+" | "aarch64-jump-table-hardening"
-    | "warn-stack-size" | "zero-call-used-regs" | nocf_check
+    | "polly-optimized" | "warn-stack-size" | "zero-call-used-regs" | nocf_check
     | "sign-return-address(-key)?" | "branch-target-enforcement" | "guarded-control-stack"
     | safestack | shadowcallstack | (no)?sanitize_\w+ | disable_sanitizer_instrumentation
     | "patchable-function[-\w]*" | "instrument-function-[-\w]+" | "uniform-work-group-size"
