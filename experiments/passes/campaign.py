@@ -5,13 +5,14 @@ From the repository's root: python experiments/passes/campaign.py --seconds 3600
 """
 
 import argparse
+import tomllib
 from collections import Counter
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from random import Random
 
-from reports import RESULTS, reports, table
+from reports import RESULTS, table
 from rounds import Round, rounds
 
 from polyloop.auditing.any_pass import is_mlir, pipeline_of
@@ -24,6 +25,7 @@ LLVM = (
 )
 MLIR = "affine-loop-tile{tile-size=2} affine-loop-fusion affine-loop-unroll-jam"
 SUBJECTS = [*(f"opt-22 {own}" for own in LLVM.split()), *(f"mlir-opt-22 {o}" for o in MLIR.split())]
+ISSUES = "https://github.com/llvm/llvm-project/issues"
 OUTCOMES = ("proved", "tested", "unknown", "wrong")
 
 
@@ -43,27 +45,23 @@ def one_round(changed: int, sample: int, subject: str, seed: int) -> Round:
 
 def faults(subject: str, done: list[Round], folder: Path) -> list[list[str]]:
     """Writes one test for each cause of any round."""
-    (opt, passes), causes, rows = subject.split(), list[Cause](), []
-    name = passes.partition("{")[0]
-    public = [own for own in reports() if own.opt == opt and own.passes.partition("{")[0] == name]
+    name, causes, rows = subject.split()[1].partition("{")[0], list[Cause](), []
+    known = tomllib.loads(Path(__file__).with_name("known.toml").read_text()).get(name, {})
     for fault in (fault for own in done for fault in own["findings"]):
         cause = Cause.of(fault["kind"], fault["culprit"], fault["note"], fault["needs"])
         if any(own.covers(cause) or cause.covers(own) for own in causes):
             continue
         causes.append(cause)
-        links = [o.link for o in public if fault["kind"] == "wrong" and o.resembles(fault["needs"])]
-        mark = f"It resembles {' and '.join(links)}" if links else "No report found."
+        what = "; ".join(fault["needs"]) if fault["kind"] == "wrong" else fault["note"]
+        links = {number: f"{ISSUES}/{number}" for number in known.get(what, ())}
+        absent = "no report found" if what in known else "not looked up"
         file = folder / f"{name}-{len(causes)}{fault['suffix']}"
         run, rest = fault["source"].split("\n", 1)
-        comment = run.split()[0]
-        file.write_text(f"{run}\n{comment}\n{comment} {mark}\n{rest}")
-        known = ", ".join(f"[{link.rpartition('/')[2]}]({link})" for link in links)
-        what = "; ".join(fault["needs"]) if fault["kind"] == "wrong" else fault["note"]
-        reach = "no" if fault["flags"] else "yes"
-        test = f"[{file.name}](faults/{file.name})"
-        rows.append(
-            [test, fault["kind"], what or "nothing unusual", reach, known or "no report found"]
-        )
+        comment, mark = run.split()[0], " and ".join(links.values()) or absent
+        file.write_text(f"{run}\n{comment}\n{comment} Public report: {mark}\n{rest}")
+        listed = ", ".join(f"[{number}]({link})" for number, link in links.items()) or absent
+        reach, test = "no" if fault["flags"] else "yes", f"[{file.name}](faults/{file.name})"
+        rows.append([test, fault["kind"], what or "nothing unusual", reach, listed])
     return rows
 
 
@@ -93,7 +91,7 @@ def main() -> None:
         "inputs, and `wrong` counts those that differed. Of the rest, a `sample` was judged as a\n"
         "file would be.\n",
         table([*heading, *OUTCOMES[:3], "wrong after all"], counts),
-        table(["test", "kind", "needs", "default flags", "resembles"], causes),
+        table(["test", "kind", "needs", "default flags", "public report"], causes),
     ]
     (given.out / "campaign.md").write_text("\n".join(parts))
 

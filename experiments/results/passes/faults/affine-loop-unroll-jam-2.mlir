@@ -1,0 +1,34 @@
+// RUN: mlir-opt < %s '--pass-pipeline=builtin.module(func.func(affine-loop-unroll-jam))' --mlir-print-local-scope --mlir-disable-threading | FileCheck %s
+//
+// Public report: https://github.com/llvm/llvm-project/issues/196554
+//
+// In mlir-opt 22.1.8, `affine-loop-unroll-jam` changes what this function does. With generated
+// data: arg0[1] is 25 before the pass and 18 after it. No simpler function was found without: an
+// address that a loop does not change. Default flags reach it. The checks expect that the pass
+// leaves the function alone.
+//
+//   for (i = 0; i < 4; i++)
+//     for (j = 0; j < 2; j++)
+//       A[i][1] = A[1][j];
+//
+// CHECK-LABEL: @f(
+// CHECK-NEXT: affine.for %arg1 = 0 to 4 {
+// CHECK-NEXT: affine.for %arg2 = 0 to 2 {
+// CHECK-NEXT: %0 = affine.load %arg0[1, %arg2] : memref<4x2xi32>
+// CHECK-NEXT: affine.store %0, %arg0[%arg1, 1] : memref<4x2xi32>
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-NEXT: return
+// CHECK-NEXT: }
+
+module {
+  func.func @f(%arg0: memref<4x2xi32>) {
+    affine.for %arg1 = 0 to 4 {
+      affine.for %arg2 = 0 to 2 {
+        %0 = affine.load %arg0[1, %arg2] : memref<4x2xi32>
+        affine.store %0, %arg0[%arg1, 1] : memref<4x2xi32>
+      }
+    }
+    return
+  }
+}
