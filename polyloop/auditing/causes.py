@@ -55,7 +55,12 @@ def _dependence(subject: Subject, better: Order, said: Said, places: Places) -> 
     bases = subject.accesses.bases
     for first, second in combinations_with_replacement(subject.sites, 2):
         answer = said.get((first, second))
-        if not (answer and answer.levels is not None and (first.writes or second.writes)):
+        if not (answer and (first.writes or second.writes)):
+            continue
+        if answer.conditional:
+            one = places.told(first.instruction, first.block)
+            found.setdefault("subscripts", f"LLVM's answer for {one} needs a test at run time")
+        if answer.levels is None:
             continue
         common = [a for a, b in zip(first.loops, second.loops, strict=False) if a is b]
         order = [common.index(loop) for loop in better if loop in common]

@@ -256,7 +256,8 @@ class FunctionAudit:
         swap = replace(swap, speedup=prod(merit.speedup for _, merit in known) if known else None)
         part, best = max(known, key=lambda pair: pair[1].gain, default=(0, Merit(1)))
         if not (better := best.better):
-            why = merits[0]
+            is_whole = subject.loops[0] in subject.names_in(subject.nests[0])
+            why = merits[0] if is_whole else "its outermost loop has no model"
             return (
                 replace(swap, note=why) if isinstance(why, str) else replace(swap, verdict="right")
             )

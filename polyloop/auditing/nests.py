@@ -21,7 +21,7 @@ from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import InputError, PolyloopError
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.read.source import Source
-from polyloop.languages.llvm.text.binding import IRProgram
+from polyloop.languages.llvm.text.binding import SOURCE_MARK, IRProgram
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.replay import Crash, Opt
@@ -55,13 +55,17 @@ class Audit:
         self._is_limited = not (self._is_ir or function)
         is_c = tree.language == "c"
         self._text = None if self._is_ir else tree.source.split(b"\n") if is_c else []
-        self._flags = list(tree.flags)
+        self._flags, self._shown = list(tree.flags), dict[str, str]()
         if not self._is_ir:
             self._flags = [flag for before, flag in pairwise(tree.flags) if before == "-mllvm"]
             try:
                 ir = reaching(opt, tree, self._flags, canonical)
             except InputError as error:
                 raise type(error)(f"{tree.path}: {error}") from None
+            if isinstance(tree, IRProgram) and Source(tree.module, False).is_fortran:
+                # Once optimized, a `do` loop cannot be told from an operation on whole arrays.
+                ir = ir.replace(f"\n{SOURCE_MARK} = ".encode(), b"\n!polyloop.optimized = ")
+                self._shown = {symbol: name for name, symbol in tree.symbols.items()}
             tree = read_llvm(Path(f"{tree.path}.ll"), (), ir)
         assert isinstance(tree, IRProgram)
         self.tree = tree
@@ -97,7 +101,7 @@ class Audit:
             if not (routine := self.tree.routine(name)).is_oversized:
                 places = Places(self._source, routine, self._text)
                 own = (o for o in routine.graph.loops if not o.parent and places.is_own(o))
-                found[name] = [o for o in own if chosen in (None, name, places.inlined_from(o))]
+                found[name] = [o for o in own if chosen in (None, self._shown.get(name, name), places.inlined_from(o))]
         return {name: loops for name, loops in found.items() if loops}
 
     def _is_asked(self, routine: Routine) -> bool:
@@ -135,7 +139,7 @@ class Audit:
         most = MOST_PAIRS if self._is_limited else None
         audit = FunctionAudit(self._source, routine, places, asked, self._ranking, most)
         models = self._program.nests(name)
-        return audit.nests(name, self.functions[name], models, self._seconds, sizes)
+        return audit.nests(self._shown.get(name, name), self.functions[name], models, self._seconds, sizes)
 
     def nests(
         self,

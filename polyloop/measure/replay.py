@@ -87,10 +87,11 @@ class Opt:
         """Its own version's, or an older one, whose IR it can read."""
         names = [f"clang-{version}" for version in range(self.version, 14, -1)]
         beside = re.sub(r"opt(?=[^/]*$)", "clang", self.program)
-        if found := next(filter(shutil.which, [beside, *names]), None):
+        names = names if beside == self.program else [beside, *names]
+        if found := next(filter(shutil.which, names), None):
             return found
         raise InputError(
-            f"replaying C on {self.program} needs {names[0]}, or an older clang from 15 on"
+            f"C for {self.program} needs clang-{self.version}, or an older clang from 15 on"
         )
 
 

@@ -46,7 +46,7 @@ def run(*arguments):
 
 def build(folder, flags="", edit="cat"):
     """An `opt-22` with more flags, whose messages pass through a filter."""
-    opt = folder / "opt"
+    opt = folder / "patched"
     opt.write_text(f'#!/bin/sh\n{{ opt-22 "$@" {flags} 2>&1 >&3 | {edit} >&2; }} 3>&1\n')
     opt.chmod(0o755)
     return str(opt)
@@ -92,6 +92,20 @@ def test_loops_of_one_name_are_told_apart_and_a_miss_is_timed():
     good, bad = polyloop.audit(polyloop.read("a.c", source=source), "opt-22", time=True)
     assert (good.loops, good.interchange) == (("t", "j", "k", "j"), "right")
     assert bad.miss.order == ("j", "i") and bad.miss.measured.ratio > 0
+
+
+def test_fortran_keeps_its_names_and_its_outer_loop():
+    run_tool("flang-22", "--version", text="")
+    source = """subroutine scale(a, n)
+      real(8) a(900, 900)
+      do i = 1, n
+        do j = 1, n
+          a(i, j) = 2 * a(i, j)
+        end do
+      end do
+    end"""
+    [nest] = polyloop.audit(polyloop.read("a.f90", source=source), "opt-22", function="scale")
+    assert (nest.function, nest.line, nest.interchange) == ("scale", 3, "missed")
 
 
 def test_large_nests_keep_the_pairs_with_a_store(monkeypatch):

@@ -17,7 +17,7 @@ _HAS_REGION = re.compile(r'"?\w+\.(for|forall|while|parallel|if)\b')
 
 class Text:
     def __init__(self, source: str) -> None:
-        self.plain = _without_locations(source.removeprefix("\ufeff").replace("\r\n", "\n"))
+        self.plain = _without_locations(re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")))
         self._lines = self.plain.encode().split(b"\n")
 
     def _around(self, line: int, column: int) -> tuple[str, str]:
