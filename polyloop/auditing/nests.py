@@ -19,6 +19,7 @@ from polyloop.auditing.results import Audited
 from polyloop.auditing.rewritten import ByFunction, Rewritten, blamed, emptied
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.errors import InputError, PolyloopError
+from polyloop.languages.file import read_source
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text.binding import SOURCE_MARK, IRProgram
@@ -27,6 +28,7 @@ from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.replay import Crash, Opt
 from polyloop.progress import tracked
 from polyloop.rewriting.unit import Unit
+from polyloop.tree.program import Program as Tree
 
 _MOST_ACCESSES = 300
 
@@ -53,8 +55,7 @@ class Audit:
         tree, self._opt, self._ranking = program._tree, opt, ranking
         self._is_ir = tree.language == "llvm"
         self._is_limited = not (self._is_ir or function)
-        is_c = tree.language == "c"
-        self._text = None if self._is_ir else tree.source.split(b"\n") if is_c else []
+        self._text = None if self._is_ir else _text_of(tree).split(b"\n")
         self._flags, self._shown = list(tree.flags), dict[str, str]()
         if not self._is_ir:
             self._flags = [flag for before, flag in pairwise(tree.flags) if before == "-mllvm"]
@@ -101,7 +102,11 @@ class Audit:
             if not (routine := self.tree.routine(name)).is_oversized:
                 places = Places(self._source, routine, self._text)
                 own = (o for o in routine.graph.loops if not o.parent and places.is_own(o))
-                found[name] = [o for o in own if chosen in (None, self._shown.get(name, name), places.inlined_from(o))]
+                found[name] = [
+                    o
+                    for o in own
+                    if chosen in (None, self._shown.get(name, name), places.inlined_from(o))
+                ]
         return {name: loops for name, loops in found.items() if loops}
 
     def _is_asked(self, routine: Routine) -> bool:
@@ -139,7 +144,9 @@ class Audit:
         most = MOST_PAIRS if self._is_limited else None
         audit = FunctionAudit(self._source, routine, places, asked, self._ranking, most)
         models = self._program.nests(name)
-        return audit.nests(self._shown.get(name, name), self.functions[name], models, self._seconds, sizes)
+        return audit.nests(
+            self._shown.get(name, name), self.functions[name], models, self._seconds, sizes
+        )
 
     def nests(
         self,
@@ -157,3 +164,10 @@ class Audit:
         for work in (self._answers, self._runs)[: 1 + swaps] if is_asked else ():
             if crash := work.unplaced(audited):
                 raise crash
+
+
+def _text_of(tree: Tree) -> bytes:
+    """Only a program in C keeps its own text."""
+    if tree.language == "c":
+        return tree.source
+    return read_source(tree.path) if tree.path.is_file() else b""

@@ -16,6 +16,7 @@ from polyloop.languages.llvm.text.debug import Debug
 from polyloop.languages.llvm.text.ops import Access
 
 _Node = Mapping[str, str]
+_DO = re.compile(rb"(?i)[\s\d]*(?:\w+\s*:\s*)?do[\s\d,]+([a-z]\w*)\s*=")
 _FOR = re.compile(rb"for\s*\([\w\s*]*?(\w+)\s*=")
 
 
@@ -26,7 +27,7 @@ def is_in_users_file(debug: Debug, scope: _Node) -> bool:
 
 
 class Places:
-    """For one function. `text` has the lines of C; if it is None, the user gave the IR itself."""
+    """For one function. `text` has the source's lines, or is None if the user gave the IR."""
 
     def __init__(self, source: Source, routine: Routine, text: Sequence[bytes] | None) -> None:
         self._source, self._routine, self._is_given = source, routine, text is None
@@ -66,7 +67,8 @@ class Places:
         start = self._start(loop) if self._text else {}
         line, column = int(start.get("line", 0)), int(start.get("column", 1))
         is_here = 0 < line <= len(self._text) and self._is_own(start)
-        found = _FOR.match(self._text[line - 1], column - 1) if is_here else None
+        text = self._text[line - 1] if is_here else b""
+        found = _FOR.match(text, column - 1) or _DO.match(text)
         return found[1].decode() if found else None
 
     def line(self, access: Instruction, block: str) -> int:
@@ -87,7 +89,8 @@ class Places:
             scope = self._debug.node(scope.get("scope"))
         if "name" not in scope:
             return ""
-        around = [] if self._source.is_fortran else self._debug.scopes(scope)
+        is_fortran = "Fortran" in self._debug.unit.get("language", "")
+        around = [] if is_fortran else self._debug.scopes(scope)
         return "::".join([*around, scope["name"]])
 
     @cached_property

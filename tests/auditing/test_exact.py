@@ -54,7 +54,9 @@ def is_plain(sketch):
 
 def test_the_iterations_that_meet_are_those_of_a_run():
     counts, sketches = Counter(), (drawn(Dice(5, number)) for number in count())
-    sketches = list(islice(filter(is_plain, sketches), examples(40)))
+    plain = filter(is_plain, sketches)
+    mixed = (s for s in plain if len({cell.bits for cell in every(Cell, s)}) > 1)
+    sketches = [*islice(plain, examples(36)), *islice(mixed, examples(4))]
     module = parsed(ir.module([ir.to_ir(s, f"f{at}") for at, s in enumerate(sketches)]))
     for sketch, routine in zip(sketches, module.routines, strict=True):
         accesses = Accesses(Source(module, False), routine)

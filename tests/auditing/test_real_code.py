@@ -94,7 +94,7 @@ def test_loops_of_one_name_are_told_apart_and_a_miss_is_timed():
     assert bad.miss.order == ("j", "i") and bad.miss.measured.ratio > 0
 
 
-def test_fortran_keeps_its_names_and_its_outer_loop():
+def test_fortran_keeps_its_names_and_its_outer_loop(tmp_path):
     run_tool("flang-22", "--version", text="")
     source = """subroutine scale(a, n)
       real(8) a(900, 900)
@@ -104,7 +104,9 @@ def test_fortran_keeps_its_names_and_its_outer_loop():
         end do
       end do
     end"""
-    [nest] = polyloop.audit(polyloop.read("a.f90", source=source), "opt-22", function="scale")
+    (file := tmp_path / "a.f90").write_text(source)
+    [nest] = polyloop.audit(polyloop.read(file), "opt-22", function="scale")
+    assert nest.miss.order == ("j", "i")
     assert (nest.function, nest.line, nest.interchange) == ("scale", 3, "missed")
 
 
