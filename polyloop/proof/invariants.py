@@ -25,6 +25,7 @@ from polyloop.proof.model.conditions import both, either, may, negated, tests
 from polyloop.proof.model.integers import integer
 from polyloop.proof.model.polynomial import is_affine
 from polyloop.proof.model.run import Run, Setting
+from polyloop.proof.model.space import fixed
 from polyloop.proof.model.terms import (
     NOTHING,
     UNDEFINED,
@@ -278,6 +279,12 @@ class Arrival:
             site,
         )
 
+    def step(self, value: Value) -> int:
+        """What the loop that starts here plainly adds to a phi."""
+        sums = (own for own in value.operands if own.opcode == "add" and own.operands[0] is value)
+        steps = (own.operands[1].detail for own in sums if own.operands[1].opcode == "constant")
+        return next(steps, 0) if value.opcode == "phi" and value.block == self.stop else 0
+
     def when(self, term: Term, otherwise: Term, lanes: int = 0) -> Term:
         is_plain = isinstance(self.condition, Truth)
         return (
@@ -366,10 +373,21 @@ class Arrival:
             n: _number(sides[n[0]].run, sides[n[0]].value(n[1]), where) if n else space.constant(0)
             for n in named
         }
+
+        def gaps(low: Named, high: Named) -> set[int]:
+            """Two counters may stay the same distance apart."""
+            one, other = numbers[low], numbers[high]
+            own = None if one is None or other is None else fixed(other.sub(one).gist(where))
+            if own is None:
+                return {0, 1}
+            # No bound that holds only before a counter's first step is worth a try.
+            steps = [sides[n[0]].step(n[1]) if n else 0 for n in (low, high)]
+            return {0, 1, own} if steps[0] <= steps[1] else {0, 1} - {own}
+
         orders = (
             before.orders
             if before
-            else [(a, gap, b) for a, b in permutations(named, 2) for gap in (0, 1)]
+            else [(a, gap, b) for a, b in permutations(named, 2) for gap in gaps(a, b)]
         )
 
         def is_ordered(low: Named, gap: int, high: Named) -> bool:

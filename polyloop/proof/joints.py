@@ -45,7 +45,7 @@ def _cuts(run: Run) -> Iterator[_Cut]:
         early, late = loops[:count], loops[count:]
         leading = graph.reaching([loop.header for loop in early], run.setting.stops - {run.start})
         label, found = reduce(dominator, (loop.header for loop in late)), None
-        while label not in leading and label != run.start:
+        while label in run.members and label not in leading and label != run.start:
             found = found if any(run.loops_around(label)) else label
             label = graph.idom[label]
         if found:

@@ -30,6 +30,13 @@ class Shape:
     def __init__(self, world: World, accesses: Sequence[Access]) -> None:
         self._world, self._space, algebra = world, world.space, world.algebra
         own = {access: access.offset for access in accesses if access.offset is not None}
+        factors = Counter(
+            f for offset in own.values() for m in algebra.strides([offset]) for f in m
+        )
+        if len(factors) > 1:
+            # Such as `n + 1` for the diagonal, beside `n`.
+            usual = [factor for factor, _ in factors.most_common()]
+            own = {access: algebra.rebased(offset, usual) for access, offset in own.items()}
         strides = algebra.strides(own.values())
         for _ in range(3):
             own = {

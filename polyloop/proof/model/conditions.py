@@ -54,25 +54,32 @@ def is_same(first: Term, second: Term) -> bool:
                 getattr(first, "base", None) is getattr(second, "base", None)
                 and left.keys() == right.keys()
             )
-            return is_alike and all(value.plain_is_equal(right[key]) for key, value in left.items())
+            ways = [(t.low, t.high, t.signed, t.unsigned) for t in (first, second) if isinstance(t, Integer)]
+            return is_alike and ways[:1] == ways[1:] and all(value.plain_is_equal(right[key]) for key, value in left.items())
         case Choice(), Choice():
-            return first.test is second.test and all(map(is_same, _arms(first), _arms(second)))
+            return first.test is second.test and _arms(first) == _arms(second)
     return False
 
 
 def combined(leaf: Callable[..., Term], *diagrams: Term) -> Term:
     """The diagram that has `leaf` of their leaves."""
 
+    ends: list[Term] = []
+    node = cache(Choice)
+
     @cache
     def made(*nodes: Term) -> Term:
         tick()
-        inner = [node.test for node in nodes if isinstance(node, Choice)]
+        inner = [own.test for own in nodes if isinstance(own, Choice)]
         if not inner:
-            return leaf(*nodes)
+            new = leaf(*nodes)
+            if not (known := next((end for end in ends if is_same(end, new)), None)):
+                ends.append(new)
+            return known or new
         test = min(inner, key=lambda test: test.serial)
         arms = (_arms(n) if isinstance(n, Choice) and n.test is test else (n, n) for n in nodes)
         then, otherwise = (made(*side) for side in zip(*arms, strict=True))
-        return then if is_same(then, otherwise) else Choice(test, then, otherwise)
+        return then if then is otherwise else node(test, then, otherwise)
 
     return made(*diagrams)
 
@@ -155,11 +162,10 @@ def given(condition: Term, care: Term) -> Term:
             return node
         test = min(node.test, wanted.test, key=lambda test: test.serial)
         arms, cares = (_arms(n) if n.test is test else (n, n) for n in (node, wanted))
-        live = [
-            cut(arm, own) for arm, own in zip(arms, cares, strict=True) if not may(own).is_empty()
-        ]
-        if node.test is not test and len(live) == 2:
-            return cut(node, either(*cares))
-        return Choice(test, *live) if len(live) == 2 and not is_same(*live) else (live or arms)[0]
+        pairs = zip(arms, cares, strict=True)
+        live = [cut(arm, own) for arm, own in pairs if isinstance(own, Choice) or not may(own).is_empty()]
+        if len(live) < 2 or live[0] is live[1]:
+            return (live or arms)[0]
+        return Choice(test, *live) if node.test is test else node
 
-    return cut(condition, care)
+    return combined(lambda leaf: leaf, cut(condition, care))

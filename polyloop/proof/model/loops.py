@@ -204,17 +204,13 @@ class Iterations:
 
     def _follows_data(self, phi: Value) -> bool:
         """Whether it is computed from a load whose address changes. This only saves time."""
-
-        def inside(value: Value) -> list[Value]:
-            return [operand for operand in value.operands if operand.block in self._loop.blocks]
-
-        loads = [value for value in closure([phi], inside) if value.opcode == "load"]
-        return any(value.opcode == "phi" for value in closure(loads, inside))
+        loads = [value for value in closure([phi], self._inside) if value.opcode == "load"]
+        return any(value.opcode == "phi" for value in closure(loads, self._inside))
 
     def _choose_line(self) -> Line:
         """A counter of the code, where it can, since relations between those are simplest."""
         usable = [
-            (_number(counter.start)[()], step)
+            (_number(counter.start)[()], step, phi)
             for phi, counter in self._counters.items()
             if not phi.lanes and is_affine(_number(counter.start)) and is_affine(counter.step)
             if (step := fixed(counter.step[()]))
@@ -222,11 +218,46 @@ class Iterations:
         ]
         if not usable:
             return self._line
-        start, step = min(usable, key=lambda own: (fixed(own[0]) is not None, abs(own[1])))
+        start, step, phi = min(usable, key=lambda own: (fixed(own[0]) is not None, abs(own[1])))
         start = self._space.simplified(scaled(start, step // abs(step)), self._outer.domain)
+        if step == 1 and (tile := self._tile_start(phi)) is not None:
+            return replace(self._line, first=start.add(tile))
         if content(start, constant=start.n_piece() > 1) % step == 0:
             return replace(self._line, first=divided(start, abs(step)))
         return replace(self._line, first=start, stride=abs(step))
+
+    def _tile_start(self, phi: Value) -> isl.PwAff | None:
+        """What the code adds to a counter that starts again in each tile."""
+        users, frame = self._run.function.users, self._blank(self._outer.domain, True, ())
+        own = closure(
+            [phi], lambda value: (user for user in users[value] if user.opcode in ("sext", "zext"))
+        )
+        sums = (user for value in own for user in users[value] if user.opcode in ("add", "or"))
+        for other in sorted(
+            {o for user in sums for o in user.operands} - own,
+            key=lambda v: self._run.function.serial.get(v, 0),
+        ):
+            is_plain = other.block and not any(
+                v.opcode in ("phi", "load")
+                for v in closure([other], self._inside)
+                if v.block in self._loop.blocks
+            )
+            term = frame.value(other) if is_plain else None
+            if (
+                isinstance(term, Integer)
+                and is_affine(term.value)
+                and term.value[()].n_piece() == 1
+            ):
+                weights = (
+                    term.value[()].get_pieces()[0][1].get_coefficient_val(IN, at)
+                    for at in range(self._at)
+                )
+                if any(weight.is_int() and weight.to_python() > 1 for weight in weights):
+                    return term.value[()]
+        return None
+
+    def _inside(self, value: Value) -> list[Value]:
+        return [operand for operand in value.operands if operand.block in self._loop.blocks]
 
     def _closed(self, phi: Value, site: Site, is_bounded: bool) -> Term:
         counter, algebra = self._counters[phi], self._world.algebra

@@ -185,6 +185,25 @@ class Algebra:
             total = plus(total, part or {monomial: coefficient})
         return total
 
+    def rebased(self, polynomial: Polynomial, factors: Sequence[Factor]) -> Polynomial:
+        """With each factor written as the first of these from which it differs by a constant."""
+        parts = []
+        for monomial, coefficient in polynomial.items():
+            terms: list[tuple[Monomial, isl.PwAff]] = [((), coefficient)]
+            for factor in monomial:
+                gaps = (
+                    (f, fixed(factor.value.sub(f.value)))
+                    for f in factors
+                    if f.value is not None and factor.value is not None
+                )
+                other, gap = next(((f, gap) for f, gap in gaps if gap is not None), (factor, 0))
+                terms = [
+                    *(((*m, other), c) for m, c in terms),
+                    *((m, scaled(c, gap)) for m, c in terms if gap),
+                ]
+            parts += [(_monomial(own), value) for own, value in terms]
+        return summed(parts)
+
     def strides(self, polynomials: Iterable[Polynomial]) -> set[Monomial]:
         """The monomials whose coefficients vary."""
         return {(), *(m for p in polynomials for m, c in p.items() if m and self.space.varies(c))}

@@ -57,9 +57,9 @@ class Flattener:
         routine = self.module.defined[symbol]
         bits = 32 if source.layout.is_narrow else 64
         self._index = f"i{bits}"
+        named = zip(routine.parameters, source.parameter_names(routine), strict=True)
         arguments = [
-            Value("argument", p.type, detail=at, name=syntax.bare(p.name))
-            for at, p in enumerate(routine.parameters)
+            Value("argument", p.type, detail=at, name=name) for at, (p, name) in enumerate(named)
         ]
         self._line = next(filter(None, map(source.line, routine.instructions())), "")
         self.function = Function(symbol, arguments, {}, bits, source.is_c, self._line)
@@ -156,7 +156,9 @@ class Flattener:
                     claims.add(f"{text} of parameter {at + 1}")
             if "noalias" in parameter.attributes:
                 value = self._add("restrict", "ptr", [value], call.scope, frozenset({"throughout"}))
-                value.name = syntax.bare(parameter.name)
+                value.name = (
+                    value.operands[0].name if not call.after else syntax.bare(parameter.name)
+                )
             call.values[parameter.name] = value
         if call.after:
             claims = {f"{c} in {routine.name}" for c in claims if not _TRUE_WITHOUT_EVENTS.match(c)}
@@ -377,6 +379,8 @@ class Flattener:
                 )
             case "assume":
                 return self._add("require", kind, arguments)
+            case _ if name.endswith(".with.overflow") and not syntax.lanes(arguments[0].type)[0]:
+                return self._checked(name, kind, arguments)
             case "expect":
                 return arguments[0]
             case "malloc" | "calloc" | "aligned_alloc" if kind == "ptr":
@@ -407,6 +411,16 @@ class Flattener:
         elif is_pure and name and kind != "void":
             return self._add("pure", kind, arguments, name, flags)
         return None
+
+    def _checked(self, name: str, kind: str, sides: list[Value]) -> Value:
+        """An operation with whether it overflows, which it does in no type of twice the width."""
+        opcode, narrow = name[1:4], sides[0].type
+        wide, widening = f"i{2 * syntax.bits_of(narrow)}", "sext" if name[0] == "s" else "zext"
+        result = self._add(opcode, narrow, sides)
+        exact = self._add(opcode, wide, [self._add(widening, wide, [side]) for side in sides])
+        overflows = self._add("icmp", "i1", [exact, self._add(widening, wide, [result])], "ne")
+        pair = self._add("insertvalue", kind, [Value("undefined", kind), result], (0,))
+        return self._add("insertvalue", kind, [pair, overflows], (1,))
 
     @property
     def _reads_errno(self) -> bool:

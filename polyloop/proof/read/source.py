@@ -12,8 +12,9 @@ from functools import cached_property, lru_cache
 from polyloop.errors import InputError
 from polyloop.languages.c.read.flags import parse_flags
 from polyloop.languages.compiled.compiler import SECONDS, FrontEnd
+from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import IRProgram
-from polyloop.languages.llvm.text.code import Instruction
+from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.parse import parse_module
@@ -50,6 +51,15 @@ class Source:
 
     def symbol(self, name: str) -> str:
         return self.program.symbols.get(name, name) if isinstance(self.program, IRProgram) else name
+
+    def parameter_names(self, routine: Routine) -> list[str]:
+        """As users know them, which for Fortran is not as they are in the IR."""
+        own = (f.parameters for f in self.program.functions if self.symbol(f.name) == routine.name)
+        names = [symbol.name for symbol in next(own, ())]
+        is_known = not self.is_c and len(names) == len(routine.parameters)
+        return (
+            names if is_known else [syntax.bare(parameter.name) for parameter in routine.parameters]
+        )
 
     def place(self, node: str) -> tuple[str, int]:
         """The file and the line of a location in the debug information."""
