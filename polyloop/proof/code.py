@@ -47,6 +47,14 @@ class Tags:
     scopes: frozenset[str] = frozenset()
     avoids: frozenset[str] = frozenset()
 
+    def differ_in_type(self, other: Tags) -> bool:
+        one, two = self.types, other.types
+        return bool(one and two) and one[-1] == two[-1] and one[0] not in two and two[0] not in one
+
+    def differ_in_scope(self, other: Tags) -> bool:
+        """LLVM asks for more, so this may only be taken as a promise to check."""
+        return bool(self.scopes & other.avoids or other.scopes & self.avoids)
+
 
 @dataclass(eq=False)
 class Value:
@@ -128,6 +136,7 @@ class Function:
     arguments: list[Value]
     blocks: dict[str, Block]
     pointer_bits: int
+    is_little: bool
     is_c: bool
     line: str
     promises: dict[str, list[Promise]] = field(default_factory=dict)

@@ -39,7 +39,7 @@ from polyloop.proof.model.terms import (
 )
 from polyloop.proof.model.world import World
 from polyloop.proof.origins import derived, escapes, prefers_unsigned
-from polyloop.proof.read.prepare import HEAP
+from polyloop.proof.read.lifetimes import HEAP
 from polyloop.proof.symbols import Symbols
 
 Named = tuple[int, Value] | None
@@ -192,14 +192,11 @@ class Start:
                 )
                 world.objects[key] = Object(value.name, "local", size.value, failure=failure)
             made = world.objects[key]
-            aligns = [int(flag.split()[1]) for flag in value.flags if flag.startswith("align")]
-            made.align = (
-                aligns[0]
-                if aligns
-                else value.operands[0].detail or 1
-                if value.detail == "aligned_alloc"
-                else 2 * world.pointer_bits // 8
-            )
+            if side and made.align > _alignment(value) and escapes(versions.functions[1], value):
+                raise NoProof(
+                    "alignment", f"{value.name} is handed on, and is less aligned", value.line
+                )
+            made.align = _alignment(value)
             if side and value.detail in HEAP and not made.failure:
                 versions.allowances.add(f"the allocation of {value.name} is taken to succeed")
             self._owners.setdefault(made, []).append((side, value))
@@ -247,6 +244,17 @@ class Start:
             if not own.event or own.event.detail != "return"
         )
         return any(self._lasts(base, side, own.stop) for side, own in later)
+
+
+def _alignment(allocation: Value) -> int:
+    """The C library aligns a block at least for two pointers."""
+    if allocation.detail in HEAP:
+        return (
+            (allocation.operands[0].detail or 1)
+            if allocation.detail == "aligned_alloc"
+            else 2 * bits_of(allocation.operands[0].type) // 8
+        )
+    return next((int(flag.split()[1]) for flag in allocation.flags if flag.startswith("align")), 1)
 
 
 def _number(run: Run, run_value: Term, domain: isl.Set | None = None) -> isl.PwAff | None:

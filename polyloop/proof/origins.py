@@ -116,3 +116,10 @@ def steers(function: Function, value: Value) -> bool:
     return value.element == "ptr" or (
         value.element[0] == "i" and any(map(is_steered, closure([value], onward)))
     )
+
+
+def stays_inside(pointer: Value) -> bool:
+    """Whether each step that leads to it promises to stay in the object."""
+    return all(
+        "inbounds" in step.flags for step in closure([pointer], _sources) if step.opcode == "offset"
+    )

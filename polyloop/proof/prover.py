@@ -16,7 +16,7 @@ from polyloop.nest.budget import OverBudget, budget
 from polyloop.processes import isolated
 from polyloop.proof.failure import NoProof
 from polyloop.proof.invariants import Invariant, Versions
-from polyloop.proof.read.metadata import CONVENTIONS, stored_restricts
+from polyloop.proof.read.metadata import CONVENTIONS
 from polyloop.proof.read.prepare import prepared
 from polyloop.proof.read.source import Source, source_of
 from polyloop.proof.stretch import Stretch
@@ -48,21 +48,22 @@ def attempts(
 ) -> Iterator[Attempt]:
     """One for each of the functions, which are named as in `Program.functions`."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
-    prover = _Prover((first, second), no_alias, reassociate)
+    prover = _Prover((first, second), reassociate)
     with suppress(PolyloopError):
         _ = prover.sources  # Read once, for all the children.
     for name in functions:
         # Nothing but the end of its process stops a single call of isl.
-        found = isolated(partial(_attempt, prover, name), limits.PROOF_SECONDS)
+        found = isolated(partial(_attempt, prover, name, no_alias), limits.PROOF_SECONDS)
         yield found or Attempt(
             name, False, f"the proof took over {limits.PROOF_SECONDS:.0f} s", "budget"
         )
 
 
-def _attempt(prover: _Prover, name: str) -> Attempt:
+def _attempt(prover: _Prover, name: str, no_alias: bool) -> Attempt:
     try:
         with contained(), budget(ceil(limits.PROOF_SECONDS / limits.SECONDS)):
-            allowances = prover.prove(*(source.symbol(name) for source in prover.sources))
+            first, second = (source.symbol(name) for source in prover.sources)
+            allowances = prover.prove((first, second), no_alias)
         return Attempt(name, True, "; ".join(sorted(allowances)))
     except NoProof as failure:
         return Attempt(name, False, str(failure), failure.cause, failure.suspects)
@@ -75,11 +76,9 @@ def _attempt(prover: _Prover, name: str) -> Attempt:
 
 
 class _Prover:
-    def __init__(
-        self, programs: tuple[Program, Program], no_alias: bool, reassociate: bool
-    ) -> None:
-        self._programs, self._no_alias, self._reassociate = programs, no_alias, reassociate
-        self._results: dict[tuple[str, str], set[str] | NoProof] = {}
+    def __init__(self, programs: tuple[Program, Program], reassociate: bool) -> None:
+        self._programs, self._reassociate = programs, reassociate
+        self._results: dict[tuple[str, str, bool], set[str] | NoProof] = {}
         self._used: set[str] = set()
 
     @cached_property
@@ -93,10 +92,12 @@ class _Prover:
             raise NoProof("target", f"no proof is made for a target {obstacle}")
         if first.layout.is_narrow != second.layout.is_narrow:
             raise NoProof("target", "the two files are for different targets")
-        if added := stored_restricts(second.module) - stored_restricts(first.module):
+        if added := second.restricted - first.restricted:
             raise NoProof(
                 "promise", f"`restrict` on {min(added)}, which lies in memory, is not shown true"
             )
+        if changed := set(first.outer_pragmas) ^ set(second.outer_pragmas):
+            raise NoProof("promise", f"only one version has `#pragma {min(changed)[0]}` there")
         return first, second
 
     @cached_property
@@ -104,22 +105,23 @@ class _Prover:
         return Symbols(self.sources, self._is_equivalent)
 
     def _is_equivalent(self, symbol: str) -> bool:
+        """For any arguments, since nothing is promised of those that the file itself passes."""
         try:
-            self._used |= self.prove(symbol, symbol)
+            self._used |= self.prove((symbol, symbol), False)
         except NoProof:
             return False
         return True
 
-    def prove(self, *symbols: str) -> set[str]:
+    def prove(self, symbols: tuple[str, str], no_alias: bool) -> set[str]:
         """What it took for granted. A function may take itself to be equivalent where it
         recurses.
         """
-        key = symbols[0], symbols[1]
+        key = *symbols, no_alias
         if key not in self._results:
             before, outer, self._used = dict(self._results), self._used, set()
             self._results[key] = set()
             try:
-                self._results[key] = self._proof(key) | self._used
+                self._results[key] = self._proof(symbols, no_alias) | self._used
             except NoProof as failure:
                 self._results = {
                     k: r for k, r in self._results.items() if k in before or isinstance(r, NoProof)
@@ -133,7 +135,7 @@ class _Prover:
             raise result
         return result
 
-    def _proof(self, symbols: tuple[str, str]) -> set[str]:
+    def _proof(self, symbols: tuple[str, str], no_alias: bool) -> set[str]:
         routines = [
             source.module.defined.get(name)
             for source, name in zip(self.sources, symbols, strict=True)
@@ -159,13 +161,15 @@ class _Prover:
             return not stays
 
         try:
-            return self._inlined(symbols, inlines)
+            return self._inlined(symbols, inlines, no_alias)
         except NoProof:
             if not called:
                 raise
-        return self._inlined(symbols, lambda _: True)
+        return self._inlined(symbols, lambda _: True, no_alias)
 
-    def _inlined(self, symbols: tuple[str, str], inlines: Callable[[Routine], bool]) -> set[str]:
+    def _inlined(
+        self, symbols: tuple[str, str], inlines: Callable[[Routine], bool], no_alias: bool
+    ) -> set[str]:
         first, second = (
             prepared(self.sources[side], symbols[side], inlines, bool(side)) for side in (0, 1)
         )
@@ -174,10 +178,19 @@ class _Prover:
             for claim in first.claims - second.claims
             if CONVENTIONS.match(claim) and " in " not in claim
         }
+        # What is said of a helper holds only as long as that does the same.
+        helpers = {claim: claim.rpartition(" in ")[2] for claim in second.claims if " in " in claim}
+        lacking |= {
+            claim
+            for claim, name in helpers.items()
+            if claim in first.claims and not self._is_equivalent(name)
+        }
         if added := (second.claims - first.claims) | lacking:
-            raise NoProof("promise", f"only one version says `{min(added)}`", second.function.line)
+            raise NoProof(
+                "promise", f"`{min(added)}` is not shown true of both", second.function.line
+            )
         versions = Versions(
-            (first.function, second.function), self._symbols, self._no_alias, self._reassociate
+            (first.function, second.function), self._symbols, no_alias, self._reassociate
         )
         _in_step(versions)
         return versions.allowances

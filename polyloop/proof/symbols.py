@@ -16,7 +16,8 @@ from polyloop.proof.read.flatten import literal
 from polyloop.proof.read.source import Source
 
 _NAME = re.compile(rf'c?"[^"]*"|@{syntax.NAME}')
-_PLACEMENT = re.compile(r",\s*(align \d+|!dbg !\d+)|\b(dso_local|(local_)?unnamed_addr) ")
+_PLACEMENT = r",\s*(?:align \d+|!dbg !\d+)|\b(?:dso_local|(?:local_)?unnamed_addr) "
+_THREADS = ("__kmpc_fork_call", "GOMP_parallel", "pthread_create", "thrd_create")
 
 
 class Symbols:
@@ -33,11 +34,10 @@ class Symbols:
             variable, made = source.module.globals.get(f"@{name}"), Object(name, "other")
             if variable and variable.distinct:
                 text = source.module.definitions[f"@{name}"]
-                is_scratch = (
-                    side == 1
-                    and name not in self._sources[0].module.symbols
-                    and text.startswith("internal")
-                )
+                is_new = side == 1 and name not in self._sources[0].module.symbols
+                # Threads would share it.
+                has_threads = source.pragmas or not source.module.symbols.isdisjoint(_THREADS)
+                is_scratch = is_new and text.startswith("internal") and not has_threads
                 made = Object(
                     name,
                     "local" if is_scratch and not variable.constant else "global",
@@ -53,11 +53,12 @@ class Symbols:
                     _is_taken(s, f"@{name}") for s in self._sources
                 )
             world.objects[identity] = made
-        aligns = re.findall(
-            r", align (\d+)", source.module.definitions.get(f"@{name}", "").rpartition('"')[2]
-        )
-        world.objects[identity].align = int(aligns[-1]) if aligns else 1
+        world.objects[identity].align = self._alignment(side, name)
         return world.objects[identity]
+
+    def _alignment(self, side: int, name: str) -> int:
+        text = self._sources[side].module.definitions.get(f"@{name}", "").rpartition('"')[2]
+        return int([1, *re.findall(r", align (\d+)", text)][-1])
 
     def identity(self, side: int, name: str) -> Hashable:
         """A private constant is known by its contents, and anything else by its name too."""
@@ -71,11 +72,16 @@ class Symbols:
             return name if is_same else (side, name)
         self._open.add((side, name))
         try:
-            text = _PLACEMENT.sub("", modules[side].definitions.get(f"@{name}", ""))
+            text = metadata.without(_PLACEMENT, modules[side].definitions.get(f"@{name}", ""))
             contents = self._spelt(side, text)
         finally:
             self._open.remove((side, name))
-        return contents if text.startswith("private constant") else (name, contents)
+        if text.startswith("private constant"):
+            return contents
+        # A definition may get more aligned, but what is said of another file's may not.
+        one, other = (self._alignment(own, name) for own in (0, 1))
+        is_kept = other <= one if text.startswith("external") else other >= one
+        return name, contents, None if is_kept else side
 
     def _spelt(self, side: int, text: str) -> Hashable:
         names = (
@@ -156,12 +162,10 @@ def _lines(source: Source, routine: Routine) -> Iterator[str]:
                 if not text.startswith(("!dbg", "!llvm.loop", "!srcloc"))
             )
             text = "assertion" if own.callee == "__assert_fail" else own.text
-            yield re.sub(
-                r" #\d+| !dbg !\d+",
-                "",
-                f"{own.result} = {text} {attributes} {declared} {' '.join(kept)}",
+            yield metadata.without(
+                r" #\d+| !dbg !\d+", f"{own.result} = {text} {declared} {' '.join(kept)}"
             )
+            yield str(attributes)
             yield from (str(module.title(item)) for item in module.items(own.node("!llvm.loop")))
-            if source.pragmas:
-                place = source.place(own.node("!dbg"))
-                yield from (p.promise.text for p in source.pragmas if (p.file, p.line) == place)
+    for pragma in source.pragmas_of(routine):
+        yield from (pragma.promise.text, pragma.code, source.text_of(routine).hex())

@@ -13,7 +13,7 @@ from polyloop.proof.check.overflow import Hazard, hazards, surely_over, top_of
 from polyloop.proof.code import Value
 from polyloop.proof.model.conditions import both, must, negated
 from polyloop.proof.model.integers import limits
-from polyloop.proof.model.polynomial import Extent, is_affine, plus
+from polyloop.proof.model.polynomial import Extent, Polynomial, is_affine, plus
 from polyloop.proof.model.records import Access
 from polyloop.proof.model.run import Run
 from polyloop.proof.model.terms import Integer, Object, Pointer, Site, Term
@@ -46,7 +46,7 @@ class Definedness:
             if hazard.bad is None:
                 self._products.append(hazard)
             elif hazard.is_sure and self._space.matters(hazard.bad):
-                bad.append(hazard.bad & must(self.exposure.of(hazard.value)))
+                bad.append(hazard.bad & must(self.exposure.of(hazard.value, hazard.traps)))
         for where in [*bad, *(where for access in run.accesses for where in self._outside(access))]:
             self._space.excuse(where)
         self._is_sharp = False
@@ -127,7 +127,10 @@ class Definedness:
         for extent in list(self.objects.values()) if number.bits == 64 else ():
             above = extent.beyond(number.value, above, True)
         for product, parameter in self._world.products:
-            if product.signed and self._space.matters(above):
+            if (
+                self._space.matters(above)
+                and algebra.magnitude(product.value) < 1 << product.bits - 1
+            ):
                 fitting = above & parameter.value[()].le_set(self._space.constant(high))
                 above = above.subtract(fitting) | algebra.maybe_negative(
                     plus(product.value, number.value, -1), fitting
@@ -146,11 +149,22 @@ class Definedness:
             if access.offset is not None:
                 for end in (0, access.size):
                     found[access.base].add(
-                        plus(access.offset, algebra.constant(end)), must(access.condition)
+                        plus(access.offset, algebra.constant(end)),
+                        self._plain(access.offset, must(access.condition)),
                     )
         for pointer, size, _, where in self.structs:
-            found[pointer.base].add(plus(pointer.offset, algebra.constant(size)), where)
+            found[pointer.base].add(
+                plus(pointer.offset, algebra.constant(size)), self._plain(pointer.offset, where)
+            )
         return found
+
+    def _plain(self, offset: Polynomial, where: isl.Set) -> isl.Set:
+        """Where it is the offset itself, and not that plus a multiple of `2 ** 64`."""
+        top = self._space.constant(2 * LARGEST)
+        for part in offset.values():
+            if self._space.matters(far := where & (part.gt_set(top) | part.neg().gt_set(top))):
+                where = where.subtract(far)
+        return where
 
     @cached_property
     def structs(self) -> list[tuple[Pointer, int, int, isl.Set]]:

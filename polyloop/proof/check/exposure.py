@@ -36,8 +36,8 @@ class Exposure:
         self._run, self._world, self._sure = run, run.world, run.side == 0
         self._found: dict[Value, Term] = {}
 
-    def of(self, value: Value) -> Term:
-        if self._run.function.is_c or value.opcode in (*_SINKS, *_DIVISIONS):
+    def of(self, value: Value, traps: bool = False) -> Term:
+        if self._run.function.is_c or traps or value.opcode in _SINKS:
             return self._run.executed(value)
         if value not in self._found:
             self._found[value] = self._world.false if self._sure else self._run.executed(value)
@@ -85,14 +85,12 @@ class Exposure:
                     if own is value
                 ),
             )
-        condition = self.of(user)
+        condition = self.of(user, user.opcode in _DIVISIONS and value is user.operands[1])
         if user.opcode in ("load", "store") and len(user.operands) > 1 + (user.opcode == "store"):
             condition = both(
                 condition,
                 frame.value(user.operands[-1]) if value is not user.operands[-1] else world.true,
             )
-        if user.opcode in _DIVISIONS and value is not user.operands[1] and self._sure:
-            return unknown
         if (
             user.opcode == "select"
             and value is not user.operands[0]

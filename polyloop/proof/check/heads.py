@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 import islpy as isl
 
@@ -10,6 +11,8 @@ from polyloop.nest.budget import tick
 from polyloop.proof.model.space import Space
 from polyloop.proof.model.terms import Choice, Flow, Op, Source, Term, parts
 from polyloop.tree.closure import closure
+
+_PIECES = 2
 
 
 class Heads:
@@ -57,10 +60,33 @@ class Heads:
                 if not own.is_empty():
                     own = own.apply_range(self.narrowing(term))
                     moved[term] = moved[term] | own if term in moved else own
+        if flow in moved and (ends := self._around(flow, here, moved)) is not None:
+            moved = ends
         found = [Source(term, where.coalesce()) for term, where in here.items()]
         return found + [
             Source(term, self._space.everywhere, move.coalesce()) for term, move in moved.items()
         ]
+
+    def _around(
+        self, flow: Flow, here: dict[Term, isl.Set], moved: dict[Term, isl.Map]
+    ) -> dict[Term, isl.Map] | None:
+        """Where a value comes from that is passed on round a loop. isl's closure is only a
+        guess.
+        """
+        step = moved[flow].coalesce()
+        if step.n_basic_map() > _PIECES:
+            return None
+        closed = step.transitive_closure()[0]
+        found = {term: move for term, move in moved.items() if term is not flow}
+        for term in {**here, **found}:
+            ends = [found[term]] if term in found else []
+            ends += [self.narrowing(term).intersect_domain(here[term])] if term in here else []
+            end = reduce(isl.Map.union, ends)
+            far = closed.apply_range(end).coalesce()
+            if not step.apply_range(end | far).is_equal(far):
+                return None
+            found[term] = found[term] | far if term in found else far
+        return {term: move for term, move in found.items() if not move.is_empty()}
 
     def narrowing(self, term: Term) -> isl.Map:
         """To the points that stand for the instances of a term."""

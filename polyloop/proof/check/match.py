@@ -17,6 +17,7 @@ import islpy as isl
 from polyloop import limits
 from polyloop.nest.budget import OverBudget, tick
 from polyloop.proof.check.heads import Heads
+from polyloop.proof.model.operations import EFFECTS
 from polyloop.proof.model.terms import (
     NOTHING,
     UNDEFINED,
@@ -36,7 +37,6 @@ Known = frozenset[tuple[Term, bool]]
 
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "fadd", "fmul", "fmuladd", "fma"})
 _SYMMETRIC = ("icmp eq", "fcmp oeq", "fcmp one", "fcmp uno")
-_EFFECTS = frozenset({"EDOM", "ERANGE"})
 REORDERING = frozenset({"reassoc", "nsz", "contract"})
 _HULLS, _NARROWINGS, _COUNTERPARTS = 6, 3, 8
 
@@ -77,7 +77,7 @@ class Matcher:
 
     def __init__(self, world: World, reassociate: bool) -> None:
         self.world, self.space, self.heads = world, world.space, Heads(world.space)
-        self.waived = _EFFECTS | (REORDERING if reassociate else frozenset())
+        self.waived = EFFECTS | (REORDERING if reassociate else frozenset())
         self.hints: dict[object, list[isl.Map]] = {}
         self.reordered: Callable[[Term, Term, isl.Map], list[tuple[Term, Term, isl.Map]] | None] = (
             lambda *_: None
@@ -87,6 +87,7 @@ class Matcher:
         self._claims: dict[tuple[Term, Term], _Claim] = {}
         self._queue: deque[_Claim] = deque()
         self._memo: dict[object, tuple[isl.Map, _Step]] = {}
+        self._frozen: dict[Op, Op] = {}
         self._steps, self._line = 0, ""
 
     def lost(self, first: Term, second: Term, pairs: isl.Map, whole: bool = True) -> isl.Map:
@@ -141,6 +142,7 @@ class Matcher:
             if any(piece.is_subset(hull) for hull in claim.hulls):
                 continue
             own = hull_of(piece)
+            own = own if _is_function(own) else hull_of(self._within(claim.terms, piece))
             is_loose = not _is_function(own) or len(claim.hulls) >= _HULLS
             for at, hull in enumerate(claim.hulls):
                 if _is_function(joined := hull_of(hull | own)) or is_loose:
@@ -262,6 +264,10 @@ class Matcher:
         return space.union(pointer.offset[()].eq_set(space.constant(at * size)) for at in same)
 
     def _operations(self, first: Op, second: Op, pairs: isl.Map, known: Known) -> _Step:
+        if first.name.startswith("freeze ") and (
+            self._frozen.setdefault(first, second) is not second or not pairs.is_single_valued()
+        ):
+            return _Step(pairs)
         if not self._is_alike(first, second):
             return _Step(pairs)
 

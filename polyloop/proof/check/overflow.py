@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import islpy as isl
 
@@ -26,10 +26,12 @@ class Hazard:
     number: Integer | None = None
     signed: bool = True
     is_sure: bool = True
+    traps: bool = False
 
 
 def hazards(run: Run) -> Iterator[Hazard]:
     seen: set[Term] = set()
+    risky = {risk.value for risk in run.risks}
     for value, (frame, operands) in list(run.computed.items()):
         is_suspect = value.flags or value.opcode in ("sdiv", "srem")
         numbers = [operand for operand in operands if isinstance(operand, Integer)]
@@ -57,13 +59,10 @@ def hazards(run: Run) -> Iterator[Hazard]:
             yield Hazard(value, site, mixed & site.domain, is_sure=bool(one and other))
         elif isinstance(term, Truth):
             yield Hazard(value, site, site.domain, is_sure=False)
-        elif (
-            isinstance(term, Integer)
-            and not (run.function.is_c and term in seen)
-            and not run.world.definition(term)
-        ):
+        elif isinstance(term, Integer) and not (run.function.is_c and term in seen):
             seen.add(term)
-            yield from _hazards(run.world, value, numbers, term, site)
+            # One that became an operation on data is checked as that.
+            yield from () if value in risky else _hazards(run.world, value, numbers, term, site)
 
 
 def _hazards(
@@ -91,9 +90,8 @@ def _hazards(
         and operands[1].constant is not None
         and integers.constant(first.bits, operands[1].constant).low == -1
     ):
-        yield in_range(
-            integers.flagged("sub", "nsw", integers.constant(first.bits, 0), first, site), True
-        )
+        negative = integers.flagged("sub", "nsw", integers.constant(first.bits, 0), first, site)
+        yield replace(in_range(negative, True), traps=True)
     for flag in sorted(value.flags - {"whole"}):
         if flag in ("nsw", "nuw") and opcode == "trunc":
             own = integers.view(first, flag == "nsw", site)
@@ -128,7 +126,7 @@ def surely_over(world: World, value: Polynomial, limit: int, domain: isl.Set) ->
         unit, is_fixed = content(coefficient) or 1, coefficient.is_cst()
         degree = len(monomial) + (not is_fixed)
         if monomial:
-            root = int((limit / unit) ** (1 / degree)) - 2
+            root = max(int((limit / unit) ** (1 / degree)) - 2, 1)
             while unit * root**degree <= limit:
                 root += 1
             large = domain & coefficient.ge_set(space.constant(unit * (1 if is_fixed else root)))

@@ -7,13 +7,16 @@ from itertools import combinations_with_replacement, product
 
 import islpy as isl
 
-from polyloop.proof.code import Function, Promise, Value
+from polyloop.cfg.loops import NaturalLoop
+from polyloop.proof.code import Function, Promise, Tags, Value
 from polyloop.proof.failure import NoProof
-from polyloop.proof.memory.apart import differ_in_scope, differ_in_type, may_follow
+from polyloop.proof.memory.apart import may_follow
 from polyloop.proof.memory.regions import Memory
 from polyloop.proof.model.frames import Frame
+from polyloop.proof.model.operations import EFFECTS
 from polyloop.proof.model.records import Access
 from polyloop.proof.model.run import Run
+from polyloop.proof.model.terms import Object
 from polyloop.tree.closure import closure
 
 _REDUCED = {"+": ("add", "fadd"), "*": ("mul", "fmul"), "&": ("and",), "|": ("or",), "^": ("xor",)}
@@ -33,9 +36,50 @@ class Promises:
             if (frame := self._run.frames.get(header)) and frame.loop:
                 for promise in promises:
                     self._check_loop(frame, promise)
+        for loop in function.graph.loops:
+            if loop.header in function.promises and self._run.start in loop:
+                self._check_in_step(loop)
         for mark in (value for value in function.values() if value.opcode == "restrict"):
             self._check_restrict(mark)
         self._check_tags()
+
+    def _check_in_step(self, loop: NaturalLoop) -> None:
+        """The first version makes the same promise, but not of what only the second shares."""
+
+        def shared(run: Run) -> set[Object]:
+            function = run.function
+            inside = {
+                b
+                for own in function.graph.loops
+                if own.header in function.promises and run.start in own
+                for b in own.blocks
+            }
+            stores = (
+                a
+                for a in run.accesses
+                if a.size and a.stored is not None and a.base.kind == "local"
+            )
+            births = {
+                a.base: [
+                    b
+                    for root in a.origin.roots
+                    for b in (root, *function.users[root])
+                    if b is root or b.opcode == "renew"
+                ]
+                for a in stores
+            }
+            return {
+                base
+                for base, own in births.items()
+                if not any(birth.block in inside for birth in own)
+            }
+
+        for base in shared(self._run) - shared(self._first):
+            raise NoProof(
+                "promise",
+                f"the iterations of this loop share {base.name}",
+                self._run.function.line_of(loop.header),
+            )
 
     def _conflict(self, first: Access, second: Access, pairs: isl.Map) -> bool:
         """Whether they may touch one cell at any of these pairs of points, and one of them
@@ -71,12 +115,15 @@ class Promises:
             if self._conflict(first, second, others):
                 raise broken(f"two iterations may touch the same cell of {first.base.name}")
         named = promise.private | promise.copied | {name for name, _ in promise.reduced}
-        if promise.threads and (
-            array := next(
-                (a.base for a in inside if a.base.name in named and a.base.kind != "argument"), None
-            )
+        for base in {access.base for access in inside} if promise.threads else ():
+            if base.kind != "argument" and base.name.rpartition(".")[2] in named:
+                raise broken(f"{base.name} is private, and lies in memory")
+        values = (value for label in loop.blocks for value in function.blocks[label].values)
+        if "parallel" in promise.text and any(
+            v.opcode == "pure" and (v.flags & EFFECTS or v.detail.startswith("threadlocal"))
+            for v in values
         ):
-            raise broken(f"{array.name} is private, and lies in memory")
+            raise broken("each thread has its own `errno`, and its own thread-local variables")
         if problem := carried_scalar(function, loop.header, promise, self._reassociate):
             raise broken(problem)
 
@@ -88,14 +135,10 @@ class Promises:
             if access.size and mark.detail.holds(access.value.scope)
         ]
         root = mark.operands[0]
-        if mark.detail.parent is None and root.opcode == "argument" and "throughout" in mark.flags:
-            users = first.users[first.arguments[root.detail]]
-            is_same = any(
-                u.opcode == "restrict" and u.detail.parent is None and "throughout" in u.flags
-                for u in users
-            )
-            if is_same or self._no_alias:
-                return
+        if _is_parameter(mark) and (
+            self._no_alias or any(map(_is_parameter, first.users[first.arguments[root.detail]]))
+        ):
+            return
         if not inside:
             return
         stops = (v for label in {run.start, *run.exits} for v in run.function.blocks[label].values)
@@ -144,7 +187,7 @@ class Promises:
                     access.site.line,
                 )
         for ones, others in combinations_with_replacement(kinds[1], 2):
-            for differ in (differ_in_type, differ_in_scope):
+            for differ in (Tags.differ_in_type, Tags.differ_in_scope):
                 one, other = ones[0], others[0]
                 if differ(one.tags, other.tags):
                     firsts = [
@@ -158,7 +201,7 @@ class Promises:
                         and all(differ(a.tags, b.tags) for a, b in firsts)
                     )
                     is_said = is_said or (
-                        differ is differ_in_type
+                        differ is Tags.differ_in_type
                         and any((a.tags, b.tags) == (one.tags, other.tags) for a, b in firsts)
                     )
                     if not is_said and any(
@@ -172,6 +215,11 @@ class Promises:
                         )
 
 
+def _is_parameter(mark: Value) -> bool:
+    """Whether it is the `restrict` of a parameter of the function that is proved."""
+    return mark.opcode == "restrict" and mark.detail.parent is None and "restrict" not in mark.flags
+
+
 def _by_kind(accesses: Sequence[Access]) -> list[list[Access]]:
     found: dict[object, list[Access]] = {}
     for access in accesses:
@@ -182,50 +230,78 @@ def _by_kind(accesses: Sequence[Access]) -> list[list[Access]]:
     return list(found.values())
 
 
+def _counter(function: Function, loop: NaturalLoop) -> Value | None:
+    """The phi that the loop tests, if only its latch changes it."""
+    tests = [test for label in loop.exiting if (test := function.blocks[label].test)]
+    tested = closure(tests, lambda value: () if value.opcode == "phi" else value.operands)
+    for phi in function.blocks[loop.header].phis:
+        steps = [own for label, own in zip(phi.detail, phi.operands, strict=True) if label in loop]
+        if phi in tested and all(
+            s.block in loop.latches and s.operands[:1] == [phi] for s in steps
+        ):
+            return phi
+    return None
+
+
+def _is_reduction(function: Function, loop: NaturalLoop, phi: Value, operator: str) -> bool:
+    """Whether the loop only adds to it, so that each thread can start afresh."""
+    chain = closure(
+        [phi], lambda value: (u for u in function.users[value] if u.block in loop.blocks)
+    )
+
+    def is_link(value: Value) -> bool:
+        if value.opcode == "phi":
+            return all(
+                own in chain or label not in loop
+                for label, own in zip(value.detail, value.operands, strict=True)
+            )
+        is_once = sum(operand in chain for operand in value.operands) == 1
+        return is_once and value.opcode in _REDUCED[operator] and "nsw" not in value.flags
+
+    return operator in _REDUCED and all(map(is_link, chain))
+
+
 def carried_scalar(
     function: Function, header: str, promise: Promise, reassociate: bool
 ) -> str | None:
     """What keeps the variables of a loop from being shared out as its pragma says."""
     loop, reduced = function.graph.loop(header), dict(promise.reduced)
-    phis = function.blocks[header].phis
+    phis = {phi.name: phi for phi in function.blocks[header].phis}
     if not promise.threads:
         # Asking clang for vectors lets it reorder sums.
+        reorders = promise.text.startswith(("clang", "simd")) and not reassociate
         reals = (
+            name for name, phi in phis.items() if reorders and phi.element in ("float", "double")
+        )
+        return next((f"it lets the sum in {name} be reordered" for name in reals), None)
+    for name, operator in reduced.items():
+        phi = phis.get(name)
+        if not (
             phi
-            for phi in phis
-            if phi.element in ("float", "double") and promise.text.startswith(("clang", "simd"))
-        )
-        return next(
-            (f"it lets the sum in {phi.name} be reordered" for phi in reals if not reassociate),
-            None,
-        )
-    tests = [test for label in loop.exiting if (test := function.blocks[label].test)]
-    tested = closure(tests, lambda value: () if value.opcode == "phi" else value.operands)
-    counters = [phi for phi in phis if phi in tested][:1]
-    for phi in phis:
-        if phi.name in reduced:
-            chain = closure(
-                [phi], lambda v: (user for user in function.users[v] if user.block in loop.blocks)
-            )
-            steps = [value for value in chain if value.opcode != "phi"]
-            is_plain = all(
-                v.opcode in _REDUCED.get(reduced[phi.name], ())
-                and "nsw" not in v.flags
-                and len(chain.intersection(v.operands)) == 1
-                and v.operands[0] is not v.operands[1]
-                for v in steps
-            )
-            if not is_plain or not (reassociate or phi.element[0] == "i"):
-                return f"{phi.name} is no reduction that may be reordered"
-        elif phi not in counters:
+            and _is_reduction(function, loop, phi, operator)
+            and (reassociate or phi.element[0] == "i")
+        ):
+            return f"{name} is no reduction that may be reordered"
+    for phi in function.blocks[header].phis:
+        if phi is not _counter(function, loop) and not (
+            phi.name in reduced and phi is phis[phi.name]
+        ):
             return f"{phi.name} is carried from one iteration to the next"
-    collapsed = (
-        p.name
-        for inner in function.graph.loops
-        if promise in function.promises.get(inner.header, ())
-        for p in function.blocks[inner.header].phis
+    inside = (
+        own
+        for own in function.graph.loops
+        if own.header in loop and own.depth < loop.depth + promise.depth
+    )
+    counters = (
+        _counter(function, own)
+        for own in inside
+        if promise in function.promises.get(own.header, ())
     )
     shared = (
-        function.shared[header] - promise.private - promise.copied - reduced.keys() - set(collapsed)
+        function.shared[header]
+        - promise.private
+        - promise.copied
+        - reduced.keys()
+        - {phi.name for phi in counters if phi}
     )
     return f"its threads share {min(shared)}" if shared and "parallel" in promise.text else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, reduce
 
 import islpy as isl
@@ -16,7 +16,8 @@ from polyloop.proof.code import Value
 from polyloop.proof.failure import NoProof
 from polyloop.proof.memory.regions import Memory
 from polyloop.proof.model.choices import choose
-from polyloop.proof.model.conditions import both, may, must
+from polyloop.proof.model.conditions import both, hinging, may, must, negated, tests
+from polyloop.proof.model.operations import EFFECTS
 from polyloop.proof.model.polynomial import Polynomial, has_address, plus
 from polyloop.proof.model.records import Access, Risk
 from polyloop.proof.model.run import Run
@@ -34,9 +35,11 @@ from polyloop.proof.model.terms import (
     Term,
     Truth,
 )
+from polyloop.proof.origins import stays_inside
 from polyloop.tree.closure import closure
 
-_TRAPPING = ("sdiv", "udiv", "srem", "urem", "promise")
+_DIVISIONS = ("sdiv", "udiv", "srem", "urem")
+_TRAPPING = (*_DIVISIONS, "promise")
 _POISONING = ("shl", "lshr", "ashr", "fptosi", "fptoui", "abs", "ctlz", "cttz")
 _NO_POISON = frozenset({"EDOM", "ERANGE", "reassoc", "nsz", "contract", "arcp", "afn"})
 _REQUIREMENTS = {
@@ -83,13 +86,13 @@ class Safety:
         for hazard in hazards(self._runs[1]):
             value, bad = hazard.value, hazard.bad
             if hazard.number:
-                if self._only_addresses(value):
+                if not hazard.traps and self._only_addresses(value):
                     continue
                 bad = self._first.unfit(
-                    hazard.number, hazard.signed, may(self._exposures[1].of(value))
+                    hazard.number, hazard.signed, may(self._exposures[1].of(value, hazard.traps))
                 )
             if bad is not None and self._space.matters(bad):
-                bad &= may(self._exposures[1].of(value))
+                bad &= may(self._exposures[1].of(value, hazard.traps))
                 self._require(
                     bad, "overflow", "an integer may overflow", value, f"overflow {value.opcode}"
                 )
@@ -134,7 +137,9 @@ class Safety:
             return Deed(Op(kind, (), site=site), failing(run, value), site)
         operands = tuple(self._world.data(operand, site) for operand in run.computed[value][1])
         op = Op(f"{kind} {value.element} {value.detail}", operands, value.flags, site=site)
-        return Deed(op, self._exposures[side].of(value), site)
+        return Deed(
+            op, self._exposures[side].of(value, side == 1 and value.opcode in _TRAPPING), site
+        )
 
     def _justify(
         self, deed: Deed, bad: isl.Set, others: Iterable[Deed], cause: str, what: str
@@ -240,23 +245,47 @@ class Safety:
                 what,
             )
         self._check_errno()
+        self._check_tests()
+
+    def _check_tests(self) -> None:
+        """A choice on a test without a value is undefined even if its arms are the same."""
+        run = self._runs[1]
+        used = [
+            (value, own)
+            for value, (_, operands) in run.computed.items()
+            for own in (operands[:1] if value.opcode == "select" else operands)
+        ]
+        for label, frame in run.frames.items():
+            if test := run.function.blocks[label].test:
+                used.append((Value("branch", block=label, line=test.line), frame.value(test)))
+        for value, term in used:
+            if UNDEFINED in tests(term) and value.opcode != "freeze" and not term.site:
+                reached = hinging(term, UNDEFINED, self._world.true, self._world.false)
+                if self._space.matters(may(both(reached, self._exposures[1].of(value)))):
+                    raise NoProof("undefined", "a condition may have no value", value.line)
 
     def _risk(self, side: int, risk: Risk) -> Deed:
-        exposure, is_promise = self._exposures[side], risk.value.opcode == "promise"
-        condition = (
-            self._runs[side].executed(risk.value)
-            if is_promise or risk.op.flags & {"EDOM", "ERANGE"}
-            else exposure.of(risk.value)
+        op = risk.op
+        traps = (
+            op.name.startswith(_DIVISIONS)
+            or risk.value.opcode == "promise"
+            or bool(op.flags & EFFECTS)
         )
-        return Deed(risk.op, both(condition, Truth(risk.site.domain)), risk.site)
+        condition = self._exposures[side].of(risk.value, traps)
+        op = replace(op, flags=frozenset()) if op.flags and op.name.startswith(_DIVISIONS) else op
+        return Deed(op, both(condition, Truth(risk.site.domain)), risk.site)
 
     def _is_risky(self, risk: Risk) -> bool:
         """In IR, an operation that gives poison is harmless if what it flows into is matched."""
         op, name = risk.op, risk.op.name.partition(" ")[0]
         if name in _TRAPPING:
             divisor = op.operands[1] if name != "promise" else None
-            is_safe = isinstance(divisor, Integer) and (divisor.low > 0 or divisor.high < -1)
-            return not is_safe or may_poison(op) or bool(op.flags)
+            is_safe = (
+                isinstance(divisor, Integer)
+                and divisor.signed
+                and (divisor.low > 0 or divisor.high < -1)
+            )
+            return not is_safe
         if op.name.endswith(" i1"):
             is_c = self._runs[1].function.is_c
             return any(
@@ -268,12 +297,10 @@ class Safety:
     def _check_errno(self) -> None:
         """If calls can fail in only one way, the same calls leave the same `errno` in any order."""
         calls = [
-            [self._risk(run.side, r) for r in run.risks if r.op.flags & {"EDOM", "ERANGE"}]
+            [self._risk(run.side, r) for r in run.risks if r.op.flags & EFFECTS]
             for run in self._runs
         ]
-        kinds = {
-            kind for own in calls for call in own for kind in call.op.flags & {"EDOM", "ERANGE"}
-        }
+        kinds = {kind for own in calls for call in own for kind in call.op.flags & EFFECTS}
         if len(kinds) > 1:
             raise NoProof(
                 "errno",
@@ -282,11 +309,20 @@ class Safety:
             )
         for side, own in enumerate(calls):
             for call in own:
+                call = self._failing(call) if not side else call
                 left = self.uncovered(call, may(call.condition), calls[1 - side], backward=not side)
                 if self._space.matters(left):
                     name = call.op.name.partition(" ")[0]
                     what = f"this call of {name} can set `errno`, and has no known counterpart"
                     raise NoProof("errno", what, call.site.line)
+
+    def _failing(self, call: Deed) -> Deed:
+        """A root that is a number has set no error."""
+        if not call.op.name.startswith("sqrt "):
+            return call
+        kind = call.op.name.rpartition(" ")[2]
+        is_number = self._world.test(Op(f"fcmp oeq {kind} i1", (call.op, call.op), site=call.site))
+        return replace(call, condition=both(call.condition, negated(is_number)))
 
     def _check_access(self, access: Access) -> None:
         base, space, is_store = access.base, self._space, access.stored is not None
@@ -451,9 +487,14 @@ class Safety:
                         left & may(self._exposures[1].of(value)),
                     )
                 left = left if backward is None else left | backward
+                if not stays_inside(value.operands[0]):
+                    left |= self._outside(
+                        start.base, start.offset, start.offset, frame.site_of(value).domain
+                    )
             elif (
                 isinstance(start, Pointer | Cases)
                 and "nuw" not in value.flags
+                and stays_inside(value.operands[0])
                 and self._accesses(value)
             ):
                 continue

@@ -192,11 +192,15 @@ class Sums:
                 if move is None:
                     leaves.append(_Leaf(target, own.intersect_range(where)))
                 elif not (image := own.apply_range(move)).is_empty():
-                    if target not in incoming or (
-                        is_counted
-                        and not self._space.identity.product(move)
-                        .intersect_domain(own.wrap())
-                        .is_injective()
+                    if (
+                        target not in incoming
+                        or not move.intersect_domain(own.range()).is_single_valued()
+                        or (
+                            is_counted
+                            and not self._space.identity.product(move)
+                            .intersect_domain(own.wrap())
+                            .is_injective()
+                        )
                     ):
                         return None
                     incoming[target].append(image)

@@ -9,7 +9,7 @@ from itertools import product
 
 import islpy as isl
 
-from polyloop.proof.code import Function, Scope, Tags, Value
+from polyloop.proof.code import Function, Scope, Value
 from polyloop.proof.memory.shapes import Shape
 from polyloop.proof.model.conditions import both, either, exceptions, negated, tests
 from polyloop.proof.model.polynomial import Polynomial, plus, summed, times, without
@@ -19,26 +19,7 @@ from polyloop.proof.model.space import fixed
 from polyloop.proof.model.terms import Choice, Integer, Object, Op, Term, Truth
 from polyloop.proof.origins import escapes
 
-_FRESH = (
-    "call of malloc",
-    "call of calloc",
-    "call of aligned_alloc",
-    "call of _Znam",
-    "call of _Znwm",
-)
 _PAGE = 1 << 12
-
-
-def differ_in_type(first: Tags, second: Tags) -> bool:
-    one, other = first.types, second.types
-    return (
-        bool(one and other) and one[-1] == other[-1] and one[0] not in other and other[0] not in one
-    )
-
-
-def differ_in_scope(first: Tags, second: Tags) -> bool:
-    """It may hold only within an iteration, and LLVM asks for more where scopes have domains."""
-    return bool(first.scopes & second.avoids or second.scopes & first.avoids)
 
 
 @dataclass(frozen=True)
@@ -98,19 +79,17 @@ class Apartness:
         if all(self._distinct(function, a, b) or self._distinct(function, b, a) for a, b in roots):
             return True
         return not side and (
-            differ_in_type(first.tags, second.tags)
+            first.tags.differ_in_type(second.tags)
             or self._restricts(first, second)
             or self._restricts(second, first)
         )
 
     def _distinct(self, function: Function, root: Value, other: Value) -> bool:
-        is_new = root.opcode == "allocate" or (
-            root.opcode == "event" and root.detail.startswith(_FRESH)
-        )
+        is_new = root.opcode == "allocate" or (root.opcode == "event" and "fresh" in root.flags)
         if root is other or not (is_new or (root.opcode == "argument" and self._no_alias)):
             return False
         is_named = other.opcode in ("argument", "global", "allocate") or (
-            other.opcode == "event" and other.detail.startswith(_FRESH)
+            other.opcode == "event" and "fresh" in other.flags
         )
         return is_named or not self._escapes(function, root)
 

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, reduce
-from itertools import product, takewhile
+from itertools import combinations, product, takewhile
 
 import islpy as isl
 
 from polyloop.nest.budget import tick
 from polyloop.proof.model.records import Access
-from polyloop.proof.model.space import IN, OUT
+from polyloop.proof.model.space import IN, OUT, PARAM
 from polyloop.proof.model.world import World
 
 
@@ -27,6 +27,7 @@ class Stores:
         self._world, self._space, self._cells = world, world.space, cells
         self._stores = [access for access in cells if access.stored is not None]
         self._time, self._plain = cache(self._time_of), cache(self._plain_cells)
+        self._together = cache(self._joined)
         self._writers = cache(
             lambda store, tiles: (
                 self._plain(store, tiles).apply_domain(self._narrowing(store, tiles)).reverse()
@@ -53,16 +54,23 @@ class Stores:
                 for s, own in pairs
                 if self._space.matters(own.intersect_domain(left).domain())
             ]
-            if len(candidates) == 1:
-                latest, left = candidates[0][1].partial_lexmax(left)
-                found.append((candidates[0][0], latest))
-            elif candidates:
+            domains = [own.domain() for _, own in candidates]
+            if all(one.is_disjoint(other) for one, other in combinations(domains, 2)):
+                found += [(store, _latest(own.intersect_domain(left))) for store, own in candidates]
+            else:
                 times = reduce(
                     isl.Map.union, (own.apply_range(self._time(s)) for s, own in candidates)
                 )
-                latest, left = times.partial_lexmax(left)
+                latest = times.intersect_domain(left).lexmax()
                 found += [(s, latest.apply_range(self._time(s).reverse())) for s, _ in candidates]
-            if candidates and (left := self._space.tidy(left)).plain_is_empty():
+            for writers in self._together(
+                tuple(store for store, _ in candidates), bool(reader and reader in stores)
+            ):
+                tick()
+                left = self._space.tidy(
+                    left.subtract((cells.apply_range(writers) & earlier).domain())
+                )
+            if left.plain_is_empty():
                 break
         opened = (
             (s, own.apply_range(self._space.alike(self._others(s, tiles))))
@@ -70,6 +78,34 @@ class Stores:
             if not own.is_empty()
         )
         return [(store, own.coalesce()) for store, own in opened], left
+
+    def _joined(self, stores: Sequence[Access], by_lane: bool) -> list[isl.Map]:
+        """From cells to the iterations that write them, with one map for the copies of a statement.
+
+        What is left of a set is far simpler once whole blocks of cells are taken from it.
+        """
+        space, tiles = self._space, self._tiles
+        if (by_lane and any(store.site.lanes for store in stores)) or len(stores) < 2:
+            return [self._writers(store, tiles) for store in stores]
+        groups: list[tuple[Access, isl.Map, isl.Set]] = []
+        for store in stores:
+            lanes = space.keeping(self._others(store, tiles)[:-1])
+            own = self._writers(store, tiles).reverse()
+            whole = own.apply_domain(lanes)
+            for at, (first, start, gaps) in enumerate(groups):
+                if (
+                    first.site.loops == store.site.loops
+                    and (more := _gaps(start, whole)) is not None
+                ):
+                    groups[at] = first, start, (gaps | more).coalesce()
+                    break
+            else:
+                start = own.intersect_domain(lanes.range())
+                more = _gaps(start, whole)
+                groups.append(
+                    (store, start, more) if more is not None else (store, whole, _zero(whole))
+                )
+        return [start.apply_range(gaps.translation()).reverse() for _, start, gaps in groups]
 
     def _others(self, access: Access, tiles: frozenset[str]) -> tuple[int, ...]:
         loops = access.site.loops
@@ -148,6 +184,9 @@ class Stores:
             yield space.alike(tuple(counters[:count])).order_lt(IN, at, OUT, at)
         if first.order[depth] < second.order[depth]:
             yield space.alike(tuple(counters))
+        elif first.order == second.order and first is not second and tiles:
+            # Two cases of one access would have no order any more.
+            yield space.alike(tuple(counters))
         elif first.order == second.order and first.site.lanes:
             yield space.alike(tuple(counters)).order_lt(IN, space.lane, OUT, space.lane)
 
@@ -186,6 +225,27 @@ class Stores:
             place = ranks.index(store.order[at]) if at < len(store.order) else 0
             parts += [space.constant(place), space.counter(at if at < most - 1 else space.lane)]
         return self._world.algebra.coordinates(parts, self._narrowing(store, self._tiles).range())
+
+
+def _latest(pairs: isl.Map) -> isl.Map:
+    return pairs if pairs.is_single_valued() else pairs.lexmax()
+
+
+def _zero(cells: isl.Map) -> isl.Set:
+    return isl.Set.universe(cells.range().get_space()).identity().deltas()
+
+
+def _gaps(start: isl.Map, cells: isl.Map) -> isl.Set | None:
+    """What must be added to the one's cells to give just the other's, if that is the same
+    throughout.
+    """
+    gaps = start.reverse().apply_range(cells).deltas().remove_divs()
+    gaps = gaps.project_out(PARAM, 0, gaps.dim(PARAM))
+    return (
+        gaps
+        if gaps.is_bounded() and start.apply_range(gaps.translation()).is_equal(cells)
+        else None
+    )
 
 
 def _shared(first: Access, second: Access) -> int:

@@ -96,6 +96,7 @@ class Region:
                 if isinstance(term, Op | Choice)
                 and term.site
                 and term.site.loops == store.site.loops
+                and term.site.domain.plain_is_equal(store.site.domain)
                 else move.intersect_range(store.site.domain)
             )
             sources.append(Source(term, move.domain(), None if is_here else whole))

@@ -63,6 +63,7 @@ class Shape:
             gcd(*(content(self._part(a, m)) for a in own), *(a.size for a in own if not m)) or 1
             for m in self.strides
         ]
+        self.units = [gcd(*self.units[at:]) for at in range(len(self.units))]
         self._doubts: dict[Access, isl.Set] = {}
         for level in range(len(self.strides) - 1) if self.is_regular else ():
             self._carry(level)

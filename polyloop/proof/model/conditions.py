@@ -54,8 +54,16 @@ def is_same(first: Term, second: Term) -> bool:
                 getattr(first, "base", None) is getattr(second, "base", None)
                 and left.keys() == right.keys()
             )
-            ways = [(t.low, t.high, t.signed, t.unsigned) for t in (first, second) if isinstance(t, Integer)]
-            return is_alike and ways[:1] == ways[1:] and all(value.plain_is_equal(right[key]) for key, value in left.items())
+            ways = [
+                (t.low, t.high, t.signed, t.unsigned)
+                for t in (first, second)
+                if isinstance(t, Integer)
+            ]
+            return (
+                is_alike
+                and ways[:1] == ways[1:]
+                and all(value.plain_is_equal(right[key]) for key, value in left.items())
+            )
         case Choice(), Choice():
             return first.test is second.test and _arms(first) == _arms(second)
     return False
@@ -163,9 +171,25 @@ def given(condition: Term, care: Term) -> Term:
         test = min(node.test, wanted.test, key=lambda test: test.serial)
         arms, cares = (_arms(n) if n.test is test else (n, n) for n in (node, wanted))
         pairs = zip(arms, cares, strict=True)
-        live = [cut(arm, own) for arm, own in pairs if isinstance(own, Choice) or not may(own).is_empty()]
+        live = [
+            cut(arm, own)
+            for arm, own in pairs
+            if isinstance(own, Choice) or not may(own).is_empty()
+        ]
         if len(live) < 2 or live[0] is live[1]:
             return (live or arms)[0]
         return Choice(test, *live) if node.test is test else node
 
     return combined(lambda leaf: leaf, cut(condition, care))
+
+
+def hinging(diagram: Term, test: Term, true: Term, false: Term) -> Term:
+    """The condition under which it gets to this test."""
+
+    @cache
+    def made(node: Term) -> Term:
+        if not isinstance(node, Choice) or node.test is test:
+            return true if isinstance(node, Choice) else false
+        return Choice(node.test, made(node.then), made(node.otherwise))
+
+    return made(diagram)

@@ -227,22 +227,36 @@ class Iterations:
         return replace(self._line, first=start, stride=abs(step))
 
     def _tile_start(self, phi: Value) -> isl.PwAff | None:
-        """What the code adds to a counter that starts again in each tile."""
-        users, frame = self._run.function.users, self._blank(self._outer.domain, True, ())
+        """What the code most often adds to a counter that starts again in each tile."""
+        users = self._run.function.users
+
+        def is_subscript(value: Value) -> bool:
+            onward = closure(
+                [value],
+                lambda v: users[v] if v.opcode in ("add", "or", "mul", "shl", "sext") else (),
+            )
+            return any(user.opcode == "offset" for user in onward)
+
         own = closure(
             [phi], lambda value: (user for user in users[value] if user.opcode in ("sext", "zext"))
         )
-        sums = (user for value in own for user in users[value] if user.opcode in ("add", "or"))
-        for other in sorted(
-            {o for user in sums for o in user.operands} - own,
-            key=lambda v: self._run.function.serial.get(v, 0),
-        ):
-            is_plain = other.block and not any(
-                v.opcode in ("phi", "load")
-                for v in closure([other], self._inside)
-                if v.block in self._loop.blocks
-            )
-            term = frame.value(other) if is_plain else None
+        sums = sorted(
+            (
+                u
+                for value in own
+                for u in users[value]
+                if u.opcode in ("add", "or") and is_subscript(u)
+            ),
+            key=self._run.function.serial.__getitem__,
+        )
+        terms = (
+            self._before_loop(operand)
+            for user in sums
+            for operand in user.operands
+            if operand not in own
+        )
+        found: dict[str, list[isl.PwAff]] = {}
+        for term in terms:
             if (
                 isinstance(term, Integer)
                 and is_affine(term.value)
@@ -253,8 +267,20 @@ class Iterations:
                     for at in range(self._at)
                 )
                 if any(weight.is_int() and weight.to_python() > 1 for weight in weights):
-                    return term.value[()]
-        return None
+                    found.setdefault(str(term.value[()]), []).append(term.value[()])
+        return max(found.values(), key=len)[0] if found else None
+
+    def _before_loop(self, value: Value) -> Term | None:
+        """Its term, if it is plain arithmetic on what the loop does not change."""
+        if value.block not in self._loop.blocks:
+            return self._parent.value(value)
+        if value.opcode not in ("add", "sub", "mul", "shl", "sext"):
+            return None
+        operands = [
+            term for term in map(self._before_loop, value.operands) if isinstance(term, Integer)
+        ]
+        is_known = len(operands) == len(value.operands)
+        return self._run.operations.term(value, operands, self._outer) if is_known else None
 
     def _inside(self, value: Value) -> list[Value]:
         return [operand for operand in value.operands if operand.block in self._loop.blocks]

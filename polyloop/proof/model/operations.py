@@ -14,15 +14,20 @@ from polyloop.proof.failure import NoProof
 from polyloop.proof.model.choices import Move, Part, cases, choose
 from polyloop.proof.model.conditions import both, combined, either, is_table, leaves, negated, tests
 from polyloop.proof.model.integers import HUGE, integer
-from polyloop.proof.model.polynomial import Polynomial, has_address, plus, times
+from polyloop.proof.model.polynomial import Polynomial, has_address, is_affine, plus, times
 from polyloop.proof.model.reals import folded
+from polyloop.proof.model.space import scaled
 from polyloop.proof.model.terms import UNDEFINED, Cases, Choice, Integer, Op, Pointer, Site, Term
 from polyloop.proof.model.world import World
+from polyloop.proof.origins import stays_inside
 from polyloop.proof.read.calls import LANEWISE
 
 INTEGRAL = frozenset(
     {"add", "sub", "mul", "shl", "sdiv", "udiv", "srem", "urem", "ashr", "lshr", "and", "or", "xor"}
 )
+EFFECTS = frozenset({"EDOM", "ERANGE"})
+"""The flags of a call that may set `errno`."""
+_JOINED = 4
 _BITWISE = ("and", "or", "xor")
 _EXTREMA = {"smin": "slt", "smax": "sgt", "umin": "ult", "umax": "ugt"}
 # Each comparison as one of a few: whether its sides are exchanged, and whether it is negated.
@@ -49,6 +54,7 @@ class Operations:
         self._world, self._function, self._reassociate = world, function, reassociate
         self._integers = world.integers
         self.made: list[Op] = []
+        self._is_inside = False
         self._lane = cache(lambda at: Move(world, {world.space.lane: world.space.constant(at)}))
 
     def constant(self, value: Value) -> Term:
@@ -80,6 +86,7 @@ class Operations:
             case "select":
                 return choose(self._world, operands[0], operands[1], operands[2], site)
             case "icmp" | "fcmp":
+                self._is_inside = source == "ptr" and all(map(stays_inside, value.operands))
                 return self.compare(opcode, value.detail, source, operands, site, value.flags)
             case "offset":
                 return self._offset(value, operands, site)
@@ -103,6 +110,8 @@ class Operations:
                 return self._pure(value, operands, site)
             case _ if opcode in INTEGRAL or opcode in ("fadd", "fsub", "fmul"):
                 return self.binary(opcode, value.flags, kind, operands[0], operands[1], site)
+            case "bitcast" if found := self._joined_mask(value, operands[0], site):
+                return found
             case "bitcast" | "extractvalue" | "insertvalue":
                 return self._across_lanes(f"{opcode} {value.detail}", value, operands, site)
         return self._op(f"{opcode} {source}", kind, operands, site, value.flags)
@@ -119,6 +128,8 @@ class Operations:
             flags |= {"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"}
         op = self._world.op(f"{name} {kind}", operands, site, flags)
         self.made.append(op if op.site else Op(op.name, op.operands, flags, site=site))
+        if not op.site and flags - EFFECTS:
+            self.made.append(Op(f"promise {op.name}", op.operands, flags - EFFECTS, site=site))
         return self._world.result(op, kind)
 
     def _each(self, operation: Callable[..., Term], *operands: Term) -> Term | None:
@@ -177,6 +188,12 @@ class Operations:
         def again(one: Term, other: Term) -> Term:
             return self.binary(opcode, frozenset(), kind, one, other, site)
 
+        if (
+            _is_constant_table(first)
+            and _is_constant_table(second)
+            and len(leaves(first)) * len(leaves(second)) <= 2**_JOINED
+        ):
+            return combined(again, first, second)
         if not (isinstance(first, Choice) and (is_mask(first) or not is_mask(second))):
             first, second = second, first
         if not isinstance(first, Choice):
@@ -260,13 +277,24 @@ class Operations:
                 )
         sides = [self._address(first), self._address(second)]
         if first.base is second.base and first.base.kind != "null" and predicate[0] != "s":
-            # Both point into one object, which does not wrap around.
-            sides = [integer(bits, p.offset, -HUGE, HUGE) for p in (first, second)]
-            if predicate not in ("eq", "ne"):
-                sides, predicate = (
-                    [replace(side, signed=True) for side in sides],
-                    "s" + predicate[1:],
-                )
+            offsets = [
+                integer(bits, p.offset, -HUGE, HUGE, None if is_affine(p.offset) else True)
+                for p in (first, second)
+            ]
+            top = world.algebra.constant(1 << bits - 2)
+            rooms = (
+                room
+                for p in (first, second)
+                for room in (p.offset, plus(top, {(): p.offset[()]}, -1))
+            )
+            if predicate in ("eq", "ne"):
+                sides = offsets
+            # An object does not wrap around.
+            elif self._is_inside or not any(
+                world.space.matters(world.algebra.maybe_negative(room, site.domain))
+                for room in rooms
+            ):
+                sides, predicate = offsets, "s" + predicate[1:]
         return self.compare("icmp", predicate, f"i{bits}", sides, site)
 
     def _address(self, pointer: Pointer) -> Integer:
@@ -415,6 +443,34 @@ class Operations:
                 found.append((own & where, move.of(term, replace(site, domain=domain))))
         return found
 
+    def _joined_mask(self, value: Value, mask: Term, site: Site) -> Term | None:
+        """Lanes that hold the outcomes of a test, as fewer and wider ones."""
+        world, count = self._world, value.operands[0].lanes
+        ratio, bits = count // max(value.lanes, 1), self._function.bits(value.operands[0].element)
+        if bits == 1:
+            mask = choose(
+                world, mask, self._integers.constant(8, 1), self._integers.constant(8, 0), site
+            )
+        if not (
+            1 < ratio <= _JOINED
+            and ratio * max(value.lanes, 1) == count
+            and _is_constant_table(mask)
+            and self._function.is_little
+        ):
+            return None
+        lane = scaled(world.space.counter(world.space.lane), ratio if value.lanes else 0)
+        parts = [
+            Move(world, {world.space.lane: lane.add(world.space.constant(at))}).of(mask, site)
+            for at in range(ratio)
+        ]
+
+        def joined(*own: Integer) -> Term:
+            return self._integers.constant(
+                bits * ratio, sum(part.low % 2**bits << at * bits for at, part in enumerate(own))
+            )
+
+        return combined(joined, *parts) if all(map(_is_constant_table, parts)) else None
+
     def _across_lanes(self, name: str, value: Value, operands: Sequence[Term], site: Site) -> Term:
         """Each lane of the result may depend on all lanes of the operands."""
         pairs = zip(value.operands, operands, strict=True)
@@ -452,6 +508,14 @@ class Operations:
     def _extremum(self, name: str, kind: str, first: Term, second: Term, site: Site) -> Term:
         test = self.compare("icmp", _EXTREMA[name], kind, [first, second], site)
         return choose(self._world, test, first, second, site)
+
+
+def _is_constant_table(term: Term) -> bool:
+    return (
+        isinstance(term, Choice)
+        and is_table(term)
+        and all(getattr(t, "constant", None) is not None for t in leaves(term))
+    )
 
 
 def _inserted(aggregate: Term, path: tuple[int, ...]) -> Term | None:

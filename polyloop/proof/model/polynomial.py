@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain, count
+from math import inf, prod
 
 import islpy as isl
 
@@ -66,7 +67,11 @@ def spelling(polynomial: Polynomial) -> frozenset[tuple[Monomial, str]]:
 
 
 def _text(value: isl.PwAff) -> str:
-    return str(value.drop_unused_params()).partition("{")[2]
+    value = value.drop_unused_params()
+    order = isl.Space.create_from_names(
+        value.get_ctx(), set=[], params=sorted(map(str, value.get_var_names(PARAM)))
+    )
+    return str(value.align_params(order.params())).partition("{")[2]
 
 
 def without(monomial: Monomial) -> Iterator[tuple[isl.PwAff, Monomial]]:
@@ -293,7 +298,7 @@ class Algebra:
             return self.maybe_negative(plus(rest, {lower: scaled(factor, known)}), domain)
         unit, zero = content(coefficient) or 1, space.constant(0)
         signs = [(value.lt_set(zero), value.zero_set()) for value, _ in without(top)]
-        left = domain & space.union(below for below, _ in signs) & coefficient.ne_set(zero)
+        left = domain & space.union(below for below, _ in signs)
         remaining, unbounded = domain, space.nowhere
         if not coefficient.intersect_domain(domain).min_val().is_int():
             bound = space.constant(-unit)
@@ -321,10 +326,26 @@ class Algebra:
         if (left := left | remaining).is_empty():
             return left
         # Without it the sum is no larger, if it is zero or a product of two negative numbers.
-        vanishing = space.union(none for _, none in signs)
+        vanishing = space.union(none for _, none in signs) | coefficient.zero_set()
         if len(top) == 1:
             vanishing |= signs[0][0] & coefficient.le_set(zero)
         return left.subtract(vanishing) | self.maybe_negative(rest, left & vanishing)
+
+    def magnitude(self, polynomial: Polynomial) -> float:
+        """A bound for all values of the parameters."""
+
+        def most(value: isl.PwAff | None) -> float:
+            if value is None:
+                return inf
+            own = value.intersect_domain(self.space.bounded(value.domain()))
+            return max(
+                abs(end.to_python()) if end.is_int() else inf
+                for end in (own.min_val(), own.max_val())
+            )
+
+        return sum(
+            prod([most(c), *(most(factor.value) for factor in m)]) for m, c in polynomial.items()
+        )
 
     def extreme(self, points: isl.Set, at: int, highest: bool) -> isl.PwAff:
         """Of one coordinate, as a function of the parameters."""

@@ -32,7 +32,7 @@ from polyloop.proof.model.terms import (
     Truth,
 )
 from polyloop.proof.model.world import MEMORY, World
-from polyloop.proof.origins import origin, prefers_unsigned, steers
+from polyloop.proof.origins import escapes, origin, prefers_unsigned, steers
 from polyloop.tree.closure import closure
 
 ANYWHERE = Object("memory at an address from data", "other")
@@ -240,11 +240,15 @@ class Run:
         elif (
             value.opcode in ("renew", "release")
             and not value.detail
-            and (frame.loop or len(self.setting.stops) > 2)
+            and (self._may_recur(frame) or escapes(self.function, value.operands[0]))
         ):
             self._fill(frame, value, operands[0], UNDEFINED, site)
         elif value.opcode == "multiple" and not self._is_multiple(operands[0], value.detail, site):
             raise NoProof("unsupported", "a block of memory that may end inside a cell", site.line)
+
+    def _may_recur(self, frame: Frame) -> bool:
+        """Whether a local could hold what an earlier iteration, or stretch, has left."""
+        return bool(frame.loop) or len(self.setting.stops) > 2
 
     def _is_multiple(self, length: Term, size: int, site: Site) -> bool:
         if isinstance(length, Op):
@@ -275,7 +279,7 @@ class Run:
         pointer = world.pointer(self.setting.allocated(value, size))
         if pointer.base.failure and frame.loop:
             raise Irregular(self.side, site.loops[0], site.line)
-        if records and (value.detail == "calloc" or frame.loop):
+        if records and (value.detail == "calloc" or self._may_recur(frame)):
             self._fill(
                 frame,
                 value,

@@ -10,6 +10,7 @@ IDLE = (
     "llvm.dbg.", "llvm.stacksave", "llvm.stackrestore", "llvm.prefetch", "llvm.donothing",
     "llvm.experimental.noalias.scope.decl", "llvm.var.annotation", "llvm.pseudoprobe",
 )  # fmt: skip
+ALLOCATING = ("_Znam", "_Znwm")
 LANEWISE = frozenset(
     {*EXACT, *REAL, "fmuladd", "minnum", "maxnum", "minimum", "maximum", "powi", "roundeven"}
     | {"smin", "smax", "umin", "umax", "abs", "ctpop", "ctlz", "cttz", "bswap", "bitreverse"}

@@ -31,7 +31,11 @@ _OF_A_VALUE = re.compile(r"nonnull|dereferenceable|align|range|nofpclass")
 
 @dataclass
 class _Call:
-    """A routine that is being copied. `values` and `labels` are by its own names."""
+    """A routine that is being copied. `values` and `labels` are by its own names.
+
+    `locals` has each allocation so far with its block, and `saves` their number at each
+    `stacksave`.
+    """
 
     routine: Routine
     scope: Scope
@@ -39,6 +43,9 @@ class _Call:
     after: tuple[str, Value | None] | None
     labels: dict[str, str] = field(default_factory=dict)
     slots: dict[str, Value] = field(default_factory=dict)
+    block: str = ""
+    locals: list[tuple[str, Value]] = field(default_factory=list)
+    saves: dict[str, int] = field(default_factory=dict)
 
 
 class Flattener:
@@ -62,7 +69,15 @@ class Flattener:
             Value("argument", p.type, detail=at, name=name) for at, (p, name) in enumerate(named)
         ]
         self._line = next(filter(None, map(source.line, routine.instructions())), "")
-        self.function = Function(symbol, arguments, {}, bits, source.is_c, self._line)
+        self.function = Function(
+            symbol,
+            arguments,
+            {},
+            bits,
+            not self.module.data_layout.startswith("E"),
+            source.is_c,
+            self._line,
+        )
         self._label = self._block()
         self._copy(routine, arguments, None)
 
@@ -129,7 +144,7 @@ class Flattener:
         call.labels = {name: self._block() for name in routine.graph.order}
         self._end(call.labels[routine.graph.entry])
         for name in routine.graph.order:
-            self._label, block = call.labels[name], routine.blocks[name]
+            self._label, call.block, block = call.labels[name], name, routine.blocks[name]
             for phi in block.phis:
                 call.values[phi.result] = self._add(
                     "load", phi.type, [call.slots[phi.result]], Tags()
@@ -170,24 +185,15 @@ class Flattener:
             self._add("promise", "void", [value], flag)
 
     def _check_pragmas(self, routine: Routine) -> None:
-        """Each pragma in a function is about a loop, or else is a claim of its own."""
-        if not self.source.pragmas:
-            return
-        places = [self.source.place(i.node("!dbg")) for i in routine.instructions()]
-        loops = {self._loop_place(i) for i in routine.instructions() if i.node("!llvm.loop")}
-        for pragma in self.source.pragmas:
-            lines = [line for file, line in places if file == pragma.file and line]
-            is_inside = bool(lines) and min(lines) <= pragma.line <= max(lines)
-            if is_inside and (pragma.file, pragma.line) not in loops:
+        """Each pragma in a function must be about a loop."""
+        loops = {self.source.loop_place(i) for i in routine.instructions() if i.node("!llvm.loop")}
+        for pragma in self.source.pragmas_of(routine):
+            if (pragma.file, pragma.line) not in loops:
                 raise NoProof(
                     "promise",
                     f"`#pragma {pragma.promise.text}` is not understood",
                     f"{pragma.file}:{pragma.line}",
                 )
-
-    def _loop_place(self, latch: Instruction) -> tuple[str, int]:
-        nodes = self.module.items(latch.node("!llvm.loop"))
-        return self.source.place(next((n for n in nodes if self.module.debug.node(n)), ""))
 
     def _value(self, operand: ops.Operand) -> Value:
         text, kind = operand.value, operand.type
@@ -287,7 +293,9 @@ class Flattener:
                 sizes = [constant(self._index, size_of(self.source.layout.type(op.type)))]
                 sizes += [self._value(op.count)] if op.count else []
                 align = re.findall(r"align \d+", instruction.text)
-                return self._add("allocate", "ptr", sizes, "temporary", frozenset(align))
+                made = self._add("allocate", "ptr", sizes, "temporary", frozenset(align))
+                self._stack[-1].locals.append((self._stack[-1].block, made))
+                return made
         return self._unread("event", kind, instruction.text)
 
     def _tags(self, instruction: Instruction, align: int) -> Tags:
@@ -307,6 +315,10 @@ class Flattener:
 
     def _call(self, instruction: Instruction, op: ops.Call) -> Value | None:
         callee, kind = instruction.callee or "", instruction.type
+        if instruction.calls("llvm.stackrestore"):
+            self._restore(op.operands[0].value)
+        if instruction.calls("llvm.stacksave"):
+            self._stack[-1].saves[instruction.result or ""] = len(self._stack[-1].locals)
         if instruction.calls(*calls.IDLE):
             return Value("undefined", kind)
         if op.bundles or instruction.is_assembly:
@@ -326,16 +338,38 @@ class Flattener:
         if is_known and (value := self._known(instruction, op, arguments)):
             return value
         own = {text for text in promised if metadata.CONVENTIONS.match(text.split(": ")[-1])}
+        promised |= (
+            {"fresh"}
+            if callee in calls.ALLOCATING and self.module.is_from_library(callee)
+            else set()
+        )
         target = self._value(ops.Operand("ptr", op.target))
         types = ", ".join(operand.type for operand in op.operands)
         what = f"call of {callee or 'a pointer'}, {kind}({types}) {' '.join(sorted(own))}"
         return self._alone("event", kind, [target, *arguments], what.strip(), promised)
 
+    def _restore(self, saved: str) -> None:
+        """The end of the arrays that were made since the stack was saved."""
+        call = self._stack[-1]
+        if load := call.routine.defining[saved].access if saved in call.routine.defining else None:
+            stores = (own.access for own in call.routine.instructions() if own.opcode == "store")
+            saved = next(
+                (own.value or "" for own in stores if own and own.address == load.address), ""
+            )
+        self._release(call.locals[call.saves.get(saved, 0) :], only_arrays=True)
+
+    def _release(self, made: Sequence[tuple[str, Value]], only_arrays: bool = False) -> None:
+        call = self._stack[-1]
+        for block, value in made:
+            is_array = len(value.operands) > 1 or block != call.routine.graph.entry
+            if call.routine.graph.dominates(block, call.block) and (is_array or not only_arrays):
+                self._add("release", "void", [value])
+
     def _assembly(self, instruction: Instruction, op: ops.Call) -> Value:
         """Empty assembly that ties its one result to its one operand changes nothing."""
         if re.search(r'asm "", "=\w,0(,~\{(dirflag|fpsr|flags)\})*"', instruction.text):
             return self._value(op.operands[0])
-        text = re.sub(r"#\d+|\bto label .*", "", instruction.text, flags=re.DOTALL)
+        text = metadata.without(r"(?s:#\d+|\bto label .*)", instruction.text)
         return self._unread("event", instruction.type, text)
 
     def _promised(self, instruction: Instruction, op: ops.Call) -> frozenset[str]:
@@ -471,12 +505,13 @@ class Flattener:
             return
         if after[1]:
             self._add("store", "void", [*results, after[1]], Tags())
+        self._release(self._stack[-1].locals)
         self._end(after[0])
 
     def _note_promises(self, latch: Instruction, headers: list[str]) -> None:
         if not (node := latch.node("!llvm.loop")):
             return
-        place, labels = self._loop_place(latch), self._stack[-1].labels
+        place, labels = self.source.loop_place(latch), self._stack[-1].labels
         promises = [p.promise for p in self.source.pragmas if (p.file, p.line) == place]
         if any(
             self.module.title(item) == "llvm.loop.parallel_accesses"

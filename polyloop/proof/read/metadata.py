@@ -39,14 +39,25 @@ def stated(attributes: Attributes, prefix: str = "") -> frozenset[str]:
     return frozenset(prefix + text for text in kept)
 
 
-def spelt_out(module: Module, text: str, depth: int = 12) -> str:
+def without(pattern: str, text: str) -> str:
+    """What stands between quotes is kept."""
+    return re.sub(rf'("[^"]*")|{pattern}', lambda found: found[1] or "", text)
+
+
+def spelt_out(module: Module, text: str, outer: tuple[str, ...] = ()) -> str:
     """With the contents of each metadata node and named type in place of its name."""
 
     def contents(name: re.Match[str]) -> str:
         found = module.metadata.get(name[0]) or module.types.get(name[0])
-        return spelt_out(module, found, depth - 1) if found and name[0] not in found else name[0]
+        if name[0] in outer:
+            return f"^{outer.index(name[0])}"
+        return (
+            spelt_out(module, found, (*outer, name[0]))
+            if found and not found.startswith("!DI")
+            else name[0]
+        )
 
-    return re.sub(r'"[^"]*"|!\d+|%[-\w.$]+|%"[^"]*"', contents, text) if depth else text
+    return re.sub(r'%"[^"]*"|"[^"]*"|!\d+|%[-\w.$]+', contents, text)
 
 
 def promises_of(module: Module, instruction: Instruction) -> Iterator[str]:
@@ -93,5 +104,8 @@ def stored_restricts(module: Module) -> set[str]:
                 "DW_TAG_array_type",
             )
             if holds and is_restrict(module, node.get("baseType") or node.get("type")):
-                found.add(node.get("name", "an array of pointers"))
+                owner = module.debug.node(node.get("scope"))
+                found.add(
+                    f"{node.get('name', 'an array of pointers')} of {owner.get('name', 'a struct')}"
+                )
     return found

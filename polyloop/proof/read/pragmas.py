@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from polyloop.proof.code import Promise
 
@@ -22,16 +22,22 @@ _HARMLESS = re.compile(
 _INDEPENDENT = re.compile(r"(GCC\s+)?ivdep|simd|clang\s+loop\b.*")
 _OPENMP = re.compile(r"omp\s+(?:parallel\s+for(?:\s+simd)?|simd|for(?:\s+simd)?)\b(.*)")
 _CLAUSE = re.compile(r"(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?")
-_IDLE_CLAUSES = ("schedule", "num_threads", "if", "shared", "default", "simdlen", "safelen")
+_IDLE_CLAUSE = re.compile(
+    r"""schedule\(\w+(,[1-9]\d*)?\) | (num_threads|simdlen|safelen)\([1-9]\d*\) | shared\([\w,]*\)
+    | default\((shared|none)\) | if\(\w+([<>]=?\w+)?\)""",
+    re.VERBOSE,
+)
+_EXTERN = re.compile(r"\bextern\b[^;({]*\b_*restrict_*\s+(\w+)")
 
 
 @dataclass(frozen=True)
 class Pragma:
-    """`line` is that of the first code after it."""
+    """`line` is that of the first `code` after it."""
 
     file: str
     line: int
     promise: Promise
+    code: str = field(compare=False)
 
 
 def pragmas_in(preprocessed: str) -> Iterator[Pragma]:
@@ -43,9 +49,16 @@ def pragmas_in(preprocessed: str) -> Iterator[Pragma]:
             waiting.append(text.strip().removeprefix("#pragma").strip())
         elif text.strip():
             kept = (words for words in waiting if not _HARMLESS.fullmatch(words))
-            yield from (Pragma(file, line, _promise(words)) for words in kept)
+            yield from (
+                Pragma(file, line, _promise(words), "".join(text.split())) for words in kept
+            )
             waiting = []
         line += 1
+
+
+def restricted_externs(preprocessed: str) -> set[str]:
+    """These have no debug information."""
+    return set(_EXTERN.findall(preprocessed))
 
 
 def _promise(text: str) -> Promise:
@@ -61,17 +74,17 @@ def _promise(text: str) -> Promise:
     for clause, inside in _CLAUSE.findall(directive[1]):
         operator, _, listed = inside.rpartition(":")
         names = [name.strip() for name in listed.split(",")]
-        if clause in ("private", "firstprivate"):
+        if clause in ("private", "firstprivate", "reduction") and not all(
+            map(str.isidentifier, names)
+        ):
+            unknown = clause
+        elif clause in ("private", "firstprivate"):
             (private if clause == "private" else copied).update(names)
         elif clause == "reduction":
             reduced += [(name, operator.strip()) for name in names]
         elif clause == "collapse" and inside.strip().isdecimal():
             depth = int(inside)
-        elif (
-            clause not in _IDLE_CLAUSES
-            or "private" in inside
-            or re.search(r"\+\+|--|[^<>=!]=[^=]|\(", inside)
-        ):
+        elif not _IDLE_CLAUSE.fullmatch(f"{clause}({''.join(inside.split())})"):
             unknown = clause
     return Promise(
         text, True, frozenset(private), frozenset(copied), tuple(reduced), depth, unknown

@@ -9,13 +9,11 @@ from dataclasses import replace
 from polyloop.languages.llvm.text.code import Routine
 from polyloop.proof.code import Block, Function, Promise, Value, constant
 from polyloop.proof.failure import NoProof
-from polyloop.proof.origins import derived, escapes, origin
+from polyloop.proof.origins import origin
 from polyloop.proof.read.flatten import Flattener
+from polyloop.proof.read.lifetimes import keep_private_blocks
 from polyloop.proof.read.promote import promote
 from polyloop.proof.read.source import Source
-from polyloop.tree.closure import closure
-
-HEAP = ("malloc", "calloc", "aligned_alloc")
 
 
 def prepared(
@@ -30,7 +28,7 @@ def prepared(
         _promise(function, header, promise)
     promote(function, cautious)
     _adjust_bounds(function)
-    _keep_private_blocks(function)
+    keep_private_blocks(function)
     for value in [value for value in function.values() if value.opcode in ("fill", "copy")]:
         _make_loop(function, value)
     function.changed()
@@ -77,65 +75,6 @@ def _adjust_bounds(function: Function) -> None:
                 block = function.blocks[value.block or ""]
                 block.values = [own for own in block.values if own not in (value, test)]
     function.changed()
-
-
-def _keep_private_blocks(function: Function) -> None:
-    """A block of the heap is modelled if only this function sees it, and uses it rightly.
-
-    Any other call of `malloc` or `free` is an event.
-    """
-    private = set()
-    for value in function.values():
-        if value.opcode == "allocate":
-            uses = [use for pointer in derived(function, value) for use in function.users[pointer]]
-            ends = [use for use in uses if use.opcode == "release"]
-            is_stale = any(_is_used_after(function, value, end, uses) for end in ends)
-            if value.detail not in HEAP:
-                if is_stale or any(end.detail for end in ends):
-                    raise NoProof("safety", f"{value.name} is used after its end", value.line)
-            elif not (
-                is_stale or escapes(function, value) or any(_freed(end) != {value} for end in ends)
-            ):
-                private |= {value, *ends}
-    for value in function.values():
-        if (
-            value.opcode in ("allocate", "release")
-            and value.detail in (*HEAP, "free")
-            and value not in private
-        ):
-            value.opcode, value.detail = "event", f"call of {value.detail}"
-
-
-def _freed(end: Value) -> set[Value]:
-    """The pointers other than null that it may be given."""
-
-    def sources(pointer: Value) -> list[Value]:
-        is_passed = pointer.opcode in ("restrict", "phi", "select")
-        return [operand for operand in pointer.operands if is_passed and operand.type == "ptr"]
-
-    return {v for v in closure(end.operands, sources) if not sources(v) and v.opcode != "constant"}
-
-
-def _is_used_after(function: Function, block: Value, end: Value, uses: list[Value]) -> bool:
-    uses = [
-        use
-        for use in uses
-        if use.opcode in ("load", "store", "fill", "copy", "event") or use.detail == "free"
-    ]
-    births = {use for use in function.users[block] if use.opcode == "renew"} | {block}
-    stale = False
-
-    def passes(values: list[Value]) -> bool:
-        nonlocal stale
-        first = next((value for value in values if value in births or value in uses), None)
-        stale |= first is not None and first not in births
-        return first is None
-
-    own = function.blocks[end.block or ""]
-    if passes(own.values[own.values.index(end) + 1 :]):
-        blocks = function.blocks
-        closure(own.targets, lambda b: blocks[b].targets if passes(blocks[b].values) else ())
-    return stale
 
 
 def _make_loop(function: Function, value: Value) -> None:

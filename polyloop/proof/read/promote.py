@@ -7,9 +7,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import combinations
 
 from polyloop.languages.llvm.text import syntax
 from polyloop.proof.code import Function, Value, constant
+from polyloop.proof.failure import NoProof
+from polyloop.proof.origins import origin
+from polyloop.proof.read.lifetimes import check_lifetime
 
 _Uses = list[tuple[Value, int]]
 _Cell = tuple[Value, int]
@@ -17,18 +21,45 @@ _Cell = tuple[Value, int]
 
 def promote(function: Function, cautious: bool) -> None:
     """If `cautious`, a variable that a pragma makes private loses its value where it may."""
+    rounds = 0
     while True:
         _fold_casts(function)
         found = {v: uses for v in function.values() if (uses := _uses(function, v)) is not None}
         cells = {
             v: own for v, uses in found.items() if (own := _cells(function, v, uses)) is not None
         }
+        cells = {v: own for v, own in cells.items() if not (cautious and _has_promise(found[v]))}
         if any(_split_blocks(function, found[variable], own) for variable, own in cells.items()):
             continue
         ready = {v: own for v, own in cells.items() if not any(_is_block(u) for u, _ in found[v])}
         if not ready:
+            for variable in function.values() if cautious else ():
+                if variable.opcode == "allocate" and "restrict" in variable.flags:
+                    raise NoProof(
+                        "promise", f"`restrict` on {variable.name} is not shown true", variable.line
+                    )
             return
+        for variable in ready if cautious and rounds else ():
+            check_lifetime(function, variable, [user for user, _ in found[variable]])
+        rounds += 1
         _Builder(function, ready, {v: found[v] for v in ready}, cautious).run()
+
+
+def _has_promise(uses: _Uses) -> bool:
+    """Whether making a value of it could hide a promise that is false."""
+    accesses = [(user, at) for user, at in uses if user.opcode in ("load", "store")]
+    for mark in (user for user, _ in uses if user.opcode == "restrict"):
+        if any(
+            mark.detail.holds(own.scope) and mark not in origin(own.address).sure
+            for own, _ in accesses
+        ):
+            return True
+    kinds = {(at, own.detail.types): own.detail for own, at in accesses}
+    copies = [user for user, _ in uses if user.opcode == "copy"]
+    is_punned = any(
+        a[0] == b[0] and kinds[a].differ_in_type(kinds[b]) for a, b in combinations(kinds, 2)
+    )
+    return is_punned or len(set(copies)) < len(copies)
 
 
 def _is_block(value: Value) -> bool:
@@ -270,7 +301,15 @@ class _Builder:
             value.name = variable.name
         if "restrict" in variable.flags:
             code.append(value := replace(store, opcode="restrict", type="ptr", operands=[value]))
-            value.detail, value.name, value.flags = variable.scope, variable.name, variable.flags
+            is_once = (
+                sum(
+                    own[0] is variable and user.opcode == "store"
+                    for user, own in self._uses.items()
+                )
+                == 1
+            )
+            value.detail, value.name = variable.scope, variable.name
+            value.flags = variable.flags if is_once else variable.flags - {"throughout"}
         return _cast(value, self._cells[variable][cell[1]], store, code)
 
     def _at_end(self, label: str, cell: _Cell) -> Value:

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from polyloop.errors import InputError
@@ -19,7 +19,8 @@ from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.proof.failure import NoProof
-from polyloop.proof.read.pragmas import Pragma, pragmas_in
+from polyloop.proof.read.metadata import stored_restricts
+from polyloop.proof.read.pragmas import Pragma, pragmas_in, restricted_externs
 from polyloop.tree.program import Program
 
 _CLANG = FrontEnd("C for a proof", ("clang",), "PATH", "clang-22")
@@ -39,7 +40,8 @@ _AS_GCC = ("-U__clang__", "-fgnuc-version=12", "-D_OPENMP=201511")
 class Source:
     program: Program
     module: Module
-    pragmas: tuple[Pragma, ...] = field(default=())
+    pragmas: tuple[Pragma, ...] = ()
+    restricted: frozenset[str] = frozenset()
 
     @property
     def is_c(self) -> bool:
@@ -68,6 +70,60 @@ class Source:
         file = debug.node(debug.node(location.get("scope")).get("file"))
         return os.path.basename(file.get("filename", "")), int(location.get("line", 0))
 
+    def loop_place(self, latch: Instruction) -> tuple[str, int]:
+        nodes = self.module.items(latch.node("!llvm.loop"))
+        return self.place(next((node for node in nodes if self.module.debug.node(node)), ""))
+
+    def pragmas_of(self, routine: Routine) -> list[Pragma]:
+        places = (
+            [self.place(own.node("!dbg")) for own in routine.instructions()] if self.pragmas else []
+        )
+
+        opening = self.module.debug.attached(routine.header)
+        file = os.path.basename(self.module.debug.node(opening.get("file")).get("filename", ""))
+        places.append((file, int(opening.get("scopeLine", 0))))
+
+        def is_inside(pragma: Pragma) -> bool:
+            lines = [line for file, line in places if file == pragma.file and line]
+            return (
+                bool(lines)
+                and min(lines) <= pragma.line <= max(lines)
+                and not pragma.code.startswith(self._start(routine))
+            )
+
+        return list(filter(is_inside, self.pragmas))
+
+    def text_of(self, routine: Routine) -> bytes:
+        """That of a function of the file itself, without its white space."""
+        own = (f.origin for f in self.program.functions if f.name == routine.name)
+        return b"".join(
+            word
+            for origin in own
+            for word in self.program.source[origin.start : origin.end].split()
+        )
+
+    def _start(self, routine: Routine) -> str:
+        return self.text_of(routine).partition(b"(")[0].decode(errors="replace") or "\0"
+
+    @cached_property
+    def outer_pragmas(self) -> list[tuple[str, str]]:
+        """Those outside all functions, each with the start of what follows."""
+        inner = {pragma for routine in self.module.routines for pragma in self.pragmas_of(routine)}
+        spans = [
+            (
+                f.origin.line,
+                f.origin.line + self.program.source.count(b"\n", f.origin.start, f.origin.end),
+            )
+            for f in self.program.functions
+        ]
+        outer = (
+            p
+            for p in self.pragmas
+            if p not in inner
+            and not (p.file == self.program.path.name and any(a < p.line <= b for a, b in spans))
+        )
+        return [(pragma.promise.text, pragma.code.partition("(")[0]) for pragma in outer]
+
     def line(self, instruction: Instruction) -> str:
         if isinstance(self.program, IRProgram):
             return f"{self.program.path}:{self.program.origin(instruction.line).line}"
@@ -94,12 +150,17 @@ def source_of(program: Program) -> Source:
         if done.returncode:
             said = re.search(r".*error: .*", done.stderr.decode(errors="replace"))
             raise NoProof("reading", f"clang cannot compile {program.path}: {said and said[0]}")
-        texts = (view.stdout for view in views)
-        found = (pragma for text in texts for pragma in pragmas_in(text.decode(errors="replace")))
+        texts = [view.stdout.decode(errors="replace") for view in views]
+        found = (pragma for text in texts for pragma in pragmas_in(text))
         module = parse_module(done.stdout, str(program.path))
     except InputError as error:
         raise NoProof("reading", str(error)) from None
-    return Source(program, module, tuple(dict.fromkeys(found)))
+    return Source(
+        program,
+        module,
+        tuple(dict.fromkeys(found)),
+        frozenset(restricted_externs(texts[0]) | stored_restricts(module)),
+    )
 
 
 def _clang(program: Program, *words: str) -> subprocess.CompletedProcess[bytes]:
