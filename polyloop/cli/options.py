@@ -15,6 +15,7 @@ from polyloop.api.program import Program, read
 from polyloop.errors import InputError
 from polyloop.languages.entry import Entry
 from polyloop.languages.known import language_for
+from polyloop.languages.suffixes import FORTRAN
 from polyloop.rewriting.linking import Linked
 from polyloop.rewriting.unit import Unit
 
@@ -49,8 +50,11 @@ class Reading:
 
     def read_versions(self, file: Path, other: Path) -> tuple[Program, Program]:
         """A rewritten file is often saved away from the headers that lie beside the original."""
-        flags = "-iquote", str(file.parent)
-        return self.read(file, flags), self.read(other, flags)
+        first, second = (
+            self.read(path, ("-I" if path.suffix in FORTRAN else "-iquote", str(file.parent)))
+            for path in (file, other)
+        )
+        return first, second
 
     def read_entry(self, entry: Entry, others: Sequence[Entry], linked: Linked) -> Unit:
         """One of many files."""

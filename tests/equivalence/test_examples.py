@@ -50,3 +50,4 @@ def test_a_routine_that_needs_its_neighbour_is_written_on_a_proof(tmp_path, monk
     words = ["step.f90", "--passes", "interchange(i,j)", "--verify", "-o", "step.ll", "--json"]
     [nest] = json.loads(CliRunner().invoke(cli, ["opt", *words]).stdout)["nests"]
     assert (nest["verified"], nest["proved"]) == ("inconclusive", True) and Path("step.ll").exists()
+    assert CliRunner().invoke(cli, ["prove", "step.f90", "step.ll"]).exit_code == 0

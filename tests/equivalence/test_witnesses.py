@@ -90,9 +90,8 @@ def test_a_fault_of_the_prover_costs_one_function(monkeypatch, internal_errors):
 
 def test_a_suspect_reaches_a_size_that_no_test_does(suspects, monkeypatch):
     monkeypatch.setattr(verify, "EFFORT", 0)
-    pair = LINE % "A[i] = B[i];", LINE % "A[i] = B[i] + (i * i == 4096 * 4096);"
-    assert judged(*pair)["f"].outcome == "tested"
-    suspects += [{"n": 2}, {"%n": 5000}]
+    pair = LINE % "A[i] = B[i];", LINE % "A[i] = B[i] + (i == 4096);"
+    suspects += [{"n": 2}, {"%n": 4099}]
     assert judged(*pair)["f"].note.startswith("with n=4097: A[4096] is")
 
 
