@@ -33,18 +33,28 @@ def joint(runs: Sequence[Run]) -> tuple[str, str] | None:
 
 
 def _cuts(run: Run) -> Iterator[_Cut]:
-    """Each with what the loops before and after it store."""
-    graph, loops = run.function.graph, outermost(run)
+    """Each with what the code before and after it store."""
+    graph, blocks = run.function.graph, run.function.blocks
+    plain = (label for label in run.blocks if not any(run.loops_around(label)))
+    storing = [
+        (label,)
+        for label in plain
+        if any(value.opcode == "store" for value in blocks[label].values)
+    ]
+    loops = [loop.blocks for loop in outermost(run)]
+    parts = sorted([*loops, *storing], key=lambda own: graph.position[own[0]])
 
     def dominator(one: str, other: str) -> str:
         while not graph.dominates(one, other):
             one = graph.idom[one]
         return one
 
-    for count in range(1, len(loops)):
-        early, late = loops[:count], loops[count:]
-        leading = graph.reaching([loop.header for loop in early], run.setting.stops - {run.start})
-        label, found = reduce(dominator, (loop.header for loop in late)), None
+    for count in range(1, len(parts)):
+        early, late = parts[:count], parts[count:]
+        if early[-1] not in loops and late[0] not in loops:
+            continue
+        leading = graph.reaching([own[0] for own in early], run.setting.stops - {run.start})
+        label, found = reduce(dominator, (own[0] for own in late)), None
         while label in run.members and label not in leading and label != run.start:
             found = found if any(run.loops_around(label)) else label
             label = graph.idom[label]
@@ -52,12 +62,9 @@ def _cuts(run: Run) -> Iterator[_Cut]:
             yield found, _stored(run, early), _stored(run, late)
 
 
-def _stored(run: Run, loops: Sequence[NaturalLoop]) -> set[Hashable]:
+def _stored(run: Run, parts: Sequence[Sequence[str]]) -> set[Hashable]:
     values = (
-        value
-        for loop in loops
-        for label in loop.blocks
-        for value in run.function.blocks[label].values
+        value for labels in parts for label in labels for value in run.function.blocks[label].values
     )
     return {_outline(value, _DEPTH) for value in values if value.opcode == "store"}
 

@@ -123,3 +123,22 @@ def stays_inside(pointer: Value) -> bool:
     return all(
         "inbounds" in step.flags for step in closure([pointer], _sources) if step.opcode == "offset"
     )
+
+
+def is_subscript(function: Function, value: Value) -> bool:
+    """Whether plain arithmetic takes it into an address."""
+
+    def onward(own: Value) -> list[Value]:
+        is_plain = own is value or own.opcode in (
+            "add",
+            "sub",
+            "or",
+            "mul",
+            "shl",
+            "sext",
+            "zext",
+            "trunc",
+        )
+        return function.users[own] if is_plain else []
+
+    return any(user.opcode == "offset" for user in closure([value], onward))

@@ -8,7 +8,7 @@ from functools import reduce
 import islpy as isl
 
 from polyloop.nest.budget import tick
-from polyloop.proof.model.space import Space
+from polyloop.proof.model.space import Space, coalesced
 from polyloop.proof.model.terms import Choice, Flow, Op, Source, Term, parts
 from polyloop.tree.closure import closure
 
@@ -64,7 +64,7 @@ class Heads:
             moved = ends
         found = [Source(term, where.coalesce()) for term, where in here.items()]
         return found + [
-            Source(term, self._space.everywhere, move.coalesce()) for term, move in moved.items()
+            Source(term, self._space.everywhere, coalesced(move)) for term, move in moved.items()
         ]
 
     def _around(
@@ -73,7 +73,7 @@ class Heads:
         """Where a value comes from that is passed on round a loop. isl's closure is only a
         guess.
         """
-        step = moved[flow].coalesce()
+        step = coalesced(moved[flow])
         if step.n_basic_map() > _PIECES:
             return None
         closed = step.transitive_closure()[0]
@@ -82,7 +82,7 @@ class Heads:
             ends = [found[term]] if term in found else []
             ends += [self.narrowing(term).intersect_domain(here[term])] if term in here else []
             end = reduce(isl.Map.union, ends)
-            far = closed.apply_range(end).coalesce()
+            far = coalesced(closed.apply_range(end))
             if not step.apply_range(end | far).is_equal(far):
                 return None
             found[term] = found[term] | far if term in found else far

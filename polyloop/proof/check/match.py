@@ -18,6 +18,7 @@ from polyloop import limits
 from polyloop.nest.budget import OverBudget, tick
 from polyloop.proof.check.heads import Heads
 from polyloop.proof.model.operations import EFFECTS
+from polyloop.proof.model.space import coalesced
 from polyloop.proof.model.terms import (
     NOTHING,
     UNDEFINED,
@@ -114,7 +115,7 @@ class Matcher:
             self._widen(other, pairs)
         if self.space.matters(step.lost.domain()):
             claim.losses += 1
-            claim.lost, claim.blame = (claim.lost | step.lost).coalesce(), claim.blame or step.blame
+            claim.lost, claim.blame = coalesced(claim.lost | step.lost), claim.blame or step.blame
             if claim.losses > _NARROWINGS and not is_root:
                 claim.lost = isl.Map.universe(claim.lost.get_space()).intersect_params(
                     claim.lost.params().remove_divs()

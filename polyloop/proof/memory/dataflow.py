@@ -14,7 +14,7 @@ import islpy as isl
 
 from polyloop.nest.budget import tick
 from polyloop.proof.model.records import Access
-from polyloop.proof.model.space import IN, OUT, PARAM
+from polyloop.proof.model.space import IN, OUT, PARAM, coalesced
 from polyloop.proof.model.world import World
 
 
@@ -77,7 +77,7 @@ class Stores:
             for s, own in found
             if not own.is_empty()
         )
-        return [(store, own.coalesce()) for store, own in opened], left
+        return [(store, coalesced(own)) for store, own in opened], left
 
     def _joined(self, stores: Sequence[Access], by_lane: bool) -> list[isl.Map]:
         """From cells to the iterations that write them, with one map for the copies of a statement.
@@ -132,7 +132,7 @@ class Stores:
         simple = isl.Map.from_basic_map(
             cells.remove_divs().coalesce().simple_hull().remove_redundancies()
         )
-        return simple if simple.is_subset(cells) else cells.coalesce()
+        return simple if simple.is_subset(cells) else coalesced(cells)
 
     @cached_property
     def _tiles(self) -> frozenset[str]:

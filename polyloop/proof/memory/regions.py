@@ -143,9 +143,13 @@ class Region:
 
     def final(self) -> Final:
         space, shape = self.world.space, self.shape
-        stores = (
-            self.cells(a).range() for own in self.accesses for a in own if a.stored is not None
+        # That the second version writes no other cell is checked with its safety.
+        sides = (
+            self.accesses[:1]
+            if shape and self.bases[0].kind != "local" and any(a.stored for a in self.accesses[0])
+            else self.accesses
         )
+        stores = (self.cells(a).range() for own in sides for a in own if a.stored is not None)
         written = reduce(isl.Set.union, stores).coalesce()
         count = written.dim(SET)
         where = written.add_dims(SET, space.size - count) & space.narrowing(count, False).range()
@@ -174,7 +178,8 @@ class Memory:
         graph: nx.Graph[Object] = nx.Graph()
         graph.add_nodes_from(self._by_base)
         written = {a.base for run in runs for a in run.accesses if a.stored is not None}
-        pairs = (pair for pair in combinations(self._by_base, 2) if not written.isdisjoint(pair))
+        late = [base for base in self._by_base if any(_follows_a_store(run, base) for run in runs)]
+        pairs = (pair for pair in combinations(late, 2) if not written.isdisjoint(pair))
         graph.add_edges_from(pair for pair in pairs if not self.apart.holds(*pair))
         groups = (
             [b for b in self._by_base if b in part] for part in nx.connected_components(graph)
@@ -239,6 +244,14 @@ class Memory:
     def region(self, access: Access) -> Region | None:
         """None for memory that nothing writes."""
         return self._region_of.get(access)
+
+
+def _follows_a_store(run: Run, base: Object) -> bool:
+    """What is only read before anything is written may overlap with anything."""
+    first = min(
+        (access.order[0] for access in run.accesses if access.stored is not None), default=None
+    )
+    return first is not None and any(a.base is base and a.order[0] >= first for a in run.accesses)
 
 
 def has_cells(world: World, shape: Shape, accesses: Sequence[Access]) -> bool:

@@ -24,6 +24,7 @@ from polyloop.proof.model.records import Again, Irregular, Split
 from polyloop.proof.model.space import IN, OUT, content, divided, fixed, forgotten, number, scaled
 from polyloop.proof.model.sweeps import Line, grid
 from polyloop.proof.model.terms import Flow, Integer, Pointer, Site, Source, Term, Truth
+from polyloop.proof.origins import is_subscript
 from polyloop.tree.closure import closure
 
 _CEILINGS = (1 << 10, (1 << 31) - 2, 1 << 33, 1 << 62)
@@ -214,7 +215,7 @@ class Iterations:
             for phi, counter in self._counters.items()
             if not phi.lanes and is_affine(_number(counter.start)) and is_affine(counter.step)
             if (step := fixed(counter.step[()]))
-            and (step > 0 or self._world.algebra.varies(_number(counter.start)))
+            and (step > 0 or phi.type == "ptr" or is_subscript(self._run.function, phi))
         ]
         if not usable:
             return self._line
@@ -230,13 +231,6 @@ class Iterations:
         """What the code most often adds to a counter that starts again in each tile."""
         users = self._run.function.users
 
-        def is_subscript(value: Value) -> bool:
-            onward = closure(
-                [value],
-                lambda v: users[v] if v.opcode in ("add", "or", "mul", "shl", "sext") else (),
-            )
-            return any(user.opcode == "offset" for user in onward)
-
         own = closure(
             [phi], lambda value: (user for user in users[value] if user.opcode in ("sext", "zext"))
         )
@@ -245,7 +239,7 @@ class Iterations:
                 u
                 for value in own
                 for u in users[value]
-                if u.opcode in ("add", "or") and is_subscript(u)
+                if u.opcode in ("add", "or") and is_subscript(self._run.function, u)
             ),
             key=self._run.function.serial.__getitem__,
         )

@@ -9,15 +9,16 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import chain, count
+from itertools import count
 from math import inf, prod
 
 import islpy as isl
 
+from polyloop.nest.budget import tick
 from polyloop.proof.model.space import PARAM, SET, Space, content, divided, fixed, scaled
 
 _serials = count()
-_BOUNDS = 5
+_BOUNDS, _PIECES = 5, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +69,11 @@ def spelling(polynomial: Polynomial) -> frozenset[tuple[Monomial, str]]:
 
 def _text(value: isl.PwAff) -> str:
     value = value.drop_unused_params()
-    order = isl.Space.create_from_names(
-        value.get_ctx(), set=[], params=sorted(map(str, value.get_var_names(PARAM)))
+    names = sorted(
+        (value.get_dim_id(PARAM, at) for at in range(value.dim(PARAM))), key=isl.Id.get_name
     )
-    return str(value.align_params(order.params())).partition("{")[2]
+    order = reduce(isl.Space.add_param_id, names, isl.Space.params_alloc(value.get_ctx(), 0))
+    return str(value.align_params(order)).partition("{")[2]
 
 
 def without(monomial: Monomial) -> Iterator[tuple[isl.PwAff, Monomial]]:
@@ -280,6 +282,7 @@ class Algebra:
         If `c >= k` and `n >= 0`, then `c * n >= k * n`, which has one factor less.
         """
         space = self.space
+        tick()
         if domain.is_empty() or has_address(polynomial):
             return domain
         if is_affine(polynomial):
@@ -372,12 +375,27 @@ class Extent:
         return self.beyond(low, domain, False) | self.beyond(high, domain, True)
 
     def beyond(self, polynomial: Polynomial, domain: isl.Set, upward: bool) -> isl.Set:
+        factors = {factor for monomial in polynomial for factor in monomial}
         # With a negative stride, the other end is the higher.
-        for where, end in chain.from_iterable(map(self._extremes, (upward, not upward))):
-            if not self._algebra.space.matters(domain):
-                break
-            room = plus(end, polynomial, -1) if upward else plus(polynomial, end, -1)
-            domain = domain.subtract(where) | self._algebra.maybe_negative(room, domain & where)
+        for highest in (upward, not upward):
+            ends = self._extremes(highest) if self._algebra.space.matters(domain) else []
+            for where, end in sorted(
+                ends, key=lambda pair: len(pair[1].keys() ^ polynomial.keys())
+            ):
+                tick()
+                is_related = (
+                    is_affine(end)
+                    or not factors.isdisjoint(f for m in end for f in m)
+                    or len(factors) < 2
+                )
+                if is_related and self._algebra.space.matters(domain & where):
+                    room = plus(end, polynomial, -1) if upward else plus(polynomial, end, -1)
+                    rest = (
+                        domain.subtract(where) | self._algebra.maybe_negative(room, domain & where)
+                    ).coalesce()
+                    domain = (
+                        rest if rest.n_basic_set() <= max(domain.n_basic_set(), _PIECES) else domain
+                    )
         return domain
 
     def _extremes(self, highest: bool) -> list[tuple[isl.Set, Polynomial]]:

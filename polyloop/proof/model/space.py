@@ -78,6 +78,16 @@ def less(low: isl.PwAff, high: isl.PwAff) -> isl.Set:
     return reduce(isl.Set.intersect, (one.lt_set(other) for one, other in pairs))
 
 
+def coalesced(pairs: isl.Map) -> isl.Map:
+    """isl fails on a few maps with divisions."""
+    try:
+        return pairs.coalesce()
+    except isl.Error as error:
+        if "tableau" not in str(error):
+            raise
+        return pairs
+
+
 def forgotten(where: isl.Set, first: int, count: int) -> isl.Set:
     """With any values of these counters."""
     return where.project_out(SET, first, count).insert_dims(SET, first, count)

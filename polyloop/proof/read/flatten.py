@@ -288,7 +288,11 @@ class Flattener:
                 operands = [self._value(ops.Operand(op.type, op.value))] if op.value else []
                 operands.append(self._value(op.operands[0]))
                 tags = self._tags(instruction, op.align or self.function.bytes(op.type))
-                return self._add(instruction.opcode, kind, operands, tags)
+                made = self._add(instruction.opcode, kind, operands, tags)
+                is_looped = any(call.block in call.routine.graph.innermost for call in self._stack)
+                if op.value and not is_looped and operands[1].opcode != "allocate":
+                    self._split()  # A stretch may end here.
+                return made
             case ops.Allocation():
                 sizes = [constant(self._index, size_of(self.source.layout.type(op.type)))]
                 sizes += [self._value(op.count)] if op.count else []
