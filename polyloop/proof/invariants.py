@@ -220,7 +220,7 @@ class Start:
         own = (value for owner, value in self._owners.get(base, ()) if owner == side)
         return any(
             escapes(function, v)
-            or not liveness(function).live(point).keys().isdisjoint(derived(function, v))
+            or any(liveness(function).is_used(pointer, point) for pointer in derived(function, v))
             for v in own
         )
 

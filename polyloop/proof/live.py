@@ -35,7 +35,11 @@ class Liveness:
                     found[label][value] = None
         return found
 
-    def _between(self, value: Value) -> set[str]:
+    def is_used(self, value: Value, label: str) -> bool:
+        """Whether a pointer is live for more than the end of its object."""
+        return value in self.live(label) and label in self._between(value, ("renew", "release"))
+
+    def _between(self, value: Value, idle: tuple[str, ...] = ()) -> set[str]:
         """The blocks on the ways from a value to its uses. A phi uses it in the block before."""
         uses: list[str] = []
         for user in self._function.users[value]:
@@ -43,7 +47,7 @@ class Liveness:
                 uses += [
                     b for b, own in zip(user.detail, user.operands, strict=True) if own is value
                 ]
-            elif user.opcode not in ("renew", "release") or user.detail:
+            elif user.opcode not in idle:
                 uses.append(user.block or "")
         return closure(uses, lambda b: () if b == value.block else self._graph.predecessors(b))
 

@@ -140,6 +140,7 @@ class Run:
                 return UNDEFINED
             case "unwound":
                 return world.test(_UNWOUND)
+        assert is_executed or value.opcode not in ("load", "store", "phi"), "it should be a leaf"
         site = frame.site_of(value)
         operands = [self._narrowed(frame.value(operand), site) for operand in value.operands]
         # Poison from before the start does harm where it is used.
