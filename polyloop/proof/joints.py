@@ -51,7 +51,7 @@ def _cuts(run: Run) -> Iterator[_Cut]:
 
     for count in range(1, len(parts)):
         early, late = parts[:count], parts[count:]
-        if early[-1] not in loops and late[0] not in loops:
+        if (early[-1] not in loops and late[0] not in loops) or not _stored(run, late[:1]):
             continue
         leading = graph.reaching([own[0] for own in early], run.setting.stops - {run.start})
         label, found = reduce(dominator, (own[0] for own in late)), None

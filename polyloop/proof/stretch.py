@@ -148,25 +148,33 @@ class Stretch:
         self._has_long_rows = any(
             memory.shapes[r.bases[0]].has_long_rows for r in memory.regions if len(r.bases) == 1
         )
-        matcher = Matcher(world, versions.reassociate)
-        Safety(runs, memory, defined, matcher).check_counters()
-        try:
-            invariants = self._compare(arrivals, memory, matcher, defined)
-        except NoProof as failure:
-            if not any(
-                _may_reorder(risk.op, versions.reassociate) for run in runs for risk in run.risks
-            ):
-                raise
-            heads, matcher = matcher.heads, Matcher(world, versions.reassociate)
-            matcher.heads = heads
-            matcher.reordered = Sums(matcher, versions.reassociate).paired
+        plain = Matcher(world, versions.reassociate)
+        Safety(runs, memory, defined, plain).check_counters()
+        failures = []
+        for matcher in self._matchers(runs, plain):
             try:
                 invariants = self._compare(arrivals, memory, matcher, defined)
-            except NoProof:
-                raise failure from None
+                break
+            except NoProof as failure:
+                failures.append(failure)
+        else:
+            raise failures[0]
         Safety(runs, memory, defined, matcher).check_data()
         Promises(runs, memory, versions.reassociate, versions.no_alias).check()
         return invariants
+
+    def _matchers(self, runs: Sequence[Run], plain: Matcher) -> list[Matcher]:
+        """One that keeps the order of sums, and one that does not, the likelier first."""
+        reassociate = self._versions.reassociate
+        if not any(_may_reorder(risk.op, reassociate) for run in runs for risk in run.risks):
+            return [plain]
+        free = Matcher(self._world, reassociate)
+        free.heads = plain.heads
+        free.reordered = Sums(free, reassociate).paired
+        is_reduced = any(
+            str(value.detail).startswith("vector.reduce") for value in runs[1].computed
+        )
+        return [free, plain] if is_reduced else [plain, free]
 
     def _split_on_rows(self, run: Run) -> None:
         """Sizes at which the rows of an array overlap are a case of their own."""

@@ -36,6 +36,8 @@ from polyloop.proof.model.world import World
 Known = frozenset[tuple[Term, bool]]
 """The outcomes of tests at the very points that are compared."""
 
+Pairing = tuple[list[tuple[Term, Term, isl.Map]], isl.Map]
+
 COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor", "fadd", "fmul", "fmuladd", "fma"})
 _SYMMETRIC = ("icmp eq", "fcmp oeq", "fcmp one", "fcmp uno")
 REORDERING = frozenset({"reassoc", "nsz", "contract"})
@@ -80,9 +82,7 @@ class Matcher:
         self.world, self.space, self.heads = world, world.space, Heads(world.space)
         self.waived = EFFECTS | (REORDERING if reassociate else frozenset())
         self.hints: dict[object, list[isl.Map]] = {}
-        self.reordered: Callable[[Term, Term, isl.Map], list[tuple[Term, Term, isl.Map]] | None] = (
-            lambda *_: None
-        )
+        self.reordered: Callable[[Term, Term, isl.Map], Pairing | None] = lambda *_: None
         self.blame: tuple[Term, Term, str] | None = None
         self._none = isl.Map.empty(self.space.identity.get_space())
         self._claims: dict[tuple[Term, Term], _Claim] = {}
@@ -208,9 +208,13 @@ class Matcher:
                 seen += [] if seen and seen[-1] is pairs else [pairs]
         if (found := self.reordered(first, second, pairs)) is not None:
             step = _Step(self._none)
-            for one, other, own in found:
+            for one, other, own in found[0]:
                 step |= self._claim(one, other, own)
-            return step if step.lost.plain_is_empty() else _Step(pairs, [], step.blame)
+            return (
+                _Step(found[1], step.claims)
+                if step.lost.plain_is_empty()
+                else _Step(pairs, [], step.blame)
+            )
         if isinstance(first, Choice) or isinstance(second, Choice):
             return self._split(first, second, pairs, known)
         if (

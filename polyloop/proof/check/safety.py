@@ -16,7 +16,7 @@ from polyloop.proof.code import Value
 from polyloop.proof.failure import NoProof
 from polyloop.proof.memory.regions import Memory
 from polyloop.proof.model.choices import choose
-from polyloop.proof.model.conditions import both, hinging, may, must, negated, tests
+from polyloop.proof.model.conditions import both, hinging, leaves, may, must, negated, tests
 from polyloop.proof.model.operations import EFFECTS
 from polyloop.proof.model.polynomial import Polynomial, has_address, plus
 from polyloop.proof.model.records import Access, Risk
@@ -259,8 +259,12 @@ class Safety:
             if test := run.function.blocks[label].test:
                 used.append((Value("branch", block=label, line=test.line), frame.value(test)))
         for value, term in used:
-            if UNDEFINED in tests(term) and value.opcode != "freeze" and not term.site:
-                reached = hinging(term, UNDEFINED, self._world.true, self._world.false)
+            if (
+                UNDEFINED in tests(term)
+                and value.opcode != "freeze"
+                and isinstance(leaves(term)[0], Truth)
+            ):
+                reached = hinging(term, UNDEFINED, self._world.false)
                 if self._space.matters(may(both(reached, self._exposures[1].of(value)))):
                     raise NoProof("undefined", "a condition may have no value", value.line)
 
@@ -478,7 +482,15 @@ class Safety:
                     if "nuw" in value.flags
                     else None
                 )
-                left = self._unaccessed(value, term, left)
+                room = plus(
+                    algebra.constant(1 << self._world.pointer_bits - 2), {(): term.offset[()]}, -1
+                )
+                is_free = value.flags == {"nuw"}
+                left = (
+                    algebra.maybe_negative(room, left)
+                    if is_free
+                    else self._unaccessed(value, term, left)
+                )
                 if self._space.matters(left):
                     left = self._outside(
                         term.base,

@@ -14,11 +14,12 @@ from itertools import combinations, product
 import islpy as isl
 
 from polyloop.nest.budget import tick
-from polyloop.proof.check.match import COMMUTATIVE, Matcher, hull_of
+from polyloop.proof.check.match import COMMUTATIVE, Matcher, Pairing, hull_of
 from polyloop.proof.model.conditions import is_same
 from polyloop.proof.model.space import IN, OUT
 from polyloop.proof.model.terms import Choice, Flow, Input, Integer, Op, Source, Term, parts
 
+_Cuts = dict[Term, isl.Map]
 _NEUTRAL = Input("what changes no sum")
 _INTEGRAL, _REAL = ("add", "mul", "and", "or", "xor"), ("fadd", "fmul")
 _ONES = {"float": 0x3F800000, "double": 0x3FF0000000000000}
@@ -44,28 +45,58 @@ class Sums:
         self._link = cache(self._link_of)
         self._edges = cache(self._edges_of)
 
-    def paired(
-        self, first: Term, second: Term, pairs: isl.Map
-    ) -> list[tuple[Term, Term, isl.Map]] | None:
-        """Operands whose equality makes the terms equal, or None if none are found."""
+    def paired(self, first: Term, second: Term, pairs: isl.Map) -> Pairing | None:
+        """Operands whose equality makes the terms equal, and the pairs for which none are found."""
         link = self._link(first, 0) or self._link(second, 1)
         if not link or (isinstance(second, Op) and not second.flags <= self._matcher.waived):
             return None
         kind, same = link[0], self._space.identity
-        if pairs.is_single_valued():
+        if by_first := pairs.is_single_valued():
             roots = same.intersect_domain(pairs.domain()), pairs
         elif pairs.is_injective():
             roots = pairs.reverse(), same.intersect_domain(pairs.range())
         else:
             return None
-        ones, others = (
-            self._leaves(term, side, kind, roots[side]) for side, term in enumerate((first, second))
-        )
-        return (
+        others = self._leaves(second, 1, kind, roots[1], {})
+        ones = (
             None
-            if ones is None or others is None
-            else self._paired(ones, others, _is_idempotent(kind))
+            if others is None
+            else self._leaves(first, 0, kind, roots[0], self._cuts(first, kind, others))
         )
+        if ones is None or others is None:
+            return None
+        found = self._paired(ones, others, _is_idempotent(kind))
+        left = self._space.union(leaf.left.domain() for leaf in (*ones, *others))
+        lost = pairs.intersect_domain(left) if by_first else pairs.intersect_range(left)
+        return None if pairs.is_subset(lost) else (found, lost)
+
+    def _cuts(self, root: Term, kind: str, others: list[_Leaf]) -> dict[Term, isl.Map]:
+        """Where the second version goes on from a partial sum that must not overflow, so does
+        the first.
+        """
+        cuts: dict[Term, isl.Map] = {}
+        for leaf, head in [(own, head) for own in others for head in self._heads.of(own.term)]:
+            if isinstance(step := head.term, Op) and step.name == kind:
+                points = leaf.left.apply_range(self._graph(head, self._space.everywhere))
+                for node in self._heads.cone(root):
+                    if (
+                        isinstance(node, Op)
+                        and node.site
+                        and (self._link(node, 0) or ("",))[0] == kind
+                    ):
+                        pairs = isl.Map.from_domain_and_range(
+                            node.site.domain & self._heads.narrowing(node).range(), points.range()
+                        )
+                        addends = (
+                            [own for own in op.operands if op not in self._heads.cone(own)]
+                            for op in (node, step)
+                        )
+                        for one, other in product(*addends):
+                            cut = points.apply_range(
+                                self._alike(one, other, pairs, _DEPTH).reverse()
+                            ).lexmax()
+                            cuts[node] = cuts[node] | cut if node in cuts else cut
+        return cuts
 
     def _link_of(self, term: Term, side: int) -> tuple[str, Sequence[Term]] | None:
         """The operation and the operands of one step of a reduction."""
@@ -173,7 +204,9 @@ class Sums:
                     edges.append((Flow(partial(tuple, [head]), site=node.site), None, where))
         return edges
 
-    def _leaves(self, root: Term, side: int, kind: str, points: isl.Map) -> list[_Leaf] | None:
+    def _leaves(
+        self, root: Term, side: int, kind: str, points: isl.Map, cuts: _Cuts
+    ) -> list[_Leaf] | None:
         if not (link := self._link(root, side)) or link[0] != kind:
             return (
                 []
@@ -181,7 +214,7 @@ class Sums:
                 else [_Leaf(root, points.apply_range(self._heads.narrowing(root)))]
             )
         points = points.apply_range(self._heads.narrowing(root))
-        reach = self._guessed(root, side, kind, points)
+        reach = self._guessed(root, side, kind, points, cuts)
         incoming: dict[Term, list[isl.Map]] = {
             node: [points] if node is root else [] for node in reach
         }
@@ -191,7 +224,20 @@ class Sums:
                 tick()
                 if move is None:
                     leaves.append(_Leaf(target, own.intersect_range(where)))
-                elif not (image := own.apply_range(move)).is_empty():
+                elif not own.apply_range(move).is_empty():
+                    if target in cuts:
+                        ending = own & cuts[target].apply_range(move.reverse())
+                        leaves.append(
+                            _Leaf(
+                                Flow(
+                                    partial(tuple, [Source(target, self._space.everywhere, move)]),
+                                    site=node.site,
+                                ),
+                                ending,
+                            )
+                        )
+                    if (image := _onward(own, move, cuts.get(target))).is_empty():
+                        continue
                     if (
                         target not in incoming
                         or not move.intersect_domain(own.range()).is_single_valued()
@@ -212,14 +258,19 @@ class Sums:
                 return None
         return [leaf for leaf in leaves if not leaf.left.is_empty()]
 
-    def _guessed(self, root: Term, side: int, kind: str, points: isl.Map) -> dict[Term, isl.Map]:
+    def _guessed(
+        self, root: Term, side: int, kind: str, points: isl.Map, cuts: _Cuts
+    ) -> dict[Term, isl.Map]:
         """For each step, the map from a sum to the instances that are part of it."""
         reach, pending, visits = {root: points}, [root], dict.fromkeys([root], 0)
         while pending:
             node = pending.pop(0)
             for target, move, _ in self._edges(node, side, kind):
                 tick()
-                if move is None or (image := reach[node].apply_range(move)).is_empty():
+                if (
+                    move is None
+                    or (image := _onward(reach[node], move, cuts.get(target))).is_empty()
+                ):
                     continue
                 if target in reach:
                     if image.is_subset(reach[target]) or visits[target] > 3 * self._space.size:
@@ -240,7 +291,10 @@ class Sums:
             images: dict[Term, isl.Map] = {root: points}
             for node, own in reach.items():
                 for target, move, _ in self._edges(node, side, kind):
-                    if move is not None and not (image := own.apply_range(move)).is_empty():
+                    if (
+                        move is not None
+                        and not (image := _onward(own, move, cuts.get(target))).is_empty()
+                    ):
                         images[target] = images[target] | image if target in images else image
             if images.keys() == reach.keys() and all(
                 images[node].is_equal(own) for node, own in reach.items()
@@ -251,7 +305,7 @@ class Sums:
 
     def _paired(
         self, ones: list[_Leaf], others: list[_Leaf], is_idempotent: bool
-    ) -> list[tuple[Term, Term, isl.Map]] | None:
+    ) -> list[tuple[Term, Term, isl.Map]]:
         found, whole = [], {leaf: leaf.left for leaf in (*ones, *others)}
         for one, other in product(ones, others):
             tick()
@@ -273,7 +327,7 @@ class Sums:
                     other.left.subtract(own.range().unwrap()),
                 )
                 found.append((one.term, other.term, own.factor_range()))
-        return None if any(self._space.matters(leaf.left.domain()) for leaf in whole) else found
+        return found
 
     def _bijection(self, pairs: isl.Map) -> isl.Map | None:
         """Where operands repeat, counters are paired as long as no operand is left out."""
@@ -327,6 +381,11 @@ class Sums:
             depth - 1 - 2 * is_moved if depth > 2 else 0,
         )
         yield pairs & moves[0].apply_range(own).apply_range(moves[1].reverse())
+
+
+def _onward(points: isl.Map, move: isl.Map, cut: isl.Map | None) -> isl.Map:
+    image = points.apply_range(move)
+    return image if cut is None else image.subtract(cut)
 
 
 def _is_idempotent(kind: str) -> bool:

@@ -183,13 +183,17 @@ def given(condition: Term, care: Term) -> Term:
     return combined(lambda leaf: leaf, cut(condition, care))
 
 
-def hinging(diagram: Term, test: Term, true: Term, false: Term) -> Term:
-    """The condition under which it gets to this test."""
+def hinging(condition: Term, test: Term, false: Term) -> Term:
+    """Where it depends on the outcome of this test."""
 
     @cache
     def made(node: Term) -> Term:
-        if not isinstance(node, Choice) or node.test is test:
-            return true if isinstance(node, Choice) else false
+        if not isinstance(node, Choice):
+            return false
+        if node.test is test:
+            return either(
+                both(node.then, negated(node.otherwise)), both(node.otherwise, negated(node.then))
+            )
         return Choice(node.test, made(node.then), made(node.otherwise))
 
-    return made(diagram)
+    return made(condition)
