@@ -32,6 +32,7 @@ ISL_OPERATIONS = 5_000_000
 PROOF_BLOCKS = 5000
 PROOF_CASES = 32
 PROOF_STEPS = 100_000
+PROOF_OPERATIONS = 15_000_000
 PROOF_SECONDS = 30.0
 
 # Python frames that the deepest accepted input needs, with room to spare.

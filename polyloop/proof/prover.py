@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from math import ceil
 
+import islpy as isl
+
 from polyloop import limits
 from polyloop.errors import Internal, PolyloopError, Unknown, contained
 from polyloop.languages.llvm.text.code import Routine
@@ -62,6 +64,7 @@ def attempts(
 def _attempt(prover: _Prover, name: str, no_alias: bool) -> Attempt:
     try:
         with contained(), budget(ceil(limits.PROOF_SECONDS / limits.SECONDS)):
+            isl.DEFAULT_CONTEXT.set_max_operations(limits.PROOF_OPERATIONS)
             first, second = (source.symbol(name) for source in prover.sources)
             allowances = prover.prove((first, second), no_alias)
         return Attempt(name, True, "; ".join(sorted(allowances)))

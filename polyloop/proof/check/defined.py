@@ -47,9 +47,25 @@ class Definedness:
                 self._products.append(hazard)
             elif hazard.is_sure and self._space.matters(hazard.bad):
                 bad.append(hazard.bad & must(self.exposure.of(hazard.value, hazard.traps)))
+        bad += (where for value in executed(run, "offset") for where in self._far(value))
         for where in [*bad, *(where for access in run.accesses for where in self._outside(access))]:
             self._space.excuse(where)
         self._is_sharp = False
+
+    def _far(self, address: Value) -> Iterator[isl.Set]:
+        """Where a step that promises to stay in its object is longer than any."""
+        frame, (_, *indices) = self._run.computed[address]
+        for index, scale in (
+            zip(indices, address.detail, strict=True) if "inbounds" in address.flags else ()
+        ):
+            if isinstance(index, Integer) and index.signed and is_affine(index.value) and scale:
+                top, value = LARGEST // scale, index.value[()]
+                if max(index.high, -index.low) > top:
+                    far = value.gt_set(self._space.constant(top)) | value.lt_set(
+                        self._space.constant(-top)
+                    )
+                    if self._space.matters(far := far & frame.site_of(address).domain):
+                        yield far & must(self.exposure.of(address))
 
     def _outside(self, access: Access) -> Iterator[isl.Set]:
         space, bits, size = self._space, self._world.pointer_bits, access.base.size

@@ -115,10 +115,8 @@ class Exposure:
         is_latch = source in frame.loop
         outer = frame if is_latch else frame.parent
         condition = outer.edge(source, label)
-        if self._sure:
-            condition = both(
-                condition, Truth(frame.iterations.before(must(self.of(phi)), is_latch))
-            )
+        points = (must if self._sure else may)(self.of(phi))
+        condition = both(condition, Truth(frame.iterations.before(points, is_latch)))
         return self._outward(condition, outer, home)
 
     def _outward(self, condition: Term, frame: Frame, home: Frame) -> Term:

@@ -9,7 +9,7 @@ execution, so a bad guess can lose a proof but not make a wrong one.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import islpy as isl
@@ -354,24 +354,34 @@ class Matcher:
                 if one.move is None and other.move is None:
                     step |= self.match(one.term, other.term, own, known)
                     continue
-                terms = [
-                    self._decided(h.term, known) if h.move is None else h.term for h in (one, other)
-                ]
-                moves = [
-                    self.heads.narrowing(t).intersect_domain(h.where) if h.move is None else h.move
-                    for h, t in zip((one, other), terms, strict=True)
-                ]
-                own = own.apply_domain(moves[0]) if one.move is None else own
-                later = self._claim(
-                    terms[0], terms[1], own.apply_range(moves[1]) if other.move is None else own
+                # What is known is lost at another point. So it may be better not used at this one.
+                plain = one.term, other.term
+                decided = tuple(
+                    h.term if h.move is not None else self._decided(h.term, known)
+                    for h in (one, other)
                 )
-                if not later.lost.plain_is_empty():
-                    later.lost = pairs & moves[0].apply_range(later.lost).apply_range(
-                        moves[1].reverse()
-                    )
-                step |= later
+                is_open = decided != plain and all(isinstance(term, Choice) for term in plain)
+                ways = [*([plain] if is_open else []), decided]
+                later = (self._later(terms, (one, other), own, pairs) for terms in ways)
+                step |= self._best(later, pairs) if is_open else next(later)
         if not step.lost.plain_is_empty() and pairs.is_subset(step.lost):
             return _Step(pairs, [], step.blame)
+        return step
+
+    def _later(
+        self, terms: Sequence[Term], heads: tuple[Source, Source], moved: isl.Map, pairs: isl.Map
+    ) -> _Step:
+        """The claim on the heads of a pair, at least one of which is at another point."""
+        one, other = (
+            self.heads.narrowing(t).intersect_domain(h.where) if h.move is None else h.move
+            for h, t in zip(heads, terms, strict=True)
+        )
+        moved = moved.apply_domain(one) if heads[0].move is None else moved
+        step = self._claim(
+            terms[0], terms[1], moved.apply_range(other) if heads[1].move is None else moved
+        )
+        if not step.lost.plain_is_empty():
+            step.lost = pairs & one.apply_range(step.lost).apply_range(other.reverse())
         return step
 
     def _claim(self, first: Term, second: Term, pairs: isl.Map) -> _Step:

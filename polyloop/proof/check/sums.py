@@ -16,7 +16,7 @@ import islpy as isl
 from polyloop.nest.budget import tick
 from polyloop.proof.check.match import COMMUTATIVE, Matcher, Pairing, hull_of
 from polyloop.proof.model.conditions import is_same
-from polyloop.proof.model.space import IN, OUT
+from polyloop.proof.model.space import IN, OUT, coalesced
 from polyloop.proof.model.terms import Choice, Flow, Input, Integer, Op, Source, Term, parts
 
 _Cuts = dict[Term, isl.Map]
@@ -312,7 +312,7 @@ class Sums:
             ends = (whole[one], whole[other]) if is_idempotent else (one.left, other.left)
             if (pairs := ends[0].reverse().apply_range(ends[1])).is_empty():
                 continue
-            pairs = self._alike(one.term, other.term, pairs, _DEPTH)
+            pairs = self._alike(one.term, other.term, pairs, _DEPTH).detect_equalities()
             within = (
                 self._space.identity.product(pairs)
                 .intersect_domain(ends[0].wrap())
@@ -320,7 +320,12 @@ class Sums:
             )
             if (
                 not within.is_empty()
-                and (own := within if is_idempotent else self._bijection(within)) is not None
+                and (
+                    own := within
+                    if is_idempotent or coalesced(pairs).is_bijective()
+                    else self._bijection(within)
+                )
+                is not None
             ):
                 one.left, other.left = (
                     one.left.subtract(own.domain().unwrap()),

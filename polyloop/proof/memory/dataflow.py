@@ -7,8 +7,8 @@ order of any two accesses to a cell, it is made without them.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property, reduce
-from itertools import combinations, product, takewhile
+from functools import cache, cached_property
+from itertools import product, takewhile
 
 import islpy as isl
 
@@ -26,7 +26,7 @@ class Stores:
     def __init__(self, world: World, cells: Mapping[Access, isl.Map]) -> None:
         self._world, self._space, self._cells = world, world.space, cells
         self._stores = [access for access in cells if access.stored is not None]
-        self._time, self._plain = cache(self._time_of), cache(self._plain_cells)
+        self._plain = cache(self._plain_cells)
         self._together = cache(self._joined)
         self._writers = cache(
             lambda store, tiles: (
@@ -54,15 +54,8 @@ class Stores:
                 for s, own in pairs
                 if self._space.matters(own.intersect_domain(left).domain())
             ]
-            domains = [own.domain() for _, own in candidates]
-            if all(one.is_disjoint(other) for one, other in combinations(domains, 2)):
-                found += [(store, _latest(own.intersect_domain(left))) for store, own in candidates]
-            else:
-                times = reduce(
-                    isl.Map.union, (own.apply_range(self._time(s)) for s, own in candidates)
-                )
-                latest = times.intersect_domain(left).lexmax()
-                found += [(s, latest.apply_range(self._time(s).reverse())) for s, _ in candidates]
+            latest = [(store, _latest(own.intersect_domain(left))) for store, own in candidates]
+            found += [(store, self._unbeaten(store, own, latest)) for store, own in latest]
             for writers in self._together(
                 tuple(store for store, _ in candidates), bool(reader and reader in stores)
             ):
@@ -78,6 +71,18 @@ class Stores:
             if not own.is_empty()
         )
         return [(store, coalesced(own)) for store, own in opened], left
+
+    def _unbeaten(
+        self, store: Access, pairs: isl.Map, rivals: Sequence[tuple[Access, isl.Map]]
+    ) -> isl.Map:
+        """Without the readers for which another store comes later."""
+        for rival, own in rivals:
+            tick()
+            if rival is not store and not pairs.domain().is_disjoint(own.domain()):
+                for earlier in self._before(store, rival, self._tiles):
+                    if not (beaten := (pairs.apply_range(earlier) & own).domain()).is_empty():
+                        pairs = coalesced(pairs.subtract_domain(beaten))
+        return pairs
 
     def _joined(self, stores: Sequence[Access], by_lane: bool) -> list[isl.Map]:
         """From cells to the iterations that write them, with one map for the copies of a statement.
@@ -215,16 +220,6 @@ class Stores:
             if depth and loops[depth - 1] not in tiles:
                 inside = [store for store in self._stores if shared[store] >= depth]
                 yield inside, alike(depth - 1).order_gt(IN, depth - 1, OUT, depth - 1)
-
-    def _time_of(self, store: Access) -> isl.Map:
-        space = self._space
-        most = max(len(other.order) for other in self._stores)
-        ranks = sorted({place for other in self._stores for place in other.order})
-        parts = []
-        for at in range(most):
-            place = ranks.index(store.order[at]) if at < len(store.order) else 0
-            parts += [space.constant(place), space.counter(at if at < most - 1 else space.lane)]
-        return self._world.algebra.coordinates(parts, self._narrowing(store, self._tiles).range())
 
 
 def _latest(pairs: isl.Map) -> isl.Map:

@@ -25,7 +25,8 @@ class Frame:
     """The blocks of a loop that lie in no inner one. The outermost frame is of no loop.
 
     Everything is computed when it is first asked for. A frame that is only a guess records nothing.
-    `guard` is the condition on data under which the loop runs at all.
+    One that `is_blank` has no counters, and so does not ask where its blocks run. `guard` is the
+    condition on data under which the loop runs at all.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Frame:
         )
         self.world = run.world
         self.guard: Term = self.world.true
+        self.is_blank = False
         self.head = loop.header if loop else run.start
         self.values: dict[Value, Term] = {}
         self.iterations: Iterations | None = None
@@ -151,7 +153,8 @@ class Frame:
             value.lanes,
         )
         if key not in self._sites:
-            self._sites[key] = self.site_at(may(self.reach(key[0])), value.lanes)
+            domain = self.site.domain if self.is_blank else may(self.reach(key[0]))
+            self._sites[key] = self.site_at(domain, value.lanes)
         return replace(self._sites[key], line=value.line)
 
     def site_at(self, domain: isl.Set, lanes: int) -> Site:

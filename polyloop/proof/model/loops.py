@@ -177,6 +177,7 @@ class Iterations:
             return None
         assert isinstance(start, Integer | Pointer)
         frame = self._blank(domain, True, ())
+        frame.is_blank = True
         own: Polynomial = {(): self._space.counter(self._at)}
         is_pointer = isinstance(start, Pointer)
         frame.values[phi] = (

@@ -81,6 +81,8 @@ class Operations:
         match opcode:
             case "vector":
                 return self._vector(operands, site)
+            case "inttoptr" if numbers == [0]:
+                return self._world.pointer(self._world.objects[None])
             case "restrict":
                 return operands[0]
             case "select":

@@ -34,13 +34,34 @@ class Access:
 
     @cached_property
     def origin(self) -> Origin:
-        return origin(
-            self.value.address
+        value = self.value
+        found = origin(
+            value.address
             if self.size
-            else self.value
-            if self.value.opcode == "allocate"
-            else self.value.operands[0]
+            else value
+            if value.opcode == "allocate"
+            else value.operands[0]
         )
+        roots = frozenset(
+            r for r in found.roots if r.opcode == "argument" and r.name == self.base.name
+        )
+        if (
+            self.base.kind != "argument"
+            or len(roots) != 1
+            or roots == found.roots
+            or any(r.opcode != "argument" for r in found.roots)
+        ):
+            return found
+        # Of pointers that change places, it is known which this one is.
+        marks = frozenset(mark for mark in found.marks if roots & origin(mark).roots)
+        own = (
+            mark
+            for mark in marks
+            if mark.operands[0] in roots
+            and mark.detail.parent is None
+            and "restrict" not in mark.flags
+        )
+        return Origin(roots, marks, found.sure | frozenset(own))
 
     @property
     def tags(self) -> Tags:

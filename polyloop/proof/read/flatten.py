@@ -275,6 +275,8 @@ class Flattener:
                 value = self._add("select", kind, [*map(self._value, op.operands)])
                 self._flagged(value, op.flags)
                 return value
+            case ops.Compute("sext", ["0"]):
+                return constant(kind, 0)
             case ops.Compute(opcode):
                 return self._add(opcode, kind, [*map(self._value, op.operands)], None, op.flags)
             case ops.Compare(opcode, predicate):
