@@ -17,12 +17,13 @@ from polyloop.languages.llvm.text.code import Routine
 from polyloop.nest.budget import OverBudget, budget
 from polyloop.processes import isolated
 from polyloop.proof.failure import NoProof
-from polyloop.proof.invariants import Invariant, Versions
+from polyloop.proof.invariants import Invariant
 from polyloop.proof.read.metadata import CONVENTIONS
 from polyloop.proof.read.prepare import prepared
 from polyloop.proof.read.source import Source, source_of
 from polyloop.proof.stretch import Stretch
 from polyloop.proof.symbols import Symbols
+from polyloop.proof.versions import Versions
 from polyloop.tree.program import Program
 
 

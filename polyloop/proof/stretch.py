@@ -9,19 +9,22 @@ from functools import partial
 import islpy as isl
 
 from polyloop import limits
+from polyloop.proof.check.bounds import Bounds
+from polyloop.proof.check.deeds import Deeds
 from polyloop.proof.check.defined import Definedness
 from polyloop.proof.check.match import Matcher
 from polyloop.proof.check.promises import Promises
 from polyloop.proof.check.safety import Safety
 from polyloop.proof.check.sums import Sums
 from polyloop.proof.failure import NoProof
-from polyloop.proof.invariants import Arrival, Invariant, Start, Versions
+from polyloop.proof.invariants import Arrival, Invariant
 from polyloop.proof.joints import joint, outermost
 from polyloop.proof.memory.regions import Memory, has_cells
 from polyloop.proof.memory.shapes import Shape
 from polyloop.proof.model.conditions import both, may, negated
 from polyloop.proof.model.records import Again, Irregular, Split
 from polyloop.proof.model.run import Run
+from polyloop.proof.model.scalars import EFFECTS
 from polyloop.proof.model.terms import (
     NOTHING,
     Input,
@@ -32,6 +35,8 @@ from polyloop.proof.model.terms import (
     Truth,
 )
 from polyloop.proof.model.world import Lessons
+from polyloop.proof.start import Start
+from polyloop.proof.versions import Versions
 
 Points = tuple[str, str]
 Stops = tuple[frozenset[str], frozenset[str]]
@@ -140,6 +145,10 @@ class Stretch:
         if may_split:
             self._split_on_rows(runs[0])
         runs[1].root.execute()
+        errors = {flag for run in runs for risk in run.risks for flag in risk.op.flags & EFFECTS}
+        if len(errors) > 1 and not world.lessons.orders_errno:
+            world.lessons.orders_errno = True
+            raise Again
         arrivals = [[Arrival(run, stop) for stop in run.exits] for run in runs]
         arrivals = [
             [own for own in side if self._space.matters(may(own.condition))] for side in arrivals
@@ -149,7 +158,7 @@ class Stretch:
             memory.shapes[r.bases[0]].has_long_rows for r in memory.regions if len(r.bases) == 1
         )
         plain = Matcher(world, versions.reassociate)
-        Safety(runs, memory, defined, plain).check_counters()
+        Safety(Deeds(runs, defined, plain)).check_counters()
         failures = []
         for matcher in self._matchers(runs, plain):
             try:
@@ -159,7 +168,9 @@ class Stretch:
                 failures.append(failure)
         else:
             raise failures[0]
-        Safety(runs, memory, defined, matcher).check_data()
+        deeds = Deeds(runs, defined, matcher)
+        Bounds(deeds, memory).check()
+        Safety(deeds).check_data()
         Promises(runs, memory, versions.reassociate, versions.no_alias).check()
         return invariants
 

@@ -12,7 +12,7 @@ from polyloop.languages.llvm.text.layout import is_sized, size_of
 from polyloop.proof.model.terms import Object
 from polyloop.proof.model.world import World
 from polyloop.proof.read import metadata
-from polyloop.proof.read.flatten import literal
+from polyloop.proof.read.constants import literal
 from polyloop.proof.read.source import Source
 
 _NAME = re.compile(rf'c?"[^"]*"|@{syntax.NAME}')

@@ -24,7 +24,7 @@ def attempt(pair):
 def test_it_is_not_proved(pair):
     found = attempt(pair)
     assert not found.proved, pair.made
-    assert found.cause and found.note
+    assert found.note and found.cause not in ("", "internal", "isl", "reading", "budget")
 
 
 @each("equal")

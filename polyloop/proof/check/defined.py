@@ -9,11 +9,12 @@ from functools import cached_property
 import islpy as isl
 
 from polyloop.proof.check.exposure import Exposure
+from polyloop.proof.check.extents import Extent
 from polyloop.proof.check.overflow import Hazard, hazards, surely_over, top_of
 from polyloop.proof.code import Value
 from polyloop.proof.model.conditions import both, must, negated
 from polyloop.proof.model.integers import limits
-from polyloop.proof.model.polynomial import Extent, Polynomial, is_affine, plus
+from polyloop.proof.model.polynomial import Polynomial, is_affine, plus
 from polyloop.proof.model.records import Access
 from polyloop.proof.model.run import Run
 from polyloop.proof.model.terms import Integer, Object, Pointer, Site, Term

@@ -17,7 +17,7 @@ import islpy as isl
 from polyloop import limits
 from polyloop.nest.budget import OverBudget, tick
 from polyloop.proof.check.heads import Heads
-from polyloop.proof.model.operations import EFFECTS
+from polyloop.proof.model.scalars import EFFECTS
 from polyloop.proof.model.space import coalesced
 from polyloop.proof.model.terms import (
     NOTHING,

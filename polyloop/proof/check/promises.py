@@ -13,9 +13,9 @@ from polyloop.proof.failure import NoProof
 from polyloop.proof.memory.apart import may_follow
 from polyloop.proof.memory.regions import Memory
 from polyloop.proof.model.frames import Frame
-from polyloop.proof.model.operations import EFFECTS
 from polyloop.proof.model.records import Access
 from polyloop.proof.model.run import Run
+from polyloop.proof.model.scalars import EFFECTS
 from polyloop.proof.model.terms import Object
 from polyloop.tree.closure import closure
 

@@ -5,42 +5,26 @@ Both are guessed first. Running the body once for all iterations then checks the
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial, reduce
 from itertools import combinations
 
 import islpy as isl
 
 from polyloop.cfg.loops import NaturalLoop
-from polyloop.languages.llvm.text.syntax import bits_of
 from polyloop.proof.code import Value
-from polyloop.proof.failure import NoProof
 from polyloop.proof.model.choices import Move, cases
 from polyloop.proof.model.conditions import both, either, exceptions, may
+from polyloop.proof.model.counters import Counter, Counters, number_in
 from polyloop.proof.model.frames import Frame
 from polyloop.proof.model.integers import HUGE, integer
-from polyloop.proof.model.polynomial import Polynomial, has_address, is_affine, plus, times
+from polyloop.proof.model.polynomial import is_affine, plus, times
 from polyloop.proof.model.records import Again, Irregular, Split
-from polyloop.proof.model.space import IN, OUT, content, divided, fixed, forgotten, number, scaled
+from polyloop.proof.model.space import IN, OUT, fixed, forgotten, number, scaled
 from polyloop.proof.model.sweeps import Line, grid
 from polyloop.proof.model.terms import Flow, Integer, Pointer, Site, Source, Term, Truth
-from polyloop.proof.origins import is_subscript
-from polyloop.tree.closure import closure
 
 _CEILINGS = (1 << 10, (1 << 31) - 2, 1 << 33, 1 << 62)
-
-
-@dataclass(frozen=True)
-class _Counter:
-    """A phi that is `start + step * k` in iteration `k`. It may be known to be `signed`, or not."""
-
-    start: Integer | Pointer
-    step: Polynomial
-    signed: bool | None
-
-
-def _number(term: Integer | Pointer) -> Polynomial:
-    return term.value if isinstance(term, Integer) else term.offset
 
 
 class Iterations:
@@ -55,13 +39,14 @@ class Iterations:
         self._starts = {phi: parent.merged(phi, entering, self._around(phi)) for phi in self._phis}
         self._line = Line(self._world, self._at, self._space.constant(0), 1)
         self._sweep = self._line.sweep()
+        self._guesses = Counters(parent, loop, self._outer)
         guesses = ((phi, self._guess_counter(phi, self._outer.domain)) for phi in self._phis)
         self._counters = {
             phi: own
             for phi, own in guesses
             if own and is_affine(own.step) and own.step[()].is_cst()
         }
-        self._line = self._choose_line()
+        self._line = self._guesses.line(self._counters, self._line)
         self._sweep = self._line.sweep()
         self.going = self._guess_going()
         # What an inner loop adds to a counter may be simple only where this loop runs.
@@ -88,6 +73,9 @@ class Iterations:
         if not parent.is_guess:
             self.frame.execute()
             self._check()
+
+    def _guess_counter(self, phi: Value, domain: isl.Set) -> Counter | None:
+        return self._guesses.guess(phi, self._starts[phi], partial(self._blank, domain, True, ()))
 
     def _unflatten(self) -> None:
         """A loop of `n * m` iterations gets two counters, so that it can meet two loops."""
@@ -167,122 +155,9 @@ class Iterations:
             turns.append(following)
         return []
 
-    def _guess_counter(self, phi: Value, domain: isl.Set) -> _Counter | None:
-        """Let the phi be the loop's index, and see what an iteration adds to it."""
-        start, world = self._starts[phi], self._world
-        is_plain = isinstance(start, Pointer) or (
-            isinstance(start, Integer) and bits_of(phi.element)
-        )
-        if not is_plain or phi in world.lessons.irregular or self._follows_data(phi):
-            return None
-        assert isinstance(start, Integer | Pointer)
-        frame = self._blank(domain, True, ())
-        frame.is_blank = True
-        own: Polynomial = {(): self._space.counter(self._at)}
-        is_pointer = isinstance(start, Pointer)
-        frame.values[phi] = (
-            replace(start, offset=own)
-            if isinstance(start, Pointer)
-            else Integer(start.bits, own, -HUGE, HUGE, True, True)
-        )
-        try:
-            following = frame.merged(phi, self._loop.latches, frame.site_of(phi))
-        except (Irregular, NoProof):
-            return None
-        if not isinstance(following, type(start)) or getattr(
-            following, "base", None
-        ) is not getattr(start, "base", None):
-            return None
-        step = plus(_number(following), own, -1)
-        if has_address(step) or any(part.involves_dims(IN, self._at, 1) for part in step.values()):
-            return None
-        if self._world.algebra.varies(step):
-            return None
-        if is_pointer or not isinstance(following, Integer) or not isinstance(start, Integer):
-            return _Counter(start, step, None)
-        signed = True if following.signed else False if following.unsigned else None
-        view = start if signed is None else world.integers.view(start, signed, self._around(phi))
-        return _Counter(view, step, signed) if view else None
-
-    def _follows_data(self, phi: Value) -> bool:
-        """Whether it is computed from a load whose address changes. This only saves time."""
-        loads = [value for value in closure([phi], self._inside) if value.opcode == "load"]
-        return any(value.opcode == "phi" for value in closure(loads, self._inside))
-
-    def _choose_line(self) -> Line:
-        """A counter of the code, where it can, since relations between those are simplest."""
-        usable = [
-            (_number(counter.start)[()], step, phi)
-            for phi, counter in self._counters.items()
-            if not phi.lanes and is_affine(_number(counter.start)) and is_affine(counter.step)
-            if (step := fixed(counter.step[()]))
-            and (step > 0 or phi.type == "ptr" or is_subscript(self._run.function, phi))
-        ]
-        if not usable:
-            return self._line
-        start, step, phi = min(usable, key=lambda own: (fixed(own[0]) is not None, abs(own[1])))
-        start = self._space.simplified(scaled(start, step // abs(step)), self._outer.domain)
-        if step == 1 and (tile := self._tile_start(phi)) is not None:
-            return replace(self._line, first=start.add(tile))
-        if content(start, constant=start.n_piece() > 1) % step == 0:
-            return replace(self._line, first=divided(start, abs(step)))
-        return replace(self._line, first=start, stride=abs(step))
-
-    def _tile_start(self, phi: Value) -> isl.PwAff | None:
-        """What the code most often adds to a counter that starts again in each tile."""
-        users = self._run.function.users
-
-        own = closure(
-            [phi], lambda value: (user for user in users[value] if user.opcode in ("sext", "zext"))
-        )
-        sums = sorted(
-            (
-                u
-                for value in own
-                for u in users[value]
-                if u.opcode in ("add", "or") and is_subscript(self._run.function, u)
-            ),
-            key=self._run.function.serial.__getitem__,
-        )
-        terms = (
-            self._before_loop(operand)
-            for user in sums
-            for operand in user.operands
-            if operand not in own
-        )
-        found: dict[str, list[isl.PwAff]] = {}
-        for term in terms:
-            if (
-                isinstance(term, Integer)
-                and is_affine(term.value)
-                and term.value[()].n_piece() == 1
-            ):
-                weights = (
-                    term.value[()].get_pieces()[0][1].get_coefficient_val(IN, at)
-                    for at in range(self._at)
-                )
-                if any(weight.is_int() and weight.to_python() > 1 for weight in weights):
-                    found.setdefault(str(term.value[()]), []).append(term.value[()])
-        return max(found.values(), key=len)[0] if found else None
-
-    def _before_loop(self, value: Value) -> Term | None:
-        """Its term, if it is plain arithmetic on what the loop does not change."""
-        if value.block not in self._loop.blocks:
-            return self._parent.value(value)
-        if value.opcode not in ("add", "sub", "mul", "shl", "sext"):
-            return None
-        operands = [
-            term for term in map(self._before_loop, value.operands) if isinstance(term, Integer)
-        ]
-        is_known = len(operands) == len(value.operands)
-        return self._run.operations.term(value, operands, self._outer) if is_known else None
-
-    def _inside(self, value: Value) -> list[Value]:
-        return [operand for operand in value.operands if operand.block in self._loop.blocks]
-
     def _closed(self, phi: Value, site: Site, is_bounded: bool) -> Term:
         counter, algebra = self._counters[phi], self._world.algebra
-        start, step, line = _number(counter.start), counter.step, self._line
+        start, step, line = number_in(counter.start), counter.step, self._line
         known = fixed(step[()]) if is_affine(step) else None
         if known is not None and known % line.stride == 0 and len(self._sweep.counters) == 1:
             value = plus(start, {(): scaled(line.distance, known // line.stride)})
@@ -368,7 +243,9 @@ class Iterations:
         ):
             return False
         gap = plus(
-            algebra.moved(_number(own), self._sweep.forward, site.domain), _number(following), -1
+            algebra.moved(number_in(own), self._sweep.forward, site.domain),
+            number_in(following),
+            -1,
         )
         return not any(
             self._space.matters(algebra.maybe_negative(times(gap, sign), site.domain))

@@ -16,6 +16,7 @@ from polyloop.proof.model.loops import Iterations
 from polyloop.proof.model.operations import Operations
 from polyloop.proof.model.polynomial import has_address
 from polyloop.proof.model.records import Access, Irregular, Risk
+from polyloop.proof.model.scalars import EFFECTS, INTEGRAL
 from polyloop.proof.model.space import number
 from polyloop.proof.model.terms import (
     UNDEFINED,
@@ -36,6 +37,7 @@ from polyloop.proof.origins import escapes, origin, prefers_unsigned, steers
 from polyloop.tree.closure import closure
 
 ANYWHERE = Object("memory at an address from data", "other")
+_ERRNO = Object("errno", "global", is_hidden=True)
 _UNWOUND = Input("whether the call threw")
 _IMMEDIATE = ("sdiv", "udiv", "srem", "urem", "allocate")
 _CHECKED = ("offset", "restrict")
@@ -144,7 +146,9 @@ class Run:
         site = frame.site_of(value)
         operands = [self._narrowed(frame.value(operand), site) for operand in value.operands]
         # Poison from before the start does harm where it is used.
-        is_late = not (self.function.is_c or value.opcode in _IMMEDIATE or value.block is None)
+        is_late = not value.flags & EFFECTS and not (
+            self.function.is_c or value.opcode in _IMMEDIATE or value.block is None
+        )
         records = (is_executed or is_late) and not frame.is_guess
         if records:
             self.computed[value] = frame, operands
@@ -170,7 +174,7 @@ class Run:
             is_static |= isinstance(term, Truth) and all(
                 isinstance(own, Integer) for own in operands
             )
-            is_idle = term in operands and value.element[0] == "i" and value.opcode != "pure"
+            is_idle = value.opcode in INTEGRAL and (bool(made) or term in operands)
             if (
                 value.flags
                 and value.opcode not in _CHECKED
@@ -182,9 +186,11 @@ class Run:
                     Op(f"promise {value.opcode} {value.detail}", own, value.flags, site=site),
                 ]
             self.risks += [Risk(value, op, site) for op in made if records]
+            if records and is_executed and value.flags & EFFECTS and world.lessons.orders_errno:
+                self._fill(frame, value, world.pointer(_ERRNO), made[0], site)
             return term
 
-        if not (records and self.function.is_c):
+        if not (records and self.function.is_c) or value.flags & EFFECTS:
             return compute()
         detail = value.detail.types if value.opcode == "load" else value.detail
         return self._remembered(

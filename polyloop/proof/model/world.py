@@ -36,13 +36,14 @@ MEMORY = Input("memory")
 class Lessons:
     """What earlier attempts found. A `changing` cell is written, so it can be no parameter.
 
-    An `irregular` phi is no counter. If it `flattens`, rows of a fixed length are not told apart.
-    If it `unflattens`, a loop over a product gets a counter for each factor, the innermost for the
-    one that is in most `strides`.
+    An `irregular` phi is no counter. If it `orders_errno`, each call that may set that is a store.
+    If it `flattens`, rows of a fixed length are not told apart. If it `unflattens`, a loop over a
+    product gets a counter for each factor, the innermost for the one that is in most `strides`.
     """
 
     changing: set[Hashable] = field(default_factory=set)
     irregular: set[Hashable] = field(default_factory=set)
+    orders_errno: bool = False
     flattens: bool = False
     unflattens: bool = False
     strides: Counter[Factor] = field(default_factory=Counter)

@@ -7,48 +7,26 @@ values of them again.
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 
-from polyloop import limits
 from polyloop.languages.llvm.text import ops, syntax
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.header import header
 from polyloop.languages.llvm.text.layout import size_of
-from polyloop.proof.code import Block, Function, Promise, Scope, Tags, Value, constant
+from polyloop.proof.code import Promise, Scope, Tags, Value, constant
 from polyloop.proof.failure import NoProof
 from polyloop.proof.read import calls, metadata
+from polyloop.proof.read.builder import Call
+from polyloop.proof.read.library import Library
 from polyloop.proof.read.source import Source
-from polyloop.tree.types import ArrayOf, Record, Type
 
-_UNDEFINED = ("undef", "poison")
 _TRUE_WITHOUT_EVENTS = re.compile(
     r"no(unwind|free|sync|recurse|callback|undef)|willreturn|\w+cc|\w+ext"
 )
 _OF_A_VALUE = re.compile(r"nonnull|dereferenceable|align|range|nofpclass")
 
 
-@dataclass
-class _Call:
-    """A routine that is being copied. `values` and `labels` are by its own names.
-
-    `locals` has each allocation so far with its block, and `saves` their number at each
-    `stacksave`.
-    """
-
-    routine: Routine
-    scope: Scope
-    values: dict[str, Value]
-    after: tuple[str, Value | None] | None
-    labels: dict[str, str] = field(default_factory=dict)
-    slots: dict[str, Value] = field(default_factory=dict)
-    block: str = ""
-    locals: list[tuple[str, Value]] = field(default_factory=list)
-    saves: dict[str, int] = field(default_factory=dict)
-
-
-class Flattener:
+class Flattener(Library):
     """`inlines` tells which of the module's functions to copy, and not call.
 
     `claims` are the promises that are made of a whole function, such as that it writes nothing.
@@ -56,79 +34,12 @@ class Flattener:
     """
 
     def __init__(self, source: Source, symbol: str, inlines: Callable[[Routine], bool]) -> None:
-        self.source, self.module, self._inlines = source, source.module, inlines
+        routine = source.module.defined[symbol]
+        super().__init__(source, routine)
+        self._inlines = inlines
         self.claims: set[str] = set()
         self.latches: list[tuple[str, Promise]] = []
-        self.globals: dict[str, Value] = {}
-        self._stack: list[_Call] = []
-        routine = self.module.defined[symbol]
-        bits = 32 if source.layout.is_narrow else 64
-        self._index = f"i{bits}"
-        named = zip(routine.parameters, source.parameter_names(routine), strict=True)
-        arguments = [
-            Value("argument", p.type, detail=at, name=name) for at, (p, name) in enumerate(named)
-        ]
-        self._line = next(filter(None, map(source.line, routine.instructions())), "")
-        self.function = Function(
-            symbol,
-            arguments,
-            {},
-            bits,
-            not self.module.data_layout.startswith("E"),
-            source.is_c,
-            self._line,
-        )
-        self._label = self._block()
-        self._copy(routine, arguments, None)
-
-    def _block(self) -> str:
-        label = str(len(self.function.blocks))
-        self.function.blocks[label] = Block()
-        if len(self.function.blocks) > limits.PROOF_BLOCKS:
-            raise NoProof("size", f"it has over {limits.PROOF_BLOCKS} blocks with its callees")
-        return label
-
-    def _add(
-        self,
-        opcode: str,
-        kind: str = "void",
-        operands: Sequence[Value] = (),
-        detail: object = None,
-        flags: frozenset[str] = frozenset(),
-    ) -> Value:
-        scope = self._stack[-1].scope
-        value = Value(opcode, kind, [*operands], detail, flags, self._label, self._line, "", scope)
-        self.function.blocks[self._label].values.append(value)
-        return value
-
-    def _end(self, *targets: str, test: Value | None = None) -> None:
-        block = self.function.blocks[self._label]
-        is_fork = len(set(targets)) > 1
-        block.targets, block.test = list(dict.fromkeys(targets)), test if is_fork else None
-
-    def _split(self) -> None:
-        self._end(following := self._block())
-        self._label = following
-
-    def _alone(
-        self,
-        opcode: str,
-        kind: str,
-        operands: Sequence[Value],
-        detail: object,
-        flags: frozenset[str],
-    ) -> Value:
-        """In a block of its own, which can become an event or a loop."""
-        self._split()
-        value = self._add(opcode, kind, operands, detail, flags)
-        self._split()
-        return value
-
-    def _slot(self, kind: str, name: str = "") -> Value:
-        size = constant(self._index, self.function.bytes(kind))
-        slot = self._add("allocate", "ptr", [size], "temporary")
-        slot.name = name
-        return slot
+        self._copy(routine, self.function.arguments, None)
 
     def _copy(
         self, routine: Routine, arguments: Sequence[Value], after: tuple[str, Value | None] | None
@@ -136,7 +47,7 @@ class Flattener:
         if routine.obstacle:
             raise NoProof("unsupported", f"{routine.name} {routine.obstacle}", self._line)
         scope = Scope(self._stack[-1].scope if self._stack else None)
-        self._stack.append(call := _Call(routine, scope, {}, after))
+        self._stack.append(call := Call(routine, scope, {}, after))
         self._enter(routine, arguments)
         call.slots = {
             name: self._slot(phi.type, syntax.bare(name)) for name, phi in routine.phis.items()
@@ -195,62 +106,6 @@ class Flattener:
                     f"{pragma.file}:{pragma.line}",
                 )
 
-    def _value(self, operand: ops.Operand) -> Value:
-        text, kind = operand.value, operand.type
-        if text[0] == "%":
-            return self._stack[-1].values[text]
-        if text[0] == "@":
-            name = syntax.bare(text)
-            return self.globals.setdefault(name, Value("global", "ptr", detail=name, name=name))
-        if text in _UNDEFINED:
-            return Value("undefined", kind, detail=text)
-        lanes, element = syntax.lanes(kind)
-        if lanes and (parts := operand.parts):
-            return Value("vector", kind, [self._value(part) for part in parts])
-        if self.function.bits(element) and (bits := literal(text, element)) is not None:
-            return constant(kind, bits)
-        if isinstance(address := ops.constant(text), ops.Address):
-            return self._address(address, kind)
-        return self._unread("pure", kind, str(operand))
-
-    def _unread(self, opcode: str, kind: str, text: str) -> Value:
-        """Known only by its text, and by the values that it names."""
-        values, operands = self._stack[-1].values, []
-
-        def hole(name: re.Match[str]) -> str:
-            if name[0][0] != "@" and name[0] not in values:
-                return name[0]
-            operands.append(self._value(ops.Operand("ptr", name[0])))
-            return "_"
-
-        words = re.sub(rf'[%@]{syntax.NAME}|"[^"]*"', hole, text)
-        detail = metadata.spelt_out(self.module, words)
-        return (self._alone if opcode == "event" else self._add)(
-            opcode, kind, operands, detail, frozenset()
-        )
-
-    def _address(self, op: ops.Address, kind: str) -> Value:
-        pointer, *indices = map(self._value, op.operands)
-        inside, scales = self.source.layout.type(op.element), []
-        if (
-            self.source.is_c
-            and isinstance(inside, Record)
-            and [i.detail for i in indices[:1]] == [0]
-            and indices[1:]
-        ):
-            self._add("span", "void", [pointer], (size_of(inside), _alignment(inside)))
-        for at, index in enumerate(indices):
-            if at and isinstance(inside, Record):
-                member = inside.fields[(index.operands or [index])[0].detail]
-                indices[at], inside = constant(self._index, member.offset), member.type
-                scales.append(1)
-                continue
-            if at and not isinstance(inside, ArrayOf):
-                raise NoProof("unsupported", f"an address inside a {op.element}", self._line)
-            inside = inside.element if at and isinstance(inside, ArrayOf) else inside
-            scales.append(size_of(inside))
-        return self._add("offset", kind, [pointer, *indices], tuple(scales), op.flags)
-
     def _define(self, instruction: Instruction) -> None:
         if "vscale" in instruction.text or "addrspace" in instruction.text:
             raise NoProof("unsupported", "scalable vectors or address spaces", self._line)
@@ -304,9 +159,6 @@ class Flattener:
                 return made
         return self._unread("event", kind, instruction.text)
 
-    def _tags(self, instruction: Instruction, align: int) -> Tags:
-        return metadata.tags_of(self.module, instruction, align, str(id(self._stack[-1].scope)))
-
     def _declared(self, record: ops.DebugRecord) -> None:
         """Tell a variable of the source from one of the compiler, and see if it is `restrict`."""
         call, binding = self._stack[-1], self.module.debug.binding(record)
@@ -354,30 +206,6 @@ class Flattener:
         what = f"call of {callee or 'a pointer'}, {kind}({types}) {' '.join(sorted(own))}"
         return self._alone("event", kind, [target, *arguments], what.strip(), promised)
 
-    def _restore(self, saved: str) -> None:
-        """The end of the arrays that were made since the stack was saved."""
-        call = self._stack[-1]
-        if load := call.routine.defining[saved].access if saved in call.routine.defining else None:
-            stores = (own.access for own in call.routine.instructions() if own.opcode == "store")
-            saved = next(
-                (own.value or "" for own in stores if own and own.address == load.address), ""
-            )
-        self._release(call.locals[call.saves.get(saved, 0) :], only_arrays=True)
-
-    def _release(self, made: Sequence[tuple[str, Value]], only_arrays: bool = False) -> None:
-        call = self._stack[-1]
-        for block, value in made:
-            is_array = len(value.operands) > 1 or block != call.routine.graph.entry
-            if call.routine.graph.dominates(block, call.block) and (is_array or not only_arrays):
-                self._add("release", "void", [value])
-
-    def _assembly(self, instruction: Instruction, op: ops.Call) -> Value:
-        """Empty assembly that ties its one result to its one operand changes nothing."""
-        if re.search(r'asm "", "=\w,0(,~\{(dirflag|fpsr|flags)\})*"', instruction.text):
-            return self._value(op.operands[0])
-        text = metadata.without(r"(?s:#\d+|\bto label .*)", instruction.text)
-        return self._unread("event", instruction.type, text)
-
     def _promised(self, instruction: Instruction, op: ops.Call) -> frozenset[str]:
         """By the call, and by the declaration of what it calls."""
         found = set(metadata.stated({**self.module.attributes(instruction), **op.leading}))
@@ -404,67 +232,6 @@ class Flattener:
             and "byval" not in self.module.parameter_attributes(routine.name)
             and self._inlines(routine)
         )
-
-    def _known(
-        self, instruction: Instruction, op: ops.Call, arguments: list[Value]
-    ) -> Value | None:
-        callee, kind = instruction.callee or "", instruction.type
-        name = calls.intrinsic(callee)
-        flags = frozenset(metadata.stated(op.leading)) - {"noundef"}
-        aligns = [int(a.attributes.get("align", "align 1").split()[1]) for a in op.operands]
-        match name or callee:
-            case "lifetime.start" | "lifetime.end":
-                return self._add(
-                    "renew" if name.endswith("start") else "release", kind, arguments[-1:]
-                )
-            case "assume":
-                return self._add("require", kind, arguments)
-            case _ if name.endswith(".with.overflow") and not syntax.lanes(arguments[0].type)[0]:
-                return self._checked(name, kind, arguments)
-            case "expect":
-                return arguments[0]
-            case "malloc" | "calloc" | "aligned_alloc" if kind == "ptr":
-                return self._alone("allocate", kind, arguments, callee, frozenset())
-            case "free" if len(arguments) == 1:
-                return self._alone("release", kind, arguments, callee, frozenset())
-            case "memset" | "memcpy" if name and arguments[3].detail == 0:
-                tags = [
-                    replace(self._tags(instruction, align), types=(), member="")
-                    for align in aligns[:2]
-                ]
-                return self._alone(
-                    "fill" if name == "memset" else "copy", kind, arguments[:3], tags, frozenset()
-                )
-            case "masked.load" | "masked.gather" if len(arguments) == 3:
-                loaded = self._add("load", kind, arguments[:2], self._tags(instruction, aligns[0]))
-                return self._add("select", kind, [arguments[1], loaded, arguments[2]])
-            case "masked.store" | "masked.scatter" if len(arguments) == 3:
-                return self._add("store", kind, arguments, self._tags(instruction, aligns[1]))
-        attributes = self.module.attributes(instruction)
-        is_pure = attributes.get("memory") == "memory(none)" or "readnone" in attributes
-        is_pure |= name in calls.LANEWISE or name.startswith("vector.reduce.")
-        if found := calls.mathematical(callee):
-            # Code that looks at `errno` sees the calls in their order.
-            errors = frozenset() if is_pure else found[1]
-            if not (errors and self._reads_errno):
-                return self._add("pure", kind, arguments, found[0], flags | errors)
-        elif is_pure and name and kind != "void":
-            return self._add("pure", kind, arguments, name, flags)
-        return None
-
-    def _checked(self, name: str, kind: str, sides: list[Value]) -> Value:
-        """An operation with whether it overflows, which it does in no type of twice the width."""
-        opcode, narrow = name[1:4], sides[0].type
-        wide, widening = f"i{2 * syntax.bits_of(narrow)}", "sext" if name[0] == "s" else "zext"
-        result = self._add(opcode, narrow, sides)
-        exact = self._add(opcode, wide, [self._add(widening, wide, [side]) for side in sides])
-        overflows = self._add("icmp", "i1", [exact, self._add(widening, wide, [result])], "ne")
-        pair = self._add("insertvalue", kind, [Value("undefined", kind), result], (0,))
-        return self._add("insertvalue", kind, [pair, overflows], (1,))
-
-    @property
-    def _reads_errno(self) -> bool:
-        return not self.module.symbols.isdisjoint({"__errno_location", "__error", "errno"})
 
     def _terminator(self, name: str, instruction: Instruction) -> None:
         call, op = self._stack[-1], instruction.op
@@ -525,28 +292,3 @@ class Flattener:
         ):
             promises.append(Promise("parallel accesses"))
         self.latches += [(labels[header], promise) for header in headers for promise in promises]
-
-
-def _alignment(kind: Type) -> int:
-    """What the members of a struct show of it."""
-    match kind:
-        case Record(size=size, fields=fields):
-            most = max((_alignment(member.type) for member in fields), default=1)
-            is_packed = size % most or any(
-                member.offset % _alignment(member.type) for member in fields
-            )
-            return 1 if is_packed else most
-        case ArrayOf(element):
-            return _alignment(element)
-    return min(size_of(kind) & -size_of(kind), 8) or 1
-
-
-def literal(text: str, element: str) -> int | None:
-    if text in ("zeroinitializer", "null"):
-        return 0
-    if element[0] == "i":
-        return ops.integer_value(text)
-    real = ops.real_value(text) if element in ("float", "double") else None
-    if real is None or (element == "float" and real != real):
-        return None
-    return int.from_bytes(struct.pack(">f" if element == "float" else ">d", real))

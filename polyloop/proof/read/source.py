@@ -25,6 +25,7 @@ from polyloop.tree.program import Program
 
 _CLANG = FrontEnd("C for a proof", ("clang",), "PATH", "clang-22")
 _MEANING = re.compile(r"-f(no-)?(wrapv|strict-(overflow|aliasing)|trapv)")
+_NOT_BARE = re.compile(rb"include|import|ragma|extern|##|\\\s*\n")
 _LENIENT = ("-w", "-Wno-error=implicit-function-declaration", "-Wno-error=int-conversion")
 # The sanitizer spells out that a subscript stays in its row, and that a row has a length.
 _TO_IR = (
@@ -134,6 +135,7 @@ class Source:
 
 @lru_cache(maxsize=2)
 def source_of(program: Program) -> Source:
+    """A file that can have no pragma is not preprocessed to look for them."""
     if isinstance(program, IRProgram):
         return Source(program, program.module)
     try:
@@ -143,10 +145,12 @@ def source_of(program: Program) -> Source:
         kept = [flag[0] for flag in flags.flags if _MEANING.fullmatch(flag[0])]
         words = [*flags.for_reading, *kept, *_LENIENT]
         words += [] if any(re.fullmatch("-O[^0]*", word) for word in words) else ["-O1"]
+        is_bare = not (
+            _NOT_BARE.search(program.source) or any(word.startswith(("-i", "-D")) for word in words)
+        )
+        runs = [_TO_IR] if is_bare else [_TO_IR, ("-E",), (*_AS_GCC, "-E")]
         with ThreadPoolExecutor() as pool:
-            done, *views = pool.map(
-                lambda more: _clang(program, *words, *more), (_TO_IR, ("-E",), (*_AS_GCC, "-E"))
-            )
+            done, *views = pool.map(lambda more: _clang(program, *words, *more), runs)
         if done.returncode:
             said = re.search(r".*error: .*", done.stderr.decode(errors="replace"))
             raise NoProof("reading", f"clang cannot compile {program.path}: {said and said[0]}")
@@ -159,7 +163,7 @@ def source_of(program: Program) -> Source:
         program,
         module,
         tuple(dict.fromkeys(found)),
-        frozenset(restricted_externs(texts[0]) | stored_restricts(module)),
+        frozenset(restricted_externs("".join(texts[:1])) | stored_restricts(module)),
     )
 
 
