@@ -20,6 +20,7 @@ from polyloop.proof.failure import NoProof
 from polyloop.proof.live import liveness
 from polyloop.proof.model.choices import choose
 from polyloop.proof.model.conditions import either, may
+from polyloop.proof.model.integers import HUGE
 from polyloop.proof.model.polynomial import is_affine
 from polyloop.proof.model.run import Run
 from polyloop.proof.model.space import fixed
@@ -61,8 +62,14 @@ class Arrival:
         self.line = run.function.line_of(stop)
         self.title = f"this {self.event.detail.split(',')[0]}" if self.event else "this loop"
         self._live = liveness(run.function)
-        # Loads that these make must be known before memory is modelled, though none are made here.
         self.value = cache(self._value)
+        self._is_exact = True
+
+    def settle(self) -> None:
+        """Compute all that is handed on, so that it is checked with the rest."""
+        for value in (*(self.event.operands if self.event else ()), *self._live.leaves(self.stop)):
+            if value is not self.event:
+                self.value(value)
 
     def _site(self, lanes: int) -> Site:
         return replace(self.run.root.site_at(may(self.condition), lanes), line=self.line)
@@ -70,10 +77,16 @@ class Arrival:
     def _value(self, value: Value) -> Term:
         root, site = self.run.root, self._site(value.lanes)
         is_own = value.block == self.stop and value.opcode == "phi"
-        return self._world.data(
-            root.merged(value, self.run.exits[self.stop], site) if is_own else root.value(value),
-            site,
-        )
+        term = root.merged(value, self.run.exits[self.stop], site) if is_own else root.value(value)
+        may_be_poison = not (self.run.side or self.run.function.is_c) and value.opcode == "phi"
+        if may_be_poison and isinstance(term, Integer) and is_affine(term.value):
+            # An overflow that nothing has used yet has left a number that is out of range.
+            plain = Integer(term.bits, term.value, -HUGE, HUGE)
+            if (
+                wrapped := self._world.integers.view(plain, not term.unsigned or term.signed, site)
+            ) and wrapped.value is not term.value:
+                term, self._is_exact = wrapped, False
+        return self._world.data(term, site)
 
     def step(self, value: Value) -> int:
         """What the loop that starts here plainly adds to a phi."""
@@ -159,7 +172,11 @@ class Arrival:
         named: list[Named] = [None]
         for side, own in enumerate(sides):
             values = dict.fromkeys(
-                [*leaves[side], *own._live.live(own.stop), *own._live.limits(own.stop)]
+                [
+                    *leaves[side],
+                    *(own._live.live(own.stop) if own._is_exact else ()),
+                    *own._live.limits(own.stop),
+                ]
             )
             named += [(side, v) for v in values if bits_of(v.type) > 1 and v is not own.event][
                 :_ORDERED
@@ -189,7 +206,7 @@ class Arrival:
         )
 
         def is_ordered(low: Named, gap: int, high: Named) -> bool:
-            one, other = numbers[low], numbers[high]
+            one, other = numbers.get(low), numbers.get(high)
             return (
                 one is not None
                 and other is not None

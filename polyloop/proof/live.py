@@ -12,6 +12,16 @@ from polyloop.tree.closure import closure
 _LEAVES = ("phi", "load", "event", "unwound")
 
 
+def _is_leaf(value: Value) -> bool:
+    """Whether it could be another value if it were computed again."""
+    is_open = value.opcode == "freeze" and value.operands[0].opcode not in (
+        "argument",
+        "load",
+        "ptrtoint",
+    )
+    return is_open or value.opcode in _LEAVES
+
+
 class Liveness:
     def __init__(self, function: Function) -> None:
         self._function, self._graph = function, function.graph
@@ -85,9 +95,9 @@ class Liveness:
     def _leaves(self, label: str) -> list[Value]:
         """The values from which those that are live, or decided, can be computed again."""
         wanted = [*self.live(label), *(test for test, _ in self.decided(label))]
-        found = closure(wanted, lambda value: () if value.opcode in _LEAVES else value.operands)
+        found = closure(wanted, lambda value: () if _is_leaf(value) else value.operands)
         return sorted(
-            (value for value in found if value.opcode in _LEAVES),
+            (value for value in found if _is_leaf(value)),
             key=self._function.serial.__getitem__,
         )
 

@@ -81,7 +81,11 @@ class Start:
             )
             term = world.parameter(bits, not is_unsigned, title)
         elif value.type == "ptr":
-            term = world.pointer(Object(value.name, "argument" if title else "other"))
+            term = world.pointer(
+                Object(value.name, "argument", position=value.detail)
+                if value.opcode == "argument"
+                else Object(value.name, "other")
+            )
         elif value.lanes:
             site = Site(world.space.lanes(value.lanes), (), value.lanes)
             lane = integer(32, {(): world.space.counter(world.space.lane)}, 0, value.lanes)

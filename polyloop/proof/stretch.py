@@ -140,6 +140,7 @@ class Stretch:
             Run(world, side, self._start.setting(side, stops[side]), may_split) for side in (0, 1)
         ]
         runs[0].root.execute()
+        firsts = self._arrivals(runs[0])
         defined = Definedness(runs[0])
         world.integers.fits, world.touched = defined.fits, defined.touched
         if may_split:
@@ -149,10 +150,7 @@ class Stretch:
         if len(errors) > 1 and not world.lessons.orders_errno:
             world.lessons.orders_errno = True
             raise Again
-        arrivals = [[Arrival(run, stop) for stop in run.exits] for run in runs]
-        arrivals = [
-            [own for own in side if self._space.matters(may(own.condition))] for side in arrivals
-        ]
+        arrivals = [firsts, self._arrivals(runs[1])]
         memory = Memory(runs, self._start.kept(runs), versions.no_alias)
         self._has_long_rows = any(
             memory.shapes[r.bases[0]].has_long_rows for r in memory.regions if len(r.bases) == 1
@@ -173,6 +171,13 @@ class Stretch:
         Safety(deeds).check_data()
         Promises(runs, memory, versions.reassociate, versions.no_alias).check()
         return invariants
+
+    def _arrivals(self, run: Run) -> list[Arrival]:
+        found = [Arrival(run, stop) for stop in run.exits]
+        found = [arrival for arrival in found if self._space.matters(may(arrival.condition))]
+        for arrival in found:
+            arrival.settle()
+        return found
 
     def _matchers(self, runs: Sequence[Run], plain: Matcher) -> list[Matcher]:
         """One that keeps the order of sums, and one that does not, the likelier first."""

@@ -106,10 +106,15 @@ class Bounds:
 
     def _sure_cells_of(self, base: Object, size: int, is_store: bool, count: int) -> isl.Set:
         own = [a for a in self._memory.apart.of(0, base) if a.offset is not None and a.size == size]
-        # A variable can be written, and its size is known.
+        # A variable can be written. But a pointer may lead to it as long as it is not.
+        stored = {a.base.kind for a in self._runs[0].accesses if a.stored is not None}
         where = (
             may
-            if is_store and base.kind == "global" and base.size and not base.is_constant
+            if is_store
+            and base.kind == "global"
+            and base.size
+            and not base.is_constant
+            and stored <= {"global", "local"}
             else must
         )
         cells = (

@@ -51,20 +51,23 @@ class Exposure:
     def _handed_on(self, value: Value) -> list[Term]:
         """A phi becomes an input of the later stretches that use anything which it flows into."""
         run = self._run
-        is_leaf = value.opcode == "phi" and any(
-            value in liveness(run.function).leaves(stop) for stop in run.exits
-        )
+        is_leaf = any(value in liveness(run.function).leaves(stop) for stop in run.exits)
         return [self._world.true] if is_leaf and not self._sure else []
 
     def _through(self, value: Value, user: Value) -> Term:
         run, world, label = self._run, self._world, user.block or ""
         unknown = world.false if self._sure else world.true
+        if user.opcode == "event" and label in run.exits:
+            arriving = any_of(
+                (run.root.edge(source, label) for source in run.exits[label]), world.false
+            )
+            return self._outward(arriving, run.root, run.frame_of(value))
         is_late = user.block not in run.members and user in run.computed
         if (label not in run.members and not is_late) or (
             label == run.start and user.opcode in ("phi", "event")
         ):
             # A later stretch computes it again, unless it goes through a leaf.
-            is_handed = label in run.exits and user.opcode in ("phi", "event")
+            is_handed = label in run.exits and user.opcode == "phi"
             return unknown if is_handed else world.false
         if (label not in run.frames and not is_late) or user.opcode in (
             "renew",

@@ -63,6 +63,8 @@ class Safety:
         """The model of the second version is right only if this holds."""
         for hazard in hazards(self._runs[1]):
             value, bad = hazard.value, hazard.bad
+            if hazard.traps and value.block not in self._runs[1].members:
+                continue
             if hazard.number:
                 if not hazard.traps and self._only_addresses(value):
                     continue
@@ -157,7 +159,8 @@ class Safety:
                 and divisor.signed
                 and (divisor.low > 0 or divisor.high < -1)
             )
-            return not is_safe
+            is_old = divisor is not None and risk.value.block not in self._runs[1].members
+            return not (is_safe or is_old)
         if op.name.endswith(" i1"):
             is_c = self._runs[1].function.is_c
             return any(

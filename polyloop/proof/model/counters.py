@@ -155,7 +155,10 @@ class Counters:
     def _before_loop(self, value: Value) -> Term | None:
         """Its term, if it is plain arithmetic on what the loop does not change."""
         if value.block not in self._loop.blocks:
-            return self._parent.value(value)
+            is_earlier = value.block is None or self._loop.graph.dominates(
+                value.block, self._loop.header
+            )
+            return self._parent.value(value) if is_earlier else None
         if value.opcode not in ("add", "sub", "mul", "shl", "sext"):
             return None
         operands = [

@@ -43,7 +43,7 @@ class Access:
             else value.operands[0]
         )
         roots = frozenset(
-            r for r in found.roots if r.opcode == "argument" and r.name == self.base.name
+            r for r in found.roots if r.opcode == "argument" and r.detail == self.base.position
         )
         if (
             self.base.kind != "argument"

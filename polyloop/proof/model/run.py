@@ -39,7 +39,6 @@ from polyloop.tree.closure import closure
 ANYWHERE = Object("memory at an address from data", "other")
 _ERRNO = Object("errno", "global", is_hidden=True)
 _UNWOUND = Input("whether the call threw")
-_IMMEDIATE = ("sdiv", "udiv", "srem", "urem", "allocate")
 _CHECKED = ("offset", "restrict")
 _CHECKS = ("require", "promise", "multiple", "renew", "release", "span")
 
@@ -147,7 +146,7 @@ class Run:
         operands = [self._narrowed(frame.value(operand), site) for operand in value.operands]
         # Poison from before the start does harm where it is used.
         is_late = not value.flags & EFFECTS and not (
-            self.function.is_c or value.opcode in _IMMEDIATE or value.block is None
+            self.function.is_c or value.opcode == "allocate" or value.block is None
         )
         records = (is_executed or is_late) and not frame.is_guess
         if records:
@@ -192,7 +191,11 @@ class Run:
 
         if not (records and self.function.is_c) or value.flags & EFFECTS:
             return compute()
-        detail = value.detail.types if value.opcode == "load" else value.detail
+        detail = (
+            (value.detail, value.scope, origin(value.address))
+            if value.opcode == "load"
+            else value.detail
+        )
         return self._remembered(
             frame, value, (value.opcode, value.type, detail, value.flags, *operands), compute
         )

@@ -237,9 +237,12 @@ class Scalars:
             if predicate in ("eq", "ne"):
                 sides = offsets
             # An object does not wrap around.
-            elif self._is_inside or not any(
-                world.space.matters(world.algebra.maybe_negative(room, site.domain))
-                for room in rooms
+            elif self._is_inside or (
+                bits == 64
+                and not any(
+                    world.space.matters(world.algebra.maybe_negative(room, site.domain))
+                    for room in rooms
+                )
             ):
                 sides, predicate = offsets, "s" + predicate[1:]
         return self.compare("icmp", predicate, f"i{bits}", sides, site)

@@ -58,14 +58,15 @@ class Integer(Term):
 class Object:
     """What pointers point into. Two objects may be the same memory, unless they are shown apart.
 
-    A `local` one has a `size`, and may have a `failure` of its allocation. `definition` is how a
-    pointer to it was loaded. A constant has `contents`, for cells of a given size. Only its name
-    leads to a global that `is_hidden`.
+    An argument has a `position`. A `local` one has a `size`, and may have a `failure` of its
+    allocation. `definition` is how a pointer to it was loaded. A constant has `contents`, for cells
+    of a given size. Only its name leads to a global that `is_hidden`.
     """
 
     name: str
     kind: Literal["argument", "global", "local", "other", "null"]
     size: Polynomial | None = None
+    position: int | None = None
     align: int = 1
     is_constant: bool = False
     is_hidden: bool = False
