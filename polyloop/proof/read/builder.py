@@ -76,6 +76,9 @@ class Builder:
         flags: frozenset[str] = frozenset(),
     ) -> Value:
         scope = self._stack[-1].scope
+        if self.source.contracts:
+            is_exact = opcode in ("fadd", "fsub", "fmul") and flags.isdisjoint({"contract", "fast"})
+            opcode, flags = f"{opcode}-unfused" if is_exact else opcode, flags - {"contract"}
         value = Value(opcode, kind, [*operands], detail, flags, self._label, self._line, "", scope)
         self.function.blocks[self._label].values.append(value)
         return value

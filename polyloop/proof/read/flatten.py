@@ -23,6 +23,20 @@ from polyloop.proof.read.source import Source
 _TRUE_WITHOUT_EVENTS = re.compile(
     r"no(unwind|free|sync|recurse|callback|undef)|willreturn|\w+cc|\w+ext"
 )
+_ROUNDED = (
+    "fadd",
+    "fsub",
+    "fmul",
+    "fdiv",
+    "frem",
+    "fcmp",
+    "fpext",
+    "fptrunc",
+    "fptosi",
+    "fptoui",
+    "sitofp",
+    "uitofp",
+)
 _OF_A_VALUE = re.compile(r"nonnull|dereferenceable|align|range|nofpclass")
 
 
@@ -92,7 +106,7 @@ class Flattener(Library):
 
     def _flagged(self, value: Value, flags: frozenset[str]) -> None:
         """Fast-math flags on what only passes a value on."""
-        for flag in sorted(flags):
+        for flag in sorted(flags - {"contract"}):
             self._add("promise", "void", [value], flag)
 
     def _check_pragmas(self, routine: Routine) -> None:
@@ -124,6 +138,10 @@ class Flattener(Library):
                 return None
             case ops.Call():
                 return self._call(instruction, op)
+            case ops.Compute(opcode) | ops.Compare(opcode) if (
+                self.source.sees_rounding and opcode in _ROUNDED
+            ):
+                return self._unread("event", kind, instruction.text)
             case ops.Address():
                 return self._address(op, kind)
             case ops.Compute("select") if op.flags:

@@ -52,6 +52,10 @@ class Library(Builder):
         attributes = self.module.attributes(instruction)
         is_pure = attributes.get("memory") == "memory(none)" or "readnone" in attributes
         is_pure |= name in calls.LANEWISE or name.startswith("vector.reduce.")
+        if self.source.sees_rounding and any(
+            syntax.lanes(own.type)[1] in ("float", "double") for own in arguments
+        ):
+            return None
         if found := calls.mathematical(callee):
             # Code that looks at `errno` sees the calls in their order.
             errors = frozenset() if is_pure else found[1]

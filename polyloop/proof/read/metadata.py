@@ -16,7 +16,7 @@ _IDLE_ATTRIBUTES = re.compile(
     | dso_local | internal | private | hidden | (linkonce|weak)_odr | nonlazybind | immarg
     | "(target|tune)-[-\w]+" | "(min-legal|prefer)-vector-width" | "frame-pointer" | ssp\w*
     | "stack-protector-buffer-size" | "no-trapping-math" | vscale_range | mustprogress
-    | "polly-optimized" """,
+    | "polly-optimized" | contract """,
     re.VERBOSE,
 )
 _IDLE_KINDS = frozenset(

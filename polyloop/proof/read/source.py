@@ -26,10 +26,13 @@ from polyloop.tree.program import Program
 _CLANG = FrontEnd("C for a proof", ("clang",), "PATH", "clang-22")
 _MEANING = re.compile(r"-f(no-)?(wrapv|strict-(overflow|aliasing)|trapv)")
 _NOT_BARE = re.compile(rb"include|import|ragma|extern|##|\\\s*\n")
+_ENVIRONMENT = re.compile(
+    r"fe(clear|test|raise|hold|enable|disable|get|set|update)(except(flag)?|round|env|mode)|llvm\..*(mxcsr|rounding|fpenv|fpcr|fpsr).*|_Q.*ieee.*|_FortranA.*Except.*"
+)
 _LENIENT = ("-w", "-Wno-error=implicit-function-declaration", "-Wno-error=int-conversion")
 # The sanitizer spells out that a subscript stays in its row, and that a row has a length.
 _TO_IR = (
-    "-Xclang", "-disable-llvm-passes", "-g", "-fno-discard-value-names", "-ffp-contract=off",
+    "-Xclang", "-disable-llvm-passes", "-g", "-fno-discard-value-names",
     "-fsanitize=array-bounds,vla-bound", "-fsanitize-trap=all", "-U_FORTIFY_SOURCE",
     "-S", "-emit-llvm",
 )  # fmt: skip
@@ -39,14 +42,24 @@ _AS_GCC = ("-U__clang__", "-fgnuc-version=12", "-D_OPENMP=201511")
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """`restricted` are the `restrict` pointers in memory. If it `contracts`, it is C whose
+    compiler may fuse `a * b + c`.
+    """
+
     program: Program
     module: Module
     pragmas: tuple[Pragma, ...] = ()
     restricted: frozenset[str] = frozenset()
+    contracts: bool = False
 
     @property
     def is_c(self) -> bool:
         return not isinstance(self.program, IRProgram)
+
+    @cached_property
+    def sees_rounding(self) -> bool:
+        """Whether it sets or reads the rounding mode, or the flags or traps of floating point."""
+        return any(map(_ENVIRONMENT.fullmatch, self.module.symbols))
 
     @cached_property
     def layout(self) -> Layout:
@@ -145,6 +158,10 @@ def source_of(program: Program) -> Source:
         kept = [flag[0] for flag in flags.flags if _MEANING.fullmatch(flag[0])]
         words = [*flags.for_reading, *kept, *_LENIENT]
         words += [] if any(re.fullmatch("-O[^0]*", word) for word in words) else ["-O1"]
+        # So the IR tells which operations a pragma keeps from being fused.
+        modes = [flag[0] for flag in flags.flags if flag[0].startswith("-ffp-contract=")]
+        contracts = modes[-1:] != ["-ffp-contract=off"]
+        words.append(f"-ffp-contract={'fast-honor-pragmas' if contracts else 'off'}")
         is_bare = not (
             _NOT_BARE.search(program.source) or any(word.startswith(("-i", "-D")) for word in words)
         )
@@ -164,6 +181,7 @@ def source_of(program: Program) -> Source:
         module,
         tuple(dict.fromkeys(found)),
         frozenset(restricted_externs("".join(texts[:1])) | stored_restricts(module)),
+        contracts,
     )
 
 
