@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from polyloop.equivalence.stepped import reached
@@ -10,12 +11,17 @@ from polyloop.languages.llvm.text.code import Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
 from polyloop.measure.signature import find_function
+from polyloop.proof.failure import NoProof
+from polyloop.proof.read.source import source_of
 from polyloop.tree.program import Program
 from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 
 _ROUNDING = FAST_MATH - {"nnan", "ninf"}
 # These start from an open value as a matter of course, and then fill it in.
 _FILLING = ("insertelement", "shufflevector", "insertvalue", "debug")
+_FAST_FLAG = re.compile(r"-Ofast|-f(no-)?(fast-math|associative-math|unsafe-math-optimizations)")
+_REORDERING = re.compile(r"\breduction\b|reassociate\s*\(\s*on|fast-math|Ofast|precise\s*,\s*off")
+_INDEPENDENT = re.compile(r"\b(ivdep|simd|omp|acc|assume_safety)\b")
 
 
 def runs_natively(program: Program) -> bool:
@@ -27,10 +33,19 @@ def runs_natively(program: Program) -> bool:
 
 
 def may_round_otherwise(program: Program, name: str) -> bool:
-    """By fast-math flags, or by products that its target may fuse."""
+    """By fast-math flags, by a pragma, or by products that its target may fuse."""
+    if not isinstance(program, IRProgram):
+        flags = list(filter(_FAST_FLAG.fullmatch, program.flags))
+        is_fast = bool(flags) and not flags[-1].startswith("-fno-")
+        return is_fast or any(map(_REORDERING.search, _pragmas(program, name)))
     words = {word for routine in _routines(program, name) for word in routine.words()}
     may_fuse = b"+fma" in program.source and any("llvm.fmuladd" in word for word in words)
     return may_fuse or not _ROUNDING.isdisjoint(words)
+
+
+def promises_independence(program: Program, name: str) -> bool:
+    """Whether a pragma says so of a loop's iterations, which an overlap could make false."""
+    return any(map(_INDEPENDENT.search, _pragmas(program, name)))
 
 
 def leaves_values_open(program: Program, name: str) -> bool:
@@ -72,6 +87,20 @@ def unsized_pointers(program: Program, name: str) -> list[int]:
         if isinstance(symbol.type, Pointer) and isinstance(symbol.type.target, Int | Float)
         if not isinstance(symbol.declared, ArrayOf)
     ]
+
+
+def _pragmas(program: Program, name: str) -> list[str]:
+    """Those of a C function and its callees, and those outside all functions."""
+    try:
+        source = source_of(program)
+    except NoProof:
+        source = None
+    if source and not source.pragmas:
+        return []
+    if not source or name not in source.module.defined:
+        return re.findall(r"#\s*pragma(.*)", program.source.decode(errors="replace"))
+    inner = (p for routine in reached(source.module, name) for p in source.pragmas_of(routine))
+    return [*(p.promise.text for p in inner), *(text for text, _ in source.outer_pragmas)]
 
 
 def _routines(program: Program, name: str) -> Iterator[Routine]:

@@ -12,6 +12,7 @@ from polyloop.equivalence.footprints import overrun
 from polyloop.equivalence.latitude import (
     leaves_values_open,
     may_round_otherwise,
+    promises_independence,
     recast_variable,
     runs_natively,
     unsized_pointers,
@@ -77,13 +78,16 @@ class Search:
         suspects = [_plain(suspect) for suspect in attempt.suspects[:SUSPECTS]]
         loose = self.reassociate or may_round_otherwise(self.first, name)
         signature = signature_of(self.first, name, self.second)
-        own = self._stepped(name, loose) if signature.globals else None
+        apart = self.no_alias or promises_independence(self.first, name)
+        # The IR of C does not show which of its local pointers are `restrict`.
+        is_hidden = signature.promises and not isinstance(self.first, IRProgram)
+        own = self._stepped(name, apart, loose) if signature.globals else None
         if own and (variable := recast_variable(own.first, own.second, own.symbol)):
             return Seen("untested", f"the two keep the file's own {variable} in different ways")
         if isinstance(versions, str):
             native, seen, large = None, Seen("untested", versions), suspects
         else:
-            terms = full_terms(self.first, self.second, self.no_alias, loose)
+            terms = full_terms(self.first, self.second, apart, loose)
             if not suspects:
                 # The proof met a limit of its own, which is no sign of a fault.
                 fewer = replace(terms, effort=terms.effort // 4, iterations=terms.iterations // 10)
@@ -95,7 +99,7 @@ class Search:
             if not leaves_values_open(self.first, name):
                 return seen
             native, seen = None, Seen("untested", "runs differ, but the first leaves values open")
-        if stepped := self._stepped(name, loose):
+        if stepped := self._stepped(name, apart or is_hidden, loose):
             self.report(f"interpreting {name}")
             is_cut = isinstance(versions, Versions) and versions.original.executable.missing
             if seen.outcome == "untested" or (is_cut and stepped.calls_outside):
@@ -122,11 +126,11 @@ class Search:
         except NoProof:
             return None
 
-    def _stepped(self, name: str, loose: bool) -> SteppedSearch | None:
+    def _stepped(self, name: str, no_alias: bool, loose: bool) -> SteppedSearch | None:
         symbol = self.first.symbols[name] if isinstance(self.first, IRProgram) else name
         if not self._modules or any(symbol not in module.defined for module in self._modules):
             return None
-        return SteppedSearch(*self._modules, symbol, self.no_alias, loose)
+        return SteppedSearch(*self._modules, symbol, no_alias, loose)
 
 
 def _plain(suspect: Suspect) -> Suspect:

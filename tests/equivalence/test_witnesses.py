@@ -221,3 +221,43 @@ def test_a_witness_that_is_too_large_is_confirmed_in_part(form, first, second, s
     found = judged(*pair, ".ll")["f"]
     assert found.outcome == ("different" if size else "tested")
     assert not size or (found.note.startswith(f"with %n = {size},") and "too large" in found.note)
+
+
+SUM = """float f(int n, float *a) { float s = 0, t = 0;
+%s
+for (int i = 0; i < n; i++) %s return s + t; }"""
+
+
+@pytest.mark.parametrize(
+    ("pragma", "flags", "outcome"),
+    [
+        ("", [], "different"),
+        ("", ["-ffast-math"], "tested"),
+        ("", ["-Ofast", "-fno-fast-math"], "different"),
+        ("#pragma omp simd reduction(+: s)", [], "tested"),
+        ("{\n#pragma clang fp reassociate(on)\n s += 0; }", [], "tested"),
+    ],
+)
+def test_c_that_lets_its_sums_be_reordered_is_not_accused_of_rounding(
+    pragma, flags, outcome, monkeypatch
+):
+    monkeypatch.setattr(verify, "EFFORT", 0)
+    halves = SUM % ("", "if (i & 1) s += a[i]; else t += a[i];")
+    assert judged(SUM % (pragma, "s += a[i];"), halves, flags=flags)["f"].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("start", "outcome"),
+    [
+        ("float *a = x, *b = y;", "different"),
+        ("float *restrict a = x, *restrict b = y;", "tested"),
+        ("float *a = x, *b = y;\n#pragma omp simd\n", "tested"),
+    ],
+)
+@pytest.mark.parametrize("note", ["void note(int);", "static void note(int n) {}"])
+def test_no_overlap_is_tried_that_the_first_version_rules_out(note, start, outcome, monkeypatch):
+    monkeypatch.setattr(verify, "EFFORT", 0)
+    text = note + "\nvoid f(int n, float *x, float *y) { note(n); %s for (%s) a[i] = b[i] + 1; }"
+    up = text % (start, "int i = 0; i < n; i++")
+    down = text % ("float *a = x, *b = y; if (n > 0)", "int i = n - 1; i >= 0; i--")
+    assert judged(up, down)["f"].outcome == outcome
