@@ -24,6 +24,7 @@ from polyloop.cli.batch import is_batch
 from polyloop.cli.options import Reading
 from polyloop.cli.output import failure, print_json
 from polyloop.errors import InputError
+from polyloop.languages.suffixes import IR, MLIR
 from polyloop.processes import Crash, each
 from polyloop.progress import reporting, tracked
 from polyloop.rewriting.entries import Source, sources
@@ -56,8 +57,8 @@ def each_function(
         return found
 
     listed, is_empty = sources(files), True
-    if opt or all(source.path.suffix != ".mlir" for source in listed):
-        is_ir = all(source.path.suffix in (".ll", ".bc", ".mlir") for source in listed)
+    if opt or all(source.path.suffix not in MLIR for source in listed):
+        is_ir = all(source.path.suffix in IR | MLIR for source in listed)
         # A bad pipeline is refused once, and not for each file. A flag may load a pass.
         if is_ir or not reading.extra:
             pipeline_of(passes, opt, reading.extra, is_mlir(opt))

@@ -88,8 +88,8 @@ class Job:
         if output and self.root:
             output /= program.path.resolve().relative_to(self.root)
             output = output.with_name(f"{output.name}.ll") if compiled else output
-        if self.emit and (compiled or program.has_graphs or program.path.suffix == MLIR):
-            if self.diff or (output and (output.suffix in {*IR, MLIR} or is_compiled(output))):
+        if self.emit and (compiled or program.has_graphs or program.path.suffix in MLIR):
+            if self.diff or (output and (output.suffix in IR | MLIR or is_compiled(output))):
                 raise InputError(
                     f"{program.path}: --emit c is for reading, and cannot replace IR or its source"
                 )

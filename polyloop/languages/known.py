@@ -9,7 +9,7 @@ from pathlib import Path
 from polyloop.errors import InputError
 from polyloop.languages.builder import Builder
 from polyloop.languages.language import Language
-from polyloop.languages.suffixes import CXX, FORTRAN, HEADERS, IR, MLIR, OTHERS
+from polyloop.languages.suffixes import CXX, FORTRAN, HEADERS, IR, MLIR, OTHERS, SOURCES
 from polyloop.tree.program import Program
 
 
@@ -25,7 +25,9 @@ def language_for(path: Path) -> Language:
             f"{path}: this is {other}, and polyloop reads only C, C++, Fortran, LLVM IR and MLIR\n"
             "  help: if its compiler can write LLVM IR, give that as a .ll or .bc file"
         )
-    if path.suffix == MLIR:
+    if path.suffix not in SOURCES and (usual := path.suffix.lower()) in SOURCES:
+        raise InputError(f"{path}: the suffix {path.suffix} is not known; rename it to {usual}")
+    if path.suffix in MLIR:
         return _named("mlir")
     if is_compiled(path):
         return _named("compiled")

@@ -8,9 +8,9 @@ HEADERS = frozenset({".hpp", ".hh", ".hxx", ".h++", ".H", ".tpp", ".ipp", ".tcc"
 _FORTRAN = (".f", ".for", ".fpp", ".f90", ".f95", ".f03", ".f08")
 FORTRAN = frozenset({*_FORTRAN, *map(str.upper, _FORTRAN)})
 
-MLIR = ".mlir"
+MLIR = frozenset({".mlir", ".MLIR"})
 
-SOURCES = frozenset({".c", MLIR, *IR, *CXX, *FORTRAN})
+SOURCES = frozenset({".c", *MLIR, *IR, *CXX, *FORTRAN})
 """The files that are looked for in a folder."""
 
 _OTHERS = {

@@ -37,7 +37,7 @@ def sources(paths: Iterable[Path], writes: bool = False) -> list[Source]:
     found: dict[str, list[Entry]] = {}
     for path in paths:
         listed = [
-            e for e in _under(path) if not (writes and path.is_dir() and e.file.suffix == MLIR)
+            e for e in _under(path) if not (writes and path.is_dir() and e.file.suffix in MLIR)
         ]
         if not listed:
             raise InputError(f"{path}: there are no C, C++, Fortran or LLVM IR files in it")

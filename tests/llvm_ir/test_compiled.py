@@ -194,6 +194,7 @@ def test_ir_is_never_written_over_a_source(tmp_path):
     [
         ("k.py", "this is Python, and polyloop reads only C, C++, Fortran, LLVM IR and MLIR"),
         ("k.cu", "this is CUDA"),
+        ("k.LL", "the suffix .LL is not known; rename it to .ll"),
         ("k.cpp", "reading C++ needs clang++, which is not installed"),
         ("k.f", "reading Fortran needs flang, which is not installed"),
     ],

@@ -99,3 +99,10 @@ def test_mlir_is_never_written(tmp_path):
     (tmp_path / "a.c").write_text("void f(void) {}\n")
     assert CliRunner().invoke(cli, ["opt", str(tmp_path), "--diff"]).exit_code == 0
     assert file.read_text() == SHIFT.read_text()
+
+
+def test_an_index_out_of_bounds_is_called_so_under_either_suffix(tmp_path):
+    early = tmp_path / "EARLY.MLIR"
+    early.write_text(SHIFT.read_text().replace("%c = 1 to", "%c = 0 to"))
+    result = CliRunner().invoke(cli, ["prove", str(SHIFT), str(early)])
+    assert result.exit_code == 1 and "EARLY.MLIR:9: an index is out of bounds" in result.stdout

@@ -26,6 +26,7 @@ _FLAGS = re.compile(
     r"(?<![-\w.$%@\"])(?:nsw|nuw|exact|disjoint|nneg|samesign|nnan|ninf|nsz|arcp|contract|afn"
     r"|reassoc|fast|nonnull|range\([^)]*\)|nofpclass\([^)]*\))\s"
 )
+_MLIR_RULE = "an index is out of bounds, or another rule of MLIR is broken"
 _PROMISES = ("!range", "!nonnull", "!align", "!dereferenceable")
 
 
@@ -141,7 +142,8 @@ class Checker:
                 self._report(poison, f"`{opcode}` on poison, from a broken flag such as `nsw`")
             if instruction.call and instruction.calls("llvm.assume"):
                 broken = code.add(f"xor {instruction.op.operands[0]}, true")
-                self._report(broken, "`llvm.assume` does not hold")
+                is_mlir = self.module.debug.unit.get("producer") == "MLIR"
+                self._report(broken, _MLIR_RULE if is_mlir else "`llvm.assume` does not hold")
                 for name, given in instruction.call.bundles:
                     amount = "".join(operand.value for operand in given[1:])
                     if (
