@@ -209,3 +209,21 @@ def test_the_search_for_a_cycle_stores_one(tmp_path):
     assert result.exit_code == 1 and found["search"]["source"] == file.read_text()
     assert found["passes"][0]["converges"] is False
     assert run("converge", file, "--passes", "dce").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "folded", "outcome"),
+    [
+        ("@sin(double 1.0)", "0.8414709848078966", "unknown"),
+        ("@sin(double 1.0)", "0.5", "wrong"),
+        ("@sqrt(double 2.0)", "1.4142135623730954", "wrong"),
+    ],
+)
+def test_a_pass_may_round_an_inexact_call_in_its_own_way(call, folded, outcome):
+    head = "declare double @sin(double)\ndeclare double @sqrt(double)\ndefine double @f() {\n"
+    pipeline = pipeline_of("instcombine", "opt-22", (), False)
+    before, after = (
+        pipeline.printed(f"{head}{body}\n}}\n".encode())
+        for body in (f"%x = call double {call}\nret double %x", f"ret double {folded}")
+    )
+    assert judging.compared(pipeline, Path("a.ll"), before, after, ["f"])["f"][0] == outcome

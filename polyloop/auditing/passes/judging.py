@@ -10,6 +10,7 @@ from pathlib import Path
 from polyloop.auditing.passes.pipeline import Failure, Part, Pipeline
 from polyloop.auditing.passes.poison import poisoned
 from polyloop.auditing.passes.results import Outcome, Transformed
+from polyloop.auditing.passes.rounding import open_call
 from polyloop.equivalence.judge import judged
 from polyloop.errors import PolyloopError
 from polyloop.languages.llvm.read.reader import read_llvm
@@ -81,6 +82,13 @@ def _compared(
     found: dict[str, Verdict] = dict.fromkeys(names, ("unknown", "only its callers are judged"))
     for one in judged(old, new, list(own)):
         outcome, symbol = _OUTCOMES.get(one.outcome, "unknown"), old.symbols[one.function]
+        if outcome == "wrong" and (call := open_call(old.module, new.module, symbol)):
+            [loose] = judged(old, new, [one.function], reassociate=True)
+            if loose.outcome == "different":
+                one = loose
+            else:
+                note = f"it differs only by rounding, which {call} may account for: {one.note}"
+                outcome, one = "unknown", replace(one, note=note)
         is_open = outcome != "wrong" and one.cause != "no counterpart"
         witness = is_open and poisoned(old.module, new.module, symbol)
         found[own[one.function]] = ("wrong", witness) if witness else (outcome, _reworded(one.note))
