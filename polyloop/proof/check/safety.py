@@ -32,6 +32,7 @@ _REQUIREMENTS = {
     "length": "an array may have a negative length",
     None: "it may reach what it calls impossible",
 }
+_PASSING = ("freeze", "insertelement", "extractelement", "shufflevector", "vector")
 _SUMS = ("add", "sub", "mul", "shl", "phi", "select")
 
 
@@ -131,7 +132,7 @@ class Safety:
         for value, term in used:
             if (
                 UNDEFINED in tests(term)
-                and value.opcode != "freeze"
+                and value.opcode not in _PASSING
                 and isinstance(leaves(term)[0], Truth)
             ):
                 reached = hinging(term, UNDEFINED, self._world.false)
