@@ -88,13 +88,15 @@ class _Prover:
     @cached_property
     def sources(self) -> tuple[Source, Source]:
         first, second = map(source_of, self._programs)
-        if first.module.data_layout != second.module.data_layout and all(
-            s.module.data_layout for s in (first, second)
-        ):
-            raise NoProof("target", "the two files are for different targets")
         if obstacle := first.layout.obstacle or second.layout.obstacle:
             raise NoProof("target", f"no proof is made for a target {obstacle}")
-        if first.layout.is_narrow != second.layout.is_narrow:
+        machines = {source.module.triple.partition("-")[0] for source in (first, second)} - {""}
+        orders = {source.module.data_layout.startswith("E") for source in (first, second)}
+        if (
+            first.layout.is_narrow != second.layout.is_narrow
+            or len(machines) > 1
+            or len(orders) > 1
+        ):
             raise NoProof("target", "the two files are for different targets")
         if added := second.restricted - first.restricted:
             raise NoProof(
@@ -145,7 +147,7 @@ class _Prover:
             for source, name in zip(self.sources, symbols, strict=True)
         ]
         if not (routines[0] and routines[1]):
-            raise NoProof("unused", f"{symbols[0]} has no code, since nothing calls it")
+            raise NoProof("reading", f"the compiler made no code of {symbols[0]}")
         first, second = (
             [r.result, r.signature.is_variadic, *(p.type for p in r.parameters)]
             for r in routines

@@ -130,7 +130,7 @@ class Start:
             if (key := (name, world.key(size))) not in world.objects:
                 failure = (
                     Input(f"whether {value.name} could be allocated")
-                    if name in versions.tested
+                    if name in versions.fallible
                     else None
                 )
                 world.objects[key] = Object(value.name, "local", size.value, failure=failure)
@@ -141,7 +141,9 @@ class Start:
                 )
             made.align = _alignment(value)
             if side and value.detail in HEAP and not made.failure:
-                versions.allowances.add(f"the allocation of {value.name} is taken to succeed")
+                versions.allowances.add(
+                    "allocations are taken to succeed, as the first version takes them"
+                )
             self._owners.setdefault(made, []).append((side, value))
             return made
 

@@ -36,16 +36,28 @@ class Versions:
         return found
 
     @cached_property
-    def tested(self) -> set[Hashable]:
-        """The blocks of the heap that a version compares with anything."""
-        return {
-            self.locals[value]
+    def fallible(self) -> set[Hashable]:
+        """The blocks of the heap whose allocation may fail.
+
+        A first version that does not test an allocation is defined only where there is memory.
+        """
+        first, second = (
+            {
+                self.locals[value]: _is_tested(function, value)
+                for value in function.values()
+                if value.opcode == "allocate" and value.detail in HEAP
+            }
             for function in self.functions
-            for value in function.values()
-            if value.opcode == "allocate" and value.detail in HEAP
-            if any(
-                u.opcode == "icmp" and any(o.opcode == "constant" for o in u.operands)
-                for p in derived(function, value)
-                for u in function.users[p]
-            )
+        )
+        tested = {
+            name for blocks in (first, second) for name, is_tested in blocks.items() if is_tested
         }
+        return tested | (second.keys() if all(first.values()) else set())
+
+
+def _is_tested(function: Function, block: Value) -> bool:
+    users = (user for pointer in derived(function, block) for user in function.users[pointer])
+    return any(
+        user.opcode == "icmp" and any(side.opcode == "constant" for side in user.operands)
+        for user in users
+    )

@@ -23,7 +23,7 @@ from polyloop.proof.read.metadata import stored_restricts
 from polyloop.proof.read.pragmas import Pragma, pragmas_in, restricted_externs
 from polyloop.tree.program import Program
 
-_CLANG = FrontEnd("C for a proof", ("clang",), "PATH", "clang-22")
+_CLANG = FrontEnd("C", ("clang",), "CC", "clang-22")
 _MEANING = re.compile(r"-f(no-)?(wrapv|strict-(overflow|aliasing)|trapv)")
 _NOT_BARE = re.compile(rb"include|import|ragma|extern|##|\\\s*\n")
 _ENVIRONMENT = re.compile(
@@ -185,10 +185,23 @@ def source_of(program: Program) -> Source:
     )
 
 
+def _compiler(program: Program) -> tuple[str, ...]:
+    try:
+        return _CLANG.installed(program.path).words
+    except InputError:
+        raise NoProof(
+            "reading", "a proof of C needs clang (on Debian, the package clang-22)"
+        ) from None
+
+
 def _clang(program: Program, *words: str) -> subprocess.CompletedProcess[bytes]:
     """The two versions differ in the names of their files, which is no difference in meaning."""
     name = program.path.name.replace("\\", "\\\\").replace('"', '\\"')
     text = os.fsencode(f'#line 1 "{name}"\n') + program.source.removeprefix(b"\xef\xbb\xbf")
-    command = [*_CLANG.installed(program.path).words, "-x", "c", '-D__FILE__="source"']
+    # clang makes no code of a function that nothing names.
+    names = "".join(f"(void (*)(void)){function.name}, " for function in program.functions)
+    table = f"__attribute__((used)) static void (*const polyloop_all[])(void) = {{{names}0}};"
+    text += f"\n\n{table}\n".encode()
+    command = [*_compiler(program), "-x", "c", '-D__FILE__="source"']
     command += ["-iquote", str(program.path.parent), *words, "-o-", "-"]
     return subprocess.run(command, input=text, capture_output=True, timeout=SECONDS)
