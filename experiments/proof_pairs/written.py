@@ -1,4 +1,4 @@
-"""The pairs in `tests/proof/pairs/`, which are written by hand. Their labels are model-labelled.
+"""The pairs in `tests/proof/pairs/`, each written to show one thing. They are model-labelled.
 
 Each is one file of C or IR, whose first line says what it shows, and whose function is `f`. The
 lines under `#if FIRST` and `#if !FIRST` are in one version only. A line that starts with

@@ -17,8 +17,9 @@ PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", 
 def test_the_public_names():
     assert " ".join(polyloop.__all__) == (
         "Cache Differs Illegal InputError Linear LoopBody Machine Nest Operation Order Pair "
-        "PolyloopError Program Refused Scheduled Unknown audit audit_passes chain converge "
-        "converge_passes find_cycle find_endless find_faults find_unsound from_isl installed_models read"
+        "PolyloopError Program Refused Scheduled Unknown audit audit_passes chain compare_builds "
+        "converge converge_passes find_cycle find_endless find_faults find_unsound from_isl "
+        "installed_models read"
     )
 
 
