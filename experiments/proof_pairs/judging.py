@@ -13,6 +13,7 @@ from polyloop.equivalence.search import Search
 from polyloop.errors import PolyloopError
 from polyloop.processes import each, isolated
 from polyloop.proof.prover import Attempt, attempts
+from polyloop.tree.program import ALWAYS
 from proof_pairs.pair import Pair, load
 
 # Far more than the prover allows itself, so a pair that takes as long shows a fault.
@@ -123,4 +124,9 @@ def _checked(pair: Pair, answer: Answer) -> Answer:
         first, second = pair.programs()
         verdict = first.verify(second, pair.function)
         kept.write_text(json.dumps({"run": verdict.outcome, "note": verdict.message}))
-    return replace(answer, **json.loads(kept.read_text()))
+    found = replace(answer, **json.loads(kept.read_text()))
+    # `verify` sends every size to the new loops, so it contradicts only a proof of that build.
+    forced = replace(pair, flags=[f"-D{ALWAYS}", *pair.flags])
+    if found.run == "different" and _attempted(forced, answer).verdict != "equivalent":
+        return replace(found, run="of another build")
+    return found

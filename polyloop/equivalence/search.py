@@ -30,9 +30,14 @@ from polyloop.measure.versions import Versions, both_started
 from polyloop.proof.failure import NoProof
 from polyloop.proof.prover import Attempt
 from polyloop.proof.read.source import source_of
-from polyloop.tree.program import Program
+from polyloop.tree.program import AS_WRITTEN, Program
 
 SUSPECTS = 6
+
+
+def as_written(program: Program) -> Program:
+    """A witness must hold in the user's own build, where small sizes may not reach new loops."""
+    return replace(program, flags=(AS_WRITTEN, *program.flags))
 
 
 @dataclass
@@ -61,7 +66,7 @@ class Search:
 
     def _started(self, failed: Sequence[Attempt], stack: ExitStack) -> Versions | str:
         """Both versions, or why they cannot run."""
-        first, second = self.first, self.second
+        first, second = as_written(self.first), as_written(self.second)
         if not (runs_natively(first) and runs_natively(second)):
             return "it is for another target"
         try:

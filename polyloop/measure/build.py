@@ -149,10 +149,8 @@ def _refusal(compiler: str, program: Program, said: str) -> BuildError:
 
 def _own_flags(program: Program) -> list[str]:
     """These come last for the linker's sake, so they must not override the build's choices."""
-    return [flag for flag in program.flags if not _OVERRIDING.match(flag)] + [
-        f"-D{ALWAYS}",
-        *_STAMPS,
-    ]
+    kept = [flag for flag in program.flags if not _OVERRIDING.match(flag)]
+    return [f"-D{ALWAYS}", *kept, *_STAMPS]
 
 
 def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:

@@ -157,6 +157,9 @@ PAYS = "POLYLOOP_PAYS"
 ALWAYS = "POLYLOOP_ALWAYS"
 """The macro under which it does."""
 
+AS_WRITTEN = f"-U{ALWAYS}"
+"""Runs define that macro, unless this is among the program's flags."""
+
 KERNEL = "polyloop_kernel_"
 """How the name of a generated function starts."""
 

@@ -261,3 +261,14 @@ def test_no_overlap_is_tried_that_the_first_version_rules_out(note, start, outco
     up = text % (start, "int i = 0; i < n; i++")
     down = text % ("float *a = x, *b = y; if (n > 0)", "int i = n - 1; i >= 0; i--")
     assert judged(up, down)["f"].outcome == outcome
+
+
+def test_a_witness_holds_where_only_large_sizes_reach_the_new_loops(tmp_path, suspects):
+    guard = "#ifdef POLYLOOP_ALWAYS\n#define PAYS 1\n#else\n#define PAYS (n >= 77)\n#endif\n"
+    (tmp_path / "a.c").write_text(LINE % "A[i] = B[i];")
+    (tmp_path / "b.c").write_text(guard + LINE % "A[i] = PAYS ? 0 : B[i];")
+    first, second = polyloop.read(tmp_path / "a.c"), polyloop.read(tmp_path / "b.c")
+    suspects.append({"n": 77})
+    [found] = first.prove(second)
+    assert found.verdict == "different"
+    assert found.note.startswith("with n=77:")

@@ -23,7 +23,7 @@ from polyloop.languages.llvm.run.driver import as_ir, with_driver
 from polyloop.languages.llvm.text.binding import BLOCK_PREFIX
 from polyloop.languages.llvm.text.check import check
 from polyloop.languages.suffixes import HEADERS, IR, OTHERS, SOURCES
-from polyloop.tree.program import Function, Program
+from polyloop.tree.program import AS_WRITTEN, Function, Program
 from polyloop.tree.stmt import Block, Loop, Scop
 
 if TYPE_CHECKING:
@@ -126,7 +126,8 @@ class _Builder(Builder):
         text = with_driver(
             as_ir(program), probed.text if probed else None, signatures, undefined, probes
         )
-        text = re.sub(rf"({re.escape(PAYS)}[.\d]* = or i1) false", r"\1 true", text)
+        if AS_WRITTEN not in program.flags:
+            text = re.sub(rf"({re.escape(PAYS)}[.\d]* = or i1) false", r"\1 true", text)
         unit = target.with_name(f"{target.name}.ll")
         unit.write_bytes(text.encode(errors="surrogateescape"))
         language = as_ir(program).module.debug.unit.get("language", "")
