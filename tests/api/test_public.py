@@ -1,5 +1,6 @@
 import pkgutil
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,8 @@ SQUARE = nest_of("for (int i = 0; i < 9; i++) for (int j = 0; j < 9; j++) A[i][j
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_python_examples_run_and_print_what_the_page_shows(page, monkeypatch, capsys):
+    if page == "docs/prove.md" and not shutil.which("clang-22"):
+        pytest.skip("no clang-22")
     monkeypatch.chdir(ROOT)
     blocks = re.findall(
         r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", (ROOT / page).read_text(), re.S

@@ -126,6 +126,8 @@ def test_the_manuals_example(monkeypatch):
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("study", "models")])
 def test_a_command_takes_every_switch_that_it_offers(name, tmp_path):
     """The missing file is then all that is wrong."""
+    if name == "audit":
+        run_tool("opt-22", "--version", text="")
     command = cli.get_command(None, name)
     switches = [option.opts[-1] for option in command.params if getattr(option, "is_flag", False)]
     files = [str(tmp_path / "missing.c")] * (2 if name in ("verify", "prove") else 1)

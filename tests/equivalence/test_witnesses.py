@@ -1,6 +1,7 @@
 """What `prove` answers where there is no proof."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ from polyloop.proof.prover import Attempt
 
 LINE = "void f(long n, double *restrict A, double *restrict B) { for (long i = 0; i < n; i++) %s }"
 SQUARE = LINE % "for (int j = 0; j < n; j++) %s"
+
+needs_clang = pytest.mark.skipif(not shutil.which("clang-22"), reason="no clang-22")
 
 
 @pytest.fixture(autouse=True)
@@ -175,6 +178,7 @@ def test_code_that_calls_what_is_not_defined_is_interpreted(monkeypatch):
     assert found["wrong"].note.startswith("with %n = 3, an argument at the call of note is 2")
 
 
+@needs_clang
 def test_a_read_whose_value_is_dropped_can_be_out_of_bounds(monkeypatch):
     monkeypatch.setattr(verify, "EFFORT", 0)
     first = "void %s(int n, int *restrict a, int %s) { for (int i = 0; i < n; i++) a[i] = b[0]; }"
@@ -185,6 +189,7 @@ def test_a_read_whose_value_is_dropped_can_be_out_of_bounds(monkeypatch):
     assert found["plain"].note.startswith("with %n = 0, and arrays as short as the first version")
 
 
+@needs_clang
 def test_a_variable_of_the_file_may_be_made_constant():
     first = "static int k = 3; int f(int x) { return k * x; }"
     assert judged(first, first.replace("static", "static const"))["f"].outcome == "untested"
@@ -255,6 +260,7 @@ def test_c_that_lets_its_sums_be_reordered_is_not_accused_of_rounding(
     ],
 )
 @pytest.mark.parametrize("note", ["void note(int);", "static void note(int n) {}"])
+@needs_clang
 def test_no_overlap_is_tried_that_the_first_version_rules_out(note, start, outcome, monkeypatch):
     monkeypatch.setattr(verify, "EFFORT", 0)
     text = note + "\nvoid f(int n, float *x, float *y) { note(n); %s for (%s) a[i] = b[i] + 1; }"
