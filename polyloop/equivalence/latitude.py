@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from polyloop.equivalence.stepped import reached
 from polyloop.languages.llvm.text.binding import FAST_MATH, SOURCE_MARK, IRProgram
-from polyloop.languages.llvm.text.code import Routine
+from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import Layout
 from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.signature import Signature
 from polyloop.measure.signature import find_function
 from polyloop.proof.failure import NoProof
 from polyloop.proof.read.source import source_of
@@ -19,6 +20,7 @@ from polyloop.tree.types import ArrayOf, Float, Int, Pointer
 _ROUNDING = FAST_MATH - {"nnan", "ninf"}
 # These start from an open value as a matter of course, and then fill it in.
 _FILLING = ("insertelement", "shufflevector", "insertvalue", "debug")
+_READS_BITS = re.compile(r"@(llvm\.)?copysign|bitcast (<\d+ x )?(half|float|double)\b")
 _FAST_FLAG = re.compile(r"-Ofast|-f(no-)?(fast-math|associative-math|unsafe-math-optimizations)")
 _REORDERING = re.compile(r"\breduction\b|reassociate\s*\(\s*on|fast-math|Ofast|precise\s*,\s*off")
 _INDEPENDENT = re.compile(r"\b(ivdep|simd|omp|acc|assume_safety)\b")
@@ -49,15 +51,20 @@ def promises_independence(program: Program, name: str) -> bool:
 
 
 def leaves_values_open(program: Program, name: str) -> bool:
-    """Whether it has `undef`, or freezes what may be poison. The native checks see neither."""
+    """Whether it has `undef`, freezes what may be poison, or reads the bits of what may be a NaN.
+
+    The native checks see none of these.
+    """
     return any(
-        "undef" in routine.merged
-        or any(
-            i.opcode == "freeze" or (i.opcode not in _FILLING and "undef" in i.op.values)
-            for i in routine.instructions()
-        )
+        "undef" in routine.merged or any(map(_is_open, routine.instructions()))
         for routine in _routines(program, name)
     )
+
+
+def _is_open(instruction: Instruction) -> bool:
+    if instruction.opcode not in _FILLING and "undef" in instruction.op.values:
+        return True
+    return instruction.opcode == "freeze" or bool(_READS_BITS.search(instruction.text))
 
 
 def recast_variable(first: Module, second: Module, symbol: str) -> str:
@@ -72,6 +79,16 @@ def recast_variable(first: Module, second: Module, symbol: str) -> str:
             new = second.globals.get(name)
             if not new or new.constant or new.type != old.type:
                 return name
+    return ""
+
+
+def redeclared(signature: Signature, second: Program) -> str:
+    """As `recast_variable`, for C that has no IR. Any variable may be the file's own."""
+    declared = {symbol.name: symbol for f in second.functions for symbol in f.globals}
+    for old in signature.globals:
+        new = declared.get(old.name, old)
+        if old.name not in second.lasting or new.const or new.type != old.type:
+            return old.name
     return ""
 
 

@@ -14,6 +14,7 @@ from polyloop.equivalence.latitude import (
     may_round_otherwise,
     promises_independence,
     recast_variable,
+    redeclared,
     runs_natively,
     unsized_pointers,
 )
@@ -23,6 +24,7 @@ from polyloop.equivalence.stepped import SteppedSearch
 from polyloop.errors import InputError, PolyloopError, contained
 from polyloop.languages.llvm.text.binding import IRProgram
 from polyloop.languages.llvm.text.module import Module
+from polyloop.languages.signature import Signature
 from polyloop.measure.build import find_compiler
 from polyloop.measure.signature import edited, signature_of
 from polyloop.measure.verify import brief, full_terms
@@ -86,8 +88,7 @@ class Search:
         apart = self.no_alias or promises_independence(self.first, name)
         # The IR of C does not show which of its local pointers are `restrict`.
         is_hidden = signature.promises and not isinstance(self.first, IRProgram)
-        own = self._stepped(name, apart, loose) if signature.globals else None
-        if own and (variable := recast_variable(own.first, own.second, own.symbol)):
+        if signature.globals and (variable := self._recast(signature)):
             return Seen("untested", f"the two keep the file's own {variable} in different ways")
         if isinstance(versions, str):
             native, seen, large = None, Seen("untested", versions), suspects
@@ -119,6 +120,11 @@ class Search:
             sizes = ", ".join(f"{key}={value}" for key, value in large[0].items())
             seen = seen._replace(note=f"{seen.note}; no run could confirm a difference at {sizes}")
         return seen
+
+    def _recast(self, signature: Signature) -> str:
+        if own := self._stepped(signature.name, self.no_alias, self.reassociate):
+            return recast_variable(own.first, own.second, own.symbol)
+        return "" if isinstance(self.second, IRProgram) else redeclared(signature, self.second)
 
     @cached_property
     def _edited(self) -> set[str]:

@@ -189,10 +189,43 @@ def test_a_read_whose_value_is_dropped_can_be_out_of_bounds(monkeypatch):
     assert found["plain"].note.startswith("with %n = 0, and arrays as short as the first version")
 
 
-@needs_clang
-def test_a_variable_of_the_file_may_be_made_constant():
+@pytest.mark.parametrize("has_ir", [True, False])
+def test_a_variable_of_the_file_may_be_made_constant(has_ir, monkeypatch):
+    if not has_ir:
+        monkeypatch.setattr(search.Search, "_modules", None)
     first = "static int k = 3; int f(int x) { return k * x; }"
-    assert judged(first, first.replace("static", "static const"))["f"].outcome == "untested"
+    recast = first.replace("static", "static const"), first.replace("int k", "char k")
+    for second in (*recast, "int f(int x) { return 3 * x; }"):
+        assert judged(first, second)["f"].outcome == "untested"
+    assert judged(first, first.replace("k * x", "k + x"))["f"].outcome == "different"
+
+
+@needs_clang
+@pytest.mark.parametrize(
+    "sign",
+    [
+        "%r = call double @llvm.copysign.f64(double 1.0, double %v)",
+        "%b = bitcast double %v to i64\n%r = sitofp i64 %b to double",
+    ],
+)
+def test_the_sign_of_a_nan_is_no_witness(sign):
+    form = """declare double @llvm.copysign.f64(double, double)
+define double @f(double %x) {
+%z = fsub double %x, %x
+VALUE
+SIGN
+ret double %r
+}""".replace("SIGN", sign)
+    first = form.replace("VALUE", "%v = fdiv double %z, %z")
+    folded = form.replace("VALUE", "%v = fneg double 0xFFF8000000000000")
+    assert judged(first, folded, ".ll")["f"].outcome != "different"
+
+
+@needs_clang
+def test_the_sign_of_a_number_is_a_witness():
+    first = "double f(double x) { return __builtin_copysign(2, x + 9); }"
+    second = first.replace("x + 9", "-x - 9")
+    assert judged(as_ir(first), as_ir(second), ".ll")["f"].outcome == "different"
 
 
 def test_a_vector_comes_back_from_a_call_whole():
