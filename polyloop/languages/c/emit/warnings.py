@@ -102,14 +102,28 @@ def _is_decided(part: Expr) -> bool:
     return left == right or (is_unsigned and is_zero and part.op in ("<", ">="))
 
 
+def _has_limit(test: Expr) -> bool:
+    """Whether it holds a size below or above a bound, for another reason than speed."""
+    match test:
+        case Binary("&&" | "||", left, right):
+            return _has_limit(left) or _has_limit(right)
+        case Binary("<" | "<=" | ">" | ">="):
+            return True
+    return False
+
+
 def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[str]) -> list[str]:
     """Where sizes are constants, gcc warns of the subscripts in a case that never occurs.
 
-    They may be so in the type of an array, or in a call that gcc inlines.
+    They may be so in the type of an array, or in a call that gcc inlines. Such a case is also the
+    source's own loop behind a guard that fails only where a subscript would leave its array.
     """
     parts = [part for stmt in statements(block) for e in expressions(stmt) for part in walk(e)]
+    tests = [s.condition for s in statements(block) if isinstance(s, If) and not s.origin.line]
     is_offset = any(isinstance(p, Binary) and isinstance(p.left.type, ArrayOf) for p in parts)
-    rows = (part.base.type for part in parts if isinstance(part, Index))
+    old = (part for stmt in statements([region]) for e in expressions(stmt) for part in walk(e))
+    seen = [*parts, *old] if any(map(_has_limit, tests)) else parts
+    rows = (part.base.type for part in seen if isinstance(part, Index))
     is_fixed = any(
         isinstance(row, ArrayOf) and (isinstance(row.extent, Const) or not row.stable)
         for row in rows
@@ -124,8 +138,7 @@ def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[s
         for s in statements(block)
     )
     is_doubted = ((is_fixed or is_called) and has_cases) or is_offset
-    quiet = [_GCC, *_BOUNDS, "#endif"] * is_doubted
-    tests = (s.condition for s in statements(block) if isinstance(s, If) and not s.origin.line)
+    quiet = [_GCC, *_BOUNDS, "#endif"] if is_doubted else []
     if any(map(_may_be_decided, tests)) or any(map(_is_decided, parts)):
         quiet += _DECIDED
     return ["#pragma GCC diagnostic push", *quiet, *lines, _POP] if quiet else lines
