@@ -59,7 +59,7 @@ class Reach:
     """One access, which runs `where` the counters allow; surely so, if it is `certain`.
 
     `iterations` number those of its loops from zero. It touches `size` bytes at `offset` from
-    `root`. Where that is not affine, there may be a `polynomial`, in units of `size`.
+    `root`. Where that is not affine, there may be `polynomials`, in units of `size`.
     """
 
     where: isl.Set
@@ -68,7 +68,7 @@ class Reach:
     size: int
     root: Expr | None = None
     offset: isl.PwAff | None = None
-    polynomial: delinearize.Expansion | None = None
+    polynomials: tuple[delinearize.Expansion, ...] = ()
 
     def cells(self, cell: Sequence[isl.PwAff | None]) -> isl.Map:
         """From iteration numbers to these coordinates."""
@@ -226,8 +226,8 @@ class Addresses:
                 reach = replace(reach, root=root, offset=offset)
                 if gcd(reach.size, *(stride for _, stride in terms)) == reach.size:
                     cells = sum_of([(index, stride // reach.size) for index, stride in terms])
-                    polynomial = delinearize.expand(cells, converter, site)
-                    reach = replace(reach, polynomial=polynomial)
+                    polynomials = tuple(delinearize.expand(cells, converter, site))
+                    reach = replace(reach, polynomials=polynomials)
             yield line, reach
 
 

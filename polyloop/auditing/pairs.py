@@ -358,12 +358,16 @@ def _meet(model: Model, first: Site, second: Site) -> Meeting:
         return replace(meeting(overlapping(moved)), shifted=(names[moved], names[1 - moved]))
     if one.offset and other.offset:
         return meeting(overlapping())
-    if not (one.polynomial and other.polynomial):
+    if not (one.polynomials and other.polynomials):
         return Meeting(model, depth, nothing, every, DATA)
-    terms = (*one.polynomial.terms, *other.polynomial.terms)
+    both = [*one.polynomials, *other.polynomials]
+    terms = [term for polynomial in both for term in polynomial.terms]
     why = DATA if doubt or any(term.coefficient is None for term in terms) else PRODUCT
-    lengths = delinearize.row_lengths([one.polynomial, other.polynomial]) or ()
-    rows = [delinearize.split(r.polynomial, lengths, r.where) for r in (one, other) if r.polynomial]
+    lengths = delinearize.row_lengths(both) or ()
+    rows = [
+        delinearize.split([replace(p, where=p.where & r.where) for p in r.polynomials], lengths)
+        for r in (one, other)
+    ]
     if why == DATA or one.size != other.size or not (lengths and rows[0] and rows[1]):
         return Meeting(model, depth, nothing, every, why)
     strays = sets.without_counters(rows[0][1] | rows[1][1]).params()

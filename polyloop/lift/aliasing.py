@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from math import prod
 
@@ -35,7 +35,7 @@ class Root:
     cells: list[isl.Set] = field(default_factory=list)
     loaded: list[isl.Set] = field(default_factory=list)
     measurable: bool = True
-    polynomials: list[tuple[Expansion | None, isl.Set]] = field(default_factory=list)
+    polynomials: list[Expansion | None] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
@@ -83,7 +83,7 @@ class Root:
         return Region(self.expr, self.arrays[0], cells, bool(self.written))
 
     def _by_products(self, holds: isl.Set) -> Region | None:
-        known = [(p, where.intersect_params(holds)) for p, where in self.polynomials if p]
+        known = [replace(p, where=p.where.intersect_params(holds)) for p in self.polynomials if p]
         found = multipliers(known) if len(known) == len(self.polynomials) else None
         if found is None or not found[1].is_bounded():
             return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 import islpy as isl
 
@@ -42,7 +42,7 @@ class Arrays:
     converter: Converter
     private: Mapping[Symbol, tuple[Counter, ...]]
     around: Surroundings
-    polynomials: dict[Touch, delinearize.Expansion] = field(default_factory=dict)
+    polynomials: dict[Touch, list[delinearize.Expansion]] = field(default_factory=dict)
     """The outermost subscripts of the arrays in which one has a product."""
 
     def build(self, uses: list[tuple[Touch, Path]]) -> tuple[Array, list[Subscripts]]:
@@ -126,18 +126,18 @@ class Arrays:
         """Each touch's first subscript, split into several where it multiplies by row lengths."""
         indices = [(path.subscripts[0].index, touch.site) for touch, path in uses]
         if any(delinearize.has_product(index) for index, _ in indices):
-            polynomials = [
-                delinearize.expand(index, self.converter, site) for index, site in indices
-            ]
-            self.polynomials.update(zip((touch for touch, _ in uses), polynomials, strict=True))
+            found = [delinearize.expand(index, self.converter, site) for index, site in indices]
+            self.polynomials.update(zip((touch for touch, _ in uses), found, strict=True))
+            polynomials = [polynomial for own in found for polynomial in own]
             if delinearize.row_lengths(polynomials) is None:
                 polynomials = list(map(delinearize.with_plain_factors, polynomials))
             for length in reversed(delinearize.row_lengths(polynomials) or ()):
                 polynomials = delinearize.in_whole_rows(polynomials, length)
             if lengths := delinearize.row_lengths(polynomials):
                 rows: list[list[isl.PwAff | None]] = []
-                for polynomial, (touch, _) in zip(polynomials, uses, strict=True):
-                    parts = delinearize.split(polynomial, lengths, touch.site.where)
+                rest = iter(polynomials)
+                for own, (touch, _) in zip(found, uses, strict=True):
+                    parts = delinearize.split(list(islice(rest, len(own))), lengths)
                     if parts:
                         self._stays_in_row(touch, parts[1])
                     rows.append(parts[0] if parts else [None] * (len(lengths) + 1))

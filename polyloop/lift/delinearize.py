@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import product
 from math import gcd
 
 import islpy as isl
 
 from polyloop.lift.affine import Context, Converter
+from polyloop.lift.cases import cases, pieced
 from polyloop.nest import sets
-from polyloop.tree.expr import Binary, Cast, Expr, Fitting, Unary, walk
+from polyloop.tree.expr import Binary, Cast, Expr, Fitting, Unary, walk, with_meanings
 from polyloop.tree.types import Int
 
 _MOST_TERMS = 32
@@ -36,10 +38,14 @@ class Term:
 
 @dataclass(frozen=True)
 class Expansion:
-    """The sum of the terms, provided that it fits a type that holds `bits` bits."""
+    """The sum of the terms, provided that it fits a type that holds `bits` bits.
+
+    It is a subscript's value at the points in `where`.
+    """
 
     terms: tuple[Term, ...]
     bits: int | None
+    where: isl.Set
 
 
 def _has_counter(value: isl.PwAff) -> bool:
@@ -47,16 +53,28 @@ def _has_counter(value: isl.PwAff) -> bool:
 
 
 def has_product(index: Expr) -> bool:
-    return any(isinstance(part, Binary) and part.op == "*" for part in walk(index))
+    return any(isinstance(part, Binary) and part.op == "*" for part in walk(with_meanings(index)))
 
 
-def expand(index: Expr, converter: Converter, site: Context) -> Expansion:
+def expand(index: Expr, converter: Converter, site: Context) -> list[Expansion]:
+    """One for each outcome of the tests in it that choose among products, as `y ? at - n : at`."""
+    converter.products = False
+    try:
+        return [
+            _expansion(own, converter, at, site.where) for own, at in cases(index, converter, site)
+        ]
+    finally:
+        converter.products = True
+
+
+def _expansion(index: Expr, converter: Converter, site: Context, whole: isl.Set) -> Expansion:
+    """Terms are simplified for the `whole` of it, or `n` might turn into `x + 1` at an edge."""
     wrapping: list[Int] = []
 
     def terms(expr: Expr) -> list[Term]:
         value = converter.attempt(lambda: converter.value(expr, site))
         if value is not None:
-            value = sets.coalesced(value.gist(site.where))
+            value = sets.coalesced(value.gist(whole))
             if _has_counter(value) or sets.as_constant(value) is not None:
                 return [Term(value)]
             return [Term(sets.constant(1), (value,))]
@@ -78,12 +96,9 @@ def expand(index: Expr, converter: Converter, site: Context) -> Expansion:
                     return [_times(a, b) for a, b in product(first, second)]
         return [Term(None)]
 
-    converter.products = False
-    try:
-        found = tuple(terms(index))
-    finally:
-        converter.products = True
-    return Expansion(found, min((kind.high.bit_length() for kind in wrapping), default=None))
+    found = tuple(terms(index))
+    bits = min((kind.high.bit_length() for kind in wrapping), default=None)
+    return Expansion(found, bits, site.where)
 
 
 def _negated(terms: list[Term]) -> list[Term]:
@@ -140,7 +155,7 @@ def with_plain_factors(polynomial: Expansion) -> Expansion:
             factors.append(factor.scale_down_val(times))
         return Term(coefficient, tuple(factors))
 
-    return Expansion(tuple(map(plain, polynomial.terms)), polynomial.bits)
+    return replace(polynomial, terms=tuple(map(plain, polynomial.terms)))
 
 
 def in_whole_rows(polynomials: list[Expansion], length: isl.PwAff) -> list[Expansion]:
@@ -155,13 +170,28 @@ def in_whole_rows(polynomials: list[Expansion], length: isl.PwAff) -> list[Expan
         factor = sets.val(times)
         return Term(term.coefficient.scale_down_val(factor), (*rest, length.scale_val(factor)))
 
-    return [Expansion(tuple(map(scaled, p.terms)), p.bits) for p in polynomials]
+    return [replace(p, terms=tuple(map(scaled, p.terms))) for p in polynomials]
 
 
 def split(
-    polynomial: Expansion, lengths: Factors, where: isl.Set
+    polynomials: list[Expansion], lengths: Factors
 ) -> tuple[list[isl.PwAff | None], isl.Set] | None:
     """One subscript for each dimension, and the points at which one of them leaves its row."""
+    found = [parts for polynomial in polynomials if (parts := _split(polynomial, lengths))]
+    if len(found) < len(polynomials):
+        return None
+    places, dimensions = (
+        [p.where for p in polynomials],
+        zip(*(own for own, _ in found), strict=True),
+    )
+    indices = [pieced(list(zip(places, own, strict=True))) for own in dimensions]
+    return indices, reduce(isl.Set.union, (outside for _, outside in found))
+
+
+def _split(
+    polynomial: Expansion, lengths: Factors
+) -> tuple[list[isl.PwAff | None], isl.Set] | None:
+    where = polynomial.where
     indices: list[isl.PwAff | None] = [sets.constant(0)] * (len(lengths) + 1)
     for term in polynomial.terms:
         found = ((at, _without(term.factors, lengths[at:])) for at in range(len(indices)))
@@ -175,8 +205,14 @@ def split(
     for at in reversed(range(1, len(indices))):
         index, outer = indices[at], indices[at - 1]
         assert index
-        carry, indices[at], escapes = _in_row(index, lengths[at - 1], where)
-        indices[at - 1], outside = outer and sets.shifted(outer, carry), outside | escapes
+        pieces = [(where & part, isl.PwAff.from_aff(aff)) for part, aff in index.get_pieces()]
+        carried, moved = [], []
+        for part, value in pieces if pieces[1:] else [(where, index)]:
+            carry, inside, escapes = _in_row(value, lengths[at - 1], part)
+            carried.append((part, outer and sets.shifted(outer, carry)))
+            moved.append((part, inside))
+            outside |= escapes
+        indices[at - 1 : at + 1] = pieced(carried), pieced(moved)
     if polynomial.bits is not None:
         if indices[0] is None:
             return None
@@ -188,7 +224,7 @@ def split(
 
 
 def multipliers(
-    indices: list[tuple[Expansion, isl.Set]],
+    polynomials: list[Expansion],
 ) -> tuple[tuple[Factors, ...], isl.Set, isl.Set] | None:
     """For subscripts that are no rows: their products, and the multipliers that those get.
 
@@ -196,7 +232,7 @@ def multipliers(
     """
     products: list[Factors] = []
     sums: list[dict[int, isl.PwAff]] = []
-    for polynomial, _ in indices:
+    for polynomial in polynomials:
         own: dict[int, isl.PwAff] = {}
         sums.append(own)
         for term in polynomial.terms:
@@ -207,7 +243,8 @@ def multipliers(
             products[at:] = products[at:] or [term.factors]
             own[at] = own.get(at, sets.constant(0)).add(term.coefficient)
     cells, outside = [], sets.NOWHERE
-    for own, (polynomial, where) in zip(sums, indices, strict=True):
+    for own, polynomial in zip(sums, polynomials, strict=True):
+        where = polynomial.where
         bits = min(polynomial.bits or _ADDRESS_BITS, _ADDRESS_BITS)
         for at, value in own.items():
             limit = (1 << (bits - len(own).bit_length()) // (len(products[at]) + 1)) - 1

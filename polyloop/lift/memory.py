@@ -182,9 +182,8 @@ class Memory:
                 symbols(root.expr)
             )
             root.add(use.path, array, use.touch.write, use.touch.site, subscripts)
-            is_plain = use.path.pattern == "[{}]"
-            polynomial = arrays.polynomials.get(use.touch) if is_plain else None
-            root.polynomials.append((polynomial, use.touch.site.where))
+            is_plain = use.path.pattern == "[{}]" and use.touch in arrays.polynomials
+            root.polynomials += arrays.polynomials[use.touch] if is_plain else [None]
         self._check_stand_ins(groups)
         for use, (array, subscripts) in self._found.items():
             table = self._roots.get((use.path.first, True))

@@ -20,7 +20,18 @@ from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.parts import renamed, with_parts
-from polyloop.tree.expr import Binary, Const, Expr, Select, rewrite, substitute, symbols, walk
+from polyloop.tree.expr import (
+    Binary,
+    Call,
+    Const,
+    Expr,
+    Select,
+    rewrite,
+    substitute,
+    symbols,
+    walk,
+    with_meanings,
+)
 from polyloop.tree.stmt import Block, If, all_expressions, map_expressions, statements
 from polyloop.tree.types import INT
 
@@ -51,7 +62,8 @@ def tests(nest: Nest, statement: Statement) -> dict[Expr, isl.Set]:
     """The affine conditions in its code, with the instances at which each holds."""
     if "tests" not in memo(statement):
         found = [s.condition for s in statements(statement.body) if isinstance(s, If)]
-        for part in (p for expr in all_expressions(statement.body) for p in walk(expr)):
+        code = *all_expressions(statement.body), *statement.bindings.values()
+        for part in (p for expr in code for p in walk(with_meanings(expr))):
             is_logical = isinstance(part, Binary) and part.op in ("&&", "||")
             found += [part.left, part.right] if isinstance(part, Binary) and is_logical else []
             found += [part.condition] if isinstance(part, Select) else []
@@ -78,10 +90,15 @@ def has_tests_on(nest: Nest, statement: Statement, counter: Counter) -> bool:
     """Whether an affine test, or the formula of a subscript, changes with the counter."""
     if counter not in statement.counters:
         return False
-    indices = (i for a in statement.accesses for i in a.subscripts if i and i.n_piece() > 1)
-    cases = *tests(nest, statement).values(), *(w for i in indices for w, _ in i.get_pieces())
+    cases = *tests(nest, statement).values(), *_pieces(statement)
     at = statement.counters.index(counter)
     return any(where.gist(statement.domain).involves_dims(sets.SET, at, 1) for where in cases)
+
+
+def _pieces(statement: Statement) -> list[isl.Set]:
+    """The instances at which each formula holds, for the subscripts that have several."""
+    indices = (i for a in statement.accesses for i in a.subscripts if i and i.n_piece() > 1)
+    return [where for index in indices for where, _ in index.get_pieces()]
 
 
 def _where(nest: Nest, statement: Statement, test: Expr) -> isl.Set | None:
@@ -114,6 +131,7 @@ def _exceptions(nest: Nest, band: Band) -> Iterator[isl.Set]:
             for holds in tests(nest, statement).values()
             for side in (holds, holds.complement())
         ]
+        odd += _pieces(statement)
         for value in (p for form in statement.bindings.values() for p in walk(form)):
             pieces = value.value.get_pieces() if isinstance(value, Affine) else []
             odd += (
@@ -221,6 +239,8 @@ def _within(nest: Nest, statement: Statement, where: isl.Set) -> Statement:
                 )
             case Select(test, then, otherwise) if test in known:
                 return rewrite(then if known[test] else otherwise, rule)
+            case Call(meaning=Expr()) if not known.keys().isdisjoint(walk(with_meanings(expr))):
+                return rewrite(with_meanings(expr), rule)
         rests = (rest for test, rest in _remainders(expr).items() if known.get(test))
         return next((rewrite(rest, rule) for rest in rests), None)
 

@@ -16,16 +16,21 @@ from polyloop.transform.checked import remarked
 from polyloop.transform.moves import searched
 from polyloop.tree.expr import (
     Binary,
+    Call,
     Cast,
     Const,
     Expr,
     Index,
+    Select,
     Var,
     converted,
     rewrite,
     substitute,
     symbols,
+    walk,
+    with_meanings,
 )
+from polyloop.tree.factoring import factored
 from polyloop.tree.stmt import map_expressions
 from polyloop.tree.types import LONG, Int
 
@@ -107,7 +112,9 @@ class _Widening:
 
     def _wide(self, expr: Expr, kind: Int) -> Expr:
         """The value as a 64-bit type."""
-        if isinstance(expr, Const) or not (self._statement.bindings.keys() & set(symbols(expr))):
+        bindings = self._statement.bindings
+        moves = any(isinstance(part, Affine) for part in walk(substitute(expr, bindings)))
+        if not (moves or bindings.keys() & set(symbols(expr))):
             return converted(self._rewritten(expr), kind, implicit=True)
         if (value := self._exact(expr)) is not None:
             return Affine(value, kind, wraps=not kind.signed)
@@ -120,11 +127,20 @@ class _Widening:
                 operand.type
             ):
                 return self._wide(operand, kind)
-            case Var(symbol) if kind.signed and (
-                form := _retyped(self._statement.bindings[symbol])
-            ):
-                return form
+            case Var(symbol) if kind.signed:
+                return _retyped(bindings[symbol]) or self._wide(bindings[symbol], kind)
+            case Call(meaning=Expr() as meaning):
+                return self._wide(meaning, kind)
+            case Select() if (
+                plain := factored(with_meanings(substitute(expr, bindings)), self._moves)
+            ) and not isinstance(plain, Select):
+                return self._wide(plain, kind)
         return converted(self._rewritten(expr), kind, implicit=True)
+
+    def _moves(self, expr: Expr) -> bool:
+        """Whether it changes with the innermost loop of the source."""
+        keys = {n for p in walk(expr) if isinstance(p, Affine) for n in sets.names(p.value)}
+        return any(counter.key in keys for counter in self._statement.counters[-1:])
 
     def _exact(self, expr: Expr) -> isl.PwAff | None:
         """The value, if it is affine in the counters and the parameters and nothing in it wraps."""

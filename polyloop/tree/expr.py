@@ -250,6 +250,15 @@ def substitute(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     return rewrite(expr, lambda part: values.get(part.symbol) if isinstance(part, Var) else None)
 
 
+def with_meanings(expr: Expr) -> Expr:
+    """With its meaning in the place of each call that has one."""
+
+    def rule(part: Expr) -> Expr | None:
+        return with_meanings(part.meaning) if isinstance(part, Call) and part.meaning else None
+
+    return rewrite(expr, rule)
+
+
 def walk(expr: Expr) -> Iterator[Expr]:
     """The expression and all its parts, outermost first and left to right."""
     stack = [expr]

@@ -26,6 +26,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
+from polyloop.tree.formula import formula_of
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -39,7 +40,7 @@ from polyloop.tree.stmt import (
     mentioned,
     statements,
 )
-from polyloop.tree.types import VOID, ArrayOf, Other, Pointer, Record, Type
+from polyloop.tree.types import VOID, ArrayOf, Int, Other, Pointer, Record, Type
 
 
 class Inlining:
@@ -88,9 +89,11 @@ class Inlining:
         return result or ZERO
 
     def formula(self, function: Cursor) -> tuple[list[Symbol], Expr] | None:
-        """The parameters and result of a pure function that only returns a formula in them."""
+        """The parameters and result of a pure function that only computes a formula in them."""
         expressions, body = self._expressions, function.children[-1].children
-        if len(body) != 1 or body[0].kind != "RETURN_STMT" or not body[0].children:
+        is_one = len(body) == 1 and body[0].kind == "RETURN_STMT" and body[0].children
+        kind = expressions.declarations.type(function.cursor.result_type)
+        if not (is_one or isinstance(kind, Int)):
             return None
         depth, is_alike = (
             self._formula_depth,
@@ -104,7 +107,14 @@ class Inlining:
         self._formula_depth += 1
         with expressions.in_callee():
             parameters = [expressions.declarations.symbol(p) for p in parameters_of(function)]
-            result = expressions.without_effects(body[0].children[0])
+            if is_one:
+                result = expressions.without_effects(body[0].children[0])
+            else:
+                value, end = Var(Symbol(function.name, kind)), Label("return")
+                code = self._statements.inlined(
+                    function.children[-1], expressions.origin, value, end
+                )
+                result = formula_of(code, value, end)
         self._formula_depth -= 1
         if result is None or any(isinstance(part, Index | AddressOf) for part in walk(result)):
             return None
