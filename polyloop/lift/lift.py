@@ -45,6 +45,8 @@ def lift(
 ) -> Nest:
     """Statements keep the names that they have in an `outer` nest. Raises `Unmodelled`."""
     check_size(region)
+    if known.around.function.is_serial(region.origin):
+        known = replace(known, around=known.around.without_threads)
     function, origin = known.around.function, region.origin
     control = Control(region, known.around)
     constructs = tuple(
@@ -61,11 +63,14 @@ def lift(
         fixed = fixed or f"calls {summaries[0]}, a body that only --whole-program vouches for"
     if known.around.uses_per_thread((region,)):
         constructs += (Construct(("threadprivate",), origin),)
+    if not fixed:
+        constructs = tuple(c for c in constructs if not (c.is_hint and c.goes_with(origin)))
     site = replace(nest.site, fixed=fixed, constructs=constructs, summaries=summaries)
     if lister := function.lister:
         permissions = known.around.no_alias, known.around.reassociate
         site = replace(site, written=lambda names: lister(names, *permissions))
-    scratch = frozenset(() if constructs else _scratch(origin, known.around))
+    is_shared = constructs and not function.is_serial(origin)
+    scratch = frozenset(() if is_shared else _scratch(origin, known.around))
     return replace(nest, site=site, boundary=replace(nest.boundary, scratch=scratch))
 
 
@@ -169,9 +174,10 @@ class _Attempt:
     @cached_property
     def _always_live(self) -> frozenset[Symbol]:
         origin, function = self._region.origin, self._around.function
-        hidden = {name for at, name in function.hidden if not origin.start <= at < origin.end}
+        own = range(origin.start - origin.lead, origin.end)
+        hidden = {name for at, name in function.hidden if at not in own}
         outer = (s for s in self._changed if s not in self._variables.declared)
-        unseen = any(not origin.start <= at < origin.end for at in function.unseen)
+        unseen = any(at not in own for at in function.unseen)
         found = (
             s
             for s in outer

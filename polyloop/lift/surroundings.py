@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from polyloop.lift.sources import Lineage
@@ -23,6 +23,7 @@ from polyloop.tree.stmt import (
     statements,
 )
 from polyloop.tree.summary import Summary
+from polyloop.tree.threads import Construct
 from polyloop.tree.types import Float, Int
 
 
@@ -107,11 +108,47 @@ class Surroundings:
         """As `Site.fixed`, by the source alone. New code must not part a pragma from its code."""
         start, end = region.origin.start, region.origin.end
         for construct in sorted(self.function.constructs, key=lambda c: c.origin.start):
+            if construct.goes_with(region.origin) and self._can_go(construct):
+                continue
             if start in construct.loops:
                 return f"is governed by {construct}"
             if start + isinstance(region, Loop) <= construct.origin.start < end:
                 return f"holds a {construct}"
         return next((reason for at, reason in self.function.unwritable if start <= at < end), None)
+
+    def _can_go(self, construct: Construct) -> bool:
+        """Whether new code may leave it out, since this build starts no threads for it."""
+        is_idle = not construct.is_on or construct.words == ("simd",)
+        return is_idle and self.needs_no_lanes(construct)
+
+    def needs_no_lanes(self, construct: Construct) -> bool:
+        """Whether its loop does the same without lanes, in whichever build it has them."""
+        if "simd" not in construct.words:
+            return True
+        loops = (s for s in statements(self.function.body) if isinstance(s, Loop))
+        loop = next((s for s in loops if s.origin.start in construct.loops), None)
+        if not loop or construct.said("linear"):
+            return False
+        for symbol in mentioned([loop]):
+            is_read = symbol in self.liveness.behind[loop] or self.is_reachable(symbol)
+            if is_read and symbol.name in construct.said("private"):
+                return False
+            is_reordered = construct.has_lanes and symbol.name in construct.said("reduction")
+            if is_reordered and not (isinstance(symbol.type, Int) or self.reassociate):
+                return False
+        return True
+
+    @cached_property
+    def without_threads(self) -> Surroundings:
+        """For code that is built only without OpenMP, where just `simd` may still count."""
+        function = self.function
+        idle = {c.at for c in function.constructs if "simd" not in c.words}
+        plain = replace(
+            function,
+            hidden=tuple(pair for pair in function.hidden if pair[0] not in idle),
+            unseen=tuple(at for at in function.unseen if at not in idle),
+        )
+        return replace(self, function=plain)
 
     def uses_per_thread(self, code: Block) -> bool:
         lasting = (s for s in mentioned(code) if s.storage in ("global", "static"))

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from polyloop.languages.known import builder_of, language_for
 from polyloop.languages.probes import Probed
 from polyloop.languages.signature import Signature, shared_globals
 from polyloop.tree.program import ALWAYS, Program
+from polyloop.tree.threads import ONE_THREAD
 
 OPTIMIZED = ("-O3", "-march=native")
 EXACT = ("-O1", "-ffp-contract=off")
@@ -37,6 +38,7 @@ _STAMPS = (
     '-D__TIME__="00:00:00"',
     '-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"',
 )
+_NO_THREADS = "-fno-openmp"
 _SPAWNING = frozenset({"pthread_create", "thrd_create"})
 _HARNESS = Path(__file__).with_name("harness.c")
 # The user's flags that would undo the build's own, or turn the driver's extensions into errors.
@@ -162,7 +164,15 @@ def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:
     ]
 
 
+def alike_in_threads(*programs: Program) -> list[Program]:
+    """None is built with OpenMP unasked, if that would leave out the new code of one."""
+    is_serial = any(f"#if {ONE_THREAD}".encode() in program.source for program in programs)
+    return [replace(p, flags=(_NO_THREADS, *p.flags)) if is_serial else p for p in programs]
+
+
 def _openmp(program: Program) -> list[str]:
+    if _NO_THREADS in program.flags:
+        return []
     directives = set(re.findall(rb'(?:#\s*pragma\s+|_Pragma\s*\(\s*")omp\s+(\w+)', program.source))
     if directives - {b"simd"} or re.search(rb"<omp\.h>|@__kmpc_", program.source):
         return ["-fopenmp"]

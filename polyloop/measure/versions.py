@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from polyloop.languages.signature import Signature
+from polyloop.measure.build import alike_in_threads
 from polyloop.measure.comparison import Comparison, Terms
 from polyloop.measure.coverage import Coverage, build_both
 from polyloop.measure.optimized import Optimized
@@ -55,6 +56,7 @@ def both_started(
     report: Callable[[str], None],
 ) -> Iterator[Versions]:
     report("building both versions")
+    first, second = alike_in_threads(first, second)
     with tempfile.TemporaryDirectory(prefix="polyloop-") as name:
         folder = Path(name)
         old, new, coverage, notes = build_both(first, second, signatures, compiler, folder)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from polyloop.tree.code import Lister
 from polyloop.tree.expr import Symbol
 from polyloop.tree.stmt import Block, Origin
-from polyloop.tree.threads import Construct, Threaded
+from polyloop.tree.threads import ONE_THREAD, Construct, Threaded
 from polyloop.tree.types import Record, Type
 
 
@@ -109,7 +109,12 @@ class Function:
 
     def choices_in(self, region: Origin) -> tuple[str, ...]:
         own = (choice for choice in self.choices if region.start <= choice.start < region.end)
-        return tuple(dict.fromkeys(choice.test for choice in own))
+        tests = tuple(dict.fromkeys(choice.test for choice in own))
+        return (ONE_THREAD, *tests) if self.is_serial(region) else tests
+
+    def is_serial(self, region: Origin) -> bool:
+        """Whether new code for the region is only for builds without OpenMP, as this one is."""
+        return any(c.goes_with(region) and not (c.is_on or c.is_hint) for c in self.constructs)
 
     def pins_in(self, region: Origin) -> tuple[str, ...]:
         own = [pin for pin in self.pins if region.start <= pin.start < region.end]

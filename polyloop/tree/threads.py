@@ -11,10 +11,24 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from polyloop.tree.expr import Expr, Symbol
-from polyloop.tree.stmt import Block, Origin, Scop
+from polyloop.tree.stmt import NOWHERE, Block, Origin, Scop
 
 THREAD_NUMBER, TEAM_SIZE = QUERIES = "omp_get_thread_num", "omp_get_num_threads"
 """Calls that touch no memory, but whose results depend on the threads that run them."""
+
+ONE_THREAD = "!defined(_OPENMP)"
+"""The test of `#if` around new code that leaves out pragmas which its build ignores."""
+
+
+@dataclass(frozen=True)
+class Clause:
+    """`words` stand in its brackets."""
+
+    name: str
+    words: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name}({' '.join(self.words)})" if self.words else self.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +36,38 @@ class Construct:
     """`words` name it, as in `parallel for`. `origin` is its statement's, or else its own.
 
     `loops` has the offset of each loop whose iterations it runs at once. A `strict` construct
-    must list each variable that is used in it.
+    must list each variable that is used in it. Its pragma stands `at` that offset. This build
+    ignores it, unless it `is_on`, or at least runs it in lanes, as with `-fopenmp-simd`.
     """
 
     words: tuple[str, ...]
     origin: Origin
     loops: tuple[int, ...] = ()
     strict: bool = False
+    clauses: tuple[Clause, ...] = ()
+    at: int = 0
+    is_on: bool = True
+    has_lanes: bool = False
+    body: Origin = NOWHERE
+    """That of the innermost loop that it governs, if new code can repeat both it and the pragma."""
+    condition: str = ""
+    """The `#if` that holds just the pragma, if there is one."""
 
     def __str__(self) -> str:
         return f"`#pragma omp {' '.join(self.words)}`"
+
+    def said(self, *clauses: str) -> list[str]:
+        """The words in the brackets of these clauses."""
+        return [word for own in self.clauses if own.name in clauses for word in own.words]
+
+    def goes_with(self, region: Origin) -> bool:
+        """Whether its pragma is part of the region's text."""
+        return region.start - region.lead <= self.at < region.end
+
+    @property
+    def is_hint(self) -> bool:
+        """Whether it only asks for lanes, and for no other order of a sum."""
+        return self.words == ("simd",) and not self.said("reduction")
 
 
 @dataclass(frozen=True)

@@ -37,13 +37,17 @@ int main(void) {
 """
 
 
+def threaded(source=PROGRAM):
+    return polyloop.read("p.c", ["-fopenmp"], source=source)
+
+
 def pragmas(code):
     return re.findall(r"#pragma omp threadprivate.*|#pragma omp.*\n.*", code)
 
 
 @pytest.mark.parametrize("passes", ["interchange(i,j),unroll(i,3)", "widen"])
 def test_the_parts_change_and_every_pragma_stays(passes):
-    code = polyloop.read("p.c", source=PROGRAM).optimize(passes).to_c()
+    code = threaded().optimize(passes).to_c()
     assert code.count("{ /* polyloop: begin") == 2 and pragmas(code) == pragmas(PROGRAM)
     expected = output_of(PROGRAM)
     assert output_of(code) == expected == output_of(code, "-fopenmp")
@@ -58,7 +62,7 @@ def test_a_hint_leaves_with_the_loop_that_it_was_for():
 
 
 def test_a_governed_loop_cannot_be_moved_or_given_to_threads_again():
-    nest = polyloop.read("p.c", source=PROGRAM).nest()
+    nest = threaded().nest()
     with pytest.raises(polyloop.Unknown, match="#pragma omp"):
         nest.interchange("k", "i")
     with pytest.raises(polyloop.Unknown, match="already gives it to threads"):
@@ -66,7 +70,7 @@ def test_a_governed_loop_cannot_be_moved_or_given_to_threads_again():
 
 
 def test_a_recipe_and_a_pickle_give_the_same_code():
-    nest = polyloop.read("p.c", source=PROGRAM).nest()
+    nest = threaded().nest()
     changed = nest.apply("interchange(i,j)")
     assert changed.order == ["step", "k", "j", "i"]
     assert nest.apply(changed.recipe).to_c() == changed.to_c()

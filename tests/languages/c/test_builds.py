@@ -106,11 +106,10 @@ def test_files_as_people_save_them(name, tmp_path):
 
 
 def test_a_loop_under_an_openmp_pragma_is_left_alone_with_the_cause():
-    source = CLEAN.replace(b"  for (i", b"#pragma omp parallel for collapse(2)\n  for (i")
-    for flags in ([], ["-fopenmp"]):
-        result = polyloop.read("kernel.c", flags, source=source).optimize()
-        assert not result.changed
-        assert all("#pragma omp parallel" in n.remarks[0].message for n in result.nests)
+    source = CLEAN.replace(b"  for (i", b"#pragma omp parallel for collapse(2) ordered\n  for (i")
+    result = polyloop.read("kernel.c", ["-fopenmp"], source=source).optimize()
+    assert not result.changed
+    assert all("#pragma omp parallel" in n.remarks[0].message for n in result.nests)
 
 
 def test_a_nest_that_is_the_arm_of_an_if_keeps_its_else():

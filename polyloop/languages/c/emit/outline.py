@@ -84,6 +84,7 @@ class _Outliner:
         self._source = source
         self._function, self._room, self._region, self._kernel = function, room, region, kernel
         self._is_conditional = any(a <= region.start < b for a, b in room.conditional)
+        self._is_threaded = bool(function.threaded) and not function.is_serial(region)
         self._pins: dict[Expr, None] = {}
 
     def outlined(self, block: Block, name: str) -> tuple[Block, Routine]:
@@ -99,7 +100,7 @@ class _Outliner:
         hidden = {name for at, name in function.hidden if region.start <= at < region.end}
         defined -= {s for s in defined if s.name in hidden and isinstance(s.type, Float)}
         # Other threads must see no store that the source would not make.
-        escaping = function.escaping.union(assigned(kernel.body) if function.threaded else ())
+        escaping = function.escaping.union(assigned(kernel.body) if self._is_threaded else ())
         caller = Caller(self._is_shared, escaping, defined, self._declared)
         calling, routine = closed(kernel, name, caller)
         return self._calling(block, calling), routine
@@ -141,7 +142,7 @@ class _Outliner:
         if isinstance(part, Const):
             return self._can_name(*WORD.findall(part.name or ""))
         # Under OpenMP, the name of a global may stand for a private copy.
-        is_global = part.symbol.storage == "global" and not self._function.threaded
+        is_global = part.symbol.storage == "global" and not self._is_threaded
         return is_global and self._can_name(part.symbol.name)
 
     def _check(self, body: Block) -> None:

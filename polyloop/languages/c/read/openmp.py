@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from polyloop.languages.c.read.text import past_group
 from polyloop.tree.stmt import NOWHERE
-from polyloop.tree.threads import Construct
+from polyloop.tree.threads import Clause, Construct
 
 ON_LOOPS = {"for", "simd"}
 ALONE = {"barrier", "flush", "taskwait", "taskyield"}
@@ -58,7 +58,8 @@ def construct_of(words: Sequence[str]) -> tuple[Construct, int]:
     """From the words after `omp`: the construct, not yet placed, and how many loops it governs."""
     name = name_of(words)
     depth, strict = int(not ON_LOOPS.isdisjoint(name)), False
-    for clause, arguments in clauses_in(words[len(name) :]):
+    clauses = list(clauses_in(words[len(name) :]))
+    for clause, arguments in clauses:
         match clause, arguments:
             case "collapse", [count] if count.isdecimal():
                 depth = int(count)
@@ -72,4 +73,5 @@ def construct_of(words: Sequence[str]) -> tuple[Construct, int]:
                 pass
             case _ if clause not in _CLAUSES:
                 raise NotUnderstood(shown(clause, arguments))
-    return Construct(name, NOWHERE, strict=strict), depth
+    listed = tuple(Clause(clause, tuple(arguments)) for clause, arguments in clauses)
+    return Construct(name, NOWHERE, strict=strict, clauses=listed), depth

@@ -48,7 +48,7 @@ class Positions:
         end = self._macros.end(node)
         end = (_needs_semicolon(node) and self._text.past_semicolon(end)) or end
         origin = self._text.origin(node.start, end)
-        hints = self._unit.pragmas.hints_from(node.start) if node.kind in LOOPS else None
+        hints = self._unit.pragmas.lead_from(node.start) if node.kind in LOOPS else None
         return origin if hints is None else replace(origin, lead=node.start - hints)
 
     def owns_text(self, parent: Cursor | None, at: int, nodes: list[Cursor]) -> bool:
@@ -127,18 +127,25 @@ class Positions:
             return None
         for pragma in (pragma for pragma in found if pragma not in self._constructs):
             with suppress(NotUnderstood):
-                construct, depth = pragmas.construct(pragma)
+                construct, depth = self._construct(pragma)
                 loops = tuple(loop.start for loop in _collapsed(node, depth))
                 if ALONE.isdisjoint(construct.words):
                     self._constructs[pragma] = replace(construct, origin=origin, loops=loops)
         return pragmas.governing(node.start, node.kind in LOOPS)
+
+    def _construct(self, pragma: Directive) -> tuple[Construct, int]:
+        construct, depth = self._unit.pragmas.construct(pragma)
+        is_on = "_OPENMP" in self._macros.definitions.active
+        has_lanes = is_on or ("-fopenmp-simd",) in self._unit.flags.flags
+        has_lanes &= "simd" in construct.words
+        return replace(construct, at=pragma.start, is_on=is_on, has_lanes=has_lanes), depth
 
     def constructs(self, function: Origin) -> Iterator[Construct]:
         """Those that govern the statements which were read, and those that stand alone."""
         yield from self._constructs.values()
         for pragma in self._unit.pragmas.matter(function.start, function.end):
             with suppress(NotUnderstood):
-                construct, _ = self._unit.pragmas.construct(pragma)
+                construct, _ = self._construct(pragma)
                 if not ALONE.isdisjoint(construct.words):
                     yield replace(construct, origin=self._text.origin(pragma.start, pragma.end))
 

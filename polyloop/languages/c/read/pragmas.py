@@ -154,15 +154,25 @@ class Pragmas:
 
     def hints_from(self, offset: int) -> int | None:
         """Where the hints before a loop start. None if they cannot be taken along with it."""
-        hints = [pragma for pragma in self.before(offset) if self.is_hint(pragma)]
-        if not hints:
+        return self._lead([p for p in self.before(offset) if self.is_hint(p)], offset)
+
+    def lead_from(self, offset: int) -> int | None:
+        """The same, but with the pragma of OpenMP that governs the loop if that can go too."""
+        own = [p for p in self.before(offset) if self.is_hint(p) or self._is_on_loop(p)]
+        return self._lead(own, offset) or self.hints_from(offset)
+
+    def _is_on_loop(self, pragma: Directive) -> bool:
+        return not self.refusal(pragma) and not ON_LOOPS.isdisjoint(pragma.words[2:4])
+
+    def _lead(self, pragmas: Sequence[Directive], offset: int) -> int | None:
+        if not pragmas:
             return offset
-        text, start = self._texts[self._file], hints[0].start
+        text, start = self._texts[self._file], pragmas[0].start
         earlier = reversed(within(text.directives, 0, start))
         opening = takewhile(lambda d: not text.words(d.end, start), earlier)
         for at in (start, *(directive.start for directive in opening)):
             if self.is_only_about_pragmas(at, offset):
-                return None if self.matter(at, offset) else at
+                return at if set(self.matter(at, offset)) <= set(pragmas) else None
         return None
 
     def before(self, offset: int) -> list[Directive]:
@@ -183,9 +193,7 @@ class Pragmas:
                 is_loop or not _ON_THREADS.match(_body(pragma))
             ):
                 return f"is governed by {shown}, which is not modelled"
-        on_loops = [
-            p for p in found if not self.refusal(p) and not ON_LOOPS.isdisjoint(p.words[2:4])
-        ]
+        on_loops = list(filter(self._is_on_loop, found))
         if on_loops[1:] or (on_loops and not is_loop):
             return f"is governed by {_shown(on_loops[0])} in a way that depends on the build"
         return None
