@@ -19,14 +19,17 @@ def processor_time() -> float:
 def rounds(
     store: Path, subjects: Sequence[str], seconds: float, work: Callable[[str, int], Round]
 ) -> dict[str, list[Round]]:
-    """Until each subject has had its equal share of `seconds`. A round's number is its seed."""
+    """Until `seconds` are spent, always on the subject that has had least.
+
+    A round's number is its seed.
+    """
     done: dict[str, list[Round]] = json.loads(store.read_text()) if store.exists() else {}
 
     def spent(subject: str) -> float:
         return sum(own["seconds"] for own in done.setdefault(subject, []))
 
-    while spent(subject := min(subjects, key=spent)) < seconds / len(subjects):
-        start = processor_time()
+    while sum(map(spent, subjects)) < seconds:
+        subject, start = min(subjects, key=spent), processor_time()
         found = work(subject, len(done[subject]))
         done[subject].append(found | {"seconds": round(processor_time() - start, 2)})
         write_atomically(store, f"{json.dumps(done, indent=1)}\n".encode(), True)
