@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from polyloop.analysis.witness import Illegal as Illegal
     from polyloop.api.converge import converge as converge
     from polyloop.api.converge import find_cycle as find_cycle
+    from polyloop.api.generate import generate as generate
     from polyloop.api.models import installed_models as installed_models
     from polyloop.api.nest import Nest as Nest
     from polyloop.api.nest import from_isl as from_isl
@@ -40,6 +41,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "analysis.witness": "Illegal",
     "api.converge": "converge find_cycle",
+    "api.generate": "generate",
     "api.models": "installed_models",
     "api.nest": "Nest from_isl",
     "api.program": "Program read",

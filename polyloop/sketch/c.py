@@ -105,7 +105,10 @@ class _Printer:
     def _loop(self, loop: Loop) -> Iterator[str]:
         name, test = loop.counter, _value(loop.test)
         step = {1: f"{name}++", -1: f"{name}--"}.get(loop.step.number or 0)
-        start, step = f"{name} = {_index(loop.start)}", step or f"{name} += {_index(loop.step)}"
+        start, step = (
+            f"{name} = {index_text(loop.start)}",
+            step or f"{name} += {index_text(loop.step)}",
+        )
         if _is_for(loop):
             yield from self._block(f"for ({self._declaration}{start}; {test}; {step})", loop.body)
             return
@@ -140,7 +143,7 @@ def is_entered(loop: Loop) -> bool:
 def _value(value: Value | Test) -> str:
     match value:
         case Cell(array, indices, bits):
-            text = array + "".join(f"[{_index(index)}]" for index in indices)
+            text = array + "".join(f"[{index_text(index)}]" for index in indices)
             kind = next((name for name, own in BITS.items() if own == bits), None)
             return f"*({kind} *)&{text}" if kind else text
         case Scalar(name):
@@ -161,7 +164,7 @@ def _value(value: Value | Test) -> str:
             return f" {sign} ".join(sides)
         case Both(name, left, right):
             return f"({_value(left)}) {_SIGNS[name]} ({_value(right)})"
-    return _index(value)
+    return index_text(value)
 
 
 def _operand(value: Value) -> str:
@@ -169,7 +172,7 @@ def _operand(value: Value) -> str:
     return text if isinstance(value, Cell) or " " not in text else f"({text})"
 
 
-def _index(index: Index) -> str:
+def index_text(index: Index) -> str:
     text = ""
     for atoms, factor in index.all_terms:
         term = " * ".join([*([str(abs(factor))] if abs(factor) != 1 or not atoms else []), *atoms])

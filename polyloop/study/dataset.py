@@ -17,9 +17,7 @@ import numpy as np
 import pandas as pd
 
 from polyloop.errors import InputError
-from polyloop.languages.known import read_program
 from polyloop.locality.machine import Machine
-from polyloop.measure.signature import signature_of
 from polyloop.study.kernels import Kernel
 from polyloop.study.results import ResultRow
 from polyloop.study.spec import Spec
@@ -87,7 +85,7 @@ def _described(subject: Subject, folder: Path) -> dict[str, object]:
         **{key: getattr(kernel, key) for key in ("name", "flags", "sizes", "sort", "split")},
         "path": os.path.relpath(kernel.path, folder),
         "source": kernel.source.decode("latin-1"),
-        "function": kernel.signature.name,
+        "function": kernel.function,
         "permissions": {"no_alias": spec.no_alias, "reassociate": spec.reassociate},
     }
 
@@ -139,9 +137,6 @@ def read_subjects(folder: Path) -> tuple[list[Callable[[], Subject]], Machine]:
 def _subject(
     folder: Path, path: str, source: str, function: str, permissions: dict[str, Any], **rest: Any
 ) -> Subject:
-    program = read_program(folder / path, rest["flags"], source.encode("latin-1"))
-    signature = signature_of(program, function)
-    kernel = Kernel(
-        path=program.path, source=program.source, signature=signature, digest="", **rest
-    )
+    code = source.encode("latin-1")
+    kernel = Kernel(path=folder / path, source=code, function=function, digest="", **rest)
     return Subject(kernel, Spec(**permissions))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import glob
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from polyloop.api.generate import generated
 from polyloop.errors import InputError, not_among
 from polyloop.languages.known import read_program
 from polyloop.languages.signature import Signature
@@ -19,6 +21,7 @@ from polyloop.measure.timing import main_kernel
 from polyloop.measure.verify import check_sizes
 from polyloop.settings import Settings, read_settings
 from polyloop.sketch.c import to_c
+from polyloop.sketch.programs.drawing import FUNCTION, Mix
 from polyloop.sketch.regular import generate
 from polyloop.study.spec import Sizes, Spec
 from polyloop.tree.program import Program
@@ -37,17 +40,25 @@ class Description(Settings, frozen=True):
 
 @dataclass(frozen=True)
 class Kernel:
-    """`digest` changes with the source, its headers and its flags, but not with its folder."""
+    """`digest` changes with the source, its headers and its flags, but not with its folder.
+
+    A generated one has its `number` among those of the study's seed.
+    """
 
     name: str
     path: Path
     source: bytes
     flags: tuple[str, ...]
-    signature: Signature
+    function: str
     sizes: Mapping[str, Sizes]
     sort: str
     split: str
     digest: str
+    number: int | None = None
+
+    @cached_property
+    def signature(self) -> Signature:
+        return signature_of(self.read(), self.function)
 
     def read(self, code: bytes | None = None) -> Program:
         """The kernel, or other code in its place."""
@@ -83,14 +94,18 @@ def find_kernels(spec: Spec, path: Path) -> list[Kernel]:
     return kernels
 
 
-def generated_kernels(spec: Spec) -> Iterator[Kernel]:
-    """Random perfect nests with constant bounds, as `converge --search` draws them."""
-    for number in range(spec.generated):
-        source, path = to_c(generate(spec.seed, number)).encode(), Path(f"nest-{number}.c")
-        program = read_program(path, (), source)
-        signature = signature_of(program, main_kernel(program))
-        sizes: dict[str, Sizes] = {"default": {}}
-        yield Kernel(path.stem, path, source, (), signature, sizes, "generated", "", digest(source))
+def generated_kernel(spec: Spec, number: int) -> Kernel:
+    """It is not read yet. The mix `regular` gives the nests that `converge --search` draws."""
+    sizes: Mapping[str, Sizes]
+    if isinstance(spec.mix, Mix):
+        own = generated(spec.seed, number, spec.mix)
+        name, text, function, sizes = own.name, own.source, FUNCTION, own.levels
+        sort = "composed" if own.families[1:] else own.families[0]
+    else:
+        name, text, function = f"nest-{number}", to_c(generate(spec.seed, number)), "f"
+        sort, sizes = "generated", {"default": {}}
+    path, source = Path(f"{name}.c"), text.encode()
+    return Kernel(name, path, source, (), function, sizes, sort, "", digest(source), number)
 
 
 def _files(spec: Spec, path: Path) -> list[Path]:
@@ -151,7 +166,7 @@ def _kernel(name: str, file: Path, description: Description, spec: Spec, path: P
     text = preprocessed(program, find_compiler(None))
     identity = digest(program.source, text, spec.flags, description.flags, signature.name)
     sort, split = description.sort, description.split
-    return Kernel(name, file, program.source, flags, signature, sizes, sort, split, identity)
+    return Kernel(name, file, program.source, flags, signature.name, sizes, sort, split, identity)
 
 
 def _anchored(flags: tuple[str, ...], folder: Path) -> list[str]:

@@ -21,7 +21,7 @@ from polyloop.study.conditions import conditions_table
 from polyloop.study.contenders import Contender, contenders, study_machine
 from polyloop.study.dataset import Detail, frame_of, read_results, save
 from polyloop.study.export import export
-from polyloop.study.kernels import find_kernels, generated_kernels
+from polyloop.study.kernels import find_kernels, generated_kernel
 from polyloop.study.plan import Case, plan_kernel, remaining_work, sample_key, stored_batch
 from polyloop.study.results import ResultRow, case_rows
 from polyloop.study.sampling import Judged, judged, sampled
@@ -68,7 +68,7 @@ def run_study(
     text = path.read_text(encoding="utf-8-sig")
     machine = study_machine(spec, path)
     models, pipelines = contenders(spec, path, machine)
-    kernels = [*find_kernels(spec, path), *generated_kernels(spec)]
+    kernels = find_kernels(spec, path) + [generated_kernel(spec, n) for n in range(spec.generated)]
     subjects = [Subject(kernel, spec) for kernel in kernels]
     shared = [path.parent / name for name in spec.reuse if (path.parent / name / FILE).exists()]
     with open_store(out) as store:

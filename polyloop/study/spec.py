@@ -11,6 +11,7 @@ from msgspec import Meta
 from polyloop.errors import InputError, not_among
 from polyloop.measure.build import complaint, find_compiler
 from polyloop.settings import Settings, blamed_on, read_settings
+from polyloop.sketch.programs.drawing import Mix
 
 Value = bool | int | float | str | tuple[str, ...]
 Sizes = dict[str, int]
@@ -48,6 +49,7 @@ class Spec(Settings, frozen=True):
     title: str = ""
     kernels: str | tuple[str, ...] = ()
     generated: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    mix: Mix | Literal["regular"] = Mix()
     split: str | None = None
     sizes: tuple[str, ...] | dict[str, Sizes] = ()
     flags: tuple[str, ...] = ()
@@ -80,6 +82,9 @@ def read_spec(path: Path) -> Spec:
             raise InputError(f"{path}: baselines.{compiler}: {problem}")
         for name, command in baselines.items():
             _check_command(path, f"baselines.{compiler}.{name}", command)
+    if isinstance(spec.mix, Mix):
+        with blamed_on(path, "mix"):
+            spec.mix.weights()
     if not (spec.kernels or spec.generated):
         raise InputError(f'{path}: kernels: name a folder or a pattern, such as kernels = "*.c"')
     wanted = spec.models, spec.ablate, spec.pipelines, spec.baselines

@@ -70,7 +70,7 @@ class Subject:
     @cached_property
     def nest(self) -> PublicNest:
         """Raises `Unknown` if the function has no modelled nest with work in it."""
-        nests = self._public.nests(self.kernel.signature.name)
+        nests = self._public.nests(self.kernel.function)
         found = max(nests, key=lambda nest: (nest.modelled, len(nest.order)), default=None)
         if found is None or not found.modelled or not schedule.deepest_order(found._model):
             reason = next((nest.reason for nest in nests if nest.reason), None)
@@ -124,7 +124,7 @@ class Subject:
         try:
             return self._public.optimize(
                 pipeline.passes,
-                function=self.kernel.signature.name,
+                function=self.kernel.function,
                 model=pipeline.model,
                 sizes=sizes,
                 machine=pipeline.machine,

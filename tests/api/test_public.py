@@ -12,7 +12,7 @@ from snippets import nest_of
 import polyloop
 
 ROOT = Path(__file__).parents[2]
-PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", "prove"
+PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", "prove", "learning"
 
 
 def test_the_public_names():
@@ -20,7 +20,7 @@ def test_the_public_names():
         "Cache Differs Illegal InputError Linear LoopBody Machine Nest Operation Order Pair "
         "PolyloopError Program Refused Scheduled Unknown audit audit_passes chain compare_builds "
         "converge converge_passes find_cycle find_endless find_faults find_unsound from_isl "
-        "installed_models read"
+        "generate installed_models read"
     )
 
 

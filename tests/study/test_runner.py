@@ -128,6 +128,7 @@ def test_a_pipeline_is_timed_against_other_builds_of_the_source(study):
 
 def test_a_survey_needs_no_compiler(study):
     study.spec.write_text('kernels = "*.c"\ngenerated = 2\nstarts = "all"\nmodels = ["llvm-22"]')
+    study.append('\nmix = "regular"')
     study.add_kernel(
         "scan",
         """int A[100][100], B[100][100];
