@@ -10,7 +10,7 @@ from polyloop.api.nest import Nest
 from polyloop.tree.remark import Remark
 
 _HEADLINES = ("Optimized", "Joined")
-_ALWAYS_TOLD = ("FellBack", "Fixed", "InternalError", "ReadBack")
+_ALWAYS_TOLD = ("FellBack", "Fixed", "InternalError", "OneThread", "ReadBack")
 
 
 def in_brief(nest: Nest, is_searched: bool) -> str:

@@ -11,6 +11,7 @@ from polyloop.lift.choices import Unmodelled
 from polyloop.lift.control import early_exits, targets
 from polyloop.lift.known import Known
 from polyloop.lift.lift import lift
+from polyloop.lift.slicing import sliced
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest.budget import OverBudget, budget
 from polyloop.nest.model import Nest
@@ -80,8 +81,7 @@ class _Finder:
     def _region(self, region: Loop | Scop, before: Known, inside: Known) -> Iterator[Found]:
         if self._outer:
             found = None if self._around.why_fixed(region) else self._model(region, before)
-            is_free = found and found.nest and not found.nest.site.fixed
-            yield from [found] if found and is_free else self.block(region.body, inside)
+            yield from [found] if found and _is_free(found) else self._inside(region, inside)
             return
         found = self._model(region, before)
         if found.nest and found.nest.site.fixed:
@@ -96,7 +96,16 @@ class _Finder:
             self._unmarked = unmarked
 
     def _parts(self, region: Loop | Scop, nest: Nest, inside: Known) -> list[Found]:
-        return list(_Finder(self._around, nest).block(region.body, inside))
+        return list(_Finder(self._around, nest)._inside(region, inside))
+
+    def _inside(self, region: Loop | Scop, known: Known) -> Iterator[Found]:
+        """One thread's slice of a loop that keeps its text, or else the nests in its body."""
+        if isinstance(region, Loop) and (own := sliced(region, self._around)):
+            part, around = own
+            found = _Finder(around, self._outer)._model(part, replace(known, around=around))
+            if _is_free(found):
+                return iter([found])
+        return self.block(region.body, known)
 
     def _model(self, region: Loop | Scop, known: Known) -> Found:
         coarse = replace(known, around=replace(known.around, is_coarse=True))
@@ -136,6 +145,10 @@ class _Finder:
         for origin, reason in () if is_opaque else self._around.function.obstacles:
             if region.origin.start <= origin.start < region.origin.end:
                 raise Unmodelled(reason, origin)
+
+
+def _is_free(found: Found) -> bool:
+    return bool(found.nest and not found.nest.site.fixed)
 
 
 def _leaves(stmt: Stmt) -> bool:

@@ -10,6 +10,7 @@ from polyloop.lift.sources import Lineage
 from polyloop.tree.expr import AddressOf, Symbol, Var, addresses_in
 from polyloop.tree.liveness import Liveness
 from polyloop.tree.program import Function
+from polyloop.tree.slices import Slice
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -108,7 +109,8 @@ class Surroundings:
         """As `Site.fixed`, by the source alone. New code must not part a pragma from its code."""
         start, end = region.origin.start, region.origin.end
         for construct in sorted(self.function.constructs, key=lambda c: c.origin.start):
-            if construct.goes_with(region.origin) and self._can_go(construct):
+            is_sliced = isinstance(region, Slice) and construct is region.construct
+            if is_sliced or (construct.goes_with(region.origin) and self._can_go(construct)):
                 continue
             if start in construct.loops:
                 return f"is governed by {construct}"

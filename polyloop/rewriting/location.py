@@ -108,7 +108,8 @@ class Location:
         """The steps, each saying where this nest is unless the lines of its loops do."""
         own = [loop for loop, _ in self.loops()]
         every = (s for function in self.program.functions for s in statements(function.body))
-        others = {s.origin.line for s in every if isinstance(s, Loop) and s not in own}
+        ends = {loop.after for loop in own}
+        others = {s.origin.line for s in every if isinstance(s, Loop) and s.after not in ends}
         lines = {loop.origin.line for loop in own} - others
         line, column = own[0].origin.line, own[0].origin.column
         at = f"{line}" if line in lines else f"{line}:{column}"

@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 
 Faces = Callable[["Placed"], Face]
 """How a user's pass or strategy is to see each nest."""
+_ONE_THREAD = Remark(
+    "emit",
+    "OneThread",
+    "a build with OpenMP runs the loop as it was; pass -fopenmp after -- to rewrite it for threads",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +86,9 @@ class Placed:
     def remarks(self) -> tuple[Remark, ...]:
         if self.inner is None:
             return (Remark("model", "NotModelled", str(self.reason)), *self.notes)
-        return *self.inner.remarks, *self.notes
+        at = self.location
+        is_serial = at and self.changed and at.around.function.is_serial(at.region.origin)
+        return *self.inner.remarks, *self.notes, *([_ONE_THREAD] if is_serial else [])
 
     @property
     def recipe(self) -> str:

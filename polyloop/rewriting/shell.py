@@ -1,8 +1,8 @@
 """Nests whose outer loops must keep their text, as those under OpenMP's pragmas must.
 
 Questions go to the model of the whole. Passes go to its *parts*, the outermost nests inside those
-loops, each of which has its own model and guard. So no guard encloses shared work, and nothing
-moves across a pragma.
+loops or a thread's `Slice` of one, each of which has its own model and guard. So no guard encloses
+shared work, and nothing moves across a pragma.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from polyloop.nest.model import Nest
 from polyloop.rewriting.location import Location, working_on
 from polyloop.rewriting.placed import Faces, Placed
 from polyloop.tree.remark import Remark, Step
+from polyloop.tree.slices import Slice
 from polyloop.tree.stmt import Loop
 
 if TYPE_CHECKING:
@@ -51,8 +52,8 @@ class Shell(Placed):
 
     @cached_property
     def _kept(self) -> list[Loop]:
-        inner = {loop for part in self.parts for loop, _ in part.source.loops()}
-        return [loop for loop, _ in self.source.loops() if loop not in inner]
+        inner = {loop.after for part in self.parts for loop, _ in part.source.loops()}
+        return [loop for loop, _ in self.source.loops() if loop.after not in inner]
 
     @property
     def _why(self) -> str:
@@ -103,7 +104,10 @@ class Shell(Placed):
         if self._changed is None:
             return super().remarks
         rest = "the nests inside are rewritten one by one" if self.parts else "it stays as it is"
-        own = (replace(r, line=r.line or p.line) for p in self.parts for r in p.remarks)
+        own = [replace(r, line=r.line or p.line) for p in self.parts for r in p.remarks]
+        if any(isinstance(p.source.region, Slice) and p.line == self.line for p in self.parts):
+            rest = "each thread's share of the iterations is a nest of its own"
+            own = [remark for part in self.parts for remark in part.remarks]
         return Remark("model", "Fixed", f"{self._why}, so {rest}"), *own, *self.notes
 
     @property

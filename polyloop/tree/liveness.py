@@ -31,12 +31,14 @@ Live = frozenset[Symbol]
 class Liveness:
     """`at` gives the live variables at each label, and `behind` after each loop and region.
 
-    Only reads by name count; what a pointer or another function can reach is the caller's concern.
+    `before` has those at the start of each loop. Only reads by name count; what a pointer or
+    another function can reach is the caller's concern.
     """
 
     def __init__(self, body: Block) -> None:
         self.at: dict[Label, Live] = defaultdict(frozenset)
         self.behind: dict[Loop | Scop, Live] = {}
+        self.before: dict[Loop, Live] = {}
         self._heads: dict[Loop, Live] = defaultdict(frozenset)
         known = None
         while known != (known := (dict(self.at), dict(self._heads))):
@@ -58,7 +60,8 @@ class Liveness:
             case Loop(init, body, after):
                 self.at[after] = self.behind[stmt] = live
                 self._heads[stmt] = self._before_block(body, self._heads[stmt])
-                return self._before_block(init, self._heads[stmt])
+                self.before[stmt] = self._before_block(init, self._heads[stmt])
+                return self.before[stmt]
             case Scop(body):
                 self.behind[stmt] = live
                 return self._before_block(body, live)

@@ -17,11 +17,11 @@ void f(int n, unsigned (*p)[20][20], unsigned (*q)[20][20]) {
   unsigned sum = 0;
 #pragma omp parallel num_threads(3) default(none) shared(n, p, q, sum) private(i, j, k)
   for (int step = 0; step < 3; step++) {
-#pragma omp for schedule(static) nowait
+#pragma omp for schedule(static, 2) nowait
     for (k = 0; k < 6; k++)
       for (i = 0; i < n; i++)
         for (j = 0; j < n; j++) row[j][i] = p[k][j][i] += q[k][j][i] * 3u + (unsigned)step;
-#pragma omp for schedule(static) reduction(+ : sum)
+#pragma omp for schedule(static, 2) reduction(+ : sum)
     for (k = 0; k < 6; k++) {
 #pragma GCC ivdep
       for (i = 0; i < n; i++)

@@ -15,6 +15,8 @@ from polyloop.languages.c.read.libclang import Cursor, Parsed
 from polyloop.languages.language import Misprinted
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import KERNEL, Function, Program
+from polyloop.tree.slices import OriginalBody
+from polyloop.tree.stmt import Original
 from polyloop.tree.types import Type
 
 
@@ -157,8 +159,11 @@ class _Check:
         if node.end != span.stop:
             raise Differs("its braces do not match", node)
 
-        def original(left: deque[Cursor]) -> None:
-            for stmt in flattened(old):
+        def original(meant: Original, left: deque[Cursor]) -> None:
+            own = old
+            while isinstance(meant, OriginalBody) and own[0].start < meant.origin.start:
+                own = own[0].children[-1:]
+            for stmt in flattened(own):
                 self._same(stmt, left.popleft())
 
         assert piece.code and not isinstance(piece.code, Routine)
@@ -173,7 +178,7 @@ class _Check:
         span: range,
         node: Cursor,
         result: Type,
-        original: Callable[[deque[Cursor]], None] | None = None,
+        original: Callable[[Original, deque[Cursor]], None] | None = None,
     ) -> Statements:
         names = Names(node.file, span, self._moved, self._defined)
         expressions = Expressions(self._source, names, self._function().rules.wraps)

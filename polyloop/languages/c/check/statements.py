@@ -27,6 +27,7 @@ from polyloop.tree.expr import (
     Verbatim,
 )
 from polyloop.tree.kernel import Routine
+from polyloop.tree.slices import Dealt, Team
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -69,7 +70,7 @@ class Statements:
         result: Type,
         names: Names,
         expressions: Expressions,
-        original: Callable[[deque[Cursor]], None] | None,
+        original: Callable[[Original, deque[Cursor]], None] | None,
     ) -> None:
         self._source, self._result, self._original = source, result, original
         self._names, self._expressions, self._check = names, expressions, expressions.check
@@ -107,12 +108,14 @@ class Statements:
             raise Differs("there is a statement too many", left[0])
 
     def _statement(self, stmt: Stmt, left: deque[Cursor]) -> None:
+        if isinstance(stmt, Team):
+            self._pragma(stmt.lines, left[0])
         if isinstance(stmt, Let):
             return self._let(stmt, left)
         if isinstance(stmt, For):
             return self._loop(stmt, left)
         if isinstance(stmt, Original) and self._original:
-            return self._original(left)
+            return self._original(stmt, left)
         node = left.popleft()
         match stmt, node.kind, node.children:
             case Assign(target, value), _, _:
@@ -222,6 +225,8 @@ class Statements:
         else:
             raise Differs("a loop has another form", node)
         self._check(loop.test, test, only_value=True)
+        if isinstance(loop, Dealt):
+            self._pragma(loop.lines, node)
         if loop.threads:
             self._clauses(loop, node)
         self._loops += 1
@@ -236,6 +241,13 @@ class Statements:
         if step.get(op) != loop.step:
             raise Differs("a loop has another step", node)
         self._check(counter, node.children[0])
+
+    def _pragma(self, lines: tuple[str, ...], node: Cursor) -> None:
+        """The lines stand before the loop, or before the braces that start with the statement."""
+        before, meant = self._source[: node.start].rstrip(b"{ \t\r\n"), "".join(lines)
+        written = b"".join(before.split()).decode(errors="surrogateescape")
+        if not written.endswith("".join(meant.split())):
+            raise Differs("a pragma is missing", node)
 
     def _clauses(self, loop: For, node: Cursor) -> None:
         """libclang does not show OpenMP, so the pragma is read as text."""

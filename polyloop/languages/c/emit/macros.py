@@ -2,6 +2,7 @@
 
 from polyloop.languages.c.emit.vector_macros import VECTOR_MACROS
 from polyloop.tree.program import ADD_SPAN, ALWAYS, APART, PAYS, SPAN
+from polyloop.tree.slices import TEAM_SIZE
 
 QUOTING = """#define POLYLOOP_QUOTE(code) #code
 #define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)"""
@@ -86,8 +87,17 @@ _ERRNO = """#ifdef errno
 #else
 #define POLYLOOP_ERRNO() (__extension__({ extern int *__error(void); __error(); }))
 #endif"""
+_TEAM = f"""#ifndef _OPENMP
+#define {TEAM_SIZE}() 1
+#elif defined(__clang__)
+#define {TEAM_SIZE}() \\
+  (__extension__({{ extern int omp_get_num_threads(void); omp_get_num_threads(); }}))
+#else
+#define {TEAM_SIZE}() __builtin_omp_get_num_threads()
+#endif"""
 
 NEEDED = {
+    TEAM_SIZE: (_TEAM,),
     APART: (SPANS,),
     PAYS: (WORTHWHILE,),
     CELLS: (_CELLS,),

@@ -12,7 +12,18 @@ from polyloop.languages.c.words import KEYWORDS
 from polyloop.tree.expr import AddressOf, Expr, Symbol, Var
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import Program
-from polyloop.tree.stmt import Assign, For, Let, Original, Stmt, blocks, expressions
+from polyloop.tree.slices import OriginalBody
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    For,
+    Let,
+    Original,
+    Stmt,
+    blocks,
+    expressions,
+    statements,
+)
 
 
 class _Uses(NamedTuple):
@@ -46,7 +57,7 @@ class Namer:
             taken.add(self.names[symbol])
 
     @contextmanager
-    def declaring(self, symbol: Symbol, scope: Iterable[Stmt]) -> Iterator[str]:
+    def declaring(self, symbol: Symbol, scope: Block) -> Iterator[str]:
         """One that only ever stands for the new variable may share its name."""
         uses = self._uses(scope)
         aliases = {s for s, value in uses.bindings if value is symbol and s.type == symbol.type}
@@ -54,7 +65,10 @@ class Namer:
         taken = {self.names.get(other, other.name) for other in uses.variables - aliases - {symbol}}
         # The nest as it was may name any variable of the user's.
         taken |= uses.words | self._reserved if uses.has_original else uses.words
-        outer, self.names[symbol] = self.names.get(symbol), self._unused(symbol, taken)
+        inner = statements(scope) if uses.has_original else ()
+        is_kept = any(isinstance(s, OriginalBody) and symbol in s.counters for s in inner)
+        outer = self.names.get(symbol)
+        self.names[symbol] = identifier(symbol) if is_kept else self._unused(symbol, taken)
         yield self.names[symbol]
         self.names[symbol] = outer or identifier(symbol)
 

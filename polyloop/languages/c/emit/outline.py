@@ -29,13 +29,16 @@ from polyloop.tree.expr import (
 from polyloop.tree.kernel import Caller, Kernel, Parameter, Routine, closed
 from polyloop.tree.liveness import defined_at
 from polyloop.tree.program import Function, Room
+from polyloop.tree.slices import Slice
 from polyloop.tree.stmt import (
     Assign,
     Block,
     If,
     Let,
+    Loop,
     Opaque,
     Origin,
+    Scop,
     Stmt,
     all_expressions,
     assigned,
@@ -65,14 +68,15 @@ class _Open(Exception):
 
 
 def outlined(
-    source: bytes, function: Function, region: Origin, block: Block, name: str
+    source: bytes, function: Function, region: Loop | Scop, block: Block, name: str
 ) -> tuple[Block, Routine | None]:
     """The code with a call for its kernel, and the function; or else the code as it is."""
     kernel = next((stmt for stmt in statements(block) if isinstance(stmt, Kernel)), None)
     if not (kernel and function.room):
         return block, None
     try:
-        return _Outliner(source, function, function.room, region, kernel).outlined(block, name)
+        outliner = _Outliner(source, function, function.room, region.origin, kernel)
+        return outliner.outlined(block, name, region if isinstance(region, Slice) else None)
     except _Open:
         return block, None
 
@@ -87,7 +91,7 @@ class _Outliner:
         self._is_threaded = bool(function.threaded) and not function.is_serial(region)
         self._pins: dict[Expr, None] = {}
 
-    def outlined(self, block: Block, name: str) -> tuple[Block, Routine]:
+    def outlined(self, block: Block, name: str, part: Slice | None) -> tuple[Block, Routine]:
         function, kernel, region = self._function, self._kernel, self._region
         if any(self._room.own.intersection(WORD.findall(t)) for t in function.choices_in(region)):
             raise _Open
@@ -96,11 +100,13 @@ class _Outliner:
         temporaries = {s for let in lets for s, _ in let.bindings if s.storage == "temporary"}
         defined = defined_at(function.body, region, self._sets)
         defined |= {*function.parameters, *temporaries}
+        defined |= {s for axis in (part.axes if part else ()) for s in (axis.skip, axis.fewer)}
         # What only macros compute on may be a struct in another build, which must still compile.
         hidden = {name for at, name in function.hidden if region.start <= at < region.end}
         defined -= {s for s in defined if s.name in hidden and isinstance(s.type, Float)}
         # Other threads must see no store that the source would not make.
-        escaping = function.escaping.union(assigned(kernel.body) if self._is_threaded else ())
+        shared = set(assigned(kernel.body)).difference(part.own if part else ())
+        escaping = function.escaping.union(shared if self._is_threaded else ())
         caller = Caller(self._is_shared, escaping, defined, self._declared)
         calling, routine = closed(kernel, name, caller)
         return self._calling(block, calling), routine

@@ -15,7 +15,8 @@ WORD = re.compile(r"[^\W\d]\w*")
 _PINNED_PLACE = re.compile(r"(?:TYPE\(|\.)([^\W\d]\w*)")
 # Besides types, these are all the words of new code and of its macros that a program may define.
 _OWN_WORDS = """void const volatile struct typedef sizeof if else for while break continue goto
-    return static vector_size aligned may_alias omp parallel firstprivate schedule guided"""
+    return static vector_size aligned may_alias omp parallel firstprivate schedule guided
+    private nowait dynamic extern"""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from polyloop.errors import Internal, contained
 from polyloop.languages.c.emit.outline import outlined
+from polyloop.languages.c.emit.sharing import shared_out
 from polyloop.languages.c.emit.shield import shield_for
 from polyloop.languages.c.emit.statements import AsItWas, StatementPrinter
 from polyloop.languages.c.emit.vectors import with_vectors
@@ -21,6 +22,7 @@ from polyloop.languages.c.emit.warnings import in_bounds, quieted
 from polyloop.languages.language import Misprinted, Replacements
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import BEGIN_MARK, END_MARK, KERNEL, Function, Program
+from polyloop.tree.slices import Slice
 from polyloop.tree.stmt import Assign, Block, Evaluate, Let, Loop, Origin, Scop, statements
 
 _LINE_BREAK = re.compile(r"(?<!\\)(?<!\\\r)(?:\r\n|\n)")
@@ -97,8 +99,10 @@ class _NestPrinter:
     def pieces(self, block: Block, name: str) -> list[Piece]:
         program, region, origin = self._program, self._region, self._region.origin
         source = _Source(program, region, block)
-        code, routine = outlined(program.source, self._function, origin, quieted(block), name)
+        code, routine = outlined(program.source, self._function, region, quieted(block), name)
         code = with_vectors(code)
+        if isinstance(region, Slice):
+            code = quieted(shared_out(region, code, self._function.pins_in(origin)))
         pieces = []
         if routine and (room := self._function.room):
             routine = routine._replace(body=with_vectors(routine.body))

@@ -12,6 +12,7 @@ from polyloop.languages.c.emit.shield import NO_SHIELD, Shield
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import Program
+from polyloop.tree.slices import Dealt, OriginalBody, Team
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -50,14 +51,14 @@ class StatementPrinter:
     ) -> None:
         self._is_c89 = bool(program and program.is_c89)
         self._indent, self._original, self._comments = indent, AsItWas(original), comments
-        self._shield = shield
+        self._shield, self._source = shield, program.source if program else b""
         self._namer = Namer(program)
         self._show = ExpressionPrinter(self._namer.names, shield)
         self.macros = self._show.macros
 
     def block(self, block: Block) -> list[str]:
         """The lines of a block whose braces the caller prints."""
-        if len(block) == 1 and isinstance(block[0], Let):
+        if len(block) == 1 and isinstance(block[0], Let) and not isinstance(block[0], Team):
             return self._let(block[0])[0]
         return [line for stmt in block for line in self._statement(stmt)]
 
@@ -121,6 +122,8 @@ class StatementPrinter:
                 )
             case For():
                 return self._loop(stmt)
+            case Team(_, body):
+                return [*stmt.lines, "{", *self._indented(self.block(body)), "}"]
             case Let():
                 lines, declares = self._let(stmt)
                 return ["{", *self._indented(lines), "}"] if declares else lines
@@ -128,6 +131,10 @@ class StatementPrinter:
                 return [f"{target.spelling};"]
             case Return(value):
                 return [f"return {self._show(value)};" if value else "return;"]
+            case OriginalBody(origin):
+                text = self._source[origin.start - origin.lead : origin.end]
+                own = AsItWas(text.decode(errors="surrogateescape"))
+                return [*self._shield.lowered, own, *self._shield.raised]
             case Original():
                 return [*self._shield.lowered, self._original, *self._shield.raised]
         raise ValueError(f"{type(stmt).__name__} is not generated code")
@@ -167,6 +174,8 @@ class StatementPrinter:
         return ["{", *self._indented([f"{counter};", *lines]), "}"] if self._is_c89 else lines
 
     def _annotated(self, loop: For, lines: list[str]) -> list[str]:
+        if isinstance(loop, Dealt):
+            return [*loop.lines, *lines]
         if loop.threads:
             private = ", ".join(self._show(Var(symbol)) for symbol in loop.private)
             pragma = "#pragma omp parallel for" + (f" firstprivate({private})" if private else "")

@@ -128,7 +128,10 @@ class Positions:
         for pragma in (pragma for pragma in found if pragma not in self._constructs):
             with suppress(NotUnderstood):
                 construct, depth = self._construct(pragma)
-                loops = tuple(loop.start for loop in _collapsed(node, depth))
+                governed = _collapsed(node, depth)
+                loops = tuple(loop.start for loop in governed)
+                if governed:
+                    construct = self._repeatable(construct, pragma, origin, governed[-1])
                 if ALONE.isdisjoint(construct.words):
                     self._constructs[pragma] = replace(construct, origin=origin, loops=loops)
         return pragmas.governing(node.start, node.kind in LOOPS)
@@ -139,6 +142,27 @@ class Positions:
         has_lanes = is_on or ("-fopenmp-simd",) in self._unit.flags.flags
         has_lanes &= "simd" in construct.words
         return replace(construct, at=pragma.start, is_on=is_on, has_lanes=has_lanes), depth
+
+    def _repeatable(
+        self, construct: Construct, pragma: Directive, origin: Origin, innermost: Cursor
+    ) -> Construct:
+        """With its `body`, if that and the pragma are written out, under at most a plain `#if`."""
+        text, body = self._text, innermost.children[-1]
+        reached, own = self._reached, self.origin(body)
+        self._reached = reached
+        lead = within(text.directives, origin.start - origin.lead, origin.start)
+        is_conditional = len(lead) == 3 and (lead[1], lead[2].name) == (pragma, "endif")
+        listed = construct.said("private", "firstprivate", "reduction", "schedule")
+        if not (
+            (is_conditional or list(lead) == [pragma])
+            and not self._macros.is_positional(text.words(own.start, own.end))
+            and self._macros.definitions.names.isdisjoint(listed)
+            and self.owns_text(innermost, len(innermost.children) - 1, innermost.children)
+            and not within(text.directives, origin.start, body.start - own.lead)
+        ):
+            return construct
+        condition = text.between(lead[0].start, lead[0].end).strip() if is_conditional else ""
+        return replace(construct, body=own, condition=condition)
 
     def constructs(self, function: Origin) -> Iterator[Construct]:
         """Those that govern the statements which were read, and those that stand alone."""
