@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from polyloop import limits
 from polyloop.lift.choices import Unmodelled
+from polyloop.lift.steps import with_common_steps
 from polyloop.lift.surroundings import Surroundings
 from polyloop.tree.expr import Binary, Call, Symbol, Unary, Var, converted, walk
+from polyloop.tree.fields import with_fields_apart
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -55,7 +57,10 @@ class Control:
         self._inner = labels_in((region,))
         self.ends: dict[int, int] = {}
         """The position just after each `If`, by `id`."""
-        self.body = self._block((region,))
+        code: Block = (region,)
+        if around.function.rules.is_text:
+            code = with_fields_apart(code, around.is_reachable)
+        self.body = self._block(with_common_steps(code, around.is_reachable))
 
     def position(self, label: Label) -> float:
         return self._positions.get(label, OUTSIDE)

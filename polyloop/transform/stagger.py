@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from math import lcm
 
 import islpy as isl
 
@@ -23,6 +24,7 @@ from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.fuse import merged, siblings
 from polyloop.transform.moves import Arguments, searched
+from polyloop.transform.rates import Tie, rates
 from polyloop.transform.tile import LARGEST_SIZE, over_tiles
 
 _STEEPEST = 8
@@ -77,7 +79,8 @@ def fuse_tiles(nest: Nest, first: str, last: str, *sizes: int) -> Nest:
 
         (for i: S(i)); (for j: T(j))   ->   for i_tile: (for i: S(i)); (for i: T(i - 1))
 
-    The sizes are for those loops and then for those inside, as deep as sizes are given.
+    The sizes are for those loops and then for those inside, as deep as sizes are given. Where one
+    loop samples another's result, they count the iterations of the shorter.
     """
     _check(sizes, 1)
     ends = names.named(nest, last)
@@ -138,12 +141,17 @@ def _staggered(
             for group, is_whole in zip(groups, whole, strict=True)
             for p in group
         }
+        ties = list(_ties(nest, groups, top, time, tiles))
+        speeds = [1] * len(groups) if time else rates(len(groups), ties, index)
+        for speed, group in zip(speeds, groups, strict=True):
+            for name in {p.statement.name for p in group} if speed > 1 else ():
+                index[name] = index[name].scale_val(sets.val(speed))
         model = main.bands[top + level]
-        axis = replace(model, index=_forward(nest, groups, index, top, time, tiles, action))
-        tiles.append(over_tiles(axis, size, taken))
+        axis = replace(model, index=_forward(groups, ties, index, time, action))
+        tiles.append(over_tiles(axis, size * lcm(*speeds), taken))
         body = tuple(
-            _along(node, level, axis) if is_whole else node
-            for node, is_whole in zip(body, whole, strict=True)
+            _along(node, level, axis) if is_whole and speed == 1 else node
+            for node, is_whole, speed in zip(body, whole, speeds, strict=True)
         )
     return tiles, body
 
@@ -168,20 +176,11 @@ def _along(node: Band | Leaf, level: int, axis: Band) -> Band | Leaf:
     return replace(node, counter=axis.counter, index=axis.index, flipped=axis.flipped)
 
 
-def _forward(
-    nest: Nest,
-    groups: list[list[Placement]],
-    index: dict[str, isl.PwAff],
-    top: int,
-    time: Band | None,
-    tiles: Sequence[Band],
-    action: str,
-) -> dict[str, isl.PwAff]:
-    """The least skew, and then the least shift of each group, by longest paths."""
-    import networkx as nx
-
+def _ties(
+    nest: Nest, groups: list[list[Placement]], top: int, time: Band | None, tiles: Sequence[Band]
+) -> Iterator[Tie]:
+    """The dependences that neither an outer loop nor private storage takes care of."""
     number = {placement: at for at, group in enumerate(groups) for placement in group}
-    axis, spans = Band(Counter(""), index, ()), list[tuple[int, int, isl.Set]]()
     for link in links(list(number)):
         fixed = (*link.source.bands[: top - bool(time)], *(b for b in tiles if b.tile == 1))
         source, sink, array = link.dependence.source, link.dependence.sink, link.dependence.array
@@ -192,8 +191,25 @@ def _forward(
         if not is_private and (pairs := link.pairs(fixed)) is not None:
             pairs = pairs.intersect_params(sets.in_this_build(nest))
             if not pairs.is_empty():
-                deltas = differences(pairs, source.name, sink.name, [time or axis, axis])
-                spans.append((number[link.source], number[link.sink], deltas))
+                yield Tie(number[link.source], number[link.sink], source.name, sink.name, pairs)
+
+
+def _forward(
+    groups: list[list[Placement]],
+    ties: Sequence[Tie],
+    index: dict[str, isl.PwAff],
+    time: Band | None,
+    action: str,
+) -> dict[str, isl.PwAff]:
+    """The least skew, and then the least shift of each group, by longest paths."""
+    import networkx as nx
+
+    number = {placement: at for at, group in enumerate(groups) for placement in group}
+    axis = Band(Counter(""), index, ())
+    spans = [
+        (tie.first, tie.second, differences(tie.pairs, tie.source, tie.sink, [time or axis, axis]))
+        for tie in ties
+    ]
     for skew in range(_STEEPEST + 1 if time else 1):
         lean = isl.Map(f"{{ [t, i] -> [{skew} * t + i] }}")
         graph: nx.MultiDiGraph[int] = nx.MultiDiGraph()

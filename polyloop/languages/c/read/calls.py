@@ -46,16 +46,17 @@ class Calls:
         elif definition and self._is_in_loop():
             # The arguments are read once, or each level of nested calls would double the work.
             is_alone = expressions.alone is node
-            values = [
-                expressions.value(a.children[0] if a.is_struct_value else a) for a in arguments
-            ]
+            values, count = list(map(expressions.operand, arguments)), len(self.inlining.inlined)
             try:
                 with expressions.tentatively():
-                    return self.inlining.inline(definition, values, kind, is_alone)
+                    result = self.inlining.inline(definition, values, kind, is_alone)
+                if all(self._is_written_out(own) for _, own in self.inlining.inlined[count:]):
+                    expressions.lent.update(a.stripped() for a in arguments)
+                return result
             except Unsupported as unsupported:
                 reason = str(unsupported)
         is_reader = self.purity.only_reads(callee)
-        if (callee.is_system and not is_reader) or any(a.is_struct_value for a in arguments):
+        if (callee.is_system and not is_reader) or any(a.type_kind == "RECORD" for a in arguments):
             raise Unsupported(reason)
         try:
             values = values or list(map(expressions.value, arguments))
@@ -64,6 +65,14 @@ class Calls:
         return Call(
             callee.name, tuple(values), kind, False, None, is_reader, None if is_reader else reason
         )
+
+    def _is_written_out(self, function: Cursor) -> bool:
+        """Whether its body has no macros but constants, and so is the same in every build."""
+        macros, body = self._expressions.macros, function.children[-1]
+        uses = macros.uses(body.file, body.start, macros.end(body))
+        others = macros.changeable(body.file, body.start, macros.end(body), -1)
+        places = (*(use.start for use in uses), *(token.start for token in others))
+        return all(macros.constant_type(body.file, at) for at in places)
 
     def _pure_call(self, callee: Cursor, arguments: list[Cursor], kind: Type) -> Call | None:
         value = self._expressions.value

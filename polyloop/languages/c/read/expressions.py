@@ -10,7 +10,7 @@ from polyloop.errors import PolyloopError
 from polyloop.languages.c.emit.literals import literal
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.libclang import Cursor
-from polyloop.languages.c.read.structs import copy_by_fields
+from polyloop.languages.c.read.structs import copy_by_fields, is_alike_in_every_build
 from polyloop.languages.c.read.syntax import first_place, is_assignment
 from polyloop.languages.c.read.unit import Unit
 from polyloop.tree.expr import (
@@ -61,7 +61,8 @@ def _is_address(kind: Type) -> bool:
 
 
 class ExpressionReader:
-    """`block` reads the statements of a GNU statement expression, and `call` reads a call.
+    """`block` reads the statements of a GNU statement expression, `call` reads a call, and `fill`
+    gives a new variable the values in a list.
 
     `alone` is the part of the present expression, if any, beside which nothing is evaluated, and
     `unused` the one whose value is dropped.
@@ -72,8 +73,9 @@ class ExpressionReader:
         self.declarations = Declarations(unit, self.without_effects, typical)
         self.block: Callable[[list[Cursor]], Block] = lambda nodes: ()
         self.call: Callable[[Cursor, Type], Expr] = lambda node, kind: ZERO
-        self.by_value: dict[Symbol, dict[Member, Symbol]] = {}
-        """For each struct that an inlined function was given, the fields that it uses."""
+        self.fill: Callable[[Expr, Cursor], None] = lambda place, node: None
+        self.lent: set[Cursor] = set()
+        """The uses of `&` that went to inlined functions, which can do only what the tree shows."""
         self.beyond_text: set[int] = set()
         """The offsets of the statements whose callees use variables that they are not given."""
         self.alone: Cursor | None = None
@@ -146,7 +148,8 @@ class ExpressionReader:
         elif node.kind == "StmtExpr":
             self.hoist(*self.block(node.children[0].children))
         elif node.operator == "=" and node.type_kind == "RECORD":
-            self.copy(self.value(node.children[0]), node.children[1])
+            target = self.value(node.children[0])
+            self.copy(target, node.children[1], is_whole=isinstance(target, Var))
         elif node.kind == "CONDITIONAL_OPERATOR" and node.type.spelling == "void":
             test, then, otherwise = node.children
             self.hoist(
@@ -159,12 +162,38 @@ class ExpressionReader:
             if not isinstance(value := self.whole(node), Const | Var):
                 self.hoist(Evaluate(value, self.origin))
 
-    def copy(self, target: Expr, source: Cursor) -> None:
-        place = self.value(source.children[0] if source.is_implicit else source)
+    def copy(
+        self, target: Expr, source: Cursor, is_whole: bool = True, is_new: bool = False
+    ) -> None:
+        """Of a struct. A source that `is_whole` is no operand. Nothing leads to a new target."""
+        if is_whole and not self._depth:
+            self.alone = source.stripped()
+        place = self.operand(source)
         _refuse_calls(target, place)
-        if not (pairs := copy_by_fields(target, place, source.type, self.macros)):
+        is_alike = place.type == target.type and is_alike_in_every_build(source.type, self.macros)
+        if not (pairs := is_alike and copy_by_fields(target, place, is_new)):
             raise Unsupported(f"assigns a whole {_describe(target.type)}")
         self.hoist(*(Assign(*pair, self.origin) for pair in pairs))
+
+    def operand(self, node: Cursor) -> Expr:
+        """Its value; or for a struct, a place that holds it."""
+        if node.type_kind != "RECORD":
+            return self.value(node)
+        node, kind = node.stripped(), self.declarations.type(node.type)
+        if node.kind not in ("COMPOUND_LITERAL_EXPR", "CONDITIONAL_OPERATOR"):
+            return self.value(node)
+        result = Var(Symbol("value", kind))
+        self.hoist(Declare(result.symbol, self.origin))
+        with self._deeper():
+            if node.kind == "COMPOUND_LITERAL_EXPR":
+                self.fill(result, node.children[-1])
+                return result
+            test, arms = self.value(node.children[0]), [list[Stmt](), list[Stmt]()]
+            for effects, arm in zip(arms, node.children[1:], strict=True):
+                with self.hoisting(effects, self.origin):
+                    self.copy(result, arm, is_new=True)
+        self.hoist(If(test, tuple(arms[0]), tuple(arms[1]), self.origin))
+        return result
 
     def _assignment(self, node: Cursor, is_statement: bool = False) -> Assign:
         op, target = str(node.operator), self.value(node.children[0])
@@ -216,16 +245,21 @@ class ExpressionReader:
         finally:
             self._depth = depth
 
-    def value(self, node: Cursor) -> Expr:
+    @contextmanager
+    def _deeper(self) -> Iterator[None]:
         self._depth += 1
         try:
             if self._depth > limits.EXPRESSION_DEPTH:
                 raise Unsupported(f"has an expression over {limits.EXPRESSION_DEPTH} levels deep")
+            yield
+        finally:
+            self._depth -= 1
+
+    def value(self, node: Cursor) -> Expr:
+        with self._deeper():
             if node.type.get_canonical().is_volatile_qualified():
                 raise Unsupported("accesses a volatile object, whose order is observable")
             return self._value(node)
-        finally:
-            self._depth -= 1
 
     def _value(self, node: Cursor) -> Expr:
         kind = self.declarations.type(node.type)
@@ -253,7 +287,7 @@ class ExpressionReader:
             case "ARRAY_SUBSCRIPT_EXPR", [first, second]:
                 return self._element(self.value(first), self.value(second))
             case "MEMBER_REF_EXPR", [base]:
-                return self._member(node, self.value(base))
+                return self._member(node, self.operand(base))
             case "CONDITIONAL_OPERATOR", [condition, then, otherwise]:
                 test = self.value(condition)
                 arms = [self._apart(arm) for arm in (then, otherwise)]
@@ -357,17 +391,7 @@ class ExpressionReader:
         field = self.declarations.field(declaration)
         if type(field.type) is Other:
             raise Unsupported(f"accesses the {field.type.name} `{field.name}`")
-        return self.field(Member(base, field.name, field.offset, field.type))
-
-    def field(self, place: Member) -> Expr:
-        """The field, or the variable that stands for it."""
-        own = self.by_value.get(place.base.symbol) if isinstance(place.base, Var) else None
-        if own is None or isinstance(place.type, ArrayOf | Record):
-            return place
-        name = root_name(place)
-        return Var(
-            own.setdefault(place, Symbol(name.replace(".", "_"), place.type, stands_for=name))
-        )
+        return Member(base, field.name, field.offset, field.type)
 
     def _operation(self, node: Cursor, op: str, kind: Type) -> Expr:
         if op == ",":

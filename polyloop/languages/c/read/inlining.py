@@ -10,8 +10,11 @@ from polyloop.languages.c.read.expressions import Unsupported
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.purity import computes_alike
 from polyloop.languages.c.read.statements import Statements, writes_outside
+from polyloop.languages.c.read.structs import Pairs, parts
 from polyloop.languages.c.read.syntax import parameters_of
 from polyloop.languages.c.read.text import within
+from polyloop.tree.addresses import followed, without_addresses
+from polyloop.tree.editing import in_extents
 from polyloop.tree.expr import (
     ZERO,
     AddressOf,
@@ -36,8 +39,10 @@ from polyloop.tree.stmt import (
     Label,
     Opaque,
     Place,
+    Stmt,
     impure_calls,
     mentioned,
+    parts_in,
     statements,
 )
 from polyloop.tree.types import VOID, ArrayOf, Int, Other, Pointer, Record, Type
@@ -65,10 +70,11 @@ class Inlining:
             self._check_form(callee, len(arguments))
             with reader.in_callee():
                 parameters = [reader.declarations.symbol(p) for p in parameters_of(callee)]
-                reader.by_value |= {p: {} for p in parameters if isinstance(p.type, Record)}
                 body = self._statements.inlined(callee.children[-1], origin, result, end)
-            values = self._by_fields(parameters, arguments, body)
+            values = dict(zip(parameters, arguments, strict=True))
             _check_body(body, [*values, *symbols(result or ZERO)], is_alone)
+            declared = tuple(Declare(parameter, origin) for parameter in parameters)
+            copies = [pair for p in parameters for pair in _copies(p, values[p], declared + body)]
         except Unsupported as reason:
             raise Unsupported(f"calls `{callee.name}`, which {reason}") from None
         finally:
@@ -79,13 +85,17 @@ class Inlining:
         match body:
             case (Assign(target, value), Jump()) if target == result:
                 if _can_substitute(value, values) and (short := applied(value, values)):
-                    return short
-        for parameter, value in values.items():
-            reader.hoist(Declare(parameter, origin))
-            reader.assign(Var(parameter), value)
-        reader.hoist(
-            *([Declare(result.symbol, origin)] if result else []), *body, Place(end, origin)
-        )
+                    return followed(short)
+        code: list[Stmt] = list(declared)
+        with reader.hoisting(code, origin):
+            for target, value in copies:
+                reader.assign(target, value)
+        if [s for s in statements(body) if s == Jump(end)] == [*body[-1:]]:
+            code += body[:-1]
+        else:
+            code += (*body, Place(end, origin))
+        reader.hoist(*([Declare(result.symbol, origin)] if result else []))
+        reader.hoist(*without_addresses(tuple(code)))
         return result or ZERO
 
     def formula(self, function: Cursor) -> tuple[list[Symbol], Expr] | None:
@@ -120,25 +130,8 @@ class Inlining:
             return None
         return (parameters, result) if set(symbols(result)) <= set(parameters) else None
 
-    def _by_fields(
-        self, parameters: list[Symbol], arguments: list[Expr], body: Block
-    ) -> dict[Symbol, Expr]:
-        """The arguments, with the fields that the body uses in the place of each struct."""
-        reader, values = self._expressions, {}
-        for parameter, argument in zip(parameters, arguments, strict=True):
-            fields = reader.by_value.pop(parameter, None)
-            is_place = isinstance(argument, Var | Index | Member)
-            is_whole = parameter in mentioned(body) or impure_calls([Evaluate(argument)])
-            if fields is not None and is_place and argument.type == parameter.type and not is_whole:
-                for field, own in fields.items():
-                    values[own] = reader.field(replace(field, base=argument))
-            else:
-                values[parameter] = argument
-        return values
-
     def _check_form(self, callee: Cursor, arguments: int) -> None:
-        parts = list(callee.descendants())
-        self._nodes += len(parts)
+        self._nodes += len(list(callee.descendants()))
         if callee in self._active[:-1]:
             raise Unsupported("calls itself")
         if self._nodes > limits.INLINED_NODES or len(self._active) > limits.CALL_DEPTH:
@@ -161,12 +154,30 @@ class Inlining:
             raise Unsupported("has a variable number of arguments")
 
 
+def _copies(parameter: Symbol, argument: Expr, body: Block) -> Pairs:
+    """What a parameter is given. Of a struct, that is only the fields which the body uses."""
+    own, kind = Var(parameter), parameter.type
+    if not isinstance(kind, Record):
+        return [(own, argument)]
+    found = [p for p in parts_in(body) if p == own or (isinstance(p, Member) and p.base == own)]
+    names = [part.name for part in found if isinstance(part, Member)]
+    if 2 * len(names) == len(found) and parameter not in in_extents(body):
+        kind = replace(kind, fields=tuple(field for field in kind.fields if field.name in names))
+    is_place = isinstance(argument, Var | Index | Member) and argument.type == kind
+    pairs = parts(own, argument, kind) if found or kind.fields else []
+    if pairs is None or not is_place or impure_calls([Evaluate(argument)]):
+        raise Unsupported(f"takes a whole `{kind.name}`")
+    return pairs
+
+
 def _check_body(body: Block, passed: list[Symbol], is_alone: bool) -> None:
     for stmt in statements(body):
         if isinstance(stmt, Opaque) and stmt.returns:
             raise Unsupported(stmt.reason)
-    if any(type(symbol.type) in (Record, Other) for symbol in passed):
-        raise Unsupported("takes or returns a whole struct")
+    if any(type(symbol.type) is Other for symbol in passed):
+        raise Unsupported(
+            "takes or returns a union, or a value of another type that is not modelled"
+        )
     calls = impure_calls(body)
     if not is_alone and (writes_outside(body) or not all(call.reads_only for call in calls)):
         unknown = next(filter(None, (call.obstacle for call in calls)), None)

@@ -18,7 +18,7 @@ from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.choices import choosing, choosing_operators, has_form
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.expansions import Call, expansions, holding
-from polyloop.languages.c.read.libclang import Cursor, fields_of
+from polyloop.languages.c.read.libclang import CType, Cursor, fields_of
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.syntax import VARIABLES, assigned_in, declared_in, first_place
 from polyloop.languages.c.read.text import (
@@ -319,15 +319,26 @@ class _Pinning:
             place, ctype = f"{place}[0]", ctype.get_pointee()
         elif base.is_struct_value:
             ctype = base.stripped().type.get_canonical()
-        if base.is_struct_value:
+        self._layout(place, ctype, fields, base.is_struct_value)
+
+    def _layout(self, place: str, ctype: CType, fields: list[Cursor], is_whole: bool) -> None:
+        if is_whole:
             self._test(f"sizeof {place} == {ctype.get_size()}")
         for declaration in (f for f in fields if f.name and not f.cursor.is_bitfield()):
-            own = self._declarations.field(declaration)
+            own, inner = self._declarations.field(declaration), declaration.type.get_canonical()
             self._chosen(declaration)
-            self._typed(Typed(f"{place}.{own.name}", declaration.type, own.type, within=ctype))
+            self._typed(
+                Typed(part := f"{place}.{own.name}", declaration.type, own.type, within=ctype)
+            )
             if own.offset:
                 # In a union it would overlap the fields before it.
-                self._test(f"__builtin_offsetof(__typeof__({place}), {own.name}) > 0")
+                test = f"== {own.offset}" if is_whole else "> 0"
+                self._test(f"__builtin_offsetof(__typeof__({place}), {own.name}) {test}")
+            while is_whole and inner.kind.name == "CONSTANTARRAY":
+                self._test(f"sizeof {part} == {inner.get_size()}")
+                part, inner = f"{part}[0]", inner.element_type.get_canonical()
+            if is_whole and inner.kind.name == "RECORD":
+                self._layout(part, inner, fields_of(inner), is_whole)
 
     def _size(self, node: Cursor) -> None:
         """The size of a local variable is read as a number."""

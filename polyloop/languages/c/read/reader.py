@@ -93,7 +93,8 @@ def _function(node: Cursor, reader: Statements, inlining: Inlining) -> Function:
     unit, declarations = reader.expressions.unit, reader.expressions.declarations
     body, named = reader.body(node.children[-1]), dict.fromkeys(node.named)
     variables = dict.fromkeys(declarations.symbol(v) for v in named if v.kind in VARIABLES)
-    seen, fresh = Visibility(node, declarations), fresh_pointers(node, unit)
+    seen = Visibility(node, declarations, reader.expressions.lent, body)
+    fresh = fresh_pointers(node, unit)
     origin = unit.text.origin(node.start, unit.macros.end(node))
     found = obstacles(node, body, inlining.inlined, unit)
     uses = confined(node, fresh, unit).items()
@@ -111,7 +112,7 @@ def _function(node: Cursor, reader: Statements, inlining: Inlining) -> Function:
         unwritable=tuple(reader.positions.unwritable),
         hidden=tuple(seen.hidden),
         unseen=tuple(seen.unseen),
-        fresh=frozenset(map(declarations.symbol, fresh)) - seen.escaping,
+        fresh=frozenset(map(declarations.symbol, fresh)) - seen.escaping - seen.addressed,
         confined=tuple((declarations.symbol(v), min(at), max(at)) for v, at in uses),
         is_internal=node.is_internal,
         per_thread=frozenset(unit.pragmas.per_thread),

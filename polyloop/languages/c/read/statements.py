@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from polyloop import limits
@@ -14,7 +15,7 @@ from polyloop.languages.c.read.expressions import ExpressionReader, Unsupported
 from polyloop.languages.c.read.initializers import initialise
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.positions import Positions
-from polyloop.tree.expr import ZERO, Binary, Cast, Expr, Var, converted, holder, negation
+from polyloop.tree.expr import ZERO, Binary, Call, Cast, Expr, Var, converted, holder, negation
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -52,6 +53,7 @@ class Statements:
     def body(self, node: Cursor) -> Block:
         expressions, outer = self.expressions, self.expressions.block
         expressions.block = lambda nodes: self._sequence(nodes, None)
+        expressions.fill = lambda place, node: initialise(place, node, expressions)
         try:
             return self._statement(node, owns_text=not self.positions.call)
         finally:
@@ -213,6 +215,8 @@ class Statements:
         jumps, places, named_in = [], [], declarations.named_in
         targets = frozenset(map(declarations.symbol, syntax.assigned_in(node)))
         for part in node.descendants():
+            if part.operator == "&":
+                self.expressions.lent.discard(part)
             # Both `goto label` and `&&label` lead there.
             if part.kind == "LABEL_REF":
                 jumps.append(Jump(self._label(part.name)))
@@ -267,8 +271,14 @@ class Statements:
         return *effects, If(condition, then, otherwise, bare if effects else origin)
 
     def _return(self, node: Cursor, origin: Origin) -> Block:
+        end, result = self._targets.get("RETURN_STMT"), self._result
+        if end and result and isinstance(result.type, Record) and node.children:
+            copy = partial(self.expressions.copy, result, node.children[0], is_new=True)
+            return *self._effects(node, origin, copy), Jump(end, origin)
         effects, value = self._evaluate(node.children[0], origin) if node.children else ((), None)
-        if (end := self._targets.get("RETURN_STMT")) is None:
+        if value and isinstance(value.type, Record) and not isinstance(value, Call):
+            effects, value = (self._opaque(node, f"returns a whole `{value.type.name}`"),), None
+        if end is None:
             return *effects, Return(value, origin)
         kept = (Assign(self._result, value, origin),) if self._result and value else ()
         return *effects, *kept, Jump(end, origin)

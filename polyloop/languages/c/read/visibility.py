@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from polyloop.languages.c.read.declarations import Declarations
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.syntax import VARIABLES, address_taken, declared_in
 from polyloop.languages.c.read.text import within
-from polyloop.tree.expr import Symbol
+from polyloop.tree.expr import AddressOf, Symbol, holder
+from polyloop.tree.stmt import Block, parts_in
 from polyloop.tree.types import ArrayOf, Other, Record, Type
 
 _CONTROL = {
@@ -18,9 +19,14 @@ _CONTROL = {
 
 
 class Visibility:
-    """As the fields of `Function` that have the same names."""
+    """As the fields of `Function` that have the same names.
 
-    def __init__(self, function: Cursor, declarations: Declarations) -> None:
+    The uses of `&` in `lent` let nothing escape, unless the tree still has the address.
+    """
+
+    def __init__(
+        self, function: Cursor, declarations: Declarations, lent: Collection[Cursor], body: Block
+    ) -> None:
         unit = declarations.unit
         self._unit, self._function = unit, function
         self._start, self._end = function.children[-1].start, unit.macros.end(function)
@@ -35,7 +41,12 @@ class Visibility:
             if is_open or reached & {*_CONTROL, "pragma"}:
                 self.unseen.append(at)
             addressed += [(at, name) for name in own & self._addressed(words)]
-        self.escaping = {declarations.symbol(node) for node in self._escaping(addressed)}
+        self.escaping = set(map(declarations.symbol, self._escaping(addressed, lent)))
+        taken = (v for part in self._parts if part.operator == "&" for v in address_taken(part))
+        self.addressed = set(map(declarations.symbol, taken))
+        if self.addressed - self.escaping:
+            kept = {holder(part.place) for part in parts_in(body) if isinstance(part, AddressOf)}
+            self.escaping |= self.addressed & kept
         for part in self._parts:
             if part.kind in VARIABLES:
                 self._declared(part, declarations.symbol(part))
@@ -95,10 +106,12 @@ class Visibility:
             names |= after if after.isdisjoint(parameters or ()) else {*after, *words}
         return names
 
-    def _escaping(self, addressed: list[tuple[int, str]]) -> Iterator[Cursor]:
+    def _escaping(
+        self, addressed: list[tuple[int, str]], lent: Collection[Cursor]
+    ) -> Iterator[Cursor]:
         jumps_anywhere = any(part.kind == "INDIRECT_GOTO_STMT" for part in self._parts)
         for part in self._parts:
-            yield from address_taken(part)
+            yield from () if part.operator == "&" and part in lent else address_taken(part)
             for node in (node for node in declared_in(part) if node.kind in VARIABLES):
                 uses = (at for at, name in addressed if name == node.name)
                 if jumps_anywhere or any(node.start <= at < part.end for at in uses):
