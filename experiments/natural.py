@@ -5,6 +5,8 @@ Names of kernels, families or splits choose some: `training stencil,table` takes
 one split. All versions of a kernel run in turn in one process, on the same data, and each counts
 with its best time. They must give the same bits.
 
+`--fast-math` builds every version with `-ffast-math`, and gives `opt` the permission to reassociate.
+The results need then only be close. `--peer COMMAND` adds a compiler, such as gcc 16, to the peers.
 `--against FOLDER` also times the files that another version of `opt` wrote there, each under its
 source's name.
 """
@@ -38,6 +40,10 @@ SMALL = (4, 6, 8, 12, 16, 24, 32, 64, 128)
 GUARD = 5e-9
 LEAST = 0.9
 PEERS = ("gcc", "clang")
+FAST = ["-ffast-math", "-ffp-contract=fast"]
+# Under those flags, this share of the cells must agree to this share of the largest one. A rounding
+# that turns a comparison changes a few cells by much more.
+AGREEING, CLOSE = 0.99, 1e-3
 # Every kernel takes its sizes and then its arrays. Denormal numbers would slow some versions only.
 DRIVER = """#include <xmmintrin.h>
 void repeat(long times, long *a, void (*kernel)()) {
@@ -67,14 +73,18 @@ class Kernel:
 
 def library(folder: Path, name: str, code: bytes, command: list[str]) -> ctypes.CDLL:
     (folder / f"{name}.c").write_bytes(code)
-    subprocess.run(
-        [*command, *FLAGS, f"{name}.c", "-o", f"{name}.so", "-lm"], cwd=folder, check=True
-    )
+    words = [command[0], *FLAGS, *command[1:], f"{name}.c", "-o", f"{name}.so", "-lm"]
+    subprocess.run(words, cwd=folder, check=True)
     return ctypes.CDLL(str(folder / f"{name}.so"))
 
 
+def are_close(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    bound = CLOSE * np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
+    return np.isclose(ours, theirs, 0, bound, equal_nan=True).mean() >= AGREEING
+
+
 def race(
-    kernel: Kernel, sizes: dict[str, int], versions: dict, repeat, rounds: int
+    kernel: Kernel, sizes: dict[str, int], versions: dict, repeat, rounds: int, same=np.array_equal
 ) -> dict[str, float]:
     """The seconds that one call of each version takes."""
     start = kernel.data(sizes)
@@ -93,8 +103,8 @@ def race(
     for name in versions:
         best[name] = run(name, 1)
         own = expected.setdefault("clang" in name, [array.copy() for array in arrays])
-        if name.startswith("opt") and not all(map(np.array_equal, arrays, own)):
-            raise SystemExit(f"{kernel.path.stem}: {name} gives other bits at {sizes}")
+        if name.startswith("opt") and not all(map(same, arrays, own)):
+            raise SystemExit(f"{kernel.path.stem}: {name} gives another result at {sizes}")
     times = int(5e-4 / run("gcc", 1 + int(1e-4 / best["gcc"]))) + 1
     # What ran just before leaves its mark on the caches and the clock, so the order changes.
     for turn in range(rounds):
@@ -123,9 +133,11 @@ def when_small(kernel: Kernel, versions: dict, repeat, rounds: int) -> dict:
 
 def measure(kernel: Kernel, folder: Path, repeat, given: argparse.Namespace) -> dict:
     name, start, parallel = kernel.path.stem, time.process_time(), given.parallel
-    result = polyloop.read(kernel.path).optimize()
+    flags = FAST if given.fast_math else []
+    result = polyloop.read(kernel.path, flags, reassociate=given.fast_math).optimize()
     row = {"kernel": name, "family": kernel.family, "opt, s": time.process_time() - start}
-    builds = {peer: (kernel.path.read_bytes(), command) for peer, command in COMPILERS.items()}
+    peers = COMPILERS | {Path(command).name: [command] for command in given.peer}
+    builds = {peer: (kernel.path.read_bytes(), command) for peer, command in peers.items()}
     if result.changed:
         builds |= {f"opt {peer}": (result.code, COMPILERS[peer]) for peer in PEERS}
     if given.against:
@@ -135,18 +147,21 @@ def measure(kernel: Kernel, folder: Path, repeat, given: argparse.Namespace) -> 
         threaded = polyloop.read(kernel.path).optimize(parallel=True).code
         builds["opt threads"] = threaded, ["gcc", "-fopenmp"]
     versions = {
-        label: getattr(library(folder, f"{name} {label}", *build), name)
-        for label, build in builds.items()
+        label: getattr(library(folder, f"{name} {label}", code, [*command, *flags]), name)
+        for label, (code, command) in builds.items()
     }
-    took = race(kernel, kernel.sizes, versions, repeat, given.rounds)
+    same = are_close if given.fast_math else np.array_equal
+    took = race(kernel, kernel.sizes, versions, repeat, given.rounds, same)
     ours = {peer: took.get(f"opt {peer}", took[peer]) for peer in PEERS}
     row |= {f"over {peer}": took[peer] / ours[peer] for peer in PEERS}
-    best = min(took[peer] for peer in COMPILERS)
+    best = min(took[peer] for peer in peers)
     row["over the best"] = best / min(ours.values()) if result.changed else 1.0
+    row["best peer"] = min(peers, key=took.get)
     if given.against:
         row |= {f"over the other, {peer}": took[f"other {peer}"] / ours[peer] for peer in PEERS}
     plain = {label: v for label, v in versions.items() if label.removeprefix("opt ") in PEERS}
-    row |= when_small(kernel, plain, repeat, given.rounds)
+    if not given.fast_math:
+        row |= when_small(kernel, plain, repeat, given.rounds)
     if parallel:
         row["two threads"] = took.get("opt gcc", took["gcc"]) / took["opt threads"]
     print(*(f"{v:.2f}" if isinstance(v, float) else v for v in row.values()), file=sys.stderr)
@@ -170,11 +185,13 @@ def report(split: str, rows: list[dict]) -> None:
         print(
             f"{key.capitalize()}: geometric mean {geometric_mean(own):.3f}, least {min(own):.2f}."
         )
-    below = [
-        sum(row[key] < LEAST for row in rows) for key in ("least when small", "with no allowance")
-    ]
-    allowance = f"{GUARD * 1e9:.0f} ns added to both times"
-    print(f"Under {LEAST} when small: {below[0]} with {allowance}, and {below[1]} without.")
+    losing = sum(min(row[f"over {peer}"] for peer in PEERS) < LEAST for row in rows)
+    print(f"Under {LEAST} of the source's speed with gcc or with clang: {losing}.")
+    if "at" in rows[0]:
+        keys = "least when small", "with no allowance"
+        below = [sum(row[key] < LEAST for row in rows) for key in keys]
+        allowance = f"{GUARD * 1e9:.0f} ns added to both times"
+        print(f"Under {LEAST} when small: {below[0]} with {allowance}, and {below[1]} without.")
     print(f"`opt` takes {median(seconds):.1f} s for the median, at most {max(seconds):.1f} s.\n")
 
 
@@ -184,6 +201,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--parallel", action="store_true", help="also time two threads, under gcc")
     parser.add_argument("--against", type=Path, metavar="FOLDER")
+    parser.add_argument("--fast-math", action="store_true")
+    parser.add_argument("--peer", action="append", default=[], metavar="COMMAND")
     given = parser.parse_args()
     table = tomllib.loads((FOLDER / "kernels.toml").read_text())
     print("# Functions in their natural order\n")
