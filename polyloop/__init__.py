@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from polyloop.errors import PolyloopError as PolyloopError
     from polyloop.errors import Refused as Refused
     from polyloop.errors import Unknown as Unknown
+    from polyloop.launcher.report import build_report as build_report
+    from polyloop.launcher.report import cc as cc
     from polyloop.locality.machine import Cache as Cache
     from polyloop.locality.machine import Machine as Machine
     from polyloop.tree.code import Linear as Linear
@@ -54,6 +56,7 @@ _HOMES = {
     "cost.pair": "Pair",
     "cost.scheduled": "Scheduled",
     "errors": "Differs InputError PolyloopError Refused Unknown",
+    "launcher.report": "build_report cc",
     "locality.machine": "Cache Machine",
     "tree.code": "Linear Operation",
 }

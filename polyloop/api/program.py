@@ -145,16 +145,22 @@ class Program:
         parallel: bool = False,
         strategy: str | Callable[..., Nest] | None = None,
         limits: Limits = None,
+        profile: str | os.PathLike[str] | None = None,
     ) -> Optimized:
-        """Run a pipeline on every nest, as `polyloop opt` does."""
+        """Run a pipeline on every nest, as `polyloop opt` does.
+
+        A `profile`, a file or a folder of gcov's, tells the sizes and which nests are cold.
+        """
         from polyloop.passes.text import parse
         from polyloop.rewriting.builds import rewritten_for_all
         from polyloop.search.steps import default_pipeline
 
         setting = inputs.setting(model, options, machine, sizes, parallel, limits, strategy)
         steps = default_pipeline(setting) if passes is None else parse(passes)
-        code, nests = rewritten_for_all(self._unit, function, steps, setting, face_of)
-        return Optimized(code, tuple(map(Nest, nests)), self, function)
+        unit = self._unit if profile is None else self._unit.profiled(os.fspath(profile))
+        code, nests = rewritten_for_all(unit, function, steps, setting, face_of)
+        hottest = sorted(nests, key=lambda nest: -(unit.focus.share(nest) or 0.0))
+        return Optimized(code, tuple(map(Nest, hottest)), Program(unit), function)
 
     def tune(
         self,
@@ -305,6 +311,17 @@ class Optimized:
     @property
     def changed(self) -> bool:
         return self.code != self._before._tree.source
+
+    @property
+    def shares(self) -> tuple[float | None, ...]:
+        """Each nest's share of the profile's work, by which the nests are ordered."""
+        return tuple(self._before._unit.focus.share(nest._placed) for nest in self.nests)
+
+    @property
+    def notes(self) -> list[str]:
+        """What is to be said of the whole file, as that the profile does not fit it."""
+        counts = self._before._unit.focus.counts
+        return [counts.doubt] if counts and counts.doubt else []
 
     @property
     def recipe(self) -> str:

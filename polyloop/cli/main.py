@@ -24,6 +24,8 @@ COMMANDS = [
     "rank",
     "misses",
     "opt",
+    "cc",
+    "report",
     "tune",
     "verify",
     "prove",

@@ -15,6 +15,7 @@ from polyloop.api.files import write_atomically
 from polyloop.api.patch import patch_root
 from polyloop.api.program import Program
 from polyloop.cli import batch
+from polyloop.cli.accounts import accounts
 from polyloop.cli.options import (
     PATH,
     Costing,
@@ -25,8 +26,7 @@ from polyloop.cli.options import (
     reading_options,
     strategy_option,
 )
-from polyloop.cli.output import Record, rewritten_record, warn_of_unused_sizes
-from polyloop.cli.remarks import in_brief, in_full
+from polyloop.cli.output import Record, warn_of_unused_sizes
 from polyloop.cost.search_limits import SearchLimits, search_limits
 from polyloop.errors import InputError
 from polyloop.languages.known import is_compiled, language_of
@@ -52,6 +52,7 @@ class Job:
     verify: bool
     compiler: str | None
     strategy: str | None
+    profile: Path | None
     costing: Costing
 
     def __call__(self, program: Program) -> batch.Report:
@@ -65,7 +66,10 @@ class Job:
             parallel=self.parallel,
             strategy=self.strategy,
             limits=self.limits,
+            profile=self.profile,
         )
+        for note in result.notes if result.nests else ():
+            click.echo(f"{program.path}: warning: {note}", err=True)
         verdict = None
         if self.verify and result.changed:
             # In a folder, the progress that is shown is that of the files.
@@ -73,7 +77,8 @@ class Job:
         checked: Record = {"verified": None, "proved": None} if self.verify else {}
         if verdict is not None:
             checked = {"verified": verdict.tests.outcome, "proved": bool(verdict.proof)}
-        records = [rewritten_record(nest) | checked for nest in result.nests]
+        told = accounts(result, self.passes, self.verbose)
+        records = [record | checked for record, _ in told]
         if verdict is not None and not verdict:
             error = f"{program.path}: nothing is written, since the verdict is {verdict}"
             unwritten = [record | {"changed": False} for record in records]
@@ -98,10 +103,8 @@ class Job:
                 write_atomically(output, code)
         elif output:
             result.write(output, parents=bool(self.root))
-        is_searched = self.passes is None
-        each = (in_full(n) if self.verbose else in_brief(n, is_searched) for n in result.nests)
         # The loops of one macro would all say the same.
-        remarks = list(dict.fromkeys(each))
+        remarks = list(dict.fromkeys(text for _, text in told))
         for region in program.irreducible_regions(self.function) if program.has_graphs else ():
             remarks.append(f"{program.path}:{region.line}: {region}")
         remarks += [f"{program.path}: {verdict}"] if verdict else []
@@ -144,6 +147,9 @@ def _how_to_build(builder: Sequence[str], source: Path, output: Path | None) -> 
 @click.option("--verbose", is_flag=True, help="Give every remark, with its name and its costs.")
 @click.option("--verify", is_flag=True, help="Write nothing that is neither tested nor proved.")
 @click.option("--compiler", metavar="COMMAND", help="For --verify [default: as `verify`].")
+@click.option(
+    "--profile", type=PATH, metavar="PATH", help="gcov's counts of a real run: a file or a folder."
+)
 @strategy_option
 @limit_option
 @costing_options

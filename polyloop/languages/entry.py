@@ -13,12 +13,14 @@ class Entry:
     """`command` runs in `folder`, and is empty for a file that no compilation database lists.
 
     `flags` are those of the command that bear on what the text says, with paths that hold anywhere.
+    If it `is_final`, the output is built by this very command, and no flag is left to be chosen.
     """
 
     file: Path
     folder: Path = Path()
     command: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    is_final: bool = False
 
     @property
     def name(self) -> str:

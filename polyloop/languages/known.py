@@ -13,7 +13,7 @@ from polyloop.languages.suffixes import CXX, FORTRAN, HEADERS, IR, MLIR, OTHERS,
 from polyloop.tree.program import Program
 
 
-def _named(name: str) -> Language:
+def language_named(name: str) -> Language:
     language: Language = import_module(f"polyloop.languages.{name}.language").LANGUAGE
     return language
 
@@ -28,10 +28,10 @@ def language_for(path: Path) -> Language:
     if path.suffix not in SOURCES and (usual := path.suffix.lower()) in SOURCES:
         raise InputError(f"{path}: the suffix {path.suffix} is not known; rename it to {usual}")
     if path.suffix in MLIR:
-        return _named("mlir")
+        return language_named("mlir")
     if is_compiled(path):
-        return _named("compiled")
-    return _named("llvm" if path.suffix in IR else "c")
+        return language_named("compiled")
+    return language_named("llvm" if path.suffix in IR else "c")
 
 
 def is_compiled(path: Path) -> bool:
@@ -40,7 +40,7 @@ def is_compiled(path: Path) -> bool:
 
 
 def language_of(program: Program) -> Language:
-    return _named(program.language)
+    return language_named(program.language)
 
 
 def builder_of(program: Program) -> Builder:

@@ -61,6 +61,10 @@ class Language(Protocol):
     def spliced(self, program: Program, replacements: Replacements) -> bytes:
         """The new file, which has been read back. Raises `Misprinted` for a nest that failed."""
 
+    def with_source_lines(self, program: Program, code: bytes) -> bytes:
+        """The new file, such that a compiler numbers the user's lines as it did before."""
+        return code
+
     def unmarked(self, source: bytes) -> bytes:
         """Without the marks by which generated code is known."""
 

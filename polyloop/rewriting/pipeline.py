@@ -45,11 +45,13 @@ def rewritten(
     nests = (unit.joined() if joins else unit).nests(function)
     is_default = Step("optimize") in steps[:1] and not setting.strategy and setting.model.is_cost
     if joins or unit.is_joined or not (is_default or any(s.name == "join" for s in steps)):
-        return _each(unit.program, nests, steps, setting, faces, {})
+        return _each(unit, nests, steps, setting, faces, {})
     searched: Searched = {}
 
     def gains_by_fusion(run: Placed) -> bool:
-        found = plans(run.model, replace(setting, face=faces(run)), only_fused=True)
+        if unit.focus.passed_over(run):
+            return False
+        found = plans(run.model, _setting_for(run, unit, setting, faces), only_fused=True)
         with suppress(Refused), working_on(run.location):
             best = next(found, None)
             if best and best.changed and is_plain(setting):
@@ -59,27 +61,35 @@ def rewritten(
 
     is_wanted = gains_by_fusion if is_default else partial(is_named, steps)
     runs = with_joined(nests, unit.joined(), is_wanted)
-    code, results = _each(unit.program, runs, steps, setting, faces, searched)
+    code, results = _each(unit, runs, steps, setting, faces, searched)
     return code, tuple(one_by_one(results, nests))
 
 
+def _setting_for(nest: Placed, unit: Unit, setting: Setting, faces: Faces) -> Setting:
+    return replace(setting, face=faces(nest), sizes=unit.focus.sizes(nest, setting.sizes))
+
+
 def _each(
-    program: Program,
+    unit: Unit,
     sources: Sequence[Placed],
     steps: Sequence[Step],
     setting: Setting,
     faces: Faces,
     searched: Searched,
 ) -> Rewritten:
+    program = unit.program
     steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step) or step.at]
+    names_loops = bool(unused)
     known = {name for nest in sources for name in nest.loops}
     parts, replacements = [], dict[Loop | Scop, Block]()
     for source in sources:
         own = source.for_parts(steps)
         for nest in source.parts:
-            if nest.inner:
-                given, found = replace(setting, face=faces(nest)), searched.get(nest.inner)
+            if nest.inner and not names_loops and (remark := unit.focus.passed_over(nest)):
+                nest = replace(nest, inner=replace(nest.inner, remarks=(remark,)))
+            elif nest.inner:
+                given, found = _setting_for(nest, unit, setting, faces), searched.get(nest.inner)
                 nest, block, used = _run(nest, own, given, known, found)
                 replacements |= {nest.source.region: block} if nest.changed else {}
                 done = [step for step, mine in zip(steps, own, strict=True) if mine in used]

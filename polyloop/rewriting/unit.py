@@ -10,6 +10,7 @@ from polyloop.errors import InputError
 from polyloop.languages.known import language_of, read_program, reread
 from polyloop.lift.find import find_nests
 from polyloop.lift.surroundings import Surroundings
+from polyloop.rewriting.focus import Focus
 from polyloop.rewriting.linking import Linked
 from polyloop.rewriting.location import Location
 from polyloop.rewriting.placed import Placed
@@ -27,6 +28,7 @@ class Unit:
     is_joined: bool = False
     builds: tuple[tuple[str, Unit], ...] = ()
     """The other ways in which the file is built, each with what sets it apart."""
+    focus: Focus = Focus()  # noqa: RUF009 (it is frozen)
     _nests: dict[str, list[Placed]] = field(default_factory=dict, init=False)
 
     def nests(self, function: str | None = None) -> list[Placed]:
@@ -37,7 +39,8 @@ class Unit:
                 f"{self.program.path}:1:1: no function is named {function}\n"
                 f"  help: the file defines {defined}"
             )
-        return [nest for found in chosen for nest in self._nests_of(found)]
+        wanted = filter(self.focus.has_interest_in, chosen)
+        return [nest for found in wanted for nest in self._nests_of(found)]
 
     def _nests_of(self, function: Function) -> list[Placed]:
         if function.name not in self._nests:
@@ -49,6 +52,9 @@ class Unit:
             at = partial(Location, self.program, around, self.is_joined, self.linked)
             self._nests[function.name] = [placed(at(f.region), f) for f in find_nests(around)]
         return self._nests[function.name]
+
+    def profiled(self, profile: str) -> Unit:
+        return replace(self, focus=self.focus.profiled(self.program, profile))
 
     def joined(self) -> Unit:
         return replace(self, program=language_of(self.program).joined(self.program), is_joined=True)

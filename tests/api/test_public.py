@@ -18,7 +18,7 @@ PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", 
 def test_the_public_names():
     assert " ".join(polyloop.__all__) == (
         "Cache Differs Illegal InputError Linear LoopBody Machine Nest Operation Order Pair "
-        "PolyloopError Program Refused Scheduled Unknown audit audit_passes chain compare_builds "
+        "PolyloopError Program Refused Scheduled Unknown audit audit_passes build_report cc chain compare_builds "
         "converge converge_passes find_cycle find_endless find_faults find_unsound from_isl "
         "generate installed_models read"
     )

@@ -12,6 +12,7 @@ from polyloop.languages.builder import Builder, Driven, Preprocess
 from polyloop.languages.c.check.file import read_back
 from polyloop.languages.c.emit.splice import excerpt, splice
 from polyloop.languages.c.join import with_neighbours_joined
+from polyloop.languages.c.lines import with_source_lines
 from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.c.read.reader import read_c
 from polyloop.languages.c.read.text import Text
@@ -105,6 +106,9 @@ class _C(Language):
         source, pieces = splice(program, replacements)
         read_back(program, source, pieces)
         return source
+
+    def with_source_lines(self, program: Program, code: bytes) -> bytes:
+        return with_source_lines(program, code)
 
     def unmarked(self, source: bytes) -> bytes:
         for mark in (BEGIN_MARK, END_MARK):

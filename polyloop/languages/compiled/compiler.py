@@ -117,7 +117,7 @@ class FrontEnd:
                 named = tuple(shlex.split(os.environ.get(self.variable, "")))
                 return Job(self, entry, Compiler(named) if named else None, (), tuple(given))
             program, own = split_command(entry.command)
-            flags = passed_on(own, entry.folder)
+            flags = passed_on(own, entry.folder, entry.is_final)
         except (InputError, ValueError) as error:
             raise InputError(f"{entry.file}: {error}") from None
         program = os.path.abspath(entry.folder / program) if "/" in program else program
@@ -171,7 +171,7 @@ class Job:
 
     def unpinned(self, ir: bytes, language: str) -> bytes:
         """Without the processor that the front end assumes, if the flags name none."""
-        if has(self.flags, "-m(arch|cpu)="):
+        if self.entry.is_final or has(self.flags, "-m(arch|cpu)="):
             return ir
         target = [f"--target={flag[1]}" for flag in self.flags if flag[0] == "-target"]
         # In Fortran only a flag can ask for more than the front end assumes.

@@ -42,6 +42,9 @@ _NO_MATTER = re.compile(
     """,
     re.VERBOSE,
 )
+_OF_THE_OBJECT = re.compile(
+    r"-(gdwarf.*|gz.*|fdebug-prefix-map=.*|f(no-)?(unroll-loops|inline(-functions)?|tree-\w*-?vectorize))"
+)
 _INPUTS = {*SOURCES, *HEADERS, ".o", ".a", ".so"}
 # These have done their work once there is IR.
 _FOR_THE_TEXT = re.compile(
@@ -51,12 +54,15 @@ _FOR_THE_TEXT = re.compile(
 )
 
 
-def passed_on(words: Iterable[str], folder: Path) -> list[Flag]:
-    """Of the words of a command that runs in `folder`, without the compiler and its inputs."""
+def passed_on(words: Iterable[str], folder: Path, is_final: bool = False) -> list[Flag]:
+    """Of the words of a command that runs in `folder`, without the compiler and its inputs.
+
+    If it `is_final`, the IR is to give the same object as the command, but for the new code.
+    """
     return [
         flag
         for flag in _with_headers(list(_flags(_unwrapped(expanded(words, folder)))), folder)
-        if not _NO_MATTER.fullmatch(flag[0])
+        if not _NO_MATTER.fullmatch(flag[0]) or (is_final and _OF_THE_OBJECT.fullmatch(flag[0]))
         if flag[0].startswith("-") or Path(flag[0]).suffix not in _INPUTS
     ]
 

@@ -1,0 +1,218 @@
+"""One command of a build.
+
+Each source is first compiled as it is, which gives the build its messages, its exit status and its
+other files. Only then is the object replaced by a faster one, if there is one.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from polyloop.errors import InputError, PolyloopError, described
+from polyloop.launcher import cache, records, screen
+from polyloop.launcher.command import Command, Step, parse
+from polyloop.launcher.fingerprint import fingerprint, profile_in
+from polyloop.launcher.preprocessed import Preprocessed, preprocess
+from polyloop.launcher.records import Record, outcome
+from polyloop.launcher.running import Done, become, die, restore_locale, run, scratch_folder, show
+from polyloop.profiles import COLD, counts_for
+
+if TYPE_CHECKING:
+    from polyloop.launcher.rewrite import Options
+
+VARIABLE = "POLYLOOP_FLAGS"
+STAND_IN = "--clang-for-gcc"
+EVERY_LOOP = ("--every-loop", "--function", "--passes")
+"""With one of these options, no screen chooses the loops."""
+
+ReadOptions = Callable[[Sequence[str]], "Options"]
+
+_NO_LOOP = "it has no promising loop"
+_OTHER_COMPILERS = ("__INTEL_COMPILER", "__NVCOMPILER", "__PGI", "__NVCC__", "__IBMC__")
+
+
+def launch(words: Sequence[str], read_options: ReadOptions) -> int:
+    """The exit status, unless this process becomes the compiler. `words` start with that."""
+    restore_locale()
+    done = None
+    try:
+        command = parse(words)
+        if command.makes_code and not _is_passed_on(command):
+            with scratch_folder() as scratch:
+                done = _built(command, words, scratch, read_options)
+    except Exception as error:
+        show(_failure(words[0], _cause(error)))
+    if done is None:
+        return become(words)
+    show(done)
+    return die(-done.status) if done.status < 0 else done.status
+
+
+def _is_passed_on(command: Command) -> bool:
+    """Whether it is clear without running anything that no source will change."""
+    reasons = [command.obstacle or _hopeless(command, s.name, s.language) for s in command.sources]
+    for source, reason in zip(command.sources, reasons, strict=True) if all(reasons) else ():
+        with suppress(OSError):
+            records.save(source.name, _target(command, source.name), outcome("skipped", reason))
+    return all(reasons)
+
+
+def _hopeless(command: Command, source: str, language: str | None) -> str | None:
+    name = os.path.basename(command.compiler)
+    if name.startswith("nvcc") or (language == "Fortran" and "gfortran" in name):
+        return _foreign(name, language)
+    return None if screen.may_have_loops(cache.contents(source), language) else _NO_LOOP
+
+
+def _foreign(compiler: str, language: str | None) -> str:
+    if language == "Fortran":
+        return f"only flang can build the new code of Fortran, and {compiler} is not flang"
+    return f"{compiler} is neither gcc nor clang"
+
+
+def _target(command: Command, source: str) -> str:
+    usual = "a.out" if command.links else f"{os.path.splitext(os.path.basename(source))[0]}.o"
+    return command.output or usual
+
+
+def _built(
+    command: Command, words: Sequence[str], scratch: str, read_options: ReadOptions
+) -> Done | None:
+    """None if the command is to run as it was given, as one that fails does, to say why."""
+    results, objects, options = [], [], shlex.split(os.environ.get(VARIABLE, ""))
+    for number, source in enumerate(command.sources):
+        os.mkdir(folder := os.path.join(scratch, str(number)))
+        stem = os.path.splitext(os.path.basename(source.name))[0]
+        step = command.step(source, os.path.join(folder, f"{stem}.o"))
+        job = _Job(_in_colour(step), folder, options, read_options)
+        done = job.compiled(_target(command, source.name))
+        if done is None or done.status:
+            is_whole = not command.links and not command.sources[1:]
+            return done if done and (is_whole or done.status < 0) else None
+        results.append(done)
+        objects.append(step.output)
+    if command.links:
+        # The driver says here which arguments it has no use for, which no single step can tell.
+        driver = run([*words, "-###"])
+        if re.search(rb"(?m)^\S+: \S*(warning|error): ", driver.messages) and driver.status:
+            return None
+        remarks = re.findall(rb"(?m)^\S*[cf]lang\S*: warning: .*\n", driver.messages)
+        quiet = ["-Qunused-arguments"] if re.search(b"[cf]lang version", driver.messages) else []
+        if (linked := run([*command.linking(objects), *quiet])).status:
+            return None
+        results = [Done(0, b"", b"".join(remarks)), *results, linked]
+    return Done(0, b"".join(r.output for r in results), b"".join(r.messages for r in results))
+
+
+def _in_colour(step: Step) -> Step:
+    """The compiler writes to a pipe, and cannot see that its messages go to a terminal."""
+    if not os.isatty(2) or os.environ.get("TERM", "dumb") == "dumb" or os.environ.get("NO_COLOR"):
+        return step
+    if step.source.language == "Fortran" or os.environ.get("GCC_COLORS") == "":
+        return step
+    parts = (("-fdiagnostics-color=always",), *step.command.parts)
+    return step._replace(command=step.command._replace(parts=parts))
+
+
+class _Job:
+    def __init__(
+        self, step: Step, scratch: str, options: Sequence[str], read_options: ReadOptions
+    ) -> None:
+        self._step, self._scratch, self._options = step, scratch, options
+        self._read_options, self._name = read_options, step.source.name
+        self._files = [step.output, *([step.dependencies] if step.dependencies else [])]
+
+    def compiled(self, target: str) -> Done | None:
+        """None if the source has an error. `target` is the file of the whole command."""
+        step = self._step
+        if (text := preprocess(step)) is None:
+            return None
+        # This writes the files of its modules, which the cache does not hold.
+        has_modules = step.source.language == "Fortran" and b"module" in text.text.lower()
+        if has_modules and run([*step.start, "-fsyntax-only", *step.on(self._name)]).status:
+            return None
+        key = fingerprint(step, text, self._options)
+        if stored := key and cache.load("objects", key):
+            done, record = Done(0, *stored[:2]), json.loads(stored[2])
+            for path, content in zip(self._files, stored[3:], strict=True):
+                cache.replace_file(path, content)
+        else:
+            if (done := run(step.words)).status:
+                return done
+            record, is_lasting = self._improved(text)
+            # A file that was edited meanwhile would leave its new code under the old key.
+            key = key if is_lasting and key == fingerprint(step, text, self._options) else None
+        try:
+            if key and not stored:
+                parts = [done.output, done.messages, json.dumps(record).encode()]
+                cache.store("objects", key, [*parts, *map(cache.contents, self._files)])
+            records.save(self._name, target, record, bool(stored))
+        except OSError as error:
+            line = f"polyloop: cannot keep results in {cache.folder()}: {error.strerror}\n"
+            return done._replace(messages=done.messages + os.fsencode(line))
+        if record["outcome"] == "failed":
+            line = os.fsdecode(_failure(self._name, record["reason"]).messages)
+            return done._replace(messages=done.messages + os.fsencode(line))
+        return done
+
+    def _improved(self, text: Preprocessed) -> tuple[Record, bool]:
+        """What became of the object, and whether another attempt would end the same."""
+        language = "C++" if text.defines("__cplusplus") else str(self._step.source.language)
+        try:
+            if reason := self._obstacle(text, language):
+                return outcome("skipped", reason), True
+            profile = profile_in(self._options)
+            counts = profile and counts_for(profile, self._name, cache.contents(self._name))
+            if counts and not counts.doubt and counts.share(counts.runs) < COLD:
+                return outcome("skipped", f"it has under {COLD:.1%} of the profile's work"), True
+            lines = None if counts and not counts.doubt else self._promising(text, language)
+            if lines is not None and not lines:
+                return outcome("skipped", _NO_LOOP), True
+            from polyloop.launcher.rewrite import improved
+
+            options = self._read_options(self._options)
+            return improved(self._step, text, language, lines, options, self._scratch), True
+        except Exception as error:
+            return outcome("failed", _cause(error)), isinstance(error, InputError)
+
+    def _promising(self, text: Preprocessed, language: str) -> frozenset[int] | None:
+        """The lines of the loops to search, or None for all."""
+        source = cache.contents(self._name)
+        if any(option.partition("=")[0] in EVERY_LOOP for option in self._options):
+            return None
+        if language == "Fortran":
+            return screen.promising_in_fortran(source)
+        lines = screen.promising(text, language)
+        return None if lines and re.search(rb"(?m)^\s*#\s*(line\b|\d)", source) else lines
+
+    def _obstacle(self, text: Preprocessed, language: str) -> str | None:
+        compiler = self._step.command.compiler
+        if language == "Fortran":
+            is_flang = "flang-" in compiler or b"flang" in run([compiler, "--version"]).output
+            return None if is_flang else _foreign(compiler, language)
+        is_clang = text.defines("__clang__")
+        if any(map(text.defines, _OTHER_COMPILERS)) or not (is_clang or text.defines("__GNUC__")):
+            return _foreign(compiler, language)
+        if language == "C++" and not is_clang and STAND_IN not in self._options:
+            return (
+                f"only clang can build the new code of C++, and {compiler} is not clang\n"
+                f"  help: build with clang++, or put {STAND_IN} in ${VARIABLE}"
+            )
+        return None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, PolyloopError | OSError | ValueError | MemoryError):
+        return str(error) or type(error).__name__
+    return described(error)
+
+
+def _failure(subject: str, cause: str) -> Done:
+    line = " ".join(part.strip() for part in cause.splitlines()[:2] if "help:" not in part)
+    return Done(0, b"", os.fsencode(f"polyloop: {subject} is compiled as it is: {line}\n"))
