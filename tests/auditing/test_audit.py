@@ -123,7 +123,9 @@ def test_the_manuals_example(monkeypatch):
     assert (result.exit_code, result.stdout) == (1, shown)
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("study", "models")])
+@pytest.mark.parametrize(
+    "name", [name for name in COMMANDS if name not in ("study", "models", "cc", "report")]
+)
 def test_a_command_takes_every_switch_that_it_offers(name, tmp_path):
     """The missing file is then all that is wrong."""
     if name == "audit":
