@@ -12,6 +12,7 @@ from polyloop.tree.program import Program
 from polyloop.tree.stmt import Assign, Block, Scop, Stmt
 
 _SETTING = re.compile(r"(\w+)\s*=\s*-?\d[\w.]*;")
+_DEFINING = re.compile(rb"\b(define|undef)\b")
 
 
 def with_neighbours_joined(program: Program) -> Program:
@@ -29,6 +30,8 @@ def with_neighbours_joined(program: Program) -> Program:
     def region_of(run: Block) -> Scop | None:
         start, end = run[0].origin.start, run[-1].origin.end
         is_plain = all(map(_is_setting, run[1:-1])) and all(is_next(*two) for two in pairwise(run))
+        # The pins of the last loop are tested before the first.
+        is_plain &= not _DEFINING.search(program.source, start, run[-1].origin.start)
         is_free = is_plain and not any(start <= at < end for at in governed)
         return as_region(run, end) if is_free else None
 

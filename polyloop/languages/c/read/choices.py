@@ -32,8 +32,12 @@ def choosing(declaration: Cursor, use: int, macros: Macros) -> list[str]:
             if opening.start <= place[1] < end and not is_shared:
                 found[:0] = _needed(declaration, text, opening)
         place = None if is_main else macros.parsed.includers.get(place[0])
-    # A macro that a test calls may be undefined where an earlier test fails.
-    return [test for test in found if not _CALL.search(test)]
+    return list(filter(is_always_valid, found))
+
+
+def is_always_valid(test: str) -> bool:
+    """A macro that a test calls may be undefined where an earlier test fails."""
+    return not _CALL.search(test)
 
 
 def choosing_operators(macro: str, use: int, macros: Macros) -> Iterator[str]:
@@ -48,8 +52,8 @@ def choosing_operators(macro: str, use: int, macros: Macros) -> Iterator[str]:
 def _needed(declaration: Cursor, text: Text, taken: Directive) -> list[str]:
     """None if each branch has the name, and pins can tell the difference or compilers make it."""
     branches = text.alternatives(taken)
-    tests = [f"!{_test(opening)}" for opening, _ in branches if opening.start < taken.start]
-    tests += [] if taken.name == "else" else [_test(taken)]
+    tests = [f"!{test_of(opening)}" for opening, _ in branches if opening.start < taken.start]
+    tests += [] if taken.name == "else" else [test_of(taken)]
     is_everywhere = branches[-1][0].name == "else" and all(
         declaration.name in text.words(opening.start, end) for opening, end in branches
     )
@@ -64,7 +68,7 @@ def has_form(declaration: Cursor) -> bool:
     return declaration.type_kind.endswith(("ARRAY", "POINTER"))
 
 
-def _test(opening: Directive) -> str:
+def test_of(opening: Directive) -> str:
     words = " ".join(opening.words[1:])
     if opening.name.endswith("def"):
         return f"{'!' if opening.name.endswith('ndef') else ''}defined({words})"

@@ -26,7 +26,7 @@ class Definition(NamedTuple):
         return "(" + ", ".join(f"_{k}" for k in range(len(self.parameters))) + ")"
 
 
-def _definition(words: Sequence[str], is_function_like: bool) -> Definition:
+def definition_of(words: Sequence[str], is_function_like: bool) -> Definition:
     """From the words after the macro's name."""
     if not is_function_like:
         return Definition(None, tuple(words))
@@ -55,7 +55,7 @@ class Definitions:
                     case ("define" | "undef" as kind, name, *rest) if not text.is_dead(start):
                         self.written[name].append((file, start))
                         if kind == "define":
-                            self._own[name].append(_definition(rest, is_function_like))
+                            self._own[name].append(definition_of(rest, is_function_like))
                         else:
                             self.undefined.add(name)
                     case ("pragma", "push_macro" | "pop_macro", "(", quoted, ")"):
@@ -67,7 +67,7 @@ class Definitions:
 
     def _all(self, name: str) -> list[Definition]:
         others = (node for node in self.active.get(name, []) if node.file not in self._texts)
-        found = (_definition(node.words[1:], node.is_function_like) for node in others)
+        found = (definition_of(node.words[1:], node.is_function_like) for node in others)
         return list(dict.fromkeys([*self._own.get(name, []), *found]))
 
     def _reach(self, name: str) -> frozenset[str]:

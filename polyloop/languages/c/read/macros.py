@@ -43,6 +43,8 @@ class Macros:
                 self._uses[node.file].append(node)
         for uses in self._uses.values():
             uses.sort(key=lambda use: use.start)
+        self.transient: set[str] = set()
+        """Those that a loop defines or undefines. New code stands before it, and names none."""
         self._named: dict[tuple[str | None, int], str | None] = {}
         self._branches = cache(self._find_branches)
         self._is_standard_file = cache(self._find_if_standard)
@@ -66,6 +68,7 @@ class Macros:
             return None  # It is only a part, as the 2 of `(n / 2)` is.
         for use in self.uses(node.file, at, at + 1):
             is_fixed = not self.is_positional([use.name])
+            is_fixed &= self.transient.isdisjoint(self.definitions.reached([use.name]))
             if use.referenced and is_fixed and self._is_operand(use.name, frozenset()):
                 local = any(target.kind != "ENUM_CONSTANT_DECL" for target in node.named)
                 if not local and isinstance(value := node.evaluate(), int | float):

@@ -17,11 +17,14 @@ from polyloop.languages.c.emit.macros import IS
 from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.choices import choosing, choosing_operators, has_form
 from polyloop.languages.c.read.declarations import Declarations
+from polyloop.languages.c.read.definitions import definition_of
+from polyloop.languages.c.read.directives import Directives
 from polyloop.languages.c.read.expansions import Call, expansions, holding
 from polyloop.languages.c.read.libclang import CType, Cursor, fields_of
 from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.syntax import VARIABLES, assigned_in, declared_in, first_place
 from polyloop.languages.c.read.text import (
+    Directive,
     is_identifier,
     past_group,
     split_at_commas,
@@ -46,7 +49,8 @@ class Pins:
     """Those of one loop. The expansions of the macro `calls` are still to be found.
 
     `words` are no macros. `unclear` has the names that cannot be tested where the loop starts.
-    `choices` are the tests of `#if` that chose what it names.
+    `choices` are the tests of `#if` that chose what it names. Each of its `own_tests`, or else
+    its negation, is one of them.
     """
 
     region: Origin
@@ -55,6 +59,7 @@ class Pins:
     tests: dict[str, None] = field(default_factory=dict)
     unclear: dict[str, None] = field(default_factory=dict)
     choices: dict[Call, None] = field(default_factory=dict)
+    own_tests: list[str] = field(default_factory=list)
 
 
 def pins_of(function: Cursor, body: Block, declarations: Declarations, calls: Calls) -> list[Pins]:
@@ -86,6 +91,11 @@ def _pinned(
         tests += [f"{IS}(({call.text}), {texts[call]})" for call in own.calls if call in texts]
         tests = [f"__extension__ {t}" if len(t) > _LONGEST_STRING else t for t in tests]
         pins += [Pin(own.region.start, own.region.end, test) for test in (*tests, *own.tests)]
+        start = own.region.start
+        if any(
+            Call(start, t) not in held and Call(start, f"!{t}") not in held for t in own.own_tests
+        ):
+            unwritable.append((start, "holds an `#if` whose test cannot be repeated"))
         for name in (*own.unclear, *(call.text for call in own.calls if call not in texts)):
             reason = f"relies on the name `{name}`, whose meaning may differ where the loop starts"
             unwritable.append((own.region.start, reason))
@@ -116,6 +126,12 @@ class _Pinning:
         self._callees: list[Cursor] = []
         for word in ("int", "long"):
             self._word(word, [])
+        directives = Directives(self._unit, region.start, region.end)
+        self._dropped = directives.dropped
+        self._pins.own_tests = [] if directives.why_unwritable else directives.tests
+        self._choose(own for test in self._pins.own_tests for own in (test, f"!{test}"))
+        for directive in directives.definitions:
+            self._definition(directive)
         self._text(self._function.file, region.start, region.end)
         for part in (p for p in self._parts if region.start <= p.start < region.end):
             self._part(part)
@@ -125,6 +141,23 @@ class _Pinning:
             for part in filter(_bears, callee.descendants()):
                 self._part(part)
         return self._pins
+
+    def _definition(self, directive: Directive) -> None:
+        """A macro that the loop defines is known by its text, and by the words in that."""
+        if self._is_dropped(self._function.file, directive.start):
+            return
+        parameters, body = definition_of(directive.words[2:], directive.is_function_like)
+        for at, word in enumerate(body):
+            is_free = is_identifier(word) and word not in (parameters or ())
+            if is_free and not self._macros.is_standard_name(word) and self._is_telling(word):
+                end = past_group(body, at + 1) if body[at + 1 : at + 2] == ("(",) else at + 1
+                self._word(word, list(body[at + 1 : end]))
+
+    def _is_dropped(self, file: str | None, offset: int) -> bool:
+        return file == self._function.file and any(offset in span for span in self._dropped)
+
+    def _is_telling(self, word: str) -> bool:
+        return word in self._macros.definitions.active or word not in KEYWORDS - TYPE_WORDS
 
     def _past_linkage(self, callee: Cursor) -> int:
         """Programs spell `inline` in another way for each compiler, to no effect on values."""
@@ -145,13 +178,15 @@ class _Pinning:
             offset, word = text.code[at].start, text.spelt[at]
             if not is_identifier(word) or macros.is_standard_name(word):
                 continue
+            if self._is_dropped(file, offset):
+                continue
             kind = None if by_value else macros.constant_type(file, offset)
             if self._owner and not self._means_the_same(word, file, offset):
                 if kind or any(macros.changeable(file, offset, offset + 1, -1)):
                     self._pins.unclear[word] = None
             elif kind:
                 self._constant(word, kind)
-            elif word in macros.definitions.active or word not in KEYWORDS - TYPE_WORDS:
+            elif self._is_telling(word):
                 self._word(word, text.spelt[at + 1 : text.past_call(at)])
 
     def _word(self, word: str, brackets: list[str]) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from polyloop.languages.c.read.declarations import Declarations
+from polyloop.languages.c.read.directives import Directives
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.openmp import ALONE, NotUnderstood
 from polyloop.languages.c.read.pragmas import SCOP
@@ -156,6 +157,7 @@ class Positions:
         if not (
             (is_conditional or list(lead) == [pragma])
             and not self._macros.is_positional(text.words(own.start, own.end))
+            and self._unit.pragmas.is_only_about_pragmas(origin.start, origin.end)
             and self._macros.definitions.names.isdisjoint(listed)
             and self.owns_text(innermost, len(innermost.children) - 1, innermost.children)
             and not within(text.directives, origin.start, body.start - own.lead)
@@ -181,14 +183,10 @@ class Positions:
             return None
         if setting := self._unit.scopes.over(start, start + 1):
             return setting
-        if not pragmas.is_only_about_pragmas(start, end):
-            names = [
-                d.name for d in within(self._text.directives, start, end) if d.name != "pragma"
-            ]
-            others = [name for name in names if not name.startswith(("if", "el", "endif"))]
-            reason = f"holds a `#{(others or names)[0]}`, which new code could not keep"
-            if others:
-                return reason
+        directives = Directives(self._unit, start, end)
+        if directives.obstacle:
+            return directives.obstacle
+        if reason := directives.why_unwritable:
             self.unwritable.append((start, reason))
         inside = pragmas.inside(self._unit.file, start, end)
         for shown in filter(None, map(pragmas.refusal, inside)):

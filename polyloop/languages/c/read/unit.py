@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +15,8 @@ from polyloop.languages.c.read.macros import Macros
 from polyloop.languages.c.read.nesting import check_nesting
 from polyloop.languages.c.read.pragmas import Pragmas
 from polyloop.languages.c.read.scopes import Scopes
-from polyloop.languages.c.read.text import Text
+from polyloop.languages.c.read.syntax import outermost_loops
+from polyloop.languages.c.read.text import Text, within
 
 _WIDTHS = {"__SIZEOF_POINTER__": "pointers", "__SIZEOF_LONG__": "a `long`"}
 
@@ -43,6 +44,15 @@ class Unit:
             and node.cursor.is_definition()
             and node.file == self.file
         ]
+        self.macros.transient.update(self._defined_in_loops())
+
+    def _defined_in_loops(self) -> Iterator[str]:
+        def defined(node: Cursor) -> list[str]:
+            inside = within(self.text.directives, node.start, self.macros.end(node))
+            return [name for d in inside if d.name in ("define", "undef") for name in d.words[1:2]]
+
+        for function in filter(defined, self.functions):
+            yield from (name for loop in outermost_loops(function) for name in defined(loop))
 
     def _predefined(self, name: str) -> str | None:
         return next((node.words[-1] for node in self.macros.definitions.active.get(name, [])), None)
