@@ -47,7 +47,14 @@ def converge(
     if GENERATED in (nest.reason or ""):
         site = nest._source
         program = unmarked(
-            Program(Unit(site.program, site.around.no_alias, site.around.reassociate))
+            Program(
+                Unit(
+                    site.program,
+                    site.around.no_alias,
+                    site.around.reassociate,
+                    touches=site.around.touches,
+                )
+            )
         )
         nest = program.nest(nest.function, nest.line)
     found = check(nest, setting)

@@ -19,6 +19,7 @@ from polyloop.api.results import natural_loop_table
 from polyloop.equivalence.results import Equivalence
 from polyloop.errors import Differs, InputError, Unknown
 from polyloop.languages.known import language_of, read_program
+from polyloop.lift.declared import declarations
 from polyloop.rewriting.linking import Linked
 from polyloop.rewriting.location import working_on
 from polyloop.rewriting.placed import parts_of, regrouped
@@ -62,6 +63,10 @@ class Program:
     @property
     def whole_program(self) -> bool:
         return self._unit.whole_program
+
+    @property
+    def touches(self) -> Mapping[str, Sequence[str]]:
+        return self._unit.touches
 
     @property
     def functions(self) -> list[str]:
@@ -409,12 +414,15 @@ def read(
     reassociate: bool = False,
     others: Sequence[str | os.PathLike[str]] = (),
     whole_program: bool = False,
+    touches: Sequence[str] | Mapping[str, Sequence[str]] = (),
 ) -> Program:
     """Read C, or LLVM IR (`.ll`, `.bc`). `flags` are a compiler's, such as `-I` and `-D`.
 
     `source` stands in for the file's contents. `no_alias` promises that arrays do not overlap,
     and `reassociate` allows floating-point reductions to be reordered. Calls into the `others`,
     C files with the same flags, are summarized; `whole_program` promises that those are linked.
+    `touches` names functions that touch nothing of a loop's but what their arguments point to, or
+    maps each to the global variables that it touches as well. It is trusted.
     """
     if isinstance(others, str | os.PathLike):
         raise InputError(f"give the other files as a list, such as {[str(others)]}")
@@ -423,4 +431,5 @@ def read(
     content = source.encode() if isinstance(source, str) else source
     linked = Linked([(Path(f), tuple(flags)) for f in others]) if others or whole_program else None
     program = read_program(Path(path), flags, content)
-    return Program(Unit(program, no_alias, reassociate, whole_program, linked))
+    declared = declarations(touches)
+    return Program(Unit(program, no_alias, reassociate, whole_program, linked, touches=declared))

@@ -15,6 +15,7 @@ from polyloop.cost.search_limits import search_limits
 from polyloop.errors import InputError
 from polyloop.launcher.launch import EVERY_LOOP, STAND_IN, VARIABLE, launch
 from polyloop.launcher.rewrite import Options
+from polyloop.lift.declared import declarations
 
 _SEARCH = (
     "function",
@@ -28,7 +29,7 @@ _SEARCH = (
     "limits",
     "profile",
 )
-_OTHERS = ("no_alias", "reassociate", "verify")
+_OTHERS = ("no_alias", "reassociate", "touches", "verify")
 
 
 def read_options(words: Sequence[str]) -> Options:
@@ -41,6 +42,7 @@ def read_options(words: Sequence[str]) -> Options:
     except click.ClickException as error:
         raise InputError(f"${VARIABLE}: {error.format_message()}") from None
     given["limits"] = search_limits(given["limits"])
+    given["touches"] = declarations(given["touches"])
 
     def described(result: Optimized) -> list[Record]:
         return [record | {"text": text} for record, text in accounts(result, given["passes"])]

@@ -16,6 +16,7 @@ from polyloop.errors import InputError
 from polyloop.languages.entry import Entry
 from polyloop.languages.known import language_for
 from polyloop.languages.suffixes import FORTRAN
+from polyloop.lift.declared import declarations
 from polyloop.rewriting.linking import Linked
 from polyloop.rewriting.unit import Unit
 
@@ -33,6 +34,7 @@ class Reading:
     whole_program: bool
     no_alias: bool = False
     reassociate: bool = False
+    touches: tuple[str, ...] = ()
     extra: tuple[str, ...] = ()
 
     @property
@@ -46,6 +48,7 @@ class Reading:
             whole_program=self.whole_program,
             no_alias=self.no_alias,
             reassociate=self.reassociate,
+            touches=self.touches,
         )
 
     def read_versions(self, file: Path, other: Path) -> tuple[Program, Program]:
@@ -59,7 +62,8 @@ class Reading:
     def read_entry(self, entry: Entry, others: Sequence[Entry], linked: Linked) -> Unit:
         """One of many files."""
         tree = language_for(entry.file).read_entry(entry, self.flags, others)
-        return Unit(tree, self.no_alias, self.reassociate, self.whole_program, linked)
+        permissions = self.no_alias, self.reassociate, self.whole_program
+        return Unit(tree, *permissions, linked, touches=declarations(self.touches))
 
 
 @dataclass(frozen=True)
@@ -149,6 +153,12 @@ _READING: list[Callable[[Command], Command]] = [
 _PERMISSIONS: list[Callable[[Command], Command]] = [
     click.option("--no-alias", is_flag=True, help="Promise that arrays do not overlap."),
     click.option("--reassociate", is_flag=True, help="Allow floating-point sums to be reordered."),
+    click.option(
+        "--touches",
+        multiple=True,
+        metavar="FUNCTION[=GLOBALS]",
+        help="Promise that it touches only what its arguments point to, and these variables.",
+    ),
 ]
 model_option = click.option(
     "--model",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,7 @@ class Options:
     described: Callable[[Optimized], list[Record]]
     no_alias: bool = False
     reassociate: bool = False
+    touches: Mapping[str, Sequence[str]] = field(default_factory=dict)
     verify: bool = False
 
 
@@ -131,7 +132,8 @@ class _Rewrite:
         entry = Entry(file, Path(), words, flags, is_final=True)
         tree = reader.read_entry(entry, (), ())
         reassociate = self.options.reassociate or step.command.reassociates
-        return Program(Unit(tree, self.options.no_alias, reassociate, focus=Focus(lines)))
+        unit = Unit(tree, self.options.no_alias, reassociate, touches=self.options.touches)
+        return Program(replace(unit, focus=Focus(lines)))
 
     def _search_path(self) -> list[str]:
         """Where the compiler finds headers that libclang would not, as a wrapper for MPI does."""

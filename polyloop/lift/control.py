@@ -10,7 +10,8 @@ from polyloop import limits
 from polyloop.lift.choices import Unmodelled
 from polyloop.lift.steps import with_common_steps
 from polyloop.lift.surroundings import Surroundings
-from polyloop.tree.expr import Binary, Call, Symbol, Unary, Var, converted, walk
+from polyloop.tree.editing import with_expressions
+from polyloop.tree.expr import Binary, Call, Expr, Symbol, Unary, Var, converted, rewrite, walk
 from polyloop.tree.fields import with_fields_apart
 from polyloop.tree.stmt import (
     Assign,
@@ -77,10 +78,20 @@ class Control:
         self._open.remove(label)
         self._positions[label] = self._tick()
 
+    def _declared(self, expr: Expr) -> Expr | None:
+        """In IR a call has no obstacle, and may touch everything. With one, its summary counts."""
+        if not (isinstance(expr, Call) and expr.name in self._around.touches):
+            return None
+        if expr.pure or expr.reads_only or expr.obstacle:
+            return None
+        return rewrite(replace(expr, obstacle=f"calls `{expr.name}`"), self._declared)
+
     def _statement(self, stmt: Stmt) -> Block:
+        if self._around.touches:
+            stmt = with_expressions(stmt, lambda expr: rewrite(expr, self._declared))
         for call in (part for expr in expressions(stmt) for part in walk(expr)):
             if isinstance(call, Call) and call.obstacle:
-                if not (summary := self._around.summary(call.name)):
+                if not (summary := self._around.effects(call.name)):
                     raise Unmodelled(call.obstacle, stmt.origin)
                 self.summaries[call.name] = summary
         match stmt:

@@ -141,7 +141,7 @@ class _Finder:
         # Code that is not modelled at all has the better reason.
         is_opaque = any(isinstance(stmt, Opaque) and stmt.returns for stmt in statements([region]))
         calls = (call for call in impure_calls([region]) if call.obstacle)
-        is_opaque |= not all(self._around.summary(call.name) for call in calls)
+        is_opaque |= not all(self._around.effects(call.name) for call in calls)
         for origin, reason in () if is_opaque else self._around.function.obstacles:
             if region.origin.start <= origin.start < region.origin.end:
                 raise Unmodelled(reason, origin)

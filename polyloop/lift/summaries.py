@@ -8,6 +8,7 @@ from dataclasses import replace
 import islpy as isl
 
 from polyloop.lift.choices import Unmodelled
+from polyloop.lift.declared import effects_of
 from polyloop.lift.places import Path
 from polyloop.nest import sets
 from polyloop.tree.expr import (
@@ -80,6 +81,9 @@ def at_call(
     origin: Origin,
 ) -> Iterator[Effect]:
     """In the caller's terms. A global that is not `visible` there is one `foreign` cell."""
+    if summary.declared is not None:
+        yield from effects_of(call, summary.declared, visible)
+        return
     refusal = Unmodelled(f"calls {summary} in a way that its summary does not cover", origin)
     if len(call.arguments) != len(summary.parameters):
         raise refusal

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from polyloop.lift.declared import Declared
 from polyloop.lift.sources import Lineage
 from polyloop.tree.expr import AddressOf, Symbol, Var, addresses_in
 from polyloop.tree.liveness import Liveness
@@ -40,8 +41,15 @@ class Surroundings:
     reassociate: bool = False
     summary: Callable[[str], Summary | None] = field(default=lambda name: None)
     whole_program: bool = False
+    touches: Declared = field(default_factory=dict)
     is_coarse: bool = False
     """Whether early exits are taken to depend on data, which keeps the domains simple."""
+
+    def effects(self, name: str) -> Summary | None:
+        """Of the function of that name, as the user declared them or else as its body has them."""
+        if name in self.touches:
+            return Summary(name, "", (), (), declared=tuple(self.touches[name]))
+        return self.summary(name)
 
     @cached_property
     def liveness(self) -> Liveness:

@@ -9,6 +9,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError, Unknown
+from polyloop.lift.declared import advice
 from polyloop.lift.find import Found
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Faces = Callable[["Placed"], Face]
 """How a user's pass or strategy is to see each nest."""
+_IN_VAIN = ("Refused", "NotProfitable")
 _ONE_THREAD = Remark(
     "emit",
     "OneThread",
@@ -85,10 +87,16 @@ class Placed:
     @property
     def remarks(self) -> tuple[Remark, ...]:
         if self.inner is None:
-            return (Remark("model", "NotModelled", str(self.reason)), *self.notes)
+            remark = Remark("model", "NotModelled", str(self.reason))
+            return self._advised(remark) if "calls `" in remark.message else remark, *self.notes
         at = self.location
         is_serial = at and self.changed and at.around.function.is_serial(at.region.origin)
-        return *self.inner.remarks, *self.notes, *([_ONE_THREAD] if is_serial else [])
+        own = (self._advised(r) if r.name in _IN_VAIN else r for r in self.inner.remarks)
+        return *own, *self.notes, *([_ONE_THREAD] if is_serial else [])
+
+    def _advised(self, remark: Remark) -> Remark:
+        line = self.location and advice(self.location.region, self.location.around.touches)
+        return replace(remark, message=f"{remark.message}\n  {line}") if line else remark
 
     @property
     def recipe(self) -> str:

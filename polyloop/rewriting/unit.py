@@ -8,6 +8,7 @@ from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.languages.known import language_of, read_program, reread
+from polyloop.lift.declared import Declared
 from polyloop.lift.find import find_nests
 from polyloop.lift.surroundings import Surroundings
 from polyloop.rewriting.focus import Focus
@@ -29,6 +30,7 @@ class Unit:
     builds: tuple[tuple[str, Unit], ...] = ()
     """The other ways in which the file is built, each with what sets it apart."""
     focus: Focus = Focus()  # noqa: RUF009 (it is frozen)
+    touches: Declared = field(default_factory=dict)
     _nests: dict[str, list[Placed]] = field(default_factory=dict, init=False)
 
     def nests(self, function: str | None = None) -> list[Placed]:
@@ -44,9 +46,8 @@ class Unit:
 
     def _nests_of(self, function: Function) -> list[Placed]:
         if function.name not in self._nests:
-            around = Surroundings(
-                function, self.no_alias, self.reassociate, whole_program=self.whole_program
-            )
+            around = Surroundings(function, self.no_alias, self.reassociate)
+            around = replace(around, whole_program=self.whole_program, touches=self.touches)
             if self.linked:
                 around = replace(around, summary=partial(self.linked.summary, self.program))
             at = partial(Location, self.program, around, self.is_joined, self.linked)
@@ -77,6 +78,7 @@ class Address:
     permissions: tuple[bool, bool, bool]
     is_joined: bool
     files: tuple[tuple[Path, tuple[str, ...]], ...]
+    touches: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @classmethod
     def of(cls, location: Location) -> Address:
@@ -84,13 +86,15 @@ class Address:
         file = Path.cwd(), program.path, tuple(program.flags), program.source
         permissions = around.no_alias, around.reassociate, around.whole_program
         linking = location.is_joined, location.linked.files if location.linked else ()
-        return cls(*file, around.function.name, _place(location), permissions, *linking)
+        touches = tuple((name, tuple(listed)) for name, listed in around.touches.items())
+        return cls(*file, around.function.name, _place(location), permissions, *linking, touches)
 
     def find(self) -> Placed:
         path = self.path if self.folder == Path.cwd() else self.folder / self.path
         files = [(self.folder / file, flags) for file, flags in self.files]
         program = read_program(path, self.flags, self.source)
-        unit = Unit(program, *self.permissions, Linked(files) if files else None)
+        linked = Linked(files) if files else None
+        unit = Unit(program, *self.permissions, linked, touches=dict(self.touches))
         for nest in (unit.joined() if self.is_joined else unit).nests(self.function):
             if _place(nest.source) == self.place:
                 return nest

@@ -25,7 +25,8 @@ class Effect:
 class Summary:
     """All that the function in `file` may touch, in terms of its `parameters` and of globals.
 
-    `errors` are those that it may leave in `errno`.
+    `errors` are those that it may leave in `errno`. If the user has `declared` it, then those are
+    the globals that it touches, and its effects depend on the call.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Summary:
     parameters: tuple[Symbol, ...]
     effects: tuple[Effect, ...]
     errors: frozenset[str] = frozenset()
+    declared: tuple[str, ...] | None = None
 
     def __str__(self) -> str:
         return f"`{self.name}` in {self.file}"

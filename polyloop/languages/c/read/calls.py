@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from polyloop.languages.c.read import blockwise
@@ -10,8 +11,12 @@ from polyloop.languages.c.read.inlining import Inlining, applied
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.purity import Purity
 from polyloop.languages.c.read.statements import Statements
-from polyloop.tree.expr import ZERO, Call, Expr
+from polyloop.tree.expr import ZERO, Call, Expr, Verbatim
 from polyloop.tree.types import Complex, Float, Int, Type
+
+_UNREPEATABLE = re.compile(
+    r"_*(builtin_|(sig)?(set|long)jmp|vfork|alloca|\w+context|fe[a-z]+$|mem)"
+)
 
 
 class Calls:
@@ -56,15 +61,29 @@ class Calls:
             except Unsupported as unsupported:
                 reason = str(unsupported)
         is_reader = self.purity.only_reads(callee)
-        if (callee.is_system and not is_reader) or any(a.type_kind == "RECORD" for a in arguments):
+        # The user may declare what it touches, or what a function that calls it does.
+        is_declarable = self._is_in_loop() and not expressions.declarations.is_in_callee
+        is_declarable &= not (is_blockwise or _UNREPEATABLE.match(callee.name))
+        if (callee.is_system and not (is_reader or is_declarable)) or any(
+            a.type_kind == "RECORD" for a in arguments
+        ):
             raise Unsupported(reason)
         try:
-            values = values or list(map(expressions.value, arguments))
+            values = values or list(map(self._argument, arguments))
         except Unsupported:
             raise Unsupported(reason) from None
         return Call(
             callee.name, tuple(values), kind, False, None, is_reader, None if is_reader else reason
         )
+
+    def _argument(self, node: Cursor) -> Expr:
+        """A string is kept as it is written."""
+        expressions, inner = self._expressions, node.stripped()
+        if inner.kind == "STRING_LITERAL" and inner.file == expressions.unit.file:
+            words = expressions.unit.text.words(inner.start, inner.end)
+            if words and all(word[0] == '"' for word in words):
+                return Verbatim(" ".join(words), expressions.declarations.type(node.type))
+        return expressions.value(node)
 
     def _is_written_out(self, function: Cursor) -> bool:
         """Whether its body has no macros but constants, and so is the same in every build."""
