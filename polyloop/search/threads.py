@@ -18,6 +18,8 @@ from polyloop.transform.names import locate
 
 # So many tiles of a wave share one start of the threads; with too few along a loop, threads idle.
 _TILES_IN_A_WAVE, _LEAST_TILES = 10, 4
+# A thread's turn is a call, and these cycles repay that. One in vectors needs so many iterations.
+_LEAST_TURN, _LANES = 1000, 256
 
 
 def choose_threads(nest: Nest, setting: Setting) -> Nest:
@@ -71,8 +73,21 @@ def _threaded(draft: Draft, order: Order) -> Nest | None:
         and cycles / prod(max(1, outer.trips) for outer in loops[:depth]) >= _least_cycles(setting)
     ]
     depths.sort(key=lambda depth: loops[depth].trips < setting.limits.ample_trips)
-    found = (_on_threads(draft, order._placement.bands[depth]) for depth in depths)
+    found = (_in_pieces(draft, order, depth) for depth in depths)
     return next(filter(None, found), None)
+
+
+def _in_pieces(draft: Draft, order: Order, depth: int) -> Nest | None:
+    """A thread takes short iterations many at a time, so that they can still run in vectors."""
+    band, trips = order._placement.bands[depth], order.loops[depth].trips
+    whole = _on_threads(draft, band)
+    each = draft.setting.cycles(order) / prod(max(1, n.trips) for n in order.loops[: depth + 1])
+    wanted = max(_LEAST_TURN / each, _LANES if band.vectors else 1)
+    size = 1 << int(min(wanted, trips / _LEAST_TILES)).bit_length() >> 1
+    if not whole or band.tile or size < 2:
+        return whole
+    cut = draft.then("block", band, size)
+    return (cut and _on_threads(cut, _bands(cut, order)[depth])) or whole
 
 
 def _over_tiles(draft: Draft, order: Order) -> Nest | None:

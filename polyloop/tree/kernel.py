@@ -8,7 +8,7 @@ it down at just the small sizes for which the guard keeps it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
@@ -27,8 +27,21 @@ from polyloop.tree.expr import (
     rewrite,
     walk,
 )
-from polyloop.tree.stmt import Assign, Block, Evaluate, For, If, Let, Return, Stmt, assigned
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    Evaluate,
+    For,
+    If,
+    Let,
+    Return,
+    Stmt,
+    assigned,
+    mentioned,
+    statements,
+)
 from polyloop.tree.types import BOOL, VOID, ArrayOf, Complex, Float, Int, Pointer, Type
+from polyloop.tree.vectors import Vector
 
 
 @dataclass(frozen=True)
@@ -91,6 +104,51 @@ def closed(kernel: Kernel, name: str, caller: Caller) -> tuple[Block, Routine]:
     )
     routine = Routine(name, parameters, result, (Let(tuple(closing.loads), body),))
     return (Let(tuple(closing.copies), calling),), routine
+
+
+def with_turns(
+    routine: Routine, names: Iterator[str], caller: Caller
+) -> tuple[Routine, list[Routine]]:
+    """With the body of each loop on threads as a function of its own, if it has loops.
+
+    A compiler moves such a loop out of its function, and forgets there which pointers are apart.
+    """
+    turns: list[Routine] = []
+    apart = {own.symbol for own in routine.parameters if own.is_apart}
+    for stmt in statements(routine.body):
+        bound = stmt.bindings if isinstance(stmt, Let) else ()
+        apart |= {s for s, value in bound if isinstance(s.type, ArrayOf) or _is_new_memory(value)}
+
+    def changed(stmt: Stmt) -> Stmt:
+        match stmt:
+            case For(threads=True, body=body) if _is_worth_a_call(body):
+                # Other threads must see no store that the loop would not make.
+                shared = set(assigned(body)).difference(stmt.private)
+                own = caller._replace(escaping=shared, defined=mentioned(body))
+                calling, turn = closed(Kernel((), body, apart=frozenset(apart)), next(names), own)
+                turns.append(turn)
+                return replace(stmt, body=calling)
+            case If(_, then, otherwise):
+                then, otherwise = (tuple(map(changed, arm)) for arm in (then, otherwise))
+                return replace(stmt, then=then, otherwise=otherwise)
+            case For(body=body) | Let(body=body):
+                return replace(stmt, body=tuple(map(changed, body)))
+        return stmt
+
+    return routine._replace(body=tuple(map(changed, routine.body))), turns
+
+
+def _is_new_memory(value: Expr | None) -> bool:
+    inner = value.operand if isinstance(value, Cast) else value
+    return isinstance(inner, Call) and inner.name == "__builtin_calloc"
+
+
+def _is_worth_a_call(body: Block) -> bool:
+    """Whether it has loops, and takes no vector from outside."""
+    lets = (stmt for stmt in statements(body) if isinstance(stmt, Let))
+    own = {symbol for let in lets for symbol, _ in let.bindings}
+    is_closed = not any(isinstance(s.type, Vector) for s in mentioned(body) if s not in own)
+    return is_closed and any(isinstance(stmt, For) for stmt in statements(body))
 
 
 class _Closing:

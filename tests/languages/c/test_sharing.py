@@ -143,3 +143,31 @@ def test_verify_runs_the_code_for_one_thread():
     code = first.optimize("interchange(j,k)").to_c()
     wrong = polyloop.read("q.c", source=code.replace("* 77", "* 78", 1))
     assert first.verify(wrong).outcome == "different"
+
+
+ROWS = """#include <stdio.h>
+void f(int n, int m, double (*a)[m], double *b, double *last) {
+  double t = 0;
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) { t = a[i][j] * 2; b[i * m + j] = t + j; }
+  *last = t;
+}
+int main(void) {
+  static double a[9][7] = {{1, 2}, [8] = {[6] = 5}}, b[63], last;
+  f(9, 7, a, b, &last);
+  printf("%g %g %g\\n", b[1], b[62], last);
+}
+"""
+
+
+def test_new_threads_run_a_function_that_keeps_its_pointers_apart():
+    code = polyloop.read("p.c", source=ROWS).optimize("parallel(i)", function="f").to_c()
+    turn = code[code.index("polyloop_kernel_f_2(") :].partition("\n}\n")[0]
+    assert "__restrict b" in turn and "for (" in turn and "omp" not in turn
+    assert output_of(code, "-fopenmp", *STRICT) == output_of(ROWS)
+
+
+def test_new_threads_take_short_iterations_many_at_a_time():
+    source = "void f(int n, float *a, float *b) { for (int i = 0; i < n; i++) a[i] = b[i] / a[i]; }"
+    result = polyloop.read("p.c", source=source).optimize(parallel=True, sizes={"n": 10**6})
+    assert re.search(r"block\(i@1,\d+\),parallel\(i_tile", result.nests[0].recipe)

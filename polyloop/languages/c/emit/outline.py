@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from polyloop.languages.c.emit.expressions import ExpressionPrinter
@@ -26,7 +27,7 @@ from polyloop.tree.expr import (
     symbols,
     walk,
 )
-from polyloop.tree.kernel import Caller, Kernel, Parameter, Routine, closed
+from polyloop.tree.kernel import Caller, Kernel, Parameter, Routine, closed, with_turns
 from polyloop.tree.liveness import defined_at
 from polyloop.tree.program import Function, Room
 from polyloop.tree.slices import Slice
@@ -68,17 +69,17 @@ class _Open(Exception):
 
 
 def outlined(
-    source: bytes, function: Function, region: Loop | Scop, block: Block, name: str
-) -> tuple[Block, Routine | None]:
-    """The code with a call for its kernel, and the function; or else the code as it is."""
+    source: bytes, function: Function, region: Loop | Scop, block: Block, names: Iterator[str]
+) -> tuple[Block, list[Routine]]:
+    """The code with a call for its kernel, and its functions; or else the code as it is."""
     kernel = next((stmt for stmt in statements(block) if isinstance(stmt, Kernel)), None)
     if not (kernel and function.room):
-        return block, None
+        return block, []
     try:
         outliner = _Outliner(source, function, function.room, region.origin, kernel)
-        return outliner.outlined(block, name, region if isinstance(region, Slice) else None)
+        return outliner.outlined(block, names, region if isinstance(region, Slice) else None)
     except _Open:
-        return block, None
+        return block, []
 
 
 class _Outliner:
@@ -91,7 +92,9 @@ class _Outliner:
         self._is_threaded = bool(function.threaded) and not function.is_serial(region)
         self._pins: dict[Expr, None] = {}
 
-    def outlined(self, block: Block, name: str, part: Slice | None) -> tuple[Block, Routine]:
+    def outlined(
+        self, block: Block, names: Iterator[str], part: Slice | None
+    ) -> tuple[Block, list[Routine]]:
         function, kernel, region = self._function, self._kernel, self._region
         if any(self._room.own.intersection(WORD.findall(t)) for t in function.choices_in(region)):
             raise _Open
@@ -108,8 +111,11 @@ class _Outliner:
         shared = set(assigned(kernel.body)).difference(part.own if part else ())
         escaping = function.escaping.union(shared if self._is_threaded else ())
         caller = Caller(self._is_shared, escaping, defined, self._declared)
-        calling, routine = closed(kernel, name, caller)
-        return self._calling(block, calling), routine
+        calling, routine = closed(kernel, next(names), caller)
+        code, turns = self._calling(block, calling), list[Routine]()
+        with suppress(_Open):
+            routine, turns = with_turns(routine, names, caller)
+        return code, [*turns, routine]
 
     def _sets(self, stmt: Stmt) -> list[Symbol]:
         """The variables to which it assigns on every path, in every build that has the nest."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -50,11 +50,10 @@ def splice(program: Program, replacements: Replacements) -> tuple[bytes, list[Pi
         function = next(f for f in program.functions if region.origin.start < f.origin.end)
         stretch, at = function.prelude
         preludes.setdefault(stretch, Piece(range(at, at), b"", region))
-        names.add(name := _kernel_name(function, names))
         try:
             with contained():
                 printer = _NestPrinter(program, function, region, needed[stretch])
-                pieces += printer.pieces(replacements[region], name)
+                pieces += printer.pieces(replacements[region], _kernel_names(function, names))
         except Internal as fault:
             raise Misprinted(fault.message, region) from fault
     defined = set(program.macros)
@@ -71,9 +70,12 @@ def splice(program: Program, replacements: Replacements) -> tuple[bytes, list[Pi
     return bytes(result) + program.source[at:], pieces
 
 
-def _kernel_name(function: Function, taken: Collection[str]) -> str:
-    names = (KERNEL + function.name + (f"_{n}" if n > 1 else "") for n in count(1))
-    return next(name for name in names if name not in taken)
+def _kernel_names(function: Function, taken: set[str]) -> Iterator[str]:
+    """Each is then taken too."""
+    for name in (KERNEL + function.name + (f"_{n}" if n > 1 else "") for n in count(1)):
+        if name not in taken:
+            taken.add(name)
+            yield name
 
 
 def _joined(program: Program, lines: Iterable[str]) -> bytes:
@@ -96,19 +98,19 @@ class _NestPrinter:
         self._program, self._function, self._region = program, function, region
         self._macros, self._tests = macros, " && ".join(function.choices_in(region.origin))
 
-    def pieces(self, block: Block, name: str) -> list[Piece]:
+    def pieces(self, block: Block, names: Iterator[str]) -> list[Piece]:
         program, region, origin = self._program, self._region, self._region.origin
         source = _Source(program, region, block)
-        code, routine = outlined(program.source, self._function, region, quieted(block), name)
+        code, routines = outlined(program.source, self._function, region, quieted(block), names)
         code = with_vectors(code)
         if isinstance(region, Slice):
             code = quieted(shared_out(region, code, self._function.pins_in(origin)))
-        pieces = []
-        if routine and (room := self._function.room):
+        pieces, at = [], self._function.room.at if self._function.room else 0
+        for routine in routines:
             routine = routine._replace(body=with_vectors(routine.body))
             lines = self._lines(routine, source)
             lines = [f"#if {self._tests}", *lines, "#endif"] if self._tests else lines
-            pieces.append(Piece(range(room.at, room.at), _apart(program, lines), region, routine))
+            pieces.append(Piece(range(at, at), _apart(program, lines), region, routine))
         lines = self._lines(code, source)
         if self._tests:
             lines = [f"#if {self._tests}", *lines, "#else", AsItWas(source.original), "#endif"]
