@@ -53,7 +53,7 @@ def declarations(given: Iterable[str] | Declared) -> dict[str, tuple[str, ...]]:
         for word in (word for word in (name, *own) if not _NAME.fullmatch(word)):
             raise InputError(
                 f"{word!r} is not a name\n"
-                "  help: write FUNCTION, or FUNCTION=GLOBAL,GLOBAL; one declaration for each function"
+                "  help: write FUNCTION, or FUNCTION=GLOBAL,GLOBAL, once for each function"
             )
         found[name] = (*found.get(name, ()), *own)
     return found

@@ -3,10 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from polyloop.tree.stmt import Assign, Block, If, Loop, Opaque, Scop, Stmt, impure_calls, statements
+from polyloop.tree.stmt import (
+    Assign,
+    Block,
+    If,
+    Loop,
+    Opaque,
+    Origin,
+    Original,
+    Scop,
+    Stmt,
+    impure_calls,
+    statements,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Stages(Scop):
+    """Its text lies in several `stretches`. In the tree, what stands between them comes first."""
+
+    stretches: tuple[Origin, ...] = ()
+
+
+@dataclass(frozen=True)
+class Deferred(Original):
+    """Generated: an earlier one of those stretches, as the user wrote it at `origin`."""
 
 
 def with_runs(block: Block, region_of: Callable[[Block], Scop | None]) -> Block:
@@ -20,10 +44,10 @@ def with_runs(block: Block, region_of: Callable[[Block], Scop | None]) -> Block:
         if isinstance(stmt, If):
             then, otherwise = (with_runs(arm, region_of) for arm in (stmt.then, stmt.otherwise))
             stmt = replace(stmt, then=then, otherwise=otherwise)
-        elif isinstance(stmt, Loop) and _is_plain(stmt):
+        elif isinstance(stmt, Loop) and is_plain(stmt):
             between = len(list(takewhile(lambda s: isinstance(s, Assign), reversed(result))))
             run = (*result[-between - 1 :], stmt)
-            if _is_plain(run[0]) and run[1:] and (region := region_of(run)):
+            if is_plain(run[0]) and run[1:] and (region := region_of(run)):
                 del result[-between - 1 :]
                 stmt = region
         result.append(stmt)
@@ -36,7 +60,7 @@ def as_region(run: Block, end: int) -> Scop:
     return Scop(body, replace(first.origin, end=end), marked=False)
 
 
-def _is_plain(stmt: Stmt) -> bool:
+def is_plain(stmt: Stmt) -> bool:
     if not (isinstance(stmt, Loop) or (isinstance(stmt, Scop) and not stmt.marked)):
         return False
     inner = list(statements([stmt]))

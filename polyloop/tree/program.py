@@ -59,6 +59,22 @@ class Room(NamedTuple):
     has_registers: bool
 
 
+class Interlude(NamedTuple):
+    """Statements between the loops that start at `first` and `second`, which store to no memory.
+
+    They have the words in `names`, declare or assign to those in `sets`, and may follow or hand on
+    those in `shows`. One that `looks` may read memory. One that `leaves` may end the function.
+    """
+
+    first: int
+    second: int
+    names: frozenset[str]
+    sets: frozenset[str]
+    shows: frozenset[str]
+    looks: bool
+    leaves: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
     """A function defined in the file.
@@ -102,6 +118,7 @@ class Function:
     """For IR, what lists its loops as they stand in the file."""
     choices: tuple[Pin, ...] = ()
     """Tests for `#if`, without which new code may not compile."""
+    interludes: tuple[Interlude, ...] = ()
     room: Room | None = None
     prelude: tuple[int, int] = (0, 0)
     """The macros of its new code can be defined at the second offset, which lies outside every

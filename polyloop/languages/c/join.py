@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from polyloop.languages.c.stages import with_stages
 from polyloop.tree.expr import root_name
 from polyloop.tree.join import as_region, with_runs
 from polyloop.tree.program import Program
@@ -16,7 +17,7 @@ _DEFINING = re.compile(rb"\b(define|undef)\b")
 
 
 def with_neighbours_joined(program: Program) -> Program:
-    """It joins outermost loops that have only comments and plain assignments between them."""
+    """It joins outermost loops with only comments and plain assignments between, and stages."""
 
     def is_next(first: Stmt, second: Stmt) -> bool:
         between = program.source[first.origin.end : second.origin.start]
@@ -35,7 +36,10 @@ def with_neighbours_joined(program: Program) -> Program:
         is_free = is_plain and not any(start <= at < end for at in governed)
         return as_region(run, end) if is_free else None
 
-    functions = (replace(f, body=with_runs(f.body, region_of)) for f in program.functions)
+    functions = (
+        replace(f, body=with_stages(with_runs(f.body, region_of), f, program.source))
+        for f in program.functions
+    )
     return replace(program, functions=tuple(functions))
 
 

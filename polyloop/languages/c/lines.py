@@ -13,6 +13,7 @@ from polyloop.tree.stmt import statements
 _BEGIN, _END = (re.escape(mark.encode()) for mark in (BEGIN_MARK, END_MARK))
 _ADDED = re.compile(rb"(?s)(\{ %b.*?%b \})|%b.*?%b(?:\r?\n){2}" % (_BEGIN, _END, _BEGIN, _END))
 _BREAK = re.compile(rb"(?<!\\)(?<!\\\r)\n")
+_STAGES = 8
 
 
 def with_source_lines(program: Program, code: bytes) -> bytes:
@@ -29,10 +30,16 @@ def with_source_lines(program: Program, code: bytes) -> bytes:
         # The kernels of a function stand in the order of its nests.
         rank = sum(added[other][0].start == old.start for other in kernels if other < index)
         own = numbers.directive(later[min(rank, len(later) - 1)] if later else old.start)
-        original = source[old.start : old.stop]
-        parts = text.split(original) if original else [text]
-        kept = b"%b%b\n%b" % (numbers.resuming(old.start), original, own)
-        new = kept.join(_BREAK.sub(b"\n" + own, part) for part in parts)
+        # A nest may also hold copies of those before it, which have waited for it.
+        kept = {source[o.start : o.stop]: o.start for o, _ in added[: index + 1][-_STAGES:] if o}
+        pattern = b"|".join(map(re.escape, sorted(kept, key=len, reverse=True)))
+        parts = re.split(b"(%b)" % pattern, text) if old else [text]
+        new = b"".join(
+            b"%b%b\n%b" % (numbers.resuming(kept[part]), part, own)
+            if number % 2
+            else _BREAK.sub(b"\n" + own, part)
+            for number, part in enumerate(parts)
+        )
         result += [source[at : old.start], b"\n", own, new, numbers.resuming(old.stop)]
         at = old.stop
     return b"".join(result) + source[at:]

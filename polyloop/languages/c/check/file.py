@@ -13,6 +13,7 @@ from polyloop.languages.c.emit.splice import Piece
 from polyloop.languages.c.read.flags import parse_flags
 from polyloop.languages.c.read.libclang import Cursor, Parsed
 from polyloop.languages.language import Misprinted
+from polyloop.tree.join import Deferred
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import KERNEL, Function, Program
 from polyloop.tree.slices import OriginalBody
@@ -47,6 +48,8 @@ class _Check:
             self._pieces[range(start, start + len(piece.text))] = piece
         self._waiting = {span.start: span for span, piece in self._pieces.items() if piece.old}
         self._nests: list[tuple[list[Cursor], Cursor]] = []
+        self._kept: dict[int, list[Cursor]] = {}
+        """The statements of each nest as it was, by where they started."""
         self._defined: set[str] = set()
         self._partners: dict[Cursor, Cursor] = {}
         self.latest = pieces[0]
@@ -156,11 +159,12 @@ class _Check:
     def _nest(self, old: list[Cursor], node: Cursor) -> None:
         span = self._waiting.pop(node.start)
         self.latest = piece = self._pieces[span]
+        self._kept[piece.old.start] = old
         if node.end != span.stop:
             raise Differs("its braces do not match", node)
 
         def original(meant: Original, left: deque[Cursor]) -> None:
-            own = old
+            own = self._kept[meant.origin.start] if isinstance(meant, Deferred) else old
             while isinstance(meant, OriginalBody) and own[0].start < meant.origin.start:
                 own = own[0].children[-1:]
             for stmt in flattened(own):

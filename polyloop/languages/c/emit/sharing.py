@@ -121,7 +121,7 @@ def _boxes(region: Slice, code: Block, trips: list[Var], first: Var, end: Var) -
         bindings += [(index.symbol, _of("%", place, length) if at else place), (count.symbol, most)]
         bindings += [(s, converted(_of("*", n, _step(axis)), s.type)) for s, n in lengths]
         counts.append(count)
-    body = _with_fallback(code, _as_written(region, counts))
+    body = with_fallback(code, _as_written(region, counts))
     advance = Assign(first, _of("+", first, _product(counts)))
     return For(
         first.symbol, ZERO, _of("<", first, end), 0, (Let(tuple(bindings), (*body, advance)),)
@@ -149,14 +149,14 @@ def _as_written(region: Slice, counts: list[Var]) -> Block:
     return body
 
 
-def _with_fallback(block: Block, fallback: Block) -> Block:
+def with_fallback(block: Block, fallback: Block) -> Block:
     result: Block = ()
     for stmt in block:
         if isinstance(stmt, If):
-            then, otherwise = (_with_fallback(arm, fallback) for arm in (stmt.then, stmt.otherwise))
+            then, otherwise = (with_fallback(arm, fallback) for arm in (stmt.then, stmt.otherwise))
             stmt = replace(stmt, then=then, otherwise=otherwise)
         elif isinstance(stmt, Let):
-            stmt = replace(stmt, body=_with_fallback(stmt.body, fallback))
+            stmt = replace(stmt, body=with_fallback(stmt.body, fallback))
         result += fallback if isinstance(stmt, Original) else (stmt,)
     return result
 

@@ -13,6 +13,7 @@ from itertools import count
 from typing import NamedTuple
 
 from polyloop.errors import Internal, contained
+from polyloop.languages.c.emit.deferring import by_stretch
 from polyloop.languages.c.emit.outline import outlined
 from polyloop.languages.c.emit.sharing import shared_out
 from polyloop.languages.c.emit.shield import shield_for
@@ -20,6 +21,7 @@ from polyloop.languages.c.emit.statements import AsItWas, StatementPrinter
 from polyloop.languages.c.emit.vectors import with_vectors
 from polyloop.languages.c.emit.warnings import in_bounds, quieted
 from polyloop.languages.language import Misprinted, Replacements
+from polyloop.tree.join import Stages
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import BEGIN_MARK, END_MARK, KERNEL, Function, Program
 from polyloop.tree.slices import Slice
@@ -111,6 +113,14 @@ class _NestPrinter:
             lines = self._lines(routine, source)
             lines = [f"#if {self._tests}", *lines, "#endif"] if self._tests else lines
             pieces.append(Piece(range(at, at), _apart(program, lines), region, routine))
+        if not isinstance(region, Stages):
+            return [*pieces, self._piece(origin, code, source)]
+        for own, part in by_stretch(region, code, self._function):
+            source.take(own)
+            pieces.append(self._piece(own, part, source))
+        return pieces
+
+    def _piece(self, origin: Origin, code: Block, source: _Source) -> Piece:
         lines = self._lines(code, source)
         if self._tests:
             lines = [f"#if {self._tests}", *lines, "#else", AsItWas(source.original), "#endif"]
@@ -120,8 +130,8 @@ class _NestPrinter:
             else source.margin + line
             for line in lines
         )
-        text = _joined(program, [f"{{ {BEGIN_MARK}", *body, f"{source.margin}{END_MARK} }}"])
-        return [*pieces, Piece(range(origin.start - origin.lead, origin.end), text, region, code)]
+        text = _joined(self._program, [f"{{ {BEGIN_MARK}", *body, f"{source.margin}{END_MARK} }}"])
+        return Piece(range(origin.start - origin.lead, origin.end), text, self._region, code)
 
     def _lines(self, code: Block | Routine, source: _Source) -> list[str]:
         program, block = self._program, code
@@ -146,12 +156,16 @@ class _Source:
 
     def __init__(self, program: Program, region: Loop | Scop, block: Block) -> None:
         self._program, self._origin = program, region.origin
-        self.original = self._text(region.origin.start - region.origin.lead, region.origin.end)
+        self.take(region.origin)
         self.margin = self._margin(region.origin)
         deeper = (self._margin(stmt.origin) for stmt in statements([region]) if stmt.origin.line)
         inner = next((m for m in deeper if m.startswith(self.margin) and m != self.margin), "")
         self.indent = inner[len(self.margin) :] or "  "
         self._attach(block)
+
+    def take(self, origin: Origin) -> None:
+        """Those are the bytes that the next piece stands for."""
+        self.original = self._text(origin.start - origin.lead, origin.end)
 
     def _text(self, start: int, end: int) -> str:
         return self._program.source[start:end].decode(errors="surrogateescape")

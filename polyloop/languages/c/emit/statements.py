@@ -10,6 +10,7 @@ from polyloop.languages.c.emit.macros import INDEPENDENT, KERNEL_HEAD
 from polyloop.languages.c.emit.names import Namer
 from polyloop.languages.c.emit.shield import NO_SHIELD, Shield
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
+from polyloop.tree.join import Deferred
 from polyloop.tree.kernel import Routine
 from polyloop.tree.program import Program
 from polyloop.tree.slices import Dealt, OriginalBody, Team
@@ -131,7 +132,7 @@ class StatementPrinter:
                 return [f"{target.spelling};"]
             case Return(value):
                 return [f"return {self._show(value)};" if value else "return;"]
-            case OriginalBody(origin):
+            case OriginalBody(origin) | Deferred(origin):
                 text = self._source[origin.start - origin.lead : origin.end]
                 own = AsItWas(text.decode(errors="surrogateescape"))
                 return [*self._shield.lowered, own, *self._shield.raised]

@@ -49,7 +49,7 @@ def _stores(node: Cursor) -> Iterator[tuple[Cursor, Cursor | None]]:
             yield from ((variable, value) for variable in variables_at(part.children[0]))
 
 
-def _allocates(value: Cursor | None, unit: Unit) -> bool:
+def allocates(value: Cursor | None, unit: Unit) -> bool:
     count = value and _ARGUMENTS.get(_library_call(value, unit) or "")
     return bool(value and count and len(_bare(value).children) == count + 1)
 
@@ -59,7 +59,7 @@ def fresh_pointers(function: Cursor, unit: Unit) -> list[Cursor]:
     found: dict[Cursor, list[bool]] = defaultdict(list)
     for variable, value in _stores(function) if _ARGUMENTS.keys() & unit.words else ():
         if not value or _bare(value).kind != "INTEGER_LITERAL" or _bare(value).evaluate():
-            found[variable].append(_allocates(value, unit))
+            found[variable].append(allocates(value, unit))
     local = (v for v in found if v.kind == "VAR_DECL" and not v.lives_forever)
     return [v for v in local if all(found[v]) and v.type_kind == "POINTER"]
 
@@ -71,13 +71,13 @@ def confined(function: Cursor, fresh: Sequence[Cursor], unit: Unit) -> dict[Curs
     plain = (v for v in local if not any(unit.attributes.on(v)))
     arrays = (v for v in plain if v.type_kind.endswith("ARRAY"))
     found: dict[Cursor, list[int]] = {variable: [] for variable in (*fresh, *arrays)}
-    for use in _telling_uses(function.children[-1], unit) if found else ():
+    for use in telling_uses(function.children[-1], unit) if found else ():
         if use.referenced in found:
             found[use.referenced].append(use.start)
     return {variable: offsets for variable, offsets in found.items() if offsets}
 
 
-def _telling_uses(body: Cursor, unit: Unit) -> Iterator[Cursor]:
+def telling_uses(body: Cursor, unit: Unit) -> Iterator[Cursor]:
     """The uses of names, but for those whose value is surely dropped, tested, sized or freed."""
     pending = [(body, False)]
     while pending:
@@ -129,7 +129,7 @@ def short_lived(nodes: Sequence[Cursor], unit: Unit) -> dict[Cursor, Cursor]:
             is_plain = node.kind == "DECL_STMT" or (
                 node.operator == "=" and node.children[1] is value
             )
-            if value and is_plain and node in nodes[:at] and _allocates(value, unit):
+            if value and is_plain and node in nodes[:at] and allocates(value, unit):
                 found[variable] = value
     return found
 

@@ -13,6 +13,7 @@ from polyloop.languages.c.read.allocations import confined, fresh_pointers
 from polyloop.languages.c.read.calls import Calls
 from polyloop.languages.c.read.expressions import ExpressionReader
 from polyloop.languages.c.read.inlining import Inlining
+from polyloop.languages.c.read.interludes import interludes
 from polyloop.languages.c.read.libclang import Cursor
 from polyloop.languages.c.read.pins import pins_of, with_pins
 from polyloop.languages.c.read.pragmas import runs_at_once
@@ -114,6 +115,7 @@ def _function(node: Cursor, reader: Statements, inlining: Inlining) -> Function:
         unseen=tuple(seen.unseen),
         fresh=frozenset(map(declarations.symbol, fresh)) - seen.escaping - seen.addressed,
         confined=tuple((declarations.symbol(v), min(at), max(at)) for v, at in uses),
+        interludes=tuple(interludes(node.children[-1], unit)),
         is_internal=node.is_internal,
         per_thread=frozenset(unit.pragmas.per_thread),
         rules=Rules(
