@@ -80,7 +80,9 @@ def at_call(
     foreign: dict[str, Symbol],
     origin: Origin,
 ) -> Iterator[Effect]:
-    """In the caller's terms. A global that is not `visible` there is one `foreign` cell."""
+    """In the caller's terms. A global that is not `visible` there is one `foreign` cell for
+    each type in it, to which the caller's pointers of that type may lead.
+    """
     if summary.declared is not None:
         yield from effects_of(call, summary.declared, visible)
         return
@@ -93,10 +95,10 @@ def at_call(
         for symbol in dict.fromkeys(s for s in symbols(place) if s is not CELL):
             if symbol.storage in ("global", "static"):
                 for same in (s for s in visible if s.name == symbol.name):
-                    if symbol.type == _FOREIGN:
+                    if symbol.declared == _FOREIGN:
                         place = _any_part(Var(same))
                     if isinstance(place.type, Record) or (
-                        symbol.type != _FOREIGN and _outline(same.type) != _outline(symbol.type)
+                        symbol.declared != _FOREIGN and _outline(same.type) != _outline(symbol.type)
                     ):
                         raise refusal
                     values[symbol] = Var(same)
@@ -111,8 +113,10 @@ def at_call(
                     isinstance(p, Index) and isinstance(p.base.type, Pointer) for p in walk(place)
                 ):
                     raise refusal
-                new = Symbol(symbol.name, _FOREIGN, "global", const=symbol.const)
-                place = Var(foreign.setdefault(symbol.name, new))
+                new = Symbol(
+                    symbol.name, place.type, "global", const=symbol.const, declared=_FOREIGN
+                )
+                place = Var(foreign.setdefault(f"{symbol.name} {place.type}", new))
                 break
         numbers = {
             s: converted(v, s.type)

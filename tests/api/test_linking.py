@@ -99,3 +99,10 @@ def test_the_command_says_what_it_relies_on(linked, tmp_path):
     assert f"`axpy` in {files[1]}" in text and "  axpy(50, 2, A[i], B[i])" in text
     alone = CliRunner().invoke(cli, ["loops", files[0], "--json"]).stdout
     assert not json.loads(alone)["nests"][0]["modelled"]
+
+
+def test_a_pointer_may_lead_to_a_global_of_the_other_file(linked):
+    loop = "for (int i = 0; i < n; i++) { V[i] = *p; (void)counted(i); }"
+    for kind, may_meet in ("int", True), ("float", False):
+        nest = linked(loop, f"{kind} *p;").nest("f")
+        assert any(own.source != own.sink for own in nest.dependences()) == may_meet
