@@ -14,8 +14,10 @@ from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.compiled.cxx import compile_cxx
 from polyloop.languages.compiled.fortran import compile_fortran
 from polyloop.languages.compiled.record import record_in
+from polyloop.languages.compiled.strides import with_contiguous_loops
 from polyloop.languages.entry import Entry
 from polyloop.languages.file import read_source
+from polyloop.languages.language import Replacements
 from polyloop.languages.llvm.language import LLVM
 from polyloop.languages.llvm.read.reader import read_llvm
 from polyloop.languages.llvm.text.binding import SOURCE_MARK
@@ -46,9 +48,12 @@ class _Compiled(LLVM):
     def build_command(self, program: Program) -> Sequence[str]:
         return _sure(program.source, program.path)
 
+    def spliced(self, program: Program, replacements: Replacements) -> bytes:
+        return with_contiguous_loops(super().spliced(program, replacements))
+
     def encoded(self, source: bytes, path: Path) -> bytes:
         _sure(source, path)
-        return super().encoded(source, path)
+        return super().encoded(with_contiguous_loops(source), path)
 
     def other_names(self, loop: Loop, counters: Collection[str]) -> list[str]:
         return []

@@ -52,12 +52,24 @@ def as_contiguous(routine: Routine, layout: Layout) -> tuple[Routine, dict[str, 
     return without_dead_code(routine.with_blocks(blocks)), assumed
 
 
+def loaded_from(routine: Routine, addresses: Addresses, value: str) -> tuple[str, int] | None:
+    """The base and the fixed offset of the cell, which for an absent argument is not there."""
+    if not (isinstance(load := routine.op(value), Access) and load.plain):
+        return None
+    match routine.op(load.address):
+        case Compute("select", [_, given, _]) if value.startswith((FIXED_PREFIX, SHAPE_PREFIX)):
+            at = addresses.of(given)
+        case _:
+            at = addresses.of(load.address)
+    return None if at.fixed_offset is None else (at.base, at.fixed_offset)
+
+
 class _Rewriter:
     def __init__(self, routine: Routine, layout: Layout) -> None:
         self._routine, self._layout, self._namer = routine, layout, Namer(routine)
         self._addresses = Addresses(routine, layout)
         fixed = (v for v in routine.defining if v.startswith((FIXED_PREFIX, SHAPE_PREFIX)))
-        self._fixed = {value: self._loaded_from(value) for value in fixed}
+        self._fixed = {value: loaded_from(routine, self._addresses, value) for value in fixed}
         accesses = filter(None, (instruction.access for instruction in routine.instructions()))
         self._sizes = {memory.address: size_of(layout.type(memory.type)) for memory in accesses}
 
@@ -98,7 +110,9 @@ class _Rewriter:
 
     def _slot(self, value: str, block: str) -> tuple[str, int] | None:
         """The fixed place in an argument or a global that holds the value in this block."""
-        at = self._loaded_from(value) if self._holds_in(value, block) else None
+        if not self._holds_in(value, block):
+            return None
+        at = loaded_from(self._routine, self._addresses, value)
         return None if at is None or at[0] in self._routine.homes else at
 
     def _holds_in(self, value: str, block: str) -> bool:
@@ -108,16 +122,6 @@ class _Rewriter:
         return home == block or (
             value in self._fixed and (home in starts or value.startswith(SHAPE_PREFIX))
         )
-
-    def _loaded_from(self, value: str) -> tuple[str, int] | None:
-        if not (isinstance(load := self._routine.op(value), Access) and load.plain):
-            return None
-        match self._routine.op(load.address):
-            case Compute("select", [_, given, _]) if value.startswith((FIXED_PREFIX, SHAPE_PREFIX)):
-                at = self._addresses.of(given)
-            case _:
-                at = self._addresses.of(load.address)
-        return None if at.fixed_offset is None else (at.base, at.fixed_offset)
 
     def _terms(self, value: str, block: str) -> Iterator[list[str]]:
         match self._routine.op(value) if self._routine.homes.get(value) == block else None:
