@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from polyloop import limits
 from polyloop.lift.choices import Unmodelled
+from polyloop.lift.promotion import with_cells_promoted
 from polyloop.lift.steps import with_common_steps
 from polyloop.lift.surroundings import Surroundings
 from polyloop.tree.editing import with_expressions
@@ -60,7 +61,7 @@ class Control:
         """The position just after each `If`, by `id`."""
         code: Block = (region,)
         if around.function.rules.is_text:
-            code = with_fields_apart(code, around.is_reachable)
+            code = with_cells_promoted(with_fields_apart(code, around.is_reachable), around)
         self.body = self._block(with_common_steps(code, around.is_reachable))
 
     def position(self, label: Label) -> float:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from polyloop.nest import schedule
 from polyloop.nest.budget import budget
 from polyloop.nest.model import Counter, Nest
+from polyloop.tree.expr import Expr, SizeOf, Var, rewrite
 from polyloop.tree.remark import Remark, Step
-from polyloop.tree.stmt import Block
+from polyloop.tree.stmt import Block, map_expressions, mentioned
 
 
 def carried_out(nest: Nest) -> tuple[Nest, Block]:
@@ -18,9 +19,20 @@ def carried_out(nest: Nest) -> tuple[Nest, Block]:
 
     try:
         with budget():
-            return nest, lower(nest)
+            return nest, _with_places(lower(nest))
     except NoVectors as unmet:
         return carried_out(_without_vectors(nest, unmet.counter, unmet.message))
+
+
+def _with_places(block: Block) -> Block:
+    def rule(part: Expr) -> Expr | None:
+        if isinstance(part, SizeOf):
+            return replace(part, place=rewrite(part.place, rule))
+        return part.symbol.place if isinstance(part, Var) else None
+
+    if not any(symbol.place for symbol in mentioned(block)):
+        return block
+    return map_expressions(block, lambda expr: rewrite(expr, rule))
 
 
 def _without_vectors(nest: Nest, counter: Counter, why: str) -> Nest:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 
 from polyloop.tree.editing import edited, in_extents, with_expressions
 from polyloop.tree.expr import AddressOf, Const, Expr, Index, Member, Symbol, Var, rewrite
 from polyloop.tree.stmt import Assign, Block, Declare, Opaque, Stmt, parts_in, statements
+from polyloop.tree.types import ArrayOf
+
+Steady = Callable[[Symbol], bool]
+"""Whether a pointer keeps its value, so that a field of its struct is a fixed place too."""
 
 
-def without_addresses(block: Block) -> Block:
+def without_addresses(block: Block, is_steady: Steady = lambda _: False) -> Block:
     """With the variable in the place of each temporary that only ever points to it.
 
     p = &a; p[0] = p[0] + 1   ->   a = a + 1
     """
-    while pointers := _fixed_pointers(block):
+    while pointers := _fixed_pointers(block, is_steady):
         block = _without(block, pointers)
     return block
 
@@ -28,7 +33,7 @@ def followed(expr: Expr, pointers: dict[Symbol, Expr] | None = None) -> Expr:
                 return pointers.get(symbol)
             case Index(base, Const(0, _, None)) if type(part) is Index:
                 base = rewrite(base, rule)
-                if isinstance(base, AddressOf) and _is_fixed(base.place):
+                if isinstance(base, AddressOf):
                     return base.place
                 return Index(base, part.index, part.type)
         return None
@@ -36,18 +41,23 @@ def followed(expr: Expr, pointers: dict[Symbol, Expr] | None = None) -> Expr:
     return rewrite(expr, rule)
 
 
-def _is_fixed(place: Expr) -> bool:
-    return _is_fixed(place.base) if isinstance(place, Member) else isinstance(place, Var)
+def _is_fixed(place: Expr, is_steady: Steady) -> bool:
+    match place:
+        case Member(Index(Var(symbol), Const(0))) if is_steady(symbol):
+            return True
+        case Member(base) | Index(Expr(type=ArrayOf()) as base, Const()):
+            return _is_fixed(base, is_steady)
+    return isinstance(place, Var)
 
 
-def _fixed_pointers(block: Block) -> dict[Symbol, Expr]:
+def _fixed_pointers(block: Block, is_steady: Steady) -> dict[Symbol, Expr]:
     code = list(statements(block))
     stores = [stmt for stmt in code if isinstance(stmt, Assign)]
     found = {
         stmt.target.symbol: stmt.value
         for stmt in stores
         if isinstance(stmt.target, Var) and stmt.target.symbol.storage == "temporary"
-        if isinstance(stmt.value, AddressOf) and _is_fixed(stmt.value.place)
+        if isinstance(stmt.value, AddressOf) and _is_fixed(stmt.value.place, is_steady)
         if stmt.value.type == stmt.target.type
     }
     if not found:

@@ -18,7 +18,8 @@ class Symbol:
     for a parameter such as `double A[n][m]` whose type is a pointer. `typical` is a value that
     the file suggests, such as a constant argument; it guides costs only. `stands_for` is
     what to call a temporary before users: a variable or a keyword of the source. `at` is the
-    offset of the name in its declaration, where the source is text.
+    offset of the name in its declaration, where the source is text. One with a `place` stands for
+    that cell of memory, which the code that is printed names instead.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Symbol:
     typical: int | None = None
     stands_for: str = ""
     at: int | None = None
+    place: Expr | None = None
 
 
 @dataclass(frozen=True)

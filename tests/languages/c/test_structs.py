@@ -4,6 +4,8 @@ import pytest
 from running import STRICT, output_of
 from snippets import nest_of, program_of, same_output
 
+import polyloop
+
 HEAD = """#include <stdio.h>
 typedef struct { float x, y, z; } vec;
 typedef struct { int r, c; } point;
@@ -52,8 +54,6 @@ LOOPS = "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)"
 
 
 def test_structs_and_addresses_keep_their_values():
-    import polyloop
-
     code = "".join(f"void f{k}(int n) {{ {LOOPS} {{ {b} }} }}\n" for k, b in enumerate(BODIES))
     calls = "".join(f"f{k}(9);" for k in range(len(BODIES)))
     source = HEAD + code + MAIN.replace("CALLS", calls)
@@ -123,3 +123,46 @@ def test_a_pointer_that_a_helper_sets_is_not_taken_for_new_memory():
     body += "for (int i = 0; i < n; i++) b[i] = a[i + 1];"
     *_, nest = program_of(body, "void f(int n, int m, float *a)", head).nests("f")
     assert not nest._source.around.function.fresh
+
+
+SIM = f"""#include <stdio.h>
+typedef struct {{ int n; float *now, *next; }} sim;
+{SWAP % ""}static void sweep(int n, const float *a, float *b) {{
+  for (int i = 1; i < n - 1; i++) b[i] = a[i - 1] + a[i + 1] / 2;
+}}
+"""
+TIME = "for (int t = 0; t < m; t++) { sweep(%s, %s, %s); swap(&%s, &%s); }"
+
+
+def test_pointers_in_structs_and_arrays_take_turns():
+    def steps(size, now, then):
+        return TIME % (size, now, then, now, then)
+
+    source = f"""{SIM}
+float f(int m, sim *s) {{ int n = s->n; {steps("n", "s->now", "s->next")} return s->now[3]; }}
+float g(int m, sim s) {{ {steps("s.n", "s.now", "s.next")} return s.now[3]; }}
+float h(int m, sim *s) {{ float *two[2]; two[0] = s->now; two[1] = s->next; {steps(30, "two[0]", "two[1]")} return two[0][3]; }}
+float x[40] = {{1, 2, 3, 4}}, y[40];
+int main(void) {{
+  for (int m = 0; m < 6; m++) {{
+    sim s = {{30, x, m == 4 ? x + 1 : y}};
+    printf("%a ", f(m, &s)); printf("%a ", g(m, s)); printf("%a %d\\n", h(m, &s), s.now == x);
+  }}
+}}"""
+    result = polyloop.read("p.c", source=source).optimize("time-tile(t,4,8)")
+    assert [nest.function for nest in result.nests if nest.changed] == ["f", "g", "h"]
+    assert output_of(result.code, *STRICT) == output_of(source, *STRICT)
+
+
+@pytest.mark.parametrize(
+    ("before", "size"),
+    [
+        ("", "s->n"),  # With no steps, `s` may be null.
+        ("int n = s->n;", "n + other->n"),
+        ("int n = s->n;", "n + s[1].n"),
+    ],
+)
+def test_a_struct_that_may_be_absent_or_have_another_name_stays_in_memory(before, size):
+    body = before + TIME % (size, *("s->now", "s->next") * 2)
+    program = program_of(body, "void f(int m, sim *s, sim *other)", SIM)
+    assert not program.nests("f")[0].modelled
