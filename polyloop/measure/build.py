@@ -167,7 +167,12 @@ def _variables(program: Program, signatures: Sequence[Signature]) -> list[str]:
 def alike_in_threads(*programs: Program) -> list[Program]:
     """None is built with OpenMP unasked, if that would leave out the new code of one."""
     is_serial = any(f"#if {ONE_THREAD}".encode() in program.source for program in programs)
-    return [replace(p, flags=(_NO_THREADS, *p.flags)) if is_serial else p for p in programs]
+    return [without_threads(program) if is_serial else program for program in programs]
+
+
+def without_threads(program: Program) -> Program:
+    """It is built with OpenMP only if its own flags ask for that."""
+    return replace(program, flags=(_NO_THREADS, *program.flags))
 
 
 def _openmp(program: Program) -> list[str]:

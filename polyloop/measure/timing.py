@@ -14,7 +14,14 @@ from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.languages.signature import Signature
-from polyloop.measure.build import BOUNDED, OPTIMIZED, Executable, build, find_compiler
+from polyloop.measure.build import (
+    BOUNDED,
+    OPTIMIZED,
+    Executable,
+    build,
+    find_compiler,
+    without_threads,
+)
 from polyloop.measure.image import Image, Trial, fixed_extents, size_parameters
 from polyloop.measure.layout import NoSuchInput
 from polyloop.measure.outputs import is_finite
@@ -100,6 +107,8 @@ class Bench:
     compiler: str
     flags: Sequence[str]
     folder: Path
+    is_serial: bool = False
+    """Whether the source has OpenMP pragmas that its build ignores."""
     source: Executable = field(init=False)
     image: Image = field(init=False)
     _paths: dict[Path, Path] = field(default_factory=dict)
@@ -114,6 +123,7 @@ class Bench:
 
     def built(self, program: Program) -> Executable:
         target = self.folder / f"version-{len(self._paths)}"
+        program = without_threads(program) if self.is_serial else program
         executable = build(program, [self.signature], self.compiler, self.flags, target)
         self._paths[target] = program.path
         return executable
@@ -155,7 +165,8 @@ def bench(
     if flags is None:
         flags = () if " -O" in compiler else OPTIMIZED
     with tempfile.TemporaryDirectory(prefix="polyloop-") as folder:
-        rig = Bench(signature, compiler, flags, Path(folder))
+        is_serial = any(not c.is_on for f in program.functions for c in f.constructs)
+        rig = Bench(signature, compiler, flags, Path(folder), is_serial)
         rig.source = rig.built(program)
         prober = input_prober(program, rig.source, compiler, rig.folder / "bounded")
         with timing_lock():

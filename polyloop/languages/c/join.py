@@ -20,13 +20,14 @@ def with_neighbours_joined(program: Program) -> Program:
     """It joins outermost loops with only comments and plain assignments between, and stages."""
 
     def is_next(first: Stmt, second: Stmt) -> bool:
-        between = program.source[first.origin.end : second.origin.start]
+        between = program.source[first.origin.end : second.origin.start - second.origin.lead]
         for comment in program.comments:
             if first.origin.end <= comment.start < second.origin.start:
                 between = between.replace(program.source[comment.start : comment.end], b"", 1)
         return first.origin.end <= second.origin.start and not between.strip()
 
-    governed = [c.origin.start for function in program.functions for c in function.constructs]
+    constructs = (c for function in program.functions for c in function.constructs)
+    governed = [c.origin.start for c in constructs if c.is_on or not c.loops]
 
     def region_of(run: Block) -> Scop | None:
         start, end = run[0].origin.start, run[-1].origin.end

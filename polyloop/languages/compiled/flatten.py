@@ -14,6 +14,7 @@ from pathlib import Path
 
 from polyloop.errors import InputError
 from polyloop.languages.compiled.record import Record
+from polyloop.languages.compiled.regions import with_plain_regions
 from polyloop.languages.llvm.text import syntax
 from polyloop.languages.llvm.text.binding import SOURCE_MARK
 from polyloop.languages.llvm.text.check import require_llvmlite
@@ -31,7 +32,7 @@ class Unit:
     """What a front end made of the file at `path`."""
 
     def __init__(self, path: Path, text: bytes) -> None:
-        self._path, self._text = path, text.decode(errors="replace")
+        self._path, self._text = path, with_plain_regions(text.decode(errors="replace"))
         self._metadata = dict(re.findall(r"(?m)^(!\d+) = (?:distinct )?(.*)", self._text))
         self._debug = Debug(self._metadata)
         self._groups = dict(re.findall(r"(?m)^attributes (#\d+) = (.*)", self._text))

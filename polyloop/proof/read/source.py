@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from polyloop.errors import InputError
@@ -21,7 +21,8 @@ from polyloop.languages.llvm.text.parse import parse_module
 from polyloop.proof.failure import NoProof
 from polyloop.proof.read.metadata import stored_restricts
 from polyloop.proof.read.pragmas import Pragma, pragmas_in, restricted_externs
-from polyloop.tree.program import Program
+from polyloop.tree.program import BEGIN_MARK, Program
+from polyloop.tree.threads import ONE_THREAD
 
 _CLANG = FrontEnd("C", ("clang",), "CC", "clang-22")
 _MEANING = re.compile(r"-f(no-)?(wrapv|strict-(overflow|aliasing)|trapv)")
@@ -36,6 +37,7 @@ _TO_IR = (
     "-fsanitize=array-bounds,vla-bound", "-fsanitize-trap=all", "-U_FORTIFY_SOURCE",
     "-S", "-emit-llvm",
 )  # fmt: skip
+_SERIAL = re.compile(rf"({re.escape(BEGIN_MARK)}\r?\n#if ){re.escape(ONE_THREAD)}".encode())
 # Promises are often made only to gcc, or only with threads.
 _AS_GCC = ("-U__clang__", "-fgnuc-version=12", "-D_OPENMP=201511")
 
@@ -166,8 +168,9 @@ def source_of(program: Program) -> Source:
             _NOT_BARE.search(program.source) or any(word.startswith(("-i", "-D")) for word in words)
         )
         runs = [_TO_IR] if is_bare else [_TO_IR, ("-E",), (*_AS_GCC, "-E")]
+        own = program if any("-D_OPENMP" in word for word in words) else _for_one_thread(program)
         with ThreadPoolExecutor() as pool:
-            done, *views = pool.map(lambda more: _clang(program, *words, *more), runs)
+            done, *views = pool.map(lambda more: _clang(own, *words, *more), runs)
         if done.returncode:
             said = re.search(r".*error: .*", done.stderr.decode(errors="replace"))
             raise NoProof("reading", f"clang cannot compile {program.path}: {said and said[0]}")
@@ -183,6 +186,11 @@ def source_of(program: Program) -> Source:
         frozenset(restricted_externs("".join(texts[:1])) | stored_restricts(module)),
         contracts,
     )
+
+
+def _for_one_thread(program: Program) -> Program:
+    """This build has the new code that is for one thread, and no pragma of the loop beside it."""
+    return replace(program, source=_SERIAL.sub(rb"\g<1>1", program.source))
 
 
 def _compiler(program: Program) -> tuple[str, ...]:

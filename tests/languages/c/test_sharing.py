@@ -171,3 +171,10 @@ def test_new_threads_take_short_iterations_many_at_a_time():
     source = "void f(int n, float *a, float *b) { for (int i = 0; i < n; i++) a[i] = b[i] / a[i]; }"
     result = polyloop.read("p.c", source=source).optimize(parallel=True, sizes={"n": 10**6})
     assert re.search(r"block\(i@1,\d+\),parallel\(i_tile", result.nests[0].recipe)
+
+
+def test_neighbours_under_ignored_pragmas_are_fused():
+    loops = (f"#pragma omp parallel for\n{EACH} {own};" for own in ("V[i] += 1", "W[i] = V[i]"))
+    source = "unsigned V[40], W[40];\nvoid f(int n) {{\n{}\n{}\n}}\n".format(*loops)
+    for flags, count in (([], 1), (["-fopenmp"], 2)):
+        assert len(polyloop.read("p.c", flags, source=source).joined().nests()) == count

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ from polyloop.languages.llvm.text.ops import (
     Op,
     integer_value,
 )
+
+_SHARED = re.compile(r"%omp_\w+\.iv")
 
 
 def with_do_variables(routine: Routine) -> Routine:
@@ -57,6 +60,20 @@ def with_unused_variables(routine: Routine, naming: Callable[[list[str]], str | 
             routine = _renamed(changed, dead[-1], name)
         else:
             routine = _renamed(routine, trips[0], name)
+    return routine
+
+
+def with_shared_variables(routine: Routine, naming: Callable[[list[str]], str | None]) -> Routine:
+    """flang counts a thread's share of an OpenMP loop from 0. Give that the variable's name."""
+    for loop in routine.graph.loops:
+        for phi in (p for p in routine.blocks[loop.header].phis if _SHARED.match(p.result)):
+            derived = [phi.result]
+            for made in routine.instructions(b for b in routine.graph.order if b in loop):
+                is_arithmetic = made.opcode in ("add", "mul", "udiv", "urem", "trunc", "zext")
+                if made.result and is_arithmetic and not set(made.uses).isdisjoint(derived):
+                    derived.append(made.result)
+            names = (naming([value]) for value in derived[1:])
+            routine = _renamed(routine, phi.result, next(filter(None, names), UNNAMED))
     return routine
 
 

@@ -7,6 +7,7 @@ from polyloop.languages.llvm.graph.promote import promotable_slots
 from polyloop.languages.llvm.read.counters import (
     with_do_variables,
     with_indices,
+    with_shared_variables,
     with_unused_variables,
 )
 from polyloop.languages.llvm.read.demote import demote_scalars
@@ -32,6 +33,7 @@ class Preparation:
             source, routine = self._source, self._source.module.defined[symbol]
             if source.is_fortran and not routine.obstacle and routine.graph.loops:
                 routine = with_unused_variables(routine, Names(source, routine).known)
+                routine = with_shared_variables(routine, Names(source, routine).given)
             routine = routine if routine.is_oversized else normalize(routine)
             if source.is_fortran and not routine.obstacle:
                 routine = with_do_variables(simplified(routine))
