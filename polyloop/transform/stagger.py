@@ -149,8 +149,9 @@ def _staggered(
         model = main.bands[top + level]
         axis = replace(model, index=_forward(groups, ties, index, time, action))
         tiles.append(over_tiles(axis, size * lcm(*speeds), taken))
+        # An innermost loop keeps its own counter, since one that steps by more gets no vectors.
         body = tuple(
-            _along(node, level, axis) if is_whole and speed == 1 else node
+            _along(node, level, axis) if is_whole and (speed == 1 or level < depth - 1) else node
             for node, is_whole, speed in zip(body, whole, speeds, strict=True)
         )
     return tiles, body
