@@ -27,6 +27,10 @@ LOOP_ENTRY = 6.0
 STRADDLING = 100.0
 # A chain of operations this many cycles long overlaps the next run of its loop by half.
 WINDOW = 400.0
+# A body of this many operations overlaps the next iteration by half.
+WAITING_OPERATIONS = 200.0
+# Instructions to take a lane out of a vector, and to use it or to put a result back.
+LANE = 3
 
 # Cycles for a miss in the first level, the second and any beyond, with many misses in flight.
 MISS = (1.0, 0.5, 7.0)
@@ -133,6 +137,8 @@ def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
     """The time if every access hits, with or without vectors, whichever is less."""
     references, inner = order.references, order.inner.name
     widest = max((reference.element_bytes for reference in references), default=4)
+    # Compilers narrow the arithmetic on small integers, but vectors that are written out do not.
+    widest = order.value_bytes if order.vectors or order.value_bytes > 4 else widest
     lanes = max(1, order.machine.vector_bytes // widest)
     if order.vectors and vectorize:
         return _compiled(order, lanes) if order.vectors[0] == inner else _across(order, lanes)
@@ -156,10 +162,17 @@ def _compiled(order: Order, lanes: int) -> tuple[float, float, float]:
         trips = (trips - left) / lanes
         entry += STRADDLING if _straddles_stores(order, lanes) else 0
         # A reduction gets a chain for each lane, but a distance limits the steps in flight.
-        chain *= lanes if order.vector_width else 1
+        chain *= lanes if order.vector_width or order.updates_in_order else 1
     exposed = chain * trips / (chain * trips + WINDOW)
-    waiting = max(0.0, chain - body) * trips * exposed
+    count = order.vectors[1] if order.vectors and lanes > 1 else 1
+    waiting = max(0.0, (chain - body) * exposed, _latency(order, count) / count - body) * trips
     return runs * trips * body, runs * waiting, runs * (LOOP_ENTRY + entry)
+
+
+def _latency(order: Order, count: int) -> float:
+    """The cycles of a turn with `count` vectors, if the core sees too few turns to overlap them."""
+    operations = count * sum(order.operations.values())
+    return order.latency * operations / (operations + WAITING_OPERATIONS)
 
 
 def _straddles_stores(order: Order, lanes: int) -> bool:
@@ -201,12 +214,15 @@ def _instructions(order: Order, lanes: int, along: str = "", count: int = 1) -> 
     for reference, is_carried in zip(order.references, _carried(order), strict=True):
         if is_carried and lanes == 1:
             continue
-        step = abs(reference.strides[along or order.inner.name]) / reference.element_bytes
-        # Elements that are close are shuffled out of whole vectors, and others moved one by one.
-        slots = 1 if lanes == 1 else UNALIGNED if step <= 1 else GATHER * min(lanes, 2 * step)
+        step = abs(reference.strides[order.channels or along or order.inner.name])
+        step /= reference.element_bytes
+        # Compilers shuffle close elements out of whole vectors. Others are moved one by one.
+        slots = 1 if lanes == 1 else UNALIGNED if step <= 1 else GATHER * lanes
+        if lanes > 1 and step > 1 and not order.vectors:
+            slots = GATHER * min(lanes, 2 * step)
         slots *= count if step else 1
         moves = reference.strides[order.inner.name]
-        if along and not (step and moves):
+        if along and not (step and moves) and step <= 1:
             slots = count if step else 1
         (moving if moves else held)[reference.write] += slots * reference.transfers
     spilled = max(0.0, 1 - (order.machine.vector_registers - TEMPORARIES) / max(*held, 1))
@@ -214,6 +230,10 @@ def _instructions(order: Order, lanes: int, along: str = "", count: int = 1) -> 
     operations = {kind: float(count * n) for kind, n in order.operations.items()}
     if lanes == 1 and "integer" in operations:
         operations["integer"] *= SCALAR_INTEGER
+    if lanes > 1 and order.vectors:
+        calls = operations["call"] = lanes * operations.get("call", 0)
+        alone = calls + count * lanes * order.updates_in_order
+        operations["integer"] = operations.get("integer", 0) + LANE * alone
     busy = sum(CYCLES_PER_OPERATION[kind] * n for kind, n in operations.items())
     # The loop itself adds an increment and a branch.
     issued = (loads + stores + sum(operations.values()) + 2) / INSTRUCTIONS

@@ -43,7 +43,8 @@ def webs(nest: Nest, array: Array) -> list[Web] | None:
 def _find_webs(nest: Nest, array: Array, users: list[Statement]) -> list[Web] | None:
     accesses = [a for statement in users for a in statement.accesses if a.array is array]
     if array.strides:
-        live, can_move = True, _is_scratch(array, users)
+        is_dead = isinstance(array.root, Var) and array.root.symbol in nest.boundary.scratch
+        live, can_move = not is_dead, _is_scratch(array, users, is_dead)
     else:
         assert isinstance(array.root, Var)
         symbol = array.root.symbol
@@ -78,17 +79,19 @@ def _find_webs(nest: Nest, array: Array, users: list[Statement]) -> list[Web] | 
     return found
 
 
-def _is_scratch(array: Array, users: list[Statement]) -> bool:
-    """Whether its cells are known, and the first statement to use it fills them more than once."""
+def _is_scratch(array: Array, users: list[Statement], is_dead: bool) -> bool:
+    """Whether its cells are known, and the first statement to use it fills them more than once.
+
+    Unless it `is_dead` afterwards, it must be known which write is the last to each.
+    """
     for statement in users:
         own = [access for access in statement.accesses if access.array is array]
         others = {access.place for access in statement.accesses if access.array is not array}
         writes = [access for access in own if access.write]
-        if writes[1:] or not all(
-            a.place and a.place not in others and all(a.subscripts) for a in own
-        ):
+        if not all(a.place and a.place not in others and all(a.subscripts) for a in own):
             return False
-        if not all(a.exact for a in writes) or any(isinstance(a.place, Call) for a in own):
+        is_sure = not writes[1:] and all(a.exact for a in writes)
+        if not (is_dead or is_sure) or any(isinstance(a.place, Call) for a in own):
             return False
     first = [access for access in users[0].accesses if access.array is array]
     is_number = isinstance(array.element, Int | Float | Complex)

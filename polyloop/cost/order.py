@@ -25,8 +25,9 @@ from polyloop.nest.model import Band, Counter, Nest, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.transform.jam import sketched
 from polyloop.transform.split import has_tests_on
+from polyloop.transform.vectorize import lane_bytes, shared_arrays
 from polyloop.tree.expr import Call
-from polyloop.tree.lanes import MAGNITUDES, values_in
+from polyloop.tree.lanes import MAGNITUDES, is_record, values_in
 from polyloop.tree.stmt import all_expressions
 
 T = TypeVar("T")
@@ -184,6 +185,43 @@ class Order:
         return next(((name, band.vectors) for name, band in pairs if band.vectors), None)
 
     @cached_property
+    def channels(self) -> str | None:
+        """A second loop in vectors. The lanes run through it, and on into its next run."""
+        pairs = zip(self.names, self._placement.bands, strict=True)
+        return next(iter([name for name, band in pairs if band.vectors][1:]), None)
+
+    @cached_property
+    def value_bytes(self) -> int:
+        """The bytes, 4 or 8, of the widest value in vectors, which decide how many lanes fit."""
+        bands = self._placement.bands[: self._depth]
+        band = next((band for band in bands if band.vectors), bands[-1] if bands else None)
+        if band is None:
+            return 4
+        question = "value bytes", band.counter, bool(band.vectors)
+        return self._once(question, lambda: lane_bytes(self._nest, band), at_any_size=True)
+
+    @cached_property
+    def updates_in_order(self) -> int:
+        """How many statements of a loop in vectors run lane by lane, as a sum does.
+
+        One that keeps a record does not count, since it is mostly skipped.
+        """
+        band = self._placement.bands[self._depth - 1] if self._depth else None
+        if band is None or not band.vectors:
+            return 0
+
+        def count() -> int:
+            updates = set(shared_arrays(self._nest, band).values())
+            return sum(not is_record(statement.body[0]) for statement in updates)
+
+        return self._once(("updates", band.counter), count, at_any_size=True)
+
+    @cached_property
+    def latency(self) -> int:
+        """The cycles from the loads of one iteration of `inner` to its last result."""
+        return self._once("latency", lambda: work.latency(self._body), at_any_size=True)
+
+    @cached_property
     def deters_compilers(self) -> bool:
         """Whether `inner` has calls, tests on its counter or a conditional store to a fixed cell.
 
@@ -335,8 +373,7 @@ class Order:
         band = next((b for b in self._placement.bands[: self._depth - 1] if b.vectors), None)
         if band is None:
             return self._traffic, self._leaves
-        widest = max((reference.element_bytes for reference in self.references), default=4)
-        width = band.vectors * max(1, self._machine.vector_bytes // widest)
+        width = band.vectors * max(1, self._machine.vector_bytes // self.value_bytes)
         nest = sketched(self._nest, band, width)
         moved, own = Traffic(nest, self._values), {leaf.leaf for leaf in self._leaves}
         return moved, [placement for placement in moved.placements if placement.leaf in own]

@@ -293,6 +293,7 @@ class _Attempt:
                 counters=run.counters,
                 reassociate=around.reassociate,
                 allocates=around.function.rules.allocates,
+                has_errno=around.function.rules.allocates and around.function.rules.is_text,
                 fixed=self._stopping(exits, holds & types)
                 or (None if run.for_ever.intersect_params(types).is_empty() else "may never end")
                 or memory.fixed

@@ -237,6 +237,20 @@ def recurrence(members: Sequence[Copied], band: Band) -> float:
     return max(0, ends[-1] - ends[_ITERATIONS - 1]) / _ITERATIONS
 
 
+def latency(members: Sequence[Copied]) -> int:
+    """The cycles from the loads of one iteration to its last result."""
+    ready: dict[object, int] = {}
+    for member, offsets in _copies(members):
+        addresses = member.shape.addresses
+        cells = {a.place: _cell(at, offsets) for at in addresses for a in at.accesses}
+        ready |= {
+            cells[target]: max(ready.get(cells.get(p), 0) + cycles for p, cycles in paths.items())
+            for target, paths in body_of(member.statement).paths.items()
+            if paths and target in cells
+        }
+    return max(ready.values(), default=0)
+
+
 def _dataflow(
     member: Copied, written: set[Array]
 ) -> list[tuple[Address, list[tuple[Address, int]]]]:

@@ -1,17 +1,20 @@
 """`errno` comes out as the source would leave it: with the error of the last call that failed.
 
-If calls can fail in only one way, their order does not matter. Otherwise each statement that has
-failed notes when the source would have run it, and the latest of them wins.
+If calls can fail in only one way, their order does not matter. Otherwise, unless they keep their
+order, each statement that has failed notes when the source would have run it, and the latest wins.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
+from polyloop.analysis.dependences import precedes
 from polyloop.errors import Unknown
 from polyloop.lower.overlap import keeps_source_order
 from polyloop.nest import schedule, sets
+from polyloop.nest.memo import memo
 from polyloop.nest.model import Affine, Nest
 from polyloop.tree.errors import ERRNO, errors_in
 from polyloop.tree.expr import ZERO, Binary, Const, Expr, Symbol, Var
@@ -19,28 +22,47 @@ from polyloop.tree.stmt import Assign, Block, If, Let, Stmt, impure_calls
 from polyloop.tree.types import INT, LONG
 
 _ADVICE = "pass -fno-math-errno if that does not matter"
+REORDERS_CALLS = f"the order of its calls decides what `errno` is afterwards; {_ADVICE}"
+
+
+def _errors(nest: Nest) -> dict[str, frozenset[str]]:
+    """By statement. Each thread has an `errno` of its own, so asking for threads waives it."""
+    if any(band.threads for band in schedule.bands(nest.schedule)):
+        return {}
+    summaries = {summary.name: summary.errors for summary in nest.site.summaries}
+    for statement in (s for s in nest.statements if "errors" not in memo(s)):
+        calls = (summaries.get(call.name, ()) for call in impure_calls(statement.body))
+        memo(statement)["errors"] = errors_in(statement.body).union(*calls)
+    return {s.name: own for s in nest.statements if (own := memo(s)["errors"])}
+
+
+def needs_notes(nest: Nest) -> bool:
+    """Whether calls that can fail in different ways run in another order than the source's."""
+    errors = _errors(nest)
+    if len(frozenset[str]().union(*errors.values())) < 2:
+        return False
+    failing = [p for p in schedule.placements(nest, nest.whole) if p.statement.name in errors]
+    depth = max((len(placement.bands) for placement in failing), default=0)
+    times = [(p.statement, schedule.timestamps(p, depth)) for p in failing]
+    swapped = (
+        precedes(first, second) & early.lex_ge_map(late)
+        for (first, early), (second, late) in product(times, repeat=2)
+    )
+    return not all(pairs.intersect_params(sets.admitted(nest)).is_empty() for pairs in swapped)
 
 
 def keeping_errno(nest: Nest) -> tuple[Nest, Callable[[Block], Block]]:
     """The nest with the notes that it needs, and what to put around its loops."""
-    summaries = {summary.name: summary.errors for summary in nest.site.summaries}
-    errors = {
-        s.name: errors_in(s.body).union(*(summaries.get(c.name, ()) for c in impure_calls(s.body)))
-        for s in nest.statements
-    }
-    kinds = frozenset[str]().union(*errors.values())
-    # Each thread has an `errno` of its own, so asking for threads waives it.
-    has_threads = any(band.threads for band in schedule.bands(nest.schedule))
-    if not kinds or has_threads or keeps_source_order(nest):
+    if not (errors := _errors(nest)) or keeps_source_order(nest):
         return nest, lambda loops: loops
     for call in (c for s in nest.statements for c in impure_calls(s.body) if c.reads_only):
         raise Unknown(f"`{call.name}` may read the `errno` that another call sets; {_ADVICE}")
-    if len(kinds) == 1:
+    if not needs_notes(nest):
         return nest, lambda loops: loops
-    if not nest.site.allocates:
-        raise Unknown(f"the order of its calls decides `errno`, which is not at hand; {_ADVICE}")
+    if not nest.site.has_errno:
+        raise Unknown(REORDERS_CALLS)
 
-    times = _times(nest, [name for name in errors if errors[name]])
+    times = _times(nest, list(errors))
     error = Var(Symbol("last_error", INT))
     latest = [Var(Symbol(f"error_time{at}", LONG)) for at in range(len(next(iter(times.values()))))]
     noted = tuple(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter as Tally
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
 import islpy as isl
 
+from polyloop.analysis.in_place import moves_with, updated_in_place
 from polyloop.errors import Unknown
 from polyloop.lower.arithmetic import LinearSum, Scope
 from polyloop.lower.audit import audit
@@ -16,7 +18,7 @@ from polyloop.lower.flags import Guarded, guarded_loop, shared_guards, tested
 from polyloop.lower.header import header
 from polyloop.lower.instance import Instance, Instances
 from polyloop.lower.storage import Storage
-from polyloop.lower.syntax import arguments, children
+from polyloop.lower.syntax import arguments, children, statement_names
 from polyloop.lower.vectors import NoVectors, with_vectors
 from polyloop.nest import schedule, sets
 from polyloop.nest.budget import apart, budget, tick
@@ -122,18 +124,25 @@ class Loops:
         head = header(node, band, scope.anywhere, wide=self._nest.wide or band.threads)
         loop, names = head.loop, head.inside.names
         head.inside.tiles = scope.tiles | dict(_tiles(band, bands, names[name], names))
+        is_shared = False
         if band.vectors:
             self._asked.append((band.counter, loop.counter))
             inside = schedule.inside(self._nest, band)
+            once = [name for name, count in Tally(statement_names(body)).items() if count == 1]
+            shared = {a for a, s in updated_in_place(self._nest, band).items() if s.name in once}
             if band.threads:
                 self._outcomes[loop.counter] = "it runs on threads"
             elif not head.runs:
                 self._outcomes[loop.counter] = "only its data can end it"
-            elif not self._is_independent(band, inside):
-                self._outcomes[loop.counter] = "its iterations share a cell"
-            else:
+            elif self._is_independent(band, inside):
                 loop = replace(loop, vectors=band.vectors, private=self._own(band, inside))
-        if band.independent or band.scalars:
+            elif is_shared := self._is_independent(band, inside, but=frozenset(shared)):
+                kept = {self._storage[a].symbol for a in shared if a in self._storage}
+                own = tuple(symbol for symbol in self._own(band, inside) if symbol not in kept)
+                loop = replace(loop, vectors=band.vectors, private=own)
+            else:
+                self._outcomes[loop.counter] = "its iterations share a cell"
+        if (band.independent or band.scalars) and not is_shared:
             found = self._straight_line(body, head.inside, bands)
             placements = list(dict.fromkeys(placement for placement, _ in found or ()))
             is_long = band.independent and not _is_short(self._nest, band)
@@ -146,9 +155,9 @@ class Loops:
                 return [Guarded((), head.around(with_scalars(loop, head.runs, *cells.body(found))))]
         items = self._node(body, head.inside, bands)
         if band.threads:
-            own = {storage.symbol for storage in self._storage.values() if not storage.shared}
+            each = {storage.symbol for storage in self._storage.values() if not storage.shared}
             used = mentioned(stmt for item in items for stmt in item.body)
-            loop = replace(loop, threads=True, private=tuple(s for s in used if s in own))
+            loop = replace(loop, threads=True, private=tuple(s for s in used if s in each))
         result = guarded_loop(loop, items, endless=head.runs is None)
         if result is None or (head.runs is None and not _always_runs(body)):
             raise Unknown(f"nothing would end loop {band.counter.name}")
@@ -180,14 +189,18 @@ class Loops:
         return None
 
     def _is_independent(
-        self, band: Band, placements: list[Placement], for_pragma: bool = False
+        self,
+        band: Band,
+        placements: list[Placement],
+        for_pragma: bool = False,
+        but: frozenset[Array] = frozenset(),
     ) -> bool:
-        """Whether no cell that one iteration writes is touched by another.
+        """Whether no cell that one iteration writes is touched by another, `but` in some arrays.
 
         Private storage is no obstacle if each iteration has other cells, or if it can be given its
         own. A compiler does that only for a scalar that the new code declares.
         """
-        key = band, for_pragma, *placements
+        key = band, for_pragma, but, *placements
         if key not in self._independent:
             depth, own = placements[0].bands.index(band), self._own(band, placements)
             accesses = [
@@ -199,7 +212,9 @@ class Loops:
             self._independent[key] = not any(s and s.copies_out for s in stored) and not any(
                 may_meet(first, second, depth, self._admitted, across=True)
                 for first, second in product(accesses, repeat=2)
-                if first[1].write and first[1].array is second[1].array
+                if first[1].write
+                and first[1].array is second[1].array
+                and first[1].array not in but
             )
         return self._independent[key]
 
@@ -221,11 +236,8 @@ class Loops:
         own, inside = [], {placement.path for placement in placements}
         for array, storage in self._storage.items():
             here = [part for placement in placements for part in cells(placement, array)]
-            if (
-                here
-                and storage.symbol
-                and not (storage.extents or storage.copies_out or storage.box)
-            ):
+            is_small = not (storage.extents or storage.copies_out or array.is_ring)
+            if here and storage.symbol and is_small and not _walks(band, placements, array):
                 others = (p for p in self._placements if p.path not in inside)
                 used = sets.joined(here).intersect_params(self._admitted)
                 pairs = zip(array.private or (), storage.moduli, strict=False)
@@ -275,6 +287,16 @@ def _moves(band: Band, placements: list[Placement], array: Array, at: int) -> bo
     counter = (array.private or ())[at]
     own = (p.statement for p in placements if counter in p.statement.counters)
     return any(band.index[s.name].involves_dims(sets.IN, s.counters.index(counter), 1) for s in own)
+
+
+def _walks(band: Band, placements: list[Placement], array: Array) -> bool:
+    """Whether a subscript of the array's own may change with the loop."""
+    return bool(array.strides) and any(
+        not all(access.subscripts) or moves_with(band, p.statement, access.subscripts)
+        for p in placements
+        for access in p.statement.accesses
+        if access.array is array
+    )
 
 
 def _always_runs(node: isl.AstNode) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 
 import islpy as isl
@@ -29,6 +29,24 @@ def children(block: isl.AstNode) -> list[isl.AstNode]:
     found: list[isl.AstNode] = []
     block.block_get_children().foreach(found.append)
     return found
+
+
+def statement_names(node: isl.AstNode) -> Iterator[str]:
+    """Once for each copy of a statement in the code."""
+    match sets.kind(node):
+        case "block":
+            inner = children(node)
+        case "mark":
+            inner = [node.mark_get_node()]
+        case "for":
+            inner = [node.for_get_body()]
+        case "if":
+            inner = [node.if_get_then_node()]
+            inner += [node.if_get_else_node()] if node.if_has_else_node() else []
+        case _:
+            inner = []
+            yield arguments(node.user_get_expr())[0].id_get_id().get_name()
+    yield from (name for child in inner for name in statement_names(child))
 
 
 def _name(expr: isl.AstExpr) -> str:

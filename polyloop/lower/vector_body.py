@@ -1,15 +1,24 @@
 """The body of a loop, for several iterations at once.
 
 Each lane computes what its iteration did, in the same order. The loops inside stay loops, so sums
-run side by side in registers. What vectors have no operator for is done lane by lane.
+run side by side in registers. Both arms of a branch run, each for its own lanes. A statement that
+updates a cell which other lanes may share runs for one lane after another.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
+from polyloop.lower.vector_values import (
+    Channels,
+    Unfit,
+    VectorValues,
+    is_product_in,
+    lane_holds,
+)
 from polyloop.tree.expr import (
     ZERO,
     Binary,
@@ -19,9 +28,6 @@ from polyloop.tree.expr import (
     Const,
     Expr,
     Fence,
-    Fitting,
-    Index,
-    Member,
     OnLanes,
     Select,
     Symbol,
@@ -31,19 +37,18 @@ from polyloop.tree.expr import (
     is_load,
     operands,
     rewrite,
+    substitute,
     symbols,
+    walk,
+    with_operands,
 )
-from polyloop.tree.idle import Live, may_raise
+from polyloop.tree.idle import Live
 from polyloop.tree.lanes import (
-    VECTOR_CALLS,
     as_assignment,
-    as_choice,
-    can_blend,
-    comparisons,
-    is_lane,
+    is_comparison,
     is_logical,
-    is_operator,
     is_record,
+    surely_stored,
     values_in,
 )
 from polyloop.tree.stmt import (
@@ -54,36 +59,20 @@ from polyloop.tree.stmt import (
     Let,
     Stmt,
     assigned,
+    map_expressions,
+    mentioned,
+    parts_in,
     statements,
 )
-from polyloop.tree.types import INT, ArrayOf, Float, Int, Type, scalar_bytes
-from polyloop.tree.vectors import THIS_LANE, Lanes, Vector, mask_for, vector_of
+from polyloop.tree.types import INT, LONG, ArrayOf, Float, Int, Type, scalar_bytes
+from polyloop.tree.vectors import Lanes, Vector
 
 _NUMBER = Var(Symbol("lane", INT))
+# An arm with more operations than this is skipped if no lane takes it.
+_SHORT_ARM = 12
 
-
-class Unfit(Exception):
-    """The loop cannot be in vectors, for the reason that is given."""
-
-
-def slope(expr: Expr, counter: Symbol) -> int | None:
-    """By how much its value grows with the counter. None if that varies, as it does for a load."""
-    if counter not in symbols(expr):
-        return 0
-    parts = [slope(part, counter) for part in operands(expr)]
-    match expr, parts:
-        case Var(), _:
-            return 1
-        case Cast(operand, Int() as kind), [only] if isinstance(operand.type, Int):
-            return only if isinstance(expr, Fitting) or kind.holds(operand.type) else None
-        case Binary("+" | "-" as op, wraps=False), [int(first), int(second)]:
-            return first + second if op == "+" else first - second
-    return None
-
-
-def promoted(kind: Type) -> Type:
-    """The type in which to add lanes to a counter. C has no arithmetic on a narrower one."""
-    return INT if isinstance(kind, Int) and kind.bits < INT.bits else kind
+Lives = Sequence[Live | None]
+"""For each vector of a turn, the lanes that run the code; with None, all."""
 
 
 def _zero(kind: Type) -> Expr:
@@ -92,39 +81,33 @@ def _zero(kind: Type) -> Expr:
     return ZERO
 
 
+def _targets(block: Block) -> list[Expr]:
+    return [stmt.target for stmt in statements(block) if isinstance(stmt, Assign)]
+
+
 class VectorBody:
     """The body for `count` vectors of so many `lanes`."""
 
     def __init__(self, loop: For, count: int, lanes: Lanes) -> None:
-        self._loop, self._counter, self._groups = loop, loop.counter, range(count)
-        self._lanes = lanes
+        self._loop, self._groups = loop, range(count)
+        self._values = VectorValues(loop.counter, lanes)
         self._known: dict[Symbol, Expr] = {}
-        self._copies: dict[Symbol, list[Symbol]] = {}
+        self._stored: set[Expr] = set()
 
     def body(self) -> Block:
-        written = (s.target for s in statements(self._loop.body) if isinstance(s, Assign))
-        roots = {next(symbols(target), None) for target in written}
+        roots = {next(symbols(target), None) for target in _targets(self._loop.body)}
         own = [copy for s in self._loop.private if s in roots for copy in self._declared(s)]
         zeros = tuple((s, _zero(s.type)) for s in own)
-        return (Let(zeros, self._block(self._loop.body)),)
-
-    def _type(self, kind: Type) -> Type:
-        if isinstance(kind, ArrayOf):
-            return replace(kind, element=self._type(kind.element))
-        if not self._fits(kind):
-            raise Unfit("its values are not all numbers of one width, 32 or 64 bits")
-        return vector_of(kind)
-
-    def _fits(self, kind: Type) -> bool:
-        return is_lane(kind) and scalar_bytes(kind) == scalar_bytes(self._lanes.vector.lane)
+        return (Let(zeros, self._block(self._loop.body, [None for _ in self._groups])),)
 
     def _declared(self, symbol: Symbol) -> list[Symbol]:
-        kind = self._type(symbol.type)
-        self._copies[symbol] = [Symbol(f"{symbol.name}_v{at}", kind) for at in self._groups]
-        return self._copies[symbol]
-
-    def _varies(self, expr: Expr) -> bool:
-        return any(s is self._counter or s in self._copies for s in symbols(expr))
+        kind = symbol.type
+        if isinstance(kind, ArrayOf):
+            kind = replace(kind, element=self._values.vector(kind.element))
+        else:
+            kind = self._values.vector(kind)
+        self._values.copies[symbol] = [Symbol(f"{symbol.name}_v{at}", kind) for at in self._groups]
+        return self._values.copies[symbol]
 
     def _closed(self, expr: Expr) -> Expr:
         """With the counter in place of the variables that follow it."""
@@ -138,188 +121,218 @@ class VectorBody:
 
         return rewrite(expr, rule)
 
-    def _block(self, block: Block) -> Block:
-        return tuple(new for stmt in block for new in self._statement(stmt))
+    def _block(self, block: Block, lives: Lives) -> Block:
+        return tuple(new for stmt in block for new in self._statement(stmt, lives))
 
-    def _statement(self, stmt: Stmt) -> Iterator[Stmt]:
+    @contextmanager
+    def _skippable(self) -> Iterator[None]:
+        """For code that may not run, whose accesses tell nothing afterwards."""
+        before = set(self._values.loaded), set(self._stored)
+        yield
+        self._values.loaded, self._stored = before
+
+    def _taken(self) -> tuple[tuple[Symbol, Expr | None], ...]:
+        held, self._values.held = tuple(self._values.held), []
+        return held
+
+    def _prepared(self, stmt: Stmt) -> Stmt:
+        """After the values that were held for it."""
+        return Let(held, (stmt,)) if (held := self._taken()) else stmt
+
+    def _statement(self, stmt: Stmt, lives: Lives) -> Iterator[Stmt]:
+        values = self._values
+        if not any(isinstance(inner, Let | For) for inner in statements([stmt])):
+            [closed] = map_expressions((stmt,), self._closed)
+            if shared := self._shared(closed):
+                for group, live in enumerate(lives):
+                    yield self._prepared(self._in_order(closed, shared, group, live))
+                return
         match stmt:
             case Let(bindings, body):
-                changed, outer = assigned(body), (dict(self._known), dict(self._copies))
-                kept = [new for s, v in bindings for new in self._bound(s, v, s in changed)]
-                yield Let(tuple(kept), self._block(body))
-                self._known, self._copies = outer
+                changed = assigned(body)
+                outer = dict(self._known), dict(values.copies), dict(values.steady)
+                kept = [n for s, v in bindings for n in self._bound(s, v, s in changed, lives)]
+                yield Let(tuple(kept), self._block(body, lives))
+                self._known, values.copies, values.steady = outer
             case Assign(target, value):
-                for group in self._groups:
-                    yield self._assigned(self._closed(target), self._closed(value), group)
-            case If(test, then, otherwise) if not self._varies(test := self._closed(test)):
-                yield If(test, self._block(then), self._block(otherwise))
-            case If() if chosen := as_assignment(stmt):
-                yield from self._statement(chosen)
-            case If(test, (Assign(target, value),)) if is_record(stmt):
-                for group in self._groups:
-                    mask = self._mask(self._closed(test), group)
-                    here = [
-                        self._at(self._closed(e), group, _NUMBER) for e in (test, target, value)
-                    ]
-                    one = If(here[0], (Assign(here[1], here[2]),))
-                    yield If(OnLanes("any", (mask,), INT), (self._each_lane(one),))
+                target, value = self._closed(target), self._closed(value)
+                if not lives[0]:
+                    values.note_loads(value)
+                    self._note_stores({target})
+                for group, live in enumerate(lives):
+                    yield self._prepared(self._assigned(target, value, group, live))
+            case If(test, then, otherwise) if self._is_uniform(test := self._closed(test), lives):
+                arms = []
+                for arm in (then, otherwise):
+                    with self._skippable():
+                        arms.append(self._block(arm, lives))
+                yield If(test, arms[0], arms[1])
+            case If() if chosen := self._as_choice(stmt):
+                yield from self._statement(chosen, lives)
+            case If():
+                yield self._both_arms(stmt, lives)
             case For(_, start, test, threads=False) if not any(
-                self._varies(self._closed(e)) for e in (start, test)
+                values.varies(self._closed(e)) for e in (start, test)
             ):
                 head = replace(stmt, start=self._closed(start), test=self._closed(test))
-                yield replace(head, body=self._block(stmt.body), independent=False, vectors=0)
+                outer_channels = values.channels
+                with self._skippable():
+                    values.channels = outer_channels or (None if lives[0] else self._channels(head))
+                    body = self._block(stmt.body, lives)
+                values.channels = outer_channels
+                yield replace(head, body=body, independent=False, vectors=0)
             case _:
                 raise Unfit("its iterations take different ways through it")
 
+    def _is_uniform(self, test: Expr, lives: Lives) -> bool:
+        """Whether all lanes take the same way, which can be told even if none of them is live."""
+        values, live = self._values, lives[0]
+        return not (values.varies(test) or (live and live.could_fail(test, values.is_there)))
+
+    def _note_stores(self, places: set[Expr]) -> None:
+        self._stored |= (cells := self._values.cells(places))
+        self._values.loaded |= cells
+
     def _bound(
-        self, symbol: Symbol, value: Expr | None, changes: bool
+        self, symbol: Symbol, value: Expr | None, changes: bool, lives: Lives
     ) -> list[tuple[Symbol, Expr | None]]:
+        values = self._values
         self._known.pop(symbol, None)
-        value = value and self._closed(value)
-        if value is None or not (changes or self._varies(value)):
+        if value is None:
             return [(symbol, value)]
-        is_data = any(map(is_load, values_in(value))) or self._copies.keys() & symbols(value)
+        value = self._closed(value)
+        if not changes and self._is_uniform(value, lives):
+            values.steady[symbol] = substitute(value, values.steady)
+            return [(symbol, value)]
+        is_data = any(map(is_load, values_in(value))) or values.copies.keys() & symbols(value)
         if not (changes or is_data):
             is_number = isinstance(symbol.type, Int | Float)
             self._known[symbol] = converted(value, symbol.type) if is_number else value
             return []
         value = converted(value, symbol.type)
-        values = [self._value(value, group) for group in self._groups]
-        return list(zip(self._declared(symbol), values, strict=True))
+        vectors = [values.value(value, group, live) for group, live in enumerate(lives)]
+        if not lives[0]:
+            values.note_loads(value)
+        return [*self._taken(), *zip(self._declared(symbol), vectors, strict=True)]
 
-    def _at(self, expr: Expr, group: int, lane: Expr | None = None) -> Expr:
-        """Its value in one lane, or else in the group's first iteration."""
-        at = converted(Var(self._counter), promoted(self._counter.type))
-        if group:
-            whole = Binary("*", Const(group, INT), self._lanes, INT) if group > 1 else self._lanes
-            at = Binary("+", at, converted(whole, at.type), at.type)
-        at = Binary("+", at, converted(lane, at.type), at.type) if lane else at
-        at = converted(at, self._counter.type) if group or lane else Var(self._counter)
-
-        def rule(part: Expr) -> Expr | None:
-            if own := self._own(part, group):
-                return OnLanes("lane", (own, lane or ZERO), part.type)
-            return at if part == Var(self._counter) else None
-
-        return rewrite(expr, rule)
-
-    def _own(self, place: Expr, group: int) -> Expr | None:
-        """The vector that stands for a private variable, or for a cell of a private array."""
-        match place:
-            case Var(symbol) if symbol in self._copies:
-                return Var(self._copies[symbol][group])
-            case Index(Var(symbol), index) if symbol in self._copies:
-                if self._varies(index):
-                    raise Unfit("a subscript of a temporary array differs among its iterations")
-                return Index(Var(self._copies[symbol][group]), index, self._type(place.type))
-        return None
-
-    def _is_row(self, place: Expr) -> bool:
-        """Whether the lanes lie side by side in memory."""
-        is_cell = isinstance(place, Index) and not isinstance(place, Bytes)
-        is_direct = not any(symbol in self._copies for symbol in symbols(place))
-        slopes = [slope(part, self._counter) for part in operands(place)]
-        return is_cell and is_direct and slopes == [0, 1]
-
-    def _row(self, place: Expr, group: int) -> Expr:
-        return OnLanes("row", (self._at(place, group),), self._type(place.type))
-
-    def _assigned(self, target: Expr, value: Expr, group: int) -> Stmt:
-        new = self._value(converted(value, target.type), group)
-        if own := self._own(target, group):
-            return Assign(own, new)
-        if self._is_row(target):
-            if isinstance(value, Select) and target in (value.then, value.otherwise):
+    def _assigned(self, target: Expr, value: Expr, group: int, live: Live | None) -> Stmt:
+        values = self._values
+        new = values.value(converted(value, target.type), group, live)
+        if own := values.own(target, group):
+            if not live:
+                return Assign(own, new)
+            store = Assign(own, values.blend(live.mask, new, own))
+            is_there = isinstance(target, Var) or values.is_there(target)
+            return store if is_there else If(values.any(live.mask), (store,))
+        if isinstance(target, Bytes):
+            raise Unfit("it copies bytes")
+        # A store that the source skips could race with another thread, or hit read-only memory.
+        if values.is_row(target) and (not live or values.cells({target}) & self._stored):
+            row = values.row(target, group)
+            new = values.blend(live.mask, new, row) if live else new
+            keeps = live or (isinstance(value, Select) and target in operands(value)[1:])
+            if keeps and scalar_bytes(target.type) >= scalar_bytes(INT):
                 new = OnLanes("whole", (new,), new.type)
-            return Assign(self._row(target, group), new)
-        if not isinstance(target, Index | Member) or isinstance(target, Bytes):
-            raise Unfit("its iterations share a variable, or copy bytes")
-        held = Symbol("lanes", new.type)
-        one = OnLanes("lane", (Var(held), _NUMBER), target.type)
-        store = Assign(self._at(target, group, _NUMBER), one)
-        return Let(((held, new),), (self._each_lane(store),))
+            return Assign(row, new)
+        one = OnLanes("lane", (values.hold(new), _NUMBER), target.type)
+        return self._each_lane(Assign(values.at(target, group, _NUMBER), one), live)
 
-    def _each_lane(self, stmt: Stmt) -> For:
-        return For(_NUMBER.symbol, ZERO, Binary("<", _NUMBER, self._lanes, INT), 1, (stmt,))
+    def _each_lane(self, stmt: Stmt, live: Live | None) -> Stmt:
+        values = self._values
+        stmt = If(lane_holds(values.flags(live.mask), _NUMBER), (stmt,)) if live else stmt
+        loop = For(_NUMBER.symbol, ZERO, Binary("<", _NUMBER, values.lanes, INT), 1, (stmt,))
+        return If(values.any(live.mask), (loop,)) if live else loop
 
-    def _value(self, expr: Expr, group: int, live: Live | None = None) -> Expr:
-        """Only the `live` lanes compute it in the source, so the others must raise no exception."""
-        kind = self._type(expr.type)
-        while live and expr in live.sure:
-            live = live.outer
-        live = live if live and live.could_raise(expr) else None
-        if not (live or self._varies(expr)):
-            return OnLanes("splat", (expr,), kind)
-        if own := self._own(expr, group):
-            return own
-        match expr := as_choice(expr):
-            case Index() if self._is_row(expr):
-                return self._row(expr, group)
-            case Binary() if is_operator(expr):
-                return self._operation(expr, group, live, bool(live) and may_raise(expr))
-            case Unary(_, only) if is_operator(expr):
-                return replace(expr, operand=self._value(only, group, live), type=kind)
-            case Cast(only) if self._fits(only.type):
-                operand = self._harmless if live and may_raise(expr) else self._value
-                return Cast(operand(only, group, live), kind)
-            case Call(name, (only,), pure=True) if name in VECTOR_CALLS:
-                return replace(expr, arguments=(self._value(only, group),), type=kind)
-            case Select(test, then, otherwise) if not (
-                self._varies(test) or (live and live.could_raise(test))
+    def _both_arms(self, stmt: If, lives: Lives) -> Stmt:
+        """The outcome of the test is kept, since the arms may change what it reads."""
+        values, test = self._values, self._closed(stmt.condition)
+        if not lives[0]:
+            values.note_loads(test)
+            self._note_stores(set(map(self._closed, surely_stored((stmt,)))))
+        masks = [values.mask(test, group, live) for group, live in enumerate(lives)]
+        masks = [values.nonzero(values.flags(mask)) for mask in masks]
+        held, body = self._taken(), list[Stmt]()
+        for arm, holds in ((stmt.then, True), (stmt.otherwise, False)):
+            own = [Live.within(o, None, m, holds) for o, m in zip(lives, masks, strict=True)]
+            code, some = self._block(arm, own), own[0].mask
+            for live in own[1:]:
+                some = Binary("|", some, live.mask, some.type)
+            body += [If(values.any(some), code)] if self._is_long(arm) else code
+        return Let(held, tuple(body))
+
+    def _as_choice(self, stmt: Stmt) -> Assign | None:
+        return None if self._is_long((stmt,)) else as_assignment(stmt)
+
+    def _is_long(self, arm: Block) -> bool:
+        """A loop always is, and its bounds may mean nothing unless some lane comes to it."""
+        values = (s.value for s in statements(arm) if isinstance(s, Assign))
+        parts = (part for value in values for part in values_in(value))
+        count = sum(isinstance(part, Binary | Unary | Call | Select) for part in parts)
+        return count > _SHORT_ARM or any(isinstance(s, For) for s in statements(arm))
+
+    def _shared(self, stmt: Stmt) -> set[Expr]:
+        """The places through which one lane's run of the statement may bear on the next one's.
+
+        A record in a row is none, but it is as seldom set.
+        """
+        values, stmt = self._values, stmt if is_record(stmt) else self._as_choice(stmt) or stmt
+        places = {target for target in _targets((stmt,)) if not values.own(target, 0)}
+        if isinstance(stmt, If) and is_record(stmt) and not values.cells(places) & self._stored:
+            return places
+        if not (places := {place for place in places if not values.is_row(place)}):
+            return places
+        uses = Counter(part for part in parts_in([stmt]) if part in places)
+        return {place for place in places if isinstance(place, Var) or uses[place] > 1}
+
+    def _in_order(self, stmt: Stmt, shared: set[Expr], group: int, live: Live | None) -> Stmt:
+        """For each lane in turn. What does not read the `shared` places comes from vectors."""
+        values = self._values
+        if any(isinstance(target, Bytes) for target in _targets((stmt,))):
+            raise Unfit("it copies bytes")
+
+        def is_free(expr: Expr) -> bool:
+            return shared.isdisjoint(walk(expr))
+
+        def one(expr: Expr, whole: Expr | None = None) -> Expr:
+            is_strict = isinstance(expr, Binary | Unary | Cast) and not is_logical(expr)
+            if is_free(expr) and not (whole and is_product_in(whole, expr)):
+                return values.in_lane(expr, group, _NUMBER, live)
+            if is_strict:
+                return with_operands(expr, [one(part, expr) for part in operands(expr)])
+            return values.at(expr, group, _NUMBER)
+
+        match stmt:
+            case Assign(target, Select(test, value, kept)) if kept == target:
+                stmt = If(test, (Assign(target, value),))
+            case Assign(target, Select(test, kept, value)) if kept == target:
+                stmt = If(test, (), (Assign(target, value),))
+        match stmt:
+            case Assign(target, value):
+                return self._each_lane(Assign(values.at(target, group, _NUMBER), one(value)), live)
+            case If(
+                test, (Assign(Var() as count, Binary("+" | "-", left, step, Int()) as more),), ()
+            ) if left == count and is_free(test) and is_free(step):
+                more = replace(
+                    more, right=Select(test, step, converted(ZERO, step.type), step.type)
+                )
+                return self._each_lane(Assign(count, one(more)), live)
+        [alone] = map_expressions((stmt,), lambda expr: values.at(expr, group, _NUMBER))
+        loop = self._each_lane(alone, live)
+        if not isinstance(stmt, If) or (stmt.then and stmt.otherwise):
+            return loop
+        # If no lane passes the test as things stand, then none changes anything.
+        sides = operands(stmt.condition) if is_comparison(stmt.condition) else (stmt.condition,)
+        if not all(is_free(e) or (e in shared and all(map(is_free, operands(e)))) for e in sides):
+            return loop
+        mask = values.mask(stmt.condition, group, live)
+        return If(values.any(Live.within(live, None, mask, bool(stmt.then)).mask), (loop,))
+
+    def _channels(self, loop: For) -> Channels | None:
+        """A loop that asks for vectors too, unless values of single lanes flow in or out."""
+        is_closed = self._values.copies.keys() & mentioned(loop.body) <= {*loop.private}
+        match loop.start, loop.test:
+            case Const(0) | Cast(Const(0)), Binary("<", Var(at) | Cast(Var(at)), count) if (
+                loop.vectors and is_closed and at is loop.counter and loop.step == 1
             ):
-                first, second = (self._value(arm, group, live) for arm in (then, otherwise))
-                return Select(test, first, second, kind)
-            case Select(test, then, otherwise) if self._can_blend(expr):
-                with suppress(Unfit):
-                    mask = self._mask(test, group, live)
-                    first = self._value(then, group, Live.within(live, test, mask, True))
-                    second = self._value(otherwise, group, Live.within(live, test, mask, False))
-                    return OnLanes("blend", (mask, first, second), kind)
-        if live:
-            raise Unfit("an arm that an iteration skips could raise an exception")
-        return OnLanes("each", (self._at(expr, group, THIS_LANE),), kind)
-
-    def _operation(self, expr: Binary, group: int, live: Live | None, is_masked: bool) -> Expr:
-        """A product stays in its sum, even if all lanes share it, since the two may be fused."""
-        is_sum = expr.op in ("+", "-") and isinstance(expr.type, Float)
-
-        def operand(part: Expr, idle: int) -> Expr:
-            if is_sum and isinstance(part, Binary) and part.op == "*":
-                return self._operation(part, group, live, is_masked)
-            if is_masked:
-                return self._harmless(part, group, live, idle)
-            return self._value(converted(part, expr.type), group, live)
-
-        left, right = operand(expr.left, 0), operand(expr.right, int(expr.op == "/"))
-        return replace(expr, left=left, right=right, type=self._type(expr.type))
-
-    def _harmless(self, expr: Expr, group: int, live: Live | None, idle: int = 0) -> Expr:
-        """With 0 in the idle lanes, on which all arithmetic is exact; or 1 for a divisor."""
-        assert live
-        value = self._value(expr, group, live)
-        if not idle and may_raise(expr) and expr not in live.sure:
-            return value
-        spare = self._value(converted(Const(idle, INT), expr.type), group)
-        return OnLanes("blend", (live.mask, value, spare), value.type)
-
-    def _mask(self, test: Expr, group: int, live: Live | None = None) -> Expr:
-        kind = mask_for(self._lanes.vector)
-        if not is_logical(test):
-            [only] = comparisons(test)
-            left, right = (
-                self._harmless(side, group, live)
-                if live and may_raise(only) and not live.is_ordered(side)
-                else self._value(side, group, live)
-                for side in (only.left, only.right)
-            )
-            return replace(only, left=left, right=right, type=kind)
-        first, *rest = operands(test)
-        mask = self._mask(first, group, live)
-        if not isinstance(test, Binary):
-            return Unary("~", mask, kind)
-        second = self._mask(rest[0], group, Live.within(live, first, mask, test.op == "&&"))
-        return Binary(test.op[0], mask, second, kind)
-
-    def _can_blend(self, choice: Select) -> bool:
-        fits = all(self._fits(test.left.type) for test in comparisons(choice.condition))
-        return fits and can_blend(choice, lambda part: self._own(part, 0))
+                return Channels(loop.counter, converted(count, LONG))
+        return None

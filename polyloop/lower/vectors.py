@@ -5,21 +5,25 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyloop.errors import Unknown
-from polyloop.lower.vector_body import Unfit, VectorBody, promoted
+from polyloop.lower.vector_body import VectorBody
+from polyloop.lower.vector_values import Unfit, promoted
 from polyloop.nest.model import Counter
-from polyloop.tree.errors import ERRNO
+from polyloop.tree.errors import ERRNO, needs_order
 from polyloop.tree.expr import (
     Binary,
     Cast,
     Const,
+    Expr,
     Select,
     Symbol,
     Var,
     converted,
+    is_load,
     substitute,
+    symbols,
 )
-from polyloop.tree.lanes import is_lane
-from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt, statements
+from polyloop.tree.lanes import widest_value
+from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt, assigned, statements
 from polyloop.tree.types import INT, LONG, ULONG
 from polyloop.tree.vectors import Lanes, vector_of
 
@@ -56,20 +60,41 @@ def with_vectors(block: Block, outcomes: dict[Symbol, str | None]) -> Block:
     return tuple(map(changed, block))
 
 
+def _scalar(loop: For) -> For:
+    """Without vectors, in the loop of its channels either."""
+    body = tuple(_scalar(stmt) if isinstance(stmt, For) else stmt for stmt in loop.body)
+    return replace(loop, body=body, vectors=0)
+
+
+def _lanes(loop: For) -> Lanes:
+    bound = (s for stmt in statements(loop.body) if isinstance(stmt, Let) for s in stmt.bindings)
+    moving, data = {loop.counter, *loop.private, *assigned(loop.body)}, set(assigned(loop.body))
+    for symbol, value in bound:
+        moving |= {symbol} if value and not moving.isdisjoint(symbols(value)) else set()
+        data |= {symbol} if value and is_load(value) else set()
+
+    def is_data(expr: Expr) -> bool:
+        return is_load(expr) or (isinstance(expr, Var) and expr.symbol in data)
+
+    widest = widest_value(loop.body, lambda expr: not moving.isdisjoint(symbols(expr)), is_data)
+    return Lanes(vector_of(widest, widest.bits))
+
+
 def _in_vectors(loop: For) -> Stmt:
     """Loops over several vectors at once, over single ones, and over the iterations left."""
     kind = promoted(loop.counter.type)
     targets = [s.target for s in statements(loop.body) if isinstance(s, Assign)]
-    if ERRNO in targets:
-        raise Unfit("each iteration must note its own `errno`; -fno-math-errno would waive that")
-    if not (targets and is_lane(targets[0].type)):
-        raise Unfit("it stores no numbers of 32 or 64 bits")
+    inner = (stmt for stmt in statements(loop.body) if isinstance(stmt, For))
+    if ERRNO in targets or needs_order(loop.body, repeated=tuple(inner)):
+        raise Unfit("the order of its calls decides `errno`; -fno-math-errno would waive that")
+    if not targets:
+        raise Unfit("it stores nothing")
     match loop.test:
         case Binary("<" | "<=" as op, Var(loop.counter) | Cast(Var(loop.counter)), stop) if (
             loop.step == 1
         ):
             # The counter's type holds the value after the last.
-            stop, lanes = converted(stop, kind), Lanes(vector_of(targets[0].type))
+            stop, lanes = converted(stop, kind), _lanes(loop)
             stop = Binary("+", stop, Const(1, kind), kind) if op == "<=" else stop
         case _:
             raise Unfit("it does not count up by one to a fixed end")
@@ -82,9 +107,9 @@ def _in_vectors(loop: For) -> Stmt:
         wide = ULONG if kind == ULONG else LONG
         left = Binary("-", converted(Var(end), wide), converted(Var(start), wide), wide)
         test = Binary(">=", left, converted(width, wide), INT)
-        inner = Let(((loop.counter, first),), VectorBody(loop, count, lanes).body())
-        loops.append(For(start, Var(start), test, 0, (inner, step), origin=loop.origin))
-    loops.append(replace(loop, start=first, independent=False, vectors=0))
+        turn = Let(((loop.counter, first),), VectorBody(loop, count, lanes).body())
+        loops.append(For(start, Var(start), test, 0, (turn, step), origin=loop.origin))
+    loops.append(replace(_scalar(loop), start=first, independent=False))
     runs = substitute(loop.test, {loop.counter: first})
     last = Select(runs, stop, Var(start), kind)
     return Let(((start, converted(loop.start, kind)), (end, last)), tuple(loops))

@@ -330,6 +330,8 @@ class Site:
     reassociate: bool = False
     allocates: bool = True
     """Whether new code may take memory from the heap."""
+    has_errno: bool = True
+    """Whether new code can read and set `errno`."""
     written: Callable[[Mapping[int, str]], Code | None] | None = None
     """The function's `lister`, with the user's permissions."""
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import filterfalse
 
 from polyloop.analysis.legality import Violation, miscounts, violations
 from polyloop.analysis.reductions import within_reduction
 from polyloop.analysis.witness import Illegal, Miscounted
 from polyloop.errors import Unknown
+from polyloop.lower.errno import REORDERS_CALLS, needs_notes
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Nest, Tree
 from polyloop.transform.privatize import privatize
@@ -17,25 +19,34 @@ from polyloop.tree.remark import Remark
 
 
 def rescheduled(
-    nest: Nest, tree: Tree, action: str, advise: Callable[[Violation], str] = lambda _: ""
+    nest: Nest,
+    tree: Tree,
+    action: str,
+    advise: Callable[[Violation], str] = lambda _: "",
+    is_kept: Callable[[Violation], bool] = lambda _: False,
 ) -> Nest:
     """The nest with a new schedule, after any privatizing and relaxing that makes it legal.
 
-    `action` completes "cannot ...". Raises `Illegal`, with a witness, or `Unknown`.
+    `action` completes "cannot ...". Raises `Illegal`, with a witness, or `Unknown`. A violation
+    `is_kept` if the lowering will keep that order in spite of the schedule.
     """
-    nest = replace(nest, schedule=tree, changed=True)
+    before, nest = nest, replace(nest, schedule=tree, changed=True)
     while miscount := next(miscounts(nest), None):
         if not (here := miscount.instances.intersect_params(sets.in_this_build(nest))).is_empty():
             raise Miscounted(action, replace(miscount, instances=here))
         nest = pinned(nest, sets.names(miscount.instances))
     _keep_unbounded_loops(nest, action)
-    while violation := next(violations(nest), None):
+    while violation := next(filterfalse(is_kept, violations(nest)), None):
         if violation.other_builds:
             nest = pinned(nest, sets.names(violation.pairs))
         elif freed := privatize(nest, violation) or relax(nest, violation.link.dependence):
             nest = freed
         else:
             raise Illegal(action, nest, violation, lambda v: _advice(v) or advise(v))
+    has_vectors = any(band.vectors for band in schedule.bands(tree))
+    can_note = nest.site.has_errno and not has_vectors
+    if not can_note and needs_notes(nest) and not needs_notes(before):
+        raise Unknown(f"cannot {action}: {REORDERS_CALLS}")
     return nest
 
 

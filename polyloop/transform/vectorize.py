@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
+from polyloop.analysis.in_place import updated_in_place
+from polyloop.analysis.loops import loop_facts
 from polyloop.errors import InputError, Unknown
+from polyloop.lower.errno import needs_notes
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Band, Nest, Statement
+from polyloop.nest.model import Access, Array, Band, Nest, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.moves import Arguments, searched, sketched_by
+from polyloop.transform.names import Word
 from polyloop.transform.split import has_tests_on
-from polyloop.tree.expr import symbols
-from polyloop.tree.lanes import is_plain
-from polyloop.tree.stmt import assigned
+from polyloop.tree.errors import errors_in, needs_order
+from polyloop.tree.expr import Expr, Var, symbols
+from polyloop.tree.lanes import is_library_call, is_plain, widest_value
+from polyloop.tree.stmt import parts_in
+from polyloop.tree.types import scalar_bytes
 
 _MOST_VECTORS = 8
+APART, IN_ORDER = "apart", "in-order"
 
 
 def _candidates(nest: Nest) -> Iterator[Arguments]:
@@ -27,18 +35,57 @@ def _candidates(nest: Nest) -> Iterator[Arguments]:
 
 
 def suits(nest: Nest, band: Band) -> bool:
-    """Whether all the code in the loop has a form in vectors."""
-    found = [placement.statement for placement in schedule.inside(nest, band)]
-    changed = {symbol for statement in found for symbol in assigned(statement.body)}
+    """Whether all the code in the loop has a form in vectors, but for calls such as `pow`."""
+    found, known = schedule.inside(nest, band), dict[Band, list[Access]]()
+    for placement in found:
+        statement = placement.statement
+        sure = [a for outer in placement.bands for a in known.get(outer, ()) if a.place]
+        own = (a for a in statement.accesses if a.array.private is not None and a.place)
+        stored = {a.place for a in (*own, *(a for a in sure if a.write)) if a.place}
+        loaded = stored | {access.place for access in sure if access.place}
+        # The other flags end loops.
+        is_free = all(s.name in ("taken", "skip") for g in statement.guards for s in symbols(g))
+        if not is_free or has_tests_on(nest, statement, band.counter.root):
+            return False
+        varies = _varying(found, statement, band)
+        if not is_plain(statement.body, varies, loaded, stored, bool(statement.guards)):
+            return False
+        known.setdefault(placement.bands[-1], []).extend(a for a in statement.accesses if a.certain)
+    return _can_call(nest, band, found) and all(_in_step(p, band) for p in found)
 
-    def fits(statement: Statement) -> bool:
-        index = band.index[statement.name]
-        own = (c for at, c in enumerate(statement.counters) if index.involves_dims(sets.IN, at, 1))
-        moving = {*changed, *statement.bindings, *(counter.symbol for counter in own)}
-        is_free = not (statement.guards or has_tests_on(nest, statement, band.counter.root))
-        return is_free and is_plain(statement.body, lambda e: not moving.isdisjoint(symbols(e)))
 
-    return all(map(fits, found)) and all(_in_step(p, band) for p in schedule.inside(nest, band))
+def _varying(found: list[Placement], statement: Statement, band: Band) -> Callable[[Expr], bool]:
+    """Whether an expression of the statement may differ among the lanes."""
+    index = band.index[statement.name]
+    own = (c for at, c in enumerate(statement.counters) if index.involves_dims(sets.IN, at, 1))
+    moving = {*statement.bindings, *(counter.symbol for counter in own)}
+    written = (a.array for p in found for a in p.statement.accesses if a.write)
+    moving |= {array.root.symbol for array in written if isinstance(array.root, Var)}
+    return lambda expr: not moving.isdisjoint(symbols(expr))
+
+
+def lane_bytes(nest: Nest, band: Band) -> int:
+    """Of the widest value that the loop would have in vectors."""
+    found = schedule.inside(nest, band)
+
+    def widest(statement: Statement) -> int:
+        places = {access.place for access in statement.accesses}
+        varies = _varying(found, statement, band)
+        return scalar_bytes(widest_value(statement.body, varies, places.__contains__))
+
+    return max(widest(placement.statement) for placement in found)
+
+
+def _can_call(nest: Nest, band: Band, found: list[Placement]) -> bool:
+    """Whether its calls may be made lane by lane, and compilers could do no better.
+
+    With leave to change results, they take vector forms from a library.
+    """
+    code = tuple(stmt for placement in found for stmt in placement.statement.body)
+    if nest.site.reassociate and any(map(is_library_call, parts_in(code))):
+        return False
+    inner = tuple(stmt for p in found if p.bands[-1] is not band for stmt in p.statement.body)
+    return not (errors_in(code) and (needs_order(code, inner) or needs_notes(nest)))
 
 
 def _in_step(placement: Placement, band: Band) -> bool:
@@ -49,31 +96,46 @@ def _in_step(placement: Placement, band: Band) -> bool:
     return at + 1 == depth or (outer & points.eliminate(sets.SET, at, 1)).is_subset(points)
 
 
-def _marked(nest: Nest, band: Band, vectors: int) -> Nest:
+def _marked(nest: Nest, band: Band, vectors: int, updates: str = APART) -> Nest:
     marked = replace(band, vectors=vectors)
     return replace(nest, schedule=schedule.replaced(nest.schedule, band, (marked,)))
 
 
 @sketched_by(_marked)
 @searched(_candidates, moves.EMITTING, 0.3)
-def vectorize(nest: Nest, loop: str, vectors: int = 1) -> Nest:
+def vectorize(nest: Nest, loop: str, vectors: int = 1, updates: Word = APART) -> Nest:
     """Write a loop in vector types, with so many vectors in each turn. The loops inside stay.
 
         for i: for k: S(i, k)   ->   for i by 8: for k: S(i..i+7, k)
 
-    Raises `Illegal`, with a witness, if the loop carries a dependence. Code that vectors cannot
-    express is left to the compiler.
+    Raises `Illegal`, with a witness, if the loop carries a dependence. With `in-order`, a statement
+    may depend on itself, as a sum or a maximum does, and then runs for one lane after another.
+    Code that vectors cannot express is left to the compiler.
     """
     if not 1 <= vectors <= _MOST_VECTORS:
         raise InputError(f"a turn of a loop can have 1 to {_MOST_VECTORS} vectors, not {vectors}")
-    return names.each_named(nest, loop, lambda nest, band: _vectorized(nest, band, vectors))
+    if updates not in (APART, IN_ORDER):
+        raise InputError(f"the updates of a cell are {APART} or {IN_ORDER}, not {updates}")
+    return names.each_named(nest, loop, partial(_vectorized, vectors=vectors, updates=updates))
 
 
-def _vectorized(nest: Nest, band: Band, vectors: int) -> Nest:
+def _vectorized(nest: Nest, band: Band, vectors: int, updates: str) -> Nest:
     name = band.counter.name
     if band.unrolled or band.tile:
         raise Unknown(f"cannot vectorize {name}: it is unrolled, or runs over tiles")
+    shared = shared_arrays(nest, band) if updates == IN_ORDER else {}
     at_once = schedule.replaced(nest.schedule, band, (replace(band, threads=True),))
-    result = replace(rescheduled(nest, at_once, f"vectorize {name}"), schedule=nest.schedule)
-    result = _marked(result, band, vectors)
-    return remarked(result, "vectorize", "Vectorized", f"{name} runs in vectors")
+    result = rescheduled(
+        nest, at_once, f"vectorize {name}", is_kept=lambda v: v.link.dependence.array in shared
+    )
+    result = _marked(replace(result, schedule=nest.schedule), band, vectors)
+    listed = " and ".join(f"`{array.shown}`" for array in shared)
+    message = f"{name} runs in vectors" + (f", and updates {listed} in order" if shared else "")
+    return remarked(result, "vectorize", "Vectorized", message)
+
+
+def shared_arrays(nest: Nest, band: Band) -> dict[Array, Statement]:
+    """Those that a statement must update lane by lane, as no iteration can have its own."""
+    found = updated_in_place(nest, band)
+    private = loop_facts(nest, band).private if found else ()
+    return {array: statement for array, statement in found.items() if array.name not in private}

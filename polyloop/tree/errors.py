@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from polyloop.tree.expr import Binary, Call, Cast, Const, Expr, Index, walk
+from polyloop.tree.expr import Binary, Call, Cast, Const, Expr, Index, operands, walk
 from polyloop.tree.stmt import Block, all_expressions
 from polyloop.tree.types import INT, Float, Pointer
 
@@ -37,6 +37,22 @@ def errors_of(name: str, first: Expr | None = None) -> frozenset[str]:
 def errors_in(block: Block) -> frozenset[str]:
     parts = (part for expr in all_expressions(block) for part in walk(expr))
     return frozenset().union(*(part.errors for part in parts if isinstance(part, Call)))
+
+
+def needs_order(block: Block, repeated: Block = ()) -> bool:
+    """Whether `errno` could differ if each call were made for several runs of the block in turn.
+
+    It could not if calls fail in only one way, or if there is one, which is not in `repeated` code.
+    """
+
+    def calls(expr: Expr) -> int:
+        if isinstance(expr, Call) and expr.meaning:
+            return calls(expr.meaning)
+        # A function of the user's may make any number of them, but always in its own order.
+        return (isinstance(expr, Call) and bool(expr.errors)) + sum(map(calls, operands(expr)))
+
+    is_single = sum(map(calls, all_expressions(block))) == 1 and not errors_in(repeated)
+    return len(errors_in(block)) > 1 and not is_single
 
 
 def _is_never_negative(expr: Expr) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from polyloop.tree.expr import Binary, Cast, Const, Expr, Unary, is_load, operands
-from polyloop.tree.lanes import always_computed
+from polyloop.tree.expr import Binary, Call, Cast, Const, Expr, Unary, converted, is_load, operands
+from polyloop.tree.lanes import always_computed, comparisons
 from polyloop.tree.types import Float, Int
 
 _ORDERS = ("<", "<=", ">", ">=")
@@ -37,6 +38,20 @@ def may_raise(expr: Expr) -> bool:
     return False
 
 
+def may_fail(expr: Expr) -> bool:
+    """Whether the operation itself can trap, overflow, set `errno` or raise an exception."""
+    match expr:
+        case Binary(
+            "/" | "%", _, Const(divisor, name=None) | Cast(Const(divisor, name=None)), Int()
+        ):
+            return divisor <= 0
+        case Binary("/" | "%" | "<<" | ">>", type=Int()) | Call():
+            return True
+        case Binary("+" | "-" | "*", type=Int(signed=True)) | Unary("-", type=Int(signed=True)):
+            return not expr.wraps
+    return may_raise(expr)
+
+
 @dataclass(frozen=True)
 class Live:
     """The lanes of a `mask`. All those of `outer`, or all lanes, have computed what is `sure`."""
@@ -46,17 +61,23 @@ class Live:
     outer: Live | None
 
     @staticmethod
-    def within(outer: Live | None, test: Expr, mask: Expr, holds: bool) -> Live:
-        """Those of the outer lanes in which the test, whose mask is given, holds or fails."""
-        own = mask if holds else Unary("~", mask, mask.type)
-        own = Binary("&", outer.mask, own, mask.type) if outer else own
-        return Live(own, frozenset(always_computed(test)), outer)
+    def within(outer: Live | None, test: Expr | None, mask: Expr, holds: bool) -> Live:
+        """Those of the outer lanes in which the test, whose mask is given, holds or fails.
 
-    def could_raise(self, expr: Expr) -> bool:
-        """Whether computing it in every lane could raise what the source does not."""
+        Without the test, nothing is sure: statements under it may change what it has computed.
+        """
+        own = mask if holds else Unary("~", mask, mask.type)
+        if outer:
+            own = Binary("&", outer.mask, converted(own, outer.mask.type), outer.mask.type)
+        return Live(own, frozenset(always_computed(next(comparisons(test))) if test else ()), outer)
+
+    def could_fail(self, expr: Expr, is_there: Callable[[Expr], bool]) -> bool:
+        """Whether computing it in every lane could do harm that the source does not."""
         if expr in self.sure:
-            return bool(self.outer and self.outer.could_raise(expr))
-        return not is_load(expr) and (may_raise(expr) or any(map(self.could_raise, operands(expr))))
+            return bool(self.outer and self.outer.could_fail(expr, is_there))
+        if is_load(expr):
+            return not is_there(expr) and (not self.outer or self.outer.could_fail(expr, is_there))
+        return may_fail(expr) or any(self.could_fail(part, is_there) for part in operands(expr))
 
     def is_ordered(self, expr: Expr) -> bool:
         """Whether comparing it raises nothing new: it is a number, or all lanes compared it."""

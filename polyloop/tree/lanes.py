@@ -1,9 +1,10 @@
-"""Which code can compute on whole vectors, with no lane taken by itself."""
+"""Which code can compute on whole vectors, and how wide their lanes must be."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 
+from polyloop.tree.errors import REAL
 from polyloop.tree.expr import (
     COMPARISONS,
     ONE,
@@ -20,29 +21,38 @@ from polyloop.tree.expr import (
     is_load,
     operands,
 )
-from polyloop.tree.stmt import Assign, Block, If, Stmt
-from polyloop.tree.types import BOOL, INT, Float, Int, Type, integer, scalar_bytes
+from polyloop.tree.stmt import Assign, Block, If, Stmt, all_expressions
+from polyloop.tree.types import BOOL, INT, Float, Int, Type, integer
 
 MAGNITUDES = ("fabs", "fabsf", "abs", "labs")
 VECTOR_CALLS = (*MAGNITUDES, "sqrt", "sqrtf")
+# Compilers have instructions for the other functions of the library, which vectors would lose.
+_IN_LIBRARY = REAL.keys() - {"sqrt", "fma", "lrint", "llrint", "lround", "llround"}
 
 
 def is_lane(kind: Type) -> bool:
-    return isinstance(kind, Int | Float) and kind.bits in (32, 64)
+    widths = (8, 16, 32, 64) if isinstance(kind, Int) else (32, 64)
+    return isinstance(kind, Int | Float) and kind.bits in widths
 
 
 def is_operator(expr: Expr) -> bool:
-    """Whether it is one that vectors have, that cannot trap, and that means the same for them."""
+    """Whether it is one that vectors have. No processor divides their integers by variables."""
     if not (isinstance(expr, Binary | Unary) and is_lane(expr.type)):
         return False
     if not isinstance(expr.type, Int):
         return expr.op in ("+", "-", "*", "/")
-    if isinstance(expr, Binary) and expr.op in ("/", "%", "<<", ">>"):
+    if isinstance(expr, Binary) and expr.op in ("/", "%"):
         right = expr.right.operand if isinstance(expr.right, Cast) else expr.right
-        most = expr.type.bits if expr.op in ("<<", ">>") else 128
-        is_small = isinstance(right, Const) and not right.name and 1 <= right.value < most
-        return is_small and not (expr.wraps and expr.type.signed)
-    return expr.op in ("+", "-", "*", "&", "|", "^", "~") and not (expr.wraps and expr.type.signed)
+        return isinstance(right, Const) and 1 <= right.value <= expr.type.high
+    return expr.op in ("+", "-", "*", "&", "|", "^", "~", "<<", ">>")
+
+
+def is_library_call(expr: Expr) -> bool:
+    """Whether it is a function such as `pow`, which each lane of a vector calls for itself."""
+    if not (isinstance(expr, Call) and expr.pure and not expr.meaning):
+        return False
+    name = expr.name.removeprefix("llvm.").partition(".")[0]
+    return name in _IN_LIBRARY or name.removesuffix("f") in _IN_LIBRARY
 
 
 def is_comparison(expr: Expr) -> bool:
@@ -96,42 +106,30 @@ def as_assignment(stmt: Stmt) -> Assign | None:
 
 
 def is_record(stmt: Stmt) -> bool:
-    """Whether it stores a value that beats the one in the cell, which seldom happens."""
+    """Whether it keeps a value that beats the one in its place, which seldom happens."""
     match stmt:
-        case If(Binary("<" | ">", left, right), (Assign(target, value),), ()):
-            return is_load(target) and {left, right} == {target, value}
+        case If(Binary("<" | ">", left, right), then, ()):
+            pairs = ({s.target, s.value} for s in then if isinstance(s, Assign))
+            return {left, right} in pairs
+        case Assign(target, Select(Binary("<" | ">", left, right), first, second)):
+            return {left, right} == {first, second} and target == second
     return False
 
 
-def always_computed(test: Expr) -> set[Expr]:
-    """The first comparison of a test, and those of its parts that nothing can skip."""
-    sure, pending = set[Expr](), list[Expr]([next(comparisons(test))])
+def always_computed(expr: Expr) -> set[Expr]:
+    """It, and those of its parts that nothing can skip."""
+    sure, pending = set[Expr](), [expr]
     while pending:
         sure.add(part := pending.pop())
         pending += operands(part)[: 1 if isinstance(part, Select) or is_logical(part) else None]
     return sure
 
 
-def can_blend(choice: Select, is_own: Callable[[Expr], object] = lambda _: False) -> bool:
-    """Whether all its parts may be computed in every lane: the first test has, or none can fail."""
-    _, *rest = comparisons(choice.condition)
-    sure = always_computed(choice.condition)
-
-    def is_safe(expr: Expr) -> bool:
-        if expr in sure or isinstance(expr, Const | Var) or is_own(expr):
-            return True
-        is_bitwise = isinstance(expr, Binary | Unary) and expr.op in ("&", "|", "^", "~")
-        is_total = isinstance(expr.type, Float) and isinstance(expr, Binary | Unary | Cast)
-        is_choice = isinstance(expr, Select) or is_comparison(expr) or is_logical(expr)
-        is_number = isinstance(expr, Cast) and isinstance(expr.operand.type, Int)
-        cannot_fail = is_bitwise or is_total or is_choice or is_number
-        return cannot_fail and all(map(is_safe, operands(expr)))
-
-    # The lanes that a magnitude negates in vain hold no negative number.
-    then = choice.then
-    if isinstance(then, Unary) and choice.condition == _is_negative(then.operand):
-        then = then.operand
-    return all(map(is_safe, (*rest, then, choice.otherwise)))
+def surely_stored(block: Block) -> set[Expr]:
+    """The places that it assigns to on every way through it."""
+    found = {stmt.target for stmt in block if isinstance(stmt, Assign)}
+    branches = (stmt for stmt in block if isinstance(stmt, If))
+    return found.union(*(surely_stored(s.then) & surely_stored(s.otherwise) for s in branches))
 
 
 def values_in(expr: Expr) -> Iterator[Expr]:
@@ -144,32 +142,78 @@ def values_in(expr: Expr) -> Iterator[Expr]:
         yield from (part for operand in operands(expr) for part in values_in(operand))
 
 
-def is_plain(body: Block, varies: Callable[[Expr], bool]) -> bool:
-    """Whether vectors have each operation on what `varies` among lanes, all in one width."""
-    kinds: list[Type] = []
+def widest_value(
+    block: Block, varies: Callable[[Expr], bool], is_data: Callable[[Expr], bool]
+) -> Int | Float:
+    """The type that decides how many lanes there are, of at least 32 bits.
 
-    def fits(expr: Expr) -> bool:
+    An integer that only follows the counter does not count, since `widen` makes all those long.
+    """
+
+    def counts(part: Expr) -> bool:
+        return varies(part) and (isinstance(part.type, Float) or any(map(is_data, values_in(part))))
+
+    widest: Int | Float | None = None
+    for part in (part for expr in all_expressions(block) for part in values_in(expr)):
+        if is_lane(kind := part.type) and isinstance(kind, Int | Float):
+            is_wider = kind.bits > (widest.bits if widest else INT.bits - 1)
+            widest = kind if is_wider and counts(part) else widest
+    return widest or INT
+
+
+def is_plain(
+    body: Block,
+    varies: Callable[[Expr], bool],
+    loaded: Set[Expr],
+    stored: Set[Expr],
+    is_guarded: bool = False,
+) -> bool:
+    """Whether vectors have each operation on what `varies` among lanes, but for library calls.
+
+    Where only some lanes run, they may touch only the cells that all lanes have `loaded`, and
+    write only those that all have `stored`. Those that set a record are few, and go one by one.
+    """
+
+    def fits(expr: Expr, sure: Set[Expr] | None) -> bool:
+        """`sure` has what all lanes compute, or is None if they all compute this."""
         if not varies(expr):
             return True
         expr = as_choice(expr)
-        kinds.append(expr.type)
         match expr:
-            case Call(meaning=Expr() as meaning):
-                return fits(meaning)
-            case Select(test, then, otherwise) if varies(test):
-                tests = list(comparisons(test))
-                kinds.extend(part.left.type for part in tests)
-                sides = (side for part in tests for side in operands(part))
-                return can_blend(expr) and all(map(fits, (*sides, then, otherwise)))
-            case Call(name, pure=pure) if not (pure and name in VECTOR_CALLS):
+            case _ if not is_lane(expr.type):
                 return False
+            case Call(meaning=Expr() as meaning):
+                return fits(meaning, sure)
+            case Select(test, then, otherwise):
+                arms = within(test, sure)
+                return holds(test, sure) and fits(then, arms) and fits(otherwise, arms)
+            case Call(name, pure=pure) if not (pure and name in VECTOR_CALLS):
+                return is_library_call(expr) and all(fits(part, sure) for part in operands(expr))
             case Binary() | Unary() if not is_operator(expr):
                 return False
-        return is_load(expr) or all(map(fits, operands(expr)))
+            case _ if is_load(expr):
+                return sure is None or expr in sure or expr in loaded
+        return all(fits(part, sure) for part in operands(expr))
 
-    for stmt in body:
-        own = as_assignment(stmt.then[0] if isinstance(stmt, If) and is_record(stmt) else stmt)
-        if not (own and fits(own.value)):
-            return False
-        kinds.append(own.target.type)
-    return all(map(is_lane, kinds)) and len(set(map(scalar_bytes, kinds))) <= 1
+    def within(test: Expr, sure: Set[Expr] | None) -> Set[Expr] | None:
+        return always_computed(test) if sure is None and varies(test) else sure
+
+    def holds(test: Expr, sure: Set[Expr] | None) -> bool:
+        first, *rest = comparisons(test)
+        sides: Iterable[Expr] = (side for part in rest for side in operands(part))
+        is_first = all(fits(side, sure) for side in operands(first))
+        return is_first and all(fits(side, within(test, sure)) for side in sides)
+
+    def runs(stmt: Stmt, sure: Set[Expr] | None, written: Set[Expr]) -> bool:
+        match stmt:
+            case Assign(target, value):
+                is_safe = sure is None or isinstance(target, Var) or target in written
+                return is_safe and is_lane(target.type) and fits(value, sure)
+            case If(test, then, otherwise):
+                written = written | surely_stored((stmt,)) if sure is None else written
+                is_seldom = is_record(stmt) and not then[1:]
+                arms = () if is_seldom else (*then, *otherwise)
+                return holds(test, sure) and all(runs(s, within(test, sure), written) for s in arms)
+        return False
+
+    return all(runs(stmt, set() if is_guarded else None, stored) for stmt in body)

@@ -2,7 +2,8 @@
 
 `Unary`, `Binary`, `Cast` and `Call` work on each lane if their type is a `Vector`, and then all
 their operands are vectors. A comparison of vectors gives a `Mask`, which `&`, `|` and `~` combine.
-A `Select` chooses between whole vectors. All else is an `OnLanes`.
+A `Cast` of a mask gives the same truth values for lanes of another width. A `Select` chooses
+between whole vectors. All else is an `OnLanes`.
 """
 
 from __future__ import annotations
@@ -15,9 +16,15 @@ from polyloop.tree.types import INT, Float, Int, Other, Type, integer
 
 @dataclass(frozen=True, kw_only=True)
 class Vector(Other):
-    """Vectors whose lanes have one size have equally many."""
+    """It has as many lanes as a register has of `widest` bits, as all vectors of its loop do."""
 
     lane: Int | Float
+    widest: int
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it fills a register."""
+        return self.lane.bits == self.widest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +48,14 @@ def in_lane(value: Expr, at: Expr) -> Expr:
     return rewrite(value, lambda part: at if part == THIS_LANE else None)
 
 
-def vector_of(lane: Type) -> Vector:
+def vector_of(lane: Type, widest: int) -> Vector:
     """`long` and `long long` are one type to the tree, so a vector has the plainest name."""
     assert isinstance(lane, Int | Float)
+    size = f"{lane.bits}" if lane.bits == widest else f"{lane.bits}_by{widest}"
     if isinstance(lane, Float):
-        return Vector(f"polyloop_f{lane.bits}", lane=lane)
-    sort = "i" if lane.signed else "u"
-    return Vector(f"polyloop_{sort}{lane.bits}", lane=integer(lane.bits, lane.signed))
+        return Vector(f"polyloop_f{size}", lane=lane, widest=widest)
+    name = f"polyloop_{'i' if lane.signed else 'u'}{size}"
+    return Vector(name, lane=integer(lane.bits, lane.signed), widest=widest)
 
 
 def lane_of(kind: Type) -> Type:
@@ -56,4 +64,5 @@ def lane_of(kind: Type) -> Type:
 
 
 def mask_for(vector: Vector) -> Mask:
-    return Mask(f"polyloop_mask{vector.lane.bits}", lane=integer(vector.lane.bits))
+    bits = vector.lane.bits
+    return Mask(f"polyloop_mask{bits}", lane=integer(bits), widest=vector.widest)

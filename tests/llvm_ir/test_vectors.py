@@ -109,7 +109,8 @@ def test_a_wrong_vector_instruction_is_found(fault, monkeypatch, internal_errors
     [
         ("a.c", "A[i][j] = log(A[i][j]);", "errno"),
         ("a.ll", "A[i][j] = A[i][j] * 0.1 + 1;", None),
-        ("a.ll", "if (A[i][j] > 0) A[i][j] = 1;", "different ways"),
+        ("a.ll", "if (A[i][j] > 0) A[i][j] = 1;", None),
+        ("a.ll", "while (A[i][j] > 1) A[i][j] /= 2;", "different ways"),
     ],
 )
 def test_vectors_are_claimed_only_where_there_are_some(name, body, reason):

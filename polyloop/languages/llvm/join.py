@@ -60,7 +60,7 @@ def with_neighbours_joined(program: IRProgram) -> IRProgram:
             for run in runs
             for symbol in _confined(program, body, run, fresh)
         )
-        return replace(function, body=body, fresh=fresh, confined=tuple(confined))
+        return replace(function, body=body, fresh=fresh, confined=(*function.confined, *confined))
 
     return replace(program, functions=tuple(map(joined, program.functions)))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from polyloop.analysis.loops import is_innermost
 from polyloop.cost.order import UNROLLED, Order
@@ -11,9 +12,9 @@ from polyloop.nest import schedule
 from polyloop.nest.model import Band, Counter, Nest
 from polyloop.passes.draft import Draft
 from polyloop.transform.pack import strided
-from polyloop.transform.vectorize import suits
+from polyloop.transform.vectorize import IN_ORDER, shared_arrays, suits
 from polyloop.tree.expr import Call, Select
-from polyloop.tree.lanes import values_in
+from polyloop.tree.lanes import is_record, values_in
 from polyloop.tree.stmt import Assign, all_expressions
 
 # Sums in flight hide the latency of an addition, which is this many cycles.
@@ -24,12 +25,15 @@ _ROWS_OF_REGISTERS = 8
 _PER_TURN = 2
 # A loop under this share of the costliest, or of fewer trips, is not worth the code for vectors.
 _LEAST_SHARE, _LEAST_TRIPS = 0.1, 16
+# An iteration of more cycles than this may wait for itself, and one with fewer operations than
+# this has nothing to do beside its sum.
+_LONG_CHAIN, _LEAST_BESIDE = 100, 6
 
 
 def is_dense(order: Order) -> bool:
     """Whether the lanes of each cell that moves with the innermost loop lie side by side."""
     order = order.unrolling(UNROLLED)
-    along = order.vectors[0] if order.vectors else order.inner.name
+    along = order.channels or (order.vectors[0] if order.vectors else order.inner.name)
     moving = (r for r in order.references if r.strides[order.inner.name])
     return all(r.strides[along] in (0, r.element_bytes) for r in moving)
 
@@ -41,11 +45,12 @@ def vector_depth(draft: Draft) -> int | None:
 def vectorized(draft: Draft) -> Draft | None:
     """With the innermost loop in vectors that allows it."""
     order, setting, depth = draft.order, draft.setting, draft.order.long_depth
-    widest = max((reference.element_bytes for reference in order.references), default=1)
     for at in reversed(range(max(0, depth - setting.limits.reach + 1), depth)):
         band, loop = draft.placement.bands[at], order.loops[at]
         count = 1 if at == depth - 1 else setting.machine.vector_registers // _ROWS_OF_REGISTERS
-        can_fill = not loop.constant or loop.trips * widest >= setting.machine.vector_bytes
+        can_fill = (
+            not loop.constant or loop.trips * order.value_bytes >= setting.machine.vector_bytes
+        )
         is_fit = draft.allows("vectorize") and can_fill and suits(draft.start, band)
         if is_fit and (found := draft.then("vectorize", band, max(1, count))):
             return found
@@ -53,7 +58,7 @@ def vectorized(draft: Draft) -> Draft | None:
 
 
 def in_vectors(draft: Draft) -> Iterator[Draft]:
-    """In vectors that need no gathers, with the operands as they lie or packed."""
+    """In vectors, with the operands as they lie or packed. Only heavy work can repay gathers."""
     if not (found := vectorized(draft)) or (along := vector_depth(found)) is None:
         return
     band = draft.placement.bands[along]
@@ -61,8 +66,46 @@ def in_vectors(draft: Draft) -> Iterator[Draft]:
         yield found
         if along < draft.order.long_depth - 1:
             yield draft.then("vectorize", band, _SUMS_IN_FLIGHT) or found
+    elif _is_heavy(draft.order):
+        yield found
+    if draft.order.latency > _LONG_CHAIN and along == draft.order.long_depth - 1:
+        yield draft.then("vectorize", band, _SUMS_IN_FLIGHT) or found
     if (copied := _transposed(found, band.counter)) is not found and is_dense(copied.order):
         yield copied
+
+
+def _is_heavy(order: Order) -> bool:
+    return order.deters_compilers and order.operations.get("divide", 0) > 0
+
+
+def over_channels(draft: Draft) -> Iterator[Draft]:
+    """With a short loop and the one around it in the same vectors, if together they walk a row."""
+    order, bands = draft.order, draft.placement.bands
+    for at, (outer, inner) in enumerate(pairwise(order.loops)):
+        steps = [
+            (r.strides[outer.name], r.strides[inner.name], r.element_bytes)
+            for r in order.references
+        ]
+        is_row = all((a, b) in ((0, 0), (inner.trips * size, size)) for a, b, size in steps)
+        is_short = 1 < inner.trips < _LEAST_TRIPS and any(b for _, b, _ in steps)
+        if is_short and is_row and len(bands[at].body) == 1:
+            counters = [b.counter for b in bands[at : at + 2] if suits(draft.start, b)]
+            first = draft.then("vectorize", counters[0], 1) if counters[1:] else None
+            yield from filter(None, [first and first.then("vectorize", counters[1], 1)])
+
+
+def around_updates(draft: Draft) -> Iterator[Draft]:
+    """With the innermost loop in vectors but for a statement such as a sum or a maximum."""
+    order, depth = draft.order, draft.order.long_depth
+    if order.vectors or order.vector_width != 1 or any(loop.unrolled for loop in order.loops):
+        return
+    band = draft.placement.bands[depth - 1]
+    updates = shared_arrays(draft.start, band).values() if draft.allows("vectorize") else ()
+    # A sum with nothing beside it only waits for its own additions.
+    has_more = order.operations.get("divide") or sum(order.operations.values()) >= _LEAST_BESIDE
+    if updates and (has_more or all(is_record(statement.body[0]) for statement in updates)):
+        found = suits(draft.start, band) and draft.then("vectorize", band, 1, IN_ORDER)
+        yield from [found] if found and (is_dense(found.order) or _is_heavy(order)) else []
 
 
 def packed(draft: Draft) -> Iterator[Draft]:

@@ -15,6 +15,9 @@
 #define POLYLOOP_VECTOR(type) \
   __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
                  aligned(sizeof(type)), may_alias))
+#define POLYLOOP_PART(type, widest) \
+  __attribute__((vector_size(POLYLOOP_LANES(char) / (widest) * sizeof(type)), \
+                 aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))

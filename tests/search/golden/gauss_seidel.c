@@ -1,6 +1,6 @@
 // unroll-and-jam: PartialUnrolled: 8 iterations of i at a time
 // if-long: Guarded: only from 2304 iterations of i, j
-// optimize: Optimized: about 2.9 times as fast, predicted for n=2000, m=2000
+// optimize: Optimized: about 2.8 times as fast, predicted for n=2000, m=2000
 /* polyloop: begin */
 #define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))

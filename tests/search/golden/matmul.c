@@ -24,6 +24,9 @@
 #define POLYLOOP_VECTOR(type) \
   __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \
                  aligned(sizeof(type)), may_alias))
+#define POLYLOOP_PART(type, widest) \
+  __attribute__((vector_size(POLYLOOP_LANES(char) / (widest) * sizeof(type)), \
+                 aligned(sizeof(type)), may_alias))
 #define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))
 #define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))
 #if defined(__clang__) && defined(__AVX512F__) && !defined(__FAST_MATH__)

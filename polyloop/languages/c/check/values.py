@@ -22,7 +22,7 @@ def shape_of(kind: Type) -> Type:
         case Record():
             return Record("", kind.size)
         case Other():
-            return Other(kind.name) if is_vector(kind) else _OTHER
+            return Other(kind.name.partition("_by")[0]) if is_vector(kind) else _OTHER
     return kind
 
 
@@ -41,7 +41,9 @@ def shape_read(ctype: CType) -> Type:
             return Pointer(shape_read(ctype.get_pointee()))
         case "CONSTANTARRAY" | "VARIABLEARRAY" | "INCOMPLETEARRAY":
             return Pointer(shape_read(ctype.element_type))
-        case "VECTOR" if isinstance(lane := shape_read(ctype.element_type), Int | Float):
+        case "VECTOR" | "EXTVECTOR" if isinstance(
+            lane := shape_read(ctype.element_type), Int | Float
+        ):
             sort = "f" if isinstance(lane, Float) else "i" if lane.signed else "u"
             return Other(f"polyloop_{sort}{lane.bits}")
         case "RECORD" if ctype.get_declaration().kind.name == "STRUCT_DECL":

@@ -10,7 +10,34 @@ _LANES = """#if defined(__AVX512F__)
 #endif
 #define POLYLOOP_VECTOR(type) \\
   __attribute__((vector_size(POLYLOOP_LANES(type) * sizeof(type)), \\
+                 aligned(sizeof(type)), may_alias))
+#define POLYLOOP_PART(type, widest) \\
+  __attribute__((vector_size(POLYLOOP_LANES(char) / (widest) * sizeof(type)), \\
                  aligned(sizeof(type)), may_alias))"""
+# gcc converts between widths in one instruction only if it is given a list of the lanes.
+_RESIZE = """#ifdef __clang__
+#define POLYLOOP_RESIZE32(vector, x) __builtin_convertvector(x, vector)
+#define POLYLOOP_RESIZE64(vector, x) __builtin_convertvector(x, vector)
+#else
+#define POLYLOOP_TWO(at) polyloop_old[at], polyloop_old[at + 1]
+#define POLYLOOP_FOUR(at) POLYLOOP_TWO(at), POLYLOOP_TWO(at + 2)
+#define POLYLOOP_EIGHT(at) POLYLOOP_FOUR(at), POLYLOOP_FOUR(at + 4)
+#define POLYLOOP_LISTED(vector, x, lanes) __extension__({ \\
+  const __auto_type polyloop_old = (x); \\
+  (vector){lanes}; })
+#if defined(__AVX512F__)
+#define POLYLOOP_ALL32 POLYLOOP_EIGHT(0), POLYLOOP_EIGHT(8)
+#define POLYLOOP_ALL64 POLYLOOP_EIGHT(0)
+#elif defined(__AVX__)
+#define POLYLOOP_ALL32 POLYLOOP_EIGHT(0)
+#define POLYLOOP_ALL64 POLYLOOP_FOUR(0)
+#else
+#define POLYLOOP_ALL32 POLYLOOP_FOUR(0)
+#define POLYLOOP_ALL64 POLYLOOP_TWO(0)
+#endif
+#define POLYLOOP_RESIZE32(vector, x) POLYLOOP_LISTED(vector, x, POLYLOOP_ALL32)
+#define POLYLOOP_RESIZE64(vector, x) POLYLOOP_LISTED(vector, x, POLYLOOP_ALL64)
+#endif"""
 _LOAD = "#define POLYLOOP_LOAD(vector, cell) (*(const vector *)&(cell))"
 _STORE = "#define POLYLOOP_STORE(vector, cell) (*(vector *)&(cell))"
 _SPLAT = """#define POLYLOOP_SPLAT(vector, value) \\
@@ -31,7 +58,8 @@ _WHOLE = """#if defined(__clang__) && defined(__AVX__)
 _EACH = """#define POLYLOOP_EACH(vector, value) __extension__({ \\
   vector polyloop_all = {0}; \\
   int polyloop_lane; \\
-  for (polyloop_lane = 0; polyloop_lane < POLYLOOP_LANES(polyloop_all[0]); polyloop_lane++) \\
+  for (polyloop_lane = 0; polyloop_lane < (int)(sizeof(vector) / sizeof polyloop_all[0]); \\
+       polyloop_lane++) \\
     polyloop_all[polyloop_lane] = (value); \\
   polyloop_all; })"""
 _ANY = """#if defined(__AVX512F__) && !defined(__clang__)
@@ -89,6 +117,8 @@ VECTOR_MACROS = {
     "POLYLOOP_BLEND": (_BLEND,),
     "POLYLOOP_WHOLE": (_WHOLE,),
     "POLYLOOP_EACH": (_EACH,),
+    "POLYLOOP_RESIZE32": (_RESIZE,),
+    "POLYLOOP_RESIZE64": (_RESIZE,),
     "POLYLOOP_FABS": (_MAGNITUDE,),
     "POLYLOOP_SQRT_OF": _root("sqrt", "pd"),
     "POLYLOOP_SQRTF_OF": _root("sqrtf", "ps"),

@@ -19,8 +19,8 @@ from polyloop.tree.expr import (
     walk,
 )
 from polyloop.tree.stmt import Block, Evaluate, Let, Origin, all_expressions, map_expressions
-from polyloop.tree.types import INT, Int, Type, integer
-from polyloop.tree.vectors import Lanes, Mask, Vector
+from polyloop.tree.types import INT, Float, Int, Type, integer
+from polyloop.tree.vectors import Lanes, Mask, Vector, vector_of
 
 _LANE = Var(Symbol("polyloop_lane", INT, "local"))
 """`POLYLOOP_EACH` declares it."""
@@ -28,15 +28,36 @@ _LANE = Var(Symbol("polyloop_lane", INT, "local"))
 
 def with_vectors(block: Block) -> Block:
     """The block as it is `spelt`, in a scope that has its `typedefs`."""
+    block = map_expressions(block, lambda expr: rewrite(expr, _with_full_roots))
     types = [Evaluate(Verbatim(text), Origin(text=text)) for text in typedefs(block)]
     return (Let((), (*types, *spelt(block))),) if types else block
 
 
+def _with_full_roots(expr: Expr) -> Expr | None:
+    """The macros take roots of full vectors. That of a `double` rounds to that of the `float`."""
+    match expr:
+        case Call("sqrtf", (only,), Vector(is_full=False) as kind):
+            wide = vector_of(Float(64, "double"), kind.widest)
+            return Cast(Call("sqrt", (Cast(rewrite(only, _with_full_roots), wide),), wide), kind)
+    return None
+
+
 def typedefs(block: Block) -> list[str]:
     """Of the vectors in it. They need the definitions of `POLYLOOP_LANES`."""
-    kinds = (part.type for expr in all_expressions(block) for part in walk(expr))
-    names = {k.name: k.lane.name for k in kinds if isinstance(k, Vector) and type(k) is not Mask}
-    return [f"typedef {lane} {name} POLYLOOP_VECTOR({lane});" for name, lane in names.items()]
+    parts = (part for expr in all_expressions(block) for part in walk(expr))
+    kinds = (_named(p.type) for p in parts if isinstance(p, Cast) or type(p.type) is not Mask)
+    found = {kind.name: kind for kind in kinds if isinstance(kind, Vector)}
+    return [f"typedef {kind.lane.name} {name} {_size(kind)};" for name, kind in found.items()]
+
+
+def _size(kind: Vector) -> str:
+    if kind.is_full:
+        return f"POLYLOOP_VECTOR({kind.lane.name})"
+    return f"POLYLOOP_PART({kind.lane.name}, {kind.widest // 8})"
+
+
+def _named(kind: Type) -> Type:
+    return vector_of(kind.lane, kind.widest) if isinstance(kind, Mask) else kind
 
 
 def spelt(block: Block) -> Block:
@@ -79,6 +100,10 @@ def _form(expr: Expr) -> Expr | None:
             return Binary(op, _spelt(left), _spelt(right), kind)
         case Unary(op, only):
             return Unary(op, _spelt(only), kind)
+        case Cast(Expr(type=Vector(lane=old)) as only, Vector(lane=new, widest=widest)) if (
+            old.bits != new.bits
+        ):
+            return _macro(f"RESIZE{widest}", _named(expr.type), _spelt(only))
         case Cast(only):
             return Call("__builtin_convertvector", (_spelt(only), Verbatim(expr.type.name)), kind)
         case Call(name, (only,)):

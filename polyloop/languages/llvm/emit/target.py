@@ -11,6 +11,7 @@ from polyloop.languages.llvm.text.layout import spelling_of
 from polyloop.languages.llvm.text.module import Module
 from polyloop.languages.llvm.text.promises import with_attributes
 from polyloop.tree.expr import (
+    Cast,
     Const,
     Expr,
     Fence,
@@ -23,7 +24,7 @@ from polyloop.tree.expr import (
     with_operands,
 )
 from polyloop.tree.stmt import Block, Let, all_expressions, map_expressions, statements
-from polyloop.tree.types import INT, ArrayOf, Type, scalar_bytes
+from polyloop.tree.types import INT, ArrayOf, Type, integer, scalar_bytes
 from polyloop.tree.vectors import Lanes, Mask, Vector
 
 _LEAST = '"min-legal-vector-width"'
@@ -66,8 +67,9 @@ def fitted(site: LoopSite, block: Block) -> Block:
     def sized(kind: Type) -> Type:
         if isinstance(kind, Vector):
             lane = "i1" if isinstance(kind, Mask) else spelling_of(kind.lane)
-            size = scalar_bytes(kind.lane) if flushes else width
-            return replace(kind, name=f"<{size // scalar_bytes(kind.lane)} x {lane}>", size=size)
+            kind = replace(kind, lane=integer(kind.widest)) if isinstance(kind, Mask) else kind
+            lanes = 1 if flushes else 8 * width // kind.widest
+            return replace(kind, name=f"<{lanes} x {lane}>", size=lanes * scalar_bytes(kind.lane))
         return replace(kind, element=sized(kind.element)) if isinstance(kind, ArrayOf) else kind
 
     def changed(expr: Expr) -> Expr:
@@ -78,6 +80,8 @@ def fitted(site: LoopSite, block: Block) -> Block:
                 return Var(renamed.get(symbol, symbol))
             case OnLanes("whole", (value,)) if "+avx" not in features:
                 return changed(value)
+            case Cast(mask, Mask()):
+                return changed(mask)
             case Fence(value) if not (has_fences and is_load(value)):
                 return changed(value)
         new = with_operands(expr, [changed(part) for part in operands(expr)])

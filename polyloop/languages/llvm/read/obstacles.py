@@ -63,14 +63,17 @@ def why_unwritable(source: Source, routine: Routine, loop: NaturalLoop) -> str |
 def order_of_errors(
     effects: Effects, code: Iterable[Instruction], shown: Callable[[str], str] = str
 ) -> str | None:
-    """Calls that can only leave one and the same value in `errno` may run in any order."""
+    """Calls that can only leave one and the same value in `errno` may run in any order.
+
+    The passes can keep a single call in its order. Reading would already lose that of several.
+    """
     calls = [i for i in code if i.opcode == "call"]
     failing = [call for call in calls if effects.errors(call)]
     if not failing:
         return None
     names = dict.fromkeys(f"`{shown(call.callee or '')}`" for call in failing)
     start, advice = f"calls {' and '.join(names)}", "compile it with -fno-math-errno"
-    if len(frozenset().union(*map(effects.errors, failing))) > 1:
+    if failing[1:] and len(frozenset().union(*map(effects.errors, failing))) > 1:
         return f"{start}, whose order decides what `errno` is afterwards (to waive that, {advice})"
     if any(not (call.calls("llvm.") or effects.is_pure(call)) for call in calls):
         return f"{start} beside a function that may read `errno` (to waive that, {advice})"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from polyloop import limits
 from polyloop.languages.file import read_source
+from polyloop.languages.llvm.read.confined import confined_slots
 from polyloop.languages.llvm.read.function import FunctionReader
 from polyloop.languages.llvm.read.prepare import Preparation
 from polyloop.languages.llvm.read.source import Source
@@ -58,6 +59,7 @@ def read_llvm(
     functions = [
         replace(
             function,
+            confined=tuple(confined_slots(function.body)),
             callees=view.callees(symbol),
             is_internal=not _UNSHARED.isdisjoint(module.defined[symbol].signature.leading),
         )

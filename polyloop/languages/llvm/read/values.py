@@ -178,6 +178,7 @@ class Values:
             kind,
             is_pure,
             reads_only=not is_pure and self._effects.only_reads(instruction),
+            errors=self._effects.errors(instruction),
             template=instruction,
             holes=tuple(operand.value for operand in operands),
         )

@@ -142,6 +142,8 @@ class Machine:
             case _ if isinstance(instruction.op, Compare):
                 known = _PREDICATES[opcode].get(instruction.op.predicate)
                 return known and value(kind, *known, *values)
+            case "sext" | "zext" | "trunc":
+                return value(kind, "convert", source, opcode == "sext", *values)
             case _ if opcode in _ON_INTEGERS:
                 op, view = _ON_INTEGERS[opcode]
                 self.trace.exact |= {(op, kind, *values)} if "nsw" in words else set()

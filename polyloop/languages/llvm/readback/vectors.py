@@ -73,6 +73,12 @@ class VectorValues(Values):
             case Cast(operand) if type(lane) is not type(source := lane_of(operand.type)):
                 is_signed = any(isinstance(own, Int) and own.signed for own in (lane, source))
                 return value(kind, "convert", spelt(operand.type), is_signed, self.of(operand))
+            case Cast(operand) if scalar_bytes(lane) != scalar_bytes(
+                source := lane_of(operand.type)
+            ):
+                extends = isinstance(source, Int) and scalar_bytes(lane) > scalar_bytes(source)
+                is_signed = extends and _view(source, True) == "s"
+                return value(kind, "convert", spelt(operand.type), is_signed, self.of(operand))
             case Foreign():
                 return self._called(expr, kind)
         return super()._of(expr, kind)

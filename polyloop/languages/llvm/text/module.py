@@ -26,7 +26,7 @@ DECLARATIONS = {
         f"llvm.{name}.{tag}": f"declare {kind} @llvm.{name}.{tag}({', '.join([kind] * arity)})"
         for name, arity in (("fmuladd", 3), ("sqrt", 1), ("fabs", 1))
         for lane, bits in (("float", 32), ("double", 64))
-        for lanes in (128 // bits, 256 // bits, 512 // bits)
+        for lanes in (2, 4, 8, 16)
         for tag, kind in [(f"v{lanes}f{bits}", f"<{lanes} x {lane}>")]
     },
 }
