@@ -6,6 +6,8 @@ other files. Only then is the object replaced by a faster one, if there is one.
 
 from __future__ import annotations
 
+import atexit
+import gc
 import json
 import os
 import re
@@ -174,6 +176,9 @@ class _Job:
             lines = None if counts and not counts.doubt else self._promising(text, language)
             if lines is not None and not lines:
                 return outcome("skipped", _NO_LOOP), True
+            # Most objects live as long as their file, so frequent collections find nothing.
+            gc.set_threshold(50_000)
+            atexit.register(gc.freeze)
             from polyloop.launcher.rewrite import improved
 
             options = self._read_options(self._options)

@@ -6,38 +6,36 @@ A wrong answer costs speed, of the program or of the build, and never a result.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import takewhile
+from math import prod
 
+from polyloop.launcher.outline import Loop, loops_in, tokens
 from polyloop.launcher.preprocessed import Preprocessed
 
-_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w$]+|[-+*/%&|^<>=!]=|->|\+\+|--|\S""")
-_OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
-_ASSIGNING = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"))
-_CHOOSING = frozenset(("if", "?", "%"))
-_NO_CALL = re.compile(
+_NO_CALL = (
     r"if|for|while|switch|return|sizeof|else|do|void|char|short|int|long|float|double|unsigned"
     r"|_(_(attribute|extension|typeof)__|Pragma|Generic|Alignof)|typeof|__builtin_(expect|prefetch)"
     r"|__assert\w*|abort|exit|(__builtin_+)?mem(cpy|set|move)(_chk)?|[mc]alloc|free|omp_\w+"
+    r"|(__builtin_)?(l?l?abs|(fabs|creal|cimag|conj|copysign)[fl]?)|size|data|begin|end|static_cast"
 )
-_MATH = re.compile(
+_MATH = (
     r"(__builtin_)?(c?(a?(sin|cos|tan)h?|exp|log|pow|sqrt|abs)|atan2|cbrt|hypot|exp(2|m1)|erfc?|fma"
-    r"|log(2|10|1p)|f(abs|max|min|mod)|l?l?(abs|rint|round)|floor|ceil|trunc|copysign|creal|cimag"
-    r"|conj|nearbyint|ldexp|[lt]gamma|is(nan|inf\w*|finite))[fl]?"
+    r"|log(2|10|1p)|f(max|min|mod)|l?l?(rint|round)|floor|ceil|trunc|nearbyint|ldexp|[lt]gamma"
+    r"|is(nan|inf\w*|finite))[fl]?"
 )
-_DO = re.compile(r"(?i)\s*(\d+\s+)?(\w+\s*:\s*)?(do\b(?!\s*=)|do\d|forall\b)")
-_LONG_BODY = 8
-"""With so many subscripts a compiler no longer tests arrays for overlap."""
+_WRITING_OUT = frozenset(("cout", "cerr", "printf", "fprintf", "push_back", "emplace_back", "new"))
+_DO = r"(?i)\s*(\d+\s+)?(\w+\s*:\s*)?(do\b(?!\s*=)|do\d|forall\b)"
+_STORE = r"(?:[\])]|\* \w+(?: \+\+)?|(?:\.|->) \w+) [-+*/|&^]?= "
 
-
-class _Loop(NamedTuple):
-    """Its keyword is the token at `start`, and its `body` is a range of tokens."""
-
-    start: int
-    body: range
-    end: int
+MOST_LOOPS = 40
+"""In one file. The deepest come first, and then those with most elements."""
+_FEW_ITERATIONS = 200
+# With so many arrays a compiler no longer tests them for overlap.
+_MANY_ARRAYS = 5
+_MANY_CELLS = 4
+_MANY_STATEMENTS = 30
 
 
 def may_have_loops(source: bytes, language: str | None) -> bool:
@@ -47,94 +45,128 @@ def may_have_loops(source: bytes, language: str | None) -> bool:
     return language == "C" or bool(re.search(rb"\b(for|while)\b", source))
 
 
-def promising(text: Preprocessed, language: str) -> frozenset[int]:
-    """The lines on which such loops start."""
-    pairs = [(n, word) for n, line in text.own_lines() for word in _TOKEN.findall(line)]
-    words = [word for _, word in pairs]
-
-    @cache
-    def is_defined(name: str) -> bool:
-        head = re.escape(name.encode()) + rb"\s*\([^;{}]*\)\s*\{"
-        found = re.finditer(head, text.text)
-        return any(re.search(rb"[\w*]\s*$", text.text[m.start() - 80 : m.start()]) for m in found)
-
-    # In C++ a call may be a subscript, a constructor or a method, and only the IR tells.
-    is_seen = is_defined if language == "C" else lambda _: True
-    loops = list(_loops(words))
-    found = (loop for loop in loops if _is_promising(words, loop, loops, is_seen, language))
-    return frozenset(pairs[loop.start][0] for loop in found)
-
-
 def promising_in_fortran(source: bytes) -> frozenset[int]:
     """Any `do` loop may be, since an assignment in it may be a loop too."""
     lines = enumerate(source.decode(errors="replace").split("\n"), 1)
-    return frozenset(number for number, line in lines if _DO.match(line))
+    return frozenset(number for number, line in lines if re.match(_DO, line))
 
 
-def _is_promising(
-    words: Sequence[str],
-    loop: _Loop,
-    loops: Sequence[_Loop],
-    is_seen: Callable[[str], bool],
-    language: str,
-) -> bool:
-    """An innermost loop on arrays: in a nest, beside another, or hard for a compiler."""
-
-    def calls(body: range) -> list[str]:
-        named = (words[at] for at in body if words[at + 1 : at + 2] == ["("])
-        return [name for name in named if name.isidentifier() and not _NO_CALL.fullmatch(name)]
-
-    def is_plain(body: range) -> bool:
-        return all(_MATH.fullmatch(name) or is_seen(name) for name in calls(body))
-
-    body = words[loop.body.start : loop.body.stop]
-    if any(other.start in loop.body for other in loops) or not is_plain(loop.body):
-        return False
-    if {"cout", "cerr", "printf", "fprintf", "push_back", "emplace_back"}.intersection(body):
-        return False
-    called = calls(loop.body)
-    pointers = sum(a in (*_ASSIGNING, *"({;") and b == "*" for a, b in pairwise([";", *body]))
-    subscripts = body.count("[") + pointers
-    if language == "C" and not subscripts and not called:
-        return False
-    if not called and _ASSIGNING.isdisjoint(body):
-        return False
-    around = [other for other in loops if loop.start in other.body]
-    if around and is_plain(around[-1].body):
-        return True
-    is_beside = any(o.start == loop.end or o.end == loop.start for o in loops)
-    is_hard = bool(called) or not _CHOOSING.isdisjoint(body) or subscripts >= _LONG_BODY
-    return bool(subscripts or language != "C") and (is_beside or is_hard)
+def promising(text: Preprocessed, language: str) -> frozenset[int]:
+    """The lines on which such loops start."""
+    lines = text.own_lines()
+    if not any("for" in line or "while" in line for _, line in lines):
+        return frozenset()
+    pairs = [(number, word) for number, line in lines for word in tokens(line)]
+    screen = _Screen(list(loops_in([word for _, word in pairs])), text, language == "C")
+    nests = sorted(screen.promising(), key=lambda nest: (-len(nest), -len(nest[0].cells)))
+    return frozenset(pairs[nest[0].start][0] for nest in nests[:MOST_LOOPS])
 
 
-def _loops(words: Sequence[str]) -> Iterator[_Loop]:
-    """In the order of their starts, without the `do { } while (0)` of macros."""
-    partner, stack, tails = {}, [], set()
-    for at, word in enumerate(words):
-        if word in _OPENING:
-            stack.append(at)
-        elif word in _CLOSING and stack:
-            partner[stack.pop()] = at + 1
+class _Screen:
+    def __init__(self, loops: Sequence[Loop], text: Preprocessed, is_c: bool) -> None:
+        self._loops, self._text, self._is_c = loops, text, is_c
+        self._definition = cache(self._find_definition)
+        self._starting = {loop.start: loop for loop in loops}
+        self._ending = {loop.end: loop for loop in reversed(loops)}
 
-    def past_group(at: int) -> int:
-        return partner.get(at, at + 1)
+    def promising(self) -> Iterator[list[Loop]]:
+        """Innermost loops, each with the regular loops around it."""
+        around: list[Loop] = []
+        for loop, following in zip(self._loops, [*self._loops[1:], None], strict=False):
+            around = [*(outer for outer in around if outer.holds(loop)), loop]
+            if not (following and loop.holds(following)):
+                nest = list(takewhile(self._is_regular, reversed(around)))
+                yield from [nest] if nest and self._may_gain(nest) else []
 
-    def past(at: int) -> int:
-        """The position after the statement that starts here."""
-        word = words[at] if at < len(words) else "{"
-        if word in ("for", "while", "switch", "if"):
-            at = past(past_group(at + 1))
-            return past(at + 1) if word == "if" and words[at : at + 1] == ["else"] else at
-        if word == "do":
-            return past(past(at + 1))
-        while word != "{" and at < len(words) and words[at] not in (";", "}"):
-            at = past_group(at)
-        return past_group(at)
+    def _may_gain(self, nest: Sequence[Loop]) -> bool:
+        """By another order of its loops, by fusion, or by vectors that compilers do not find."""
+        loop = nest[0]
+        if prod(each.trips for each in nest) < _FEW_ITERATIONS:
+            return False
+        if not (loop.cells or _called(loop.body) or (nest[1:] and nest[1].cells)):
+            return False
+        if nest[2:] or (nest[1:] and not _fills_rows(loop)):
+            return True
+        return self._fuses(nest[-1]) or self._is_hard(loop)
 
-    for at, word in enumerate(words):
-        if word == "do":
-            tails.add(tail := past(at + 1))
-            if words[tail + 2 : tail + 4] not in (["0", ")"], ["false", ")"]):
-                yield _Loop(at, range(at + 1, min(tail, len(words))), past(tail))
-        elif word in ("for", "while") and at not in tails:
-            yield _Loop(at, range(past_group(at + 1), min(past(at), len(words))), past(at))
+    def _is_regular(self, loop: Loop) -> bool:
+        """Whether it counts, runs to its end, and calls only what can be seen."""
+        words = set(loop.body.split())
+        leaves = {"return", "goto"} & words or ("break" in words and not {"switch", "for"} & words)
+        if leaves or _WRITING_OUT & words or not loop.counters:
+            return False
+        # In C++ a call may be a subscript, a constructor or a method, and only the IR tells.
+        calls = _called(loop.body) if self._is_c else ()
+        return all(re.fullmatch(_MATH, name) or self._is_plain(name) for name in calls)
+
+    def _fuses(self, loop: Loop) -> bool:
+        """Whether a neighbour goes over the same range, and over one of the same arrays."""
+        near = filter(None, (self._starting.get(loop.end), self._ending.get(loop.start)))
+        return any(
+            other.bounds == loop.bounds
+            and _arrays(other) & _arrays(loop)
+            and "( ;" not in (other.head[:3], loop.head[:3])
+            and self._is_regular(other)
+            for other in near
+        )
+
+    def _is_hard(self, loop: Loop) -> bool:
+        called = _called(loop.body)
+        if loop.body.count(";") >= _MANY_STATEMENTS:
+            return True
+        if any(re.search(r"\b(for|while)\b(?! \( 0)", self._definition(name)) for name in called):
+            return True
+        helpers = " ".join(self._definition(name) for name in called)
+        if not re.search(_STORE, f"{loop.body} {helpers}") or _has_recurrence(loop):
+            return False
+        names = "|".join(map(re.escape, loop.counters))
+        at_edges = re.search(rf"\b({names})( [-+] \w+)*( \))* (%|[<>]=?|[=!]=) ", loop.body)
+        moving = [cell for cell in loop.cells if not re.search(r"\[ \d+ \]", cell)]
+        chooses = not {"if", "?"}.isdisjoint(loop.body.split()) and len(moving) >= _MANY_CELLS
+        return bool(called or at_edges or chooses or len(_arrays(loop)) >= _MANY_ARRAYS)
+
+    def _is_plain(self, name: str, depth: int = 3) -> bool:
+        """Whether the file defines it, and all that it calls."""
+        body = self._definition(name)
+        inner = (other for other in _called(body) if not re.fullmatch(_MATH, other))
+        return bool(body and depth) and all(self._is_plain(other, depth - 1) for other in inner)
+
+    def _find_definition(self, name: str) -> str:
+        """The body of the function, or nothing."""
+        text = self._text.text
+        for found in re.finditer(re.escape(name.encode()) + rb"\s*\([^;{}]*\)[\w\s]*\{", text):
+            if not re.match(rb"\w", text[found.start() - 1 : found.start()]):
+                depth = 0
+                for brace in re.compile(rb"[{}]").finditer(text, found.end() - 1):
+                    if not (depth := depth + (1 if brace[0] == b"{" else -1)):
+                        body = text[found.end() - 1 : brace.end()].decode(errors="replace")
+                        return " ".join(tokens(body))
+        return ""
+
+
+def _called(code: str) -> set[str]:
+    names = set(re.findall(r"\b([A-Za-z_]\w*) \(", code))
+    return {name for name in names if not re.fullmatch(_NO_CALL, name)}
+
+
+def _arrays(loop: Loop) -> set[str]:
+    return {cell.removeprefix("* ").split()[0] for cell in loop.cells} | _called(loop.body)
+
+
+def _fills_rows(loop: Loop) -> bool:
+    """Whether all that it does is to store to one element after another."""
+    rows = {re.sub(r" \. \w+$", "", cell) for cell in loop.cells}
+    is_along = any(row.endswith(f" {name} ]") for row in rows for name in loop.counters)
+    is_simple = loop.body.count(";") == 1 and not _called(loop.body)
+    return len(rows) == 1 and is_along and is_simple and bool(re.search(_STORE, loop.body))
+
+
+def _has_recurrence(loop: Loop) -> bool:
+    """Whether an iteration needs a scalar from the one before, as a filter with feedback does."""
+    for name in set(re.findall(r"(?:^|[;{}] )(\w+(?: \[ \d+ \])?) = ", loop.body)) - loop.counters:
+        own = rf"(?<![\w.>])(?<![.>] ){re.escape(name)}(?= )"
+        first = re.search(rf"{own}( = (?:(?!{own})[^;])*;| [;,])?", loop.body)
+        is_extreme = re.search(rf"[<>]=?( \()* {own}|{own}( \))* [<>]=? |(max|min)\w* \([^;]*{own}", loop.body)
+        if first and not first[1] and not is_extreme:
+            return True
+    return False

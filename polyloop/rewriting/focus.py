@@ -68,7 +68,7 @@ class Focus:
             if self.counts.share(self._with_callees(nest.source.program, lines)) < COLD:
                 return Remark("profile", "Cold", f"it has under {COLD:.1%} of the profile's work")
         if self.lines is not None and not self._is_promising([nest.source.region]):
-            message = "loops like this one seldom gain, so it was not searched"
+            message = "it is not among the file's promising loops, so it was not searched"
             return Remark("optimize", "NotPromising", message)
         return None
 
