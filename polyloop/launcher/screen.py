@@ -166,7 +166,9 @@ def _has_recurrence(loop: Loop) -> bool:
     for name in set(re.findall(r"(?:^|[;{}] )(\w+(?: \[ \d+ \])?) = ", loop.body)) - loop.counters:
         own = rf"(?<![\w.>])(?<![.>] ){re.escape(name)}(?= )"
         first = re.search(rf"{own}( = (?:(?!{own})[^;])*;| [;,])?", loop.body)
-        is_extreme = re.search(rf"[<>]=?( \()* {own}|{own}( \))* [<>]=? |(max|min)\w* \([^;]*{own}", loop.body)
+        is_extreme = re.search(
+            rf"[<>]=?( \()* {own}|{own}( \))* [<>]=? |(max|min)\w* \([^;]*{own}", loop.body
+        )
         if first and not first[1] and not is_extreme:
             return True
     return False
