@@ -47,7 +47,11 @@ class _Listing(NamedTuple):
     def work(self) -> dict[int, int]:
         """A line weighs as much as it has operators, subscripts and calls."""
         code = {line: _COMMENT.sub("", self.text.get(line, "")) for line in self.runs}
-        return {n: runs * max(1, len(_OPERATION.findall(code[n]))) for n, runs in self.runs.items()}
+        return {
+            line: runs * max(1, len(_OPERATION.findall(code[line])))
+            for line, runs in self.runs.items()
+            if code[line].strip() not in ("{", "}")
+        }
 
     def lists(self, path: str, lines: list[str]) -> bool:
         """Whether it is of this very text."""

@@ -21,6 +21,8 @@ class Entry:
     command: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     is_final: bool = False
+    lines: frozenset[int] | None = None
+    """If given, a reader may leave out the functions that hold none of these lines."""
 
     @property
     def name(self) -> str:

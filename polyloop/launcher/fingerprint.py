@@ -39,14 +39,13 @@ def fingerprint(step: Step, text: Preprocessed, options: Sequence[str]) -> str |
     )
     named = [*step.start[1:], *options, os.environ.get("POLYLOOP_MACHINE", "")]
     files = [step.source.name, *text.files, *_named_files(named), *_modules(step, text)]
-    files += files_of(profile) if (profile := profile_in(options)) else []
+    files += (file for profile in values_in(options, "--profile") for file in files_of(profile))
     contents = map(cache.contents, filter(os.path.isfile, dict.fromkeys(files)))
     return cache.digest(ascii(facts).encode(), text.text, *contents)
 
 
-def profile_in(options: Sequence[str]) -> str | None:
-    joined = "\0".join(["", *options])
-    return next(reversed(re.findall("\0--profile[=\0]([^\0]+)", joined)), None)
+def values_in(options: Sequence[str], name: str) -> list[str]:
+    return re.findall(f"\0{name}[=\0]([^\0]+)", "\0".join(["", *options]))
 
 
 def _named_files(words: Sequence[str]) -> Iterator[str]:

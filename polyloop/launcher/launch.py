@@ -17,12 +17,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError, PolyloopError, described
-from polyloop.launcher import cache, records, screen
+from polyloop.launcher import cache, records
 from polyloop.launcher.command import Command, Step, parse
-from polyloop.launcher.fingerprint import fingerprint, profile_in
+from polyloop.launcher.fingerprint import fingerprint, values_in
 from polyloop.launcher.preprocessed import Preprocessed, preprocess
 from polyloop.launcher.records import Record, outcome
 from polyloop.launcher.running import Done, become, die, restore_locale, run, scratch_folder, show
+from polyloop.launcher.screen import Screened, may_have_loops, screened, screened_fortran
 from polyloop.profiles import COLD, counts_for
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ EVERY_LOOP = ("--every-loop", "--function", "--passes")
 
 ReadOptions = Callable[[Sequence[str]], "Options"]
 
-_NO_LOOP = "it has no promising loop"
+_NO_LOOP = "it has no promising loop of its own"
 _OTHER_COMPILERS = ("__INTEL_COMPILER", "__NVCOMPILER", "__PGI", "__NVCC__", "__IBMC__")
 
 
@@ -69,7 +70,7 @@ def _hopeless(command: Command, source: str, language: str | None) -> str | None
     name = os.path.basename(command.compiler)
     if name.startswith("nvcc") or (language == "Fortran" and "gfortran" in name):
         return _foreign(name, language)
-    return None if screen.may_have_loops(cache.contents(source), language) else _NO_LOOP
+    return None if may_have_loops(cache.contents(source), language) else _NO_LOOP
 
 
 def _foreign(compiler: str, language: str | None) -> str:
@@ -169,12 +170,13 @@ class _Job:
         try:
             if reason := self._obstacle(text, language):
                 return outcome("skipped", reason), True
-            profile = profile_in(self._options)
-            counts = profile and counts_for(profile, self._name, cache.contents(self._name))
+            profile = values_in(self._options, "--profile")[-1:]
+            source = cache.contents(self._name)
+            counts = counts_for(profile[0], self._name, source) if profile else None
             if counts and not counts.doubt and counts.share(counts.runs) < COLD:
                 return outcome("skipped", f"it has under {COLD:.1%} of the profile's work"), True
-            lines = None if counts and not counts.doubt else self._promising(text, language)
-            if lines is not None and not lines:
+            loops = None if counts and not counts.doubt else self._screened(text, language, source)
+            if loops and not loops.promising:
                 return outcome("skipped", _NO_LOOP), True
             # Most objects live as long as their file, so frequent collections find nothing.
             gc.set_threshold(50_000)
@@ -182,19 +184,20 @@ class _Job:
             from polyloop.launcher.rewrite import improved
 
             options = self._read_options(self._options)
-            return improved(self._step, text, language, lines, options, self._scratch), True
+            return improved(self._step, text, language, loops, options, self._scratch), True
         except Exception as error:
             return outcome("failed", _cause(error)), isinstance(error, InputError)
 
-    def _promising(self, text: Preprocessed, language: str) -> frozenset[int] | None:
-        """The lines of the loops to search, or None for all."""
-        source = cache.contents(self._name)
+    def _screened(self, text: Preprocessed, language: str, source: bytes) -> Screened | None:
+        """None if all its loops are to be searched."""
         if any(option.partition("=")[0] in EVERY_LOOP for option in self._options):
             return None
         if language == "Fortran":
-            return screen.promising_in_fortran(source)
-        lines = screen.promising(text, language)
-        return None if lines and re.search(rb"(?m)^\s*#\s*(line\b|\d)", source) else lines
+            return screened_fortran(source)
+        declared = [value.partition("=")[0] for value in values_in(self._options, "--touches")]
+        loops = screened(text, language == "C", declared)
+        is_renumbered = re.search(rb"(?m)^[ \t]*#[ \t]*(line\b|\d)", source)
+        return None if loops.promising and is_renumbered else loops
 
     def _obstacle(self, text: Preprocessed, language: str) -> str | None:
         compiler = self._step.command.compiler

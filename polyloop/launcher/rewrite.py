@@ -20,6 +20,7 @@ from polyloop.launcher.command import Step
 from polyloop.launcher.preprocessed import Preprocessed
 from polyloop.launcher.records import Record, outcome
 from polyloop.launcher.running import run
+from polyloop.launcher.screen import Screened
 from polyloop.locality.host import Observed, completed, host
 from polyloop.locality.machine import Machine
 from polyloop.processes import Crash, each
@@ -55,13 +56,13 @@ def improved(
     step: Step,
     text: Preprocessed,
     language: str,
-    lines: frozenset[int] | None,
+    loops: Screened | None,
     options: Options,
     scratch: str,
 ) -> Record:
-    """Replace the step's object, if a loop on one of these `lines` gains."""
+    """Replace the step's object, if one of the promising `loops` gains, or else any loop."""
     job = _Rewrite(step, text, language, options, Path(scratch))
-    [(_, result)] = each(job.searched, [lines], 1)
+    [(_, result)] = each(job.searched, [loops], 1)
     if isinstance(result, Crash):
         raise PolyloopError(str(result))
     record, words = result
@@ -83,7 +84,7 @@ class _Rewrite:
     options: Options
     scratch: Path
 
-    def searched(self, lines: frozenset[int] | None) -> tuple[Record, list[str]]:
+    def searched(self, loops: Screened | None) -> tuple[Record, list[str]]:
         """The record, and the command that compiles the new code. This is a process of its own."""
         os.environ["TMPDIR"] = str(self.scratch)
         silence = os.open(os.devnull, os.O_RDWR)
@@ -92,7 +93,7 @@ class _Rewrite:
         with contained():
             if reason := self._obstacle():
                 return outcome("skipped", reason), []
-            program = self._read(lines)
+            program = self._read(loops and loops.promising)
             try:
                 builder = language_of(program._tree).build_command(program._tree)
             except InputError as doubt:
@@ -101,12 +102,17 @@ class _Rewrite:
             if result is None:
                 return outcome("skipped", "it lacks the function that --function names"), []
             nests = self.options.described(result)
+            notes = list(result.notes)
+            if loops and (others := sorted(set(loops.others) - {n.line for n in result.nests})):
+                notes.append(
+                    f"not promising, and so not searched: line {', '.join(map(str, others))}"
+                )
             if not result.changed:
-                return outcome("unchanged", nests=nests, notes=result.notes), []
+                return outcome("unchanged", nests=nests, notes=notes), []
             if self.options.verify and not (verdict := result.check()):
                 raise InputError(f"the verdict on the new code is {verdict}")
             words = self._for_ir(result, builder) if builder else self._for_c(result)
-            return outcome("changed", nests=nests, notes=[*result.notes, *self._notes()]), words
+            return outcome("changed", nests=nests, notes=[*notes, *self._notes()]), words
 
     @property
     def _is_llvm(self) -> bool:
@@ -130,6 +136,7 @@ class _Rewrite:
             flags = flags[2:] if flags[:2] == ("-x", "c++") else flags
             flags = (*flags, *self._search_path())
         entry = Entry(file, Path(), words, flags, is_final=True)
+        entry = entry if self.options.verify else replace(entry, lines=lines)
         tree = reader.read_entry(entry, (), ())
         reassociate = self.options.reassociate or step.command.reassociates
         unit = Unit(tree, self.options.no_alias, reassociate, touches=self.options.touches)

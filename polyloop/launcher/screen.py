@@ -6,10 +6,13 @@ A wrong answer costs speed, of the program or of the build, and never a result.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 from math import prod
+from typing import NamedTuple
 
 from polyloop.launcher.outline import Loop, loops_in, tokens
 from polyloop.launcher.preprocessed import Preprocessed
@@ -29,8 +32,10 @@ _WRITING_OUT = frozenset(("cout", "cerr", "printf", "fprintf", "push_back", "emp
 _DO = r"(?i)\s*(\d+\s+)?(\w+\s*:\s*)?(do\b(?!\s*=)|do\d|forall\b)"
 _STORE = r"(?:[\])]|\* \w+(?: \+\+)?|(?:\.|->) \w+) [-+*/|&^]?= "
 
-MOST_LOOPS = 40
-"""In one file. The deepest come first, and then those with most elements."""
+# In one file, so many are searched: the deepest, and then those that name most elements.
+_MOST_LOOPS = 40
+# Triangles and bands of two loops take longest to search, and gain least.
+_MOST_SKEWED = 3
 _FEW_ITERATIONS = 200
 # With so many arrays a compiler no longer tests them for overlap.
 _MANY_ARRAYS = 5
@@ -45,34 +50,58 @@ def may_have_loops(source: bytes, language: str | None) -> bool:
     return language == "C" or bool(re.search(rb"\b(for|while)\b", source))
 
 
-def promising_in_fortran(source: bytes) -> frozenset[int]:
-    """Any `do` loop may be, since an assignment in it may be a loop too."""
+class Screened(NamedTuple):
+    """The lines on which the promising loops start, and those of the other outermost loops."""
+
+    promising: frozenset[int]
+    others: tuple[int, ...] = ()
+
+
+def screened_fortran(source: bytes) -> Screened:
+    """Any `do` loop may gain, since an assignment in it may be a loop too."""
     lines = enumerate(source.decode(errors="replace").split("\n"), 1)
-    return frozenset(number for number, line in lines if re.match(_DO, line))
+    return Screened(frozenset(number for number, line in lines if re.match(_DO, line)))
 
 
-def promising(text: Preprocessed, language: str) -> frozenset[int]:
-    """The lines on which such loops start."""
+def screened(text: Preprocessed, is_c: bool, declared: Collection[str] = ()) -> Screened:
+    """The user has told what the `declared` functions touch."""
     lines = text.own_lines()
     if not any("for" in line or "while" in line for _, line in lines):
-        return frozenset()
+        return Screened(frozenset())
     pairs = [(number, word) for number, line in lines for word in tokens(line)]
-    screen = _Screen(list(loops_in([word for _, word in pairs])), text, language == "C")
+    screen = _Screen([word for _, word in pairs], text, is_c, declared)
     nests = sorted(screen.promising(), key=lambda nest: (-len(nest), -len(nest[0].cells)))
-    return frozenset(pairs[nest[0].start][0] for nest in nests[:MOST_LOOPS])
+    skewed = [nest for nest in nests if len(nest) == 2 and _is_skewed(*nest)][_MOST_SKEWED:]
+    chosen = [nest[0] for nest in nests if nest not in skewed][:_MOST_LOOPS]
+    others, end = [], 0
+    for loop in screen.loops:
+        if loop.start >= end and not any(loop is own or loop.holds(own) for own in chosen):
+            others.append(pairs[loop.start][0])
+        end = max(end, loop.end)
+    return Screened(frozenset(pairs[loop.start][0] for loop in chosen), tuple(others))
 
 
 class _Screen:
-    def __init__(self, loops: Sequence[Loop], text: Preprocessed, is_c: bool) -> None:
-        self._loops, self._text, self._is_c = loops, text, is_c
-        self._definition = cache(self._find_definition)
-        self._starting = {loop.start: loop for loop in loops}
-        self._ending = {loop.end: loop for loop in reversed(loops)}
+    def __init__(
+        self, words: Sequence[str], text: Preprocessed, is_c: bool, declared: Collection[str]
+    ) -> None:
+        self.loops, self._text, self._is_c = list(loops_in(words)), text, is_c
+        self._definition, self._declared = cache(self._find_definition), declared
+        self._neighbours: dict[int, list[Loop]] = defaultdict(list)
+        starts = [loop.start for loop in self.loops]
+        for loop in self.loops:
+            for later in self.loops[(at := bisect_left(starts, loop.end)) : at + 1]:
+                between = words[loop.end : later.start]
+                if {"{", "}", "if", "return"}.isdisjoint(between) and not _called(
+                    " ".join(between)
+                ):
+                    self._neighbours[loop.start].append(later)
+                    self._neighbours[later.start].append(loop)
 
     def promising(self) -> Iterator[list[Loop]]:
         """Innermost loops, each with the regular loops around it."""
         around: list[Loop] = []
-        for loop, following in zip(self._loops, [*self._loops[1:], None], strict=False):
+        for loop, following in zip(self.loops, [*self.loops[1:], None], strict=False):
             around = [*(outer for outer in around if outer.holds(loop)), loop]
             if not (following and loop.holds(following)):
                 nest = list(takewhile(self._is_regular, reversed(around)))
@@ -96,18 +125,17 @@ class _Screen:
         if leaves or _WRITING_OUT & words or not loop.counters:
             return False
         # In C++ a call may be a subscript, a constructor or a method, and only the IR tells.
-        calls = _called(loop.body) if self._is_c else ()
+        calls = _called(loop.body).difference(self._declared) if self._is_c else ()
         return all(re.fullmatch(_MATH, name) or self._is_plain(name) for name in calls)
 
     def _fuses(self, loop: Loop) -> bool:
         """Whether a neighbour goes over the same range, and over one of the same arrays."""
-        near = filter(None, (self._starting.get(loop.end), self._ending.get(loop.start)))
         return any(
             other.bounds == loop.bounds
             and _arrays(other) & _arrays(loop)
             and "( ;" not in (other.head[:3], loop.head[:3])
             and self._is_regular(other)
-            for other in near
+            for other in self._neighbours[loop.start]
         )
 
     def _is_hard(self, loop: Loop) -> bool:
@@ -172,3 +200,8 @@ def _has_recurrence(loop: Loop) -> bool:
         if first and not first[1] and not is_extreme:
             return True
     return False
+
+
+def _is_skewed(inner: Loop, outer: Loop) -> bool:
+    words = set(inner.head.split())
+    return "?" in words or not words.isdisjoint(outer.counters)

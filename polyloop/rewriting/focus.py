@@ -114,7 +114,7 @@ def _lines(block: Sequence[Stmt]) -> range:
 
 
 class _Trips:
-    """gcov counts a loop's first line once for each entry and once for each iteration."""
+    """gcov counts a loop's test once for each entry and once for each iteration."""
 
     def __init__(self, runs: Mapping[int, int], text: Sequence[str], function: Function) -> None:
         self._runs, self._text = runs, text
@@ -127,38 +127,41 @@ class _Trips:
         lines = [loop.origin.line for loop in own]
         for loop, line in zip(own, lines, strict=True):
             entries = self._entries(line) if lines.count(line) == 1 else None
-            if entries and (iterations := self._runs[line] - entries) > 0:
+            if entries and (iterations := self._tests(line) - entries) > 0:
                 yield loop, iterations / entries
 
+    def _head(self, line: int) -> range:
+        """The lines up to the bracket that closes the loop's head."""
+        end, head = line + 1, "".join(self._text[line : line + 1])
+        while head.count("(") > head.count(")") and end < len(self._text):
+            head, end = head + self._text[end], end + 1
+        return range(line, end)
+
+    def _tests(self, line: int) -> int:
+        return max(self._runs.get(own, 0) for own in self._head(line))
+
     def _entries(self, line: int) -> int | None:
-        if line not in self._runs or line not in self._spans:
-            return None
         return self._from_inside(line) or self._from_outside(line)
 
     def _from_inside(self, line: int) -> int | None:
         """The first line of its body runs once in each iteration."""
-        last, head = line, self._text[line]
-        while head.count("(") > head.count(")") and last + 1 < len(self._text):
-            head += self._text[last := last + 1]
-        first = next((n for n in self._spans[line] if n > last and n in self._runs), None)
-        if first is None:
+        body = (n for n in self._spans[line] if n not in self._head(line) and n in self._runs)
+        if (first := next(body, None)) is None:
             return None
         iterations = self._from_inside(first) if first in self._spans else self._runs[first]
-        return (
-            self._runs[line] - iterations if iterations and iterations < self._runs[line] else None
-        )
+        return max(0, self._tests(line) - iterations) if iterations else None
 
     def _from_outside(self, line: int) -> int | None:
         """It is entered as often as the code before it runs."""
-        before = max((n for n in self._runs if n < line), default=None)
-        if before is None:
+        earlier = (n for n in self._runs if n < line and re.search(r"\w", self._text[n]))
+        if (before := max(earlier, default=None)) is None:
             return None
-        ended = [at for at, span in self._spans.items() if before in span and line not in span]
-        if ended:
+        around = [start for start, span in self._spans.items() if before in span]
+        if ended := [start for start in around if line not in self._spans[start]]:
             return self._entries(min(ended))
-        if before in self._spans:
-            entries = self._from_outside(before)
-            return entries and self._runs[before] - entries
+        if around and before in self._head(parent := max(around)):
+            entries = self._from_outside(parent)
+            return entries and max(0, self._tests(parent) - entries)
         return self._runs[before]
 
 

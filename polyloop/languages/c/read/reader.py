@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,8 +32,16 @@ from polyloop.tree.stmt import Loop, Scop, statements
 from polyloop.tree.threads import Threaded
 
 
-def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -> Program:
-    """Read `path`, or `source` as if it were saved there. `flags` are a compiler's."""
+def read_c(
+    path: Path,
+    flags: Sequence[str] = (),
+    source: bytes | None = None,
+    lines: Collection[int] | None = None,
+) -> Program:
+    """Read `path`, or `source` as if it were saved there. `flags` are a compiler's.
+
+    With `lines`, the program has only the functions that hold one of those.
+    """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION))
     source = read_source(path) if source is None else source
     unit = Unit(path, source, flags)
@@ -46,7 +54,11 @@ def read_c(path: Path, flags: Sequence[str] = (), source: bytes | None = None) -
         expressions.call = Calls(node, reader, purity).read
         return reader.threaded(node)
 
-    for node in unit.functions:
+    def is_wanted(node: Cursor) -> bool:
+        first, last = (unit.text.origin(at, at).line for at in (node.start, unit.macros.end(node)))
+        return lines is None or any(first <= line <= last for line in lines)
+
+    for node in filter(is_wanted, unit.functions):
         reader = Statements(expressions, unit.obstacle(node))
         calls = Calls(node, reader, purity)
         expressions.call = calls.read
