@@ -125,3 +125,20 @@ def test_a_constant_that_becomes_a_parameter_draws_no_warning_of_its_sign():
   {LOOPS} A[j][i] += A[j][i] < LOW + 1 && A[j][i] != high;
 }}\n""")
     assert output_of(code + MAIN, "-O1", *STRICT) == "1\n"
+
+
+@pytest.mark.parametrize("first", ["{{0}}", "{{0.0}}", "{{1, 2}, {3}}"])
+def test_a_list_of_lists_is_read(first):
+    source = f"""#include <stdio.h>
+double A[9][9];
+void f(int n) {{
+  for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {{
+    double s[2][2] = {first};
+    s[j % 2][1] += i;
+    A[j][i] = s[0][1] + s[1][0] + s[1][1];
+  }}
+}}
+int main(void) {{ f(9); printf("%g %g\\n", A[3][4], A[8][2]); }}
+"""
+    result = polyloop.read("p.c", source=source).optimize("widen", function="f")
+    assert result.changed and output_of(result.code) == output_of(source)

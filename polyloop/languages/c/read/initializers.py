@@ -19,9 +19,7 @@ def initialise(place: Expr, value: Cursor, expressions: ExpressionReader) -> Non
         else:
             expressions.assign(place, expressions.whole(value))
         return
-    listed = value.children
-    is_zero = [(node.kind, node.evaluate()) for node in listed] == [("INTEGER_LITERAL", 0)]
-    listed = [] if is_zero else listed
+    listed = [] if _is_zero(value) else value.children
     if isinstance(kind, ArrayOf):
         parts: list[Expr] = [element(place, Const(at, INT)) for at in range(len(listed))]
         if (
@@ -43,6 +41,14 @@ def initialise(place: Expr, value: Cursor, expressions: ExpressionReader) -> Non
         if node.type.spelling == "void":
             raise Unsupported("has a designated initializer")
         initialise(part, node, expressions)
+
+
+def _is_zero(value: Cursor) -> bool:
+    """Whether it is a 0 in any number of braces."""
+    if value.kind == "INIT_LIST_EXPR":
+        return len(value.children) == 1 and _is_zero(value.children[0])
+    inner = value.stripped()
+    return inner.kind in ("INTEGER_LITERAL", "FLOATING_LITERAL") and inner.evaluate() == 0
 
 
 def _by_field(names: list[str], listed: list[Cursor]) -> dict[str, Cursor]:

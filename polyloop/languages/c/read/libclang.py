@@ -292,7 +292,8 @@ class Cursor:
     def evaluate(self) -> int | float | str | None:
         """The value of a constant expression."""
         handle = ctypes.c_void_p
-        result = self._ask("Cursor_Evaluate", handle)
+        # A list inside another has no type, and libclang would crash on it.
+        result = None if self.kind == "INIT_LIST_EXPR" else self._ask("Cursor_Evaluate", handle)
         if not result:
             return None
 
