@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from running import STRICT, output_of
 
 import polyloop
