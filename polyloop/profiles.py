@@ -88,7 +88,7 @@ def counts_for(profile: str, path: str, source: bytes) -> Counts:
     if not (own := [one for one in alike if one.lists(path, lines)]):
         is_stale = any(one.names(path) for one in alike)
         doubt = "is of another version of the file" if is_stale else "does not have the file"
-        return Counts({}, {}, f"the profile {doubt}, so sizes are guessed")
+        return Counts({}, {}, f"the profile {doubt}")
     for listing in own:
         runs.update(listing.runs)
         work.update(listing.work())

@@ -326,7 +326,7 @@ class Optimized:
     def notes(self) -> list[str]:
         """What is to be said of the whole file, as that the profile does not fit it."""
         counts = self._before._unit.focus.counts
-        return [counts.doubt] if counts and counts.doubt else []
+        return [f"{counts.doubt}, so sizes are guessed"] if counts and counts.doubt else []
 
     @property
     def recipe(self) -> str:

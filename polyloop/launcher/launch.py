@@ -23,7 +23,8 @@ from polyloop.launcher.fingerprint import fingerprint, values_in
 from polyloop.launcher.preprocessed import Preprocessed, preprocess
 from polyloop.launcher.records import Record, outcome
 from polyloop.launcher.running import Done, become, die, restore_locale, run, scratch_folder, show
-from polyloop.launcher.screen import Screened, may_have_loops, screened, screened_fortran
+from polyloop.launcher.screen import Screened, screened
+from polyloop.launcher.screen_fortran import screened_fortran
 from polyloop.profiles import COLD, counts_for
 
 if TYPE_CHECKING:
@@ -43,14 +44,15 @@ _OTHER_COMPILERS = ("__INTEL_COMPILER", "__NVCOMPILER", "__PGI", "__NVCC__", "__
 def launch(words: Sequence[str], read_options: ReadOptions) -> int:
     """The exit status, unless this process becomes the compiler. `words` start with that."""
     restore_locale()
-    done = None
+    done, subject = None, "the source"
     try:
         command = parse(words)
+        subject = ", ".join(source.name for source in command.sources)
         if command.makes_code and not _is_passed_on(command):
             with scratch_folder() as scratch:
                 done = _built(command, words, scratch, read_options)
     except Exception as error:
-        show(_failure(words[0], _cause(error)))
+        show(_failure(subject, _cause(error)))
     if done is None:
         return become(words)
     show(done)
@@ -70,7 +72,14 @@ def _hopeless(command: Command, source: str, language: str | None) -> str | None
     name = os.path.basename(command.compiler)
     if name.startswith("nvcc") or (language == "Fortran" and "gfortran" in name):
         return _foreign(name, language)
-    return None if may_have_loops(cache.contents(source), language) else _NO_LOOP
+    # These are judged without preprocessing, which for them takes long.
+    text, options = cache.contents(source), os.environ.get(VARIABLE, "")
+    if language == "C++" and not re.search(rb"\b(for|while)\b", text):
+        return _NO_LOOP
+    is_screened = not any(option in options for option in (*EVERY_LOOP, "--profile"))
+    if language == "Fortran" and is_screened and not screened_fortran(text).promising:
+        return _NO_LOOP
+    return None
 
 
 def _foreign(compiler: str, language: str | None) -> str:
@@ -177,7 +186,9 @@ class _Job:
                 return outcome("skipped", f"it has under {COLD:.1%} of the profile's work"), True
             loops = None if counts and not counts.doubt else self._screened(text, language, source)
             if loops and not loops.promising:
-                return outcome("skipped", _NO_LOOP), True
+                return outcome(
+                    "skipped", _NO_LOOP + (f", and {counts.doubt}" if counts else "")
+                ), True
             # Most objects live as long as their file, so frequent collections find nothing.
             gc.set_threshold(50_000)
             atexit.register(gc.freeze)

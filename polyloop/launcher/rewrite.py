@@ -26,6 +26,7 @@ from polyloop.locality.machine import Machine
 from polyloop.processes import Crash, each
 from polyloop.rewriting.focus import Focus
 from polyloop.rewriting.unit import Unit
+from polyloop.tree.program import KERNEL
 
 _FEATURES = {
     "avx": "__AVX__",
@@ -34,6 +35,10 @@ _FEATURES = {
     "avx512vl": "__AVX512VL__",
 }
 _FOR_THE_OPTIMIZER = r"-(mllvm|f(no-)?(fat-)?lto.*)"
+_NEVER_CALLED = (
+    "nothing calls its function, or its guard cannot pass, as when the compiler reads a macro "
+    "otherwise than clang does"
+)
 _CONTRACTS = (
     "the flags let the compiler fuse multiplications with additions, which it may do in other "
     "places of the new code; with -ffp-contract=off the bits are the same"
@@ -65,14 +70,18 @@ def improved(
     [(_, result)] = each(job.searched, [loops], 1)
     if isinstance(result, Crash):
         raise PolyloopError(str(result))
-    record, words = result
+    record, words, kernels = result
     if words:
         done = run([*words, "-w", "-c", "-o", new := os.path.join(scratch, "polyloop.new.o")])
         if done.status:
             said = re.findall(r"(?m)error: (.*)", done.messages.decode(errors="replace"))
             cause = said[0] if said else f"it ended with status {done.status}"
             raise PolyloopError(f"{words[0]} cannot compile the new code: {cause}")
-        cache.replace_file(step.output, cache.contents(new))
+        cache.replace_file(step.output, made := cache.contents(new))
+        # Under -flto the names are compressed.
+        absent = [name for name in kernels if name.encode() not in made]
+        if absent and not step.command.named("-flto.*"):
+            record["notes"].append(f"{words[0]} left out {', '.join(absent)}: {_NEVER_CALLED}")
     return record
 
 
@@ -84,23 +93,26 @@ class _Rewrite:
     options: Options
     scratch: Path
 
-    def searched(self, loops: Screened | None) -> tuple[Record, list[str]]:
-        """The record, and the command that compiles the new code. This is a process of its own."""
+    def searched(self, loops: Screened | None) -> tuple[Record, list[str], list[str]]:
+        """The record, the command that compiles the new code, and the names of its kernels.
+
+        This runs in a process of its own.
+        """
         os.environ["TMPDIR"] = str(self.scratch)
         silence = os.open(os.devnull, os.O_RDWR)
         for descriptor in range(3):
             os.dup2(silence, descriptor)
         with contained():
             if reason := self._obstacle():
-                return outcome("skipped", reason), []
+                return outcome("skipped", reason), [], []
             program = self._read(loops and loops.promising)
             try:
                 builder = language_of(program._tree).build_command(program._tree)
             except InputError as doubt:
-                return outcome("skipped", str(doubt).partition(", since ")[2] or str(doubt)), []
+                return outcome("skipped", str(doubt).partition(", since ")[2] or str(doubt)), [], []
             result = self._optimized(program)
             if result is None:
-                return outcome("skipped", "it lacks the function that --function names"), []
+                return outcome("skipped", "it lacks the function that --function names"), [], []
             nests = self.options.described(result)
             notes = list(result.notes)
             if loops and (others := sorted(set(loops.others) - {n.line for n in result.nests})):
@@ -108,11 +120,12 @@ class _Rewrite:
                     f"not promising, and so not searched: line {', '.join(map(str, others))}"
                 )
             if not result.changed:
-                return outcome("unchanged", nests=nests, notes=notes), []
+                return outcome("unchanged", nests=nests, notes=notes), [], []
             if self.options.verify and not (verdict := result.check()):
                 raise InputError(f"the verdict on the new code is {verdict}")
+            kernels = re.findall(rf"\nPOLYLOOP_KERNEL .*?({KERNEL}\w+)", os.fsdecode(result.code))
             words = self._for_ir(result, builder) if builder else self._for_c(result)
-            return outcome("changed", nests=nests, notes=[*notes, *self._notes()]), words
+            return outcome("changed", nests=nests, notes=[*notes, *self._notes()]), words, kernels
 
     @property
     def _is_llvm(self) -> bool:

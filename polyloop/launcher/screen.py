@@ -28,8 +28,9 @@ _MATH = (
     r"|log(2|10|1p)|f(max|min|mod)|l?l?(rint|round)|floor|ceil|trunc|nearbyint|ldexp|[lt]gamma"
     r"|is(nan|inf\w*|finite))[fl]?"
 )
-_WRITING_OUT = frozenset(("cout", "cerr", "printf", "fprintf", "push_back", "emplace_back", "new"))
-_DO = r"(?i)\s*(\d+\s+)?(\w+\s*:\s*)?(do\b(?!\s*=)|do\d|forall\b)"
+_NO_KERNEL = frozenset(
+    "cout cerr printf fprintf push_back emplace_back insert erase new delete string".split()  # noqa: SIM905
+)
 _STORE = r"(?:[\])]|\* \w+(?: \+\+)?|(?:\.|->) \w+) [-+*/|&^]?= "
 
 # In one file, so many are searched: the deepest, and then those that name most elements.
@@ -43,24 +44,11 @@ _MANY_CELLS = 4
 _MANY_STATEMENTS = 30
 
 
-def may_have_loops(source: bytes, language: str | None) -> bool:
-    """Without preprocessing, which for C++ and Fortran takes long."""
-    if language == "Fortran":
-        return bool(re.search(rb"(?i)\bdo\b|\bdo\d|\bforall\b", source))
-    return language == "C" or bool(re.search(rb"\b(for|while)\b", source))
-
-
 class Screened(NamedTuple):
     """The lines on which the promising loops start, and those of the other outermost loops."""
 
     promising: frozenset[int]
     others: tuple[int, ...] = ()
-
-
-def screened_fortran(source: bytes) -> Screened:
-    """Any `do` loop may gain, since an assignment in it may be a loop too."""
-    lines = enumerate(source.decode(errors="replace").split("\n"), 1)
-    return Screened(frozenset(number for number, line in lines if re.match(_DO, line)))
 
 
 def screened(text: Preprocessed, is_c: bool, declared: Collection[str] = ()) -> Screened:
@@ -85,7 +73,9 @@ class _Screen:
     def __init__(
         self, words: Sequence[str], text: Preprocessed, is_c: bool, declared: Collection[str]
     ) -> None:
-        self.loops, self._text, self._is_c = list(loops_in(words)), text, is_c
+        self.loops, self._is_c = list(loops_in(words)), is_c
+        # In the headers of C++, too many functions have the same name.
+        self._text = text.text if is_c else " ".join(words).encode()
         self._definition, self._declared = cache(self._find_definition), declared
         self._neighbours: dict[int, list[Loop]] = defaultdict(list)
         starts = [loop.start for loop in self.loops]
@@ -122,7 +112,7 @@ class _Screen:
         """Whether it counts, runs to its end, and calls only what can be seen."""
         words = set(loop.body.split())
         leaves = {"return", "goto"} & words or ("break" in words and not {"switch", "for"} & words)
-        if leaves or _WRITING_OUT & words or not loop.counters:
+        if leaves or _NO_KERNEL & words or not loop.counters:
             return False
         # In C++ a call may be a subscript, a constructor or a method, and only the IR tells.
         calls = _called(loop.body).difference(self._declared) if self._is_c else ()
@@ -147,6 +137,8 @@ class _Screen:
         helpers = " ".join(self._definition(name) for name in called)
         if not re.search(_STORE, f"{loop.body} {helpers}") or _has_recurrence(loop):
             return False
+        if not self._is_c and {"*", "/", "*="}.isdisjoint(f"{loop.body} {helpers}".split()):
+            return False
         names = "|".join(map(re.escape, loop.counters))
         at_edges = re.search(rf"\b({names})( [-+] \w+)*( \))* (%|[<>]=?|[=!]=) ", loop.body)
         moving = [cell for cell in loop.cells if not re.search(r"\[ \d+ \]", cell)]
@@ -161,7 +153,7 @@ class _Screen:
 
     def _find_definition(self, name: str) -> str:
         """The body of the function, or nothing."""
-        text = self._text.text
+        text = self._text
         for found in re.finditer(re.escape(name.encode()) + rb"\s*\([^;{}]*\)[\w\s]*\{", text):
             if not re.match(rb"\w", text[found.start() - 1 : found.start()]):
                 depth = 0

@@ -130,6 +130,15 @@ def test_new_code_that_does_not_compile_leaves_the_plain_object(project):
     assert b"scale" in project.read("scale.o") and b"polyloop_" not in project.read("scale.o")
 
 
+def test_the_report_tells_of_new_code_that_the_compiler_never_runs(project):
+    project.write(
+        "src/size.h",
+        "#define N 300\n#define near() 0\n#ifndef __clang__\n#define float double\n#endif\n",
+    )
+    assert project.launch(f"gcc -w {COMPILE}") == (0, "", "")
+    assert "gcc left out polyloop_kernel_scale" in project.told().notes[-1]
+
+
 def test_signals_pass_both_ways(project, tmp_path):
     project.set("TMPDIR", str(scratch := tmp_path / "scratch"))
     scratch.mkdir()

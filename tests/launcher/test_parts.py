@@ -12,6 +12,7 @@ from polyloop.launcher import cache
 from polyloop.launcher.command import parse
 from polyloop.launcher.preprocessed import Preprocessed
 from polyloop.launcher.screen import screened
+from polyloop.launcher.screen_fortran import screened_fortran
 
 NATURAL = Path(__file__).parents[2] / "experiments" / "natural" / "training"
 
@@ -102,6 +103,26 @@ def test_the_screen_lets_the_natural_functions_through():
     texts = [re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", f.read_text()) for f in NATURAL.glob("*.c")]
     missed = [text for text in texts if "#define" not in text and not promising(text)]
     assert len(texts) > 60 and not missed
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ("do i = 1, n\n y(i) = a * x(i)\nend do", set()),
+        ("do i = 1, n\n y(i) = a * &\n ! a comment\n sqrt(x(i))\nend do", {1}),
+        ("do i = 1, n; do j = 1, n; print *, a(i, j); end do; end do", set()),
+        ("      DO 10 I=1,N\nC     DO NOT\n      DO 10 J=1,N\n   10 S=S+A(I,J)\n      DO 20 I=1,N\n   20 CONTINUE", {1, 3}),
+        ("t(1:n) = x(1:n)\nrows: do i = 1, n\n y(i) = t(i)\nend do rows\ncall f\nz(:) = 0", {1, 2}),
+        ("real :: a(0:n) = 0\ndone = 1\nb(1:n, 1:n) = a(0:n-1, :)", {3}),
+    ],
+)  # fmt: skip
+def test_the_screen_of_fortran(code, lines):
+    assert screened_fortran(code.encode()).promising == lines
+
+
+def test_the_screen_lets_those_in_fortran_through():
+    files = list(NATURAL.with_name("fortran").glob("*.f90"))
+    assert files and all(screened_fortran(file.read_bytes()).promising for file in files)
 
 
 LINES = """#include <stdio.h>\r
