@@ -58,6 +58,8 @@ LOST_EXITS = 10.0
 # Cycles to call the new code and to set up its loops, to test two arrays for overlap, to sort one
 # row behind a pointer, and to allocate and free a buffer.
 CALL, OVERLAP_TEST, ROW, BUFFER = 500.0, 5.0, 40.0, 200.0
+# Cycles to scan one entry of a table of subscripts.
+ENTRY = 1.0
 
 
 def locality(
@@ -78,6 +80,7 @@ def locality(
     once = {}
     if guard and (own := order.guard):
         once["guard"] = CALL + OVERLAP_TEST * own.pairs + ROW * own.rows + BUFFER * own.buffers
+        once["guard"] += ENTRY * own.entries
     if not order.iterations:
         return {"issue": 0.0, **once}
     jams = sum(loop.unrolled for loop in order.loops)

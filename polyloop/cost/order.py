@@ -223,7 +223,7 @@ class Order:
 
     @cached_property
     def deters_compilers(self) -> bool:
-        """Whether `inner` has calls, tests on its counter or a conditional store to a fixed cell.
+        """Whether `inner` has calls, gathers, tests on its counter, or may store to a fixed cell.
 
         With those, compilers do not vectorize.
         """
@@ -344,8 +344,8 @@ class Order:
 
     @cached_property
     def guard(self) -> Guard | None:
-        """What code with a size test does before its loops. Only a nest's first order has it."""
-        if not self._nest.worthwhile:
+        """What code with a size test or a scan does first. Only a nest's first order has it."""
+        if not (self._nest.worthwhile or (self._nest.changed and self._nest.assumptions.scanned)):
             return None
         first = next(leaf for leaf in self._traffic.placements if _body_path(leaf))
         is_first = _body_path(first) == _body_path(self._placement)
@@ -472,6 +472,9 @@ def _deters(nest: Nest, band: Band, leaves: list[Placement]) -> bool:
         if any(isinstance(part, Call) and part.name not in MAGNITUDES for part in parts):
             return True
         if has_tests_on(nest, statement, counter) or _may_update(statement, counter):
+            return True
+        entries = (e for a in statement.accesses if a.lookup for e in a.lookup.entries)
+        if any(counter in entry.counters for entry in entries):
             return True
     own = (leaf.statement for leaf in leaves if leaf.statement.counters[-1:] == (counter,))
     domains = [statement.domain.reset_tuple_id() for statement in own]

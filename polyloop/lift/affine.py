@@ -45,11 +45,15 @@ class NotAffine(Exception):
 
 @dataclass(frozen=True)
 class Context:
-    """Where an expression is evaluated: at these counter values, and surely so if `certain`."""
+    """Where an expression is evaluated: at these counter values, and surely so if `certain`.
+
+    `entry` gives the variable that stands for a load from a table, where one does.
+    """
 
     where: isl.Set
     origin: Origin
     certain: bool = True
+    entry: Callable[[Expr, isl.Set], isl.PwAff | None] | None = None
 
     def within(self, part: isl.Set) -> Context:
         return replace(self, where=self.where & part)
@@ -200,6 +204,8 @@ class Converter:
                 return sets.constant(Int(modulo, True, "").wrap(number) if modulo else number)
             case Affine(value, Int() as kind, wraps):
                 return self._fit(value, kind, site) if wraps and modulo is None else value
+            case Index() | Member() if site.entry and (own := site.entry(expr, site.where)):
+                return own
         is_product = any(isinstance(part, Binary) and part.op == "*" for part in walk(expr))
         if not self.is_invariant(expr) or (is_product and not self.products):
             raise NotAffine
@@ -314,6 +320,7 @@ class Converter:
 
     def condition(self, expr: Expr, site: Context) -> isl.Set:
         """A set that, within the site, holds exactly the points where `expr` is true."""
+        site = replace(site, entry=None) if site.entry else site
         match expr:
             case Unary("!", operand):
                 return self.condition(operand, site).complement()

@@ -35,6 +35,10 @@ class Root:
     cells: list[isl.Set] = field(default_factory=list)
     loaded: list[isl.Set] = field(default_factory=list)
     measurable: bool = True
+    scatters: bool = False
+    """Whether only a scan of a table can bound its stores."""
+    is_relied_on: bool = False
+    """Whether the model takes a value in it to stay the same."""
     polynomials: list[Expansion | None] = field(default_factory=list)
 
     @property

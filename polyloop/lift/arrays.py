@@ -12,10 +12,11 @@ from polyloop.lift import delinearize
 from polyloop.lift.affine import Context, Converter, Note, can_fail
 from polyloop.lift.places import Path
 from polyloop.lift.surroundings import Surroundings
+from polyloop.lift.tables import Tables, keys_in, known
 from polyloop.lift.touches import Touch
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
-from polyloop.nest.model import Array, Counter, Stride
+from polyloop.nest.model import Array, Counter, Lookup, Stride
 from polyloop.tree.expr import (
     Binary,
     Const,
@@ -42,8 +43,11 @@ class Arrays:
     converter: Converter
     private: Mapping[Symbol, tuple[Counter, ...]]
     around: Surroundings
+    tables: Tables
     polynomials: dict[Touch, list[delinearize.Expansion]] = field(default_factory=dict)
     """The outermost subscripts of the arrays in which one has a product."""
+    lookups: dict[Touch, Lookup] = field(default_factory=dict)
+    """For the touches whose subscripts are affine in the entries of tables."""
 
     def build(self, uses: list[tuple[Touch, Path]]) -> tuple[Array, list[Subscripts]]:
         """The array that all these touches reach, and each one's subscripts."""
@@ -62,6 +66,7 @@ class Arrays:
         extents = [self._extent(s.row, root, site, at > 0) for at, s in enumerate(path.subscripts)]
         strides = [self._stride(element(s.row), root, site) for s in path.subscripts]
         outermost, lengths = self._outermost(uses)
+        made = {touch.closed for touch, _ in uses if touch.site.certain}
         is_flat = any((t.site.origin, t.place) in self.converter.choices.flat for t, _ in uses)
         widths = self._widths(path, extents) if is_flat and not lengths and counters is None else {}
         for at, width in widths.items():
@@ -69,16 +74,19 @@ class Arrays:
             extents[at] = outer.scale_val(sets.val(width)) if outer else None
         rowless = set(takewhile(widths.__contains__, range(1, len(extents))))
         found, rows_bind = [], self.around.function.rules.rows_bind
-        for (touch, steps), indices in zip(uses, outermost, strict=True):
+        for (touch, steps), (indices, outside) in zip(uses, outermost, strict=True):
             tick()
             loose = (touch.site.origin, touch.place) in self.converter.choices.loose
+            loose |= _may_leave_row(indices, touch.closed in made)
+            if outside is not None and not loose:
+                self._stays_in_row(touch, outside)
             for at, subscript in enumerate(steps.subscripts[1:], 1):
                 index, extent = self._affine(subscript.index, touch.site), extents[at]
                 if at in widths:
                     row, indices[-1] = indices[-1], sets.constant(0)
                     index = row and index and row.scale_val(sets.val(widths[at])).add(index)
                 indices.append(index)
-                if at in rowless or at + 1 in widths:
+                if at in rowless or at + 1 in widths or (rows_bind and keys_in(index)):
                     continue
                 if index and extent:
                     self._stays_in_row(
@@ -88,7 +96,9 @@ class Arrays:
                     loose |= index is None
                     if index:
                         self._stays_in_row(touch, touch.site.where - index.nonneg_set())
-            found.append((None,) * len(indices) if loose else tuple(indices))
+            found.append((None,) * len(indices) if loose else tuple(map(known, indices)))
+            if all(indices) and any(map(keys_in, indices)):
+                self.lookups[touch] = Lookup(tuple(filter(None, indices)), not loose, touch.place)
         if lengths:
             size, factors = strides[0].bytes, strides[0].factors
             strides[:1] = [Stride(size, factors + lengths[at:]) for at in range(len(lengths) + 1)]
@@ -113,8 +123,11 @@ class Arrays:
         return found
 
     def _affine(self, index: Expr, site: Context) -> isl.PwAff | None:
-        value = self.converter.attempt(lambda: self.converter.value(index, site))
+        value = self.converter.attempt(lambda: self.converter.value(index, self._with_tables(site)))
         return value and sets.coalesced(value.gist(site.where))
+
+    def _with_tables(self, site: Context) -> Context:
+        return replace(site, entry=self.tables.value)
 
     def _stays_in_row(self, touch: Touch, outside: isl.Set) -> None:
         if (touch.site.origin, touch.place) not in self.converter.choices.loose:
@@ -122,9 +135,12 @@ class Arrays:
 
     def _outermost(
         self, uses: list[tuple[Touch, Path]]
-    ) -> tuple[list[list[isl.PwAff | None]], delinearize.Factors]:
-        """Each touch's first subscript, split into several where it multiplies by row lengths."""
-        indices = [(path.subscripts[0].index, touch.site) for touch, path in uses]
+    ) -> tuple[list[tuple[list[isl.PwAff | None], isl.Set | None]], delinearize.Factors]:
+        """Each touch's first subscript, split into several where it multiplies by row lengths.
+
+        With those come the points at which one leaves its row.
+        """
+        indices = [(p.subscripts[0].index, self._with_tables(touch.site)) for touch, p in uses]
         if any(delinearize.has_product(index) for index, _ in indices):
             found = [delinearize.expand(index, self.converter, site) for index, site in indices]
             self.polynomials.update(zip((touch for touch, _ in uses), found, strict=True))
@@ -134,19 +150,14 @@ class Arrays:
             for length in reversed(delinearize.row_lengths(polynomials) or ()):
                 polynomials = delinearize.in_whole_rows(polynomials, length)
             if lengths := delinearize.row_lengths(polynomials):
-                rows: list[list[isl.PwAff | None]] = []
                 rest = iter(polynomials)
-                for own, (touch, _) in zip(found, uses, strict=True):
-                    parts = delinearize.split(list(islice(rest, len(own))), lengths)
-                    if parts:
-                        self._stays_in_row(touch, parts[1])
-                    rows.append(parts[0] if parts else [None] * (len(lengths) + 1))
-                return rows, lengths
+                rows = (delinearize.split(list(islice(rest, len(own))), lengths) for own in found)
+                return [parts or ([None] * (len(lengths) + 1), None) for parts in rows], lengths
         flat = [(self._affine(index, site), site) for index, site in indices]
-        if all(index for index, _ in flat) and any(touch.write for touch, _ in uses):
+        if all(known(index) for index, _ in flat) and any(touch.write for touch, _ in uses):
             crowded = delinearize.crowded([(index, site.where) for index, site in flat if index])
             self.converter.notes += [Note("width", where, flat[0][1].origin) for where in crowded]
-        return [[index] for index, _ in flat], ()
+        return [([index], None) for index, _ in flat], ()
 
     def _extent(
         self, row: Expr, root: str, site: Context, relied_on: bool = True
@@ -163,11 +174,11 @@ class Arrays:
                 return value
         if not self.private.keys().isdisjoint(symbols(row)):
             return None
-        known = int(extent.value) if isinstance(extent, Const) else None
+        number = int(extent.value) if isinstance(extent, Const) else None
         if not relied_on:
-            return None if known is None else sets.constant(known)
+            return None if number is None else sets.constant(number)
         measured = Binary("/", SizeOf(row), SizeOf(element(row)), ULONG)
-        return converter.parameter(measured, site, f"{root}_extent", known)
+        return converter.parameter(measured, site, f"{root}_extent", number)
 
     def _is_steady(self, symbol: Symbol) -> bool:
         """Whether new code can name the variable for the one value that it has."""
@@ -180,6 +191,16 @@ class Arrays:
             inner = self._stride(element(cell), root, site)
             return Stride(inner.bytes, (self._extent(cell, root, site), *inner.factors))
         return Stride(scalar_bytes(cell.type))
+
+
+def _may_leave_row(indices: list[isl.PwAff | None], is_surely_made: bool) -> bool:
+    """Whether an entry may be a flat offset, as in `A[i * n + j + step[k]]`, or mean "none"."""
+    for at, index in enumerate(indices):
+        if at and index and (keys := keys_in(index)):
+            is_alone = not any(sets.is_counter(name) for name in {*sets.names(index)} - {*keys})
+            if not (is_surely_made and (is_alone or any(map(keys_in, indices[:at])))):
+                return True
+    return False
 
 
 def touched(site: Context, subscripts: Subscripts) -> isl.Set:

@@ -169,6 +169,15 @@ def described(nest: Nest) -> list[str]:
     if not holds.plain_is_universe():
         condition = str(holds).partition(":")[2].rstrip(" }").strip()
         found.append(f"{' and '.join(nest.assumptions.reasons)}: {condition}")
+    if limited := [
+        entry
+        for entry in nest.assumptions.scanned
+        if any(
+            {entry.least, entry.most} & {*sets.names(where)} for where in nest.assumptions.limits
+        )
+    ]:
+        tables = ", ".join(dict.fromkeys(root_name(entry.load) for entry in limited))
+        found.append(f"the subscripts from {tables} stay in their rows, and do not wrap")
     found += [f"{summary} is the body that is called" for summary in nest.site.summaries]
     pairs, rivals = [], defaultdict[Region, list[str]](list)
     for pair in nest.assumptions.apart:

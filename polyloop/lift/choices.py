@@ -49,6 +49,9 @@ class Choices:
     tables: set[tuple[Expr, str]] = field(default_factory=set)
     """Arrays of pointers, by root and pattern, whose targets count as the rows of one array."""
 
+    unscanned: set[tuple[Origin, Expr]] = field(default_factory=set)
+    """Loads from tables of subscripts that a store may reach, so that a scan tells nothing."""
+
     apart: set[int] = field(default_factory=set)
     """Offsets of code that must be a statement of its own, even under a test on data."""
 

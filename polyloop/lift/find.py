@@ -14,7 +14,7 @@ from polyloop.lift.lift import lift
 from polyloop.lift.slicing import sliced
 from polyloop.lift.surroundings import Surroundings
 from polyloop.nest.budget import OverBudget, budget
-from polyloop.nest.model import Nest
+from polyloop.nest.model import Nest, Statement
 from polyloop.tree.expr import negation
 from polyloop.tree.program import GENERATED
 from polyloop.tree.stmt import (
@@ -38,7 +38,8 @@ class Found:
     """A loop or region with its model, or with the reason that it has none.
 
     If the model is `fixed`, then `parts` finds the outermost nests in it that can be rewritten.
-    `coarser` lifts it again with its early exits left to run time.
+    `coarser` lifts it again with its early exits left to run time. `finer` finds the nests
+    inside it, if those are free of an exit on data or an overlap that hinders the whole.
     """
 
     region: Loop | Scop
@@ -46,6 +47,7 @@ class Found:
     reason: str | None = None
     parts: Callable[[], list[Found]] = list
     coarser: Callable[[], Found] | None = None
+    finer: Callable[[], list[Found]] = list
 
 
 def find_nests(around: Surroundings) -> list[Found]:
@@ -81,9 +83,12 @@ class _Finder:
     def _region(self, region: Loop | Scop, before: Known, inside: Known) -> Iterator[Found]:
         if self._outer:
             found = None if self._around.why_fixed(region) else self._model(region, before)
-            yield from [found] if found and _is_free(found) else self._inside(region, inside)
+            if found and _is_free(found):
+                yield self._with_finer(found, region, inside)
+            else:
+                yield from self._inside(region, inside)
             return
-        found = self._model(region, before)
+        found = self._with_finer(self._model(region, before), region, inside)
         if found.nest and found.nest.site.fixed:
             found = replace(found, parts=cache(partial(self._parts, region, found.nest, inside)))
         holds_scop = any(isinstance(stmt, Scop) for stmt in statements(region.body))
@@ -104,8 +109,22 @@ class _Finder:
             part, around = own
             found = _Finder(around, self._outer)._model(part, replace(known, around=around))
             if _is_free(found):
-                return iter([found])
+                return iter([self._with_finer(found, region, known)])
         return self.block(region.body, known)
+
+    def _with_finer(self, found: Found, region: Loop | Scop, inside: Known) -> Found:
+        def finer() -> list[Found]:
+            own = found.nest.statements if found.nest else ()
+            if not (hindered := {s.origin for s in own if s.counters[2:] and _is_hindered(s)}):
+                return []
+            parts = _Finder(self._around, found.nest).block(region.body, inside)
+            inner = [nest for part in parts for nest in part.finer() or [part]]
+            deep = (
+                s for part in inner if part.nest for s in part.nest.statements if s.counters[1:]
+            )
+            return inner if any(s.origin in hindered and not _is_hindered(s) for s in deep) else []
+
+        return replace(found, finer=cache(finer))
 
     def _model(self, region: Loop | Scop, known: Known) -> Found:
         coarse = replace(known, around=replace(known.around, is_coarse=True))
@@ -149,6 +168,11 @@ class _Finder:
 
 def _is_free(found: Found) -> bool:
     return bool(found.nest and not found.nest.site.fixed)
+
+
+def _is_hindered(statement: Statement) -> bool:
+    """Whether data decides if it runs, or it may touch arrays that it does not name."""
+    return bool(statement.guards) or any(not access.place for access in statement.accesses)
 
 
 def _leaves(stmt: Stmt) -> bool:

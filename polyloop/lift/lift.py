@@ -19,7 +19,7 @@ from polyloop.lift.memory import Memory
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Assumptions, Boundary, Counter, Exit, Final, Nest, Site, Statement
+from polyloop.nest.model import Boundary, Counter, Exit, Final, Nest, Site, Statement
 from polyloop.tree.errors import errors_in
 from polyloop.tree.expr import AddressOf, Binary, Expr, Symbol, Var, substitute, symbols
 from polyloop.tree.stmt import (
@@ -102,7 +102,7 @@ def summarized(around: Surroundings, file: str) -> Summary:
         for name, v in numbers
         if isinstance(v, Var) and v.symbol in function.parameters
     }
-    is_sure = not nest.assumptions.pinned
+    is_sure = not (nest.assumptions.pinned or nest.assumptions.limits)
     holds = nest.assumptions.holds.gist(nest.types) if is_sure else sets.NOWHERE
     effects = [replace(e, place=substitute(e.place, given)) for e in memory.effects(holds, names)]
     outside = (
@@ -251,7 +251,7 @@ class _Attempt:
         ending = (path.where for path in run.paths if path.target is stops)
         converter.notes += [Note("stop", where, self._region.origin) for where in ending]
         holds, reasons = assume.assumptions(converter, run.drafts, types, given)
-        apart, loads = memory.separate(holds, {p.name for p in parameters})
+        tested = memory.separate(holds, {p.name for p in parameters})
         if self._void():
             return None
 
@@ -269,15 +269,13 @@ class _Attempt:
             found,
             tuple(parameters),
             types,
-            Assumptions(
-                holds,
-                reasons,
-                tuple(apart),
-                frozenset(converter.pinned),
-                around.function.pins_in(origin),
-                tuple(loads),
-                given,
-                tuple(Binary("==", Var(s), value, INT) for s, value in relatives.items()),
+            replace(
+                tested,
+                reasons=reasons,
+                pinned=frozenset(converter.pinned),
+                pins=around.function.pins_in(origin),
+                given=given,
+                equalities=tuple(Binary("==", Var(s), v, INT) for s, v in relatives.items()),
             ),
             Boundary(
                 finals=finals,

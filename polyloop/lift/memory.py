@@ -19,10 +19,11 @@ from polyloop.lift.execute import Draft, Execution
 from polyloop.lift.places import MovingPointer, Path, resolve, why_moving
 from polyloop.lift.summaries import at_call, effect
 from polyloop.lift.surroundings import Surroundings
+from polyloop.lift.tables import Tables
 from polyloop.lift.touches import RANGING, Touch, Touches
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
-from polyloop.nest.model import Access, Affine, Array, Region
+from polyloop.nest.model import Access, Affine, Array, Assumptions, Region
 from polyloop.tree.expr import (
     Bytes,
     Call,
@@ -75,10 +76,14 @@ class Memory:
         self._world = Array("effects", None, VOID, "effects")
         self._pointers: dict[tuple[Expr, str], dict[Expr, bool]] = defaultdict(dict)
         self._read: set[Expr | Note] = set()
+        self.tables = Tables(run, converter, around)
+        self._arrays = Arrays(converter, run.private, around, self.tables)
         for draft in run.drafts:
             tick()
-            for touch in Touches(draft, converter, self._effects):
+            defined = replace(draft, forms=draft.forms | self.tables.definitions[draft])
+            for touch in Touches(defined, converter, self._effects):
                 self._add(touch, draft)
+                self.tables.note(touch, draft)
         self._build()
 
     def _effects(self, call: Call, origin: Origin) -> Iterator[Effect]:
@@ -156,8 +161,7 @@ class Memory:
 
     def _build(self) -> None:
         """Subscripts bring parameters, whose reads are uses too, so repeat until none is new."""
-        arrays = Arrays(self._converter, self._run.private, self._around)
-        variables = self._run.variables
+        arrays, variables = self._arrays, self._run.variables
         groups: dict[tuple[Expr, str], list[_Use]] = {}
         built: dict[tuple[Expr, str], Array] = {}
         for symbol in (s for s in variables.values if not variables.is_stored(s)):
@@ -176,14 +180,24 @@ class Memory:
                 self._found.update(
                     (u, (built[key], s)) for u, s in zip(groups[key], found, strict=True)
                 )
+        self.tables.take_notes()
         for use, (array, subscripts) in self._found.items():
             root = self._roots.setdefault(_root_key(use.path), Root(*_root_key(use.path)))
             root.measurable &= set(self._run.control.foreign.values()).isdisjoint(
                 symbols(root.expr)
             )
-            root.add(use.path, array, use.touch.write, use.touch.site, subscripts)
+            lookup, site = arrays.lookups.get(use.touch), use.touch.site
+            stays = self._rows_bind and not array.split and all(subscripts[:1])
+            root.scatters |= bool(lookup and use.touch.write and not stays)
+            root.is_relied_on |= use.draft is None
+            if lookup and lookup.is_sure and not array.rows:
+                subscripts = lookup.formulas
+                site = replace(site, where=self.tables.within(site.where, subscripts))
+            root.add(use.path, array, use.touch.write, site, subscripts)
             is_plain = use.path.pattern == "[{}]" and use.touch in arrays.polynomials
-            root.polynomials += arrays.polynomials[use.touch] if is_plain else [None]
+            root.polynomials += (
+                map(self.tables.bounded, arrays.polynomials[use.touch]) if is_plain else [None]
+            )
         self._check_stand_ins(groups)
         for use, (array, subscripts) in self._found.items():
             table = self._roots.get((use.path.first, True))
@@ -249,14 +263,12 @@ class Memory:
             name for index in indices for name in sets.names(index) if not sets.is_counter(name)
         }
 
-    def separate(
-        self, holds: isl.Set, usable: set[str]
-    ) -> tuple[list[tuple[Region, Region]], list[isl.Set]]:
-        """The pairs that the guard must find apart, and where it may load their pointers.
+    def separate(self, holds: isl.Set, usable: set[str]) -> Assumptions:
+        """With the pairs that the guard must find apart, and what it reads to do that.
 
         Any other pair that may overlap gives may-accesses.
         """
-        apart, loads = [], []
+        apart, loads, limits = [], list[isl.Set](), self.tables.limits(holds)
         roots = list(self._roots.values())
         region = cache(lambda root: root.region(holds))
         for pair in self._provenance.overlapping(roots):
@@ -270,12 +282,41 @@ class Memory:
             first, second = map(region, pair)
             risky = [root.expr for root in pair if can_fail(root.expr) and not root.rows]
             safe = [assume.safe_to_evaluate(expr, self._converter, usable) for expr in risky]
-            if first and second and all(where is not None for where in safe):
+            can_test = all(where is not None for where in safe)
+            if first and second and can_test and self._may_scan(pair, (first, second)):
                 apart.append((first, second))
-                loads += [w for w in (*safe, first.small, second.small) if w is not None]
+                for where in (w for w in (*safe, first.small, second.small) if w is not None):
+                    (limits if self.tables.scanned([where]) else loads).append(where)
             else:
                 self._give_up(*pair)
-        return apart, list({id(where): where for where in loads}.values())
+        self._check_tables()
+        loads, limits = (list({id(w): w for w in own}.values()) for own in (loads, limits))
+        scanned = self.tables.scanned([*limits, *(r.cells for pair in apart for r in pair)])
+        return Assumptions(
+            holds, apart=tuple(apart), loads=tuple(loads), scanned=scanned, limits=tuple(limits)
+        )
+
+    def _may_scan(self, pair: tuple[Root, Root], regions: tuple[Region, Region]) -> bool:
+        """Whether any scan that the test of two regions needs is of use, and reads what it may.
+
+        A store that could change a bound or a pointer could keep the source from part of the table.
+        """
+        if any(a.scatters and b.is_relied_on for a, b in (pair, pair[::-1])):
+            return False
+        if not self.tables.scanned(region.cells for region in regions):
+            return True
+        if any(region.rows for region in regions) or not self._rivals(*pair):
+            return False
+        self._prefer_inner_nests()
+        return True
+
+    def _check_tables(self) -> None:
+        """An entry is what the guard finds only if no store can reach its table."""
+        for use, (array, subscripts) in self._found.items():
+            is_written = array in self._roots[_root_key(use.path)].written
+            is_unsure = is_written or self._overlaps[array] or not all(subscripts)
+            if is_unsure and use.touch.closed in self.tables.entries:
+                self._converter.choices.unscanned.add((use.touch.site.origin, use.touch.place))
 
     def _join(self, first: Root, second: Root) -> None:
         pairs = list(product(first.arrays, second.arrays))
@@ -283,21 +324,32 @@ class Memory:
         for pair in (*pairs, *((b, a) for a, b in pairs)):
             self._common[pair] = common_cells(*pair)
 
-    def _give_up(self, first: Root, second: Root) -> None:
+    def _rivals(self, first: Root, second: Root) -> list[tuple[Array, Array]]:
+        """Their arrays that the types do not keep apart."""
         untyped = {self._found[use][0] for use in self._uses if isinstance(use.touch.place, Bytes)}
         untyped.update(first.arrays if self._provenance.may_be_views(first, second) else ())
-        pairs = [
+        return [
             (a, b)
             for a, b in product(first.arrays, second.arrays)
             if (a in first.written or b in second.written)
             and (untyped & {a, b} or self._provenance.may_alias(a.element, b.element))
         ]
-        table = next((root for root in (first, second) if root.rows), None)
-        # The nests inside a deep one may have exact models, which are worth more.
-        is_deep = pairs and any(len(draft.counters) > 2 for draft in self._run.drafts)
-        if is_deep and self._run.variables.guessed:
+
+    @property
+    def _is_deep(self) -> bool:
+        return any(len(draft.counters) > 2 for draft in self._run.drafts)
+
+    def _prefer_inner_nests(self) -> None:
+        """The nests inside a deep one may have exact models, which are worth more."""
+        if self._is_deep and self._run.variables.guessed:
             self.fixed = "picks a row by data"
-        if is_deep and table:
+
+    def _give_up(self, first: Root, second: Root) -> None:
+        if not (pairs := self._rivals(first, second)):
+            return
+        self._prefer_inner_nests()
+        table = next((root for root in (first, second) if root.rows), None)
+        if self._is_deep and table:
             name = root_name(table.expr)
             reason = f"uses the pointers in `{name}` in a way that no test can bound; {_PROMISE}"
             raise Unmodelled(reason, NOWHERE)
@@ -340,7 +392,9 @@ class Memory:
             key = use if isinstance(touch.place, Call) else key
             if key not in found and not touch.site.where.is_empty():
                 access = make(array, touch.write, touch.site, subscripts, touch.place)
-                found[key] = replace(access, is_fed=touch.is_fed)
+                lookup = self._arrays.lookups.get(touch)
+                lookup = self.tables.lookup(touch, draft, lookup) if lookup else None
+                found[key] = replace(access, is_fed=touch.is_fed, lookup=lookup)
             for other in self._overlaps[array]:
                 shadow = anywhere(other, touch.write, Context(draft.where, NOWHERE))
                 if (common := self._common.get((array, other))) is None:

@@ -218,9 +218,21 @@ class _Builder:
         return LinearSubscript(slopes, constant, low, high, 1)
 
     def _opaque(self, access: Access, at: int, stride: int) -> LinearSubscript:
-        """It is taken to jump whenever a counter changes that it may depend on."""
-        slopes, jump = [0.0] * self._rank, max(1, 64 // stride)
-        for position in reversed(_depends_on(self._statement, access, at)):
+        """It is taken to jump whenever a counter changes that its data may depend on."""
+        statement, slopes, jump = self._statement, [0.0] * self._rank, max(1, 64 // stride)
+        positions = _depends_on(statement, access, at)
+        if lookup := access.lookup:
+            formula = lookup.formulas[at]
+            entries = [entry for entry in lookup.entries if entry.key in sets.names(formula)]
+            for entry in entries:
+                formula = sets.value_at(formula, entry.key, sets.constant(0))
+            rest = self._affine(sets.on_domain(formula, statement.name, statement.counters), stride)
+            if not entries:
+                return rest
+            keys = {counter.key for entry in entries for counter in entry.counters}
+            positions = [k for k, counter in enumerate(statement.counters) if counter.key in keys]
+            slopes = list(rest.slopes)
+        for position in reversed(positions):
             moving = self._affine(sets.dimension(self._statement.domain, position), stride)
             slopes = [
                 old or jump * bool(new) for old, new in zip(slopes, moving.slopes, strict=True)

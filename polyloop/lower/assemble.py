@@ -132,7 +132,8 @@ def _attempted(nest: Nest, guard: Guard, storage: list[Storage], body: Block) ->
         *nest.buffers,
         *(Buffer(s.symbol, s.extents) for s in storage if s.symbol and s.extents),
     ]
-    if (heap or guard.rows) and not nest.site.allocates:
+    has_rows = any(region.rows for pair in nest.assumptions.apart for region in pair)
+    if (heap or has_rows) and not nest.site.allocates:
         raise Unknown(NO_HEAP)
     safe = guard.safe
     if heap:
@@ -141,8 +142,6 @@ def _attempted(nest: Nest, guard: Guard, storage: list[Storage], body: Block) ->
         frees = (Evaluate(Call("__builtin_free", (p,), VOID, pure=False)) for p in pointers)
         buffers = [(buffer.symbol, _allocation(buffer, nest, guard.scope)) for buffer in heap]
         body = _scoped(buffers, (Assign(safe, conjunction(exist)), If(safe, body), *frees))
-    if guard.rows:
-        body = (*guard.rows, If(safe, body))
-    if guard.apart:
-        body = (Assign(safe, conjunction(guard.apart)), If(safe, body))
-    return _scoped(guard.addresses, body)
+    for step in reversed(guard.steps):
+        body = _scoped(step.variables, (*step.code, If(safe, body)))
+    return body

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import islpy as isl
 
+from polyloop.lower import scans
 from polyloop.lower.arithmetic import LinearSum, Scope, as_type
 from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.rows import Span, rows_test
 from polyloop.nest import sets
-from polyloop.nest.model import Nest, Parameter, Region
+from polyloop.nest.model import Nest, Region
 from polyloop.tree.expr import (
+    ONE,
     AddressOf,
     Binary,
     Call,
@@ -28,25 +30,34 @@ from polyloop.tree.expr import (
     root_name,
 )
 from polyloop.tree.program import PAYS
-from polyloop.tree.stmt import Block
-from polyloop.tree.types import INT, ULONG, Int, Pointer
+from polyloop.tree.stmt import Assign, Block, Stmt
+from polyloop.tree.types import INT, ULONG, Int, Pointer, scalar_bytes
 
 # Where 64-bit parameters could overflow a bound, the guard confines them to this magnitude.
 NARROW = 1 << 40
+# The limits of types bound any hull, but far too widely: by numbers like this one.
+_LOOSE = 1 << 24
+
+Pairs = Sequence[tuple[Region, Region]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """Part of the guard. Its `variables` are computed, and then its `code` sets `safe`."""
+
+    variables: Sequence[tuple[Symbol, Expr]]
+    code: Block
 
 
 @dataclass(frozen=True)
 class Guard:
-    """`tests` go first and in order. `addresses` are then computed, and `apart` compares them.
-    `rows` runs last, and assigns its outcome to `safe`.
+    """`tests` go first and in order. Each of the `steps` then runs if all is `safe` so far.
 
     `scope` holds the parameters, with the intervals that the tests establish.
     """
 
     tests: list[Expr]
-    addresses: list[tuple[Symbol, Expr]]
-    apart: list[Expr]
-    rows: Block
+    steps: list[Step]
     safe: Var
     scope: Scope
 
@@ -64,7 +75,7 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
             evaluator = Evaluator(evaluator.context & where)
 
     used = _used(nest)
-    for parameter in nest.parameters:
+    for parameter in (p for p in nest.parameters if not p.is_found):
         kind = parameter.value.type
         assert isinstance(kind, Int)
         if parameter.safe is not None:
@@ -75,7 +86,7 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
         value = scope.atom(parameter.value, (kind.low if low is None else low, high or kind.high))
         scope.names[parameter.name] = value
         if narrow and kind.bits > 32 and parameter.name in used:
-            tests += _confine(parameter, value, scope)
+            tests += _confine(parameter.value, value, scope)
     for where in assumptions.loads:
         require(where)
     for name, known in sets.known_values(nest).items():
@@ -85,31 +96,80 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
     if gains := [evaluator.expression(test, scope) for test in nest.worthwhile]:
         tests.append(Call(PAYS, (conjunction(gains),), INT))
 
-    spans: dict[Hashable, Span] = {}
+    safe, spans = Var(Symbol("safe", INT)), dict[Hashable, Span]()
+    ends = {name for entry in assumptions.scanned for name in (entry.least, entry.most)}
+    early = [
+        pair
+        for pair in assumptions.apart
+        if all(r.cells is None or ends.isdisjoint(sets.names(r.cells)) for r in pair)
+    ]
+    addresses = _addresses(early, spans, nest.types, evaluator.context, scope)
+    listed = {r.key: r for a, b in early if a.rows or b.rows for r in (a, b)}
+    steps = (
+        [Step(addresses, (Assign(safe, conjunction(own)),))]
+        if (own := _apart(early, spans))
+        else []
+    )
+    if listed:
+        rows = rows_test(nest, list(listed.values()), spans, scope, safe)
+        steps.append(Step(() if steps else addresses, rows))
+    # No store changes which cells of a table the source reads, now that those tests have passed.
+    if assumptions.scanned:
+        scan, context = _scan(nest, evaluator.context, scope, safe)
+        steps.append(scan)
+        if late := [pair for pair in assumptions.apart if pair not in early]:
+            addresses = _addresses(late, spans, nest.types, context, scope)
+            steps.append(Step(addresses, (Assign(safe, conjunction(_apart(late, spans))),)))
+    for margin in assumptions.margins:
+        variables, code = scans.margin_of(nest, margin, scope)
+        steps.append(Step(variables, code if steps else (*code, Assign(safe, ONE))))
+    return Guard(tests, steps, safe, scope)
+
+
+def _scan(nest: Nest, context: isl.Set, scope: Scope, safe: Var) -> tuple[Step, isl.Set]:
+    """Finding the ends of the tables and testing them, and what then holds."""
+    variables, code, tests = [], list[Stmt](), list[Expr]()
+    for entry in nest.assumptions.scanned:
+        found = scans.ends(nest, entry, scope)
+        variables += found.variables
+        code += found.code
+        tests.append(scope.compare("<=", scope.names[entry.least], scope.names[entry.most]))
+        context &= sets.variable(entry.least).le_set(sets.variable(entry.most)).params()
+        context &= sets.without_counters(entry.where).params()
+        for symbol, _ in found.variables:
+            if scalar_bytes(symbol.type) > scalar_bytes(INT):
+                tests += _confine(Var(symbol), scope.names[symbol.name], scope)
+            context &= sets.between(sets.variable(symbol.name), *scope.ranges[Var(symbol)]).params()
+    for where in nest.assumptions.limits:
+        tests += filter(None, [Evaluator(context).test(where, scope)])
+        context &= where
+    return Step(variables, (*code, Assign(safe, conjunction(tests)))), context
+
+
+def _addresses(
+    pairs: Pairs, spans: dict[Hashable, Span], types: isl.Set, context: isl.Set, scope: Scope
+) -> list[tuple[Symbol, Expr]]:
+    """The variables for those regions without rows that are not yet among the `spans`."""
     addresses: list[tuple[Symbol, Expr]] = []
-    for region in (region for pair in assumptions.apart for region in pair):
+    for region in (region for pair in pairs for region in pair):
         if not region.rows and region.key not in spans:
             name = sets.isl_name(root_name(region.root))
             start, size = Symbol(f"{name}_at", ULONG), Symbol(f"{name}_bytes", ULONG)
-            span = _span(region, nest.types, evaluator.context, scope)
-            addresses += zip((start, size), span, strict=True)
+            addresses += zip((start, size), _span(region, types, context, scope), strict=True)
             spans[region.key] = Var(start), Var(size)
-    # Modulo 2^64, two ranges are disjoint if neither starts inside the other.
-    apart: list[Expr] = [
+    return addresses
+
+
+def _apart(pairs: Pairs, spans: Mapping[Hashable, Span]) -> list[Expr]:
+    """Modulo 2^64, two ranges are disjoint if neither starts inside the other."""
+    return [
         Binary(
-            ">=",
-            Binary("-", spans[b.key][0], spans[a.key][0], ULONG, True),
-            spans[a.key][1],
-            INT,
+            ">=", Binary("-", spans[b.key][0], spans[a.key][0], ULONG, True), spans[a.key][1], INT
         )
-        for pair in assumptions.apart
+        for pair in pairs
         for a, b in (pair, pair[::-1])
         if not (a.rows or b.rows)
     ]
-    listed = {r.key: r for a, b in assumptions.apart if a.rows or b.rows for r in (a, b)}
-    safe = Var(Symbol("safe", INT))
-    rows = rows_test(nest, list(listed.values()), spans, scope, safe) if listed else ()
-    return Guard(tests, addresses, apart, rows, safe, scope)
 
 
 def _used(nest: Nest) -> set[str]:
@@ -123,11 +183,11 @@ def _used(nest: Nest) -> set[str]:
     return {name for space in spaces for name in space.get_var_dict(sets.PARAM)}
 
 
-def _confine(parameter: Parameter, value: LinearSum, scope: Scope) -> list[Expr]:
-    low, high = scope.ranges[parameter.value]
+def _confine(atom: Expr, value: LinearSum, scope: Scope) -> list[Expr]:
+    low, high = scope.ranges[atom]
     tests = [scope.compare(">=", value, LinearSum((), -NARROW))] if low < -NARROW else []
     tests += [scope.compare("<=", value, LinearSum((), NARROW))] if high > NARROW else []
-    scope.ranges[parameter.value] = max(low, -NARROW), min(high, NARROW)
+    scope.ranges[atom] = max(low, -NARROW), min(high, NARROW)
     return tests
 
 
@@ -141,9 +201,10 @@ def _span(region: Region, types: isl.Set, context: isl.Set, scope: Scope) -> Spa
         return Cast(root, ULONG), Const(0, ULONG)
     evaluator = Evaluator(cells.params())
     hull = cells.gist_params(types).remove_divs().simple_hull()
-    if cells.n_basic_set() > 1 and hull.is_bounded():
-        # A few cells too many cost less than a formula for each case. The limits of the types
-        # would bound any hull, but far too widely.
+    sides = (c for c in hull.get_constraints() if c.involves_dims(sets.SET, 0, hull.dim(sets.SET)))
+    is_tight = all(abs(side.get_constant_val().to_python()) < _LOOSE for side in sides)
+    if cells.n_basic_set() > 1 and hull.is_bounded() and is_tight:
+        # A few cells too many cost less than a formula for each case.
         cells = isl.Set.from_basic_set(hull).intersect_params(
             cells.params().remove_divs().simple_hull()
         )

@@ -23,6 +23,7 @@ def without_needless_tests(nest: Nest) -> Nest:
     ]
     if (
         assumptions.loads
+        or assumptions.margins
         or any(is_load(part) for form in forms for part in walk(form))
         or not all(region.array.strides for pair in assumptions.apart for region in pair)
         or nest.buffers
@@ -30,7 +31,7 @@ def without_needless_tests(nest: Nest) -> Nest:
         or not keeps_source_order(nest)
     ):
         return nest
-    return replace(nest, assumptions=replace(assumptions, apart=()))
+    return replace(nest, assumptions=replace(assumptions, apart=(), scanned=(), limits=()))
 
 
 def apart_variables(nest: Nest, tested: Nest) -> frozenset[Symbol]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
+import islpy as isl
+
 from polyloop.lower.arithmetic import Scope
 from polyloop.lower.loops import Loops
 from polyloop.nest import schedule, sets
@@ -46,9 +48,9 @@ def rows_test(
     counting: Block = ()
     listing = tuple(stmt for region in plain for stmt in listed(region, flat[region.key]))
     for region in (region for region in regions if region.rows):
-        rows, span = _each_row(region)
-        counting += _loops(nest, replace(rows, body=(counted,)), scope)
-        listing += _loops(nest, replace(rows, body=listed(region, span)), scope)
+        counters, where, span = _each_row(region)
+        counting += for_each(nest, counters, where, (counted,), scope)
+        listing += for_each(nest, counters, where, listed(region, span), scope)
     room = Call("__builtin_calloc", (count, Const(SPAN.size, ULONG)), Pointer(VOID), pure=False)
     test = (
         Assign(count, Const(0, ULONG)),
@@ -62,8 +64,8 @@ def rows_test(
     return (Let(((count.symbol, Const(len(plain), ULONG)),), (*counting, allocated)),)
 
 
-def _each_row(region: Region) -> tuple[Statement, Span]:
-    """A statement without code that runs once for each row, and the row's span there."""
+def _each_row(region: Region) -> tuple[list[Counter], isl.Set, Span]:
+    """Counters that choose a row, their values, and that row's span."""
     assert region.cells is not None
     counters = [Counter(f"row{at or ''}", f"@row{at}") for at in range(region.rows + 1)]
     where, column = sets.in_counters(region.cells, counters), counters.pop()
@@ -77,9 +79,7 @@ def _each_row(region: Region) -> tuple[Statement, Span]:
     if sets.as_constant(low) != 0:
         start = Binary("+", start, in_bytes(Affine(low, ULONG, wraps=True)), ULONG, True)
     size = in_bytes(Affine(sets.coalesced(sets.shifted(high.sub(low), 1)), ULONG))
-    domain = sets.domain_of(where, "Row", counters)
-    loops = tuple((counter, sets.dimension(domain, at)) for at, counter in enumerate(counters))
-    return Statement("Row", tuple(counters), domain, (), loops, 0), (start, size)
+    return counters, where, (start, size)
 
 
 def _subscripted(place: Expr, indices: Sequence[Expr]) -> Expr:
@@ -92,6 +92,13 @@ def _subscripted(place: Expr, indices: Sequence[Expr]) -> Expr:
     return place
 
 
-def _loops(nest: Nest, statement: Statement, scope: Scope) -> Block:
+def for_each(
+    nest: Nest, counters: Sequence[Counter], where: isl.Set, body: Block, scope: Scope
+) -> Block:
+    """Loops of the guard, which run the body for all values of the counters in `where`."""
+    rising = tuple(Counter(counter.name, counter.key) for counter in counters)
+    domain = sets.domain_of(where, "Each", rising)
+    loops = tuple((counter, sets.dimension(domain, at)) for at, counter in enumerate(rising))
+    statement = Statement("Each", rising, domain, (), loops, 0, body)
     alone = replace(nest, statements=(statement,), schedule=schedule.source_order([statement]))
     return Loops(alone, {}).block(scope)

@@ -58,6 +58,7 @@ class Parameter:
 
     `known` is its value in this build, as for a macro. `typical` guides costs only. Where
     evaluating `value` could fail, `safe` holds the parameter values at which the source does so.
+    One that `is_found` by the guard's scan of a table has its value only in the new loops.
     """
 
     name: str
@@ -65,6 +66,7 @@ class Parameter:
     known: int | None = None
     typical: int | None = None
     safe: isl.Set | None = None
+    is_found: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,50 @@ class Array:
 
 
 @dataclass(frozen=True, eq=False)
+class Entry:
+    """An integer that a subscript takes from a table which the nest does not write.
+
+    The source surely makes the `load` at all values of the `counters` in `where`, so the guard may.
+    In isl, `key` names the value, and `least` and `most` the ends that the guard finds.
+    """
+
+    key: str
+    load: Expr
+    counters: tuple[Counter, ...]
+    where: isl.Set
+    least: str
+    most: str
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """The `formulas` of subscripts with `entries` in them, and the `place` with their loads.
+
+    Unless it `is_sure`, the formulas may leave their rows, and serve only for estimates.
+    """
+
+    formulas: tuple[isl.PwAff, ...]
+    is_sure: bool
+    place: Expr
+    entries: tuple[Entry, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """Tables that are read where the `counter` is in `where`, which is from `first` to `last`.
+
+    Except for `width` values at either end, each entry is the counter plus its offset.
+    """
+
+    counter: Counter
+    where: isl.Set
+    first: isl.PwAff
+    last: isl.PwAff
+    width: Parameter
+    offsets: tuple[tuple[Entry, Parameter], ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Access:
     """`relation` maps the instances that may make the access to the cells that they may touch.
 
@@ -139,6 +185,7 @@ class Access:
     place: Expr | None = None
     relaxed: str | None = None
     is_fed: bool = False
+    lookup: Lookup | None = None
 
     @property
     def exact(self) -> bool:
@@ -289,6 +336,10 @@ class Assumptions:
     loads: tuple[isl.Set, ...] = ()
     given: isl.Set | None = None
     equalities: tuple[Expr, ...] = ()
+    scanned: tuple[Entry, ...] = ()
+    """Those whose ends the regions name, or the `limits` that the ends must keep."""
+    limits: tuple[isl.Set, ...] = ()
+    margins: tuple[Margin, ...] = ()
 
 
 NO_HEAP = "the new code needs memory, but here `calloc` and `free` may not be the library's"

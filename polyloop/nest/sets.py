@@ -180,6 +180,14 @@ def without_counters(where: _Named) -> _Named:
     return where
 
 
+def projected(where: isl.Set, names: Iterable[str]) -> isl.Set:
+    """The points that are in the set for some values of these variables."""
+    for name in names:
+        if (at := _position(where, name)) >= 0:
+            where = where.project_out(PARAM, at, 1)
+    return where
+
+
 def domain_of(where: isl.Set, name: str, counters: Sequence[Counter]) -> isl.Set:
     """The instances of a statement that runs where the counters satisfy `where`."""
     domain = without_counters(as_dimensions(where, [counter.key for counter in counters]))

@@ -21,6 +21,7 @@ from polyloop.rewriting.location import JOINING, working_on
 from polyloop.rewriting.lowering import carried_out
 from polyloop.rewriting.neighbours import is_named, one_by_one, with_joined
 from polyloop.rewriting.placed import Faces, Placed, parts_of, regrouped
+from polyloop.rewriting.shell import opened, opened_for
 from polyloop.rewriting.unit import Unit
 from polyloop.search.default.plan import plans
 from polyloop.search.steps import ranked, run_step
@@ -40,27 +41,40 @@ Searched = dict[model.Nest, Iterator[model.Nest]]
 def rewritten(
     unit: Unit, function: str | None, steps: Sequence[Step], setting: Setting, faces: Faces
 ) -> Rewritten:
-    """Neighbours are joined where a step asks for that, or the default search gains by it."""
+    """Neighbours are joined, and the nests inside one are taken one by one, where a step asks for
+    that or the default search gains by it."""
     joins = any(step.name in JOINING and not step.at for step in steps)
     nests = (unit.joined() if joins else unit).nests(function)
+    nests = [opened_for(steps, nest) for nest in nests]
     is_default = Step("optimize") in steps[:1] and not setting.strategy and setting.model.is_cost
     if joins or unit.is_joined or not (is_default or any(s.name == "join" for s in steps)):
         return _each(unit, nests, steps, setting, faces, {})
     searched: Searched = {}
 
-    def gains_by_fusion(run: Placed) -> bool:
-        if unit.focus.passed_over(run):
+    def gains(nest: Placed, only_fused: bool = False) -> bool:
+        if unit.focus.passed_over(nest):
             return False
-        found = plans(run.model, _setting_for(run, unit, setting, faces), only_fused=True)
-        with suppress(Refused), working_on(run.location):
+        found = plans(nest.model, _setting_for(nest, unit, setting, faces), only_fused)
+        with suppress(Refused), working_on(nest.location):
             best = next(found, None)
-            if best and best.changed and is_plain(setting):
-                searched[run.model] = chain([best], found)
+            if best and (best.changed or not only_fused) and is_plain(setting):
+                searched[nest.model] = chain([best], found)
             return bool(best and best.changed)
         return False
 
-    is_wanted = gains_by_fusion if is_default else partial(is_named, steps)
-    runs = with_joined(nests, unit.joined(), is_wanted)
+    def inside_if_better(nest: Placed) -> Placed:
+        """Threads gain most on the outermost loops."""
+        if not is_default or setting.parallel or not nest.inner or unit.focus.passed_over(nest):
+            return nest
+        shell, before = opened(nest), {part.inner for part in nest.parts}
+        new = [part for part in shell.parts if part.inner not in before] if shell else []
+        return shell if shell and any(map(gains, new)) else nest
+
+    is_wanted = partial(gains, only_fused=True) if is_default else partial(is_named, steps)
+    runs = [
+        run if run.source.is_joined else inside_if_better(run)
+        for run in with_joined(nests, unit.joined(), is_wanted)
+    ]
     code, results = _each(unit, runs, steps, setting, faces, searched)
     return code, tuple(one_by_one(results, nests))
 
@@ -81,6 +95,12 @@ def _each(
     steps, graph_steps = _by_level(program, steps, setting)
     unused = [step for step in steps if pipeline.loops_named(step) or step.at]
     names_loops = bool(unused)
+    # `inside` has done its work on the nest that it names.
+    unused = [
+        s
+        for s in unused
+        if s.name != "inside" or not any(n.source.starts_at(s.at) for n in sources)
+    ]
     known = {name for nest in sources for name in nest.loops}
     parts, replacements = [], dict[Loop | Scop, Block]()
     for source in sources:

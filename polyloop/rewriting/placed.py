@@ -39,6 +39,7 @@ class Placed:
     inner: Nest | None
     reason: str | None = None
     coarser: Callable[[], Found] | None = None
+    finer: Callable[[], list[Found]] = list
     given: tuple[str | None, ...] = field(default=(), kw_only=True)
     notes: tuple[Remark, ...] = field(default=(), kw_only=True)
     """What passes over the control-flow graph had to say about its loops."""

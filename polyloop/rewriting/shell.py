@@ -27,23 +27,49 @@ from polyloop.tree.stmt import Loop
 if TYPE_CHECKING:
     from polyloop.cost.setting import Setting
 
+_HINDERED = "has a bound, an exit or a call that hinders only the whole"
+
 
 def placed(location: Location, found: Found) -> Placed:
     if found.nest and found.nest.site.fixed:
         return Shell(location, found.nest, _found=found)
-    return Placed(location, found.nest, found.reason, found.coarser)
+    return Placed(location, found.nest, found.reason, found.coarser, found.finer)
+
+
+def opened(nest: Placed) -> Shell | None:
+    """With the nests inside its parts for parts, where those have freer models."""
+    if not nest.inner or nest.changed or not any(part.finer() for part in nest.parts):
+        return None
+    parts = [
+        found
+        for part in nest.parts
+        for found in part.finer() or [Found(part.source.region, part.inner, coarser=part.coarser)]
+    ]
+    site = nest.inner.site
+    model = replace(nest.inner, site=replace(site, fixed=site.fixed or _HINDERED))
+    found = Found(nest.source.region, model, parts=lambda: parts)
+    return Shell(nest.location, model, _found=found, _is_opened=True)
+
+
+def opened_for(steps: Sequence[Step], nest: Placed) -> Placed:
+    """Opened, if one of the steps asks for that."""
+    places = (step.at for step in steps if step.name == "inside")
+    is_asked = nest.location and any(not at or nest.source.starts_at(at) for at in places)
+    return (is_asked and opened(nest)) or nest
 
 
 @dataclass(frozen=True, eq=False)
 class Shell(Placed):
     _found: Found = field(kw_only=True)
     _changed: tuple[Placed, ...] | None = field(default=None, kw_only=True)
+    _is_opened: bool = field(default=False, kw_only=True)
 
     @cached_property
     def parts(self) -> tuple[Placed, ...]:
         found = () if self._changed else self._found.parts()
         own = (
-            Placed(replace(self.source, region=f.region), f.nest, None, f.coarser) for f in found
+            Placed(replace(self.source, region=f.region), f.nest, None, f.coarser, f.finer)
+            for f in found
         )
         return self._changed or tuple(own)
 
@@ -112,7 +138,10 @@ class Shell(Placed):
 
     @property
     def recipe(self) -> str:
-        return ",".join(filter(None, (part.recipe for part in self._changed or ())))
+        own = ",".join(filter(None, (part.recipe for part in self._changed or ())))
+        return (
+            f"{self.source.anchored([Step('inside')])[0]},{own}" if own and self._is_opened else own
+        )
 
     def for_parts(self, steps: Sequence[Step]) -> list[Step]:
         """A step for this nest is one for each part. Raises `Unknown` if it names a kept loop."""

@@ -93,3 +93,8 @@ def merged(nest: Nest, first: Band, last: Band, loop: Band, action: str) -> Nest
 def join(nest: Nest) -> Nest:
     """The reader does this one: it takes outermost loops that follow each other as one nest."""
     return nest
+
+
+def inside(nest: Nest) -> Nest:
+    """The pipeline does this one: it takes the nests inside one by one, if those are freer."""
+    return nest

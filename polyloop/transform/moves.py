@@ -79,13 +79,15 @@ def trip_count(nest: Nest, counter: Counter) -> isl.PwAff | None:
     own = sorted(
         (s for s in nest.statements if counter in s.counters), key=lambda s: -len(s.counters)
     )
-    found = (_trip_count(statement, counter) for statement in own)
+    later = [parameter.name for parameter in nest.parameters if parameter.is_found]
+    found = (_trip_count(statement, counter, later) for statement in own)
     return max((f for f in found if f is not None), key=lambda f: len(sets.names(f)), default=None)
 
 
-def _trip_count(statement: Statement, counter: Counter) -> isl.PwAff | None:
+def _trip_count(statement: Statement, counter: Counter, unknown: list[str]) -> isl.PwAff | None:
     at = statement.counters.index(counter)
     values = statement.domain.apply(sets.dimension(statement.domain, at).as_map())
+    values = sets.projected(values, unknown)
     values = isl.Set.from_basic_set(values.remove_divs().simple_hull())
     if not values.is_bounded() or values.is_empty():
         return None

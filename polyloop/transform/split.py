@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -16,6 +16,7 @@ from polyloop.lift.choices import Choices
 from polyloop.nest import schedule, sets
 from polyloop.nest.memo import memo
 from polyloop.nest.model import Affine, Band, Counter, Leaf, Nest, Statement, Tree
+from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.moves import Arguments, searched
@@ -187,35 +188,55 @@ def _is_thin(iterations: isl.Map) -> bool:
 
 
 def _split(nest: Nest, band: Band) -> Nest:
-    found, name = schedule.inside(nest, band), band.counter.name
     if not (places := cuts(nest, band)):
         return nest
-    if any(
-        p.leaf.part is not None or any(a.array.last for a in p.statement.accesses) for p in found
-    ):
-        raise Unknown(f"cannot split {name}: other passes have taken its statements apart")
     regions, admitted = [schedule.span(nest, band)], sets.admitted(nest)
     for cut in places:
         sides = (side for region in regions for side in _sides(region, cut))
         regions = [side for side in sides if not side.intersect_params(admitted).is_empty()]
+
+    def pieces(placement: Placement) -> list[isl.Set]:
+        points = schedule.points(placement, placement.bands.index(band) + 1)
+        return [points.intersect_range(region.wrap().flatten()).domain() for region in regions]
+
+    result = in_parts(nest, band, pieces)
+    return remarked(
+        result, "split", "Split", f"split {band.counter.name} into {len(regions)} parts"
+    )
+
+
+def in_parts(
+    nest: Nest,
+    band: Band,
+    pieces: Callable[[Placement], list[isl.Set]],
+    finished: Callable[[int, Statement], Statement] = lambda _, part: part,
+) -> Nest:
+    """With one loop for each of the `pieces` of its statements' instances, in their order."""
+    found, name = schedule.inside(nest, band), band.counter.name
+    if any(
+        p.leaf.part is not None or any(a.array.last for a in p.statement.accesses) for p in found
+    ):
+        raise Unknown(f"cannot split {name}: other passes have taken its statements apart")
     path, taken = schedule.path_of(nest, band), {*nest.by_name, *(a.name for a in nest.arrays)}
     parts: dict[str, list[Statement]] = {placement.statement.name: [] for placement in found}
-    members: list[set[str]] = [set() for _ in regions]
-    for at, region in enumerate(regions):
-        for placement in found:
-            whole, points = placement.statement, schedule.points(placement, len(path))
-            where = sets.coalesced(points.intersect_range(region.wrap().flatten()).domain())
+    members, admitted = list[set[str]](), sets.admitted(nest)
+    for at, own in enumerate(zip(*map(pieces, found), strict=True)):
+        members.append(set())
+        for whole, where in zip(
+            (p.statement for p in found), map(sets.coalesced, own), strict=True
+        ):
             if not where.intersect_params(admitted).is_empty():
-                part = renamed(_within(nest, whole, where), sets.fresh(f"{whole.name}_{at}", taken))
-                parts[whole.name].append(part)
+                part = finished(at, _within(nest, whole, where))
+                parts[whole.name].append(
+                    part := renamed(part, sets.fresh(f"{whole.name}_{at}", taken))
+                )
                 members[at].add(part.name)
     finer = with_parts(nest, parts)
     old = schedule.band_at(finer, path)
     loops: Tree = ()
     for names_here in members:
         loops += schedule.map_leaves((old,), partial(_if_among, names_here))
-    result = rescheduled(finer, schedule.replaced(finer.schedule, old, loops), f"split {name}")
-    return remarked(result, "split", "Split", f"split {name} into {len(loops)} parts")
+    return rescheduled(finer, schedule.replaced(finer.schedule, old, loops), f"split {name}")
 
 
 def _if_among(wanted: set[str], leaf: Leaf) -> Tree:

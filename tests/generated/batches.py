@@ -24,7 +24,7 @@ BUILDS = {"sanitized": ("-O0", *SANITIZE), "-O2": ("-O2",), "-O3": ("-O3",)}
 # What polyloop says when it has caught a fault of its own.
 CAUGHT = ("ReadBack", "InternalError")
 # Only the families of `stages.py` suit these.
-STAGED = ("shrink", "join")
+STAGED = ("shrink", "join", "neighbours", "inside")
 COMPILERS = ("gcc", "clang-22")
 OUTSIDE = re.compile(r"(?ms)^/\* polyloop: begin \*/\n.*?^/\* polyloop: end \*/\n\n")
 # A run that never counts one of these has tested too little.
@@ -38,6 +38,7 @@ WANTED = (
     *(f"feature: {name}" for name in ("escaping buffer", "buffer of its own", "exits")),
     *(f"feature: kernel in {place}" for place in ("a function", "place")),
     "feature: exit after a kernel",
+    *(f"feature: {name}" for name in ("flat clamp", "scan of a table")),
 )
 
 
@@ -169,6 +170,7 @@ def rewrite(random, function, prelude, flags, counts, sought):
         *function.features,
         place,
         *(["exit after a kernel"] if "&exit_taken" in new else []),
+        *(["scan of a table"] if "_least" in code else []),
     ]
     return Case(function.text, new, before, passes, features, (source, code), function.permissions)
 

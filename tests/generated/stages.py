@@ -66,6 +66,44 @@ def borders(writer):
     return _loops(writer, body, border=0) + second, ["split(k)"], []
 
 
+def _through_pointers(code):
+    """The two pointers lie in one array, near each other or far apart as the sizes have it."""
+    return f"{{ unsigned *into = R[0], *from = R[12];\n{code}}}"
+
+
+def flat_borders(writer):
+    at, width = "j * (5 * m + 1) + k", "(5 * m + 1)"
+    left = writer.pick("k ? at - 1 : at", "at - (k > 0)", f"k == 0 ? at + {width} - 1 : at - 1")
+    up = writer.pick(f"j ? at - {width} : at", f"j == 3 * n ? k : at + {width}")
+    read = writer.pick("from", "from", "into")
+    right = "if (k < 5 * m) right++;" * writer.chance(2)
+    body = f"int at = {at}, left = {left}, right = at; {right} into[at] = {read}[left] + 3u * from[{up}] + from[right];"  # fmt: skip
+    code = _through_pointers(_loops(writer, body, border=0))
+    return code, ["split(k)", "widen"], ["flat clamp"]
+
+
+def tables(writer):
+    cell, table = "{}[({}) * (5 * m + 1) + {}]", writer.pick("WEST", "WEST", "PICK", "EAST")
+    if writer.chance(2):
+        entry, start = writer.pick((f"{table}[k]", ""), ("side", f"int side = {table}[k];"))
+        read = cell.format(writer.pick("from", "from", "into"), writer.pick("j", "WEST[j]"), entry)
+        body = f"{start} {cell.format('into', 'j', 'k')} = {read} * 3u + {cell.format('from', 'j', 'k')};"  # fmt: skip
+        passes = ["neighbours(k)", *writer.pick([], ["widen"], ["vectorize(k#2)"])]
+        return _through_pointers(_loops(writer, body, writer.number(0, 1))), passes, []
+    place = writer.pick((f"{table}[j]", "k"), ("j", f"{table}[k]"))
+    target = cell.format("into", *place)
+    body = f"{target} = {target} * 3u + {cell.format('from', writer.pick('j', 'PICK[j]'), 'k')};"
+    return _through_pointers(_loops(writer, body, 0, down_columns=True)), ["interchange(k,j)"], []
+
+
+def until_settled(writer):
+    """The nest inside has no exit, though the whole has one."""
+    writer.outer |= {"i"} if writer.c89 else set()
+    inner = _loops(writer, f"B[j][k] += {_value(writer, 'A[{}][{}]')};", down_columns=True)
+    head = f"for ({'' if writer.c89 else 'int '}i = 0; i < (int)u % 4; i++)"
+    return f"{head} {{\n{inner}if (B[1][1] % 3u == 1) break; }}", ["inside,interchange(k,j)"], []
+
+
 def vectors(writer):
     cell = writer.pick("B[j][k]", "L[j][k]", "D[j][k]", "E[j][k]", "grid.cells[j][k]")
     forms = {
@@ -83,4 +121,7 @@ def vectors(writer):
     return _loops(writer, body, 1, down_columns), passes, features * (value in body)
 
 
-FAMILIES = steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, vectors
+FAMILIES = (
+    steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, vectors,
+    flat_borders, tables, tables, until_settled,
+)  # fmt: skip

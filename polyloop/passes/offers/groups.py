@@ -12,6 +12,7 @@ from polyloop.lower.storage import keeps_rings_small
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Array, Band, Nest, Tree
 from polyloop.passes.draft import Draft
+from polyloop.transform.neighbours import has_neighbours
 from polyloop.transform.shrink import temporaries
 from polyloop.transform.split import lasting
 from polyloop.transform.stagger import rank
@@ -36,7 +37,9 @@ def split_up(draft: Draft) -> Iterator[Draft]:
     paths = {order._placement.path[: order.long_depth] for order in orders}
     for path in sorted(paths, reverse=True):
         if not any(other[: len(path)] == path for other in paths - {path}):
-            result = result.then("split", schedule.band_at(result.start, path)) or result
+            band = schedule.band_at(result.start, path)
+            name = "neighbours" if has_neighbours(result.start, band) else "split"
+            result = result.then(name, band) or result
     if result is not draft:
         yield result
 
