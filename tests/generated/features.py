@@ -121,7 +121,7 @@ FEATURES = {
     "complex": Feature(before="_Complex double waves[128] = {0};", statements=("waves[{row}] = waves[{column}] / 2 + ({value}) % 9u;",), after="for (k = 0; k < 128; k++) V[k] += (unsigned)__real__ waves[k];"),
     "prefetch and assert": Feature(statements=("__builtin_prefetch(&A[{row}][{column}]); if ({row} > 120) abort(); {cell} += 1;",)),
     "known before": Feature(before="unsigned *ahead = V + 1; int gap = K - 2;", cells=("ahead[{row}]", "V[{row} + gap]", "V[{row} + m]"), around="if (m > 0) {{\n{} }}"),
-    "digraph": Feature(statements=("\n%:undef LATE\n%:define LATE 2u\n{cell} += LATE;",), cause="#undef"),
+    "digraph": Feature(statements=("\n%:undef LATE\n%:define LATE 2u\n{cell} += LATE;",)),
     "constant as a bound": Feature(bounds=("margin + 3", "SPAN", "j_from + 1")),
     "helper as a bound": Feature(bounds=("inner(n)", "inner(m + 3)")),
     "helper with constants": Feature(values=("weighed({cell})",)),
