@@ -43,6 +43,10 @@ def _jams(draft: Draft) -> Iterator[Draft]:
         order.vector_width == 1 and not order.recurrence and len(depths) == 1
     ):
         return
+    # Strips cut a domain with a hole, as `j != i` makes, into more pieces than storage can follow.
+    statement = draft.placement.statement
+    if statement.domain.n_basic_set() > 1 and any(a.array.private for a in statement.accesses):
+        return
     inner, along = order.long_depth - 1, vector_depth(draft)
     along = inner if along is None else along
     outer = range(max(0, along + 1 - limits.reach), along)
