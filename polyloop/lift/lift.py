@@ -17,6 +17,7 @@ from polyloop.lift.known import Known
 from polyloop.lift.locals import obstacle_to_moving
 from polyloop.lift.memory import Memory
 from polyloop.lift.surroundings import Surroundings
+from polyloop.lift.tiles.untiling import Untiling, untiled
 from polyloop.lift.variables import Variables
 from polyloop.nest import schedule, sets
 from polyloop.nest.model import Boundary, Counter, Exit, Final, Nest, Site, Statement
@@ -41,14 +42,18 @@ from polyloop.tree.types import INT, ArrayOf, Other, Pointer, Record
 
 
 def lift(
-    region: Loop | Scop, known: Known, outer: Nest | None = None, choices: Choices | None = None
+    region: Loop | Scop,
+    known: Known,
+    outer: Nest | None = None,
+    choices: Choices | None = None,
+    tiles: Untiling | None = None,
 ) -> Nest:
     """Statements keep the names that they have in an `outer` nest. Raises `Unmodelled`."""
     check_size(region)
     if known.around.function.is_serial(region.origin):
         known = replace(known, around=known.around.without_threads)
     function, origin = known.around.function, region.origin
-    control = Control(region, known.around)
+    control = Control(tiles.relaxed.region if tiles else region, known.around)
     constructs = tuple(
         c
         for c in function.constructs
@@ -56,7 +61,8 @@ def lift(
     )
     choices = choices or Choices(apart={c.origin.start for c in constructs})
     choices.as_data.update(early_exits(region) if known.around.is_coarse else ())
-    nest, _ = _settled(region, control, known, choices, outer)
+    choices.varying.update(map(Var, tiles.relaxed.carried if tiles else ()))
+    nest, _ = _settled(region, control, known, choices, outer, tiles)
     summaries = tuple(control.summaries.values())
     fixed = known.around.why_fixed(region) or nest.site.fixed
     if summaries and not known.around.whole_program:
@@ -66,7 +72,10 @@ def lift(
     if not fixed:
         constructs = tuple(c for c in constructs if not (c.is_hint and c.goes_with(origin)))
     site = replace(nest.site, fixed=fixed, constructs=constructs, summaries=summaries)
-    if lister := function.lister:
+    if not (tiles or fixed):
+        again = partial(lift, region, known, nest, None)
+        site = replace(site, untiled=partial(untiled, region, known.around, again))
+    if (lister := function.lister) and not tiles:
         permissions = known.around.no_alias, known.around.reassociate
         site = replace(site, written=lambda names: lister(names, *permissions))
     is_shared = constructs and not function.is_serial(origin)
@@ -117,13 +126,18 @@ def summarized(around: Surroundings, file: str) -> Summary:
 
 
 def _settled(
-    region: Loop | Scop, control: Control, known: Known, choices: Choices, outer: Nest | None
+    region: Loop | Scop,
+    control: Control,
+    known: Known,
+    choices: Choices,
+    outer: Nest | None,
+    tiles: Untiling | None = None,
 ) -> tuple[Nest, Memory]:
     # Choices may mention the snapshots, so all attempts share them.
     snapshots: dict[Symbol, Symbol] = {}
     while True:
         count = choices.count()
-        found = _Attempt(region, control, known, choices, snapshots).nest(outer)
+        found = _Attempt(region, control, known, choices, snapshots).nest(outer, tiles)
         if found and choices.count() == count:
             return found
 
@@ -223,7 +237,7 @@ class _Attempt:
         del converter.notes[notes:]
         return given.params()
 
-    def nest(self, outer: Nest | None) -> tuple[Nest, Memory] | None:
+    def nest(self, outer: Nest | None, tiles: Untiling | None) -> tuple[Nest, Memory] | None:
         converter, around = self._converter, self._around
         context = self._context()
         run = Execution(self._control, converter, self._variables, self._live_at, context)
@@ -237,6 +251,7 @@ class _Attempt:
         if self._void():
             return None
         self._changed += [run.flags.selector, *run.private]
+        sized = tiles.merge(run, converter, finals) if tiles else sets.EVERYWHERE.params()
         relatives = self._known.relatives(self._control.body)
         relatives = {s: value for s, value in relatives.items() if converter.is_invariant(Var(s))}
         memory = Memory(run, converter, around, relatives)
@@ -250,7 +265,9 @@ class _Attempt:
         given, stops = self._given(memory.placing), self._control.stop
         ending = (path.where for path in run.paths if path.target is stops)
         converter.notes += [Note("stop", where, self._region.origin) for where in ending]
-        holds, reasons = assume.assumptions(converter, run.drafts, types, given)
+        holds, reasons = assume.assumptions(converter, run.drafts, types & sized, given)
+        if tiles:
+            holds, reasons = holds & sized, (*reasons, "its tiles cover its loops")
         tested = memory.separate(holds, {p.name for p in parameters})
         if self._void():
             return None

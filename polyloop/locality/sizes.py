@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import islpy as isl
@@ -22,7 +23,9 @@ _SMALL = 4
 # A limit above this comes from a type, not from an array.
 _HUGE = 1 << 28
 
-Source = Literal["--size", "constant", "constant call arguments", "declared extents", "default"]
+Source = Literal[
+    "--size", "constant", "constant call arguments", "declared extents", "default", "the guard"
+]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Size:
 
     value: int
     source: Source
+
+    @property
+    def is_shown(self) -> bool:
+        """Not if it is a constant of the program, or bears on no cost."""
+        return self.source not in ("constant", "the guard")
 
 
 def resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
@@ -73,7 +81,7 @@ def _loops_over(statement: Statement, names: set[str]) -> int:
 
 def describe(sizes: Mapping[str, Size]) -> str:
     """As in `n=1000 (default), m=80 (declared extents)`. The program's constants are left out."""
-    shown = ((name, size) for name, size in sizes.items() if size.source != "constant")
+    shown = ((name, size) for name, size in sizes.items() if size.is_shown)
     return ", ".join(f"{name}={size.value} ({size.source})" for name, size in shown)
 
 
@@ -92,8 +100,13 @@ def _resolve(nest: Nest, given: Mapping[str, int]) -> dict[str, Size]:
             found[parameter.name] = Size(parameter.known, "constant")
         elif parameter.typical is not None:
             found[parameter.name] = Size(parameter.typical, "constant call arguments")
-    if unknown := [p.name for p in nest.parameters if p.name not in found]:
+    tested = [p.name for p in nest.parameters if p.is_only_tested and p.name not in found]
+    if unknown := [p.name for p in nest.parameters if p.name not in (*found, *tested)]:
         found |= _guess(nest, {name: size.value for name, size in found.items()}, unknown)
+    for name in tested:
+        others = sets.fixing({other: size.value for other, size in found.items()})
+        passing = _if_possible(nest.types & nest.assumptions.holds, others)
+        found[name] = Size(_nearest(passing, name, 1), "the guard")
     return {parameter.name: found[parameter.name] for parameter in nest.parameters}
 
 
@@ -101,9 +114,10 @@ def _guess(nest: Nest, values: Mapping[str, int], unknown: list[str]) -> dict[st
     main = schedule.deepest(nest)
     runs = main.statement.domain.params() if main else nest.types
     free, starts = _if_possible(_if_possible(sets.fixing(values), nest.types), runs), _starts(nest)
+    radii = {name for statement in nest.statements for name in _radii(statement)}
     inside = _if_possible(free, _overruns(nest, values).complement())
     for name in unknown:
-        low, high = (0, 0) if name in starts else (_SMALL, _HUGE)
+        low, high = (0, 0) if name in starts else (_SMALL, _SMALL if name in radii else _HUGE)
         wish = sets.between(sets.variable(name), low, high).params()
         free, inside = _if_possible(free, wish), _if_possible(inside, wish)
 
@@ -157,6 +171,32 @@ def _starts(nest: Nest) -> set[str]:
         lengths = (*array.extents, *(f for stride in array.strides for f in stride.factors))
         sizes.update(name for length in lengths if length for name in sets.names(length))
     return {parameter.name for parameter in nest.parameters} - sizes
+
+
+def _radii(statement: Statement) -> Iterator[str]:
+    """The parameters that make a window around an outer loop's index grow twice as fast.
+
+    That is `r` in `for i: for k from -r to r: x[i + k]`. Such windows are seldom wide.
+    """
+    indices = [i for access in statement.accesses for i in access.subscripts if i is not None]
+    depth = len(statement.counters)
+    for piece, at in product(statement.domain.remove_divs().get_basic_sets(), range(1, depth)):
+        bounds = [
+            bound
+            for bound in piece.get_constraints()
+            if bound.involves_dims(sets.SET, at, 1)
+            and not bound.involves_dims(sets.SET, at + 1, depth - at - 1)
+        ]
+        slides = any(bound.involves_dims(sets.SET, 0, at) for bound in bounds) or any(
+            i.involves_dims(sets.IN, at, 1) and i.involves_dims(sets.IN, 0, at) for i in indices
+        )
+        for name, (_, place) in piece.get_var_dict(sets.PARAM).items() if slides else ():
+            growth = {
+                bool(bound.get_coefficient_val(sets.SET, at).is_pos()): int(slope.to_python())
+                for bound in bounds
+                if (slope := bound.get_coefficient_val(sets.PARAM, place)).is_pos()
+            }
+            yield from [name] if sum(growth.values()) == 2 else []
 
 
 def _nearest(values: isl.Set, name: str, target: int) -> int:

@@ -53,7 +53,8 @@ def apart_variables(nest: Nest, tested: Nest) -> frozenset[Symbol]:
 
 
 def keeps_source_order(nest: Nest) -> bool:
-    return _is_same(nest.schedule, schedule.source_order(nest.statements))
+    source = schedule.source_order(nest.statements)
+    return not nest.site.was_tiled and _is_same(nest.schedule, source)
 
 
 def _is_same(tree: Tree, source: Tree) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import islpy as isl
 
@@ -15,6 +16,9 @@ from polyloop.tree.stmt import NOWHERE, Block, Jump, Label, Origin, Return
 from polyloop.tree.summary import Summary
 from polyloop.tree.threads import Construct
 from polyloop.tree.types import Type
+
+if TYPE_CHECKING:
+    from polyloop.nest.tiling import Tiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,8 @@ class Parameter:
     known: int | None = None
     typical: int | None = None
     safe: isl.Set | None = None
+    is_only_tested: bool = False
+    """Whether it is known to bear on the guard alone, as the size of the source's tiles does."""
     is_found: bool = False
 
 
@@ -385,6 +391,10 @@ class Site:
     """Whether new code can read and set `errno`."""
     written: Callable[[Mapping[int, str]], Code | None] | None = None
     """The function's `lister`, with the user's permissions."""
+    untiled: Callable[[frozenset[Label]], Tiling] | None = None
+    """It lifts the nest without its loops over tiles, but for those behind the given labels."""
+    was_tiled: bool = False
+    """Whether this is that nest, so that the `source` order of its statements is not the file's."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ BUILDS = {"sanitized": ("-O0", *SANITIZE), "-O2": ("-O2",), "-O3": ("-O3",)}
 # What polyloop says when it has caught a fault of its own.
 CAUGHT = ("ReadBack", "InternalError")
 # Only the families of `stages.py` suit these.
-STAGED = ("shrink", "join", "neighbours", "inside")
+STAGED = ("shrink", "join", "untile", "neighbours", "inside")
 COMPILERS = ("gcc", "clang-22")
 OUTSIDE = re.compile(r"(?ms)^/\* polyloop: begin \*/\n.*?^/\* polyloop: end \*/\n\n")
 # A run that never counts one of these has tested too little.

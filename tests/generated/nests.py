@@ -13,7 +13,7 @@ PASSES = (
     "interchange", "permute", "unroll", "unroll-and-jam", "tile", "skew", "shift", "pack", "reverse",
     "distribute", "fuse", "parallel", "scalarize", "unify-exits", "widen", "reschedule", "default",
     "vectorize", "split", "time-tile", "fuse-tiles", "shrink", "block", "jam", "fringes", "sink",
-    "if-long", "schedule", "join", "neighbours", "inside",
+    "if-long", "schedule", "join", "untile", "neighbours", "inside",
 )  # fmt: skip
 
 

@@ -4,6 +4,8 @@ Each family gives the code, and the pipelines that may suit it. Its sizes go up 
 full and partial vectors and tiles all run.
 """
 
+from generated.tiles import tiled_by_its_author
+
 ESCAPES = (
     "kept.cells = stage = {};",
     "keep(stage = {}); (void)kept;",
@@ -122,6 +124,6 @@ def vectors(writer):
 
 
 FAMILIES = (
-    steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, vectors,
+    tiled_by_its_author, steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, vectors,
     flat_borders, tables, tables, until_settled,
 )  # fmt: skip

@@ -75,7 +75,7 @@ def _times(judge: Judge, gain: float) -> str:
 
 
 def _predicted(judge: Judge, sizes: Mapping[str, int]) -> str:
-    own = [(n, s.value) for n, s in resolve(judge.source, sizes).items() if s.source != "constant"]
+    own = [(n, s.value) for n, s in resolve(judge.source, sizes).items() if s.is_shown]
     idle = {parameter.name for parameter in judge.source.parameters if parameter.typical == 0}
     own = [(name, value) for name, value in own if value or name not in idle]
     listed = ", ".join(f"{name}={value}" for name, value in own)

@@ -15,20 +15,25 @@ from functools import partial
 from polyloop import limits
 from polyloop.analysis.loops import is_innermost
 from polyloop.cost.setting import Setting
-from polyloop.nest import schedule
-from polyloop.nest.budget import OverBudget, apart, budget
+from polyloop.errors import Internal, Refused
+from polyloop.nest import schedule, sets
+from polyloop.nest.budget import OverBudget, TimedOut, apart, budget
 from polyloop.nest.model import Band, Nest
+from polyloop.nest.tiling import NoTiles
 from polyloop.passes.draft import Draft, Obstacle
 from polyloop.search.default import account
 from polyloop.search.default.judge import Judge, at_large_sizes
 from polyloop.search.default.sizing import guarded
 from polyloop.search.default.statements import HOT, is_reworked, may_gain_by_order, planned
+from polyloop.search.default.tiled import USUAL_SIZES, as_tiled
 from polyloop.search.greedy import unprofitable
 from polyloop.search.orders.cheapest import Costs
 from polyloop.search.orders.drivers import choose_order, driver
 from polyloop.search.scorer import Rounded
 from polyloop.transform.checked import remarked, rescheduled
 from polyloop.transform.moves import EMITTING, GROUPING, SHAPING
+from polyloop.transform.untile import recovered
+from polyloop.tree.remark import Step
 
 # If no code can be made for the best schedule, so many others are listed before the plain orders.
 _RUNNERS_UP = 2
@@ -50,6 +55,37 @@ def plans(nest: Nest, setting: Setting, only_fused: bool = False) -> Iterator[Ne
 
 
 def _results(nest: Nest, setting: Setting, only_fused: bool) -> Iterator[Nest]:
+    """A nest that its author tiled is searched without those tiles, and judged against them."""
+    try:
+        with budget():
+            tiling = recovered(nest)
+    except NoTiles:
+        yield from _as_written(nest, setting, only_fused)
+        return
+    except (Internal, TimedOut):
+        raise
+    except Refused as refusal:
+        for result in _as_written(nest, setting, only_fused):
+            is_told = result.changed or any(remark.name == "Refused" for remark in result.remarks)
+            yield (
+                result if is_told else remarked(result, "untile", "Refused", refusal.message, False)
+            )
+        return
+    plain = replace(tiling.plain, recipe=(Step("untile"),))
+    # The author's tiles may suit the machine better than the model knows.
+    wary = replace(setting.limits, min_gain=min(2 * setting.limits.min_gain, 0.9))
+    large = at_large_sizes(plain, replace(setting, limits=wary))
+    source = min((as_tiled(tiling, setting, size) for size in USUAL_SIZES), key=large.cost)
+    for result in _Search(plain, large, source=source).results(only_fused):
+        if result.changed:
+            yield result
+        elif not all(sets.as_constant(tiles.size) for tiles in tiling.loops):
+            yield replace(nest, remarks=(*nest.remarks, *result.remarks))
+            return
+    yield from _as_written(nest, setting, only_fused)
+
+
+def _as_written(nest: Nest, setting: Setting, only_fused: bool) -> Iterator[Nest]:
     if all(len(placement.bands) <= limits.RANKED_DEPTH for placement in schedule.placements(nest)):
         yield from _Search(nest, at_large_sizes(nest, setting)).results(only_fused)
     elif not only_fused:
@@ -81,9 +117,15 @@ def _each_part(nest: Nest, improve: Callable[[Nest], Nest]) -> Nest:
 
 class _Search:
     def __init__(
-        self, nest: Nest, setting: Setting, allowed: Collection[str] | None = None
+        self,
+        nest: Nest,
+        setting: Setting,
+        allowed: Collection[str] | None = None,
+        source: Nest | None = None,
     ) -> None:
-        self.judge, self._root = Judge(nest, setting), Draft(nest, setting, allowed=allowed)
+        """It starts from the `nest`. Results must beat that, or the `source` if there is one."""
+        self.judge = Judge(source or nest, setting)
+        self._root = Draft(nest, setting, allowed=allowed)
         self._source, self._setting, self._limits = nest, setting, setting.limits
         self._orders, self._seen = Costs(setting, refused=[]), list[Nest]()
 
@@ -93,9 +135,10 @@ class _Search:
         starts = [form for form in fused if self._saves(form, source, self._limits.min_gain)]
         if only_fused and not starts:
             return
-        told = {source.recipe}
+        least = 0 if judge.source is source else self._limits.min_gain
+        told = {judge.source.recipe}
         for form in self._ranked([*starts, source]):
-            if form.recipe not in told and self._saves(form, source, 0):
+            if form.recipe not in told and self._saves(form, judge.source, least):
                 told.add(form.recipe)
                 yield from self._finished(form)
         refused = (Obstacle("permute", *entry) for entry in self._orders.refused or ())
@@ -174,7 +217,7 @@ class _Search:
     def _finished(self, form: Nest) -> Iterator[Nest]:
         """Nothing, if it cannot repay its guard."""
         judge, judge.left = self.judge, self._limits.work
-        if judge.cost(self._source) - judge.cost(form) > judge.least_saving:
+        if judge.cost(judge.source) - judge.cost(form) > judge.least_saving:
             form = self._in_vectors(form)
         if result := guarded(judge, form, self.for_compilers(form)):
             yield account.rewritten(judge, form, result)

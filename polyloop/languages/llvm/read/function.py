@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from polyloop.languages.llvm.read.naming import ELEMENT
 from polyloop.languages.llvm.read.obstacles import obstacle, why_unwritable
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.read.values import Values
-from polyloop.languages.llvm.text.binding import INLINED_PREFIX, ExitEdge, LoopSite
+from polyloop.languages.llvm.text.binding import INLINED_PREFIX, ExitEdge, Foreign, LoopSite
 from polyloop.languages.llvm.text.code import Instruction, Routine
 from polyloop.languages.llvm.text.layout import BYTE
 from polyloop.languages.llvm.text.ops import Branch, Operand
@@ -52,6 +52,7 @@ from polyloop.tree.stmt import (
     Return,
     Stmt,
     parts_in,
+    statements,
 )
 from polyloop.tree.types import BOOL, LONG, ArrayOf, Pointer
 
@@ -89,6 +90,7 @@ class FunctionReader:
             (*self._declarations(None, origin), *body),
             origin,
             escaping=frozenset(values.objects[slot] for slot in self._escaping_slots()),
+            fresh=frozenset(_slots(body)),
             globals=tuple(values.globals.values()),
             pins=tuple(self._pinned()),
             unwritable=tuple(
@@ -280,6 +282,17 @@ class FunctionReader:
             phis = {phi.result: values.local(phi.result) for phi in routine.blocks[block].phis}
             exits[label] = ExitEdge(block, phis, {value: values.local(value) for value in needed})
         return exits
+
+
+def _slots(body: Block) -> Iterator[Symbol]:
+    """The pointers that only ever hold an array of run-time size on the stack."""
+    stores = [stmt for stmt in statements(body) if isinstance(stmt, Assign)]
+    counts = Counter(stmt.target for stmt in stores if isinstance(stmt.target, Var))
+    for stmt in stores:
+        value = stmt.value.operand if isinstance(stmt.value, Cast) else stmt.value
+        is_slot = isinstance(value, Foreign) and value.template.opcode == "alloca"
+        if is_slot and isinstance(stmt.target, Var) and counts[stmt.target] == 1:
+            yield from [symbol] if (symbol := stmt.target.symbol).storage == "temporary" else []
 
 
 def _any_of(tests: list[Expr]) -> Expr:

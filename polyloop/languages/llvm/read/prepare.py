@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from polyloop.languages.llvm.graph.algebra import simplified
+from polyloop.languages.llvm.graph.chosen import with_chosen_values
 from polyloop.languages.llvm.graph.promote import promotable_slots
 from polyloop.languages.llvm.read.counters import (
     with_do_variables,
@@ -38,7 +39,7 @@ class Preparation:
             if source.is_fortran and not routine.obstacle:
                 routine = with_do_variables(simplified(routine))
             elif source.is_compiled and not routine.obstacle:
-                routine = normalize(simplified(routine))
+                routine = normalize(with_chosen_values(simplified(routine)))
                 routine = with_indices(routine, self._layout, Names(source, routine).of)
             self._normal[symbol] = routine
         return self._normal[symbol]

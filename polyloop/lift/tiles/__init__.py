@@ -1,0 +1,1 @@
+"""Recovering the plain nest from one that its author tiled."""
