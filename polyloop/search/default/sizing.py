@@ -70,7 +70,8 @@ class _Crossing:
         in_cache, whole = self._gain_in_cache(self._sizes), self._gain(self._sizes)
         first = _FIRST if self._sizes is self._judge.setting.sizes else _FIRST_POWER
         sides = _doubling(first, max(self._typical[name] for name in free))
-        steps = [*(self._cut(free, side) for side in sides), self._typical]
+        together = sorted({*free, *self._other_sizes()})
+        steps = [*(self._cut(together, side) for side in sides), self._typical]
         # A plan that barely gains at the typical sizes is asked for half of that.
         needed = min(self._margin, sqrt(whole))
         if in_cache >= self._margin:
@@ -84,6 +85,13 @@ class _Crossing:
             yield loops, least
         for name in free if free[1:] else ():
             yield from self._alone(name, min(1.0, in_cache) / sqrt(self._margin), loops)
+
+    def _other_sizes(self) -> set[str]:
+        """Those of the other loops, which would hide any gain if they stayed long."""
+        form = self._form
+        counters = {c for statement in form.statements for c in statement.counters}
+        extents = filter(None, (trip_count(form, c) for c in counters - self._extents.keys()))
+        return {n for extent in extents for n in sets.names(extent)} - sets.known_values(form).keys()
 
     def _out_of_cache(self, loops: Loops, steps: list[Sizes], needed: float) -> int:
         """A gain in misses depends on the size of the data, and sets in between two steps."""
