@@ -12,6 +12,7 @@ import islpy as isl
 from polyloop.nest import schedule, sets
 from polyloop.nest.memo import memo
 from polyloop.nest.model import Nest, Statement
+from polyloop.tree.expr import Var
 
 DEFAULT = 1000
 # By the number of an array's dimensions.
@@ -167,7 +168,8 @@ def _starts(nest: Nest) -> set[str]:
                     for at in range(piece.dim(sets.PARAM)):
                         if constraint.get_coefficient_val(sets.PARAM, at).is_pos():
                             sizes.add(str(piece.get_dim_name(sets.PARAM, at)))
-    for array in nest.arrays:
+    copies = {Var(buffer.symbol) for buffer in nest.buffers}
+    for array in (array for array in nest.arrays if array.root not in copies):
         lengths = (*array.extents, *(f for stride in array.strides for f in stride.factors))
         sizes.update(name for length in lengths if length for name in sets.names(length))
     return {parameter.name for parameter in nest.parameters} - sizes

@@ -64,12 +64,12 @@ def with_unused_variables(routine: Routine, naming: Callable[[list[str]], str | 
 
 
 def with_shared_variables(routine: Routine, naming: Callable[[list[str]], str | None]) -> Routine:
-    """flang counts a thread's share of an OpenMP loop from 0. Give that the variable's name."""
+    """A thread's share of an OpenMP loop is counted from 0. Give that the variable's name."""
     for loop in routine.graph.loops:
         for phi in (p for p in routine.blocks[loop.header].phis if _SHARED.match(p.result)):
             derived = [phi.result]
             for made in routine.instructions(b for b in routine.graph.order if b in loop):
-                is_arithmetic = made.opcode in ("add", "mul", "udiv", "urem", "trunc", "zext")
+                is_arithmetic = made.opcode in ("add", "sub", "mul", "trunc", "sext", "zext")
                 if made.result and is_arithmetic and not set(made.uses).isdisjoint(derived):
                     derived.append(made.result)
             names = (naming([value]) for value in derived[1:])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from polyloop.cfg.loops import NaturalLoop
 from polyloop.languages.llvm.graph.hints import hint_of
 from polyloop.languages.llvm.graph.outcome import refusal
+from polyloop.languages.llvm.read.collapsed import BOX
 from polyloop.languages.llvm.read.effects import Effects, is_marker
 from polyloop.languages.llvm.read.source import Source
 from polyloop.languages.llvm.text import attributes
@@ -81,6 +82,8 @@ def order_of_errors(
 
 
 def _obstacles(source: Source, routine: Routine, loop: NaturalLoop) -> Iterator[str]:
+    if any(block.startswith(f"{BOX}.start") for block in loop.blocks):
+        yield "cuts a thread's share of collapsed loops into boxes, which are the nests"
     module, layout = source.module, source.layout
     if refused := refusal(routine, loop):
         yield refused.message

@@ -5,6 +5,7 @@ from __future__ import annotations
 from polyloop.languages.llvm.graph.algebra import simplified
 from polyloop.languages.llvm.graph.chosen import with_chosen_values
 from polyloop.languages.llvm.graph.promote import promotable_slots
+from polyloop.languages.llvm.read.collapsed import with_boxes
 from polyloop.languages.llvm.read.counters import (
     with_do_variables,
     with_indices,
@@ -34,8 +35,10 @@ class Preparation:
             source, routine = self._source, self._source.module.defined[symbol]
             if source.is_fortran and not routine.obstacle and routine.graph.loops:
                 routine = with_unused_variables(routine, Names(source, routine).known)
-                routine = with_shared_variables(routine, Names(source, routine).given)
             routine = routine if routine.is_oversized else normalize(routine)
+            if source.is_compiled and not routine.obstacle and ".omp_" in symbol:
+                routine = with_boxes(routine)
+                routine = with_shared_variables(routine, Names(source, routine).given)
             if source.is_fortran and not routine.obstacle:
                 routine = with_do_variables(simplified(routine))
             elif source.is_compiled and not routine.obstacle:
