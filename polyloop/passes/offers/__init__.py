@@ -25,7 +25,7 @@ Offer = Callable[[Draft], Iterator[Draft]]
 
 _BUILT_IN: dict[int, list[Offer]] = {
     GROUPING: [groups.fused],
-    SHAPING: [groups.last_apart, groups.split_up, tiles.across_time],
+    SHAPING: [groups.unjammed, groups.last_apart, groups.split_up, tiles.across_time],
     ORDERING: [orders.each_innermost],
     PACKING: [vectors.in_vectors, vectors.over_channels, vectors.packed],
     JAMMING: [jams.jammed, jams.in_panels, jams.sunk, jams.skewed, vectors.around_updates],

@@ -1,4 +1,4 @@
-"""Offers of `split`, and of `fuse-tiles` with `shrink`. They act on several statements at once."""
+"""Offers of `split`, `unjam`, and `fuse-tiles` with `shrink`, which act on several statements."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from polyloop.transform.neighbours import has_neighbours
 from polyloop.transform.shrink import temporaries
 from polyloop.transform.split import lasting
 from polyloop.transform.stagger import rank
+from polyloop.transform.unjam import looks_jammed
 from polyloop.tree.types import scalar_bytes
 
 # Threads share each fused loop's rows within a tile. A ring of 128 rows also holds the delays.
@@ -40,6 +41,17 @@ def split_up(draft: Draft) -> Iterator[Draft]:
             band = schedule.band_at(result.start, path)
             name = "neighbours" if has_neighbours(result.start, band) else "split"
             result = result.then(name, band) or result
+    if result is not draft:
+        yield result
+
+
+def unjammed(draft: Draft) -> Iterator[Draft]:
+    """The plain nest, if its author has unrolled loops and jammed their copies."""
+    result = draft
+    for origin in [band.counter.origin for band in schedule.bands(draft.start.schedule)]:
+        own = (b for b in schedule.bands(result.start.schedule) if b.counter.origin == origin)
+        if (band := next(own, None)) and looks_jammed(result.start, band):
+            result = result.then("unjam", band) or result
     if result is not draft:
         yield result
 
