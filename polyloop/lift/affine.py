@@ -195,6 +195,8 @@ class Converter:
             raise NotAffine
         if modulo is not None and modulo > expr.type.bits:
             modulo = None
+        if site.entry and (entry := site.entry(expr, site.where)):
+            return entry
         if isinstance(expr, Binary | Unary | Cast | Select | Call):
             result = self.attempt(lambda: self._compound(expr, site, modulo))
             if result is not None:
@@ -204,8 +206,6 @@ class Converter:
                 return sets.constant(Int(modulo, True, "").wrap(number) if modulo else number)
             case Affine(value, Int() as kind, wraps):
                 return self._fit(value, kind, site) if wraps and modulo is None else value
-            case Index() | Member() if site.entry and (own := site.entry(expr, site.where)):
-                return own
         is_product = any(isinstance(part, Binary) and part.op == "*" for part in walk(expr))
         if not self.is_invariant(expr) or (is_product and not self.products):
             raise NotAffine

@@ -176,7 +176,7 @@ def described(nest: Nest) -> list[str]:
             {entry.least, entry.most} & {*sets.names(where)} for where in nest.assumptions.limits
         )
     ]:
-        tables = ", ".join(dict.fromkeys(root_name(entry.load) for entry in limited))
+        tables = ", ".join(dict.fromkeys(entry.table for entry in limited))
         found.append(f"the subscripts from {tables} stay in their rows, and do not wrap")
     found += [f"{summary} is the body that is called" for summary in nest.site.summaries]
     pairs, rivals = [], defaultdict[Region, list[str]](list)

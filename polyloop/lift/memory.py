@@ -314,9 +314,8 @@ class Memory:
         """An entry is what the guard finds only if no store can reach its table."""
         for use, (array, subscripts) in self._found.items():
             is_written = array in self._roots[_root_key(use.path)].written
-            is_unsure = is_written or self._overlaps[array] or not all(subscripts)
-            if is_unsure and use.touch.closed in self.tables.entries:
-                self._converter.choices.unscanned.add((use.touch.site.origin, use.touch.place))
+            if is_written or self._overlaps[array] or not all(subscripts):
+                self.tables.distrust(use.touch.closed)
 
     def _join(self, first: Root, second: Root) -> None:
         pairs = list(product(first.arrays, second.arrays))

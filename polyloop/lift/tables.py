@@ -22,6 +22,7 @@ from polyloop.nest.model import Affine, Entry, Lookup
 from polyloop.tree.expr import (
     Bytes,
     Call,
+    Cast,
     Const,
     Expr,
     Symbol,
@@ -36,6 +37,8 @@ from polyloop.tree.expr import (
 from polyloop.tree.types import Int, Pointer
 
 _KEY = "@entry"
+# Arithmetic that wraps for entries and sizes up to these, as a hash does, is meant to.
+_USUAL, _SMALL = 1 << 20, 64
 
 
 def keys_in(thing: isl.Set | isl.PwAff | None) -> list[str]:
@@ -48,13 +51,29 @@ def known(index: isl.PwAff | None) -> isl.PwAff | None:
     return None if keys_in(index) else index
 
 
+def _cell(expr: Expr) -> Expr:
+    """An entry may be a load with another sign, which is how IR reads an unsigned one."""
+    match expr:
+        case Cast(Expr(type=Int(bits)) as cell, Int() as kind) if bits == kind.bits:
+            return cell
+    return expr
+
+
+def _is_likely(where: isl.Set, keys: list[str]) -> bool:
+    """Whether it has a point with entries that are usual, at small sizes and counters."""
+    for name in sets.names(where):
+        low, high = (1, _USUAL) if name in keys else (0, _SMALL)
+        where &= sets.between(sets.variable(name), low, high)
+    return not where.is_empty()
+
+
 class Tables:
     """`entries` gathers those that subscripts use, by their loads."""
 
     def __init__(self, run: Execution, converter: Converter, around: Surroundings) -> None:
         self._converter, self._around, self._variables = converter, around, run.variables
         self.definitions = definitions(run.drafts, self._is_steady)
-        self._sure: dict[Expr, list[tuple[Draft, isl.Set]]] = {}
+        self._sure: dict[Expr, list[tuple[Draft, Touch]]] = {}
         self.entries: dict[Expr, Entry] = {}
         self._wrong: list[isl.Set] = []
 
@@ -83,30 +102,30 @@ class Tables:
         """The guard may read only what the source surely does."""
         is_steady = (touch.site.origin, touch.place) not in self._converter.choices.unscanned
         if touch.site.certain and not touch.write and is_steady and self._can_scan(touch.closed):
-            self._sure.setdefault(touch.closed, []).append((draft, touch.site.where))
+            self._sure.setdefault(touch.closed, []).append((draft, touch))
 
     def value(self, load: Expr, where: isl.Set) -> isl.PwAff | None:
         """The variable that stands for the load, if the guard can make all of those in `where`."""
-        if load not in self._sure:
+        if not (is_load(cell := _cell(load)) and (reads := self._sure.get(cell))):
             return None
-        forms = (part.value for part in walk(load) if isinstance(part, Affine))
+        forms = (part.value for part in walk(cell) if isinstance(part, Affine))
         keys = {name for form in forms for name in sets.names(form) if sets.is_counter(name)}
-        counters = tuple(c for c in self._sure[load][0][0].counters if c.key in keys)
-
-        def cells(where: isl.Set) -> isl.Set:
-            return sets.in_counters(sets.domain_of(where, "Entry", counters), counters)
-
-        read = sets.union(cells(own) for _, own in self._sure[load])
-        if (
-            not cells(where).is_subset(read)
-            or not sets.domain_of(read, "Entry", counters).is_bounded()
-        ):
+        counters = tuple(c for c in reads[0][0].counters if c.key in keys)
+        read = sets.joined(sets.domain_of(own.site.where, "Entry", counters) for _, own in reads)
+        if not (read.is_bounded() and sets.domain_of(where, "Entry", counters).is_subset(read)):
             return None
         if load not in self.entries:
-            name, taken = sets.isl_name(root_name(load)), self._converter.taken
-            ends = (sets.fresh(f"{name}_{end}", taken) for end in ("least", "most"))
-            self.entries[load] = Entry(f"{_KEY}{len(self.entries)}", load, counters, read, *ends)
+            key, name, taken = f"{_KEY}{len(self.entries)}", root_name(cell), self._converter.taken
+            ends = (sets.fresh(f"{sets.isl_name(name)}_{end}", taken) for end in ("least", "most"))
+            where = sets.in_counters(read, counters)
+            self.entries[load] = Entry(name, key, load, counters, where, *ends)
         return sets.variable(self.entries[load].key)
+
+    def distrust(self, cell: Expr) -> None:
+        """From now on, no entry stands for this load."""
+        if any(_cell(load) == cell for load in self.entries):
+            places = ((touch.site.origin, touch.place) for _, touch in self._sure[cell])
+            self._converter.choices.unscanned.update(places)
 
     def within(self, where: isl.Set, values: Iterable[isl.Set | isl.PwAff | None]) -> isl.Set:
         """With each entry in these values between the ends that the guard finds."""
@@ -124,10 +143,14 @@ class Tables:
         """What goes wrong only for some entries is tested after the scan, and not before."""
         for note in (n for n in self._converter.notes if self.entries and keys_in(n.where)):
             keys, fitting = keys_in(note.where), sets.EVERYWHERE
-            for entry in (entry for entry in self.entries.values() if entry.key in keys):
+            own = [entry for entry in self.entries.values() if entry.key in keys]
+            for entry in own:
                 kind = entry.load.type
                 assert isinstance(kind, Int)
                 fitting &= sets.between(sets.variable(entry.key), kind.low, kind.high)
+            if note.kind == "wrap" and _is_likely(note.where & fitting, keys):
+                for entry in own:
+                    self.distrust(_cell(entry.load))
             fine = sets.projected(fitting - note.where, keys)
             sometimes, note.where = note.where & fine, sets.coalesced(fine.complement())
             if not (sometimes & fitting).is_empty():
@@ -152,7 +175,7 @@ class Tables:
         entries = tuple(entry for entry in self.entries.values() if entry.key in keys)
 
         def closed(part: Expr) -> Expr | None:
-            load = substitute(part, draft.forms) if is_load(part) else None
+            load = substitute(part, draft.forms) if is_load(_cell(part)) else None
             return load if any(load == entry.load for entry in entries) else None
 
         place = rewrite(with_meanings(substitute(touch.place, self.definitions[draft])), closed)

@@ -136,6 +136,7 @@ class Entry:
     In isl, `key` names the value, and `least` and `most` the ends that the guard finds.
     """
 
+    table: str
     key: str
     load: Expr
     counters: tuple[Counter, ...]

@@ -23,7 +23,7 @@ from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked
 from polyloop.transform.moves import Arguments, searched
 from polyloop.transform.split import in_parts
-from polyloop.tree.expr import Expr, Symbol, Var, rewrite, root_name, walk
+from polyloop.tree.expr import Expr, Symbol, Var, rewrite, walk
 from polyloop.tree.stmt import map_expressions, parts_in
 from polyloop.tree.types import INT, LONG, Int
 
@@ -97,7 +97,7 @@ def _followed(nest: Nest, band: Band) -> Nest:
         return _without_tables(part, margin) if at == 1 else part
 
     result = in_parts(nest, band, pieces, finished)
-    tables = ", ".join(dict.fromkeys(f"`{root_name(entry.load)}`" for entry, _ in margin.offsets))
+    tables = ", ".join(dict.fromkeys(f"`{entry.table}`" for entry, _ in margin.offsets))
     message = f"{band.counter.name} needs no lookups wherever the entries of {tables} rise by one"
     return remarked(result, "neighbours", "Split", message)
 
@@ -117,7 +117,7 @@ def _margin(nest: Nest, counter: Counter, entries: list[Entry]) -> Margin | None
         return Parameter(name, Var(Symbol(name, kind)), typical=1, is_found=True)
 
     alike = (entry for entry in entries if entry.where.is_equal(where))
-    offsets = tuple((e, parameter(f"{root_name(e.load)}_offset", INT)) for e in alike)
+    offsets = tuple((e, parameter(f"{e.table}_offset", INT)) for e in alike)
     return Margin(counter, where, first, last, parameter(f"{counter.name}_margin", LONG), offsets)
 
 
@@ -161,7 +161,11 @@ def _without_tables(statement: Statement, margin: Margin) -> Statement:
             lookup=replace(lookup, place=place, formulas=formulas, entries=rest) if rest else None,
         )
 
-    accesses = list(map(plain, statement.accesses))
+    # A place may lie in the subscript of another.
+    accesses = [
+        replace(access, place=access.place and rewrite(access.place, places.get))
+        for access in list(map(plain, statement.accesses))
+    ]
     body = map_expressions(statement.body, lambda expr: rewrite(expr, places.get))
     before, after = (
         {*parts_in(code), *(p for guard in statement.guards for p in walk(guard))}

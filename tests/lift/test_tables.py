@@ -1,6 +1,7 @@
 """Subscripts from tables: the guard scans those, and reads only what the source would."""
 
 import re
+import shutil
 
 import pytest
 from running import STRICT, output_of
@@ -106,6 +107,28 @@ def test_no_table_is_scanned_if_a_store_could_shorten_the_loop():
 def test_a_variable_that_a_later_iteration_of_an_inner_loop_sees_changed_is_not_its_entry():
     body = "for (int t = 0; t < n; t++) { int r = at[t]; for (int c = 0; c < m; c++) { out[r * m + c] = in[c]; r = other[c]; } }"  # fmt: skip
     assert not any("out" in line for line in nest(body).assumptions)
+
+
+def test_an_access_whose_subscript_holds_a_neighbour_keeps_its_dependences():
+    body = ROWS + "V[in[y * n + at[x]] % 9u] = x;"
+    followed = nest_of(body, "void f(int n, int m, int *restrict at, unsigned *restrict in)").apply("neighbours(x)")  # fmt: skip
+    with pytest.raises(polyloop.Illegal):
+        followed.apply("reverse(x#2)")
+
+
+@pytest.mark.parametrize("index", ["at[t] * 2654435761u >> 26", "(unsigned char)(at[t] + 1)"])
+def test_arithmetic_that_is_meant_to_wrap_is_not_assumed_not_to(index):
+    found = nest_of(COLUMNS + f"A[t][c] = V[{index}];", "void f(int n, int m, int *restrict at)")
+    assert not any("from at" in line for line in found.assumptions)
+
+
+@pytest.mark.skipif(not shutil.which("clang++-22"), reason="needs clang")
+def test_in_ir_any_unsigned_byte_is_an_entry(tmp_path):
+    pytest.importorskip("llvmlite")
+    body = COLUMNS + "out[t * m + c] = in[at[t]];"
+    (tmp_path / "f.cpp").write_text(f"void f{SIGNATURE.format(kind='unsigned char')} {{ {body} }}")
+    swapped = polyloop.read(tmp_path / "f.cpp").nest().interchange("c", "t")
+    assert not any("from at" in line for line in swapped.assumptions)
 
 
 def test_the_assumption_is_listed_and_makes_the_other_loop_parallel():

@@ -91,7 +91,9 @@ class _Crossing:
         form = self._form
         counters = {c for statement in form.statements for c in statement.counters}
         extents = filter(None, (trip_count(form, c) for c in counters - self._extents.keys()))
-        return {n for extent in extents for n in sets.names(extent)} - sets.known_values(form).keys()
+        return {n for extent in extents for n in sets.names(extent)} - sets.known_values(
+            form
+        ).keys()
 
     def _out_of_cache(self, loops: Loops, steps: list[Sizes], needed: float) -> int:
         """A gain in misses depends on the size of the data, and sets in between two steps."""
