@@ -1,4 +1,4 @@
-"""Gradient-boosted trees over a schedule's features. `experiments/learned.py` trains them."""
+"""Gradient-boosted trees over a schedule's features. `polyloop study train` fits them."""
 
 import math
 from collections import Counter
@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from polyloop import InputError, Scheduled
 
@@ -16,6 +18,19 @@ TREES = {
     True: Path(__file__).with_name("trees_with_terms.txt"),
 }
 _LEVELS = 3
+ROUNDS = 400
+SETTINGS = {
+    "learning_rate": 0.06,
+    "num_leaves": 16,
+    "extra_trees": True,
+    "min_data_in_leaf": 20,
+    "feature_fraction": 0.5,
+    "lambda_l2": 5.0,
+    "feature_pre_filter": False,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
 
 
 def learned(scheduled: Scheduled, *, terms: bool = True, trees: str = "") -> float:
@@ -48,10 +63,54 @@ def inputs(
     return math.log(cycles), {**features, **shares, "log_cycles": math.log(cycles) - instances}
 
 
+def table(rows: Any, terms: bool) -> tuple[Any, Any]:
+    """The `inputs` of each of a study's rows: an array of first guesses, and a frame."""
+
+    def columns(prefix: str) -> Any:
+        own = rows[[name for name in rows if name.startswith(prefix)]].fillna(0.0)
+        return own.rename(columns=lambda name: name.removeprefix(prefix)).to_dict("records")
+
+    known = columns("cost.locality.") if terms else [None] * len(rows)
+    bases, numbers = zip(*map(inputs, columns("feature."), known), strict=True)
+    return np.array(bases), type(rows)(numbers)
+
+
+def fit(rows: Any, *, terms: bool = True) -> str:
+    """Trees for the differences within a case: a kernel's own speed says nothing of a schedule."""
+    if terms and "cost.locality" not in rows:
+        raise InputError("the study lacks the terms of `locality`; add that to its models")
+    rows = rows.dropna(subset=["feature.depth", *(["cost.locality"] if terms else [])])
+    base, numbers = table(rows, terms)
+    target = np.log(rows["seconds"].to_numpy()) - base
+    case = rows.groupby(["kernel", "size", "truth"]).ngroup().to_numpy()
+
+    def objective(predicted: Any, _: object) -> tuple[Any, Any]:
+        error = predicted - target
+        error -= (np.bincount(case, error) / np.bincount(case))[case]
+        return np.clip(error, -0.5, 0.5), np.ones_like(error)
+
+    data = _lightgbm().Dataset(numbers, target)
+    trees = _lightgbm().train({**SETTINGS, "objective": objective}, data, ROUNDS)
+    return str(trees.model_to_string())
+
+
+def log_costs(trees: str, rows: Any, terms: bool = True) -> Any:
+    """What `learned` would give for a study's rows, from their stored features."""
+    base, numbers = table(rows, terms)
+    return base + _lightgbm().Booster(model_str=trees).predict(numbers, num_threads=1)
+
+
+vars(learned)["fit"] = fit
+
+
 @cache
 def _booster(path: Path) -> Any:
+    return _lightgbm().Booster(model_str=path.read_text())
+
+
+def _lightgbm() -> Any:
     try:
         import lightgbm
     except ImportError:
         raise InputError("it needs LightGBM: pip install 'polyloop[learned]'") from None
-    return lightgbm.Booster(model_str=path.read_text())
+    return lightgbm

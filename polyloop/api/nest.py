@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -75,10 +76,12 @@ class Nest(NestFacts):
         return [str(step) for step in self._placed.moves(face_of)]
 
     def sample(self, count: int, seed: int = 0) -> list[Nest]:
-        """Distinct legal schedules other than this one; fewer if no more are to be found."""
+        """Other legal schedules, each of which can be emitted; fewer if no more are found."""
+        from polyloop.rewriting.emitted import drawn, emittable
+
         if isinstance(count, bool) or not isinstance(count, Integral) or count < 0:
             raise InputError(f"cannot draw {count!r} schedules; give a whole number")
-        return list(map(Nest, self._placed.sample(int(count), seed, face_of)))
+        return list(map(Nest, islice(emittable(drawn(self._placed, seed, face_of)), int(count))))
 
     def _run(self, step: Step) -> Nest:
         return Nest(self._placed.run([step], face_of))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from polyloop.cost.loading import load_model
 from polyloop.cost.models import Model
@@ -34,6 +35,8 @@ class Setting:
     face: Face | None = None
     rival_sizes: Mapping[str, int] | None = None
     rival_weight: float = 1.0
+    watcher: Callable[[Any], None] | None = None
+    """It is shown each draft that is offered to the default search."""
 
     def view(self, nest: Nest, placement: Placement) -> Order:
         return Order(nest, placement, self.machine, self.sizes)

@@ -24,6 +24,17 @@ class Driven(NamedTuple):
     probed: Probed | None
 
 
+class Version(NamedTuple):
+    """A file in which one function is rewritten, and a `name` for that function beside others.
+
+    `unused` has the text of the nests as they were, which are not expected to run.
+    """
+
+    name: str
+    code: bytes
+    unused: Sequence[bytes] = ()
+
+
 class Builder(Protocol):
     @property
     def compilers(self) -> Sequence[str]:
@@ -57,6 +68,12 @@ class Builder(Protocol):
 
     def sources(self, program: Program, driven: Driven, target: Path) -> list[str]:
         """Write the program with its driver beside `target`, and give the compiler's arguments."""
+
+    def together(
+        self, program: Program, function: Function, versions: Sequence[Version]
+    ) -> bytes | None:
+        """The program with all those versions of the function in it, if that can be written."""
+        return None if versions else program.source
 
     def to_llvm(self, program: Program) -> list[str] | None:
         """The arguments with which clang reads the source from its input; None if it is IR."""

@@ -125,7 +125,9 @@ def _storage(
 ) -> Storage:
     assert array.root and array.private is not None
     threaded = any(band.threads for placement in users for band in placement.bands)
-    is_plain = not (shared or array.is_ring) and _is_contiguous(array, users)
+    is_plain = not (shared or array.is_ring) and (
+        _is_contiguous(array, users) or _has_one_turn_each(array, users)
+    )
     sizes = [1] * len(array.private) if is_plain else _moduli(nest, array, users, shared)
     rows = sizes.pop() if array.is_ring else None
     is_variable = isinstance(array.root, Var) and array.root.type == array.element
@@ -239,6 +241,18 @@ def _is_contiguous(array: Array, users: list[Placement]) -> bool:
         )
     )
     return set(plain) == counters and all(band.counter in counters or band.tile for band in outer)
+
+
+def _has_one_turn_each(array: Array, users: list[Placement]) -> bool:
+    """Whether each cell is touched in just one run of a loop's body, and no other cell in that.
+
+    Then no two are in use at once, which `_moduli` takes far longer to find after tiles or jams.
+    """
+    bodies = {placement.path[:-1] for placement in users}
+    if any(inner[: len(outer)] == outer for inner in bodies for outer in bodies - {inner}):
+        return False
+    turns = _cells(array, [replace(user, path=(*user.path[:-1], 0)) for user in users])
+    return bool(turns.is_bijective())
 
 
 def _copies(access: Access) -> isl.Map:

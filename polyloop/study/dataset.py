@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, fields
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -18,10 +19,10 @@ import pandas as pd
 
 from polyloop.errors import InputError
 from polyloop.locality.machine import Machine
-from polyloop.study.kernels import Kernel
-from polyloop.study.results import ResultRow
+from polyloop.study.kernels import Kernel, digest, generated_kernel
+from polyloop.study.results import CHOICES, ResultRow, label_rows
 from polyloop.study.spec import Spec
-from polyloop.study.store import connect
+from polyloop.study.store import Store, connect
 from polyloop.study.subject import Subject
 
 _DTYPES = {"str": "str", "bool | None": "boolean", "int | None": "Int64", "float | None": "float64"}
@@ -29,17 +30,8 @@ COLUMNS = {field.name: _DTYPES[str(field.type)] for field in fields(ResultRow)}
 _KEY = ["kernel", "size", "truth", "kind", "name"]
 
 
-class Detail(NamedTuple):
-    """A sampled schedule's row, with its executable's key in a batch, and its further columns."""
-
-    row: ResultRow
-    batch: str
-    key: str
-    numbers: Mapping[str, float]
-
-
 def frame_of(rows: Iterable[ResultRow]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, rows), columns=list(COLUMNS)).astype(COLUMNS)
+    return pd.DataFrame(map(vars, rows), columns=list(COLUMNS)).astype(COLUMNS)
 
 
 def rows_of(frame: pd.DataFrame) -> list[ResultRow]:
@@ -51,24 +43,21 @@ def save(
     connection: sqlite3.Connection,
     folder: Path,
     frame: pd.DataFrame,
-    details: Sequence[Detail],
     subjects: Sequence[Subject],
+    keys: Sequence[Mapping[str, str]],
     machine: Machine,
 ) -> None:
-    names = list(dict.fromkeys(name for detail in details for name in detail.numbers))
-    # Single precision halves the store.
-    packed = [
-        (*(getattr(d.row, key) for key in _KEY), d.batch, d.key,
-         np.array([d.numbers.get(name, np.nan) for name in names], "<f4").tobytes())
-        for d in details
-    ]  # fmt: skip
+    """For each subject, `keys` has those of its labels, by compiler."""
+    spec = subjects[0].spec
     about = {
-        "columns": names,
         "machine": asdict(machine),
-        "kernels": [_described(subject, folder) for subject in subjects],
+        "generator": {"seed": spec.seed, "mix": msgspec.to_builtins(spec.mix)},
+        "kernels": [
+            _described(subject, folder) | {"labels": own}
+            for subject, own in zip(subjects, keys, strict=True)
+        ],
     }
     tables = {
-        "details": pd.DataFrame(packed, columns=[*_KEY, "batch", "key", "numbers"]),
         "about": pd.DataFrame(
             [(k, json.dumps(v)) for k, v in about.items()], columns=["key", "json"]
         ),
@@ -76,17 +65,21 @@ def save(
     }
     for name, table in tables.items():
         table.to_sql(name, connection, if_exists="replace", index=False)
+    connection.execute("DROP TABLE IF EXISTS details")
     connection.execute("VACUUM")
 
 
 def _described(subject: Subject, folder: Path) -> dict[str, object]:
+    """A generated kernel has its number in the place of its source."""
     kernel, spec = subject.kernel, subject.spec
-    return {
-        **{key: getattr(kernel, key) for key in ("name", "flags", "sizes", "sort", "split")},
+    found: dict[str, object] = {key: getattr(kernel, key) for key in ("name", "sort", "split")}
+    found["permissions"] = {key: True for key in ("no_alias", "reassociate") if getattr(spec, key)}
+    if kernel.number is not None:
+        return found | {"number": kernel.number, "digest": digest(kernel.source, kernel.sizes)}
+    return found | {
+        **{key: getattr(kernel, key) for key in ("flags", "sizes", "function")},
         "path": os.path.relpath(kernel.path, folder),
         "source": kernel.source.decode("latin-1"),
-        "function": kernel.function,
-        "permissions": {"no_alias": spec.no_alias, "reassociate": spec.reassociate},
     }
 
 
@@ -109,11 +102,59 @@ def read_results(folder: Path) -> pd.DataFrame:
             if name not in frame
         }
         frame, about = frame.assign(**later).astype(COLUMNS), _about(connection)
-        if not about.get("columns"):
-            return frame
-        query = "SELECT details.*, cpu FROM details JOIN batches ON batch = id"
-        details = pd.read_sql(query, connection)
-        samples = pd.read_sql("SELECT * FROM samples ORDER BY round", connection)
+        if "check" in later:
+            is_variant = frame["kind"].isin([*CHOICES, "pipeline"]) & frame["seconds"].notna()
+            frame.loc[is_variant, "check"] = "verify"
+        if about.get("columns"):
+            return _with_details(frame, connection, about)
+        if any(kernel.get("labels") for kernel in about.get("kernels", ())):
+            return _with_labels(frame, Store(connection), about)
+    return frame
+
+
+def _with_labels(frame: pd.DataFrame, store: Store, about: Mapping[str, Any]) -> pd.DataFrame:
+    rows, further, machine = [], [], json.dumps(about["machine"])
+    for kernel in about["kernels"]:
+        for truth, key in kernel["labels"].items():
+            record = store.labelled(key)
+            assert record
+            tools = {"command": record.command, "compiler_version": record.version}
+            for size in record.labels or [""]:
+                blank = ResultRow(
+                    kernel["name"], kernel["sort"], kernel["split"], size, truth, "", ""
+                )
+                rows += (own := label_rows(blank, record))
+                samples = (label.seconds for label in record.labels.get(size, ()))
+                for row, seconds in zip_longest(own, samples):
+                    numbers = record.numbers[size][row.recipe] if row.origin else None
+                    further.append(
+                        {
+                            "samples": seconds,
+                            "cpu": record.cpu,
+                            "machine": machine,
+                            **tools,
+                            **numbers,
+                        }
+                        if numbers is not None
+                        else {}
+                    )
+    both = pd.concat([frame_of(rows).join(pd.DataFrame(further)), frame], ignore_index=True)
+    # Beside pipelines, the source has the time of their rounds.
+    both, places = both.drop_duplicates(_KEY, keep="last"), [k["name"] for k in about["kernels"]]
+    order = both["kernel"].map({name: at for at, name in enumerate(places)})
+    return both.loc[order.sort_values(kind="stable").index].reset_index(drop=True)
+
+
+def _with_details(
+    frame: pd.DataFrame, connection: sqlite3.Connection, about: Mapping[str, Any]
+) -> pd.DataFrame:
+    """In format 1, each schedule has an executable and a row of `details`."""
+    query = (
+        "SELECT details.*, cpu, command, version AS compiler_version FROM details"
+        " JOIN batches ON details.batch = id JOIN executables USING (batch, key)"
+    )
+    details = pd.read_sql(query, connection)
+    samples = pd.read_sql("SELECT * FROM samples ORDER BY round", connection)
     seconds = samples.groupby(["batch", "key"])["seconds"].agg(tuple).rename("samples")
     numbers = np.frombuffer(b"".join(details["numbers"]), "<f4").reshape(len(details), -1)
     details = details.join(seconds, on=["batch", "key"]).assign(
@@ -130,13 +171,18 @@ def read_subjects(folder: Path) -> tuple[list[Callable[[], Subject]], Machine]:
     if not about:
         advice = "run the study once more, which times nothing again"
         raise InputError(f"the study in {folder} does not hold its kernels; {advice}")
-    found = [partial(_subject, folder, **kernel) for kernel in about["kernels"]]
+    found = [partial(_subject, folder, about.get("generator", {}), k) for k in about["kernels"]]
     return list(found), msgspec.convert(about["machine"], Machine)
 
 
-def _subject(
-    folder: Path, path: str, source: str, function: str, permissions: dict[str, Any], **rest: Any
-) -> Subject:
-    code = source.encode("latin-1")
-    kernel = Kernel(path=folder / path, source=code, function=function, digest="", **rest)
-    return Subject(kernel, Spec(**permissions))
+def _subject(folder: Path, generator: Mapping[str, Any], own: Mapping[str, Any]) -> Subject:
+    spec = msgspec.convert({**generator, **own["permissions"]}, Spec)
+    if "number" in own:
+        kernel = generated_kernel(spec, own["number"])
+        if digest(kernel.source, kernel.sizes) != own["digest"]:
+            problem = f"this polyloop generates another {kernel.name} than the one that was timed"
+            raise InputError(f"{folder}: {problem}; use the release that made the study")
+        return Subject(kernel, spec)
+    kept = {key: own[key] for key in ("name", "flags", "function", "sizes", "sort", "split")}
+    source = own["source"].encode("latin-1")
+    return Subject(Kernel(path=folder / own["path"], source=source, digest="", **kept), spec)

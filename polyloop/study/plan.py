@@ -27,7 +27,7 @@ from polyloop.study.work import (
     version_of,
 )
 
-Kind = Literal["source", "control", "baseline", "order", "schedule", "pipeline"]
+Kind = Literal["source", "control", "baseline", "order", "pipeline"]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,6 @@ def plan_kernel(
     store: Store,
     frozen: bool,
     has_orders: bool,
-    drawn: Generated,
 ) -> Iterator[Case]:
     """With `frozen`, code that an earlier run generated is taken as it is."""
     kernel, spec = subject.kernel, subject.spec
@@ -81,7 +80,6 @@ def plan_kernel(
     for size, sizes in kernel.sizes.items():
         variants: list[tuple[Kind, str, bytes | str]]
         variants = [("order", name, code) for name, code in orders.items()]
-        variants += [("schedule", recipe, code) for recipe, code in drawn.items()]
         for pipeline in pipelines:
             key = digest(identity, sizes, pipeline.name, pipeline.entry, machine)
             output = (frozen and store.variants(key)) or {
@@ -98,6 +96,8 @@ def plan_kernel(
         contests = {
             compiler: _contest(kernel, spec, size, compiler, variants, checks)
             for compiler in spec.compilers
+            # Labelling times the source beside the schedules.
+            if variants or spec.baselines.get(compiler) or not spec.schedules
         }
         simulations = {
             name: SimulationTask(digest(identity, code, sizes, machine), name, sizes, machine)
@@ -110,10 +110,6 @@ def plan_kernel(
 
 def _identity(subject: Subject) -> str:
     return digest(subject.kernel.digest, subject.spec.no_alias, subject.spec.reassociate)
-
-
-def sample_key(subject: Subject) -> str:
-    return digest(_identity(subject), "schedules", subject.spec.schedules, subject.spec.seed)
 
 
 def stored_batch(store: Store, contest: Contest) -> Batch | None:

@@ -20,6 +20,7 @@ from polyloop.study.results import CHOICES
 from polyloop.study.statistics import geometric_mean
 
 WIDTH = 9.0
+MOST_CASES = 150
 _MARKERS = "osD^vP*X"
 
 
@@ -72,6 +73,9 @@ def _orders(frame: pd.DataFrame) -> Iterator[Plot]:
     if rows.empty:
         return
     cases = list(rows.sort_values(["sort", "kernel"], kind="stable")["case"].unique())
+    shown = cases[:: math.ceil(len(cases) / MOST_CASES)]
+    note = f" These are {len(shown)} of {len(cases)} cases." if shown != cases else ""
+    rows, cases = rows[rows["case"].isin(shown)], shown
     first = next(iter(rows.loc[rows["kind"] == "model", "name"]), "")
     figure, panels = _panels(rows, cases, row_height=0.15)
     for axes, part in panels:
@@ -81,7 +85,9 @@ def _orders(frame: pd.DataFrame) -> Iterator[Plot]:
         axes.plot(chosen["regret"], chosen["case"].map(cases.index), "o", color="C3", mfc="none")
         _ratio_axis(axes, "over the best")
     yield _finished(
-        figure, "orders", f"Every order or schedule (bars), and the choice of {first} (rings)."
+        figure,
+        "orders",
+        f"Every order or schedule (bars), and the choice of {first} (rings).{note}",
     )
 
 

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from polyloop.measure.field import Label
+
+Numbers = dict[str, float]
+"""A schedule's features, costs and terms, under the names of their columns."""
 Status = Literal[
     "ok", "refused", "different", "inconclusive", "build-failed", "failed", "timeout", "no-input"
 ]
@@ -52,4 +56,25 @@ class Batch:
     timed: tuple[Timed, ...]
 
 
-Record = Checked | Simulated | Batch
+@dataclass(frozen=True)
+class Labelled:
+    """A kernel's schedules under one compiler, or the `problem` for which it has none.
+
+    `origins` says for each recipe where it is from. For each size, `labels` has those of the source
+    and its control, and then of the recipes. `spent` has the processor seconds of each stage.
+    """
+
+    key: str
+    host: str
+    cpu: str
+    command: str
+    version: str
+    problem: str = ""
+    is_verified: bool = False
+    origins: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, list[Label]] = field(default_factory=dict)
+    numbers: Mapping[str, Mapping[str, Numbers]] = field(default_factory=dict)
+    spent: Mapping[str, float] = field(default_factory=dict)
+
+
+Record = Checked | Simulated | Batch | Labelled

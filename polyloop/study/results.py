@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from polyloop.measure.timing import noise_between, typical_time
 from polyloop.study.contenders import Contender
 from polyloop.study.plan import Case, Entrant, stored_batch
-from polyloop.study.records import Batch
+from polyloop.study.records import Batch, Labelled
 from polyloop.study.statistics import rank_correlation
 from polyloop.study.store import Store
 from polyloop.study.subject import Prediction
@@ -47,6 +47,8 @@ class ResultRow:
     recipe: str = ""
     regret_of_five: float | None = None
     evaluations: int | None = None
+    check: str = ""
+    origin: str = ""
 
     @property
     def measured(self) -> float | None:
@@ -55,11 +57,15 @@ class ResultRow:
 
 
 def case_rows(
-    case: Case, store: Store, models: Sequence[Contender], predictions: Sequence[Prediction]
+    case: Case,
+    store: Store,
+    labelled: Mapping[str, Labelled],
+    predictions: Sequence[tuple[Contender, Prediction]],
 ) -> Iterator[ResultRow]:
+    """All but the rows that `label_rows` gives, which are not stored twice."""
     kernel = case.kernel
     blank = ResultRow(kernel.name, kernel.sort, kernel.split, case.size, "", "", "")
-    truths: dict[str, list[ResultRow]] = {}
+    truths: dict[str, list[ResultRow]] = {compiler: [] for compiler in labelled}
     for compiler, (contest, entrants) in case.contests.items():
         batch = stored_batch(store, contest)
         assert batch is not None
@@ -68,10 +74,45 @@ def case_rows(
     for row in _simulated_rows(blank, case, store):
         truths.setdefault(row.truth, []).append(row)
     for truth, measured in (truths or {"": []}).items():
-        rows = _compared(measured)
+        own = replace(blank, truth=truth)
+        labels = label_rows(own, labelled[truth]) if truth in labelled else []
+        # Those were timed in other rounds, so only their speed-ups compare.
+        best = max((row.speedup or 0 for row in labels if row.kind == "schedule"), default=0)
+        rows = _compared(measured, best)
         yield from rows
-        for contender, prediction in zip(models, predictions, strict=True):
-            yield model_row(replace(blank, truth=truth), contender, prediction, rows)
+        if case.subject.spec.decision and not any(row.kind == "schedule" for row in labels):
+            continue  # There was nothing to decide.
+        for contender, prediction in predictions:
+            yield model_row(own, contender, prediction, [*labels, *rows])
+
+
+def label_rows(blank: ResultRow, record: Labelled) -> list[ResultRow]:
+    if record.problem:
+        return [
+            replace(blank, kind="schedule", name="s0", status="refused", message=record.problem)
+        ]
+    source, control, *_ = labels = record.labels[blank.size]
+    is_timed = source.seconds and control.seconds
+    blank = replace(
+        blank, noise=noise_between(source.seconds, control.seconds) if is_timed else None
+    )
+    rows = [replace(blank, kind=kind, name=kind) for kind in ("source", "control")]
+    for number, (recipe, origin) in enumerate(record.origins.items()):
+        check = labels[2 + number].check
+        how = f"verify, {check}" if check and record.is_verified else check
+        rows.append(
+            replace(
+                blank, kind="schedule", name=f"s{number}", recipe=recipe, origin=origin, check=how
+            )
+        )
+    return _compared([
+        replace(row, status=own.status, message=own.message, seconds=_typical(own.seconds))
+        for row, own in zip(rows, labels, strict=True)
+    ])  # fmt: skip
+
+
+def _typical(samples: Sequence[float]) -> float | None:
+    return typical_time(samples) if samples else None
 
 
 def _timed_rows(blank: ResultRow, entrants: Sequence[Entrant], batch: Batch) -> list[ResultRow]:
@@ -80,16 +121,14 @@ def _timed_rows(blank: ResultRow, entrants: Sequence[Entrant], batch: Batch) -> 
     for entrant in entrants:
         order = entrant.name if entrant.kind == "order" else ""
         row = replace(blank, kind=entrant.kind, name=entrant.name, order=order)
-        if entrant.kind == "schedule":
-            number = sum(earlier.kind == "schedule" for earlier in rows)
-            row = replace(row, name=f"s{number}", recipe=entrant.name)
         if isinstance(entrant.build, str):
             rows.append(replace(row, status="refused", message=entrant.build))
             continue
         result = timed[entrant.build.key]
         samples[entrant.kind] = result.seconds
-        seconds = typical_time(result.seconds) if result.seconds else None
-        rows.append(replace(row, status=result.status, seconds=seconds, message=result.message))
+        check = "verify" if entrant.build.check and result.seconds else ""
+        row = replace(row, seconds=_typical(result.seconds), check=check)
+        rows.append(replace(row, status=result.status, message=result.message))
     if not (samples["source"] and samples["control"]):
         return rows
     noise = noise_between(samples["source"], samples["control"])
@@ -110,10 +149,11 @@ def _simulated_rows(blank: ResultRow, case: Case, store: Store) -> Iterator[Resu
             yield replace(row, predicted=predicted.get(level))
 
 
-def _compared(rows: Sequence[ResultRow]) -> list[ResultRow]:
-    """The rows with their ratios to the best order and to the source."""
+def _compared(rows: Sequence[ResultRow], best_speedup: float = 0) -> list[ResultRow]:
+    """The rows with their ratios to the source and to the best choice, which may be elsewhere."""
     best = min((r.measured for r in rows if r.kind in CHOICES and r.measured), default=None)
     source = next((row.measured for row in rows if row.kind == "source"), None)
+    best = source / best_speedup if source and best_speedup else best
     result = []
     for row in rows:
         regret = row.measured / best if row.measured and best else None
@@ -139,7 +179,7 @@ def model_row(
     """A model that gives no answer leaves the source as it is, and is charged for that."""
     orders = {row.order or row.recipe: row for row in rows if row.kind in CHOICES}
     if any(row.kind == "schedule" for row in rows):
-        prediction = prediction.among(row.recipe for row in rows if row.measured)
+        prediction = prediction.among(name for name, row in orders.items() if row.measured)
     if prediction.order is None:
         chosen = next((row for row in rows if row.kind == "source"), blank)
         chosen = replace(chosen, status="no-answer", message=prediction.problem)
@@ -160,7 +200,7 @@ def model_row(
         kind="model",
         name=contender.name,
         order="" if chosen.recipe else prediction.order or "",
-        predicted=prediction.costs.get(prediction.order or ""),
+        predicted=None if prediction.order is None else prediction.costs.get(prediction.order),
         correlation=None if math.isnan(correlation) else correlation,
         tied=prediction.tied,
         converges=prediction.converges,

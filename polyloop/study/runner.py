@@ -6,31 +6,35 @@ import math
 import os
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
+from polyloop.cost.loading import DEFAULT, load_model
 from polyloop.errors import InputError, PolyloopError
 from polyloop.locality.machine import Machine
 from polyloop.processes import in_order
 from polyloop.progress import tracked
 from polyloop.study.conditions import conditions_table
 from polyloop.study.contenders import Contender, contenders, study_machine
-from polyloop.study.dataset import Detail, frame_of, read_results, save
-from polyloop.study.export import export
+from polyloop.study.dataset import frame_of, read_results, save
 from polyloop.study.kernels import find_kernels, generated_kernel
-from polyloop.study.plan import Case, plan_kernel, remaining_work, sample_key, stored_batch
+from polyloop.study.labelling import Labelling
+from polyloop.study.plan import Case, plan_kernel, remaining_work
+from polyloop.study.records import Labelled, Numbers, Record
+from polyloop.study.report import write_report
 from polyloop.study.results import ResultRow, case_rows
-from polyloop.study.sampling import Judged, judged, sampled
+from polyloop.study.sampling import Judged, judged, stored_prediction
 from polyloop.study.spec import read_spec
-from polyloop.study.store import FILE, Generated, Store, open_store
+from polyloop.study.store import FILE, Store, open_store
 from polyloop.study.subject import Subject
 from polyloop.study.summary import summary_tables
 from polyloop.study.table import ReportTable
-from polyloop.study.workers import run_locally, run_on_cluster
+from polyloop.study.work import Work
+from polyloop.study.workers import label_locally, run_locally, run_on_cluster
 
 EXECUTABLES = ".executables"
 
@@ -41,7 +45,7 @@ class Unfinished(PolyloopError):
 
 @dataclass(frozen=True)
 class StudyOutcome:
-    """`measured` counts the checks, simulations and batches of timings that this run added."""
+    """`measured` counts the checks, simulations, batches and labellings that this run added."""
 
     frame: pd.DataFrame
     tables: Sequence[ReportTable]
@@ -57,10 +61,14 @@ def run_study(
     time_limit: float = math.inf,
     prepare: bool = False,
     frozen: bool = False,
+    partial: bool = False,
     reuse: Sequence[Path] = (),
     progress: bool = False,
 ) -> StudyOutcome:
-    """Measure what `out` lacks, score the models afresh, and export the results."""
+    """Measure what `out` lacks, score the models afresh, and export the results.
+
+    With `partial`, kernels that are not done when the time is up are left out of the results.
+    """
     deadline = time.monotonic() + time_limit
     if scheduler and prepare:
         raise InputError("--prepare builds on this host, so it cannot be used with --scheduler")
@@ -77,88 +85,124 @@ def run_study(
                 store.adopt(folder)
         packages = store.begin_run(text, spec.seed)
         jobs = jobs or os.cpu_count() or 1
-        drawn = _drawn(subjects, store, frozen, jobs, progress)
         has_orders = bool(models) and not spec.schedules
         plans = [
-            list(plan_kernel(subject, machine, pipelines, store, frozen, has_orders, own))
-            for subject, own in tracked(
-                progress, "generating", zip(subjects, drawn, strict=True), len(subjects)
-            )
+            list(plan_kernel(subject, machine, pipelines, store, frozen, has_orders))
+            for subject in tracked(progress, "generating", subjects, len(subjects))
         ]
-        works = [work for cases in plans if (work := remaining_work(cases, spec, store))]
-        steps = (
-            run_on_cluster(works, scheduler, progress)
-            if scheduler and works
-            else run_locally(works, out / EXECUTABLES, jobs, not prepare, progress)
-        )
-        measured, total = 0, sum(map(len, works))
-        with closing(steps):
-            for record in steps:
-                if record:
-                    store.save(record)
-                    measured += 1
-                if time.monotonic() > deadline:
-                    break
-        if measured < total:
-            raise Unfinished(f"{total - measured} measurements are left; run again to resume")
+        compilers = tuple(spec.compilers if spec.schedules else ())
+        wanted = [Labelling(spec, kernel, machine, compilers) for kernel in kernels]
+        works, tasks = _remaining(plans, wanted, store)
+        if scheduler and (works or tasks):
+            measured = _saved(
+                run_on_cluster([*works, *tasks], scheduler, progress), store, deadline
+            )
+        else:
+            steps = run_locally(works, out / EXECUTABLES, jobs, not prepare, progress)
+            measured = _saved(steps, store, deadline)
+            labels = label_locally([] if prepare else tasks, jobs, deadline, progress)
+            measured += _saved(labels, store, math.inf)
+        if left := sum(map(len, works)) + sum(len(task.compilers) for task in tasks) - measured:
+            unfinished = {
+                work.kernel.name for own in _remaining(plans, wanted, store) for work in own
+            }
+            done = [at for at, kernel in enumerate(kernels) if kernel.name not in unfinished]
+            if not (partial and done):
+                raise Unfinished(f"{left} measurements are left; run again to resume")
+            plans, wanted = [plans[at] for at in done], [wanted[at] for at in done]
         shutil.rmtree(out / EXECUTABLES, ignore_errors=True)
 
-        cases = [case for plan in plans for case in plan]
-        rows, details = _scored(plans, drawn, models, machine, store, jobs, progress)
-        save(store.connection, out, frame_of(rows), details, subjects, machine)
+        subjects = [plan[0].subject for plan in plans]
+        keys = [{compiler: task.key(compiler) for compiler in compilers} for task in wanted]
+        labelled = [
+            {c: record for c, key in own.items() if (record := store.labelled(key))} for own in keys
+        ]
+        rows = _scored(plans, labelled, models, machine, store, jobs, progress)
+        save(store.connection, out, frame_of(rows), subjects, keys, machine)
         frame = read_results(out)
+        cases = [case for plan in plans for case in plan]
+        records = [record for own in labelled for record in own.values()]
         tables = [
             *summary_tables(frame, spec.seed),
-            conditions_table(spec, cases, machine, store, packages),
+            conditions_table(spec, cases, records, machine, store, packages),
         ]
-        export(out, frame, tables, spec.title or path.stem, text, kernels, spec.seed)
+        kernels = [subject.kernel for subject in subjects]
+        write_report(out, frame, tables, spec.title or path.stem, text, kernels, spec.seed)
     return StudyOutcome(frame, tables, measured)
 
 
-def _drawn(
-    subjects: Sequence[Subject], store: Store, frozen: bool, jobs: int, progress: bool
-) -> list[Generated]:
-    """Each kernel's sampled schedules."""
-    wanted = [
-        s for s in subjects if s.spec.schedules and not (frozen and store.sample(sample_key(s)))
-    ]
-    drawn = in_order(sampled, wanted, jobs)
-    for at, sample in enumerate(tracked(progress, "sampling", drawn, len(wanted))):
-        store.save_sample(sample_key(wanted[at]), sample)
-    return [store.sample(sample_key(subject)) for subject in subjects]
+def _remaining(
+    plans: Sequence[Sequence[Case]], wanted: Sequence[Labelling], store: Store
+) -> tuple[list[Work], list[Labelling]]:
+    works = (remaining_work(cases, cases[0].subject.spec, store) for cases in plans)
+    known = store.label_keys()
+    tasks = (
+        replace(task, compilers=tuple(c for c in task.compilers if task.key(c) not in known))
+        for task in wanted
+    )
+    return list(filter(None, works)), [task for task in tasks if task.compilers]
+
+
+def _saved(steps: Generator[Record | None], store: Store, deadline: float) -> int:
+    """How many records there were."""
+    count = 0
+    with closing(steps):
+        for record in steps:
+            if record:
+                store.save(record)
+                count += 1
+            if time.monotonic() > deadline:
+                break
+    return count
 
 
 def _scored(
     plans: Sequence[Sequence[Case]],
-    drawn: Sequence[Generated],
+    labelled: Sequence[Mapping[str, Labelled]],
     models: Sequence[Contender],
     machine: Machine,
     store: Store,
     jobs: int,
     progress: bool,
-) -> tuple[list[ResultRow], list[Detail]]:
-    def judge(at: int) -> Mapping[str, Judged]:
-        subject = plans[at][0].subject
-        recipes = [recipe for recipe, code in drawn[at].items() if isinstance(code, bytes)]
-        return judged(subject, recipes if subject.spec.schedules else None, models, machine)
+) -> list[ResultRow]:
+    """With no model to score, no recipe is replayed, and the default one has its stored costs."""
+    is_sampled = bool(plans[0][0].subject.spec.schedules)
+    stored = [Contender(DEFAULT, load_model(), machine)] if is_sampled and not models else []
 
-    rows, details = [], []
-    for at, sizes in enumerate(
-        tracked(progress, "scoring", in_order(judge, range(len(plans)), jobs), len(plans))
-    ):
+    def judge(at: int) -> Mapping[str, Judged]:
+        subject, records = plans[at][0].subject, labelled[at].values()
+        if stored:
+            numbers = {size: own for record in records for size, own in record.numbers.items()}
+            return {
+                size: Judged([stored_prediction(DEFAULT, numbers.get(size, {}))], {})
+                for size in subject.kernel.sizes
+            }
+        if not is_sampled:
+            return judged(subject, None, models)
+        recipes = list(dict.fromkeys(recipe for record in records for recipe in record.origins))
+        # A subject keeps its nests, and there may be thousands, so a copy is used.
+        return judged(replace(subject), recipes, models, machine)
+
+    rows: list[ResultRow] = []
+    judgements = in_order(judge, range(len(plans)), 1 if stored else jobs)
+    for at, sizes in enumerate(tracked(progress, "scoring", judgements, len(plans))):
         for case in plans[at]:
-            own = sizes[case.size]
-            found = list(case_rows(case, store, models, own.predictions))
-            rows += found
-            for truth, (contest, entrants) in case.contests.items():
-                batch = stored_batch(store, contest)
-                keys = {e.name: e.build.key for e in entrants if not isinstance(e.build, str)}
-                details += [
-                    Detail(row, batch.id, keys[row.recipe], own.numbers[row.recipe])
-                    for row in found
-                    if batch
-                    and row.truth == truth
-                    and row.kind == "schedule"
-                    and row.recipe in own.numbers
-                ]
-    return rows, details
+            predictions = zip(stored or models, sizes[case.size].predictions, strict=True)
+            rows += case_rows(case, store, labelled[at], list(predictions))
+        for record in () if stored else labelled[at].values():
+            store.save(_renewed(record, sizes))
+    return rows
+
+
+def _renewed(record: Labelled, sizes: Mapping[str, Judged]) -> Labelled:
+    """With this run's features and costs. The default model's stay, unless it took part."""
+
+    def numbers(old: Numbers, new: Numbers) -> Numbers:
+        is_kept = f"cost.{DEFAULT}" not in new
+        return {k: v for k, v in old.items() if is_kept and k.split(".")[1] == DEFAULT} | new
+
+    fresh = {
+        size: {recipe: numbers(old, sizes[size].numbers[recipe]) for recipe, old in own.items()}
+        for size, own in record.numbers.items()
+    }
+    return replace(record, numbers=fresh)

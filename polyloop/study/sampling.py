@@ -1,60 +1,41 @@
-"""A kernel's sampled schedules: their code, their features, and what models make of them."""
+"""A kernel's sampled schedules: their nests, their features, and what models make of them."""
 
 from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
-from zlib import crc32
 
-from polyloop.api.nest import Nest, face_of
 from polyloop.cost.features import features
 from polyloop.cost.order import orders
-from polyloop.errors import PolyloopError, Refused, Unknown
+from polyloop.errors import PolyloopError, Refused
 from polyloop.locality.machine import Machine
 from polyloop.nest.budget import budget
 from polyloop.passes.text import parse
-from polyloop.search.space import draws
+from polyloop.rewriting.placed import Placed
 from polyloop.study.contenders import Contender
+from polyloop.study.records import Numbers
 from polyloop.study.spec import Sizes
-from polyloop.study.store import Generated
 from polyloop.study.subject import Prediction, Subject
 from polyloop.tree.remark import Step
 
-Numbers = dict[str, float]
 
-
-def sampled(subject: Subject) -> Generated:
-    """By recipe. A schedule that cannot be emitted has the reason, and another is drawn."""
-    found: dict[str, bytes | str] = {}
-    try:
-        nest, wanted = subject.nest, subject.spec.schedules
-    except Unknown as unknown:
-        return {"": unknown.message}
-    # With one seed, kernels of one shape would all get the same recipes.
-    seed = crc32(subject.kernel.name.encode(errors="replace"), subject.spec.seed)
-    for inner in draws(nest._model, seed, face_of(nest._placed)):
-        drawn = Nest(replace(nest._placed, inner=inner))
-        try:
-            found[drawn.recipe] = drawn.code()
-        except Refused as refusal:
-            found[drawn.recipe] = refusal.message
-        emitted = sum(isinstance(code, bytes) for code in found.values())
-        if emitted == wanted or len(found) == 2 * wanted:
-            break
-    return found
-
-
-def replayed(nest: Nest, recipes: Iterable[str]) -> Iterator[tuple[str, Nest]]:
-    """Recipes share their first steps."""
-    built: dict[tuple[Step, ...], Nest] = {(): nest}
+def replayed(subject: Subject, recipes: Sequence[str]) -> dict[str, Placed]:
+    """Recipes share their first steps. Those of one kernel are all for its whole run, or none."""
+    if not recipes:
+        return {}
+    is_joined = any(recipe.startswith("join@") for recipe in recipes)
+    built = {tuple[Step, ...](): subject.whole if is_joined else subject.nest}
+    found = {}
     for recipe in recipes:
-        steps = tuple(parse(recipe))
+        steps = tuple(parse(recipe) if recipe else ())
         for at in (at for at in range(len(steps)) if steps[: at + 1] not in built):
             built[steps[: at + 1]] = built[steps[:at]].apply(str(steps[at]))
-        yield recipe, built[steps]
+        found[recipe] = built[steps]._placed
+    return found
 
 
 class Judged(NamedTuple):
@@ -77,12 +58,15 @@ def judged(
     sized = subject.kernel.sizes.items()
     if recipes is None:
         return {size: Judged([subject.predict(m, own) for m in models], {}) for size, own in sized}
-    nests = dict(replayed(subject.nest, recipes)) if recipes else {}
-    return {size: _of_sample(nests, own, models, described) for size, own in sized}
+    nests = replayed(subject, recipes)
+    return {size: judged_nests(nests, own, models, described) for size, own in sized}
 
 
-def _of_sample(
-    nests: Mapping[str, Nest], sizes: Sizes, models: Sequence[Contender], described: Machine | None
+def judged_nests(
+    nests: Mapping[str, Placed],
+    sizes: Sizes,
+    models: Sequence[Contender],
+    described: Machine | None,
 ) -> Judged:
     numbers: dict[str, Numbers] = {recipe: {} for recipe in nests}
     problems, seconds = dict[str, str](), defaultdict[str, float](float)
@@ -91,7 +75,7 @@ def _of_sample(
             start, name = time.process_time(), contender.name
             try:
                 with budget():
-                    score = contender.model.cost(orders(nest._model, contender.machine, sizes))
+                    score = contender.model.cost(orders(nest.model, contender.machine, sizes))
             except PolyloopError as error:
                 problems[name] = str(error)
                 continue
@@ -99,14 +83,18 @@ def _of_sample(
             numbers[recipe][f"cost.{name}"] = score.total
             numbers[recipe] |= {f"cost.{name}.{term}": cost for term, cost in score.terms.items()}
         if described:
-            with budget():
-                shape = features(orders(nest._model, described, sizes))
-            numbers[recipe] |= {f"feature.{key}": value for key, value in shape.items()}
+            with suppress(Refused), budget():
+                shape = features(orders(nest.model, described, sizes))
+                numbers[recipe] |= {f"feature.{key}": value for key, value in shape.items()}
 
     def prediction(name: str) -> Prediction:
         if name in problems:
             return Prediction(None, problems[name])
-        costs = {recipe: own[f"cost.{name}"] for recipe, own in numbers.items()}
-        return Prediction(None, "there is no schedule to rank", costs, seconds=seconds[name])
+        return replace(stored_prediction(name, numbers), seconds=seconds[name])
 
     return Judged([prediction(contender.name) for contender in models], numbers)
+
+
+def stored_prediction(name: str, numbers: Mapping[str, Numbers]) -> Prediction:
+    costs = {r: own[f"cost.{name}"] for r, own in numbers.items() if f"cost.{name}" in own}
+    return Prediction(None, "there is no schedule to rank", costs)

@@ -10,11 +10,14 @@ from msgspec import Meta
 
 from polyloop.errors import InputError, not_among
 from polyloop.measure.build import complaint, find_compiler
+from polyloop.passes.text import parse
+from polyloop.search.decisions import check_pattern
 from polyloop.settings import Settings, blamed_on, read_settings
 from polyloop.sketch.programs.drawing import Mix
 
 Value = bool | int | float | str | tuple[str, ...]
 Sizes = dict[str, int]
+MOST_GENERATED = 100_000
 
 
 class ModelEntry(Settings, frozen=True):
@@ -48,7 +51,7 @@ class Ablation(Settings, frozen=True):
 class Spec(Settings, frozen=True):
     title: str = ""
     kernels: str | tuple[str, ...] = ()
-    generated: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    generated: Annotated[int, Meta(ge=0, le=MOST_GENERATED)] = 0
     mix: Mix | Literal["regular"] = Mix()
     split: str | None = None
     sizes: tuple[str, ...] | dict[str, Sizes] = ()
@@ -62,6 +65,9 @@ class Spec(Settings, frozen=True):
     models: tuple[str, ...] | dict[str, ModelEntry] = ()
     pipelines: dict[str, PipelineEntry] = {}  # noqa: RUF012
     schedules: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    visited: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    decision: str = ""
+    verify: bool = False
     strategies: tuple[str, ...] | dict[str, PipelineEntry] = ()
     evaluations: tuple[Annotated[int, Meta(ge=0)], ...] = (10, 30, 100)
     ablate: tuple[Ablation, ...] = ()
@@ -93,6 +99,14 @@ def read_spec(path: Path) -> Spec:
     for key in ("pipelines", "schedules", "strategies"):
         if getattr(spec, key) and not spec.compilers:
             raise InputError(f'{path}: {key}: add a table `compilers`, such as gcc = "gcc -O3"')
+    for key in ("visited", "decision", "verify"):
+        if getattr(spec, key) and not spec.schedules:
+            raise InputError(f"{path}: {key}: add `schedules`, the most to time of each kernel")
+    if spec.decision and spec.visited:
+        raise InputError(f"{path}: visited: the schedules of a `decision` come from no search")
+    with blamed_on(path, "decision"):
+        for pattern in parse(spec.decision) if spec.decision else ():
+            check_pattern(pattern)
     if spec.schedules and spec.simulate:
         raise InputError(f"{path}: simulate: only loop orders are simulated, and not `schedules`")
     return spec

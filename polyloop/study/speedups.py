@@ -41,7 +41,7 @@ def speedup_tables(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
         details.append(ReportTable(f"Speed-up for each kernel, {truth}", caption, header, lines, 2))
     header = ["compiler", "variant", "over", "speed-up", "least", "most", "cases"]
     yield ReportTable(
-        "Speed-up", "Geometric mean with its 95% interval.", header, overall, labels=3
+        "Speed-up", "Geometric mean with its 95% interval.", header, overall, 3, is_headline=True
     )
     yield from details
 

@@ -7,18 +7,19 @@ import json
 import os
 import platform
 import sqlite3
-import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 from polyloop.errors import InputError
-from polyloop.study.records import Batch, Checked, Record, Simulated, Timed
+from polyloop.study.packing import packed, unpacked
+from polyloop.study.records import Batch, Checked, Labelled, Record, Simulated, Timed
 
 FILE = "results.sqlite"
-FORMAT = 1
+FORMATS = (1, 2)
+"""A store has the second once it holds `labels`, whose rows are not among its `results`."""
 _APPLICATION = int.from_bytes(b"plyl")
 _PACKAGES = ("polyloop", "islpy", "libclang-ng", "numpy", "pandas", "scipy", "sympy")
 _TABLES = {
@@ -31,6 +32,7 @@ _TABLES = {
     "PRIMARY KEY (batch, key)",
     "samples": "batch TEXT, key TEXT, round INTEGER, seconds REAL, PRIMARY KEY (batch, key, round)",
 }
+_LABELS = "key TEXT PRIMARY KEY, record BLOB"
 
 Generated = Mapping[str, bytes | str]
 """For each variant's name, its code or the reason why there is none."""
@@ -55,6 +57,8 @@ class Store:
                     self._insert("checks", key, status, message)
                 case Simulated(key, status, message, misses):
                     self._insert("simulations", key, status, message, json.dumps(misses))
+                case Labelled(key):
+                    self._save_labels(key, packed(record))
                 case Batch(batch, setting, host, cpu, data, timed):
                     self._insert("batches", batch, setting, host, cpu, data, self._started)
                     for t in timed:
@@ -74,12 +78,24 @@ class Store:
         query = "SELECT name, coalesce(code, problem) FROM variants WHERE key = ? ORDER BY rowid"
         return dict(self.connection.execute(query, [key]))
 
-    def save_sample(self, key: str, drawn: Generated) -> None:
-        """There are thousands, so their code is compressed."""
-        self.save_variants(key, _mapped(zlib.compress, drawn))
+    def labelled(self, key: str) -> Labelled | None:
+        query = "SELECT record FROM labels WHERE key = ?"
+        row = self._has_labels and self.connection.execute(query, [key]).fetchone()
+        return unpacked(row[0]) if row else None
 
-    def sample(self, key: str) -> Generated:
-        return _mapped(zlib.decompress, self.variants(key))
+    def label_keys(self) -> set[str]:
+        rows = self.connection.execute("SELECT key FROM labels") if self._has_labels else ()
+        return {key for (key,) in rows}
+
+    @property
+    def _has_labels(self) -> bool:
+        return bool(self.connection.execute("PRAGMA user_version").fetchone() != (1,))
+
+    def _save_labels(self, key: str, blob: bytes) -> None:
+        if not self._has_labels:
+            self.connection.execute(f"CREATE TABLE IF NOT EXISTS labels ({_LABELS})")
+            self.connection.execute("PRAGMA user_version = 2")
+        self._insert("labels", key, blob)
 
     def checked(self, key: str) -> Checked | None:
         row = self.connection.execute("SELECT * FROM checks WHERE key = ?", [key]).fetchone()
@@ -108,6 +124,8 @@ class Store:
             for table in _TABLES:
                 for row in other.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall():
                     self._insert(table, *row)
+            for row in other.execute("SELECT * FROM labels") if Store(other)._has_labels else ():
+                self._save_labels(*row)
 
     def _seconds(self, batch: str, key: str) -> tuple[float, ...]:
         query = "SELECT seconds FROM samples WHERE batch = ? AND key = ? ORDER BY round"
@@ -116,10 +134,6 @@ class Store:
     def _insert(self, table: str, *row: object) -> None:
         marks = ", ".join("?" * len(row))
         self.connection.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", row)
-
-
-def _mapped(change: Callable[[bytes], bytes], generated: Generated) -> Generated:
-    return {name: change(c) if isinstance(c, bytes) else c for name, c in generated.items()}
 
 
 def connect(folder: Path, create: bool = False) -> sqlite3.Connection:
@@ -132,7 +146,7 @@ def connect(folder: Path, create: bool = False) -> sqlite3.Connection:
             connection = cleanup.enter_context(closing(sqlite3.connect(path)))
             if create and not connection.execute("SELECT * FROM sqlite_master").fetchall():
                 tables = "".join(f"CREATE TABLE {t} ({columns});" for t, columns in _TABLES.items())
-                marks = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT};"
+                marks = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = 1;"
                 connection.executescript(f"BEGIN; {tables} {marks} COMMIT;")
             query = "SELECT * FROM pragma_application_id, pragma_user_version"
             application, found = connection.execute(query).fetchone()
@@ -140,8 +154,8 @@ def connect(folder: Path, create: bool = False) -> sqlite3.Connection:
             raise InputError(f"{path}: cannot use the file: {error}") from None
         if application != _APPLICATION:
             raise InputError(f"{path} is not a polyloop study; choose another folder")
-        if found != FORMAT:
-            raise InputError(f"{path} has format {found}, but this polyloop reads format {FORMAT}")
+        if found not in FORMATS:
+            raise InputError(f"{path} has format {found}; this polyloop reads up to {FORMATS[-1]}")
         cleanup.pop_all()
     return connection
 

@@ -78,6 +78,16 @@ class Subject:
         return found
 
     @cached_property
+    def whole(self) -> PublicNest:
+        """The same with the loops before and after it, if they can be one nest."""
+        nest = self.nest
+        for joined in self._public.joined().nests(self.kernel.function):
+            is_plain = joined.modelled and joined._placed.parts == (joined._placed,)
+            if is_plain and joined._source.is_run and joined._source.holds(nest._source.start):
+                return joined
+        return nest
+
+    @cached_property
     def orders(self) -> dict[str, Nest]:
         """The nest in each legal order of its deepest statement's loops, the source's first."""
         nest = self.nest._model

@@ -18,12 +18,14 @@ from polyloop.study.frames import (
     scopes,
 )
 from polyloop.study.rankings import ranking_table, strategy_table
+from polyloop.study.results import CHOICES
 from polyloop.study.speedups import speedup_tables
 from polyloop.study.statistics import Estimate, geometric_mean
-from polyloop.study.table import ReportTable, number
+from polyloop.study.table import MEASURE, ReportTable, number
 
 WORST_CASES = 10
 LISTED_KERNELS = 12
+LISTED_FAILURES = 200
 
 
 def summary_tables(frame: pd.DataFrame, seed: int = 0) -> list[ReportTable]:
@@ -32,20 +34,20 @@ def summary_tables(frame: pd.DataFrame, seed: int = 0) -> list[ReportTable]:
     tables = [
         *([ranking_table(frame, seed)] if is_sampled else []),
         strategy_table(frame, seed),
-        *_regret(main, seed),
+        *_regret(main, seed, is_headline=not is_sampled),
         *_regret_by_sort(main, seed),
         _behaviour(frame),
         *(table for scope, part in scopes(frame) for table in _ablations(part, scope, seed)),
         _miss_accuracy(frame),
         *speedup_tables(frame, seed),
-        _worst_cases(main),
+        *_worst_cases(main),
         _cycles(frame),
         _failures(frame),
     ]
     return [table for table in tables if table.rows]
 
 
-def _regret(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
+def _regret(frame: pd.DataFrame, seed: int, is_headline: bool) -> Iterator[ReportTable]:
     for scope, part in scopes(frame):
         lines = []
         for truth, rows in groups(choices(part), "truth"):
@@ -75,9 +77,10 @@ def _regret(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
             "95% interval, and worst case. A loss is a case in which regret exceeds the noise. "
             "The last column is the paired ratio to the first model; it is inconclusive if its "
             "interval holds 1 or the noise reaches as far. Noise is one executable against itself.",
-            ["truth", "choice of", "regret", "worst", "losses", "cases", "against the first"],
+            [MEASURE, "choice of", "regret", "worst", "losses", "cases", "against the first"],
             lines,
             labels=2,
+            is_headline=is_headline,
         )
 
 
@@ -89,7 +92,7 @@ def _regret_by_sort(frame: pd.DataFrame, seed: int) -> Iterator[ReportTable]:
             for truth, rows in groups(choices(part), "truth")
             for name, own in groups(rows, "kind", "name")
         ]
-        header = ["truth", "choice of", *(sort or "(no sort)" for sort in sorts)]
+        header = [MEASURE, "choice of", *(sort or "(no sort)" for sort in sorts)]
         caption = "Geometric mean, with the worst case in brackets."
         yield ReportTable(f"Regret by sort of kernel, on {scope}", caption, header, lines, labels=2)
 
@@ -109,10 +112,10 @@ def _behaviour(frame: pd.DataFrame) -> ReportTable:
             number(milliseconds.median(), 1),
             number(milliseconds.max(), 1),
         ])  # fmt: skip
-    header = ["model", *(f"rho, {truth}" for truth in truths)]
+    header = ["model", *(f"rank correlation, {truth}" for truth in truths)]
     return ReportTable(
         "Behaviour of the models",
-        "Mean rank correlation (Spearman) between cost and truth over all choices, for models "
+        "Mean rank correlation (Spearman) of cost and measurement over all choices, for models "
         "that give costs; cases with a tie for the lowest cost; cases with an answer; cases in "
         "which repeating the pass settles; and the processor time to decide.",
         [*header, "ties", "coverage", "converges", "median ms", "most ms"],
@@ -141,7 +144,7 @@ def _ablations(frame: pd.DataFrame, scope: str, seed: int) -> Iterator[ReportTab
         yield ReportTable(
             f"Ablations of {base}, on {scope}",
             "Regret, how many choices the change alters, and the paired ratio to the whole model.",
-            ["truth", "variant", "regret", "worst", "altered", "against the whole"],
+            [MEASURE, "variant", "regret", "worst", "altered", "against the whole"],
             lines,
             labels=2,
         )
@@ -164,17 +167,22 @@ def _miss_accuracy(frame: pd.DataFrame) -> ReportTable:
     )
 
 
-def _worst_cases(frame: pd.DataFrame) -> ReportTable:
-    models = frame[(frame["kind"] == "model") & (frame["verdict"] == "worse")]
-    first = next(iter(frame.loc[frame["kind"] == "model", "name"]), "")
-    best = frame[(frame["kind"] == "order") & (frame["regret"] == 1)].drop_duplicates(CASE)
-    worst = models[models["name"] == first].nlargest(WORST_CASES, "regret")
-    lines = [
-        [*row[[*CASE, "order_x", "order_y"]], f"{row['regret_x']:.2f}"]
-        for _, row in worst.merge(best, on=CASE).iterrows()
-    ]
-    header = [*CASE, "chosen", "best", "regret"]
-    return ReportTable(f"Where {first} loses most", "Orders are outermost first.", header, lines, 5)
+def _worst_cases(frame: pd.DataFrame) -> Iterator[ReportTable]:
+    """Of the first model among orders, and of each among schedules."""
+    is_sampled = (frame["kind"] == "schedule").any()
+    frame = frame.assign(choice=(frame["order"] + frame["recipe"]).replace("", "the source"))
+    best = frame[frame["kind"].isin(CHOICES) & (frame["regret"] == 1)].drop_duplicates(CASE)
+    for name, own in list(groups(frame[frame["kind"] == "model"], "name"))[
+        : None if is_sampled else 1
+    ]:
+        worst = own[own["verdict"] == "worse"].nlargest(WORST_CASES, "regret")
+        lines = [
+            [*row[[*CASE, "choice_x", "choice_y"]], f"{row['regret_x']:.2f}"]
+            for _, row in worst.merge(best, on=CASE).iterrows()
+        ]
+        header = ["kernel", "size", MEASURE, "chosen", "best", "regret"]
+        caption = "Schedules are recipes." if is_sampled else "Orders are outermost first."
+        yield ReportTable(f"Where {name} loses most", caption, header, lines, labels=5)
 
 
 def _cycles(frame: pd.DataFrame) -> ReportTable:
@@ -191,7 +199,9 @@ def _failures(frame: pd.DataFrame) -> ReportTable:
     rows = frame[(frame["status"] != "ok") & (frame["kind"] != "control")]
     lines = rows[columns].drop_duplicates().to_numpy().tolist()
     caption = "These have no time, or no answer. A model without an answer is charged the source."
-    return ReportTable("Failures", caption, columns, lines, labels=len(columns))
+    if lines[LISTED_FAILURES:]:
+        caption += f" There are {len(lines):,}, and results.csv has them all."
+    return ReportTable("Failures", caption, columns, lines[:LISTED_FAILURES], len(columns))
 
 
 def _paired(rows: pd.DataFrame, others: pd.DataFrame, seed: int) -> Estimate:

@@ -9,16 +9,23 @@ import pandas as pd
 
 from polyloop.api.table import aligned
 
+MEASURE = "measured by"
+"""The heading of a compiler's name, or of a cache level's misses."""
+
 
 @dataclass(frozen=True)
 class ReportTable:
-    """The first `labels` columns hold names, and the others figures."""
+    """The first `labels` columns hold names, and the others figures.
+
+    A terminal shows each one that `is_headline`.
+    """
 
     title: str
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
+    is_headline: bool = False
 
     def __str__(self) -> str:
         return f"{self.title}\n\n{aligned(self.header, *self.rows)}\n"

@@ -88,8 +88,7 @@ class Work:
         return len(self.checks) + len(self.simulations) + len(self.contests)
 
 
-def run_check(work: Work, check: Check) -> Checked:
-    kernel, spec = work.kernel, work.spec
+def run_check(kernel: Kernel, spec: Spec, check: Check) -> Checked:
     try:
         with timing_lock(shared=True):
             verdict = verify(

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from polyloop.errors import InputError
+from polyloop.processes import Crash, each
 from polyloop.progress import tracked
-from polyloop.study.records import Record
+from polyloop.study.labelling import Labelling
+from polyloop.study.records import Labelled, Record
 from polyloop.study.work import Work, compiled, run_check, run_contest, run_simulation
 
 T = TypeVar("T")
@@ -26,7 +30,9 @@ def run_locally(
     Yields after every step, with its record if it has one. Executables are kept in `folder`.
     """
     checked = {key: check for work in works for key, check in work.checked.items()}
-    checks = [partial(run_check, work, check) for work in works for check in work.checks]
+    checks = [
+        partial(run_check, work.kernel, work.spec, check) for work in works for check in work.checks
+    ]
     for check in tracked(progress, "verifying", _in_threads(checks, jobs), len(checks)):
         checked[check.key] = check
         yield check
@@ -51,7 +57,22 @@ def run_locally(
         yield from tracked(progress, "timing", batches, len(contests))
 
 
-def run_on_cluster(works: Sequence[Work], address: str, progress: bool) -> Generator[Record]:
+def label_locally(
+    tasks: Sequence[Labelling], jobs: int, deadline: float, progress: bool
+) -> Generator[Record]:
+    """`jobs` kernels at a time. None is begun after the deadline, and none is cut short."""
+
+    def label(task: Labelling) -> list[Labelled]:
+        return task() if time.monotonic() < deadline else []
+
+    with closing(each(label, tasks, jobs)) as finished:
+        for at, found in tracked(progress, "labelling", finished, len(tasks)):
+            yield from tasks[at].failed(str(found)) if isinstance(found, Crash) else found
+
+
+def run_on_cluster(
+    works: Sequence[Work | Labelling], address: str, progress: bool
+) -> Generator[Record]:
     """One task for each kernel, so that one host times all its variants.
 
     If a worker dies, the scheduler gives its unfinished kernels to another.
@@ -74,7 +95,9 @@ def run_on_cluster(works: Sequence[Work], address: str, progress: bool) -> Gener
                 raise InputError(f"the cluster failed; run again to resume: {error}") from None
 
 
-def _perform(work: Work) -> list[Record]:
+def _perform(work: Work | Labelling) -> Sequence[Record]:
+    if isinstance(work, Labelling):
+        return work()
     with TemporaryDirectory(prefix="polyloop-") as folder:
         return list(filter(None, run_locally([work], Path(folder), 1, timed=True, progress=False)))
 

@@ -4,6 +4,7 @@ import pickle
 import re
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from forms import NESTS, SQUARE, all_compute_the_same
 from snippets import nest_of, program_of
 
 import polyloop
+from polyloop.api.nest import face_of
 from polyloop.nest.budget import OverBudget
 from polyloop.passes.pipeline import PASSES, pass_named
 from polyloop.passes.text import parse
+from polyloop.rewriting.emitted import drawn as any_drawn
 
 ROOT = Path(__file__).parents[2]
 
@@ -81,6 +84,18 @@ def test_a_small_space_gives_all_that_it_has():
     assert 3 <= len(drawn) < 30 and len({one.recipe for one in drawn}) == len(drawn)
     with pytest.raises(polyloop.InputError, match="whole number"):
         drawn[0].sample(-1)
+
+
+def test_a_sample_has_only_schedules_that_can_be_emitted():
+    """Split from its uses, the scalar would need a cell for each iteration of three loops."""
+    loops = " ".join(f"for (int {c} = 0; {c} < n; {c}++)" for c in "ijk")
+    body = f"{loops} {{ float s = X[i][k] - X[k][j]; Y[i][j] += s * s; }}"
+    nest = nest_of(body, "void f(int n, float X[restrict n][n], float Y[restrict n][n])")
+    with pytest.raises(polyloop.Unknown, match="too much memory"):
+        nest.distribute("i").code()
+    unfiltered = islice(any_drawn(nest._placed, 0, face_of), 3)
+    recipes = [one.recipe for one in nest.sample(3, 0) if nest.apply(one.recipe).code()]
+    assert len(recipes) == 3 and {one.recipe for one in unfiltered} - {*recipes}
 
 
 @pytest.mark.parametrize("gap", ["\n", " "], ids=["lines apart", "on one line"])

@@ -28,7 +28,7 @@ def arrays(kernel, sizes):
 def test_programs_are_the_same_everywhere():
     """Stores name programs by their seed. If this must change, the changelog has to say so."""
     text = repr([(kernel.source, kernel.levels) for kernel in PROGRAMS])
-    assert sha256(text.encode()).hexdigest()[:16] == "d6db25082e49fdd3"
+    assert sha256(text.encode()).hexdigest()[:16] == "b8ae544686506d30"
     assert polyloop.generate(3, seed=7) == PROGRAMS[:3] != polyloop.generate(3, seed=8)
     assert PROGRAMS[0].program and pickle.loads(pickle.dumps(PROGRAMS[0])) == PROGRAMS[0]
 

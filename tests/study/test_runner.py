@@ -9,8 +9,10 @@ from contextlib import closing, suppress
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import polyloop.study
+from polyloop.cli.main import cli
 from polyloop.errors import InputError
 from polyloop.study.runner import Unfinished, run_study
 from polyloop.study.subject import Subject
@@ -140,6 +142,16 @@ def test_a_survey_needs_no_compiler(study):
     frame = study.run().frame
     assert list(frame["kernel"]) == ["scan", "nest-0", "nest-1"]
     assert not frame["converges"][0]
+
+
+def test_the_terminal_shows_the_kernels_outside_the_test_split_too(study):
+    study.add_kernel("other")
+    (study.folder / "kernels.toml").write_text('[other]\nsplit = "test"')
+    study.edit('compilers.cc = "cc -O1"', "simulate = true")
+    shown = (
+        CliRunner().invoke(cli, ["study", "run", str(study.spec), "--out", str(study.out)]).stdout
+    )
+    assert "Regret on 1 test kernels" in shown and "Regret on all 2 kernels" in shown
 
 
 def test_names_stay_text(study):

@@ -80,6 +80,16 @@ def test_a_model_that_cannot_rank_is_named(stored, model, words):
         study.score(stored, model)
 
 
+def test_a_model_is_shown_beside_its_rivals_and_paired_with_each(stored):
+    arguments = ["study", "score", str(stored), "--model", "locality", "--jobs", "1"]
+    lines = CliRunner().invoke(cli, arguments).stdout.splitlines()
+    head, _, _, same, other = lines[2:7]
+    assert "against the first" in head and not {"truth", "rho"} & set(head.split())
+    assert "locality, stored" in same and same.endswith("0:0") and "smallest-stride" in other
+    rows = study.score(stored, "mckinley-carr-tseng", rivals=True)
+    assert rows["name"].value_counts().tolist() == [3, 3, 3]
+
+
 def test_init_overwrites_nothing(stored):
     before = (stored.parent / "study.toml").read_text()
     with pytest.raises(polyloop.InputError, match="exists already"):
@@ -121,3 +131,13 @@ def test_a_store_of_the_first_release_opens_whole():
     )
     with pytest.raises(polyloop.InputError, match="run the study once more"):
         study.score(folder, "locality")
+
+
+def test_sampled_schedules_of_format_1_keep_their_features_and_samples():
+    rows = study.load(ROOT / "experiments" / "results" / "fresh-schedules").query(
+        "kind == 'schedule'"
+    )
+    timed = rows.dropna(subset="seconds")
+    assert len(timed) > 500 and timed[["feature.depth", "samples", "command"]].notna().all(
+        axis=None
+    )

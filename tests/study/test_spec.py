@@ -36,6 +36,12 @@ MODELS = 'models = ["locality", "source-order"]'
         ("cc -O1", "nocc -O1", "compilers.cc: cannot find the compiler"),
         ("cc -O1", "cc -fno-such-flag", "compilers.cc: .*-fno-such-flag"),
         ("samples = 2", 'baselines.c.x = "cc"', "baselines.c: .* the nearest is 'cc'"),
+        ("samples = 2", 'mix.families = ["stencl"]', "mix: .* the nearest is 'stencil'"),
+        ("samples = 2", "mix.famlies = []", "mix.famlies: .* the nearest is 'families'"),
+        ("samples = 2", 'decision = "fuse"', "decision: add `schedules`"),
+        ("samples = 2", 'schedules = 3\ndecision = "unrol(*,2)"', "(?s)decision: .*unroll"),
+        ("samples = 2", 'schedules = 3\ndecision = "unroll(*,x)"', "decision: .*whole number"),
+        ("samples = 2", 'schedules = 3\ndecision = "parallel"', "decision: .*no moves"),
         ("samples = 2", 'machine = "none.toml"', "machine: .*none.toml: cannot read"),
     ],
 )
@@ -100,7 +106,18 @@ def test_a_third_of_each_sort_of_our_kernels_is_held_out():
 
 
 @pytest.mark.parametrize(
-    "name", ["quick", "models", "ablations", "convergence", "misses", "speed", "unroll"]
+    "name",
+    [
+        "quick",
+        "models",
+        "ablations",
+        "convergence",
+        "misses",
+        "speed",
+        "unroll",
+        "fusion",
+        "choosers",
+    ],
 )
 def test_our_experiments_name_valid_models(name):
     path = EXPERIMENTS / f"{name}.toml"

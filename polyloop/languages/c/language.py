@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyloop.languages.builder import Builder, Driven, Preprocess
+from polyloop.languages.builder import Builder, Driven, Preprocess, Version
 from polyloop.languages.c.check.file import read_back
 from polyloop.languages.c.emit.splice import excerpt, splice
 from polyloop.languages.c.join import with_neighbours_joined
@@ -16,17 +16,13 @@ from polyloop.languages.c.lines import with_source_lines
 from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.c.read.reader import read_c
 from polyloop.languages.c.read.text import Text
+from polyloop.languages.c.run.together import OUTSIDE, together
 from polyloop.languages.language import Language, Replacements
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Function, Program
 from polyloop.tree.stmt import Block
 
 if TYPE_CHECKING:
     from polyloop.languages.probes import Probed
-
-
-_BEGIN, _END = map(re.escape, (BEGIN_MARK, END_MARK))
-_OUTSIDE = re.compile(rf"(?s)(?<!{{ ){_BEGIN}.*?{_END}(?:\r?\n){{0,2}}".encode())
-"""What polyloop puts between declarations: a prelude or a kernel."""
 
 
 def _is_inert(block: bytes) -> bool:
@@ -54,7 +50,7 @@ class _Builder(Builder):
 
     def text_of(self, program: Program, function: Function) -> bytes:
         text = program.source[function.origin.start : function.origin.end]
-        return b"".join([text, *_OUTSIDE.findall(program.source)]) if b"POLYLOOP_" in text else text
+        return b"".join([text, *OUTSIDE.findall(program.source)]) if b"POLYLOOP_" in text else text
 
     def surroundings(self, program: Program) -> bytes:
         rest = program.source
@@ -62,7 +58,7 @@ class _Builder(Builder):
             text = program.source[function.origin.start : function.origin.end]
             if not re.search(rb"#\s*(define|undef|include)", text):
                 rest = rest.replace(text, b"", 1)
-        rest = _OUTSIDE.sub(lambda found: b"" if _is_inert(found[0]) else found[0], rest)
+        rest = OUTSIDE.sub(lambda found: b"" if _is_inert(found[0]) else found[0], rest)
         headers = (os.fsdecode(name) for name in re.findall(rb'#\s*include\s*"(.*?)"', rest))
         has_own = any((program.path.parent / name).exists() for name in headers)
         return repr((program.flags, has_own and program.path.parent)).encode() + rest
@@ -85,6 +81,11 @@ class _Builder(Builder):
         from polyloop.languages.c.run.driver import with_driver
 
         return with_driver(program, driven, target)
+
+    def together(
+        self, program: Program, function: Function, versions: Sequence[Version]
+    ) -> bytes | None:
+        return together(program, function, versions)
 
     def to_llvm(self, program: Program) -> list[str]:
         return ["-iquote", str(program.path.parent), *program.flags]

@@ -103,6 +103,8 @@ class Judge:
     def _offers(self, stage: int, drafts: Iterable[Draft]) -> Iterator[Draft]:
         for draft in drafts:
             for found in offered(stage, draft) if self.left > 0 else ():
+                if self.setting.watcher:
+                    self.setting.watcher(found)
                 yield found
                 self.left -= len(list(schedule.leaves(found.start.schedule)))
                 if self.left <= 0:

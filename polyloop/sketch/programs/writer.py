@@ -20,8 +20,9 @@ BYTES = {"float": 4, "double": 8, "unsigned": 4, "short": 2, "unsigned char": 1}
 STEPS = "steps"
 _COUNTERS = "ijklpqrst"
 _SIZES = ("n", "m", "w", "h", "d", "e", "f", "g", "u", "v", "x", "y", "z")
-# Rough nanoseconds: for a byte in vectors, a cell in a column, and a link in a chain of results.
-_BYTE, _COLUMN, _LINK = 0.015, 0.5, 0.8
+# Rough nanoseconds: for a byte in vectors, a cell in a column, a link in a chain of results,
+# and an iteration of a short loop that the compiler unrolls.
+_BYTE, _COLUMN, _LINK, _UNROLLED = 0.015, 0.5, 0.8, 0.06
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ class Writer:
         self._lines.append(f"{'  ' * len(self._loops)}{target} {op}= {value};")
         slow = sum(value.count(word) for word in (" / ", "sqrt", " ? "))
         cost = max(self._pending, _LINK * is_chained) + 0.2 * slow
+        if self._loops and not (self._loops[-1][2] - self._loops[-1][1]).terms:
+            cost = _UNROLLED + 0.1 * slow
         self._costs.append((tuple(self._loops), cost))
         self._pending = 0.0
 

@@ -16,8 +16,11 @@ from polyloop.study.kernels import Kernel
 from polyloop.study.plots import plots
 from polyloop.study.table import ReportTable
 
+# Of generated programs, the page has the source of the first so many.
+LISTED_PROGRAMS = 200
 
-def export(
+
+def write_report(
     folder: Path,
     frame: pd.DataFrame,
     tables: Sequence[ReportTable],
@@ -34,7 +37,7 @@ def export(
         tables=tables,
         plots=figures,
         spec=spec,
-        kernels=kernels,
+        kernels=[kernel for kernel in kernels if (kernel.number or 0) < LISTED_PROGRAMS],
         base64=base64.b64encode,
     )
     files = {
