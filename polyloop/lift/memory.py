@@ -190,7 +190,7 @@ class Memory:
             stays = self._rows_bind and not array.split and all(subscripts[:1])
             root.scatters |= bool(lookup and use.touch.write and not stays)
             root.is_relied_on |= use.draft is None
-            if lookup and lookup.is_sure and not array.rows:
+            if lookup and lookup.is_sure and all(subscripts[: array.rows]):
                 subscripts = lookup.formulas
                 site = replace(site, where=self.tables.within(site.where, subscripts))
             root.add(use.path, array, use.touch.write, site, subscripts)
@@ -305,8 +305,14 @@ class Memory:
             return False
         if not self.tables.scanned(region.cells for region in regions):
             return True
-        if any(region.rows for region in regions) or not self._rivals(*pair):
+        if not self._rivals(*pair):
             return False
+        if any(region.rows for region in regions):
+            # The test of all rows then follows the scan.
+            roots = self._roots.values()
+            pairs = ((a, b) for a, b in product(roots, roots) if a.rows or b.rows)
+            if any(a.written and b.is_relied_on and self._rivals(a, b) for a, b in pairs):
+                return False
         self._prefer_inner_nests()
         return True
 

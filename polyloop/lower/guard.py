@@ -98,28 +98,28 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
 
     safe, spans = Var(Symbol("safe", INT)), dict[Hashable, Span]()
     ends = {name for entry in assumptions.scanned for name in (entry.least, entry.most)}
-    early = [
+    late = [
         pair
         for pair in assumptions.apart
-        if all(r.cells is None or ends.isdisjoint(sets.names(r.cells)) for r in pair)
+        if any(r.cells is not None and not ends.isdisjoint(sets.names(r.cells)) for r in pair)
     ]
-    addresses = _addresses(early, spans, nest.types, evaluator.context, scope)
-    listed = {r.key: r for a, b in early if a.rows or b.rows for r in (a, b)}
-    steps = (
-        [Step(addresses, (Assign(safe, conjunction(own)),))]
-        if (own := _apart(early, spans))
-        else []
-    )
-    if listed:
-        rows = rows_test(nest, list(listed.values()), spans, scope, safe)
-        steps.append(Step(() if steps else addresses, rows))
+    if any(a.rows or b.rows for a, b in late):
+        late = [(a, b) for a, b in assumptions.apart if a.rows or b.rows or (a, b) in late]
+
+    def kept_apart(pairs: Pairs, context: isl.Set) -> list[Step]:
+        addresses = _addresses(pairs, spans, nest.types, context, scope)
+        listed = {r.key: r for a, b in pairs if a.rows or b.rows for r in (a, b)}
+        code: list[Block] = (
+            [(Assign(safe, conjunction(own)),)] if (own := _apart(pairs, spans)) else []
+        )
+        code += [rows_test(nest, list(listed.values()), spans, scope, safe)] if listed else []
+        return [Step(() if at else addresses, block) for at, block in enumerate(code)]
+
+    steps = kept_apart([pair for pair in assumptions.apart if pair not in late], evaluator.context)
     # No store changes which cells of a table the source reads, now that those tests have passed.
     if assumptions.scanned:
         scan, context = _scan(nest, evaluator.context, scope, safe)
-        steps.append(scan)
-        if late := [pair for pair in assumptions.apart if pair not in early]:
-            addresses = _addresses(late, spans, nest.types, context, scope)
-            steps.append(Step(addresses, (Assign(safe, conjunction(_apart(late, spans))),)))
+        steps += [scan, *kept_apart(late, context)]
     for margin in assumptions.margins:
         variables, code = scans.margin_of(nest, margin, scope)
         steps.append(Step(variables, code if steps else (*code, Assign(safe, ONE))))

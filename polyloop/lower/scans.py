@@ -12,8 +12,19 @@ from polyloop.lower.evaluate import Evaluator
 from polyloop.lower.rows import for_each
 from polyloop.nest import sets
 from polyloop.nest.model import Affine, Entry, Margin, Nest
-from polyloop.tree.expr import ZERO, Binary, Const, Expr, Select, Symbol, Var, converted, rewrite
-from polyloop.tree.stmt import Assign, Block, If, Let
+from polyloop.tree.expr import (
+    ZERO,
+    Binary,
+    Const,
+    Expr,
+    Select,
+    Symbol,
+    Var,
+    conjunction,
+    converted,
+    rewrite,
+)
+from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt
 from polyloop.tree.types import INT, LONG, ULONG, Int
 
 # No table has more cells than memory has bytes.
@@ -52,36 +63,41 @@ def ends(nest: Nest, entry: Entry, scope: Scope) -> Found:
 
 
 def margin_of(nest: Nest, margin: Margin, scope: Scope) -> Found:
-    """Each table's offset is that of its middle entry. The margin reaches all that differ."""
-    counter, evaluator = sets.variable(margin.counter.key), Evaluator(sets.admitted(nest))
-    width, where = margin.width.value, margin.where
+    """Each table's offset is that of its middle entry. The margin shrinks from the middle outwards
+    until it meets an entry that differs, so a table of another kind costs hardly any time.
+    """
+    key, width, admitted = margin.counter.key, margin.width.value, sets.admitted(nest)
     assert isinstance(width, Var)
     scope.names[margin.width.name] = scope.atom(width, (0, _LONGEST))
     middle = sets.floor_divided(margin.first.add(margin.last), 2)
-    depth = Affine(sets.shifted(counter.sub(margin.first).min(margin.last.sub(counter)), 1), LONG)
-    runs = sets.without_counters(where).params()
+    depth = sets.shifted(sets.variable(margin.width.name), -1)
+    runs = sets.without_counters(margin.where).params()
+    evaluator = Evaluator(admitted & runs)
     variables: list[tuple[Symbol, Expr]] = [(width.symbol, Const(0, LONG))]
-    code: Block = ()
+    code, tests = list[Stmt](), list[Expr]([Binary(">", width, Const(0, LONG), INT)])
     for entry, parameter in margin.offsets:
         offset = parameter.value
         assert isinstance(offset, Var) and isinstance(entry.load.type, Int)
         scope.names[parameter.name] = scope.atom(offset, (INT.low, INT.high))
         variables.append((offset.symbol, ZERO))
-        there = converted(_at(entry.load, margin.counter.key, middle), ULONG)
+        there = converted(_at(entry.load, key, middle), ULONG)
         gap = Binary("-", there, Affine(middle, ULONG, wraps=True), ULONG, True)
-        inside = Evaluator(evaluator.context & runs)
-        code += (Assign(offset, inside.expression(converted(gap, INT), scope)),)
-        value = converted(entry.load, LONG)
-        usual = Affine(counter.add(sets.variable(parameter.name)), LONG)
-        differs = Binary("!=", value, usual, INT)
-        if not LONG.holds(entry.load.type):
-            differs = Binary("||", differs, Binary("<", value, Const(0, LONG), INT), INT)
-        wider = Binary("&&", differs, Binary("<", width, depth, INT), INT)
-        code += for_each(
-            nest, (margin.counter,), where, (If(wider, (Assign(width, depth),)),), scope
-        )
-    test = evaluator.test(runs, scope)
-    return Found(variables, (If(test, code),) if test else code)
+        code.append(Assign(offset, evaluator.expression(converted(gap, INT), scope)))
+        for at in (margin.first.add(depth), margin.last.sub(depth)):
+            value = converted(_at(entry.load, key, at), LONG)
+            tests.append(
+                Binary("==", value, Affine(at.add(sets.variable(parameter.name)), LONG), INT)
+            )
+            if not LONG.holds(entry.load.type):
+                tests.append(Binary(">=", value, Const(0, LONG), INT))
+    half = Affine(sets.shifted(middle.sub(margin.first), 1), LONG)
+    shrink = Assign(width, Binary("-", width, Const(1, LONG), LONG))
+    code += [
+        Assign(width, evaluator.expression(half, scope)),
+        For(width.symbol, width, evaluator.expression(conjunction(tests), scope), 0, (shrink,)),
+    ]
+    test = Evaluator(admitted).test(runs, scope)
+    return Found(variables, (If(test, tuple(code)),) if test else tuple(code))
 
 
 def _at(expr: Expr, key: str, value: isl.PwAff) -> Expr:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from running import STRICT, output_of
-from snippets import directions, nest_of
+from snippets import directions, nest_of, same_output
 
 import polyloop
 
@@ -129,6 +129,21 @@ def test_in_ir_any_unsigned_byte_is_an_entry(tmp_path):
     (tmp_path / "f.cpp").write_text(f"void f{SIGNATURE.format(kind='unsigned char')} {{ {body} }}")
     swapped = polyloop.read(tmp_path / "f.cpp").nest().interchange("c", "t")
     assert not any("from at" in line for line in swapped.assumptions)
+
+
+def test_rows_behind_pointers_are_tested_as_far_as_the_entries_reach():
+    source = """#include <stdio.h>
+static void f(int n, int m, int *at, float **in, float **out) {
+  for (int c = 0; c < m; c++) for (int t = 0; t < n; t++) out[t][c] = in[t][at[c]] + 1;
+}
+int main(void) {
+  for (int far = -9; far < 30; far++) {
+    float pool[60] = {1, 2, 3}, *in[] = {pool + 20, pool + 24}, *out[] = {pool + 34, pool + 14};
+    f(2, 3, (int[]){0, 1, far}, in, out);
+    for (int at = 0; at < 60; at++) printf("%g ", pool[at]);
+  }
+}"""
+    assert "at_most" in same_output(source, "interchange(c,t)").to_c()
 
 
 def test_the_assumption_is_listed_and_makes_the_other_loop_parallel():
