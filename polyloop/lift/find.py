@@ -23,6 +23,7 @@ from polyloop.tree.stmt import (
     Jump,
     Loop,
     Opaque,
+    Origin,
     Place,
     Return,
     Scop,
@@ -31,6 +32,9 @@ from polyloop.tree.stmt import (
     impure_calls,
     statements,
 )
+
+Plain = Callable[[Nest], Nest]
+"""It gives the nest that a search would start from, which may lack the source's tiles."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ class Found:
     reason: str | None = None
     parts: Callable[[], list[Found]] = list
     coarser: Callable[[], Found] | None = None
-    finer: Callable[[], list[Found]] = list
+    finer: Callable[[Plain], list[Found]] = lambda _: []
 
 
 def find_nests(around: Surroundings) -> list[Found]:
@@ -113,16 +117,24 @@ class _Finder:
         return self.block(region.body, known)
 
     def _with_finer(self, found: Found, region: Loop | Scop, inside: Known) -> Found:
-        def finer() -> list[Found]:
+        def hindered(nest: Nest, plain: Plain) -> set[Origin]:
+            own = plain(nest).statements if any(map(_is_hindered, nest.statements)) else ()
+            return {statement.origin for statement in own if _is_hindered(statement)}
+
+        def finer(plain: Plain) -> list[Found]:
             own = found.nest.statements if found.nest else ()
-            if not (hindered := {s.origin for s in own if s.counters[2:] and _is_hindered(s)}):
+            deep = {s.origin for s in own if s.counters[2:] and _is_hindered(s)}
+            if not (found.nest and deep and (deep := deep & hindered(found.nest, plain))):
                 return []
             parts = _Finder(self._around, found.nest).block(region.body, inside)
-            inner = [nest for part in parts for nest in part.finer() or [part]]
-            deep = (
-                s for part in inner if part.nest for s in part.nest.statements if s.counters[1:]
+            inner = [nest for part in parts for nest in part.finer(plain) or [part]]
+            freed = (
+                {s.origin for s in part.nest.statements if s.counters[1:]}
+                - hindered(part.nest, plain)
+                for part in inner
+                if part.nest
             )
-            return inner if any(s.origin in hindered and not _is_hindered(s) for s in deep) else []
+            return inner if any(deep & own for own in freed) else []
 
         return replace(found, finer=cache(finer))
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError, Unknown
 from polyloop.lift.declared import advice
-from polyloop.lift.find import Found
+from polyloop.lift.find import Found, Plain
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest
 from polyloop.plugins import Face
@@ -39,7 +39,7 @@ class Placed:
     inner: Nest | None
     reason: str | None = None
     coarser: Callable[[], Found] | None = None
-    finer: Callable[[], list[Found]] = list
+    finer: Callable[[Plain], list[Found]] = lambda _: []
     given: tuple[str | None, ...] = field(default=(), kw_only=True)
     notes: tuple[Remark, ...] = field(default=(), kw_only=True)
     """What passes over the control-flow graph had to say about its loops."""

@@ -14,12 +14,14 @@ from functools import cached_property, reduce
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from polyloop.errors import InputError, NoSuchLoop, Refused, Unknown
+from polyloop.errors import InputError, NoSuchLoop, Refused, Unknown, contained
 from polyloop.lift.find import Found
 from polyloop.nest import schedule
+from polyloop.nest.budget import budget
 from polyloop.nest.model import Nest
 from polyloop.rewriting.location import Location, working_on
 from polyloop.rewriting.placed import Faces, Placed
+from polyloop.transform.untile import recovered
 from polyloop.tree.remark import Remark, Step
 from polyloop.tree.slices import Slice
 from polyloop.tree.stmt import Loop
@@ -36,14 +38,22 @@ def placed(location: Location, found: Found) -> Placed:
     return Placed(location, found.nest, found.reason, found.coarser, found.finer)
 
 
+def _plain(nest: Nest) -> Nest:
+    """A loop over tiles hinders nothing if it can be taken out."""
+    with suppress(Refused), contained(), budget():
+        return recovered(nest).plain
+    return nest
+
+
 def opened(nest: Placed) -> Shell | None:
     """With the nests inside its parts for parts, where those have freer models."""
-    if not nest.inner or nest.changed or not any(part.finer() for part in nest.parts):
+    if not nest.inner or nest.changed or not any(part.finer(_plain) for part in nest.parts):
         return None
     parts = [
         found
         for part in nest.parts
-        for found in part.finer() or [Found(part.source.region, part.inner, coarser=part.coarser)]
+        for found in part.finer(_plain)
+        or [Found(part.source.region, part.inner, coarser=part.coarser)]
     ]
     site = nest.inner.site
     model = replace(nest.inner, site=replace(site, fixed=site.fixed or _HINDERED))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import islpy as isl
 
@@ -40,6 +41,7 @@ def untile(nest: Nest) -> Nest:
     return recovered(nest).plain
 
 
+@lru_cache(maxsize=8)
 def recovered(nest: Nest) -> Tiling:
     """Tiles of a constant size stay if the results depend on them, and the others go."""
     if nest.changed or not nest.site.untiled:

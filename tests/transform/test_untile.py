@@ -134,11 +134,13 @@ def test_tiles_that_bear_on_the_results_stay(refused, name):
 
 
 def test_plain_opt_schedules_the_plain_nest_and_its_recipe_replays():
-    program = polyloop.read("tiled.c", source=source_of({"macro": RECOVERED["macro"]}))
-    [nest] = program.optimize(function="macro").nests
+    ends = "int ie = MIN(n, i0 + t), ke = MIN(n, k0 + t);"
+    body = f"{IK} {{ {ends} for (int i = i0; i < ie; i++) for (int k = k0; k < ke; k++) {EVERY_J} {PRODUCT} }}"
+    program = polyloop.read("tiled.c", source=source_of({"product": ("", body)}))
+    [nest] = program.optimize(function="product").nests
     assert nest.recipe.startswith("untile") and "vectorize" in nest.recipe
     assert "t=" not in nest.remarks[-1].message
-    assert program.nest("macro").apply(nest.recipe).to_c() == nest.to_c()
+    assert program.nest("product").apply(nest.recipe).to_c() == nest.to_c()
 
 
 def test_plain_opt_keeps_tiles_that_it_cannot_beat_or_take_out_and_says_why(refused):
