@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint wheel paper measure lock
+.PHONY: demo test lint wheel paper measure learning lock
 
 demo: $(VENV)/core
 	@mkdir -p build
@@ -59,10 +59,19 @@ measure: $(VENV)/dev
 	$(BIN)/python experiments/convergence/search.py
 	$(BIN)/python experiments/convergence/repairs.py --nests 1000
 	$(BIN)/python experiments/convergence/settling.py
+	$(BIN)/python experiments/learning/coverage.py > $(RESULTS)/coverage.md
 	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
 	set -e; for script in natural languages latency limits matmul proofs differential races csmith swaps learned tune; do \
 	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
 	done
+
+# The experiments of docs/learning.md. They take hours of a quiet machine, and the studies resume.
+learning: $(VENV)/dev
+	set -e; for study in written generated fusion choosers; do \
+	  $(BIN)/polyloop study run experiments/$$study.toml --out $(RESULTS)/$$study; \
+	done
+	$(BIN)/python experiments/learning/curve.py --svg docs/curve.svg > $(RESULTS)/curve.md
+	$(BIN)/python experiments/learning/workers.py > $(RESULTS)/workers.md
 
 # Pin the newest versions that pyproject.toml allows.
 lock:

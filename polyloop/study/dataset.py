@@ -66,6 +66,8 @@ def save(
     for name, table in tables.items():
         table.to_sql(name, connection, if_exists="replace", index=False)
     connection.execute("DROP TABLE IF EXISTS details")
+    if any(keys):  # A kernel's labels would leave much of a usual page empty.
+        connection.execute("PRAGMA page_size = 512")
     connection.execute("VACUUM")
 
 

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa  # type: ignore[import-not-found, unused-ignore]
-import pyarrow.parquet as pq  # type: ignore[import-not-found, unused-ignore]
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from polyloop.api.files import write_atomically
 from polyloop.errors import InputError
@@ -87,6 +87,6 @@ def write_parquet(folder: Path, file: Path, jobs: int | None, progress: bool = F
     sink = pa.BufferOutputStream()
     table = table.replace_schema_metadata({"polyloop.format": str(FORMAT)})
     # Neighbouring rows are alike, which zstd finds and a dictionary would hide.
-    pq.write_table(table, sink, compression="zstd", compression_level=15, use_dictionary=False)
+    pq.write_table(table, sink, compression="zstd", compression_level=19, use_dictionary=False)
     write_atomically(file, sink.getvalue().to_pybytes())
     return len(rows)
