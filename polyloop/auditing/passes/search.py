@@ -159,7 +159,8 @@ class Search:
                     return some[at]
             return None
 
-        return shrunk(sketch, first, _TRIPS), work
+        # A tool that fails on a group is run again on its halves, which a hang makes costly.
+        return shrunk(sketch, first, _TRIPS, 1 if "does not finish" in seen.note else 16), work
 
 
 def _mark(seen: Screened) -> str:
