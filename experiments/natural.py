@@ -5,7 +5,7 @@ Names of kernels, families or splits choose some: `training stencil,table` takes
 one split. All versions of a kernel run in turn in one process, on the same data, and each counts
 with its best time. They must give the same bits.
 
-`--fast-math` builds every version with `-ffast-math`, and gives `opt` the permission to reassociate.
+`--fast-math` builds every version with `-ffast-math`, and lets `opt` reassociate.
 The results need then only be close. `--peer COMMAND` adds a compiler, such as gcc 16, to the peers.
 `--against FOLDER` also times the files that another version of `opt` wrote there, each under its
 source's name.
