@@ -18,6 +18,24 @@ def unrolled(source):
     return code
 
 
+@pytest.mark.parametrize("passes", ["unroll-and-jam(j,2)", "unroll-and-jam(j,2),scalarize,widen"])
+def test_jammed_copies_keep_their_order_under_gcc(passes):
+    source = """#include <stdio.h>
+__attribute__((noinline)) void f(long m, long n, double *restrict A, double *restrict C, double *restrict D) {
+  for (long j = 0; j < m; j++)
+    for (long k = 0; k < n; k++) { C[j * n + k] = A[j * n + k]; A[j * n + k] = D[j * n + k]; }
+}
+double X[3][600];
+int main(int count, char **words) {
+  X[0][70] = 1, X[2][70] = 2;
+  f(9 + count, 59 + count, X[0], X[1], X[2]);
+  printf("%g %g\\n", X[0][70], X[1][70]);
+  return !words;
+}"""
+    code = polyloop.read("a.c", source=source).optimize(passes, function="f").to_c()
+    assert output_of(code, *STRICT, "-O2", "-fno-sanitize=all", compiler="gcc") == "2 1\n"
+
+
 def test_a_kernel_gets_the_private_copy_of_a_global():
     code = unrolled(f"""int g = 1, t;
 void f(int n) {{

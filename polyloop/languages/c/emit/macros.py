@@ -27,6 +27,14 @@ KERNEL_HEAD = (
     "#define POLYLOOP_KERNEL __extension__ static __attribute__((__noinline__, __unused__))"
 )
 
+# gcc 12.2 at -O2 turns several copies in one loop into calls of memcpy in the wrong order. Before
+# gcc 12, this attribute would reset the function's other flags.
+AS_LOOPS = """#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__)
+#define POLYLOOP_AS_LOOPS __attribute__((__optimize__("no-tree-loop-distribute-patterns")))
+#else
+#define POLYLOOP_AS_LOOPS
+#endif"""
+
 EXTREMA = {
     "min": "#define POLYLOOP_MIN(a, b) ((a) < (b) ? (a) : (b))",
     "max": "#define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))",

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from polyloop.languages.c.emit.copies import has_chained_copies
 from polyloop.languages.c.emit.expressions import ExpressionPrinter, assigned_value, identifier
 from polyloop.languages.c.emit.literals import declaration
-from polyloop.languages.c.emit.macros import INDEPENDENT, KERNEL_HEAD
+from polyloop.languages.c.emit.macros import AS_LOOPS, INDEPENDENT, KERNEL_HEAD
 from polyloop.languages.c.emit.names import Namer
 from polyloop.languages.c.emit.shield import NO_SHIELD, Shield
 from polyloop.tree.expr import ZERO, Binary, Expr, Symbol, Var
@@ -69,8 +70,10 @@ class StatementPrinter:
         for own in routine.parameters:
             name = ("__restrict " if own.is_apart else "") + self._show(Var(own.symbol))
             declared.append(declaration(own.type, name, self._show))
-        self.macros[KERNEL_HEAD] = None
-        head = [f"POLYLOOP_KERNEL {declaration(routine.result, routine.name, self._show)}("]
+        self.macros[KERNEL_HEAD], marks = None, "POLYLOOP_KERNEL"
+        if has_chained_copies(routine.body):
+            self.macros[AS_LOOPS], marks = None, f"{marks} POLYLOOP_AS_LOOPS"
+        head = [f"{marks} {declaration(routine.result, routine.name, self._show)}("]
         for text in declared or ["void"]:
             if len(head[-1]) + len(text) > _WIDTH - 4:
                 head[-1:] = [head[-1].rstrip(), " " * 4]
