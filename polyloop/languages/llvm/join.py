@@ -54,7 +54,7 @@ def with_neighbours_joined(program: IRProgram) -> IRProgram:
         runs = [stmt for stmt in statements(body) if isinstance(stmt, Scop)]
         if not runs or any(isinstance(stmt, Opaque) for stmt in statements(body)):
             return function
-        fresh = frozenset(_allocated(program, body))
+        fresh = function.fresh.union(_allocated(program, body))
         confined = (
             (symbol, run.origin.start, run.origin.end - 1)
             for run in runs
@@ -92,14 +92,13 @@ def _calls(program: IRProgram, expr: Expr, names: tuple[str, ...]) -> bool:
 
 
 def _allocated(program: IRProgram, body: Block) -> Iterator[Symbol]:
-    """The pointers that are only ever given new memory."""
+    """The pointers that are only ever given new memory from the heap."""
     stores = [stmt for stmt in statements(body) if isinstance(stmt, Assign)]
     counts = Counter(stmt.target for stmt in stores)
     for stmt in stores:
         if isinstance(stmt.target, Var) and stmt.target.symbol.storage == "temporary":
             value = stmt.value.operand if isinstance(stmt.value, Cast) else stmt.value
-            is_slot = isinstance(value, Foreign) and value.template.opcode == "alloca"
-            if counts[stmt.target] == 1 and (is_slot or _calls(program, value, _ALLOCATING)):
+            if counts[stmt.target] == 1 and _calls(program, value, _ALLOCATING):
                 yield stmt.target.symbol
 
 
