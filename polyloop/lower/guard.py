@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, product
 
 import islpy as isl
 
@@ -29,7 +30,7 @@ from polyloop.tree.expr import (
     element,
     root_name,
 )
-from polyloop.tree.program import PAYS
+from polyloop.tree.program import LIKELY, PAYS
 from polyloop.tree.stmt import Assign, Block, Stmt
 from polyloop.tree.types import INT, ULONG, Int, Pointer, scalar_bytes
 
@@ -37,6 +38,7 @@ from polyloop.tree.types import INT, ULONG, Int, Pointer, scalar_bytes
 NARROW = 1 << 40
 # The limits of types bound any hull, but far too widely: by numbers like this one.
 _LOOSE = 1 << 24
+_FEW_PAIRS = 3
 
 Pairs = Sequence[tuple[Region, Region]]
 
@@ -96,21 +98,16 @@ def build_guard(nest: Nest, narrow: bool) -> Guard:
     if gains := [evaluator.expression(test, scope) for test in nest.worthwhile]:
         tests.append(Call(PAYS, (conjunction(gains),), INT))
 
-    safe, spans = Var(Symbol("safe", INT)), dict[Hashable, Span]()
-    ends = {name for entry in assumptions.scanned for name in (entry.least, entry.most)}
-    late = [
-        pair
-        for pair in assumptions.apart
-        if any(r.cells is not None and not ends.isdisjoint(sets.names(r.cells)) for r in pair)
-    ]
+    safe, spans = Var(Symbol("safe", INT)), dict[Hashable, list[Span]]()
+    late = [pair for pair in assumptions.apart if any(_is_scanned(nest, r) for r in pair)]
     if any(a.rows or b.rows for a, b in late):
         late = [(a, b) for a, b in assumptions.apart if a.rows or b.rows or (a, b) in late]
 
     def kept_apart(pairs: Pairs, context: isl.Set) -> list[Step]:
-        addresses = _addresses(pairs, spans, nest.types, context, scope)
+        addresses = _addresses(nest, pairs, spans, context, scope)
         listed = {r.key: r for a, b in pairs if a.rows or b.rows for r in (a, b)}
         code: list[Block] = (
-            [(Assign(safe, conjunction(own)),)] if (own := _apart(pairs, spans)) else []
+            [(Assign(safe, _all_of(nest, own)),)] if (own := _apart(pairs, spans)) else []
         )
         code += [rows_test(nest, list(listed.values()), spans, scope, safe)] if listed else []
         return [Step(() if at else addresses, block) for at, block in enumerate(code)]
@@ -143,32 +140,52 @@ def _scan(nest: Nest, context: isl.Set, scope: Scope, safe: Var) -> tuple[Step, 
     for where in nest.assumptions.limits:
         tests += filter(None, [Evaluator(context).test(where, scope)])
         context &= where
-    return Step(variables, (*code, Assign(safe, conjunction(tests)))), context
+    return Step(variables, (*code, Assign(safe, _all_of(nest, tests)))), context
+
+
+def _all_of(nest: Nest, tests: list[Expr]) -> Expr:
+    """gcc guesses that each test fails half the time. Behind many, it takes the loops for cold,
+    and builds them for size and without vectors.
+    """
+    has_many = len(nest.assumptions.apart) > _FEW_PAIRS or nest.assumptions.scanned
+    return Call(LIKELY, (conjunction(tests),), INT) if has_many else conjunction(tests)
 
 
 def _addresses(
-    pairs: Pairs, spans: dict[Hashable, Span], types: isl.Set, context: isl.Set, scope: Scope
+    nest: Nest, pairs: Pairs, spans: dict[Hashable, list[Span]], context: isl.Set, scope: Scope
 ) -> list[tuple[Symbol, Expr]]:
-    """The variables for those regions without rows that are not yet among the `spans`."""
+    """The variables for those regions without rows that are not yet among the `spans`.
+
+    What each table reaches is a span of its own, or each order of their ends would be a case.
+    """
     addresses: list[tuple[Symbol, Expr]] = []
     for region in (region for pair in pairs for region in pair):
         if not region.rows and region.key not in spans:
-            name = sets.isl_name(root_name(region.root))
-            start, size = Symbol(f"{name}_at", ULONG), Symbol(f"{name}_bytes", ULONG)
-            addresses += zip((start, size), _span(region, types, context, scope), strict=True)
-            spans[region.key] = Var(start), Var(size)
+            name, parts = sets.isl_name(root_name(region.root)), [region]
+            if region.cells is not None and _is_scanned(nest, region):
+                pieces = region.cells.get_basic_sets()
+                parts = [replace(region, cells=isl.Set.from_basic_set(piece)) for piece in pieces]
+            for part in parts:
+                start, size = Symbol(f"{name}_at", ULONG), Symbol(f"{name}_bytes", ULONG)
+                addresses += zip(
+                    (start, size), _span(part, nest.types, context, scope), strict=True
+                )
+                spans.setdefault(region.key, []).append((Var(start), Var(size)))
     return addresses
 
 
-def _apart(pairs: Pairs, spans: Mapping[Hashable, Span]) -> list[Expr]:
+def _is_scanned(nest: Nest, region: Region) -> bool:
+    ends = {name for entry in nest.assumptions.scanned for name in (entry.least, entry.most)}
+    return region.cells is not None and not ends.isdisjoint(sets.names(region.cells))
+
+
+def _apart(pairs: Pairs, spans: Mapping[Hashable, list[Span]]) -> list[Expr]:
     """Modulo 2^64, two ranges are disjoint if neither starts inside the other."""
+    flat = (product(spans[a.key], spans[b.key]) for a, b in pairs if not (a.rows or b.rows))
     return [
-        Binary(
-            ">=", Binary("-", spans[b.key][0], spans[a.key][0], ULONG, True), spans[a.key][1], INT
-        )
-        for pair in pairs
-        for a, b in (pair, pair[::-1])
-        if not (a.rows or b.rows)
+        Binary(">=", Binary("-", other, start, ULONG, True), size, INT)
+        for pair in chain.from_iterable(flat)
+        for (start, size), (other, _) in (pair, pair[::-1])
     ]
 
 

@@ -34,7 +34,11 @@ Span = tuple[Expr, Expr]
 
 
 def rows_test(
-    nest: Nest, regions: Sequence[Region], flat: Mapping[Hashable, Span], scope: Scope, safe: Var
+    nest: Nest,
+    regions: Sequence[Region],
+    flat: Mapping[Hashable, list[Span]],
+    scope: Scope,
+    safe: Var,
 ) -> Block:
     """Sets `safe`. `flat` has the spans of the regions without rows, by their keys."""
     count, spans = Var(Symbol("span_count", ULONG)), Var(Symbol("spans", Pointer(SPAN)))
@@ -44,9 +48,9 @@ def rows_test(
         arguments = spans, count, *span, Const(int(region.written), INT)
         return (Evaluate(Call(ADD_SPAN, arguments, VOID, pure=False)),)
 
-    plain = [region for region in regions if not region.rows]
+    plain = [(region, span) for region in regions if not region.rows for span in flat[region.key]]
     counting: Block = ()
-    listing = tuple(stmt for region in plain for stmt in listed(region, flat[region.key]))
+    listing = tuple(stmt for pair in plain for stmt in listed(*pair))
     for region in (region for region in regions if region.rows):
         counters, where, span = _each_row(region)
         counting += for_each(nest, counters, where, (counted,), scope)

@@ -179,6 +179,9 @@ PAYS = "POLYLOOP_PAYS"
 ALWAYS = "POLYLOOP_ALWAYS"
 """The macro under which it does."""
 
+LIKELY = "POLYLOOP_LIKELY"
+"""Called on a test, it gives that test's outcome, and tells the compiler to expect 1."""
+
 AS_WRITTEN = f"-U{ALWAYS}"
 """Runs define that macro, unless this is among the program's flags."""
 

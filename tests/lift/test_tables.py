@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 from running import STRICT, output_of
@@ -144,6 +145,18 @@ int main(void) {
   }
 }"""
     assert "at_most" in same_output(source, "interchange(c,t)").to_c()
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_gcc_does_not_take_the_loops_behind_many_tests_for_cold():
+    tables = [f"t{at}" for at in range(9)]
+    body = COLUMNS + f"out[t * m + c] = {' + '.join(f'in[{own}[t] * m + c]' for own in tables)};"
+    signature = f"void f(int n, int m, {''.join(f'int *{own}, ' for own in tables)}int *in, int *out)"  # fmt: skip
+    code = nest_of(body, signature).apply("interchange(c,t),scalarize,widen").to_c()
+    command = ["gcc", "-O3", "-fopt-info-vec", "-S", "-o", "/dev/null", "-x", "c", "-"]
+    notes = subprocess.run(command, input=code, capture_output=True, text=True, check=True).stderr
+    line = code[: code.index("for (long c")].count("\n") + 1
+    assert re.search(rf":{line}:\d+: optimized: loop vectorized", notes)
 
 
 def test_the_assumption_is_listed_and_makes_the_other_loop_parallel():

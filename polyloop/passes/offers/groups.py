@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
+from math import prod
 
+from polyloop.cost.order import Order
 from polyloop.errors import Refused
 from polyloop.locality.machine import Machine
 from polyloop.lower.storage import keeps_rings_small
@@ -23,6 +25,8 @@ from polyloop.tree.types import scalar_bytes
 _SHARED_ROWS = 120
 # A shorter piece of a row does not repay its loop head, and a longer one only takes more cache.
 _SHORTEST_ROW, _AMPLE_ROW = 64, 256
+# A table that is scanned on the chance that it holds neighbours must be read so many times.
+_LEAST_REUSE = 8
 
 
 def row_cells(nest: Nest, machine: Machine) -> int:
@@ -39,10 +43,23 @@ def split_up(draft: Draft) -> Iterator[Draft]:
     for path in sorted(paths, reverse=True):
         if not any(other[: len(path)] == path for other in paths - {path}):
             band = schedule.band_at(result.start, path)
-            name = "neighbours" if has_neighbours(result.start, band) else "split"
-            result = result.then(name, band) or result
+            around = next(order for order in orders if order._placement.path[: len(path)] == path)
+            result = _followed(result, band, around) or result.then("split", band) or result
     if result is not draft:
         yield result
+
+
+def _followed(draft: Draft, band: Band, order: Order) -> Draft | None:
+    """The tables may turn out to hold no neighbours, so their scan must be a small share of all."""
+    if not (has_neighbours(draft.start, band) and (found := draft.then("neighbours", band))):
+        return None
+    if not found.start.assumptions.scanned:
+        return found
+    outer = [b.counter for b in order._placement.bands[: order.long_depth - 1]]
+    if prod(loop.trips for loop in order.loops[: len(outer)]) < _LEAST_REUSE:
+        return None
+    names = (f"{counter.name}@{counter.origin.line}" for counter in outer)
+    return found.then("if-long", *names, _LEAST_REUSE) or found
 
 
 def unjammed(draft: Draft) -> Iterator[Draft]:

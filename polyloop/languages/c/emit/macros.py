@@ -1,7 +1,7 @@
 """The macros that generated code uses. A file defines those that it needs, once."""
 
 from polyloop.languages.c.emit.vector_macros import VECTOR_MACROS
-from polyloop.tree.program import ADD_SPAN, ALWAYS, APART, PAYS, SPAN
+from polyloop.tree.program import ADD_SPAN, ALWAYS, APART, LIKELY, PAYS, SPAN
 from polyloop.tree.slices import TEAM_SIZE
 
 QUOTING = """#define POLYLOOP_QUOTE(code) #code
@@ -108,6 +108,7 @@ NEEDED = {
     TEAM_SIZE: (_TEAM,),
     APART: (SPANS,),
     PAYS: (WORTHWHILE,),
+    LIKELY: (f"#define {LIKELY}(test) (int)__builtin_expect(test, 1)",),
     CELLS: (_CELLS,),
     "POLYLOOP_ERRNO": (_ERRNO,),
     "POLYLOOP_ALONE": (_ALONE,),

@@ -266,6 +266,8 @@ class ExpressionWriter:
                     Instruction(name := self.builder.namer.fresh(PAYS), "or", text, "i1")
                 )
                 return self._converted(name, BOOL, call.type)
+            case Call(tree.LIKELY, (test,)):
+                return self._converted(self.condition(test), BOOL, call.type)
             case Call(tree.ADD_SPAN, (spans, count, *parts)):
                 row = f"[{len(parts)} x i64], {self.typed(spans)}, {self.typed(count)}"
                 for at, part in enumerate(parts):

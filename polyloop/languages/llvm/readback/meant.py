@@ -136,7 +136,7 @@ class Values:
                 return bool(value)
             case Verbatim(text):
                 return self.holds(self._pins[text], wish)
-            case Call(tree.PAYS, (test,)):
+            case Call(tree.PAYS | tree.LIKELY, (test,)):
                 return self.holds(test, wish)
             case Cast(operand) if expr.type == BOOL:
                 return self.holds(operand, wish)
@@ -195,7 +195,7 @@ class Values:
                 machine.values = {hole: self.of(value) for hole, value in pairs if hole[0] == "%"}
                 self.world.pure |= {template.callee} if call.pure and template.callee else set()
                 return machine.result(template)
-            case Call(tree.PAYS):
+            case Call(tree.PAYS | tree.LIKELY):
                 return self.holds(call)
             case Call(tree.ADD_SPAN, (spans, count, *parts)):
                 start = self.of(spans) + self._number(count) * _WORD * len(parts)
