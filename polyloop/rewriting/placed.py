@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError, Unknown
@@ -155,12 +155,6 @@ class Placed:
         from polyloop.search.space import moves
 
         return [step for step, _ in moves(self.model, faces(self))]
-
-    def sample(self, count: int, seed: int, faces: Faces) -> list[Placed]:
-        from polyloop.search.space import draws
-
-        drawn = islice(draws(self.model, seed, faces(self)), count)
-        return [replace(self, inner=inner) for inner in drawn]
 
     @cached_property
     def code(self) -> bytes:

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from polyloop.errors import InputError, NoSuchLoop, Refused, Unknown, contained
@@ -177,13 +176,6 @@ class Shell(Placed):
             replace(step, at=f"{part.line}:{part.source.region.origin.column}")
             for part in self.parts
             for step in part.moves(faces)
-        ]
-
-    def sample(self, count: int, seed: int, faces: Faces) -> list[Placed]:
-        drawn = zip_longest(*(part.sample(count, seed, faces) for part in self.parts))
-        return [
-            self.with_parts(new or old for new, old in zip(parts, self.parts, strict=True))
-            for parts in drawn
         ]
 
 
