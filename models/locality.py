@@ -1,5 +1,6 @@
 """The default model: a loop order's predicted time in cycles, as docs/locality.md explains."""
 
+from collections.abc import Mapping
 from itertools import permutations
 
 from polyloop import Order
@@ -13,6 +14,8 @@ CYCLES_PER_OPERATION = {"integer": 0.33, "float": 0.5, "divide": 5, "call": 20}
 # that is not contiguous in memory.
 UNALIGNED = 1.5
 GATHER = 2.0
+# Compilers take up to so many interleaved channels as whole vectors, in a loop without sums.
+CHANNELS = 4
 # Without vectors, an integer operation may need a comparison or a copy beside it.
 SCALAR_INTEGER = 1.33
 # Registers that cannot hold a cell throughout a loop.
@@ -85,7 +88,7 @@ def locality(
         return {"issue": 0.0, **once}
     jams = sum(loop.unrolled for loop in order.loops)
     forms = dict.fromkeys([order, order.unrolling(UNROLLED if jams else COPIES, longest=UNROLLED)])
-    issue, waiting, entering = min((_core(form, vectorize) for form in forms), key=sum)
+    issue, waiting, entering = min((_core(form, vectorize, jams) for form in forms), key=sum)
     terms = {"issue": issue}
     if recurrence:
         terms["recurrence"] = waiting
@@ -136,7 +139,7 @@ def _cache_misses(order: Order, core: float) -> dict[str, float]:
     return terms
 
 
-def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
+def _core(order: Order, vectorize: bool, jams: int) -> tuple[float, float, float]:
     """The time if every access hits, with or without vectors, whichever is less."""
     references, inner = order.references, order.inner.name
     widest = max((reference.element_bytes for reference in references), default=4)
@@ -148,6 +151,7 @@ def _core(order: Order, vectorize: bool) -> tuple[float, float, float]:
     # Compilers vectorize one running sum or minimum, but seldom several jammed ones.
     sums = sum(r.transfers for r in references if r.write and not r.strides[inner])
     jammed = sums > 1 and any(loop.unrolled for loop in order.loops)
+    jammed |= bool(jams and order.recurrence and order.vector_width is None)
     scatters = any(r.write and abs(r.strides[inner]) >= lanes * widest for r in references)
     if jammed or scatters or order.deters_compilers or not vectorize:
         lanes = 1
@@ -222,10 +226,11 @@ def _instructions(order: Order, lanes: int, along: str = "", count: int = 1) -> 
         # Compilers shuffle close elements out of whole vectors. Others are moved one by one.
         slots = 1 if lanes == 1 else UNALIGNED if step <= 1 else GATHER * lanes
         if lanes > 1 and step > 1 and not order.vectors:
-            slots = GATHER * min(lanes, 2 * step)
+            is_all_used = _fills_its_row(order, reference.strides, step)
+            slots = GATHER if is_all_used else GATHER * min(lanes, 2 * step)
         slots *= count if step else 1
         moves = reference.strides[order.inner.name]
-        if along and not (step and moves) and step <= 1:
+        if along and not (step and moves):
             slots = count if step else 1
         (moving if moves else held)[reference.write] += slots * reference.transfers
     spilled = max(0.0, 1 - (order.machine.vector_registers - TEMPORARIES) / max(*held, 1))
@@ -241,6 +246,14 @@ def _instructions(order: Order, lanes: int, along: str = "", count: int = 1) -> 
     # The loop itself adds an increment and a branch.
     issued = (loads + stores + sum(operations.values()) + 2) / INSTRUCTIONS
     return max(loads / LOADS, stores / STORES, busy, issued), held[0] / LOADS + held[1] / STORES
+
+
+def _fills_its_row(order: Order, strides: Mapping[str, float], cells: float) -> bool:
+    """Whether unrolled copies touch all the `cells` from one iteration to the next."""
+    if cells > CHANNELS or order.recurrence:
+        return False
+    copies = (loop for loop in order.loops if loop.unrolled and loop.trips == cells)
+    return any(strides[loop.name] * cells == strides[order.inner.name] for loop in copies)
 
 
 def _carried(order: Order) -> list[bool]:

@@ -7,6 +7,9 @@ FILE_BRACKET_DEPTH = 500
 FILE_OPERATORS = 5000
 NEST_DEPTH = 12
 NEST_STATEMENTS = 200
+# More assignments than this in a row become one statement, and a nest may have so many in all.
+SEPARATE_STATEMENTS = 40
+NEST_ASSIGNMENTS = 1000
 EXPRESSION_DEPTH = 250
 BLOCK_DEPTH = 100
 CALL_DEPTH = 8

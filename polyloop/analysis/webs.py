@@ -93,7 +93,7 @@ def _is_scratch(array: Array, users: list[Statement], is_dead: bool) -> bool:
         is_sure = not writes[1:] and all(a.exact for a in writes)
         if not (is_dead or is_sure) or any(isinstance(a.place, Call) for a in own):
             return False
-    first = [access for access in users[0].accesses if access.array is array]
+    first = [a for a in users[0].accesses if a.array is array and not a.is_fed]
     is_number = isinstance(array.element, Int | Float | Complex)
     return is_number and all(a.write and not a.relation.is_injective() for a in first)
 

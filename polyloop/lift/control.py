@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 
 from polyloop import limits
 from polyloop.lift.choices import Unmodelled
@@ -17,6 +18,7 @@ from polyloop.tree.fields import with_fields_apart
 from polyloop.tree.stmt import (
     Assign,
     Block,
+    Declare,
     Evaluate,
     If,
     Jump,
@@ -183,6 +185,24 @@ def check_size(region: Loop | Scop) -> None:
     if (depth := _depth(region)) > limits.NEST_DEPTH:
         raise Unmodelled(f"is {depth} deep, over the limit of {limits.NEST_DEPTH}", region.origin)
     count = sum(isinstance(stmt, Assign | Evaluate) for stmt in statements([region]))
-    if count > limits.NEST_STATEMENTS:
-        reason = f"has {count} statements, over the limit of {limits.NEST_STATEMENTS}"
+    check_count(count, limits.NEST_ASSIGNMENTS, region)
+    check_count(_least_statements((region,)), limits.NEST_STATEMENTS, region)
+
+
+def _least_statements(block: Block) -> int:
+    """How many the block has if each long run of assignments can become one."""
+    count = 0
+    for is_run, group in groupby(
+        block, lambda stmt: isinstance(stmt, Declare) or is_simple((stmt,))
+    ):
+        own = list(group)
+        found = sum(isinstance(stmt, Assign | Evaluate) for stmt in own)
+        found += sum(_least_statements(inner) for stmt in own for inner in blocks(stmt))
+        count += 1 if is_run and found > limits.SEPARATE_STATEMENTS else found
+    return count
+
+
+def check_count(count: int, limit: int, region: Loop | Scop) -> None:
+    if count > limit:
+        reason = f"has {count} statements, over the limit of {limit}"
         raise Unmodelled(reason, region.origin)

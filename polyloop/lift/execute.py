@@ -31,6 +31,7 @@ from polyloop.tree.stmt import (
     If,
     Jump,
     Label,
+    Let,
     Loop,
     Origin,
     Place,
@@ -44,13 +45,21 @@ from polyloop.tree.types import INT
 
 @dataclass(eq=False)
 class Draft:
-    """A statement before its accesses are known. `forms` holds its variables' closed forms."""
+    """A statement before its accesses are known. `forms` holds its variables' closed forms.
+
+    A `Let` stands for a run of statements, and no other code uses its `temporaries`.
+    """
 
     where: isl.Set
     counters: tuple[Counter, ...]
     body: Stmt
     guards: tuple[Expr, ...]
     forms: dict[Symbol, Expr]
+    temporaries: frozenset[Symbol] = frozenset()
+
+    @property
+    def code(self) -> Block:
+        return self.body.body if isinstance(self.body, Let) else (self.body,)
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,16 @@ from functools import cached_property, partial
 
 import islpy as isl
 
+from polyloop import limits
 from polyloop.lift import assume, values
 from polyloop.lift.affine import Context, Converter, NotAffine, Note, can_fail
 from polyloop.lift.choices import Choices, Unmodelled
-from polyloop.lift.control import Control, check_size, early_exits
+from polyloop.lift.control import Control, check_count, check_size, early_exits
 from polyloop.lift.execute import Draft, Execution
 from polyloop.lift.known import Known
 from polyloop.lift.locals import obstacle_to_moving
 from polyloop.lift.memory import Memory
+from polyloop.lift.runs import with_long_runs_merged
 from polyloop.lift.surroundings import Surroundings
 from polyloop.lift.tiles.untiling import Untiling, untiled
 from polyloop.lift.variables import Variables
@@ -250,6 +252,11 @@ class _Attempt:
         finals = self._finals(run, live)
         if self._void():
             return None
+        if not self._choices.apart:
+            run.drafts = with_long_runs_merged(
+                run.drafts, self._variables.is_stored, lambda s: s in live or around.is_reachable(s)
+            )
+        check_count(len(run.drafts), limits.NEST_STATEMENTS, self._region)
         self._changed += [run.flags.selector, *run.private]
         sized = tiles.merge(run, converter, finals) if tiles else sets.EVERYWHERE.params()
         relatives = self._known.relatives(self._control.body)
@@ -347,11 +354,12 @@ class _Attempt:
             (counter, self._from_zero(counter, index) if counter.step > 0 else index.neg())
             for counter, index in zip(draft.counters, indices, strict=True)
         )
-        bindings = {s: form for s, form in draft.forms.items() if not self._variables.is_stored(s)}
+        bindings = {s: form for s, form in draft.forms.items() if s not in self._choices.stored}
         accesses = memory.accesses(draft, name)
-        body = (draft.body,)
+        body = draft.code
         own = run.private.keys() - bindings.keys() - self._around.function.escaping
         own = {symbol for symbol in own if not isinstance(symbol.type, ArrayOf | Record)}
+        own |= draft.temporaries
         reached = {access.array.root for access in accesses}
         return Statement(
             name,

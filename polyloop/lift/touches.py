@@ -23,6 +23,7 @@ from polyloop.tree.expr import (
     operands,
     rewrite,
     substitute,
+    symbols,
 )
 from polyloop.tree.stmt import Assign, Evaluate, If, Origin, Stmt
 from polyloop.tree.summary import CELL, Effect
@@ -36,7 +37,7 @@ RANGING = Counter("cell", "@cell")
 class Touch:
     """`place` is as written, and `closed` has closed forms in place of variables.
 
-    A read `is_fed` if its own statement has surely written the variable before.
+    A read `is_fed` if its own statement has surely written the place before.
     """
 
     place: Expr
@@ -48,6 +49,15 @@ class Touch:
 
 def _in_place_of(old: Expr, new: Expr, part: Expr) -> Expr | None:
     return new if part is old else None
+
+
+def _is_one_cell(place: Expr) -> bool:
+    """Whether it is a variable, or a cell of one with constant subscripts."""
+    while isinstance(place, Index) and isinstance(place.base.type, ArrayOf):
+        if any(symbols(place.index)):
+            return False
+        place = place.base
+    return isinstance(place, Var)
 
 
 class Touches:
@@ -67,9 +77,12 @@ class Touches:
         for guard in self._draft.guards:
             yield from self.reads(guard, site)
             site = replace(site, certain=False)
-        yield from self._statement(self._draft.body, site)
+        for stmt in self._draft.code:
+            yield from self._statement(stmt, site)
 
     def _touch(self, place: Expr, write: bool, site: Context) -> Iterator[Touch]:
+        if isinstance(place, Var) and place.symbol in self._draft.temporaries:
+            return
         closed = place if isinstance(place, Var) else substitute(place, self._draft.forms)
         for own, where in self._cases(closed, site):
             yield Touch(place, own, write, where, not write and place in self._set)
@@ -94,7 +107,7 @@ class Touches:
                 yield from self.reads(value, site)
                 yield from self._address(target, site)
                 yield from self._touch(target, True, site)
-                self._set |= {target} if isinstance(target, Var) else set()
+                self._set |= {target} if _is_one_cell(target) else set()
             case Evaluate(value):
                 yield from self.reads(value, site)
             case If(condition, then, otherwise):

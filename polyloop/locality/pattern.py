@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import dropwhile
 from math import gcd, prod
 from typing import NamedTuple
 
@@ -87,7 +88,8 @@ def pattern_of(
         for axis, slope in enumerate(subscript.slopes):
             if slope:
                 first += slope * box[axis][slope < 0]
-                terms += [(abs(slope), counts[axis])] if axis in counts else []
+                pace = abs(slope) + _drift(subscript.slopes, axis, counts, part)
+                terms += [(pace, counts[axis])] if axis in counts else []
         start += min(max(subscript.low, round(first)), subscript.high) * subscript.stride
         room = subscript.high - subscript.low
         if sum([slope * (count - 1) for slope, count in terms]) > room:
@@ -102,6 +104,22 @@ def pattern_of(
         along = [(round(abs(address.strides[axis])), count) for axis, count in free]
         return min(found, _merged(start, along, grain, line), key=lambda p: p.lines)
     return found
+
+
+def _drift(
+    slopes: Sequence[float], axis: int, counts: Mapping[int, float], part: Polytope
+) -> float:
+    """How much further a subscript goes in one step, as a skew moves the range of another axis.
+
+    `counts` are mean trips, outermost first, and tell nothing of where those trips start.
+    """
+    found, inner = 0.0, list(dropwhile(axis.__ne__, counts))[1:] if part.constraints else []
+    for other in (other for other in inner if slopes[other]):
+        pairs = (dict(terms) for terms, _ in part.constraints)
+        ties = [own[axis] * own[other] for own in pairs if own.keys() == {axis, other}]
+        if len(ties) > 1 and all(tie * slopes[axis] * slopes[other] < 0 for tie in ties):
+            found += abs(slopes[other]) * (part.length(other) - counts[other]) / (counts[axis] - 1)
+    return max(0.0, found)
 
 
 def _merged(start: int, terms: list[Repeat], grain: int, line: int) -> Pattern:

@@ -20,7 +20,7 @@ from polyloop.locality.sizes import DEFAULT
 from polyloop.nest import sets
 from polyloop.nest.budget import tick
 from polyloop.nest.memo import memo
-from polyloop.nest.model import Access, Array, Band, Counter, Statement
+from polyloop.nest.model import Access, Affine, Array, Band, Counter, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.tree.expr import Expr, Index, symbols, walk
 from polyloop.tree.types import scalar_bytes
@@ -256,4 +256,11 @@ def _depends_on(statement: Statement, access: Access, at: int) -> list[int]:
     used = {symbol for index in indices for symbol in symbols(index)}
     scalars = (a.place for a in statement.accesses if a.place and not a.array.strides)
     unsure = not used or any(used.intersection(symbols(scalar)) for scalar in scalars)
-    return [k for k, c in enumerate(statement.counters) if unsure or c.symbol in used]
+    forms = (
+        part
+        for symbol in used & statement.bindings.keys()
+        for part in walk(statement.bindings[symbol])
+    )
+    keys = {name for part in forms if isinstance(part, Affine) for name in sets.names(part.value)}
+    counters = enumerate(statement.counters)
+    return [k for k, c in counters if unsure or c.symbol in used or c.key in keys]

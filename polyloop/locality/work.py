@@ -45,7 +45,7 @@ class Body:
     from each place that it reads. A multiplication and the addition that uses it count as one.
     """
 
-    operations: dict[Expr, str]
+    operations: list[tuple[Expr, str]]
     paths: dict[Expr, dict[Expr, int]]
 
 
@@ -53,17 +53,24 @@ def body_of(statement: Statement) -> Body:
     if "work" not in memo(statement):
         places = {access.place for access in statement.accesses if access.place is not None}
         reader = _Reader(places)
-        reader.block(statement.body, list(statement.guards))
-        memo(statement)["work"] = Body(reader.operations, reader.paths)
+        operations: list[tuple[Expr, str]] = []
+        for stmt in statement.body:
+            reader.earlier, reader.operations = dict(reader.paths), {}
+            reader.block((stmt,), list(statement.guards))
+            operations += reader.operations.items()
+        memo(statement)["work"] = Body(operations, reader.paths)
     found: Body = memo(statement)["work"]
     return found
 
 
 class _Reader:
+    """`earlier` has the paths to what the assignments before this one have written."""
+
     def __init__(self, places: set[Expr]) -> None:
         self._places = places
         self.operations: dict[Expr, str] = {}
         self.paths: dict[Expr, dict[Expr, int]] = {}
+        self.earlier: dict[Expr, dict[Expr, int]] = {}
 
     def block(self, block: Block, conditions: list[Expr]) -> None:
         for stmt in block:
@@ -86,6 +93,8 @@ class _Reader:
 
     def _value(self, expr: Expr) -> dict[Expr, int]:
         """The cycles from each place in the expression to its value."""
+        if expr in self.earlier:
+            return self.earlier[expr]
         if expr in self._places or isinstance(expr, Index | Member):
             self._note_divisions(expr)
             return {expr: 0}
@@ -172,14 +181,15 @@ def _varying(
     key = "varying", shape.counters, written, *(address.axes for address in shape.addresses)
     if key not in memo(statement):
         every = set(range(len(shape.counters)))
-        axes: dict[Expr | None, set[int]] = {Var(symbol): every for symbol in statement.bindings}
+        own = *statement.bindings, *statement.unreached
+        axes: dict[Expr | None, set[int]] = {Var(symbol): every for symbol in own}
         axes |= {Var(c.symbol): {axis} for axis, c in enumerate(shape.counters) if c.symbol}
         for address in shape.addresses:
             moves = every if address.array in written else set(address.axes)
             axes |= {access.place: moves for access in address.accesses}
         memo(statement)[key] = [
             (kind, {axis for part in walk(expr) for axis in axes.get(part, ())})
-            for expr, kind in body_of(statement).operations.items()
+            for expr, kind in body_of(statement).operations
         ]
     found: list[tuple[str, set[int]]] = memo(statement)[key]
     return found

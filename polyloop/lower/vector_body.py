@@ -199,7 +199,7 @@ class VectorBody:
         values = self._values
         self._known.pop(symbol, None)
         if value is None:
-            return [(symbol, value)]
+            return [(copy, None) for copy in (self._declared(symbol) if changes else [symbol])]
         value = self._closed(value)
         if not changes and self._is_uniform(value, lives):
             values.steady[symbol] = substitute(value, values.steady)

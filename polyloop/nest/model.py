@@ -207,7 +207,7 @@ class Statement:
     `body` runs only where all `guards`, which test flags set from data, hold. `bindings` gives
     the closed forms of the variables in it that have no storage. `source` and `position` give the
     source order: by the indices of the common loops, and then by position. `unreached` lists the
-    nest's own variables that it names only in code that never runs, and so has no access to.
+    variables that it has no access to: its own temporaries, and those in code that never runs.
     """
 
     name: str

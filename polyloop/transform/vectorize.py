@@ -11,7 +11,7 @@ from polyloop.analysis.loops import loop_facts
 from polyloop.errors import InputError, Unknown
 from polyloop.lower.errno import needs_notes
 from polyloop.nest import schedule, sets
-from polyloop.nest.model import Access, Array, Band, Nest, Statement
+from polyloop.nest.model import Access, Affine, Array, Band, Nest, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
 from polyloop.transform.checked import remarked, rescheduled
@@ -19,7 +19,7 @@ from polyloop.transform.moves import Arguments, searched, sketched_by
 from polyloop.transform.names import Word
 from polyloop.transform.split import has_tests_on
 from polyloop.tree.errors import errors_in, needs_order
-from polyloop.tree.expr import Expr, Var, symbols
+from polyloop.tree.expr import Expr, Var, symbols, walk
 from polyloop.tree.lanes import is_library_call, is_plain, widest_value
 from polyloop.tree.stmt import parts_in
 from polyloop.tree.types import scalar_bytes
@@ -37,28 +37,38 @@ def _candidates(nest: Nest) -> Iterator[Arguments]:
 def suits(nest: Nest, band: Band) -> bool:
     """Whether all the code in the loop has a form in vectors, but for calls such as `pow`."""
     found, known = schedule.inside(nest, band), dict[Band, list[Access]]()
+    code = [stmt for placement in found for stmt in placement.statement.body]
+    has_calls = any(map(is_library_call, parts_in(code)))
+    has_loops = any(not inner.unrolled for inner in schedule.bands(band.body))
     for placement in found:
-        statement = placement.statement
-        sure = [a for outer in placement.bands for a in known.get(outer, ()) if a.place]
-        own = (a for a in statement.accesses if a.array.private is not None and a.place)
-        stored = {a.place for a in (*own, *(a for a in sure if a.write)) if a.place}
-        loaded = stored | {access.place for access in sure if access.place}
+        statement, inner = placement.statement, placement.bands[-1]
         # The other flags end loops.
         is_free = all(s.name in ("taken", "skip") for g in statement.guards for s in symbols(g))
         if not is_free or has_tests_on(nest, statement, band.counter.root):
             return False
-        varies = _varying(found, statement, band)
-        if not is_plain(statement.body, varies, loaded, stored, bool(statement.guards)):
+        sure = [a for outer in placement.bands for a in known.get(outer, ())]
+        sure += (access for access in statement.accesses if access.array.private is not None)
+        # Beside a call or a loop, it costs little to touch some cells lane by lane.
+        sure += statement.accesses if inner is band and (has_calls or has_loops) else ()
+        loaded, stored = {a.place for a in sure}, {a.place for a in sure if a.write}
+        varies, is_guarded = _varying(found, statement, band), bool(statement.guards)
+        if not is_plain(statement.body, varies, loaded, stored, is_guarded):
             return False
-        known.setdefault(placement.bands[-1], []).extend(a for a in statement.accesses if a.certain)
-    return _can_call(nest, band, found) and all(_in_step(p, band) for p in found)
+        known.setdefault(inner, []).extend(a for a in statement.accesses if a.certain)
+    # With leave to change results, compilers take vector forms of those calls from a library.
+    if has_calls and nest.site.reassociate:
+        return False
+    return _keeps_errno(nest, band, found) and all(_in_step(p, band) for p in found)
 
 
 def _varying(found: list[Placement], statement: Statement, band: Band) -> Callable[[Expr], bool]:
     """Whether an expression of the statement may differ among the lanes."""
     index = band.index[statement.name]
-    own = (c for at, c in enumerate(statement.counters) if index.involves_dims(sets.IN, at, 1))
-    moving = {*statement.bindings, *(counter.symbol for counter in own)}
+    keys = {c.key for at, c in enumerate(statement.counters) if index.involves_dims(sets.IN, at, 1)}
+    moving = {*statement.unreached, *(c.symbol for c in statement.counters if c.key in keys)}
+    for symbol, form in statement.bindings.items():
+        values = (part.value for part in walk(form) if isinstance(part, Affine))
+        moving |= {symbol} if any(keys.intersection(sets.names(v)) for v in values) else set()
     written = (a.array for p in found for a in p.statement.accesses if a.write)
     moving |= {array.root.symbol for array in written if isinstance(array.root, Var)}
     return lambda expr: not moving.isdisjoint(symbols(expr))
@@ -69,21 +79,15 @@ def lane_bytes(nest: Nest, band: Band) -> int:
     found = schedule.inside(nest, band)
 
     def widest(statement: Statement) -> int:
-        places = {access.place for access in statement.accesses}
+        places = {*(a.place for a in statement.accesses), *map(Var, statement.unreached)}
         varies = _varying(found, statement, band)
         return scalar_bytes(widest_value(statement.body, varies, places.__contains__))
 
     return max(widest(placement.statement) for placement in found)
 
 
-def _can_call(nest: Nest, band: Band, found: list[Placement]) -> bool:
-    """Whether its calls may be made lane by lane, and compilers could do no better.
-
-    With leave to change results, they take vector forms from a library.
-    """
+def _keeps_errno(nest: Nest, band: Band, found: list[Placement]) -> bool:
     code = tuple(stmt for placement in found for stmt in placement.statement.body)
-    if nest.site.reassociate and any(map(is_library_call, parts_in(code))):
-        return False
     inner = tuple(stmt for p in found if p.bands[-1] is not band for stmt in p.statement.body)
     return not (errors_in(code) and (needs_order(code, inner) or needs_notes(nest)))
 

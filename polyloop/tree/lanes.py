@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Set
 
 from polyloop.tree.errors import REAL
 from polyloop.tree.expr import (
@@ -164,14 +164,14 @@ def widest_value(
 def is_plain(
     body: Block,
     varies: Callable[[Expr], bool],
-    loaded: Set[Expr],
-    stored: Set[Expr],
+    loaded: Container[Expr | None],
+    stored: Container[Expr | None],
     is_guarded: bool = False,
 ) -> bool:
     """Whether vectors have each operation on what `varies` among lanes, but for library calls.
 
-    Where only some lanes run, they may touch only the cells that all lanes have `loaded`, and
-    write only those that all have `stored`. Those that set a record are few, and go one by one.
+    Where only some lanes run, they may touch the cells that the body touches in all lanes anyway,
+    and those in `loaded` and `stored`. The lanes that set a record are few, and go one by one.
     """
 
     def fits(expr: Expr, sure: Set[Expr] | None) -> bool:
@@ -208,7 +208,7 @@ def is_plain(
         match stmt:
             case Assign(target, value):
                 is_safe = sure is None or isinstance(target, Var) or target in written
-                return is_safe and is_lane(target.type) and fits(value, sure)
+                return (is_safe or target in stored) and is_lane(target.type) and fits(value, sure)
             case If(test, then, otherwise):
                 written = written | surely_stored((stmt,)) if sure is None else written
                 is_seldom = is_record(stmt) and not then[1:]
@@ -216,4 +216,4 @@ def is_plain(
                 return holds(test, sure) and all(runs(s, within(test, sure), written) for s in arms)
         return False
 
-    return all(runs(stmt, set() if is_guarded else None, stored) for stmt in body)
+    return all(runs(stmt, set() if is_guarded else None, set()) for stmt in body)

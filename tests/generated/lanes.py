@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 INTEGERS = {"U": "unsigned char", "S": "short", "I": "int", "W": "unsigned", "L": "long"}
 REALS = {"F": "float", "D": "double"}
-SHAPES = ("plain", "clamp", "arms", "block", "skip", "call", "scratch", "channels")
+SHAPES = ("plain", "clamp", "arms", "block", "skip", "call", "scratch", "channels", "long")
 SHAPES += ("record", "position", "count", "sum", "histogram", "compact")
-_IN_ORDER = SHAPES[8:]
+_IN_ORDER = SHAPES[9:]
 _MAIN = """
 static void mix(unsigned long *hash, double x) {
   unsigned long bits = 0;
@@ -98,6 +98,20 @@ class _Writer:
             return f"{self.cell(self.integers, row)} = {self.integer(depth)};"
         return f"{self.cell(self.reals, row)} = {self.real(depth)};"
 
+    def long_run(self):
+        """With temporaries, an index that changes, and cells that it reads back."""
+        yield "int at = j; float t0 = F[0][j];"
+        for k in range(1, 30):
+            a, b = (f"t{self.random.randrange(max(0, k - 4), k)}" for _ in "ab")
+            yield f"float t{k} = {a} {self.pick(*'+-*')} {self.pick(b, 'F[0][at]', 'U[0][at]')};"
+            yield self.pick(
+                f"at = j + {k % 3};",
+                f"if ({a} > 1) t{k} = {b};",
+                f"w[{k % 3}] = {a}; t{k} += w[{k % 3}];",
+                f"F[1][j] = {a}; t{k} -= F[1][j];",
+            )
+        yield "F[2][j] = t29;"
+
     def body(self, shape):
         x, k, test = self.real(1), self.integer(1), self.test(1)
         out, first = self.cell(self.reals, 2), self.store(1)
@@ -120,6 +134,8 @@ class _Writer:
             case "scratch":
                 fill = f"for (int k = 0; k < 3; k++) w[k] = F[0][j + k] * {x};"
                 return f"{fill} if ({test}) w[1] = 0; {out} = w[0] - w[1] * w[2];"
+            case "long":
+                return " ".join(self.long_run())
             case "record":
                 forms = f"if ({x} > m) m = {x};", f"m = m < {x} ? m : {x};"
                 return f"{first} {self.pick(*forms)}"

@@ -123,7 +123,24 @@ def vectors(writer):
     return _loops(writer, body, 1, down_columns), passes, features * (value in body)
 
 
+def hard_vectors(writer):
+    value, count = _value(writer, "A[{}][{}]"), writer.number(1, 2)
+    many = " ".join(f"d = d * {k}u + (d >> 3);" for k in range(3, 45))
+    bodies = {
+        "mixed widths": f"E[j][k] = (unsigned char)(({value}) >> 2); D[j][k] = (float)E[j][k] * 0.1;",
+        "branches": f"B[j][k] = {value}; if (B[j][k] % 3u) E[j][k] = 1; else B[j][k] /= 5u;",
+        "a record in order": f"B[j][k] = {value}; if (B[j][k] > V[j]) V[j] = B[j][k];",
+        "a histogram in order": f"B[j][k] = {value}; V[B[j][k] % 16u] += A[j][k];",
+        "channels": "int z; for (z = 0; z < 3; z++) F[j * 200 + k * 3 + z] += u;",
+        "a long run": f"unsigned d = {value}; {many} B[j][k] = d;",
+    }
+    name = writer.pick(*bodies)
+    passes = [f"vectorize(k,{count}{',in-order' if 'order' in name else ''})"]
+    passes += ["vectorize(z)"] if name == "channels" else []
+    return _loops(writer, bodies[name]), passes, [f"vectors with {name}"]
+
+
 FAMILIES = (
-    tiled_by_its_author, steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, vectors,
+    tiled_by_its_author, steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, hard_vectors, hard_vectors,
     flat_borders, tables, tables, until_settled,
 )  # fmt: skip

@@ -21,7 +21,9 @@ def optimized():
     ).optimize(machine=EXPERIMENTS / "machines/zen4.toml", **options)
 
 
-@pytest.mark.parametrize("name", ["many_small", "max_pool", "escape_time", "local_alignment"])
+@pytest.mark.parametrize(
+    "name", ["rgb_blur", "many_small", "max_pool", "escape_time", "local_alignment"]
+)
 def test_nothing_is_to_be_gained(optimized, name):
     assert optimized(name).recipe == ""
 
@@ -40,7 +42,6 @@ def test_nothing_is_to_be_gained(optimized, name):
         ("dilated_convolution", "vectorize", "time-tile"),
         ("safest_routes", r"split\(to@4\),vectorize", "permute"),
         ("count_neighbours", "permute|vectorize", "block"),
-        ("rgb_blur", r"vectorize\(x@3,1\),vectorize\(c@4", "permute"),
     ],
 )
 def test_the_recipe(optimized, name, wanted, unwanted):

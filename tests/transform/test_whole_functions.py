@@ -325,7 +325,9 @@ for (int x = 0; x < w; x++) b[x] = (a[x] < 99u && is_odd ? 0u : a[x]) + (a[x] < 
 def test_the_least_integer_is_not_negated_in_vain():
     body = "for (int x = 0; x < w; x++) b[x] = a[x] < 0 ? a[x] : -a[x];"
     source = polyloop.read("f.c", source=program(body, "int")).nest("f")
-    assert "POLYLOOP_BLEND(polyloop" not in source.apply("vectorize(x)").to_c()
+    assert re.search(
+        r"-__builtin_convertvector\(.*polyloop_u32\)", source.apply("vectorize(x)").to_c()
+    )
 
 
 @pytest.mark.parametrize("kind", ["float", "int"])

@@ -67,7 +67,9 @@ def in_vectors(draft: Draft) -> Iterator[Draft]:
         if along < draft.order.long_depth - 1:
             yield draft.then("vectorize", band, _SUMS_IN_FLIGHT) or found
     elif _is_heavy(draft.order):
-        yield found
+        # Lanes that are moved one by one fill the core's queues while they wait for a division.
+        has_calls = draft.order.operations.get("call")
+        yield found if has_calls else draft.then("vectorize", band, _SUMS_IN_FLIGHT) or found
     if draft.order.latency > _LONG_CHAIN and along == draft.order.long_depth - 1:
         yield draft.then("vectorize", band, _SUMS_IN_FLIGHT) or found
     if (copied := _transposed(found, band.counter)) is not found and is_dense(copied.order):
