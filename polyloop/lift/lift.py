@@ -65,7 +65,7 @@ def lift(
     choices.as_data.update(early_exits(region) if known.around.is_coarse else ())
     choices.varying.update(map(Var, tiles.relaxed.carried if tiles else ()))
     nest, _ = _settled(region, control, known, choices, outer, tiles)
-    summaries = tuple(control.summaries.values())
+    summaries = tuple(own for own in control.summaries.values() if own.declared is None)
     fixed = known.around.why_fixed(region) or nest.site.fixed
     if summaries and not known.around.whole_program:
         fixed = fixed or f"calls {summaries[0]}, a body that only --whole-program vouches for"
@@ -203,6 +203,11 @@ class _Attempt:
         )
         return frozenset({*found, self._control.result})
 
+    @property
+    def _has_stages(self) -> bool:
+        is_run = isinstance(self._region, Scop) and not self._region.marked
+        return is_run and any(_scratch(self._region.origin, self._around))
+
     def _live_at(self, label: Label) -> frozenset[Symbol]:
         return self._around.liveness.at[label] | self._always_live
 
@@ -269,7 +274,9 @@ class _Attempt:
             return None
         parameters = assume.with_safety(converter)
         types = assume.type_ranges(parameters) & context.params()
-        given, stops = self._given(memory.placing), self._control.stop
+        # Whether a stage reads only what the one before wrote depends on the sizes of both.
+        sizes = {p.name for p in parameters} if self._has_stages else set()
+        given, stops = self._given(memory.placing | sizes), self._control.stop
         ending = (path.where for path in run.paths if path.target is stops)
         converter.notes += [Note("stop", where, self._region.origin) for where in ending]
         holds, reasons = assume.assumptions(converter, run.drafts, types & sized, given)
