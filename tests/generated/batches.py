@@ -38,6 +38,7 @@ WANTED = (
     *(f"feature: {name}" for name in ("escaping buffer", "buffer of its own", "exits")),
     *(f"feature: kernel in {place}" for place in ("a function", "place")),
     "feature: exit after a kernel",
+    *(f"feature: {name}" for name in ("sampling stage", "loop that waits")),
     *(f"feature: {name}" for name in ("flat clamp", "scan of a table")),
 )
 
@@ -160,7 +161,9 @@ def rewrite(random, function, prelude, flags, counts, sought):
     if code == source:
         counts["no pass applied"] += 1
         return None
-    origins = {part.source.region.origin for nest in nests for part in nest._placed.parts}
+    regions = [part.source.region for nest in nests for part in nest._placed.parts]
+    # The guard of several stages stands at the last.
+    origins = {getattr(region, "stretches", [region.origin])[-1] for region in regions}
     before = "".join(OUTSIDE.findall(code))
     new = OUTSIDE.sub("", code).removeprefix(head)
     new = _counting(new, {source[at.start - at.lead : at.end] for at in origins})
@@ -169,6 +172,7 @@ def rewrite(random, function, prelude, flags, counts, sought):
     features = [
         *function.features,
         place,
+        *(["loop that waits"] if any(hasattr(region, "stretches") for region in regions) else []),
         *(["exit after a kernel"] if "&exit_taken" in new else []),
         *(["scan of a table"] if "_least" in code else []),
     ]
@@ -179,7 +183,9 @@ def _counting(code, originals):
     """`entered` counts the times that a guard chose the new loops."""
 
     def counted(nest):
-        original = max((text for text in originals if text in nest[1]), key=len)
+        original = max((text for text in originals if text in nest[1]), key=len, default="")
+        if not original:
+            return nest[1]
         return "entered++; {" + nest[1].replace(original, f"entered--;\n{original}") + "}"
 
     return re.sub(r"(?s)/\* polyloop: begin \*/(.*?)/\* polyloop: end \*/", counted, code)

@@ -73,7 +73,7 @@ def _function(random, flavour, turn, invented):
     permitted = set(joined["permits"]) - {""}
     # Only the writer's plain nests keep to arrays that are apart.
     permitted -= {"no_alias"} if rich or any(f.before and not f.permits for f in chosen.values()) else set()  # fmt: skip
-    permissions = dict.fromkeys(permitted, True)
+    permissions = {name: ["stamp"] if name == "touches" else True for name in permitted}
     return Function("\n".join([*head, *joined["head"], ""]), text, used, permissions, suited, writer, namer)  # fmt: skip
 
 

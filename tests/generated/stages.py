@@ -61,6 +61,26 @@ def through_a_buffer(writer):
     return code, [fused, "shrink(stage)"], ["escaping buffer" if escapes else "buffer of its own"]
 
 
+def sampled(writer):
+    """The second stage takes fewer rows or more, and its sizes may be declared just before it."""
+    writer.outer |= set("jk") if writer.c89 else set()
+    cell, own = "stage[({}) * 57 + {}]", "" if writer.c89 else "int "
+    row, rows = writer.pick(("2 * j + 1", "3 * n / 2"), ("3 * j", "n"), ("j / 2", "6 * n"), ("j", "3 * n"))  # fmt: skip
+    between = "" if writer.c89 else writer.pick(
+        "", "int rows = {}; unsigned more = u + 2;", "int rows = {}; unsigned more = V[3];",
+        "unsigned more = 1, *spare = malloc(8); int rows = {}; if (!spare) abort();",
+        "unsigned more = u; int rows = {}; if (u == 2) {{ free(stage); return 3; }}",
+    ).format(rows).replace("", "")  # fmt: skip
+    first = _loops(writer, f"{cell.format('j', 'k')} = A[j][k] * 5u + u;", border=0)
+    second = f"""for ({own}j = 0; j < {"rows" if between else rows}; j++) for ({own}k = 0; k < 2 * m; k++)
+  B[j][k] = {cell.format(row, "2 * k")} * 3u + {cell.format(row, "k")} + {"more" if between else "u"};
+"""
+    code = f"""{{ unsigned *stage = calloc(2000, sizeof *stage);
+{first}{between}\n{second}{"free(spare);" * ("spare" in between)} free(stage); }}"""
+    fused = f"fuse-tiles(j,j,{writer.pick('1', '2', '1,8')})"
+    return code, [fused, "shrink(stage)"], ["sampling stage"] * (row != "j")
+
+
 def borders(writer):
     left = writer.pick("k > 0 ? k - 1 : 5 * m", "MAX(k - 2, 0)", "k == j ? 0 : k")
     body = f"B[j][k] = A[j][{left}] + (k < 5 * m ? A[j][k + 1] : u);"
@@ -143,4 +163,5 @@ def hard_vectors(writer):
 FAMILIES = (
     tiled_by_its_author, steps_in_time, through_a_buffer, through_a_buffer, borders, vectors, hard_vectors, hard_vectors,
     flat_borders, tables, tables, until_settled,
+    sampled,
 )  # fmt: skip
