@@ -19,6 +19,7 @@ from polyloop.nest.budget import ISL_LOCK
 from polyloop.plugins import Face
 from polyloop.rewriting.location import lowered, working_on
 from polyloop.rewriting.placed import Placed
+from polyloop.rewriting.shell import opened_for
 from polyloop.rewriting.unit import Address
 from polyloop.tree.remark import Remark, Step
 
@@ -54,7 +55,7 @@ class Nest(NestFacts):
 
         setting = inputs.setting(model, options, machine, sizes, parallel, limits, strategy)
         steps = default_pipeline(setting) if passes is None else parse(passes)
-        return Nest(self._placed.run(steps, face_of, setting))
+        return Nest(opened_for(steps, self._placed).run(steps, face_of, setting))
 
     @property
     def recipe(self) -> str:
@@ -84,7 +85,7 @@ class Nest(NestFacts):
         return list(map(Nest, islice(emittable(drawn(self._placed, seed, face_of)), int(count))))
 
     def _run(self, step: Step) -> Nest:
-        return Nest(self._placed.run([step], face_of))
+        return Nest(opened_for([step], self._placed).run([step], face_of))
 
     def _pass(self, name: str, *arguments: object) -> Nest:
         return self._run(Step(name, tuple(str(v) for v in arguments if v is not None)))

@@ -21,6 +21,7 @@ def test_the_nests_inside_are_searched_and_the_recipe_says_so(body):
     result = program.optimize()
     assert result.changed and result.recipe.startswith("inside@2")
     assert program.optimize(result.recipe).code == result.code
+    assert program.nest().apply(result.recipe).to_c() == result.to_c()
 
 
 def test_it_stays_whole_if_the_nests_inside_are_hindered_too():
