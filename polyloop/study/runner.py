@@ -80,6 +80,11 @@ def run_study(
     subjects = [Subject(kernel, spec) for kernel in kernels]
     shared = [path.parent / name for name in spec.reuse if (path.parent / name / FILE).exists()]
     with open_store(out) as store:
+        if frozen and spec.schedules and store.has_samples and not store.label_keys():
+            raise InputError(
+                f"--frozen cannot keep the schedules in {out}, which has format 1\n"
+                "  help: `study score` reads them as they are; run the study in another folder"
+            )
         for folder in [*shared, *reuse]:
             if folder.resolve() != out.resolve():
                 store.adopt(folder)

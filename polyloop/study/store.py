@@ -88,6 +88,10 @@ class Store:
         return {key for (key,) in rows}
 
     @property
+    def has_samples(self) -> bool:
+        return bool(self.connection.execute("SELECT 1 FROM samples LIMIT 1").fetchone())
+
+    @property
     def _has_labels(self) -> bool:
         return bool(self.connection.execute("PRAGMA user_version").fetchone() != (1,))
 

@@ -52,6 +52,16 @@ def test_a_study_resumes_and_then_scores_a_new_model():
     assert set(polyloop.study.score("simulated", "smallest-stride")["order"]) == {"i j"}
 
 
+def test_frozen_schedules_of_format_1_are_not_timed_anew():
+    Path("more.toml").write_text(
+        'kernels = "scan.c"\nsizes.small = { n = 100 }\nschedules = 2\ncompilers.gcc = "gcc -O1"'
+    )
+    before = Path("timed/results.sqlite").read_bytes()
+    with pytest.raises(polyloop.InputError, match="has format 1"):
+        run_study(Path("more.toml"), Path("timed"), frozen=True)
+    assert Path("timed/results.sqlite").read_bytes() == before
+
+
 def test_the_package_and_the_citation_have_the_version_of_the_project():
     root = HERE.parents[1]
     version = tomllib.loads((root / "pyproject.toml").read_text())["project"]["version"]
