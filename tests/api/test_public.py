@@ -12,7 +12,7 @@ from snippets import nest_of
 import polyloop
 
 ROOT = Path(__file__).parents[2]
-PAGES = "tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", "prove", "learning"
+PAGES = ("tutorial", "api", "passes", "concepts", "writing-a-pass", "schedules", "prove", "learning", "vectors")  # fmt: skip
 
 
 def test_the_public_names():

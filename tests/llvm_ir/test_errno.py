@@ -34,10 +34,13 @@ int main(void) {{ for (int k = 0; k < 81; k++) A[k / 9][k % 9] = 1; A[0][8] = -1
 @pytest.mark.parametrize("level", ["front-end", "O1"])
 def test_a_reader_in_another_module_finds_the_same_errno(level, tmp_path):
     ir = to_ir(KERNELS, level)
-    result = polyloop.read("k.ll", source=ir).optimize("interchange,widen,unroll")
-    kept = {nest.function: nest.remarks[0].message for nest in result.nests if not nest.changed}
-    assert kept.keys() == {"two_errors", "in_a_helper"}
-    assert all("-fno-math-errno" in message for message in kept.values())
+    program = polyloop.read("k.ll", source=ir)
+    for name in ("two_errors", "in_a_helper"):
+        nest = program.nest(name)
+        with pytest.raises(polyloop.Unknown, match="-fno-math-errno"):
+            nest.interchange(*nest.loops)
+    result = program.optimize("interchange,widen,unroll")
+    assert all(nest.changed for nest in result.nests)
     (tmp_path / "reader.c").write_text(READER)
     printed = []
     for code in (ir, result.code.decode()):

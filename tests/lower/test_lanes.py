@@ -64,16 +64,6 @@ def test_a_store_that_the_source_skips_is_not_made():
     assert "vectorize" in result.recipe and output_of(result.code, "-fno-sanitize=all") == ""
 
 
-def test_the_calls_of_ir_keep_their_order():
-    source = """#include <math.h>
-    void f(int n, double A[n][n]) {
-      for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) A[i][j] = log(A[i][j]);
-    }"""
-    nest = polyloop.read("a.ll", source=to_ir(source, "front-end")).nest()
-    with pytest.raises(polyloop.Unknown, match="errno"):
-        nest.interchange("i", "j")
-
-
 def test_a_skew_does_not_hide_the_lines_that_a_nest_must_load():
     source = """void f(int n, const int *nodes, int *restrict y) {
       for (int e = 0; e < n; e++) for (int k = 0; k < 8; k++) y[e] += nodes[8 * e + k];

@@ -11,6 +11,7 @@ from polyloop.tree.expr import (
     COMPARISONS,
     AddressOf,
     Binary,
+    Call,
     Const,
     Expr,
     Select,
@@ -18,6 +19,7 @@ from polyloop.tree.expr import (
     Var,
     walk,
 )
+from polyloop.tree.program import LIKELY
 from polyloop.tree.stmt import (
     Assign,
     Block,
@@ -102,8 +104,8 @@ class Paths:
     def _prepare(self, stmt: Stmt, following: Block) -> None:
         """Settle a test that reaches its branch by way of a variable, as that branch wishes."""
         match stmt, following:
-            case Assign(flag, Binary(op) as test), (If(tested, then, otherwise),) if (
-                flag == tested and op in ("&&", *COMPARISONS)
+            case Assign(flag, (Binary(op) | Call(op)) as test), (If(tested, then, otherwise),) if (
+                flag == tested and op in ("&&", LIKELY, *COMPARISONS)
             ):
                 self._values.holds(test, self._wish(then, otherwise))
 
