@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache as memoized
 from importlib.util import find_spec
 
 from polyloop.launcher import cache
@@ -22,8 +23,10 @@ _VARIABLES = re.compile(
 _UNSEEN = (b".incbin", b".include")
 
 
-def fingerprint(step: Step, text: Preprocessed, options: Sequence[str]) -> str | None:
-    """None if not all of that can be seen. `options` are those of `opt`."""
+def fingerprint(
+    step: Step, text: Preprocessed, options: Sequence[str], is_strict: bool
+) -> str | None:
+    """None if not all of that can be seen. `is_strict` tells which screen it gets."""
     if any(directive in text.text for directive in _UNSEEN):
         return None
     is_placed = step.command.named("-g.*|-f(lto|record-).*")
@@ -34,8 +37,9 @@ def fingerprint(step: Step, text: Preprocessed, options: Sequence[str]) -> str |
         bool(is_placed) and (os.getcwd(), os.environ.get("PWD")),
         sorted(item for item in os.environ.items() if _VARIABLES.fullmatch(item[0])),
         _stamp(shutil.which(step.command.compiler) or ""),
+        is_strict,
         _processor(),
-        sorted(_installation()),
+        _installation(),
     )
     named = [*step.start[1:], *options, os.environ.get("POLYLOOP_MACHINE", "")]
     files = [step.source.name, *text.files, *_named_files(named), *_modules(step, text)]
@@ -78,15 +82,17 @@ def _processor() -> list[str]:
     return [os.uname().nodename]
 
 
-def _installation() -> Iterator[tuple[int, int]]:
+@memoized
+def _installation() -> list[tuple[int, int]]:
     """polyloop's own files, which may change under one version, and where plug-ins would be."""
     specs = filter(None, map(find_spec, ("polyloop", "polyloop_models")))
     folders = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
+    stamps = [_stamp(p) for p in sys.path if p.endswith("-packages") and os.path.isdir(p)]
     while folders:
         with os.scandir(folders.pop()) as entries:
             for entry in (entry for entry in entries if entry.name != "__pycache__"):
                 if entry.is_dir():
                     folders.append(entry.path)
                 else:
-                    yield _stamp(entry.path)
-    yield from (_stamp(p) for p in sys.path if p.endswith("-packages") and os.path.isdir(p))
+                    stamps.append(_stamp(entry.path))
+    return sorted(stamps)

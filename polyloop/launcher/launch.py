@@ -23,7 +23,7 @@ from polyloop.launcher.fingerprint import fingerprint, values_in
 from polyloop.launcher.preprocessed import Preprocessed, preprocess
 from polyloop.launcher.records import Record, outcome
 from polyloop.launcher.running import Done, become, die, restore_locale, run, scratch_folder, show
-from polyloop.launcher.screen import Screened, screened
+from polyloop.launcher.screen import FEW_SOURCES, Screened, is_one_of_many, screened
 from polyloop.launcher.screen_fortran import screened_fortran
 from polyloop.profiles import COLD, counts_for
 
@@ -38,6 +38,7 @@ EVERY_LOOP = ("--every-loop", "--function", "--passes")
 ReadOptions = Callable[[Sequence[str]], "Options"]
 
 _NO_LOOP = "it has no promising loop of its own"
+_NO_KERNEL = "it is one of many sources, and has no clear kernel"
 _OTHER_COMPILERS = ("__INTEL_COMPILER", "__NVCOMPILER", "__PGI", "__NVCC__", "__IBMC__")
 
 
@@ -103,10 +104,12 @@ def _built(
         stem = os.path.splitext(os.path.basename(source.name))[0]
         step = command.step(source, os.path.join(folder, f"{stem}.o"))
         job = _Job(_in_colour(step), folder, options, read_options)
-        done = job.compiled(_target(command, source.name))
+        done = job.compiled(
+            _target(command, source.name), command.links and len(command.sources) <= FEW_SOURCES
+        )
         if done is None or done.status:
-            is_whole = not command.links and not command.sources[1:]
-            return done if done and (is_whole or done.status < 0) else None
+            is_single = not command.links and not command.sources[1:]
+            return done if done and (is_single or done.status < 0) else None
         results.append(done)
         objects.append(step.output)
     if command.links:
@@ -138,10 +141,13 @@ class _Job:
     ) -> None:
         self._step, self._scratch, self._options = step, scratch, options
         self._read_options, self._name = read_options, step.source.name
+        self._is_strict = False
         self._files = [step.output, *([step.dependencies] if step.dependencies else [])]
 
-    def compiled(self, target: str) -> Done | None:
-        """None if the source has an error. `target` is the file of the whole command."""
+    def compiled(self, target: str, is_whole: bool) -> Done | None:
+        """None if the source has an error. `target` is the file of the command,
+        which `is_whole` if it builds a program from a few sources.
+        """
         step = self._step
         if (text := preprocess(step)) is None:
             return None
@@ -149,7 +155,8 @@ class _Job:
         has_modules = step.source.language == "Fortran" and b"module" in text.text.lower()
         if has_modules and run([*step.start, "-fsyntax-only", *step.on(self._name)]).status:
             return None
-        key = fingerprint(step, text, self._options)
+        self._is_strict = not is_whole and is_one_of_many(self._name, text)
+        key = fingerprint(step, text, self._options, self._is_strict)
         if stored := key and cache.load("objects", key):
             done, record = Done(0, *stored[:2]), json.loads(stored[2])
             for path, content in zip(self._files, stored[3:], strict=True):
@@ -159,7 +166,11 @@ class _Job:
                 return done
             record, is_lasting = self._improved(text)
             # A file that was edited meanwhile would leave its new code under the old key.
-            key = key if is_lasting and key == fingerprint(step, text, self._options) else None
+            key = (
+                key
+                if is_lasting and key == fingerprint(step, text, self._options, self._is_strict)
+                else None
+            )
         try:
             if key and not stored:
                 parts = [done.output, done.messages, json.dumps(record).encode()]
@@ -187,7 +198,9 @@ class _Job:
             loops = None if counts and not counts.doubt else self._screened(text, language, source)
             if loops and not loops.promising:
                 return outcome(
-                    "skipped", _NO_LOOP + (f", and {counts.doubt}" if counts else "")
+                    "skipped",
+                    (_NO_KERNEL if self._is_strict else _NO_LOOP)
+                    + (f", and {counts.doubt}" if counts else ""),
                 ), True
             # Most objects live as long as their file, so frequent collections find nothing.
             gc.set_threshold(50_000)
@@ -206,7 +219,7 @@ class _Job:
         if language == "Fortran":
             return screened_fortran(source)
         declared = [value.partition("=")[0] for value in values_in(self._options, "--touches")]
-        loops = screened(text, language == "C", declared)
+        loops = screened(text, language == "C", declared, self._is_strict)
         is_renumbered = re.search(rb"(?m)^[ \t]*#[ \t]*(line\b|\d)", source)
         return None if loops.promising and is_renumbered else loops
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from math import inf
+from math import inf, prod
 from typing import NamedTuple
 
 _TOKEN = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w$]+|[-+*/%&|^<>=!]=|->|\+\+|--|<<|>>|\S"""
@@ -52,9 +52,12 @@ class Loop(NamedTuple):
 
     @property
     def trips(self) -> float:
-        """At most, if its bound is a number."""
-        found = re.fullmatch(r" \w+ <=? (?:\( )*(\d+)(?: \))* ", self.test)
-        return int(found[1]) if found else inf
+        """Roughly, if it counts up to a bound that is made of numbers."""
+        if not (found := re.fullmatch(r" \w+ <=?((?: (?:\d{1,18}|[-+*()]|<<))+) ", self.test)):
+            return inf
+        terms = re.findall(r"(\* |<< )?[( ]*(\d+)", found[1])
+        factors = (2.0 ** min(64, int(n)) if how == "<< " else int(n) for how, n in terms if how)
+        return sum(int(n) for how, n in terms if not how) * prod(factors)
 
     @property
     def cells(self) -> set[str]:
@@ -105,3 +108,11 @@ def loops_in(words: Sequence[str]) -> Iterator[Loop]:
         elif word in ("for", "while") and at not in tails:
             body = past_group(at + 1)
             yield Loop(at, past(at), spaced(at + 1, body), spaced(body, past(at)))
+
+
+def own_statements(loop: Loop) -> int:
+    """How many of those in its body lie in no other loop."""
+    words, end, count = loop.body.split(), 0, 0
+    for inner in loops_in(words):
+        count, end = count + words[end : inner.start].count(";"), max(end, inner.end)
+    return count + words[end:].count(";")

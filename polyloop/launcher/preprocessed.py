@@ -24,6 +24,12 @@ class Preprocessed:
         names = map(_unescaped, dict.fromkeys(m[2] for m in _MARKER.finditer(self.text)))
         return list(filter(os.path.isfile, names))
 
+    @property
+    def has_own_headers(self) -> bool:
+        """Whether it includes any that is not the system's."""
+        entered = (m[2] for m in _MARKER.finditer(self.text) if m[3].split() == [b"1"])
+        return any(not name.startswith(b"<") for name in entered)
+
     def defines(self, macro: str) -> bool:
         return f"\n#define {macro} ".encode() in self.text
 

@@ -5,6 +5,7 @@ A wrong answer costs speed, of the program or of the build, and never a result.
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -14,7 +15,7 @@ from itertools import takewhile
 from math import prod
 from typing import NamedTuple
 
-from polyloop.launcher.outline import Loop, loops_in, tokens
+from polyloop.launcher.outline import Loop, loops_in, own_statements, tokens
 from polyloop.launcher.preprocessed import Preprocessed
 
 _NO_CALL = (
@@ -33,11 +34,14 @@ _NO_KERNEL = frozenset(
 )
 _STORE = r"(?:[\])]|\* \w+(?: \+\+)?|(?:\.|->) \w+) [-+*/|&^]?= "
 
+FEW_SOURCES = 16
 # In one file, so many are searched: the deepest, and then those that name most elements.
 _MOST_LOOPS = 40
 # Triangles and bands of two loops take longest to search, and gain least.
 _MOST_SKEWED = 3
 _FEW_ITERATIONS = 200
+_FEW_TRIPS = 32
+_FEW_STATEMENTS = 4
 # With so many arrays a compiler no longer tests them for overlap.
 _MANY_ARRAYS = 5
 _MANY_CELLS = 4
@@ -51,7 +55,16 @@ class Screened(NamedTuple):
     others: tuple[int, ...] = ()
 
 
-def screened(text: Preprocessed, is_c: bool, declared: Collection[str] = ()) -> Screened:
+def is_one_of_many(source: str, text: Preprocessed) -> bool:
+    """Whether it seems part of a build so large that there is time only for clear kernels."""
+    names = os.listdir(os.path.dirname(source) or ".")
+    count = sum(name.endswith(os.path.splitext(source)[1]) for name in names)
+    return count > FEW_SOURCES and text.has_own_headers
+
+
+def screened(
+    text: Preprocessed, is_c: bool, declared: Collection[str] = (), is_strict: bool = False
+) -> Screened:
     """The user has told what the `declared` functions touch."""
     lines = text.own_lines()
     if not any("for" in line or "while" in line for _, line in lines):
@@ -59,6 +72,7 @@ def screened(text: Preprocessed, is_c: bool, declared: Collection[str] = ()) -> 
     pairs = [(number, word) for number, line in lines for word in tokens(line)]
     screen = _Screen([word for _, word in pairs], text, is_c, declared)
     nests = sorted(screen.promising(), key=lambda nest: (-len(nest), -len(nest[0].cells)))
+    nests = list(filter(_is_kernel, nests)) if is_strict else nests
     skewed = [nest for nest in nests if len(nest) == 2 and _is_skewed(*nest)][_MOST_SKEWED:]
     chosen = [nest[0] for nest in nests if nest not in skewed][:_MOST_LOOPS]
     others, end = [], 0
@@ -197,3 +211,28 @@ def _has_recurrence(loop: Loop) -> bool:
 def _is_skewed(inner: Loop, outer: Loop) -> bool:
     words = set(inner.head.split())
     return "?" in words or not words.isdisjoint(outer.counters)
+
+
+def _is_kernel(nest: Sequence[Loop]) -> bool:
+    """Three long loops that lie closely in one another; or two, around a stencil, a walk down
+    columns or a math function.
+    """
+    close = [nest[0]]
+    for outer in nest[1:]:
+        if own_statements(outer) > _FEW_STATEMENTS:
+            break
+        close.append(outer)
+    long = [loop for loop in close if loop.trips >= _FEW_TRIPS]
+    if len(long) != 2 or _is_skewed(*long):
+        return len(long) > 2
+    along, across = (loop.counters for loop in long)
+    cells = [cell for cell in nest[0].cells if along & set(cell.split())]
+    planes = [cell for cell in cells if across & set(cell.split())]
+    arrays = [cell.split()[0] for cell in cells]
+    is_stencil = any(arrays.count(name) >= 3 for name in arrays)
+    names = "|".join(map(re.escape, along))
+    walks_columns = any(
+        re.search(rf"\b({names})( [-+] \d+)? (\*|\] \[)|\* ({names})\b", c) for c in planes
+    )
+    has_math = any(re.fullmatch(_MATH, name) for name in _called(nest[0].body))
+    return is_stencil or walks_columns or has_math

@@ -139,6 +139,17 @@ def test_the_report_tells_of_new_code_that_the_compiler_never_runs(project):
     assert "gcc left out polyloop_kernel_scale" in project.told().notes[-1]
 
 
+def test_one_of_many_sources_gets_the_strict_screen(project):
+    loop = "void f(int n, float *x) { for (int i = 0; i < n; i++) x[i] = __builtin_sqrtf(x[i]); }"
+    project.write("src/scale.c", f'#include "which.h"\n{loop}\n')
+    for number in range(16):
+        project.write(f"src/{number}.c", "")
+    assert project.launch(f"gcc {COMPILE}") == (0, "", "")
+    assert "one of many" in project.told().reason
+    os.remove("src/0.c")
+    assert project.launch(f"gcc {COMPILE}") == (0, "", "") and project.told().nests
+
+
 def test_signals_pass_both_ways(project, tmp_path):
     project.set("TMPDIR", str(scratch := tmp_path / "scratch"))
     scratch.mkdir()

@@ -99,6 +99,21 @@ def test_the_screen(code, expected):
     assert promising(f"{row}\nvoid f(void) {{ {code} }}") == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("y[i] += A[j * n + i];", True),
+        ("B[i][j] = A[i][j - 1] + A[i][j] + A[i + 1][j];", True),
+        ("for (k = 0; k < n; k++) C[i][k] += A[i][j] * B[j][k];", True),
+        ("for (k = 0; k < (1 << 2); k++) C[i][j] += A[i][j] * w[k];", False),
+        ("B[i][j] = A[i][j] * 2;", False),
+    ],
+)
+def test_the_strict_screen(body, expected):
+    code = f"for (i = 0; i < n; i++) for (j = 0; j < n; j++) {body}"
+    assert promising(code) and promising(code, is_strict=True) == expected
+
+
 def test_the_screen_lets_the_natural_functions_through():
     texts = [re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", f.read_text()) for f in NATURAL.glob("*.c")]
     missed = [text for text in texts if "#define" not in text and not promising(text)]
