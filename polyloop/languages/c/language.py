@@ -17,6 +17,7 @@ from polyloop.languages.c.read.flags import flags_of_command
 from polyloop.languages.c.read.reader import read_c
 from polyloop.languages.c.read.text import Text
 from polyloop.languages.c.run.together import OUTSIDE, together
+from polyloop.languages.entry import Entry
 from polyloop.languages.language import Language, Replacements
 from polyloop.tree.program import BEGIN_MARK, END_MARK, Function, Program
 from polyloop.tree.stmt import Block
@@ -99,6 +100,9 @@ class _C(Language):
 
     def read(self, path: Path, flags: Sequence[str], source: bytes | None) -> Program:
         return read_c(path, flags, source)
+
+    def read_entry(self, entry: Entry, flags: Sequence[str], others: Sequence[Entry]) -> Program:
+        return read_c(entry.file, (*entry.flags, *flags), None, entry.lines)
 
     def joined(self, program: Program) -> Program:
         return with_neighbours_joined(program)
