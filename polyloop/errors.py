@@ -1,10 +1,8 @@
 """The errors that reach users. Each carries a complete message."""
 
-import difflib
-import traceback
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 
 class PolyloopError(Exception):
@@ -48,8 +46,10 @@ class NoSuchLoop(InputError):
 
 def described(error: Exception) -> str:
     """An error that nobody raised on purpose, with the place that a report of it needs."""
+    import traceback
+
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"internal error ({error!r} at {Path(frame.filename).name}:{frame.lineno})"
+    return f"internal error ({error!r} at {os.path.basename(frame.filename)}:{frame.lineno})"
 
 
 @contextmanager
@@ -65,6 +65,8 @@ def contained() -> Iterator[None]:
 
 def not_among(name: str, choices: Iterable[str], noun: str) -> str:
     """The message for a name that is not one of the choices."""
+    import difflib
+
     choices = list(choices)
     if not choices:
         return f"there is no {noun} {name!r}, nor any other"

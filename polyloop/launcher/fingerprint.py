@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -36,7 +35,7 @@ def fingerprint(
         step.dependencies and (step.listing, has_target or step.output),
         bool(is_placed) and (os.getcwd(), os.environ.get("PWD")),
         sorted(item for item in os.environ.items() if _VARIABLES.fullmatch(item[0])),
-        _stamp(shutil.which(step.command.compiler) or ""),
+        _stamp(_program(step.command.compiler)),
         is_strict,
         _processor(),
         _installation(),
@@ -68,6 +67,11 @@ def _modules(step: Step, text: Preprocessed) -> Iterator[str]:
         for name in sorted(os.listdir(folder)):
             if name.endswith(".mod") and words.issuperset(name[:-4].split("-")):
                 yield os.path.join(folder, name)
+
+
+def _program(name: str) -> str:
+    paths = (os.path.join(folder, name) for folder in ([""] if "/" in name else os.get_exec_path()))
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), name)
 
 
 def _stamp(path: str) -> tuple[int, int]:

@@ -6,7 +6,6 @@ other files. Only then is the object replaced by a faster one, if there is one.
 
 from __future__ import annotations
 
-import atexit
 import gc
 import json
 import os
@@ -100,7 +99,9 @@ def _built(
     """None if the command is to run as it was given, as one that fails does, to say why."""
     results, objects, options = [], [], shlex.split(os.environ.get(VARIABLE, ""))
     for number, source in enumerate(command.sources):
-        os.mkdir(folder := os.path.join(scratch, str(number)))
+        folder = os.path.join(scratch, str(number))
+        if command.links:
+            os.mkdir(folder)
         stem = os.path.splitext(os.path.basename(source.name))[0]
         step = command.step(source, os.path.join(folder, f"{stem}.o"))
         job = _Job(_in_colour(step), folder, options, read_options)
@@ -202,9 +203,9 @@ class _Job:
                     (_NO_KERNEL if self._is_strict else _NO_LOOP)
                     + (f", and {counts.doubt}" if counts else ""),
                 ), True
+            os.makedirs(self._scratch, exist_ok=True)
             # Most objects live as long as their file, so frequent collections find nothing.
             gc.set_threshold(50_000)
-            atexit.register(gc.freeze)
             from polyloop.launcher.rewrite import improved
 
             options = self._read_options(self._options)

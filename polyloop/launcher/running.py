@@ -53,7 +53,9 @@ def become(words: Sequence[str]) -> int:
         os.execvp(words[0], list(words))
     except (OSError, ValueError) as error:
         print(
-            f"polyloop: cannot run {words[0]}: {getattr(error, 'strerror', error)}", file=sys.stderr
+            f"polyloop: cannot run {words[0]}: {getattr(error, 'strerror', error)}",
+            file=sys.stderr,
+            flush=True,
         )
         return 127 if isinstance(error, FileNotFoundError) else 126
 
@@ -68,7 +70,6 @@ def die(number: int) -> NoReturn:
 @contextmanager
 def scratch_folder() -> Iterator[str]:
     """It is removed also if a signal comes, which then ends the process."""
-    import tempfile
 
     def stop(number: int, _: object) -> None:
         for request in heeded:
@@ -79,13 +80,27 @@ def scratch_folder() -> Iterator[str]:
     for request in heeded:
         signal.signal(request, stop)
     try:
-        with tempfile.TemporaryDirectory(prefix="polyloop-", ignore_cleanup_errors=True) as folder:
+        # `tempfile` would take a tenth of the time of a hit in the cache to import.
+        top = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
+        os.mkdir(folder := os.path.join(top, f"polyloop-{os.urandom(8).hex()}"), 0o700)
+        try:
             yield folder
+        finally:
+            _remove(folder)
     except Stopped as request:
         die(request.args[0])
     finally:
         for number in heeded:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _remove(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def restore_locale() -> None:
