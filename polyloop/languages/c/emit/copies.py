@@ -10,16 +10,25 @@ _FEWEST = 3
 
 def has_chained_copies(code: Block) -> bool:
     """Whether an innermost loop has several copies or fills, and copies from an array of those."""
-    for loop in (stmt for stmt in statements(code) if isinstance(stmt, For)):
-        inside = list(statements(loop.body))
-        copies = [s for s in inside if isinstance(s, Assign) and _is_plain(s.value)]
-        filled = [_array(s.target) for s in copies if not isinstance(s.target, Var)]
-        loads = [value for s in inside if isinstance(s, Let) for _, value in s.bindings if value]
-        read = set(map(_array, [*loads, *(stmt.value for stmt in copies)]))
-        is_innermost = not any(isinstance(stmt, For) for stmt in inside)
-        if is_innermost and len(filled) >= _FEWEST and not read.isdisjoint(filled):
-            return True
-    return False
+    loops = (stmt for stmt in statements(code) if isinstance(stmt, For))
+    return any(_is_chained(loop.body) for loop in loops)
+
+
+def _is_chained(body: Block) -> bool:
+    held: dict[Expr, Expr] = {}
+    filled, read = list[Expr](), set[Expr]()
+    for stmt in statements(body):
+        match stmt:
+            case For():
+                return False
+            case Let(bindings):
+                held |= {Var(own): held.get(value, value) for own, value in bindings if value}
+            case Assign(Var() as target, value):
+                held[target] = held.get(value, value)
+            case Assign(target, value) if _is_plain(value := held.get(value, value)):
+                filled.append(_array(target))
+                read.add(_array(value))
+    return len(filled) >= _FEWEST and not read.isdisjoint(filled)
 
 
 def _is_plain(value: Expr) -> bool:
