@@ -41,6 +41,8 @@ def test_every_move_applies_and_computes_the_same():
     special = [move for move in nest_of(borders).moves() if move.startswith(("split", "shrink"))]
     all_compute_the_same(nest_of(borders), [nest_of(borders).apply(move) for move in special])
     seen += passes_in(special)
+    tables = nest_of(SQUARE + "B[i][j] = A[i][j] + A[i][V[j]];")
+    seen += passes_in(move for move in tables.moves() if move.startswith("neighbours"))
     assert seen.keys() == {name for name in PASSES.installed() if pass_named(name).is_searched}
     assert seen.total() > 120
 
