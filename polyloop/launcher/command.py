@@ -107,7 +107,7 @@ class Command(NamedTuple):
         if self.output is None:
             return True
         if not os.path.exists(self.output):
-            return self.output != "-"
+            return self.output != "-" and os.path.isdir(os.path.dirname(self.output) or ".")
         return os.path.isfile(self.output) and not any(
             os.path.samefile(self.output, name) for name in names
         )

@@ -125,7 +125,11 @@ class _Rewrite:
                 raise InputError(f"the verdict on the new code is {verdict}")
             kernels = re.findall(rf"\nPOLYLOOP_KERNEL .*?({KERNEL}\w+)", os.fsdecode(result.code))
             words = self._for_ir(result, builder) if builder else self._for_c(result)
-            return outcome("changed", nests=nests, notes=[*notes, *self._notes()]), words, kernels
+            return (
+                outcome("changed", nests=nests, notes=[*notes, *self._notes(result.code)]),
+                words,
+                kernels,
+            )
 
     @property
     def _is_llvm(self) -> bool:
@@ -216,12 +220,11 @@ class _Rewrite:
             str(file),
         ]
 
-    def _notes(self) -> list[str]:
+    def _notes(self, code: bytes) -> list[str]:
         notes = []
         said = self.step.command.values("-ffp-contract=")
-        has_fma = self.language == "Fortran" or any(
-            map(self.text.defines, ("__FMA__", "__ARM_FEATURE_FMA"))
-        )
+        has_fma = any(map(self.text.defines, ("__FMA__", "__ARM_FEATURE_FMA")))
+        has_fma |= bool(re.search(rb'\+fma\b|target triple = "(aarch|arm)64', code))
         if self.step.command.reassociates:
             notes.append("the flags allow floating-point sums to be reordered")
         elif has_fma and said[-1:] != ["off"]:
