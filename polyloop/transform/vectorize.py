@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+import islpy as isl
+
 from polyloop.analysis.in_place import updated_in_place
 from polyloop.analysis.loops import loop_facts
 from polyloop.errors import InputError, Unknown
@@ -35,30 +37,60 @@ def _candidates(nest: Nest) -> Iterator[Arguments]:
 
 
 def suits(nest: Nest, band: Band) -> bool:
-    """Whether all the code in the loop has a form in vectors, but for calls such as `pow`."""
-    found, known = schedule.inside(nest, band), dict[Band, list[Access]]()
+    """Whether all the code in the loop has a form in vectors, but for calls such as `pow`.
+
+    To touch a cell only in some lanes takes a branch for each. That may pay beside a call, and for
+    a store, beside a loop that compilers cannot unroll.
+    """
+    found = schedule.inside(nest, band)
     code = [stmt for placement in found for stmt in placement.statement.body]
     has_calls = any(map(is_library_call, parts_in(code)))
-    has_loops = any(not inner.unrolled for inner in schedule.bands(band.body))
-    for placement in found:
-        statement, inner = placement.statement, placement.bands[-1]
+    for at, placement in enumerate(found):
+        statement = placement.statement
         # The other flags end loops.
         is_free = all(s.name in ("taken", "skip") for g in statement.guards for s in symbols(g))
         if not is_free or has_tests_on(nest, statement, band.counter.root):
             return False
-        sure = [a for outer in placement.bands for a in known.get(outer, ())]
-        sure += (access for access in statement.accesses if access.array.private is not None)
-        # Beside a call or a loop, it costs little to touch some cells lane by lane.
-        sure += statement.accesses if inner is band and (has_calls or has_loops) else ()
-        loaded, stored = {a.place for a in sure}, {a.place for a in sure if a.write}
+        is_direct = placement.bands[-1] is band
+        loaded, stored = set[Expr | None](), set[Expr | None]()
+        for access in (access for access in statement.accesses if not access.certain):
+            before = list(_made_before(found[:at], placement, access))
+            is_cheap = access.array.private is not None or (is_direct and has_calls)
+            loaded |= {access.place} if before or is_cheap else set()
+            is_cheap |= access.write and is_direct and _has_long_loop(nest, band)
+            stored |= {access.place} if is_cheap or any(a.write for a in before) else set()
         varies, is_guarded = _varying(found, statement, band), bool(statement.guards)
         if not is_plain(statement.body, varies, loaded, stored, is_guarded):
             return False
-        known.setdefault(inner, []).extend(a for a in statement.accesses if a.certain)
     # With leave to change results, compilers take vector forms of those calls from a library.
     if has_calls and nest.site.reassociate:
         return False
     return _keeps_errno(nest, band, found) and all(_in_step(p, band) for p in found)
+
+
+def _made_before(earlier: list[Placement], own: Placement, access: Access) -> Iterator[Access]:
+    """The accesses to the same cell, written alike, that each iteration has surely made by then."""
+
+    def cells(statement: Statement, access: Access) -> list[isl.PwAff]:
+        return [sets.of_counters(i, statement.counters) for i in access.subscripts if i]
+
+    def runs(statement: Statement) -> isl.Set:
+        return sets.in_counters(statement.domain, statement.counters)
+
+    around = (p.statement for p in earlier if p.bands == own.bands[: len(p.bands)])
+    for statement in (*around, own.statement):
+        for other in (a for a in statement.accesses if a.exact and a.place == access.place):
+            pairs = zip(cells(statement, other), cells(own.statement, access), strict=False)
+            where = runs(own.statement)
+            if where.is_subset(runs(statement)) and all(
+                where.is_disjoint(a.ne_set(b)) for a, b in pairs
+            ):
+                yield other
+
+
+def _has_long_loop(nest: Nest, band: Band) -> bool:
+    counts = (moves.trip_count(nest, inner.counter) for inner in schedule.bands(band.body))
+    return any(count is None or sets.as_constant(count) is None for count in counts)
 
 
 def _varying(found: list[Placement], statement: Statement, band: Band) -> Callable[[Expr], bool]:

@@ -86,3 +86,12 @@ def test_channels_share_the_lanes_where_compilers_cannot_unroll_the_taps():
     assert (
         "vectorize(x@2,1),vectorize(c@2,1)" in polyloop.read("a.c", source=source).optimize().recipe
     )
+
+
+@pytest.mark.parametrize(("row", "is_chosen"), [("i", True), ("n + i", False)])
+def test_a_clamp_suits_vectors_only_on_the_cell_that_was_just_stored(row, is_chosen):
+    first = "int k = 2 * m + i; y[k] = sqrt(x[i]);"
+    clamp = f"k = 2 * m + {row}; if (x[i] > 1) y[k] = 1;"
+    assert (
+        "vectorize" in recipe(f"for (int i = 0; i < n; i++) {{ {first} {clamp} }}")
+    ) == is_chosen
