@@ -211,7 +211,7 @@ def _loops(loop: Loop, trips: Sequence[int]) -> Iterator[Loop]:
     yield replace(loop, step=_ONE)
     bounds = upper_bounds(loop) or ()
     if len(bounds) == 1 and not (bounds[0].terms or loop.start.terms):
-        for shift in (loop.start.constant, 1) if loop.start.constant > 0 else ():
+        for shift in _halves(max(loop.start.constant, 0)):
             yield replace(
                 loop, start=loop.start - shift, test=below(loop.counter, bounds[0] - shift)
             )
@@ -263,10 +263,16 @@ def _cells(cell: Cell) -> Iterator[Cell]:
             yield replace(cell, indices=(*cell.indices[:at], new, *cell.indices[at + 1 :]))
 
 
+def _halves(size: int) -> Iterator[int]:
+    """Steps toward 0. Steps of 1 alone would never end where a fault needs a large number."""
+    return (size >> halvings for halvings in range(size.bit_length()))
+
+
 def _indices(index: Index) -> Iterator[Index]:
     """With one number nearer to 0, or one factor made positive, or an argument made a number."""
     for atoms, factor in reversed(index.all_terms):
         sign = factor // abs(factor)
-        for new in 0, sign, abs(factor) if atoms else 0, int(factor / 2), factor - sign:
+        nearer = (factor - sign * step for step in _halves(abs(factor)))
+        for new in 0, sign, abs(factor) if atoms else 0, *nearer:
             yield index + polynomial([(atoms, new - factor)])
     yield from (index.at({name: number(4)}) for name in SIZES if name in index.atoms)

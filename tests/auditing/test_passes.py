@@ -16,12 +16,11 @@ from llvm_ir.compiling import ROOT, loop
 import polyloop
 from polyloop.auditing.any_pass import pipeline_of
 from polyloop.auditing.passes import judging
-from polyloop.auditing.passes.screening import differences, screened
+from polyloop.auditing.passes.screening import differences
 from polyloop.auditing.passes.search import Cause
 from polyloop.cli.main import cli
 from polyloop.interpret.comparison import compare
 from polyloop.languages.llvm.text.parse import parse_module
-from polyloop.sketch.steering import Steering
 
 HERE = Path(__file__).parent
 REPORTS = ROOT / "experiments" / "passes" / "reports" / "first"
@@ -165,18 +164,6 @@ def test_the_interpreter_runs_vectors_and_run_time_tests():
     unguarded = re.sub(r"br i1 %diff\S+,", "br i1 false,", after)
     for broken in (after.replace("i32 2, i32 3>", "i32 3, i32 2>"), unguarded):
         assert broken != after and dict(differences(pipeline, before, broken, ["f"]))["f"]
-
-
-def test_the_search_does_not_wait_for_a_pass_that_never_ends(tmp_path):
-    fake = tmp_path / "opt"
-    fake.write_text(
-        '#!/bin/sh\n[ "$1" = --version ] && exec opt-22 "$@"\ntext=$(cat)\n'
-        'case "$* $text" in *passes=bdce*@f1*) while :; do :; done;; esac\necho "$text" | exec opt-22 "$@"\n'
-    )
-    fake.chmod(0o755)
-    pipeline = replace(pipeline_of("bdce", str(fake), (), False), seconds=86400)
-    found = dict(screened(pipeline, pipeline.drawn(0, range(2), Steering())[1], False))
-    assert found[0].outcome != "crash" and "does not finish" in found[1].note
 
 
 def test_the_search_leaves_a_small_test_that_fails_until_the_pass_refuses(tmp_path):

@@ -14,7 +14,7 @@ from polyloop.languages.mlir.lowering import lowered
 from polyloop.sketch import ir, mlir
 from polyloop.sketch.c import outline, to_c
 from polyloop.sketch.drawing import drawn
-from polyloop.sketch.nests import Fill, Loop, every
+from polyloop.sketch.nests import Assign, Cell, Fill, Loop, Sketch, below, every, number
 from polyloop.sketch.regular import generate
 from polyloop.sketch.shrinking import shrunk, simplifications
 from polyloop.sketch.steering import Dice, Steering
@@ -74,3 +74,23 @@ def test_shrinking_leaves_only_what_the_fault_needs():
     assert all(
         traits(own) <= {"a `memset`", "an address that a loop does not change"} for own in small
     )
+
+
+def test_large_numbers_are_shrunk_by_halves():
+    start, least, tried = 2**31 - 5, 2**30 + 12345, []
+    store = Assign(Cell("A", (number(start),)), number(1))
+    sketch = Sketch((Loop("i", number(start), below("i", number(start + 2)), (store,)),))
+
+    def numbers(own):
+        return [loop.start.constant for loop in every(Loop, own)] + [
+            c.indices[0].constant for c in every(Cell, own) if c.indices
+        ]
+
+    def first(some):
+        tried.extend(some)
+        assert len(tried) < 20_000
+        return next(
+            (own for own in some if len(numbers(own)) == 2 and min(numbers(own)) >= least), None
+        )
+
+    assert numbers(shrunk(sketch, first, (2,))) == [least, least]

@@ -8,7 +8,6 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -19,7 +18,6 @@ from polyloop.sketch.steering import Dice, Steering
 
 _FRAME = re.compile(r"(?m)^\s*#?\d+ .*?0x[0-9a-f]{8,} ((?:llvm|mlir)::[^(\n]*)")
 _HANDLERS = re.compile(r"sys::|report_fatal|unreachable_internal")
-_HASTY_SECONDS, _HASTY_BYTES_A_SECOND = 0.25, 100_000
 
 
 class Failure(InputError):
@@ -30,15 +28,13 @@ class Failure(InputError):
 class Pipeline(ABC):
     """All texts that it takes and gives are modules as its tool prints them.
 
-    The tool is given up after `seconds`. If it is `hasty`, it gets only a few times the processor
-    time that generated functions need, since finding and shrinking one that hangs takes many runs.
+    The tool is given up after `seconds`.
     """
 
     program: str
     passes: str
     flags: tuple[str, ...] = ()
     seconds: float = 120
-    hasty: bool = False
 
     suffix: ClassVar[str]
     comment: ClassVar[str]
@@ -188,22 +184,15 @@ class Pipeline(ABC):
     def _invoke(self, arguments: Sequence[str], given: bytes) -> tuple[str, str]:
         """What it prints, and what it says beside that."""
         command = [self.program, "--disable-symbolication", *arguments]
-        share = _HASTY_SECONDS + len(given) / _HASTY_BYTES_A_SECOND
-        alarm = partial(signal.setitimer, signal.ITIMER_PROF, share) if self.hasty else None
-        endless = Failure(f"does not finish within {self.seconds:.0f} s")
         try:
-            done = subprocess.run(
-                command, input=given, capture_output=True, timeout=self.seconds, preexec_fn=alarm
-            )
+            done = subprocess.run(command, input=given, capture_output=True, timeout=self.seconds)
         except subprocess.TimeoutExpired:
-            raise endless from None
+            raise Failure(f"does not finish within {self.seconds:.0f} s") from None
         except OSError as error:
             raise InputError(f"cannot run {self.program}: {error.strerror}") from None
         said = done.stderr.decode(errors="replace")
         if done.returncode == -signal.SIGINT:
             raise KeyboardInterrupt
-        if done.returncode == -signal.SIGPROF:
-            raise endless
         if done.returncode:
             failure = Failure(_how(done.returncode, said))
             failure.add_note(said)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Literal
@@ -42,7 +42,7 @@ def screened(
     Without `runs`, none is found wrong.
     """
     places, text = pipeline.generated(sketches)
-    for part in replace(pipeline, hasty=True).parts(text, list(places)) if places else ():
+    for part in pipeline.parts(text, list(places)) if places else ():
         if isinstance(part.after, Failure):
             yield from ((places[name], Screened("crash", str(part.after))) for name in part.names)
             continue

@@ -159,8 +159,7 @@ class Search:
                     return some[at]
             return None
 
-        # A tool that fails on a group is run again on its halves, which a hang makes costly.
-        return shrunk(sketch, first, _TRIPS, 1 if "does not finish" in seen.note else 16), work
+        return shrunk(sketch, first, _TRIPS), work
 
 
 def _mark(seen: Screened) -> str:
