@@ -12,13 +12,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from polyloop.lower.vector_values import (
-    Channels,
-    Unfit,
-    VectorValues,
-    is_product_in,
-    lane_holds,
-)
+from polyloop.lower.vector_in_order import LANE, each_lane, in_order, targets_in
+from polyloop.lower.vector_turn import Channels, Unfit
+from polyloop.lower.vector_values import VectorValues
 from polyloop.tree.expr import (
     ZERO,
     Binary,
@@ -39,14 +35,10 @@ from polyloop.tree.expr import (
     rewrite,
     substitute,
     symbols,
-    walk,
-    with_operands,
 )
 from polyloop.tree.idle import Live
 from polyloop.tree.lanes import (
     as_assignment,
-    is_comparison,
-    is_logical,
     is_record,
     surely_stored,
     values_in,
@@ -67,7 +59,6 @@ from polyloop.tree.stmt import (
 from polyloop.tree.types import INT, LONG, ArrayOf, Float, Int, Type, scalar_bytes
 from polyloop.tree.vectors import Lanes, Vector
 
-_NUMBER = Var(Symbol("lane", INT))
 # An arm with more operations than this is skipped if no lane takes it.
 _SHORT_ARM = 12
 
@@ -81,10 +72,6 @@ def _zero(kind: Type) -> Expr:
     return ZERO
 
 
-def _targets(block: Block) -> list[Expr]:
-    return [stmt.target for stmt in statements(block) if isinstance(stmt, Assign)]
-
-
 class VectorBody:
     """The body for `count` vectors of so many `lanes`."""
 
@@ -95,7 +82,7 @@ class VectorBody:
         self._stored: set[Expr] = set()
 
     def body(self) -> Block:
-        roots = {next(symbols(target), None) for target in _targets(self._loop.body)}
+        roots = {next(symbols(target), None) for target in targets_in(self._loop.body)}
         own = [copy for s in self._loop.private if s in roots for copy in self._declared(s)]
         zeros = tuple((s, _zero(s.type)) for s in own)
         return (Let(zeros, self._block(self._loop.body, [None for _ in self._groups])),)
@@ -145,7 +132,7 @@ class VectorBody:
             [closed] = map_expressions((stmt,), self._closed)
             if shared := self._shared(closed):
                 for group, live in enumerate(lives):
-                    yield self._prepared(self._in_order(closed, shared, group, live))
+                    yield self._prepared(in_order(values, closed, shared, group, live))
                 return
         match stmt:
             case Let(bindings, body):
@@ -234,14 +221,8 @@ class VectorBody:
             if keeps and scalar_bytes(target.type) >= scalar_bytes(INT):
                 new = OnLanes("whole", (new,), new.type)
             return Assign(row, new)
-        one = OnLanes("lane", (values.hold(new), _NUMBER), target.type)
-        return self._each_lane(Assign(values.at(target, group, _NUMBER), one), live)
-
-    def _each_lane(self, stmt: Stmt, live: Live | None) -> Stmt:
-        values = self._values
-        stmt = If(lane_holds(values.flags(live.mask), _NUMBER), (stmt,)) if live else stmt
-        loop = For(_NUMBER.symbol, ZERO, Binary("<", _NUMBER, values.lanes, INT), 1, (stmt,))
-        return If(values.any(live.mask), (loop,)) if live else loop
+        one = OnLanes("lane", (values.hold(new), LANE), target.type)
+        return each_lane(values, Assign(values.at(target, group, LANE), one), live)
 
     def _both_arms(self, stmt: If, lives: Lives) -> Stmt:
         """The outcome of the test is kept, since the arms may change what it reads."""
@@ -276,56 +257,13 @@ class VectorBody:
         A record in a row is none, but it is as seldom set.
         """
         values, stmt = self._values, stmt if is_record(stmt) else self._as_choice(stmt) or stmt
-        places = {target for target in _targets((stmt,)) if not values.own(target, 0)}
+        places = {target for target in targets_in((stmt,)) if not values.own(target, 0)}
         if isinstance(stmt, If) and is_record(stmt) and not values.cells(places) & self._stored:
             return places
         if not (places := {place for place in places if not values.is_row(place)}):
             return places
         uses = Counter(part for part in parts_in([stmt]) if part in places)
         return {place for place in places if isinstance(place, Var) or uses[place] > 1}
-
-    def _in_order(self, stmt: Stmt, shared: set[Expr], group: int, live: Live | None) -> Stmt:
-        """For each lane in turn. What does not read the `shared` places comes from vectors."""
-        values = self._values
-        if any(isinstance(target, Bytes) for target in _targets((stmt,))):
-            raise Unfit("it copies bytes")
-
-        def is_free(expr: Expr) -> bool:
-            return shared.isdisjoint(walk(expr))
-
-        def one(expr: Expr, whole: Expr | None = None) -> Expr:
-            is_strict = isinstance(expr, Binary | Unary | Cast) and not is_logical(expr)
-            if is_free(expr) and not (whole and is_product_in(whole, expr)):
-                return values.in_lane(expr, group, _NUMBER, live)
-            if is_strict:
-                return with_operands(expr, [one(part, expr) for part in operands(expr)])
-            return values.at(expr, group, _NUMBER)
-
-        match stmt:
-            case Assign(target, Select(test, value, kept)) if kept == target:
-                stmt = If(test, (Assign(target, value),))
-            case Assign(target, Select(test, kept, value)) if kept == target:
-                stmt = If(test, (), (Assign(target, value),))
-        match stmt:
-            case Assign(target, value):
-                return self._each_lane(Assign(values.at(target, group, _NUMBER), one(value)), live)
-            case If(
-                test, (Assign(Var() as count, Binary("+" | "-", left, step, Int()) as more),), ()
-            ) if left == count and is_free(test) and is_free(step):
-                more = replace(
-                    more, right=Select(test, step, converted(ZERO, step.type), step.type)
-                )
-                return self._each_lane(Assign(count, one(more)), live)
-        [alone] = map_expressions((stmt,), lambda expr: values.at(expr, group, _NUMBER))
-        loop = self._each_lane(alone, live)
-        if not isinstance(stmt, If) or (stmt.then and stmt.otherwise):
-            return loop
-        # If no lane passes the test as things stand, then none changes anything.
-        sides = operands(stmt.condition) if is_comparison(stmt.condition) else (stmt.condition,)
-        if not all(is_free(e) or (e in shared and all(map(is_free, operands(e)))) for e in sides):
-            return loop
-        mask = values.mask(stmt.condition, group, live)
-        return If(values.any(Live.within(live, None, mask, bool(stmt.then)).mask), (loop,))
 
     def _channels(self, loop: For) -> Channels | None:
         """A loop that asks for vectors too, unless values of single lanes flow in or out."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from polyloop.errors import Unknown
 from polyloop.lower.vector_body import VectorBody
-from polyloop.lower.vector_values import Unfit, promoted
+from polyloop.lower.vector_turn import Unfit, promoted
 from polyloop.nest.model import Counter
 from polyloop.tree.errors import ERRNO, needs_order
 from polyloop.tree.expr import (
@@ -23,9 +23,9 @@ from polyloop.tree.expr import (
     symbols,
 )
 from polyloop.tree.lanes import widest_value
-from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt, assigned, statements
+from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt, assigned, parts_in, statements
 from polyloop.tree.types import INT, LONG, ULONG
-from polyloop.tree.vectors import Lanes, vector_of
+from polyloop.tree.vectors import Lanes, Vector, vector_of
 
 
 class NoVectors(Unknown):
@@ -109,6 +109,8 @@ def _in_vectors(loop: For) -> Stmt:
         test = Binary(">=", left, converted(width, wide), INT)
         turn = Let(((loop.counter, first),), VectorBody(loop, count, lanes).body())
         loops.append(For(start, Var(start), test, 0, (turn, step), origin=loop.origin))
+    if not any(isinstance(part.type, Vector) for part in parts_in(loops)):
+        raise Unfit("all of it would run lane by lane")
     loops.append(replace(_scalar(loop), start=first, independent=False))
     runs = substitute(loop.test, {loop.counter: first})
     last = Select(runs, stop, Var(start), kind)

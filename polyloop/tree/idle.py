@@ -45,6 +45,8 @@ def may_fail(expr: Expr) -> bool:
             "/" | "%", _, Const(divisor, name=None) | Cast(Const(divisor, name=None)), Int()
         ):
             return divisor <= 0
+        case Binary(">>", _, Const(count, name=None) | Cast(Const(count, name=None)), Int(bits)):
+            return not 0 <= count < bits
         case Binary("/" | "%" | "<<" | ">>", type=Int()) | Call():
             return True
         case Binary("+" | "-" | "*", type=Int(signed=True)) | Unary("-", type=Int(signed=True)):

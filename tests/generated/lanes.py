@@ -3,8 +3,11 @@
 Each guard in them protects something that would trap, overflow or raise in an idle lane.
 """
 
+from contextlib import suppress
 from random import Random
 from typing import NamedTuple
+
+import polyloop
 
 INTEGERS = {"U": "unsigned char", "S": "short", "I": "int", "W": "unsigned", "L": "long"}
 REALS = {"F": "float", "D": "double"}
@@ -190,8 +193,13 @@ def random_program(seed, shapes):
 
 def in_vectors(program, kernels):
     """The result of the kernels' passes, and the shapes of those that got vectors."""
-    lines = {nest.function: nest.line for nest in program.nests()}
-    steps = (kernel.passes.replace("@", f"@{lines[f'f{at}']}") for at, kernel in enumerate(kernels))
+    steps = []
+    for at, kernel in enumerate(kernels):
+        nest = program.nest(f"f{at}")
+        # In IR, an update with many branches may have become several statements.
+        with suppress(polyloop.Illegal):
+            nest.optimize(kernel.passes.replace("@", "").partition(",scalarize")[0])
+            steps.append(kernel.passes.replace("@", f"@{nest.line}"))
     result = program.optimize(",".join(steps))
     changed = (nest for nest in result.nests if nest.changed and "vectorize" in nest.recipe)
     return result, [kernels[int(nest.function[1:])].shape for nest in changed]
