@@ -14,11 +14,28 @@ from polyloop.lower.instance import Instance, Instances
 from polyloop.nest.budget import tick
 from polyloop.nest.model import Access, Array
 from polyloop.nest.schedule import Placement
-from polyloop.tree.expr import ONE, ZERO, Bytes, Expr, Fence, Symbol, Var, substitute, symbols
-from polyloop.tree.stmt import Assign, Block, For, If, Let
+from polyloop.tree.expr import (
+    ONE,
+    ZERO,
+    Binary,
+    Bytes,
+    Call,
+    Expr,
+    Fence,
+    ScalarSum,
+    Select,
+    Symbol,
+    Var,
+    substitute,
+    symbols,
+)
+from polyloop.tree.lanes import values_in
+from polyloop.tree.stmt import Assign, Block, For, If, Let, Stmt
 from polyloop.tree.types import Float, Int
 
 _Key = tuple[Array, tuple[LinearSum, ...]]
+# With fewer sums than this, a loop waits for its additions, however it gets their terms.
+_MANY_SUMS = 4
 
 
 @dataclass
@@ -167,7 +184,8 @@ class Cells:
             for key, c in self._cells.items()
             if key[0] in fit and (c.invariant or c.uses > 1 + c.written)
         }
-        if self._sums(instances) > 1 and not self._has_neighbours():
+        sums = 0 if self._has_neighbours() else self._sums(instances)
+        if sums > 1:
             # clang would gather the terms of several sums into one vector, up to five times slower.
             for key, cell in self._cells.items():
                 is_term = not (cell.invariant or cell.written or key[0] in self._lowering.storage)
@@ -182,7 +200,33 @@ class Cells:
                 elif access.place and at and at[0] in fit and self._cells[at].fenced:
                     places[access.place] = Fence(access.place, access.place.type)
             body += self._lowering.lower(instance, self._scope, places).body
+        if sums >= _MANY_SUMS and len(body) == sums:
+            body = _as_scalar_sums(body) or body
         return body, list(kept.values())
+
+
+def _as_scalar_sums(block: Block) -> Block | None:
+    """None unless it only adds cheap terms. gcc 12 would shuffle those into vectors, at a loss."""
+    found = tuple(filter(None, map(_as_scalar_sum, block)))
+    return found if len(found) == len(block) else None
+
+
+def _as_scalar_sum(stmt: Stmt) -> Stmt | None:
+    match stmt:
+        case Let(bindings, body) if all(isinstance(s.type, Int) for s, _ in bindings):
+            inner = _as_scalar_sums(body)
+            return replace(stmt, body=inner) if inner else None
+        case Assign(target, Binary("+" | "-", left, term, Float(32 | 64)) as value) if (
+            left == target and _is_cheap(term)
+        ):
+            return replace(stmt, value=replace(value, left=ScalarSum(left, left.type)))
+    return None
+
+
+def _is_cheap(term: Expr) -> bool:
+    """Whether it is at most one product, so that vectors have little to save."""
+    parts = [part for part in values_in(term) if isinstance(part, Binary | Call | Select)]
+    return not parts[1:] and all(isinstance(part, Binary) and part.op == "*" for part in parts)
 
 
 def _around(cells: list[_Cell], body: Block) -> Block:

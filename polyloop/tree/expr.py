@@ -120,6 +120,11 @@ class Fence(Cast):
 
 
 @dataclass(frozen=True)
+class ScalarSum(Fence):
+    """The value of a running sum, which the compiler must keep in a register of its own."""
+
+
+@dataclass(frozen=True)
 class Fitting(Cast):
     """A conversion that is known not to change the value."""
 

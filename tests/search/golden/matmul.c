@@ -34,6 +34,13 @@
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
+#if defined(__GNUC__) && !defined(__clang__) && defined(__SSE2_MATH__) && \
+  !defined(__FAST_MATH__)
+#define POLYLOOP_SCALAR(sum) (__extension__({ __typeof__(sum) polyloop_sum = (sum); \
+  __asm__("" : "+x"(polyloop_sum)); polyloop_sum; }))
+#else
+#define POLYLOOP_SCALAR(sum) (sum)
+#endif
 #define POLYLOOP_QUOTE(code) #code
 #define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
 #define POLYLOOP_IS(code, text) (__builtin_strcmp(POLYLOOP_TEXT(code), text) == 0)
@@ -198,12 +205,12 @@ POLYLOOP_KERNEL int polyloop_kernel_matmul(int n, int m, int p, double (*__restr
                     double C_11 = C[i_1 + 5][j];
                     for (long k = k_tile; k < k_end; k++) {
                       const double B_packed_2 = POLYLOOP_ALONE(B_packed[(j_tile / 16 * p + k) * 16 + (j - j_tile)]);
-                      C_0 += POLYLOOP_ALONE(A[i_1][k]) * B_packed_2;
-                      C_3 += POLYLOOP_ALONE(A[i_1 + 1][k]) * B_packed_2;
-                      C_5 += POLYLOOP_ALONE(A[i_1 + 2][k]) * B_packed_2;
-                      C_7 += POLYLOOP_ALONE(A[i_1 + 3][k]) * B_packed_2;
-                      C_9 += POLYLOOP_ALONE(A[i_1 + 4][k]) * B_packed_2;
-                      C_11 += POLYLOOP_ALONE(A[i_1 + 5][k]) * B_packed_2;
+                      C_0 = POLYLOOP_SCALAR(C_0) + POLYLOOP_ALONE(A[i_1][k]) * B_packed_2;
+                      C_3 = POLYLOOP_SCALAR(C_3) + POLYLOOP_ALONE(A[i_1 + 1][k]) * B_packed_2;
+                      C_5 = POLYLOOP_SCALAR(C_5) + POLYLOOP_ALONE(A[i_1 + 2][k]) * B_packed_2;
+                      C_7 = POLYLOOP_SCALAR(C_7) + POLYLOOP_ALONE(A[i_1 + 3][k]) * B_packed_2;
+                      C_9 = POLYLOOP_SCALAR(C_9) + POLYLOOP_ALONE(A[i_1 + 4][k]) * B_packed_2;
+                      C_11 = POLYLOOP_SCALAR(C_11) + POLYLOOP_ALONE(A[i_1 + 5][k]) * B_packed_2;
                     }
                     C[i_1][j] = C_0;
                     C[i_1 + 1][j] = C_3;

@@ -9,6 +9,13 @@
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif
+#if defined(__GNUC__) && !defined(__clang__) && defined(__SSE2_MATH__) && \
+  !defined(__FAST_MATH__)
+#define POLYLOOP_SCALAR(sum) (__extension__({ __typeof__(sum) polyloop_sum = (sum); \
+  __asm__("" : "+x"(polyloop_sum)); polyloop_sum; }))
+#else
+#define POLYLOOP_SCALAR(sum) (sum)
+#endif
 #define POLYLOOP_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define POLYLOOP_QUOTE(code) #code
 #define POLYLOOP_TEXT(code) POLYLOOP_QUOTE(code)
@@ -41,14 +48,14 @@ POLYLOOP_KERNEL void polyloop_kernel_upper_matvec(int n, double *__restrict y,
       double y_15 = y[i_1 + 7];
       for (long j = i_1 + 7; j < n; j++) {
         const double x_2 = POLYLOOP_ALONE(x[j]);
-        y_0 += POLYLOOP_ALONE(U[i_1][j]) * x_2;
-        y_3 += POLYLOOP_ALONE(U[i_1 + 1][j]) * x_2;
-        y_5 += POLYLOOP_ALONE(U[i_1 + 2][j]) * x_2;
-        y_7 += POLYLOOP_ALONE(U[i_1 + 3][j]) * x_2;
-        y_9 += POLYLOOP_ALONE(U[i_1 + 4][j]) * x_2;
-        y_11 += POLYLOOP_ALONE(U[i_1 + 5][j]) * x_2;
-        y_13 += POLYLOOP_ALONE(U[i_1 + 6][j]) * x_2;
-        y_15 += POLYLOOP_ALONE(U[i_1 + 7][j]) * x_2;
+        y_0 = POLYLOOP_SCALAR(y_0) + POLYLOOP_ALONE(U[i_1][j]) * x_2;
+        y_3 = POLYLOOP_SCALAR(y_3) + POLYLOOP_ALONE(U[i_1 + 1][j]) * x_2;
+        y_5 = POLYLOOP_SCALAR(y_5) + POLYLOOP_ALONE(U[i_1 + 2][j]) * x_2;
+        y_7 = POLYLOOP_SCALAR(y_7) + POLYLOOP_ALONE(U[i_1 + 3][j]) * x_2;
+        y_9 = POLYLOOP_SCALAR(y_9) + POLYLOOP_ALONE(U[i_1 + 4][j]) * x_2;
+        y_11 = POLYLOOP_SCALAR(y_11) + POLYLOOP_ALONE(U[i_1 + 5][j]) * x_2;
+        y_13 = POLYLOOP_SCALAR(y_13) + POLYLOOP_ALONE(U[i_1 + 6][j]) * x_2;
+        y_15 = POLYLOOP_SCALAR(y_15) + POLYLOOP_ALONE(U[i_1 + 7][j]) * x_2;
       }
       y[i_1] = y_0;
       y[i_1 + 1] = y_3;

@@ -18,6 +18,7 @@ from polyloop.tree.expr import (
     Fence,
     Index,
     Member,
+    ScalarSum,
     Select,
     SizeOf,
     Unary,
@@ -39,6 +40,8 @@ def peeled(expr: Expr) -> tuple[Expr, list[Type]]:
     types = [shape_of(expr.type)]
     while True:
         match expr:
+            case ScalarSum(operand, kind):
+                return Call(f"{_OWN}SCALAR", (operand,), kind), types
             case Fence(operand, kind):
                 return Call(f"{_OWN}ALONE", (operand,), kind), types
             case Binary("min" | "max" as op, left, right, kind):

@@ -20,6 +20,7 @@ from polyloop.tree.expr import (
     Fence,
     Index,
     Member,
+    ScalarSum,
     Select,
     SizeOf,
     Symbol,
@@ -149,6 +150,8 @@ class ExpressionPrinter:
                 return f"&{self(place, _POSTFIX)}", _PREFIX
             case SizeOf(place):
                 return f"sizeof {self(place, _POSTFIX)}", _PREFIX
+            case ScalarSum(operand, kind):
+                return self._print(Call("POLYLOOP_SCALAR", (operand,), kind))
             case Fence(operand, kind):
                 return self._print(Call("POLYLOOP_ALONE", (operand,), kind))
             case Cast(operand, kind):

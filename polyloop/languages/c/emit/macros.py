@@ -87,6 +87,13 @@ _ALONE = """#if defined(__clang__) && defined(__AVX512F__) && !defined(__FAST_MA
 #else
 #define POLYLOOP_ALONE(cell) (cell)
 #endif"""
+_SCALAR = """#if defined(__GNUC__) && !defined(__clang__) && defined(__SSE2_MATH__) && \\
+  !defined(__FAST_MATH__)
+#define POLYLOOP_SCALAR(sum) (__extension__({ __typeof__(sum) polyloop_sum = (sum); \\
+  __asm__("" : "+x"(polyloop_sum)); polyloop_sum; }))
+#else
+#define POLYLOOP_SCALAR(sum) (sum)
+#endif"""
 _ERRNO = """#ifdef errno
 #define POLYLOOP_ERRNO() (&errno)
 #elif defined(__linux__)
@@ -112,6 +119,7 @@ NEEDED = {
     CELLS: (_CELLS,),
     "POLYLOOP_ERRNO": (_ERRNO,),
     "POLYLOOP_ALONE": (_ALONE,),
+    "POLYLOOP_SCALAR": (_SCALAR,),
     **VECTOR_MACROS,
 }
 """The definitions that a call of each needs."""

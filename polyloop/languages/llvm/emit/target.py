@@ -16,6 +16,7 @@ from polyloop.tree.expr import (
     Expr,
     Fence,
     OnLanes,
+    ScalarSum,
     Symbol,
     Var,
     is_load,
@@ -82,6 +83,8 @@ def fitted(site: LoopSite, block: Block) -> Block:
                 return changed(value)
             case Cast(mask, Mask()):
                 return changed(mask)
+            case ScalarSum(value):
+                return changed(value)
             case Fence(value) if not (has_fences and is_load(value)):
                 return changed(value)
         new = with_operands(expr, [changed(part) for part in operands(expr)])
