@@ -12,6 +12,8 @@ from polyloop.tree.expr import (
     Bytes,
     Cast,
     Expr,
+    Index,
+    OnLanes,
     Select,
     Symbol,
     Unary,
@@ -35,7 +37,7 @@ from polyloop.tree.stmt import (
     map_expressions,
     statements,
 )
-from polyloop.tree.types import INT, Int
+from polyloop.tree.types import INT, Float, Int
 
 LANE = Var(Symbol("lane", INT))
 
@@ -50,6 +52,11 @@ def each_lane(values: VectorValues, stmt: Stmt, live: Live | None) -> Stmt:
     return If(values.any(live.mask), (loop,)) if live else loop
 
 
+def _is_float_row(values: VectorValues, expr: Expr) -> bool:
+    is_cell = isinstance(expr, Index) and isinstance(expr.type, Float) and values.fits(expr.type)
+    return is_cell and values.is_row(expr)
+
+
 def in_order(
     values: VectorValues, stmt: Stmt, shared: set[Expr], group: int, live: Live | None
 ) -> Stmt:
@@ -62,6 +69,9 @@ def in_order(
 
     def one(expr: Expr, whole: Expr | None = None) -> Expr:
         is_strict = isinstance(expr, Binary | Unary | Cast) and not is_logical(expr)
+        if is_free(expr) and not live and _is_float_row(values, expr):
+            # Loading each lane again, beside a store of the whole vector, can take twice as long.
+            return OnLanes("lane", (values.hold(values.row(expr, group)), LANE), expr.type)
         if is_free(expr) and not (whole and is_product_in(whole, expr)):
             return values.in_lane(expr, group, LANE, live)
         if is_strict:

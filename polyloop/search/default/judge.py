@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from math import inf
 
+from polyloop.cost.order import Order
 from polyloop.cost.setting import Setting
-from polyloop.locality.sizes import out_of_cache
+from polyloop.locality.sizes import is_possible, out_of_cache, resolve
 from polyloop.nest import schedule
 from polyloop.nest.model import Nest
 from polyloop.passes.draft import Draft
@@ -17,6 +18,8 @@ from polyloop.search.scorer import Rounded
 
 # From this length on, rows that are a power of two long compete for the sets of a cache.
 _ROUND = 1024
+# With each size raised to this power, an array of four million cells has forty thousand.
+_INTO_CACHE = 0.7
 
 
 def at_large_sizes(nest: Nest, setting: Setting) -> Setting:
@@ -28,6 +31,15 @@ def at_large_sizes(nest: Nest, setting: Setting) -> Setting:
     if not guessed or not (cost := rival.cost(nest)):
         return large
     return replace(large, rival_sizes=rival.sizes, rival_weight=abs(large.cost(nest) / cost))
+
+
+def at_small_sizes(nest: Nest, setting: Setting) -> Setting | None:
+    """With the sizes that nothing tells chosen so that the arrays fit the caches. None if none."""
+    large = out_of_cache(nest, setting.sizes)
+    guessed = {n: round(large[n] ** _INTO_CACHE) for n in large if n not in setting.sizes}
+    sizes = {**setting.sizes, **guessed}
+    values = {name: size.value for name, size in resolve(nest, sizes).items()}
+    return replace(setting, sizes=sizes) if guessed and is_possible(nest, values) else None
 
 
 def ratio(before: float, after: float) -> float:
@@ -46,6 +58,7 @@ class Judge:
         self.source, self.setting, self.left = source, setting, setting.limits.work
         self.stopped = ""
         """Why the search ended early, if it did."""
+        self._in_vectors: list[tuple[Draft, Draft]] = []
         self._costs: dict[object, float] = {}
 
     def cost(self, nest: Nest) -> float:
@@ -97,6 +110,18 @@ class Judge:
         cycles = sum(map(self.setting.cycles, self.setting.orders(self.source)))
         return self.setting.limits.min_cycles * abs(self.cost(self.source)) / (cycles or 1)
 
+    def has_hidden_gain(self) -> bool:
+        """Whether vectors were offered that would pay if the loop did not wait for memory."""
+        share = 1 - self.setting.limits.min_gain
+
+        def in_cache(order: Order) -> float:
+            return self.setting.model.score(order.in_cache()).total
+
+        return any(
+            Rounded(in_cache(draft.order)) < share * in_cache(before.order)
+            for before, draft in self._in_vectors
+        )
+
     def offers(self, stage: int, drafts: Iterable[Draft]) -> list[Draft]:
         return list(dict.fromkeys(self._offers(stage, drafts)))
 
@@ -105,6 +130,8 @@ class Judge:
             for found in offered(stage, draft) if self.left > 0 else ():
                 if self.setting.watcher:
                     self.setting.watcher(found)
+                if found.statement and not draft.moves and set(found.moves) == {"vectorize"}:
+                    self._in_vectors.append((draft, found))
                 yield found
                 self.left -= len(list(schedule.leaves(found.start.schedule)))
                 if self.left <= 0:

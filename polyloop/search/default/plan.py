@@ -22,7 +22,7 @@ from polyloop.nest.model import Band, Nest
 from polyloop.nest.tiling import NoTiles
 from polyloop.passes.draft import Draft, Obstacle
 from polyloop.search.default import account
-from polyloop.search.default.judge import Judge, at_large_sizes
+from polyloop.search.default.judge import Judge, at_large_sizes, at_small_sizes
 from polyloop.search.default.sizing import guarded
 from polyloop.search.default.statements import HOT, is_reworked, may_gain_by_order, planned
 from polyloop.search.default.tiled import USUAL_SIZES, as_tiled
@@ -87,7 +87,7 @@ def _results(nest: Nest, setting: Setting, only_fused: bool) -> Iterator[Nest]:
 
 def _as_written(nest: Nest, setting: Setting, only_fused: bool) -> Iterator[Nest]:
     if all(len(placement.bands) <= limits.RANKED_DEPTH for placement in schedule.placements(nest)):
-        yield from _Search(nest, at_large_sizes(nest, setting)).results(only_fused)
+        yield from _Search(nest, at_large_sizes(nest, setting)).results(only_fused, setting)
     elif not only_fused:
         reason = f"the nest is over {limits.RANKED_DEPTH} loops deep"
         message = f"only the order of the loops is chosen, because {reason}"
@@ -129,7 +129,8 @@ class _Search:
         self._source, self._setting, self._limits = nest, setting, setting.limits
         self._orders, self._seen = Costs(setting, refused=[]), list[Nest]()
 
-    def results(self, only_fused: bool) -> Iterator[Nest]:
+    def results(self, only_fused: bool, given: Setting | None = None) -> Iterator[Nest]:
+        """With the setting as it was `given`, before any guess, small sizes are tried too."""
         judge, source = self.judge, self._source
         fused = (self._in_vectors(d.start) for d in judge.offers(GROUPING, [self._root]))
         starts = [form for form in fused if self._saves(form, source, self._limits.min_gain)]
@@ -141,8 +142,20 @@ class _Search:
             if form.recipe not in told and self._saves(form, judge.source, least):
                 told.add(form.recipe)
                 yield from self._finished(form)
+        if given and not only_fused and judge.has_hidden_gain():
+            yield from self._for_small_sizes(given)
         refused = (Obstacle("permute", *entry) for entry in self._orders.refused or ())
         yield account.left_alone(judge, [*refused, *self._root.obstacles])
+
+    def _for_small_sizes(self, given: Setting) -> Iterator[Nest]:
+        """Vectors alone, if they gain while the arrays fit the caches and lose nothing beyond."""
+        source = self._source
+        if small := at_small_sizes(source, given):
+            search = _Search(source, small, ["vectorize"])
+            form = _each_part(source, lambda part: search.planned(search.draft(part), source))
+            gains = form is not source and search._saves(form, source, self._limits.min_gain)
+            if gains and self._saves(form, source, 0):
+                yield from search._finished(form)
 
     def _ranked(self, starts: list[Nest]) -> Iterator[Nest]:
         """The best form of each start, the runners-up for single parts, and the plain orders."""
