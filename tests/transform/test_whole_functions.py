@@ -255,7 +255,8 @@ def test_every_operation_that_suits_vectors_is_done_on_whole_ones(kind):
     chain = "if (a[x] < 50) b[y * w + x] = 1; else if (a[x] < 90) b[y * w + x] = 2; else b[y * w + x] = a[x];"
     for body in (stores, chain):
         code = check(program(f"{GRID} {{ {body} }}", kind), "vectorize(x)").to_c()
-        assert "POLYLOOP_BLEND(polyloop" in code and "POLYLOOP_EACH(polyloop" not in code
+        assert "POLYLOOP_BLEND(polyloop" in code
+        assert not re.search(r"POLYLOOP_(EACH|GATHER\d+)\(polyloop", code)
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,27 @@ _EACH = """#define POLYLOOP_EACH(vector, value) __extension__({ \\
        polyloop_lane++) \\
     polyloop_all[polyloop_lane] = (value); \\
   polyloop_all; })"""
+# From that loop, gcc would put the vector together in memory, which takes four times as long.
+_GATHER = """#ifdef __clang__
+#define POLYLOOP_GATHER32(vector, cell) POLYLOOP_EACH(vector, cell)
+#define POLYLOOP_GATHER64(vector, cell) POLYLOOP_EACH(vector, cell)
+#else
+#define POLYLOOP_OF1(at, cell) ({ const int polyloop_lane = at; (cell); })
+#define POLYLOOP_OF2(at, cell) POLYLOOP_OF1(at, cell), POLYLOOP_OF1(at + 1, cell)
+#define POLYLOOP_OF4(at, cell) POLYLOOP_OF2(at, cell), POLYLOOP_OF2(at + 2, cell)
+#define POLYLOOP_OF8(at, cell) POLYLOOP_OF4(at, cell), POLYLOOP_OF4(at + 4, cell)
+#if defined(__AVX512F__)
+#define POLYLOOP_GATHER32(vector, cell) \\
+  (__extension__(vector){POLYLOOP_OF8(0, cell), POLYLOOP_OF8(8, cell)})
+#define POLYLOOP_GATHER64(vector, cell) (__extension__(vector){POLYLOOP_OF8(0, cell)})
+#elif defined(__AVX__)
+#define POLYLOOP_GATHER32(vector, cell) (__extension__(vector){POLYLOOP_OF8(0, cell)})
+#define POLYLOOP_GATHER64(vector, cell) (__extension__(vector){POLYLOOP_OF4(0, cell)})
+#else
+#define POLYLOOP_GATHER32(vector, cell) (__extension__(vector){POLYLOOP_OF4(0, cell)})
+#define POLYLOOP_GATHER64(vector, cell) (__extension__(vector){POLYLOOP_OF2(0, cell)})
+#endif
+#endif"""
 _ANY = """#if defined(__AVX512F__) && !defined(__clang__)
 #define POLYLOOP_SOME(m) __builtin_ia32_ptestmd512( \\
   (int __attribute__((vector_size(64))))(m), (int __attribute__((vector_size(64))))(m), -1)
@@ -117,6 +138,8 @@ VECTOR_MACROS = {
     "POLYLOOP_BLEND": (_BLEND,),
     "POLYLOOP_WHOLE": (_WHOLE,),
     "POLYLOOP_EACH": (_EACH,),
+    "POLYLOOP_GATHER32": (_EACH, _GATHER),
+    "POLYLOOP_GATHER64": (_EACH, _GATHER),
     "POLYLOOP_RESIZE32": (_RESIZE,),
     "POLYLOOP_RESIZE64": (_RESIZE,),
     "POLYLOOP_FABS": (_MAGNITUDE,),

@@ -15,6 +15,7 @@ from polyloop.tree.expr import (
     Unary,
     Var,
     Verbatim,
+    is_load,
     rewrite,
     walk,
 )
@@ -23,7 +24,7 @@ from polyloop.tree.types import INT, Float, Int, Type, integer
 from polyloop.tree.vectors import Lanes, Mask, Vector, vector_of
 
 _LANE = Var(Symbol("polyloop_lane", INT, "local"))
-"""`POLYLOOP_EACH` declares it."""
+"""`POLYLOOP_EACH` and the macros that gather declare it."""
 
 
 def with_vectors(block: Block) -> Block:
@@ -88,6 +89,8 @@ def _form(expr: Expr) -> Expr | None:
             return _macro("SPLAT", kind, _number(value))
         case OnLanes("any" | "whole" as op, (only,)):
             return Call(f"POLYLOOP_{op.upper()}", (_spelt(only),), kind)
+        case OnLanes("each", (cell,), Vector(widest=widest)) if _is_in_memory(cell):
+            return _macro(f"GATHER{widest}", kind, _spelt(cell))
         case OnLanes(op, arguments):
             return _macro("LOAD" if op == "row" else op.upper(), kind, *map(_spelt, arguments))
         case _ if not isinstance(expr.type, Vector):
@@ -113,6 +116,12 @@ def _form(expr: Expr) -> Expr | None:
             arms = (Cast(_spelt(arm), kind) for arm in (then, otherwise))
             return Select(_spelt(test), next(arms), next(arms), kind)
     return None
+
+
+def _is_in_memory(value: Expr) -> bool:
+    """Whether it only loads a cell, whose place no vector and no call decides."""
+    parts = (isinstance(part, Call) or isinstance(part.type, Vector) for part in walk(value))
+    return is_load(value) and not any(parts)
 
 
 def _is_splat(expr: Expr) -> bool:
