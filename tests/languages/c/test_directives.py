@@ -23,6 +23,7 @@ BODIES = [
     "A[j][i] += 1;\n#ifdef TRACE\nseen = seen % 99 * 3 + A[j][i]; if (j == 3) break;\n#endif",
     "#if GAIN > 5\nA[j][i] = seen++;\n#elif defined(TRACE)\nA[j][i] = 0;\n#else\nA[j][i] -= i;\n#endif",
     "#ifndef BIAS\n#define BIAS 2\n#endif\n#if 0\nit is gone\n#endif\nA[j][i] += BIAS;",
+    "#ifdef _MSC_VER\nA[j][i] += 1;\n#else\nA[j][i] += 2;\n#endif",
 ]
 
 
@@ -34,7 +35,7 @@ def test_they_are_rewritten_and_right_in_other_builds():
     source += f'int main(void) {{ {calls} printf("%d %d %d %d", A[2][5], A[7][1], seen, STEP); }}'
     result = polyloop.read("program.c", source=source).optimize("interchange(i,j)")
     assert [nest.order for nest in result.nests] == [["j", "i"]] * len(BODIES)
-    for flags in [], ["-DTRACE", "-DBIAS=9"], ["-DGAIN=6"]:
+    for flags in [], ["-DTRACE", "-DBIAS=9"], ["-DGAIN=6", "-D_MSC_VER"]:
         plain = (*STRICT, "-fno-sanitize=all", *flags)
         assert output_of(result.code, *plain) == output_of(source, *plain)
 

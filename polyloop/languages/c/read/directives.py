@@ -6,6 +6,7 @@ The new code stands under the tests of the loop's `#if`s, as they come out in th
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -14,6 +15,11 @@ from polyloop.languages.c.read.text import Directive, within
 from polyloop.languages.c.read.unit import Unit
 
 _OPENING = ("if", "ifdef", "ifndef")
+# The marks of other compilers and of operating systems, on which gcc and clang agree.
+_FOREIGN = re.compile(
+    r"_+(MSC_VER|BORLANDC|TURBOC|WATCOMC|INTEL_COMPILER|PGI|NVCOMPILER|CUDACC|CUDA_ARCH|CRAYC?"
+    r"|SUNPRO_C|IBMC|xlC|WIN32|WIN64|MINGW32|MINGW64|CYGWIN|APPLE|FreeBSD|linux|unix)_*"
+)
 
 
 class Directives:
@@ -50,7 +56,8 @@ class Directives:
         macros, file = self._unit.macros, self._unit.file
         for own in self._reached():
             # The reader is clang without threads, and the compiler may answer otherwise.
-            if any(word[0] == "_" for word in macros.definitions.reached(own.words[1:])):
+            asked = macros.definitions.reached(own.words[1:])
+            if any(word[0] == "_" and not _FOREIGN.fullmatch(word) for word in asked):
                 return f"holds a `#{own.name}` that asks about the compiler"
             places = (file, self._start), (file, own.start)
             changes = any(macros.changes_between(word, *places) for word in own.words[1:])
