@@ -13,7 +13,7 @@ import islpy as isl
 from polyloop.lift.affine import Context, Converter
 from polyloop.lift.cases import cases, pieced
 from polyloop.nest import sets
-from polyloop.tree.expr import Binary, Cast, Expr, Fitting, Unary, walk, with_meanings
+from polyloop.tree.expr import Binary, Cast, Const, Expr, Fitting, Unary, walk, with_meanings
 from polyloop.tree.types import Int
 
 _MOST_TERMS = 32
@@ -88,7 +88,8 @@ def _expansion(index: Expr, converter: Converter, site: Context, whole: isl.Set)
                 wrapping.extend([kind] * wraps)
                 return _negated(terms(operand))
             case Binary("+" | "-" | "*" as op, left, right, Int() as kind, wraps):
-                wrapping.extend([kind] * wraps)
+                is_exact = op != "*" and _is_narrow(left, kind) and _is_narrow(right, kind)
+                wrapping.extend([kind] if wraps and not is_exact else [])
                 first, second = terms(left), terms(right)
                 if op != "*":
                     return first + (second if op == "+" else _negated(second))
@@ -99,6 +100,16 @@ def _expansion(index: Expr, converter: Converter, site: Context, whole: isl.Set)
     found = tuple(terms(index))
     bits = min((kind.high.bit_length() for kind in wrapping), default=None)
     return Expansion(found, bits, site.where)
+
+
+def _is_narrow(expr: Expr, kind: Int) -> bool:
+    """Whether it is so small that the type holds any sum or difference of two such values."""
+    match expr:
+        case Cast(Expr(type=Int(bits))):
+            return kind.signed and bits <= kind.bits - 2
+        case Const(value, name=None):
+            return kind.signed and abs(value) <= kind.high // 4
+    return False
 
 
 def _negated(terms: list[Term]) -> list[Term]:

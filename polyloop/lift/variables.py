@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import islpy as isl
 
@@ -26,6 +27,7 @@ from polyloop.tree.expr import (
     Var,
     converted,
     is_load,
+    rewrite,
     substitute,
     symbols,
     walk,
@@ -98,7 +100,9 @@ class Variables:
 
     def closed_forms(self, wanted: list[Symbol], where: isl.Set) -> dict[Symbol, Expr]:
         found = ((s, self.current(s, where)) for s in dict.fromkeys(wanted) if s in self.values)
-        return {symbol: value for symbol, value in found if value is not None}
+        return {
+            symbol: _with_steps_at(value, where) for symbol, value in found if value is not None
+        }
 
     def closed(self, expr: Expr, where: isl.Set) -> Expr:
         return substitute(expr, self.closed_forms(list(symbols(expr)), where))
@@ -216,6 +220,23 @@ class Variables:
             return values.everywhere(Binary("+", start, advance, kind))
         total = Binary("+", converted(start, LONG, implicit=True), advance, LONG, wraps)
         return values.everywhere(converted(total, kind) if wraps else Fitting(total, kind))
+
+
+def _with_steps_at(value: Expr, where: isl.Set) -> Expr:
+    """With a number for each step that is constant there.
+
+    A pointer that walks a window and is rewound advances by 1, wherever the window is not empty.
+    """
+
+    def rule(part: Expr) -> Expr | None:
+        match part:
+            case Binary("*", Affine(), Affine() as step) if step.value.n_piece() > 1:
+                for place, piece in step.value.get_pieces():
+                    if piece.is_cst() and where.is_subset(place):
+                        return replace(part, right=replace(step, value=isl.PwAff.from_aff(piece)))
+        return None
+
+    return rewrite(value, rule)
 
 
 def moved_by(symbol: Symbol, amount: isl.PwAff) -> Expr:

@@ -61,8 +61,12 @@ def out_of_cache(nest: Nest, given: Mapping[str, int]) -> dict[str, int]:
         names = []
         for at in range(cells.dim(sets.SET) - rank, cells.dim(sets.SET)):
             line = cells.apply(sets.dimension(cells, at).as_map())
-            is_short = (sets.bound(line, largest=True) or _HUGE) <= _SMALL
-            used = () if is_short else sets.names(line.gist_params(line.params()))
+            ends = (sets.bound(line, largest) for largest in (False, True))
+            is_short = all(end is not None and abs(end) <= _SMALL for end in ends)
+            # A column has as many cells as its matrix has rows, however few of each row it uses.
+            row = access.array.extents[-1] if rank == 2 and at == cells.dim(sets.SET) - 1 else None
+            width = sets.names(row) if row and access.write else ()
+            used = width if is_short else sets.names(line.gist_params(line.params()))
             names.append(unknown.intersection(used))
         sizing, degree = sizing.union(*names), max(degree, sum(map(bool, names)))
     loops = max((_loops_over(statement, sizing) for statement in nest.statements), default=0)
