@@ -11,11 +11,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 
+from polyloop.lower.vector_agreement import Fork
 from polyloop.lower.vector_in_order import LANE, each_lane, in_order, targets_in
 from polyloop.lower.vector_turn import Channels, Unfit
 from polyloop.lower.vector_values import VectorValues
 from polyloop.tree.expr import (
+    ONE,
     ZERO,
     Binary,
     Bytes,
@@ -81,11 +84,24 @@ class VectorBody:
         self._known: dict[Symbol, Expr] = {}
         self._stored: set[Expr] = set()
 
-    def body(self) -> Block:
+    def body(self, fork: Fork | None, disagree: Var) -> Block:
+        """If the lanes part at the `fork`, it only sets `disagree`."""
         roots = {next(symbols(target), None) for target in targets_in(self._loop.body)}
         own = [copy for s in self._loop.private if s in roots for copy in self._declared(s)]
         zeros = tuple((s, _zero(s.type)) for s in own)
-        return (Let(zeros, self._block(self._loop.body, [None for _ in self._groups])),)
+        values, everyone = self._values, [None for _ in self._groups]
+        code = self._block(fork.head if fork else self._loop.body, everyone)
+        if fork:
+            masks = [values.mask(fork.flag, group) for group in self._groups]
+            some = values.any(reduce(lambda a, b: Binary("|", a, b, a.type), masks))
+            every = reduce(lambda a, b: Binary("&", a, b, a.type), masks)
+            not_all = values.any(Unary("~", every, every.type))
+            arms = []
+            for holds in (True, False):
+                with self._skippable():
+                    arms.append(self._block(tuple(fork.given(holds)), everyone))
+            code += (If(not_all, (If(some, (Assign(disagree, ONE),), arms[1]),), arms[0]),)
+        return (Let(zeros, code),)
 
     def _declared(self, symbol: Symbol) -> list[Symbol]:
         kind = symbol.type

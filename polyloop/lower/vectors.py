@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from polyloop.errors import Unknown
+from polyloop.lower.vector_agreement import fork_of
 from polyloop.lower.vector_body import VectorBody
 from polyloop.lower.vector_turn import Unfit, promoted
 from polyloop.nest.model import Counter
 from polyloop.tree.errors import ERRNO, needs_order
 from polyloop.tree.expr import (
+    ZERO,
     Binary,
     Cast,
     Const,
@@ -100,6 +102,7 @@ def _in_vectors(loop: For) -> Stmt:
             raise Unfit("it does not count up by one to a fixed end")
     start, end = (Symbol(f"{loop.counter.name}_{role}", kind) for role in ("from", "to"))
     first = converted(Var(start), loop.counter.type)
+    fork, disagree = fork_of(loop), Var(Symbol("lanes_disagree", INT))
     loops: list[Stmt] = []
     for count in dict.fromkeys([loop.vectors, 1]):
         width = Binary("*", Const(count, INT), lanes, INT) if count > 1 else lanes
@@ -107,7 +110,11 @@ def _in_vectors(loop: For) -> Stmt:
         wide = ULONG if kind == ULONG else LONG
         left = Binary("-", converted(Var(end), wide), converted(Var(start), wide), wide)
         test = Binary(">=", left, converted(width, wide), INT)
-        turn = Let(((loop.counter, first),), VectorBody(loop, count, lanes).body())
+        turn = Let(((loop.counter, first),), VectorBody(loop, count, lanes).body(fork, disagree))
+        if fork:
+            inside = Binary("<", converted(Var(loop.counter), kind), step.value, INT)
+            alone = replace(_scalar(loop), start=first, test=inside, independent=False)
+            turn = Let(((disagree.symbol, ZERO),), (turn, If(disagree, (alone,))))
         loops.append(For(start, Var(start), test, 0, (turn, step), origin=loop.origin))
     if not any(isinstance(part.type, Vector) for part in parts_in(loops)):
         raise Unfit("all of it would run lane by lane")

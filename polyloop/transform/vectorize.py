@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import islpy as isl
 
@@ -16,14 +17,14 @@ from polyloop.nest import schedule, sets
 from polyloop.nest.model import Access, Affine, Array, Band, Nest, Statement
 from polyloop.nest.schedule import Placement
 from polyloop.transform import moves, names
-from polyloop.transform.checked import remarked, rescheduled
+from polyloop.transform.checked import pinned, remarked, rescheduled
 from polyloop.transform.moves import Arguments, searched, sketched_by
 from polyloop.transform.names import Word
 from polyloop.transform.split import has_tests_on
 from polyloop.tree.errors import errors_in, needs_order
-from polyloop.tree.expr import Expr, Var, symbols, walk
+from polyloop.tree.expr import Expr, Symbol, Var, symbols, walk
 from polyloop.tree.lanes import is_library_call, is_plain, widest_value
-from polyloop.tree.stmt import parts_in
+from polyloop.tree.stmt import assigned, parts_in
 from polyloop.tree.types import scalar_bytes
 
 _MOST_VECTORS = 8
@@ -36,20 +37,19 @@ def _candidates(nest: Nest) -> Iterator[Arguments]:
             yield from ((band,) for band in chain[-2:] if not band.tile and suits(nest, band))
 
 
-def suits(nest: Nest, band: Band) -> bool:
+def suits(nest: Nest, band: Band, agreed: Symbol | None = None) -> bool:
     """Whether all the code in the loop has a form in vectors, but for calls such as `pow`.
 
     To touch a cell only in some lanes takes a branch for each. That may pay beside a call, and for
-    a store, beside a loop that compilers cannot unroll.
+    a store, beside a loop that compilers cannot unroll. All lanes have the same value of the
+    flag that is `agreed`.
     """
     found = schedule.inside(nest, band)
     code = [stmt for placement in found for stmt in placement.statement.body]
     has_calls = any(map(is_library_call, parts_in(code)))
     for at, placement in enumerate(found):
         statement = placement.statement
-        # The other flags end loops.
-        is_free = all(s.name in ("taken", "skip") for g in statement.guards for s in symbols(g))
-        if not is_free or has_tests_on(nest, statement, band.counter.root):
+        if may_be_cut_short(statement) or has_tests_on(nest, statement, band.counter.root):
             return False
         is_direct = placement.bands[-1] is band
         loaded, stored = set[Expr | None](), set[Expr | None]()
@@ -59,13 +59,38 @@ def suits(nest: Nest, band: Band) -> bool:
             loaded |= {access.place} if before or is_cheap else set()
             is_cheap |= access.write and is_direct and _has_long_loop(nest, band)
             stored |= {access.place} if is_cheap or any(a.write for a in before) else set()
-        varies, is_guarded = _varying(found, statement, band), bool(statement.guards)
-        if not is_plain(statement.body, varies, loaded, stored, is_guarded):
+        is_guarded = any(flag is not agreed for flag in _flags(statement))
+        if not is_plain(
+            statement.body, _varying(found, statement, band), loaded, stored, is_guarded
+        ):
             return False
     # With leave to change results, compilers take vector forms of those calls from a library.
     if has_calls and nest.site.reassociate:
         return False
     return _keeps_errno(nest, band, found) and all(_in_step(p, band) for p in found)
+
+
+def _flags(statement: Statement) -> list[Symbol]:
+    return [flag for guard in statement.guards for flag in symbols(guard)]
+
+
+def may_be_cut_short(statement: Statement) -> bool:
+    """Whether data may end a loop around it, and does not just choose a way through the body."""
+    return any(flag.name not in ("taken", "skip") for flag in _flags(statement))
+
+
+def opening_flag(nest: Nest, band: Band) -> Symbol | None:
+    """That of a test on data which the body makes once, before it has stored or looped."""
+    found = schedule.inside(nest, band)
+    head = list(takewhile(lambda placement: not placement.statement.guards, found))
+    rest = [placement.statement for placement in found[len(head) :]]
+    if not rest or any(placement.bands[-1] is not band for placement in head):
+        return None
+    flag, code = _flags(rest[0])[0], [stmt for p in found for stmt in p.statement.body]
+    stored = (a.array for p in head for a in p.statement.accesses if a.write)
+    is_first = all(array.private is not None and not array.strides for array in stored)
+    is_once = flag in assigned(code) and not any(flag in assigned(s.body) for s in rest)
+    return flag if is_first and is_once and not any(map(is_library_call, parts_in(code))) else None
 
 
 def _made_before(earlier: list[Placement], own: Placement, access: Access) -> Iterator[Access]:
@@ -165,9 +190,21 @@ def _vectorized(nest: Nest, band: Band, vectors: int, updates: str) -> Nest:
         nest, at_once, f"vectorize {name}", is_kept=lambda v: v.link.dependence.array in shared
     )
     result = _marked(replace(result, schedule=nest.schedule), band, vectors)
+    if macros := _sizes_of_scratch(nest, band):
+        result = pinned(result, macros)
     listed = " and ".join(f"`{array.shown}`" for array in shared)
     message = f"{name} runs in vectors" + (f", and updates {listed} in order" if shared else "")
     return remarked(result, "vectorize", "Vectorized", message)
+
+
+def _sizes_of_scratch(nest: Nest, band: Band) -> set[str]:
+    """The macros yet to be pinned, since an array of vectors needs a constant length."""
+    names = set[str]()
+    for access in (a for p in schedule.inside(nest, band) for a in p.statement.accesses):
+        if access.array.strides and band.counter in (loops := access.array.private or ()):
+            cells = access.relation.range().project_out(sets.SET, 0, len(loops))
+            names.update(sets.names(cells.gist_params(cells.params())))
+    return (names & sets.known_values(nest).keys()) - nest.assumptions.pinned
 
 
 def shared_arrays(nest: Nest, band: Band) -> dict[Array, Statement]:

@@ -12,7 +12,7 @@ import polyloop
 INTEGERS = {"U": "unsigned char", "S": "short", "I": "int", "W": "unsigned", "L": "long"}
 REALS = {"F": "float", "D": "double"}
 SHAPES = ("plain", "clamp", "arms", "block", "skip", "call", "scratch", "channels", "long")
-SHAPES += ("record", "position", "count", "sum", "histogram", "compact")
+SHAPES += ("record", "position", "count", "sum", "histogram", "compact", "fork")
 _IN_ORDER = SHAPES[9:]
 _MAIN = """
 static void mix(unsigned long *hash, double x) {
@@ -128,7 +128,8 @@ class _Writer:
                 )
             case "block":
                 inner = f"for (int k = 0; k < s % 4; k++) u += {x}; if (u > 2) t = u; else u = 0;"
-                return f"float t = 1; if ({test}) {{ float u = t; {inner} t -= u; }} {out} = t;"
+                arm = f"if ({test}) {{ float u = t; {inner} t -= u; }}"
+                return f"{first} float t = 1; {arm} {out} = t;"
             case "skip":
                 return f"{first} if ({test}) continue; {self.store(2)}"
             case "call":
@@ -149,6 +150,17 @@ class _Writer:
             case "sum":
                 forms = f"m += {x} * 3;", f"if ({test}) m -= {x}; else m *= 2;"
                 return f"{self.pick(*forms)} {first}"
+            case "fork":
+                # Neighbours often agree about these tests.
+                test = self.pick("I[0][j] != 255", "I[0][j] == 255", "I[0][j] > j - 120")
+                fill = f"for (int k = 0; k < 3; k++) v[k] = F[0][3 * j + k] / {x};"
+                arm = f"float v[3]; {fill} {out} = v[0] + v[2]; {first} m += v[1];"
+                again = f"if ({self.test(0)}) continue; {self.store(2)}"
+                return self.pick(
+                    f"if ({test}) {{ {arm} }}",
+                    f"if ({test}) {{ {self.store(2)} }} else {{ {arm} }} F[2][j] += 1;",
+                    f"if (!({test})) continue; {arm} {again}",
+                )
             case "histogram":
                 return f"{first} bins[{k} & 15] += {self.integer(0)};"
             case "compact":

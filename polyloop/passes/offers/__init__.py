@@ -28,7 +28,14 @@ _BUILT_IN: dict[int, list[Offer]] = {
     SHAPING: [groups.unjammed, groups.last_apart, groups.split_up, tiles.across_time],
     ORDERING: [orders.each_innermost],
     PACKING: [vectors.in_vectors, vectors.over_channels, vectors.packed],
-    JAMMING: [jams.jammed, jams.in_panels, jams.sunk, jams.skewed, vectors.around_updates],
+    JAMMING: [
+        jams.jammed,
+        jams.in_panels,
+        jams.sunk,
+        jams.skewed,
+        vectors.around_updates,
+        vectors.under_a_test,
+    ],
     TILING: [tiles.tiled],
     EMITTING: [vectors.remaining_loops],
 }

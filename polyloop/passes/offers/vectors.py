@@ -12,7 +12,7 @@ from polyloop.nest import schedule
 from polyloop.nest.model import Band, Counter, Nest
 from polyloop.passes.draft import Draft
 from polyloop.transform.pack import strided
-from polyloop.transform.vectorize import IN_ORDER, shared_arrays, suits
+from polyloop.transform.vectorize import APART, IN_ORDER, opening_flag, shared_arrays, suits
 from polyloop.tree.expr import Call, Select
 from polyloop.tree.lanes import is_record, values_in
 from polyloop.tree.stmt import Assign, all_expressions
@@ -108,6 +108,23 @@ def around_updates(draft: Draft) -> Iterator[Draft]:
     if updates and (has_more or all(is_record(statement.body[0]) for statement in updates)):
         found = suits(draft.start, band) and draft.then("vectorize", band, 1, IN_ORDER)
         yield from [found] if found and (is_dense(found.order) or _is_heavy(order)) else []
+
+
+def under_a_test(draft: Draft) -> Iterator[Draft]:
+    """With a loop in vectors whose body is under a test on data, for the turns whose lanes agree.
+
+    Compilers have masks for rows in an innermost loop, and those serve all turns.
+    """
+    order, bands = draft.order, draft.placement.bands
+    if order.vectors or any(loop.unrolled for loop in order.loops):
+        return
+    for at, band in reversed(list(enumerate(bands))):
+        if (flag := opening_flag(draft.start, band)) and suits(draft.start, band, flag):
+            updates = IN_ORDER if shared_arrays(draft.start, band) else APART
+            if found := draft.then("vectorize", band, 1, updates):
+                is_outer, divides = at < order.long_depth - 1, order.operations.get("divide")
+                yield from [found] if (is_outer if is_dense(found.order) else divides) else []
+            return
 
 
 def packed(draft: Draft) -> Iterator[Draft]:

@@ -12,6 +12,7 @@ from polyloop.nest.model import Nest
 from polyloop.passes.draft import Obstacle
 from polyloop.search.default.judge import Judge, ratio
 from polyloop.search.scorer import Rounded
+from polyloop.transform.vectorize import may_be_cut_short
 from polyloop.tree.remark import Remark
 
 # The passes that can at best save all the misses.
@@ -46,8 +47,16 @@ def left_alone(judge: Judge, obstacles: list[Obstacle]) -> Nest:
         return _told(judge, source, remark)
     if abs(judge.cost(source)) < judge.least_saving:
         message = "it is too short for new code to pay"
+    elif any(map(may_be_cut_short, source.statements)):
+        message = (
+            "no order is faster, and a loop whose end depends on data gets no vectors, jams "
+            "or tiles"
+        )
     elif any(statement.guards for statement in source.statements):
-        message = "no order is faster, and a loop that data may end gets no vectors, jams or tiles"
+        message = (
+            f"no schedule that was tried saves {least:.0%}, "
+            "and loops under a test on data get no jams or tiles"
+        )
     else:
         message = f"no schedule that was tried saves {least:.0%}"
     message += _predicted(judge, sizes)

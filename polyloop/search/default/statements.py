@@ -15,6 +15,7 @@ from polyloop.passes.draft import Draft
 from polyloop.search.default.judge import Judge
 from polyloop.search.scorer import Rounded
 from polyloop.transform.moves import JAMMING, ORDERING, PACKING, TILING
+from polyloop.transform.vectorize import may_be_cut_short
 
 # A statement is planned for if it takes this part of the share that a plan must gain.
 HOT = 1 / 3
@@ -39,7 +40,7 @@ def planned(root: Draft, judge: Judge, elsewhere: float) -> Nest:
             placement, statement = order._placement, order._placement.statement
             is_done = statement.name in done or any(b.tile or b.vectors for b in placement.bands)
             is_copy = any(a.write and a.array.name in copies for a in statement.accesses)
-            if not (is_done or is_copy or statement.guards):
+            if not (is_done or is_copy or may_be_cut_short(statement)):
                 costs[placement] = abs(setting.model.score(order).total)
         hottest = min(costs, key=lambda found: Rounded(-costs[found]), default=None)
         least = max(judge.least_saving, total * setting.limits.min_gain * HOT)
@@ -47,6 +48,9 @@ def planned(root: Draft, judge: Judge, elsewhere: float) -> Nest:
             break
         done |= {leaf.statement for leaf in schedule.leaves(hottest.bands[-1:])}
         start = root if part is root.start else replace(root, start=part)
+        if hottest.statement.guards:
+            # Jams and tiles would make the test again for each iteration of the loops under it.
+            start = replace(start, allowed=["vectorize"] if start.allows("vectorize") else [])
         part = _best(start.about(hottest.statement.name), judge)
     return part
 
