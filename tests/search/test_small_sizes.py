@@ -71,3 +71,11 @@ def test_gcc_does_not_shuffle_the_terms_of_jammed_sums():
     text = subprocess.check_output(command, input=jammed().to_c(), text=True)
     assert max(block.count("vmulss") for block in re.split(r"\n\.L\w+:", text)) >= 8
     assert "vaddps" not in text
+
+
+def test_a_remark_names_only_the_sizes_that_bound_loops():
+    source = """void f(int n, int m, int pitch, int first, float *a) {
+      for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i * pitch + j + first] *= 2;
+    }"""
+    [nest] = polyloop.read("f.c", source=source).optimize().nests
+    assert set(re.findall(r"(\w+)=\d", nest.remarks[-1].message)) == {"n", "m"}

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from polyloop.cost.loading import DEFAULT
 from polyloop.locality.sizes import resolve
+from polyloop.nest import sets
 from polyloop.nest.model import Nest
 from polyloop.passes.draft import Obstacle
 from polyloop.search.default.judge import Judge, ratio
@@ -84,11 +85,19 @@ def _times(judge: Judge, gain: float) -> str:
 
 
 def _predicted(judge: Judge, sizes: Mapping[str, int]) -> str:
+    bounds = _in_bounds(judge.source)
     own = [(n, s.value) for n, s in resolve(judge.source, sizes).items() if s.is_shown]
+    own = [(name, value) for name, value in own if name in bounds]
     idle = {parameter.name for parameter in judge.source.parameters if parameter.typical == 0}
     own = [(name, value) for name, value in own if value or name not in idle]
     listed = ", ".join(f"{name}={value}" for name, value in own)
     return f", predicted for {listed}" if own else ", as predicted"
+
+
+def _in_bounds(nest: Nest) -> set[str]:
+    """The parameters that bound a loop, unlike the lengths of rows and the offsets in them."""
+    domains = (statement.domain for statement in nest.statements)
+    return {name for own in domains for name in sets.names(own.gist_params(own.params()))}
 
 
 def _cost(judge: Judge, nest: Nest, sizes: Mapping[str, int]) -> str:
