@@ -207,7 +207,7 @@ class Order:
         One that keeps a record does not count, since it is mostly skipped.
         """
         band = self._placement.bands[self._depth - 1] if self._depth else None
-        if band is None or not band.vectors:
+        if band is None or not band.vectors or band.threads:
             return 0
 
         def count() -> int:

@@ -157,12 +157,18 @@ def _in_step(placement: Placement, band: Band) -> bool:
     return at + 1 == depth or (outer & points.eliminate(sets.SET, at, 1)).is_subset(points)
 
 
-def _marked(nest: Nest, band: Band, vectors: int, updates: str = APART) -> Nest:
+def _marked(nest: Nest, band: Band, vectors: int) -> Nest:
     marked = replace(band, vectors=vectors)
     return replace(nest, schedule=schedule.replaced(nest.schedule, band, (marked,)))
 
 
-@sketched_by(_marked)
+def _sketch(nest: Nest, band: Band, vectors: int, updates: str = APART) -> Nest:
+    """Lanes that are apart wait for each other no more than threads do."""
+    marked = replace(band, vectors=vectors, threads=band.threads or updates == APART)
+    return replace(nest, schedule=schedule.replaced(nest.schedule, band, (marked,)))
+
+
+@sketched_by(_sketch)
 @searched(_candidates, moves.EMITTING, 0.3)
 def vectorize(nest: Nest, loop: str, vectors: int = 1, updates: Word = APART) -> Nest:
     """Write a loop in vector types, with so many vectors in each turn. The loops inside stay.
