@@ -34,7 +34,7 @@ def test_nothing_is_to_be_gained(optimized, name):
         ("life", "time-tile", "vectorize|permute"),
         ("wave_leapfrog", "time-tile", "jam"),
         ("pair_potential", "permute", r"vectorize\(i@2,4"),
-        ("blur_and_halve", r"shrink@6\(wide", r"shrink@6\(soft|y@12"),
+        ("blur_and_halve", r"y@12,1\),shrink@6\(wide\),shrink@6\(soft", "jam"),
         ("black_body", r"shrink@4\(square\),shrink@4\(flux", "jam"),
         ("swap_last_axes", r"jam\(c@3,4\)", "permute"),
         ("clamped_blur", r"split\(x@3\),vectorize", "permute"),

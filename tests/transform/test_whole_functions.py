@@ -306,7 +306,7 @@ def test_terms_that_start_a_maximum_may_end_it():
 
 def test_a_lag_that_only_the_counter_s_type_bounds_is_refused():
     body = (
-        "for (int x = 0; x < w; x++) b[x] = a[x];\nfor (int x = 0; x < w / 2; x++) a[x] = b[2 * x];"
+        "for (int x = 0; x < w; x++) b[x] = a[x];\nfor (int x = 0; x < w; x++) a[x] = b[w - 1 - x];"
     )
     with pytest.raises(polyloop.Unknown, match="no bounded distance"):
         polyloop.read("f.c", source=program(body)).optimize("fuse-tiles(x,x,8)", function="f")
