@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from polyloop.lift.execute import Draft
 from polyloop.tree.expr import Expr, Symbol, Var, substitute
+from polyloop.tree.formula import is_small
 from polyloop.tree.stmt import Assign, assigned, mentioned
 
 
@@ -37,7 +38,7 @@ def definitions(
         match draft.body:
             case Assign(Var(symbol), value) if not draft.guards:
                 closed = substitute(value, draft.forms | found[draft])
-                values |= {draft: closed} if is_steady(symbol, closed) else {}
+                values |= {draft: closed} if is_small(closed) and is_steady(symbol, closed) else {}
     return found
 
 

@@ -33,7 +33,7 @@ def formula_of(body: Block, result: Var, end: Label) -> Expr | None:
             match stmt:
                 case Declare():
                     pass
-                case Assign(Var(symbol), new) if _is_small(new := substitute(new, known)):
+                case Assign(Var(symbol), new) if is_small(new := substitute(new, known)):
                     known = {**known, symbol: new}
                 case If(test, then, otherwise):
                     first, second = (
@@ -53,5 +53,6 @@ def formula_of(body: Block, result: Var, end: Label) -> Expr | None:
     return value(body, {})
 
 
-def _is_small(expr: Expr) -> bool:
+def is_small(expr: Expr) -> bool:
+    """Putting values in the place of variables can double an expression at each step."""
     return next(islice(walk(expr), limits.EXPRESSION_DEPTH, None), None) is None
