@@ -112,10 +112,10 @@ def test_a_byte_offset_may_reach_any_field(index):
 
 
 def test_a_subscript_from_data_may_reach_any_row():
-    """Here the offset of 78 elements reads as one row less two."""
+    """Here the offset of 78 elements reads as one row less two. No scan can bound the entry."""
     source = """double A[90][80];
         void f(int n, long *restrict at) {
-          for (int i = 0; i < n; i++) A[i][at[i] + 78] = A[i][0] + 1;
+          for (int i = 0; i < n; i++) A[i][at[at[i]] + 78] = A[i][0] + 1;
         }"""
     assert "<" in directions(from_c(source, "O2").nest())["output", "A"]
 

@@ -51,7 +51,7 @@ end program
 
 COLLAPSED = {
     "collapse(3) reduction(+ : sum)": "for (int a = n; a > 0; a -= 2) for (long b = 0; b < m; b++) for (unsigned c = 1; c <= 3; c++) { sum += a * 7 + b * c; V[a][b][c] += a; }",
-    "collapse(2) schedule(dynamic, 4) lastprivate(last)": "for (int a = 0; a < n; a++) for (int b = 0; b < 5; b++) { last = a + b; if (b == 2) continue; V[a][b][0] += a; }",
+    "collapse(2) schedule(monotonic : dynamic, 4) lastprivate(last)": "for (int a = 0; a < n; a++) for (int b = 0; b < 5; b++) { last = a + b; if (b == 2) continue; V[a][b][0] += a; }",
     "collapse(2) schedule(static, 7)": "for (long a = 0; a < n; a++) for (long b = 0; b < m; b++) { long q = b / k; V[a][q][b - q * k] += b; }",
     "collapse(2)": "for (int a = 0; a < n; a++) for (int b = 0; b <= a; b++) V[a][b][1] += omp_get_thread_num();",
 }  # fmt: skip

@@ -216,7 +216,7 @@ def test_from_isl_reads_back_what_a_nest_prints():
         )
         drawn = (
             n
-            for n in source.sample(5, seed=2)
+            for n in source.sample(6, seed=2)
             if not re.search("pack|time-tile|reschedule.*jam", n.recipe)
         )
         for nest in [source, *drawn]:

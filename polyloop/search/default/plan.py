@@ -66,10 +66,8 @@ def _results(nest: Nest, setting: Setting, only_fused: bool) -> Iterator[Nest]:
         raise
     except Refused as refusal:
         for result in _as_written(nest, setting, only_fused):
-            is_told = result.changed or any(remark.name == "Refused" for remark in result.remarks)
-            yield (
-                result if is_told else remarked(result, "untile", "Refused", refusal.message, False)
-            )
+            told = remarked(result, "untile", "Refused", refusal.message, False)
+            yield result if result.changed else told
         return
     plain = replace(tiling.plain, recipe=(Step("untile"),))
     # The author's tiles may suit the machine better than the model knows.

@@ -18,7 +18,6 @@ FAULTS = sorted((Path(__file__).parents[2] / "faults").glob("*.c"))
 REFUSED = {
     "barrier-in-a-pure-helper": "`sync_all`, which holds a directive",
     "contraction-pragma-in-a-helper": "`cross`, which holds a directive",
-    "digraph-directive": "#define",
     "function-named-like-a-builtin": "`expect`",
     "globals-joined-by-alias": "`alias`",
     "macro-runs-past-the-nest": "only part of what a macro expands to",

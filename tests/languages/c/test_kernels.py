@@ -94,7 +94,9 @@ def test_a_pointer_is_restrict_only_if_no_overlap_is_left():
     assert promised(f"{square} p[j * n + i] = q[j * n + i];", "interchange(i,j)") == "pq"
     # The guard tests no overlap for code in the source's order, and none can bound `q`.
     assert promised(f"{square} p[j * n + i] = q[j * n + i];", "widen") == ""
-    assert promised(f"{square} p[j] += q[r[j]];", "unroll(j,2)") == ""
+    assert promised(f"{square} p[j] += q[r[r[j]]];", "unroll(j,2)") == ""
+    # A scan of `r` bounds `q`.
+    assert promised(f"{square} p[j] += q[r[j]];", "unroll(j,2)") == "pqr"
     assert promised(f"q = p + 1; {square} p[j] += q[j];", "unroll(j,2)") == ""
 
 

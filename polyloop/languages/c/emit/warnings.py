@@ -44,6 +44,11 @@ _BOUNDS = [
 _DECIDED = [
     f'#pragma GCC diagnostic ignored "-W{name}"' for name in ("tautological-compare", "type-limits")
 ]
+_NARROWED = [
+    "#ifdef __clang__",
+    '#pragma clang diagnostic ignored "-Wconstant-conversion"',
+    "#endif",
+]
 _POP = "#pragma GCC diagnostic pop"
 
 
@@ -102,6 +107,14 @@ def _is_decided(part: Expr) -> bool:
     return left == right or (is_unsigned and is_zero and part.op in ("<", ">="))
 
 
+def _narrows(part: Expr) -> bool:
+    """Where a counter has become a constant, clang warns if this changes the value."""
+    match part:
+        case Cast(Binary(type=Int(bits=wide)), Int(bits=narrow)):
+            return part.implicit and narrow < wide
+    return False
+
+
 def _has_limit(test: Expr) -> bool:
     """Whether it holds a size below or above a bound, for another reason than speed."""
     match test:
@@ -141,4 +154,8 @@ def in_bounds(program: Program, region: Loop | Scop, block: Block, lines: list[s
     quiet = [_GCC, *_BOUNDS, "#endif"] if is_doubted else []
     if any(map(_may_be_decided, tests)) or any(map(_is_decided, parts)):
         quiet += _DECIDED
+    lets = (stmt for stmt in statements(block) if isinstance(stmt, Let))
+    values = (value for stmt in lets for _, value in stmt.bindings if value)
+    if any(not any(symbols(value)) for value in values) and any(map(_narrows, parts)):
+        quiet += _NARROWED
     return ["#pragma GCC diagnostic push", *quiet, *lines, _POP] if quiet else lines
