@@ -15,6 +15,7 @@ from generated.features import FEATURES, FILES, FLAGS, OTHER_BUILDS, PRELUDE
 from generated.functions import write_function
 from generated.names import INVENTED, POOLS, invented
 from generated.nests import PASSES
+from generated.stages import FAMILIES, sampled
 from running import SANITIZE
 
 import polyloop
@@ -195,11 +196,14 @@ def _cases(seed, size, flavour, prelude, flags, outcome, sought):
     """Each third function is of a family. A function that ends in an exception is a fault."""
     lacking = {name.partition(": ")[2] for name in sought}
     own = [turn for turn, name in enumerate(FEATURES) if name in lacking]
+    families = (
+        (sampled,) if lacking & {"sampling stage", "loop that waits"} and seed % 2 else FAMILIES
+    )
     cases, names, turns, attempts = [], set(), cycle(own) if own else count(seed * size), count()
     while len(cases) + len(outcome.faults) < size:
         at = next(attempts)
         random = Random(f"{seed} {at}")
-        function = write_function(random, flavour, next(turns) if at % 3 else None, names)
+        function = write_function(random, flavour, next(turns) if at % 3 else None, names, families)
         try:
             case = rewrite(random, function, prelude, flags, outcome.counts, sought)
         except Exception:

@@ -125,7 +125,7 @@ FEATURES = {
     "complex": Feature(before="_Complex double waves[128] = {0};", statements=("waves[{row}] = waves[{column}] / 2 + ({value}) % 9u;",), after="for (k = 0; k < 128; k++) V[k] += (unsigned)__real__ waves[k];"),
     "prefetch and assert": Feature(statements=("__builtin_prefetch(&A[{row}][{column}]); if ({row} > 120) abort(); {cell} += 1;",)),
     "known before": Feature(before="unsigned *ahead = V + 1; int gap = K - 2;", cells=("ahead[{row}]", "V[{row} + gap]", "V[{row} + m]"), around="if (m > 0) {{\n{} }}"),
-    "digraph": Feature(statements=("\n%:undef LATE\n%:define LATE 2u\n{cell} += LATE;",)),
+    "digraph": Feature(statements=("\n%:define LATE 2u\n{cell} += LATE;\n%:undef LATE\n",)),
     "#if in the loop": Feature(statements=("\n#ifdef OTHER\nV[{row}] += 7u * A[{column}][{row}];\n#elif K > 3\n{cell} += {value};\n#endif\nB[{row}][{column}]++;",)),
     "struct by value": Feature(statements=("{{ duo d = {{1, 2}}; d.low = {value}; d = crossed(d, duos[{row}]); duos[{column}] = crossed(duos[{column}], d); {cell} += d.high; }}", "{{ duo d = duos[{row}]; duos[{row}].low = {value}; {cell} += crossed(d, duos[{column}]).low; }}"), before="memset(duos, 1, sizeof duos);", after="for (k = 0; k < 128; k++) V[k] += duos[k].low ^ duos[k].high;"),
     "address of a local": Feature(statements=("{{ unsigned high, low; halves({value}, &high, &low); {cell} += high * 3u + low; }}", "halves({value}, &top, &t); {cell} += t;")),

@@ -40,15 +40,15 @@ def _features(random, flavour, turn):
     return chosen
 
 
-def write_function(random, flavour, turn, invented):
-    """It has the feature whose `turn` it is. With None, its nest is of one of the `FAMILIES`."""
+def write_function(random, flavour, turn, invented, families=FAMILIES):
+    """It has the feature whose `turn` it is. With None, its nest is of one of the `families`."""
     while True:
-        function = _function(random, flavour, turn, invented)
+        function = _function(random, flavour, turn, invented, families)
         if turn is None or list(FEATURES)[turn % len(FEATURES)] in function.features:
             return function
 
 
-def _function(random, flavour, turn, invented):
+def _function(random, flavour, turn, invented, families):
     chosen = _features(random, flavour, turn)
     if turn is None:
         chosen = {name: f for name, f in chosen.items() if f.values and not f.before}
@@ -61,7 +61,7 @@ def _function(random, flavour, turn, invented):
         *(sum(joined[key], ()) for key in ("cells", "values", "bounds", "statements")),
         namer if renames else None, random.random() < 0.2,
     )  # fmt: skip
-    family = random.choice(FAMILIES) if turn is None else None
+    family = random.choice(families) if turn is None else None
     nest, suited, used = family(writer) if family else (writer.loop([]), [], [])
     used += [name for name, f in chosen.items() if not f.templates or _has(nest, f.templates)]
     used += ["exits"] * exits + ["calls and row pointers"] * writer.indirect
