@@ -28,8 +28,9 @@ def test_random_pipelines_compute_the_same(monkeypatch):
     counts, missing = Counter(), [*WANTED, *(f"build: {name}" for name in COMPILERS)]
     for done in range(examples(18) + 12):
         # Waiting for chance to bring the last few would take half as long again.
-        sought, proofs = missing if done >= examples(14) else (), int(done < examples(3))
-        outcome = run_batch(first + done, 12, COMPILERS, sought, proofs)
+        sought = missing if done >= examples(14) else ()
+        proves = done < examples(3) or ("clang-22" in COMPILERS and not counts["proof: proved"])
+        outcome = run_batch(first + done, 12, COMPILERS, sought, int(proves))
         assert not outcome.faults, outcome.faults[0]
         assert not outcome.warnings, outcome.warnings[0]
         counts += outcome.counts
