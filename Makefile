@@ -40,7 +40,7 @@ wheel: $(VENV)/dev
 paper: $(VENV)/dev
 	$(BIN)/python -m paper --out build/paper.pdf
 
-# Every stored result, afresh. Needs a quiet machine, the packages in .ci/run, Polly, OpenBLAS and Csmith.
+# Every stored result, afresh. Needs a quiet machine, the packages in .ci/run, Polly, OpenBLAS, Csmith and gcc-16.
 # Experiments resume from what they find, so the old results first move to build/. `ablations`
 # takes over the times of `models`. PolyBench is not in the repository, so its times stay.
 RESULTS := experiments/results
@@ -61,6 +61,8 @@ measure: $(VENV)/dev
 	$(BIN)/python experiments/convergence/settling.py
 	$(BIN)/python experiments/learning/coverage.py > $(RESULTS)/coverage.md
 	$(BIN)/python experiments/locality/speed.py > $(RESULTS)/locality/speed.csv
+	$(BIN)/python experiments/natural.py held-out --rounds 3 --peer gcc-16 > $(RESULTS)/peers.md
+	$(BIN)/python experiments/natural.py held-out --rounds 3 --peer gcc-16 --fast-math > $(RESULTS)/peers-fast-math.md
 	set -e; for script in natural languages latency limits matmul proofs differential races csmith swaps learned tune; do \
 	  $(BIN)/python experiments/$$script.py > $(RESULTS)/$$script.md; \
 	done
