@@ -47,6 +47,8 @@ _DECIDED = [
 _NARROWED = [
     "#ifdef __clang__",
     '#pragma clang diagnostic ignored "-Wconstant-conversion"',
+    "#else",
+    '#pragma GCC diagnostic ignored "-Woverflow"',
     "#endif",
 ]
 _POP = "#pragma GCC diagnostic pop"
@@ -108,7 +110,7 @@ def _is_decided(part: Expr) -> bool:
 
 
 def _narrows(part: Expr) -> bool:
-    """Where a counter has become a constant, clang warns if this changes the value."""
+    """Where a counter has become a constant, compilers warn if this changes the value."""
     match part:
         case Cast(Binary(type=Int(bits=wide)), Int(bits=narrow)):
             return part.implicit and narrow < wide
